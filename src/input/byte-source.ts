@@ -1,0 +1,78 @@
+import { closeSync, fstatSync, open, read } from "node:fs";
+import { promisify } from "node:util";
+
+/** A path, an open file, or a stream such as `process.stdin`. */
+export type Input = string | { readonly fd: number; readonly name: string } | AsyncIterable<Uint8Array | string>;
+
+export interface ByteSource {
+  /** A chunk stays valid only until the next one is asked for. */
+  readonly chunks: AsyncIterableIterator<Buffer>;
+  /** Whether a read can wait for a writer. */
+  readonly live: boolean;
+  /** Where the bytes are a whole file on disk, which can be read in any order. */
+  readonly file: { readonly fd: number; readonly size: number } | null;
+  progress(): number | null;
+  close(): void;
+}
+
+export function nameOf(input: Input): string {
+  if (typeof input === "string") return input;
+  return "name" in input ? input.name : "the input";
+}
+
+export async function openBytes(input: Input, chunkSize: number): Promise<ByteSource> {
+  if (typeof input === "string") return fileSource(await promisify(open)(input, "r"), true, chunkSize);
+  if (Symbol.asyncIterator in input) {
+    const chunks = streamChunks(input, chunkSize);
+    return { chunks, live: true, file: null, progress: () => null, close: () => void chunks.return().catch(() => {}) };
+  }
+  return fileSource(input.fd, false, chunkSize);
+}
+
+async function* streamChunks(
+  stream: AsyncIterable<Uint8Array | string>,
+  chunkSize: number,
+): AsyncGenerator<Buffer, void> {
+  for await (const chunk of stream) {
+    const bytes =
+      typeof chunk === "string" ? Buffer.from(chunk) : Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+    for (let at = 0; at < bytes.length; at += chunkSize) yield bytes.subarray(at, at + chunkSize);
+  }
+}
+
+function fileSource(fd: number, ownsFd: boolean, chunkSize: number): ByteSource {
+  const stats = fstatSync(fd);
+  // The files of tracefs claim to be regular and empty.
+  const size = stats.isFile() && stats.size > 0 ? stats.size : null;
+  let bytesRead = 0;
+  let reading: Promise<unknown> = Promise.resolve();
+
+  const fill = (buffer: Buffer): Promise<Buffer> => {
+    const filled = new Promise<Buffer>((resolve, reject) => {
+      read(fd, buffer, 0, buffer.length, null, (error, length) =>
+        error ? reject(error) : resolve(buffer.subarray(0, length)),
+      );
+    });
+    reading = filled.catch(() => {});
+    return filled;
+  };
+
+  // Two buffers take turns, so that a saved file's next chunk is read while this one is parsed.
+  async function* chunks(): AsyncGenerator<Buffer, void> {
+    let [current, spare] = [Buffer.allocUnsafe(chunkSize), Buffer.allocUnsafe(chunkSize)];
+    for (let chunk = await fill(current); chunk.length > 0; [current, spare] = [spare, current]) {
+      const ahead = size === null ? null : fill(spare);
+      bytesRead += chunk.length;
+      yield chunk;
+      chunk = await (ahead ?? fill(spare));
+    }
+  }
+
+  return {
+    chunks: chunks(),
+    live: size === null,
+    file: size === null ? null : { fd, size },
+    progress: () => (size === null ? null : bytesRead / size),
+    close: () => void reading.then(() => ownsFd && closeSync(fd)),
+  };
+}

@@ -1,0 +1,48 @@
+const NS_PER_SECOND = 1_000_000_000;
+
+export const COUNTER_CLOCK = "the trace clock does not count time, so the timestamps were not used";
+
+/**
+ * Converts timestamps to and from whole nanoseconds since the trace's first second.
+ * A double holds only 104 days of nanoseconds exactly, and machines stay up for longer.
+ */
+export class Clock {
+  private originSeconds: number | null = null;
+  /** The first timestamp that was read, or null while there has been none. */
+  firstNs: number | null = null;
+
+  toNs(seconds: number, fractionNs: number): number {
+    if (this.originSeconds === null) {
+      this.originSeconds = seconds;
+      this.firstNs = fractionNs;
+    }
+    return (seconds - this.originSeconds) * NS_PER_SECOND + fractionNs;
+  }
+
+  /** Reads the two halves of `812.000104`. */
+  parse(seconds: string, decimals: string): number {
+    return this.toNs(Number(seconds), Number(decimals.padEnd(9, "0").slice(0, 9)));
+  }
+
+  /** Reads the latency layouts' microseconds since the start of the trace. */
+  fromMicros(micros: number): number {
+    return this.toNs(Math.floor(micros / 1e6), (micros % 1e6) * 1000);
+  }
+
+  /** Nanoseconds on the recording's own clock, as exact digits. */
+  absoluteDigits(ns: number): string {
+    const [seconds, fractionNs] = this.split(ns);
+    return seconds === 0 ? String(fractionNs) : `${seconds}${String(fractionNs).padStart(9, "0")}`;
+  }
+
+  /** Seconds on the recording's own clock, as the kernel prints them. */
+  format(ns: number): string {
+    const [seconds, fractionNs] = this.split(ns);
+    return `${seconds}.${String(Math.floor(fractionNs / 1000)).padStart(6, "0")}`;
+  }
+
+  private split(ns: number): [seconds: number, fractionNs: number] {
+    const seconds = Math.floor(ns / NS_PER_SECOND);
+    return [seconds + (this.originSeconds ?? 0), ns - seconds * NS_PER_SECOND];
+  }
+}

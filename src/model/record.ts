@@ -1,0 +1,150 @@
+import type { Fn } from "./symbols.ts";
+
+export type RecordKind =
+  /** function_graph, with a recorded depth. A leaf is an entry and its exit on one line. */
+  | "entry"
+  | "exit"
+  | "leaf"
+  /** An entry at a recorded depth whose exit is never recorded: `perf script --call-trace`. */
+  | "call"
+  /** Probes, system call events and the 2008 tracer. They have no depth, and pair by `site`. */
+  | "probe-entry"
+  | "probe-exit"
+  /** The plain function tracer: `fn` was called by `caller`. */
+  | "function"
+  | "branch"
+  | "event"
+  /** A banner: on `cpu`, the task `pid` gave way to `next`. */
+  | "switch"
+  /** The kernel dropped `lost` records of `cpu`, or a decoder dropped some of `pid`. */
+  | "loss"
+  /** A few records of any CPU may be missing here. */
+  | "gap"
+  /** What follows is another recording. */
+  | "restart";
+
+export interface TaskName {
+  readonly pid: number;
+  readonly comm: string | null;
+}
+
+export type Fields = ReadonlyMap<string, string>;
+
+export interface TraceEvent {
+  /** Empty for a bare message. */
+  readonly name: string;
+  readonly text: string;
+  readonly fields: Fields;
+  /** A recorded stack, innermost frame first. */
+  stack: readonly string[] | null;
+}
+
+/** A taken branch. The record's `fn` is its target and `caller` its source, either null when unknown. */
+export interface Branch {
+  readonly type: "call" | "return" | "trap" | "trap-return" | "jump" | "start";
+  /** The target is the first instruction of its function. */
+  readonly toStart: boolean;
+}
+
+/** The depth of a line whose indentation was lost on the way. */
+export const UNKNOWN_DEPTH = -1;
+/** The site of every system call: a task is in at most one at a time. */
+export const SYSCALL_SITE = "system call";
+
+/**
+ * One line of a trace, in a form that no longer depends on its format.
+ * A parser fills the same object again for the next line, so a stage that keeps a record must `copy()` it.
+ */
+export class TraceRecord {
+  kind: RecordKind = "event";
+  line = 0;
+  /** The ring buffer instance, 0 for the first. */
+  buffer = 0;
+  cpu: number | null = null;
+  pid: number | null = null;
+  comm: string | null = null;
+  timeNs: number | null = null;
+  depth = 0;
+  fn: Fn | null = null;
+  /** What a bare `}` must be closing, by the kernel's rule for when it prints a name. */
+  impliedFn: Fn | null = null;
+  caller: Fn | null = null;
+  /** The probed symbol or address. */
+  site: string | null = null;
+  durationNs: number | null = null;
+  args: string | null = null;
+  retval: string | null = null;
+  /** The flags column or a marker says that this ran in an interrupt. */
+  inIrq = false;
+  event: TraceEvent | null = null;
+  branch: Branch | null = null;
+  next: TaskName | null = null;
+  lost: number | null = null;
+
+  reset(line: number): void {
+    this.line = line;
+    this.buffer = 0;
+    this.cpu = this.pid = this.comm = this.timeNs = null;
+    this.depth = 0;
+    this.fn = this.impliedFn = this.caller = this.site = null;
+    this.durationNs = this.args = this.retval = null;
+    this.inIrq = false;
+    this.event = this.branch = this.next = this.lost = null;
+  }
+
+  copy(): TraceRecord {
+    const copy = new TraceRecord();
+    copy.kind = this.kind;
+    copy.line = this.line;
+    copy.buffer = this.buffer;
+    copy.cpu = this.cpu;
+    copy.pid = this.pid;
+    copy.comm = this.comm;
+    copy.timeNs = this.timeNs;
+    copy.depth = this.depth;
+    copy.fn = this.fn;
+    copy.impliedFn = this.impliedFn;
+    copy.caller = this.caller;
+    copy.site = this.site;
+    copy.durationNs = this.durationNs;
+    copy.args = this.args;
+    copy.retval = this.retval;
+    copy.inIrq = this.inIrq;
+    copy.event = this.event;
+    copy.branch = this.branch;
+    copy.next = this.next;
+    copy.lost = this.lost;
+    return copy;
+  }
+}
+
+export function markerRecord(kind: "gap" | "restart"): TraceRecord {
+  const record = new TraceRecord();
+  record.kind = kind;
+  return record;
+}
+
+export const isGraphRecord = ({ kind }: TraceRecord): boolean =>
+  kind === "leaf" || kind === "entry" || kind === "exit" || kind === "call";
+
+export const eventText = ({ name, text }: TraceEvent): string => (name === "" ? text : `${name}: ${text}`);
+
+export interface RecordSink {
+  record(record: TraceRecord): void;
+  /** A live input has gone quiet: pass on what is held. More may follow. */
+  flush(): void;
+  finish(): void;
+}
+
+/** An open input, read a batch at a time. */
+export interface RecordReader {
+  /** Whether a read can wait for a writer. */
+  readonly live: boolean;
+  /** The part that has been read, from 0 to 1, or null where the size is unknown. */
+  progress(): number | null;
+  /** Passes the next batch to `sink`, which is the same each time. Resolves to false at the end of the input. */
+  read(sink: RecordSink): Promise<boolean>;
+  /** Passes on what waits for a next line. */
+  flush(): void;
+  close(): void;
+}

@@ -1,0 +1,40 @@
+/** What fgraph knows about a kernel function from its name alone. docs/filters.md gives these rules to users. */
+export type Role = "interrupt" | "scheduler" | "sleeper" | "resumed" | "noise" | "plain";
+
+const anyOf = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join("|")})$`);
+
+const ROLES: ReadonlyArray<readonly [Role, RegExp]> = [
+  [
+    "interrupt",
+    anyOf(
+      // x86 since 5.8 prints no markers. An interrupt is a row of siblings: irq_enter_rcu, the handler, irq_exit_rcu.
+      "irq_(?:enter|exit)(?:_rcu)?",
+      "(?:asm_|__)?(?:sysvec_\\w+|common_interrupt|spurious_interrupt)",
+      "(?:__)?do_IRQ|smp_\\w+_interrupt|(?:default_)?do_nmi|xen_evtchn_do_upcall",
+      "gic_handle_irq|el[01]_interrupt|do_interrupt_handler|(?:__)?handle_domain_irq|handle_IPI|asm_do_IRQ",
+      "generic_handle_arch_irq|handle_riscv_irq|timer_interrupt|doorbell_exception|do_(?:io|ext)_irq",
+      "__do_softirq|handle_softirqs",
+    ),
+  ],
+  ["scheduler", anyOf("(?:__)?schedule", "schedule_(?:idle|rtlock)", "preempt_schedule\\w*", "__switch_to")],
+  // These call the scheduler. Where a filter or max_graph_depth hid that call, the sleep is theirs.
+  ["sleeper", anyOf("io_schedule(?:_timeout)?", "schedule_(?:timeout|hrtimeout|preempt_disabled)\\w*")],
+  // __schedule is often untraceable, but this is the first thing that a task calls on getting a CPU back.
+  ["resumed", anyOf("finish_task_switch")],
+  [
+    "noise",
+    anyOf(
+      "(?:_|do_)?(?:raw_)?(?:spin|read|write)_(?:un|try)?lock\\w*|raw_spin_rq_\\w+|rt_spin_\\w+",
+      "(?:native_|__pv_)?queued_(?:spin|read|write)_\\w+",
+      "(?:__|rt_)?mutex_(?:un|try)?lock\\w*|(?:down|up)_(?:read|write)\\w*",
+      "lock_(?:acquire|acquired|release|is_held_type)|(?:debug_)?lockdep_\\w+",
+      "(?:__)?s?rcu_read_\\w+|rcu_(?:all_qs|qs|note_context_switch|is_watching|preempt_read_\\w+|lockdep_\\w+)",
+      "preempt_count_(?:add|sub)|migrate_(?:dis|en)able|_{1,2}cond_resched|dynamic_(?:cond|might)_resched",
+      "_{2,3}might_(?:sleep|resched|fault)|__local_bh_(?:dis|en)able(?:_ip)?",
+    ),
+  ],
+];
+
+export function roleOf(baseName: string): Role {
+  return ROLES.find(([, names]) => names.test(baseName))?.[0] ?? "plain";
+}

@@ -1,0 +1,56 @@
+import { type Role, roleOf } from "./roles.ts";
+
+/** Copies a substring. V8 would otherwise keep the whole input chunk that it was cut from. */
+export const detach = (slice: string): string => ` ${slice}`.slice(1);
+
+/** A function. There is one object per distinct name in a trace, so they compare with `===`. */
+export class Fn {
+  readonly id: number;
+  /** As the kernel prints it: `ext4_sync_file [ext4]`. */
+  readonly label: string;
+  readonly name: string;
+  readonly module: string | null;
+  /** The name in the source: without `.isra.0`, the leading dot of ppc64, or the detail of `softirq:RCU`. */
+  readonly baseName: string;
+  readonly role: Role;
+
+  constructor(id: number, label: string) {
+    const bracket = label.endsWith("]") ? label.lastIndexOf(" [") : -1;
+    this.id = id;
+    this.label = label;
+    this.name = bracket < 0 ? label : label.slice(0, bracket);
+    this.module = bracket < 0 ? null : label.slice(bracket + 2, -1);
+    this.baseName = /^\.?((?:[^.:]|::)+)/.exec(this.name)?.[1] ?? this.name;
+    this.role = roleOf(this.baseName);
+  }
+}
+
+export const labelOf = (fn: Fn | null): string => fn?.label ?? "?";
+
+export class Symbols {
+  private readonly functions = new Map<string, Fn>();
+  private readonly words = new Map<string, string>();
+
+  fn(label: string): Fn {
+    let fn = this.functions.get(label);
+    if (fn === undefined) {
+      fn = new Fn(this.functions.size, detach(label));
+      this.functions.set(fn.label, fn);
+    }
+    return fn;
+  }
+
+  /** Interns a task or event name. */
+  word(slice: string): string {
+    let word = this.words.get(slice);
+    if (word === undefined) {
+      word = detach(slice);
+      this.words.set(word, word);
+    }
+    return word;
+  }
+
+  all(): Iterable<Fn> {
+    return this.functions.values();
+  }
+}
