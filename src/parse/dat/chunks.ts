@@ -1,0 +1,50 @@
+import { cutShort } from "./bytes.ts";
+import type { Layout } from "./layout.ts";
+
+const PLAIN_CHUNK_BYTES = 64 * 1024;
+/** trace-cmd packs ten pages into a chunk. */
+const MAX_CHUNK_BYTES = 32 * 1024 * 1024;
+
+/** A stretch of the file that holds one CPU's pages, or text, handed out in pieces of whole pages. */
+export class Chunks {
+  readonly size: number;
+  bytesRead = 0;
+  private readonly pieces: Iterator<Buffer, void>;
+
+  constructor(
+    layout: Layout,
+    { offset, size }: { offset: number; size: number },
+    compressed: boolean,
+    pageSize: number,
+    what: string,
+  ) {
+    this.size = size;
+    this.pieces = compressed ? this.unpacked(layout, offset, what) : this.plain(layout, offset, pageSize, what);
+  }
+
+  next(): Buffer | null {
+    return this.pieces.next().value ?? null;
+  }
+
+  private *unpacked(layout: Layout, offset: number, what: string): Generator<Buffer, void> {
+    const cursor = layout.file.at(offset, what);
+    // Before trace-cmd 3.2 the stored size was 4 bytes short, so only the count of chunks is trusted.
+    for (let count = this.size === 0 ? 0 : cursor.u32(); count > 0; count--) {
+      const chunk = layout.unpack(cursor, MAX_CHUNK_BYTES);
+      this.bytesRead = cursor.offset - offset;
+      yield chunk;
+    }
+  }
+
+  private *plain(layout: Layout, offset: number, pageSize: number, what: string): Generator<Buffer, void> {
+    const cursor = layout.file.at(offset, what);
+    const wholePages = (bytes: number): number => bytes - (bytes % pageSize);
+    const present = wholePages(Math.min(this.size, cursor.store.size - offset));
+    while (this.bytesRead < present) {
+      const length = Math.min(present - this.bytesRead, wholePages(PLAIN_CHUNK_BYTES) || pageSize);
+      this.bytesRead += length;
+      yield cursor.bytes(length);
+    }
+    if (this.bytesRead < this.size) throw cutShort(what);
+  }
+}

@@ -1,0 +1,198 @@
+import { closeSync, writeFileSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
+import type { ByteSource } from "../../input/byte-source.ts";
+import { openTempFile } from "../../input/temp-file.ts";
+import { COUNTER_CLOCK } from "../../model/clock.ts";
+import { Heap } from "../../model/heap.ts";
+import { TraceError } from "../../model/limits.ts";
+import { markerRecord, type RecordSink, TraceRecord } from "../../model/record.ts";
+import type { Trace } from "../../model/trace.ts";
+import { TextTraceDecoder } from "../text/text-decoder.ts";
+import { corrupt, fileStore } from "./bytes.ts";
+import { Chunks } from "./chunks.ts";
+import { CpuStream, type PageFormat } from "./cpu-stream.ts";
+import { EventFormats, parseFields, requireField } from "./formats.ts";
+import { Layout, type RingBuffer } from "./layout.ts";
+import { RecordDecoder } from "./record-decoder.ts";
+import { Tables } from "./tables.ts";
+
+const BATCH_RECORDS = 8192;
+const COUNTER_CLOCKS = /^(?:counter|uptime|x86-tsc|ppc-tb)$/;
+const NS_PER_SECOND = 1_000_000_000n;
+
+/** A trace.dat is read out of order, so one that comes through a pipe or gzip is first copied to a temporary file. */
+export async function openDat(source: ByteSource, trace: Trace): Promise<DatReader> {
+  if (source.file !== null)
+    return new DatReader(await Layout.read(fileStore(source.file.fd, source.file.size)), trace, null);
+  const fd = openTempFile();
+  try {
+    let size = 0;
+    for await (const chunk of source.chunks) {
+      writeFileSync(fd, chunk);
+      size += chunk.length;
+    }
+    return new DatReader(await Layout.read(fileStore(fd, size)), trace, fd);
+  } catch (error) {
+    closeSync(fd);
+    throw error;
+  }
+}
+
+/** Merges the CPUs of all of a trace.dat's instances by time, reading their pages as they are needed. */
+export class DatReader {
+  private readonly trace: Trace;
+  private readonly tempFile: number | null;
+  private readonly decoder: RecordDecoder;
+  private readonly all: CpuStream[];
+  private readonly streams = new Heap<CpuStream>(
+    (a, b) => a.timeNs < b.timeNs || (a.timeNs === b.timeNs && a.cpu < b.cpu),
+  );
+  private readonly record = new TraceRecord();
+  private readonly isTimed: boolean;
+  private readonly text: Chunks | null;
+  private textDecoder: TextTraceDecoder | null = null;
+  private started = false;
+  /** One CPU's damage does not stop the others, so it is reported at the end. */
+  private failure: TraceError | null = null;
+
+  constructor(layout: Layout, trace: Trace, tempFile: number | null) {
+    this.trace = trace;
+    this.tempFile = tempFile;
+    const { littleEndian } = layout.file;
+    const longSize = kernelLongSize(layout);
+    this.decoder = new RecordDecoder(
+      new EventFormats(layout),
+      new Tables(layout, trace.symbols),
+      trace.symbols,
+      littleEndian,
+      longSize,
+    );
+    this.isTimed = layout.tsc !== null || !layout.buffers.some(({ clock }) => COUNTER_CLOCKS.test(clock));
+    this.all = layout.buffers.flatMap((buffer, index) => {
+      const format = this.pageFormat(layout, buffer, longSize);
+      return buffer.cpus.map((data) => {
+        const chunks = new Chunks(layout, data, buffer.compressed, buffer.pageSize, `the records of CPU ${data.cpu}`);
+        return new CpuStream(data.cpu, index, chunks, format);
+      });
+    });
+    const { latencyText } = layout;
+    this.text = latencyText && new Chunks(layout, latencyText, latencyText.compressed, 1, "its text");
+    trace.ledger.sawHeader = true;
+    if (!this.isTimed) trace.ledger.notices.add(COUNTER_CLOCK);
+    if (/\b(?:aarch64|x86_64)$/.test(layout.uname))
+      trace.architecture ??= layout.uname.endsWith("x86_64") ? "x86_64" : "arm64";
+  }
+
+  progress(): number {
+    const total = this.all.reduce((sum, { chunks }) => sum + chunks.size, 1);
+    return this.all.reduce((sum, { chunks }) => sum + chunks.bytesRead, 0) / total;
+  }
+
+  async read(sink: RecordSink): Promise<boolean> {
+    // Reads are synchronous, so this is where a Ctrl-C gets its turn.
+    await setImmediate();
+    if (this.text !== null) return this.readText(this.text, sink);
+    if (!this.started) this.start(sink);
+    if (this.readBatch(sink)) return true;
+    if (this.failure !== null) throw this.failure;
+    return false;
+  }
+
+  close(): void {
+    if (this.tempFile !== null) closeSync(this.tempFile);
+  }
+
+  private pageFormat(layout: Layout, { pageSize }: RingBuffer, longSize: number): PageFormat {
+    const { multiplier, shift } = layout.tsc ?? { multiplier: 1n, shift: 0n };
+    const toNs = (ticks: bigint): number => {
+      if (!this.isTimed) return Number(ticks);
+      const ns = ((ticks * multiplier) >> shift) + layout.timeOffsetNs;
+      return this.trace.clock.toNs(Number(ns / NS_PER_SECOND), Number(ns % NS_PER_SECOND));
+    };
+    return {
+      littleEndian: layout.file.littleEndian,
+      pageSize,
+      longSize,
+      toNs,
+      nsPerTick: Number(multiplier) / 2 ** Number(shift),
+    };
+  }
+
+  private start(sink: RecordSink): void {
+    this.started = true;
+    for (const stream of this.all) if (this.advance(stream, sink)) this.streams.push(stream);
+    const first = this.streams.peek();
+    if (first === undefined) return;
+    this.trace.ledger.formats.add("dat");
+    // The clock has seen the first page of each CPU, and not in the order of time.
+    if (this.isTimed && this.trace.ledger.lines === 0) this.trace.clock.firstNs = first.timeNs;
+    // Until each CPU has begun, tasks can run unrecorded on one that has not.
+    if (this.all.some(({ lost }) => lost !== 0)) sink.record(markerRecord("gap"));
+  }
+
+  private readBatch(sink: RecordSink): boolean {
+    const { streams, record, decoder, isTimed } = this;
+    const { ledger } = this.trace;
+    for (let count = 0; count < BATCH_RECORDS; count++) {
+      const stream = streams.peek();
+      if (stream === undefined) return false;
+      if (stream.lost !== 0) this.reportLoss(stream, sink);
+      record.reset(0);
+      record.cpu = stream.cpu;
+      record.buffer = stream.buffer;
+      if (isTimed) record.timeNs = stream.timeNs;
+      ledger.lines++;
+      if (decoder.decode(stream, record)) {
+        sink.record(record);
+      } else {
+        ledger.skippedLines++;
+        ledger.count("unknownRecords", 0);
+      }
+      if (this.advance(stream, sink)) streams.resettleFirst();
+      else streams.pop();
+    }
+    return true;
+  }
+
+  private advance(stream: CpuStream, sink: RecordSink): boolean {
+    try {
+      return stream.advance();
+    } catch (error) {
+      if (!(error instanceof TraceError)) throw error;
+      this.failure ??= error;
+      stream.lost = null;
+      this.reportLoss(stream, sink);
+      return false;
+    }
+  }
+
+  private reportLoss(stream: CpuStream, sink: RecordSink): void {
+    const { record } = this;
+    record.reset(0);
+    record.kind = "loss";
+    record.cpu = stream.cpu;
+    record.lost = stream.lost;
+    stream.lost = 0;
+    this.trace.ledger.countLoss(record.lost, 0);
+    sink.record(record);
+  }
+
+  private readText(text: Chunks, sink: RecordSink): boolean {
+    this.textDecoder ??= new TextTraceDecoder(this.trace, "auto", null, sink);
+    const chunk = text.next();
+    if (chunk === null) this.textDecoder.end();
+    else this.textDecoder.push(chunk);
+    return chunk !== null;
+  }
+}
+
+function kernelLongSize(layout: Layout): number {
+  const headers = layout.block("headers");
+  if (headers?.name() !== "header_page") throw corrupt("it does not describe its pages");
+  const { size } = requireField(
+    { name: "the page header", fields: parseFields(headers.bytes(headers.u64()).toString()) },
+    "commit",
+  );
+  if (size < 4) throw corrupt(`its longs have ${size} bytes`);
+  return size;
+}

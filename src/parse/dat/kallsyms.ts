@@ -1,0 +1,94 @@
+const NEWLINE = 0x0a;
+const SPACE = 0x20;
+/** An address further than this past the last symbol before it belongs to none. */
+const MAX_SYMBOL_BYTES = 1 << 20;
+
+export interface Location {
+  /** `name` or `name [module]`. */
+  readonly label: string;
+  readonly offset: number;
+  readonly size: number;
+}
+
+/** The kernel's symbol table. A trace uses one symbol in a hundred, so names stay as bytes until they are asked for. */
+export class Kallsyms {
+  private readonly text: Buffer;
+  /** Sorted by address. Addresses need 64 bits, so they are kept as two halves. */
+  private readonly high: Uint32Array;
+  private readonly low: Uint32Array;
+  private readonly nameAt: Uint32Array;
+  private readonly order: Uint32Array;
+
+  /** `text` has lines such as `ffffffffc0a01000 t ext4_sync_file<tab>[ext4]`. */
+  constructor(text: Buffer) {
+    const capacity = Math.ceil(text.length / 12);
+    const [high, low, nameAt] = [new Uint32Array(capacity), new Uint32Array(capacity), new Uint32Array(capacity)];
+    let count = 0;
+    for (let at = 0; at < text.length && count < capacity; at++) {
+      let upper = 0;
+      let lower = 0;
+      for (let byte = text[at] as number; byte > SPACE; byte = text[++at] ?? 0) {
+        upper = (upper << 4) | (lower >>> 28);
+        lower = (lower << 4) | ((byte & 15) + (byte >> 6) * 9);
+      }
+      // Absolute symbols are no places, and those with a $ are Arm's marks between code and data.
+      if (
+        text[at] === SPACE &&
+        ((text[at + 1] ?? 0) | 0x20) !== 0x61 &&
+        text[at + 3] !== 0x24 &&
+        (upper | lower) !== 0
+      ) {
+        high[count] = upper;
+        low[count] = lower;
+        nameAt[count++] = at + 3;
+      }
+      while (at < text.length && text[at] !== NEWLINE) at++;
+    }
+    this.text = text;
+    this.high = high;
+    this.low = low;
+    this.nameAt = nameAt;
+    this.order = this.sorted(count);
+  }
+
+  locate(high: number, low: number): Location | null {
+    const { order } = this;
+    let after = 0;
+    for (let end = order.length; after < end; ) {
+      const middle = (after + end) >>> 1;
+      if (this.distance(order[middle] as number, high, low) >= 0) after = middle + 1;
+      else end = middle;
+    }
+    if (after === 0) return null;
+    let first = after - 1;
+    const offset = this.distance(order[first] as number, high, low);
+    if (offset > MAX_SYMBOL_BYTES) return null;
+    // Of several names for one address, the kernel prints the first.
+    while (first > 0 && this.distance(order[first - 1] as number, high, low) === offset) first--;
+    const start = this.nameAt[order[first] as number] as number;
+    const end = this.text.indexOf(NEWLINE, start);
+    const label = this.text.toString("utf8", start, end < 0 ? undefined : end).replace(/\s+/, " ");
+    const next = order[after];
+    return { label, offset, size: next === undefined ? offset : offset - this.distance(next, high, low) };
+  }
+
+  /** From the symbol to the address. Exact wherever it is small enough to matter. */
+  private distance(symbol: number, high: number, low: number): number {
+    return (high - (this.high[symbol] as number)) * 2 ** 32 + (low - (this.low[symbol] as number));
+  }
+
+  /** The kernel's own symbols come sorted, and those of modules follow in any order. */
+  private sorted(count: number): Uint32Array {
+    const compare = (a: number, b: number): number =>
+      this.distance(b, this.high[a] as number, this.low[a] as number) || a - b;
+    const order = new Uint32Array(count);
+    for (let symbol = 0; symbol < count; symbol++) order[symbol] = symbol;
+    let inOrder = 1;
+    while (inOrder < count && compare(inOrder - 1, inOrder) < 0) inOrder++;
+    if (inOrder >= count) return order;
+    const least = order.subarray(inOrder).reduce((a, b) => (compare(a, b) < 0 ? a : b));
+    while (inOrder > 0 && compare(inOrder - 1, least) > 0) inOrder--;
+    order.subarray(inOrder).sort(compare);
+    return order;
+  }
+}

@@ -1,0 +1,194 @@
+import { MAX_CPUS, TraceError } from "../../model/limits.ts";
+import { Cursor, corrupt, type Store } from "./bytes.ts";
+import { loadUnpack, type Unpack } from "./compression.ts";
+
+const MAGIC_BYTES = 10;
+const MAX_PAGE_BYTES = 1 << 24;
+const MAX_INSTANCES = 1024;
+
+/** The blocks of metadata in the order of version 6. Version 7 numbers them from 16. */
+const BLOCKS = ["headers", "ftrace formats", "event formats", "kallsyms", "printk table", "command names"] as const;
+const FIRST_BLOCK_ID = 16;
+export type Block = (typeof BLOCKS)[number];
+
+const OPTION = { end: 0, date: 1, buffer: 3, clock: 4, uname: 5, offset: 7, tsc: 14, latencyText: 22 } as const;
+
+export interface CpuData {
+  readonly cpu: number;
+  readonly offset: number;
+  readonly size: number;
+}
+
+export interface RingBuffer {
+  readonly clock: string;
+  readonly pageSize: number;
+  readonly compressed: boolean;
+  readonly cpus: readonly CpuData[];
+}
+
+/** The kernel's own text, which trace-cmd stores for the latency tracers. */
+export interface LatencyText {
+  readonly offset: number;
+  readonly size: number;
+  readonly compressed: boolean;
+}
+
+/** Where everything is in a trace.dat of either version. Blocks are read only when asked for. */
+export class Layout {
+  readonly file: Cursor;
+  readonly unpack: Unpack;
+  readonly buffers: RingBuffer[] = [];
+  latencyText: LatencyText | null = null;
+  uname = "";
+  timeOffsetNs = 0n;
+  tsc: { readonly multiplier: bigint; readonly shift: bigint } | null = null;
+  private readonly blocks = new Map<Block, () => Cursor>();
+
+  private constructor(file: Cursor, unpack: Unpack) {
+    this.file = file;
+    this.unpack = unpack;
+  }
+
+  static async read(store: Store): Promise<Layout> {
+    const start = new Cursor(store, true, MAGIC_BYTES, "its header");
+    const version = start.name();
+    if (version !== "6" && version !== "7") {
+      const named = JSON.stringify(version.slice(0, 8));
+      throw new TraceError(`is a trace.dat of version ${named}, not 6 or 7; run \`trace-cmd report -i FILE | fgraph\``);
+    }
+    // The size of a long that follows the byte order is user space's. The kernel's is in the page header's format.
+    const file = new Cursor(store, start.bytes(2)[0] === 0, start.offset, "its header");
+    const pageSize = file.u32();
+    const layout = new Layout(file, await loadUnpack(version === "7" ? file.name() : "none"));
+    if (version === "6") layout.readVersion6(pageSize);
+    else layout.readVersion7();
+    return layout;
+  }
+
+  /** A cursor at the start of the block, or null where the file has none. */
+  block(block: Block): Cursor | null {
+    return this.blocks.get(block)?.() ?? null;
+  }
+
+  private readVersion6(pageSize: number): void {
+    const { file } = this;
+    const skips: Record<Block, () => unknown> = {
+      headers: () => [0, 1].map(() => file.name() && file.skip(file.u64())),
+      "ftrace formats": () => skipFormats(file),
+      "event formats": () => repeat(file.count(5), () => [file.name(), skipFormats(file)]),
+      kallsyms: () => file.skip(file.u32()),
+      "printk table": () => file.skip(file.u32()),
+      "command names": () => file.skip(file.u64()),
+    };
+    for (const block of BLOCKS) {
+      const { offset } = file;
+      this.blocks.set(block, () => file.at(offset, `its ${block}`));
+      skips[block]();
+    }
+    const cpuCount = checkedCpus(file.u32());
+    const instances: number[] = [];
+    let hasClock = false;
+    let tag = readTag(file);
+    for (; tag === "options"; tag = readTag(file)) {
+      for (let id = file.u16(); id !== OPTION.end; id = file.u16()) {
+        const option = file.over(file.bytes(file.u32()), "its options");
+        if (id === OPTION.buffer) instances.push(option.u64());
+        else this.readOption(id, option);
+        hasClock ||= id === OPTION.clock;
+      }
+    }
+    if (tag === "latency") {
+      this.latencyText = { offset: file.offset, size: file.store.size - file.offset, compressed: false };
+      return;
+    }
+    if (tag !== "flyrecord") throw corrupt("no table of CPUs follows its header");
+    for (const offset of [file.offset, ...instances.map((start) => start + "flyrecord\0".length)]) {
+      const table = file.at(offset, "its table of CPUs");
+      const cpus = repeat(cpuCount, (cpu) => ({ cpu, offset: table.u64(), size: table.u64() }));
+      const clocks = hasClock && offset === file.offset ? table.bytes(table.u64()).toString() : "";
+      const clock = /\[([\w-]+)\]/.exec(clocks)?.[1] ?? this.buffers[0]?.clock ?? "local";
+      this.addBuffer({ clock, pageSize, compressed: false, cpus });
+    }
+  }
+
+  private readVersion7(): void {
+    this.file.name();
+    const visited = new Set<number>();
+    for (let offset = this.file.u64(); offset !== 0; ) {
+      if (visited.has(offset)) throw corrupt("its options form a loop");
+      visited.add(offset);
+      offset = this.readOptionsSection(this.section(offset, "its options"));
+    }
+    if (!this.blocks.has("headers")) throw corrupt("it has no options, as when the recording was interrupted");
+  }
+
+  /** Gives the offset of the next one. */
+  private readOptionsSection(options: Cursor): number {
+    for (;;) {
+      const id = options.u16();
+      const option = options.over(options.bytes(options.u32()), "its options");
+      const block = BLOCKS[id - FIRST_BLOCK_ID];
+      if (id === OPTION.end) return option.u64();
+      if (block !== undefined) {
+        const offset = option.u64();
+        this.blocks.set(block, () => this.section(offset, `its ${block}`));
+      } else if (id === OPTION.buffer) {
+        const { compressed } = this.sectionHeader(option.u64(), "its records");
+        option.name();
+        const [clock, pageSize] = [option.name(), option.u32()];
+        const cpus = repeat(option.count(20), () => ({
+          cpu: checkedCpus(option.u32()),
+          offset: option.u64(),
+          size: option.u64(),
+        }));
+        this.addBuffer({ clock, pageSize, compressed, cpus });
+      } else if (id === OPTION.latencyText) {
+        const { body, size, compressed } = this.sectionHeader(option.u64(), "its text");
+        this.latencyText = { offset: body.offset, size, compressed };
+      } else {
+        this.readOption(id, option);
+      }
+    }
+  }
+
+  private readOption(id: number, option: Cursor): void {
+    if (id === OPTION.uname) this.uname = option.name();
+    else if (id === OPTION.tsc) this.tsc = { multiplier: BigInt(option.u32()), shift: BigInt(option.u32() % 64) };
+    else if (id === OPTION.date || id === OPTION.offset) {
+      const [, minus, digits] = /^(-?)(0x[\da-f]{1,16}|\d{1,20})$/i.exec(option.name()) ?? [];
+      this.timeOffsetNs += BigInt(digits ?? 0) * (minus ? -1n : 1n) * (id === OPTION.date ? 1000n : 1n);
+    }
+  }
+
+  private addBuffer(buffer: RingBuffer): void {
+    if (buffer.pageSize < 64 || buffer.pageSize > MAX_PAGE_BYTES) throw corrupt(`its page size is ${buffer.pageSize}`);
+    if (this.buffers.push(buffer) > MAX_INSTANCES) throw corrupt(`it claims over ${MAX_INSTANCES} instances`);
+  }
+
+  private sectionHeader(offset: number, what: string): { body: Cursor; size: number; compressed: boolean } {
+    const body = this.file.at(offset, what);
+    body.u16();
+    const compressed = (body.u16() & 1) === 1;
+    body.u32();
+    return { body, compressed, size: body.u64() };
+  }
+
+  private section(offset: number, what: string): Cursor {
+    const { body, size, compressed } = this.sectionHeader(offset, what);
+    return body.over(compressed ? this.unpack(body) : body.bytes(size), what);
+  }
+}
+
+export const repeat = <Item>(times: number, read: (index: number) => Item): Item[] =>
+  Array.from({ length: times }, (_, index) => read(index));
+
+const readTag = (file: Cursor): string => file.bytes(10).toString("latin1", 0, 9).trim();
+
+function skipFormats(file: Cursor): void {
+  for (let count = file.count(8); count > 0; count--) file.skip(file.u64());
+}
+
+function checkedCpus(count: number): number {
+  if (count > MAX_CPUS) throw corrupt(`it claims ${count} CPUs`);
+  return count;
+}

@@ -1,0 +1,39 @@
+/** A 64-bit value as its high and low halves. */
+export type Halves = readonly [high: number, low: number];
+
+/** The data of one record. Reads past its end give 0 or nothing, as a field can be longer than the record. */
+export class Payload {
+  readonly bytes: Buffer;
+  readonly littleEndian: boolean;
+
+  constructor(bytes: Buffer, littleEndian: boolean) {
+    this.bytes = bytes;
+    this.littleEndian = littleEndian;
+  }
+
+  halves(offset: number, size: number): Halves {
+    if (offset + size > this.bytes.length || size < 1 || size > 8) return [0, 0];
+    const lowSize = Math.min(size, 4);
+    const read = (at: number, length: number): number => {
+      if (length === 0) return 0;
+      return this.littleEndian ? this.bytes.readUIntLE(at, length) : this.bytes.readUIntBE(at, length);
+    };
+    return this.littleEndian
+      ? [read(offset + lowSize, size - lowSize), read(offset, lowSize)]
+      : [read(offset, size - lowSize), read(offset + size - lowSize, lowSize)];
+  }
+
+  decimal(offset: number, size: number, signed: boolean): string {
+    const [high, low] = this.halves(offset, size);
+    if (high === 0 && (!signed || low < 2 ** (size * 8 - 1))) return String(low);
+    const value = (BigInt(high) << 32n) | BigInt(low);
+    return String(signed ? BigInt.asIntN(size * 8, value) : value);
+  }
+
+  /** Up to the first NUL. */
+  string(offset: number, size = this.bytes.length): string {
+    const bytes = this.bytes.subarray(offset, offset + size);
+    const end = bytes.indexOf(0);
+    return bytes.toString("utf8", 0, end < 0 ? undefined : end);
+  }
+}

@@ -1,0 +1,13 @@
+/** The values of `--input-format`, and what `fgraph info` calls each. */
+export const FORMATS = {
+  graph: "function_graph text",
+  ftrace: "ftrace event text",
+  "trace-cmd": "trace-cmd report",
+  perf: "perf script",
+  ret2008: "the 2008 return tracer",
+  dat: "trace.dat",
+} as const;
+
+export type Format = keyof typeof FORMATS;
+export type TextFormat = Exclude<Format, "dat">;
+export type InputFormat = Format | "auto";

@@ -1,0 +1,114 @@
+import { Heap } from "../model/heap.ts";
+import { markerRecord, type RecordReader, type RecordSink, type TraceRecord } from "../model/record.ts";
+import type { Trace } from "../model/trace.ts";
+
+const UNTIMED =
+  "files without timestamps were read one after another, so calls that change CPU are split; record with funcgraph-abstime";
+
+/** One file's records that have been read but not yet merged. */
+class Queue implements RecordSink {
+  readonly reader: RecordReader;
+  readonly order: number;
+  /** The time of the next record. Files without timestamps stay at minus infinity, and so go first, whole. */
+  timeNs = Number.NEGATIVE_INFINITY;
+  private records: TraceRecord[] = [];
+  private at = 0;
+  private hasMore = true;
+
+  constructor(reader: RecordReader, order: number) {
+    this.reader = reader;
+    this.order = order;
+  }
+
+  get isEmpty(): boolean {
+    return this.at === this.records.length;
+  }
+
+  record(record: TraceRecord): void {
+    const copy = record.copy();
+    // Later stages could not say which file a line number belongs to.
+    copy.line = 0;
+    this.records.push(copy);
+  }
+  flush(): void {}
+  finish(): void {}
+
+  async refill(): Promise<void> {
+    this.records = [];
+    this.at = 0;
+    while (this.hasMore && this.isEmpty) this.hasMore = await this.reader.read(this);
+    // A loss or a banner has no time of its own.
+    this.timeNs = this.records.find(({ timeNs }) => timeNs !== null)?.timeNs ?? this.timeNs;
+  }
+
+  take(): TraceRecord {
+    const record = this.records[this.at++] as TraceRecord;
+    this.timeNs = this.records[this.at]?.timeNs ?? this.timeNs;
+    return record;
+  }
+}
+
+/** Reads several inputs as one, such as `per_cpu/cpu*\/trace`, in the order of their timestamps. */
+export class MergedReader implements RecordReader {
+  private readonly trace: Trace;
+  private readonly readers: readonly RecordReader[];
+  private readonly queues = new Heap<Queue>((a, b) =>
+    a.timeNs === b.timeNs ? a.order < b.order : a.timeNs < b.timeNs,
+  );
+  private started = false;
+
+  constructor(trace: Trace, readers: readonly RecordReader[]) {
+    this.trace = trace;
+    this.readers = readers;
+  }
+
+  get live(): boolean {
+    return this.readers.some(({ live }) => live);
+  }
+
+  progress(): number {
+    return this.readers.reduce((sum, reader) => sum + (reader.progress() ?? 0), 0) / this.readers.length;
+  }
+
+  async read(sink: RecordSink): Promise<boolean> {
+    if (!this.started) await this.start();
+    for (let queue = this.queues.peek(); queue !== undefined; queue = this.queues.peek()) {
+      sink.record(queue.take());
+      if (queue.isEmpty) {
+        await this.replenish(queue, sink);
+        return true;
+      }
+      this.queues.resettleFirst();
+    }
+    return false;
+  }
+
+  flush(): void {}
+
+  close(): void {
+    for (const reader of this.readers) reader.close();
+  }
+
+  private async start(): Promise<void> {
+    this.started = true;
+    for (const [order, reader] of this.readers.entries()) {
+      const queue = new Queue(reader, order);
+      await queue.refill();
+      if (!queue.isEmpty) this.queues.push(queue);
+    }
+  }
+
+  private async replenish(queue: Queue, sink: RecordSink): Promise<void> {
+    await queue.refill();
+    if (!queue.isEmpty) {
+      this.queues.resettleFirst();
+      return;
+    }
+    this.queues.pop();
+    if (queue.timeNs === Number.NEGATIVE_INFINITY && this.queues.size > 0) {
+      this.trace.ledger.notices.add(UNTIMED);
+      sink.record(markerRecord("restart"));
+      sink.record(markerRecord("gap"));
+    }
+  }
+}

@@ -1,0 +1,64 @@
+import { isBareBody } from "./graph-body.ts";
+import type { LineParser } from "./line-parser.ts";
+import { expandTabs } from "./unwrap.ts";
+
+const MAX_UNDECIDED_LINES = 500;
+
+interface HeldLine {
+  readonly line: string;
+  readonly number: number;
+  /** The indentation, where the line looks like a call. */
+  readonly indent: number | null;
+}
+
+/**
+ * With context-info off, or all columns cut away, function_graph looks just like the C code in a mail.
+ * This holds such lines back until it is clear which they are: they are calls only where the input has no other records.
+ */
+export class BareGate {
+  private readonly parser: LineParser;
+  private held: HeldLine[] = [];
+
+  constructor(parser: LineParser) {
+    this.parser = parser;
+  }
+
+  get isEmpty(): boolean {
+    return this.held.length === 0;
+  }
+
+  push(line: string, number: number): void {
+    if (this.parser.hasRecords || this.parser.bareIndent !== null) {
+      this.parser.parse(line, number);
+      return;
+    }
+    const indent = isBareBody(line.trim()) ? expandTabs(line).search(/\S/) : null;
+    if (indent === null && this.isEmpty) {
+      this.parser.parse(line, number);
+      return;
+    }
+    this.held.push({ line, number, indent });
+    if (/ us +\||^\s*\d+\) +\| |\.\d{6,9}: /.test(line.slice(0, 200))) this.release();
+    else if (this.held.length === MAX_UNDECIDED_LINES) this.decide(false);
+  }
+
+  /** Only a whole input shows which level is its outermost, and so how far Markdown has indented it. */
+  decide(isWholeInput: boolean): void {
+    const calls = this.held.filter(({ indent }) => indent !== null);
+    const opensDeeper = this.held.some(({ line, indent }, index) => {
+      const next = this.held[index + 1]?.indent ?? -1;
+      return indent !== null && line.includes("{") && next > indent;
+    });
+    const onlyCalls = this.held.every(({ line, indent }) => indent !== null || line.trim() === "");
+    if (opensDeeper || (onlyCalls && calls.some(({ line }) => line.trim() !== "}"))) {
+      this.parser.bareIndent = isWholeInput ? Math.min(...calls.map(({ indent }) => indent ?? 0)) : 0;
+    }
+    this.release();
+  }
+
+  private release(): void {
+    const { held } = this;
+    this.held = [];
+    for (const { line, number } of held) this.parser.parse(line, number);
+  }
+}

@@ -1,0 +1,105 @@
+import type { TraceRecord } from "../../model/record.ts";
+import { detach, type Symbols } from "../../model/symbols.ts";
+import { TextEvent } from "../event-fields.ts";
+import { functionAt, ProbeReader } from "../probes.ts";
+import { readBranchBody } from "./branch-body.ts";
+import type { EventColumns } from "./event-columns.ts";
+import { TraceCmdBodyReader } from "./trace-cmd-body.ts";
+
+// sched_switch: ...          perf: sched:sched_switch: ...          a sample: 250000 cycles:P: ...
+const EVENT = /^([\w.]+):(?: |$)/;
+const PERF_EVENT = /^(?:\d+ +)?(?:[\w-]+:(?=\w{3,}:))?([\w.:/=,-]+):(?: |$)/;
+// vfs_read <-ksys_read          f+0x4/0x90 [mod] <ffffffff81234560> <-g          f(a=1) <-g (repeats: 5, ...)
+const FUNCTION =
+  /^([\w.$]+(?:\+0x[\da-f]+\/0x[\da-f]+)?(?: \[[\w-]+\])?)(?: <[\da-f]+>)?(?:\((.*)\))?(?: <-(\S+(?: \[[\w-]+\])?)(?: <[\da-f]+>)?)?(?: \(repeats: [^()]*\))?$/;
+const SYSCALL_ENTRY = /^sys_(\w+)\((\w+: .*)?\)$/;
+const SYSCALL_EXIT = /^sys_(\w+) -> (\S+)$/;
+// print: tracing_mark_write: text          with -R, print: ip=tracing_mark_write buf=text
+const PRINT = /^(?:ip=([\w.]+) buf=|([\w.]+) ?: )/;
+
+/** The format that a body was in, or `stack` where the frames of a stack follow on the next lines. */
+export type BodyFormat = "trace-cmd" | "ftrace" | "perf" | "stack";
+
+/** Reads what follows the timestamp in the kernel's generic lines, trace-cmd's report and perf's script. */
+export class EventBodyReader {
+  private readonly symbols: Symbols;
+  private readonly probes: ProbeReader;
+  private readonly traceCmd: TraceCmdBodyReader;
+
+  constructor(symbols: Symbols) {
+    this.symbols = symbols;
+    this.probes = new ProbeReader(symbols);
+    this.traceCmd = new TraceCmdBodyReader(symbols);
+  }
+
+  read({ tool, rest }: EventColumns, record: TraceRecord): BodyFormat | null {
+    // trace-cmd --ts-diff
+    const body = rest.trimStart().replace(/^\(\+\d+\) +/, "");
+    if (body === "") return null;
+    if (tool === "perf") return this.readPerf(body, record);
+    if (/^(?:<(?:user )?stack trace>$|(?:kernel|user)_stack: )/.test(body)) return "stack";
+    const name = EVENT.exec(body)?.[1];
+    if (name === undefined) {
+      if (!this.readSyscall(body, record) && !this.readFunction(body, record)) this.readNamed("", body, record);
+      return "ftrace";
+    }
+    const text = body.slice(name.length + 1);
+    switch (name) {
+      case "funcgraph_entry":
+      case "fgraph_retaddr_entry":
+      case "funcgraph_exit":
+        return this.traceCmd.readGraph(name === "funcgraph_exit", text.trimStart(), record) ? "trace-cmd" : null;
+      case "function":
+        return this.traceCmd.readFunction(text, record) ? "trace-cmd" : null;
+      case "print":
+      case "bprint":
+      case "bputs": {
+        const [label = "", raw, cooked] = PRINT.exec(text.trimStart()) ?? [];
+        this.readNamed(raw ?? cooked ?? name, text.trimStart().slice(label.length), record);
+        return "trace-cmd";
+      }
+      default:
+        this.readNamed(name, text.trimStart(), record);
+        return "ftrace";
+    }
+  }
+
+  /** Reads what function_graph prints between comment marks: an event's usual body, or a bare message. */
+  readComment(text: string, record: TraceRecord): void {
+    const name = /^([\w.]+): /.exec(text)?.[1];
+    if (name !== undefined) this.readNamed(name, text.slice(name.length + 2), record);
+    else if (!this.readSyscall(text, record)) this.readNamed("", text, record);
+    record.depth = 0;
+  }
+
+  private readPerf(body: string, record: TraceRecord): BodyFormat | null {
+    if (readBranchBody(this.symbols, body, record)) return "perf";
+    const [label, name] = PERF_EVENT.exec(body) ?? [];
+    if (label === undefined || name === undefined) return null;
+    this.readNamed(name, body.slice(label.length).trimStart(), record);
+    return "perf";
+  }
+
+  private readNamed(name: string, text: string, record: TraceRecord): void {
+    this.probes.read(new TextEvent(this.symbols.word(name), detach(text)), record);
+  }
+
+  /** The kernel prints no event name for these. */
+  private readSyscall(body: string, record: TraceRecord): boolean {
+    const entry = SYSCALL_ENTRY.exec(body);
+    const match = entry ?? SYSCALL_EXIT.exec(body);
+    if (match !== null) this.readNamed(`sys_${entry ? "enter" : "exit"}_${match[1]}`, match[2] ?? "", record);
+    return match !== null;
+  }
+
+  private readFunction(body: string, record: TraceRecord): boolean {
+    const [, callee, args, caller] = FUNCTION.exec(body) ?? [];
+    if (callee === undefined) return false;
+    record.kind = "function";
+    record.fn = functionAt(this.symbols, callee);
+    record.args = args ? detach(args) : null;
+    const isKnown = caller !== undefined && caller !== "0" && !caller.startsWith("[");
+    record.caller = isKnown ? functionAt(this.symbols, caller) : null;
+    return true;
+  }
+}

@@ -1,0 +1,62 @@
+import type { TraceRecord } from "../../model/record.ts";
+import type { Trace } from "../../model/trace.ts";
+import { depthAfterColumn, FLAGS, flagsSayInterrupt, microsToNs, readComm } from "./columns.ts";
+
+// Each column is optional, and their order is fixed:
+//   812.000104 |   1)    cat-4021    |  ...1. |   0.250 us    |    rw_verify_area();
+// They are matched one after another, because tasks and comments can hold bars.
+const ABSTIME = / *(\d+)\.(\d{6,9}) +\|/y;
+// It looks like a duration, but the CPU follows it.
+const RELTIME = / *(\d+) us +\|(?= +\d+\))/y;
+const CPU = / *(\d{1,4})\)/y;
+export const TASK = / *(?![ |]|\/\*)(.{0,15}?)-(\d{1,10}) *\|/y;
+// Before 5.1 no bar follows the flags.
+const FLAGS_COLUMN = new RegExp(String.raw` *(${FLAGS})(?: \||(?= +[|\d=<]| *[+!#*@$] ))`, "y");
+const DURATION = / *(?:(?:[+!#*@$] *)?(\d+)(?:\.(\d+))? us *)?\|/y;
+const MARKER = /^(?:==========>|<==========)(?: *\|)?$/;
+
+export interface GraphColumns {
+  /** What follows the indentation. */
+  readonly body: string;
+  /** How many columns there were. */
+  readonly count: number;
+  /** The layout of the latency tracers, which make up calls to mark where their measurement starts and ends. */
+  readonly hasRelativeTime: boolean;
+}
+
+export const isInterruptMarker = (body: string): boolean => MARKER.test(body);
+
+/** Reads the columns of a line of the kernel's function_graph into `record`. */
+export function readGraphColumns({ clock, symbols }: Trace, line: string, record: TraceRecord): GraphColumns {
+  let at = 0;
+  let count = 0;
+  const take = (column: RegExp): RegExpExecArray | null => {
+    column.lastIndex = at;
+    const match = column.exec(line);
+    if (match !== null) {
+      at = column.lastIndex;
+      count++;
+    }
+    return match;
+  };
+
+  const abstime = take(ABSTIME);
+  if (abstime !== null) record.timeNs = clock.parse(abstime[1] ?? "", abstime[2] ?? "");
+  const reltime = take(RELTIME);
+  if (reltime !== null) record.timeNs = clock.fromMicros(Number(reltime[1]));
+  const cpu = take(CPU);
+  if (cpu !== null) record.cpu = Number(cpu[1]);
+  const task = take(TASK);
+  if (task !== null) {
+    record.comm = readComm(symbols, task[1]);
+    record.pid = Number(task[2]);
+  }
+  record.inIrq = flagsSayInterrupt(take(FLAGS_COLUMN)?.[1]);
+  const duration = take(DURATION);
+  if (duration?.[1] !== undefined) record.durationNs = microsToNs(duration[1], duration[2]);
+
+  const body = line.slice(at).trimStart();
+  const spaces = line.length - at - body.length;
+  record.depth = count === 0 ? spaces >> 1 : depthAfterColumn(spaces);
+  return { body, count, hasRelativeTime: reltime !== null };
+}

@@ -1,0 +1,286 @@
+import type { Anomaly } from "../../model/ledger.ts";
+import { MAX_LINE_LENGTH } from "../../model/limits.ts";
+import { markerRecord, type RecordSink, TraceRecord, UNKNOWN_DEPTH } from "../../model/record.ts";
+import { detach, labelOf } from "../../model/symbols.ts";
+import type { Trace } from "../../model/trace.ts";
+import { stackEvent } from "../event-fields.ts";
+import type { InputFormat, TextFormat } from "../formats.ts";
+import { EventBodyReader } from "./event-body.ts";
+import { EventColumnReader } from "./event-columns.ts";
+import { isBareBody, readGraphBody } from "./graph-body.ts";
+import { isInterruptMarker, readGraphColumns } from "./graph-columns.ts";
+import { isDecoration, readBanner, readLoss, readOverruns, readStackFrame, recordingBegun } from "./notices.ts";
+import { PrinterMemory } from "./printer-memory.ts";
+import { readReturnLine } from "./return-tracer.ts";
+import { expandTabs } from "./unwrap.ts";
+
+const LATENCY_TRACERS = /^(?:irqsoff|preempt\w*off|wakeup\w*)$/;
+const MAX_CONTINUATION_LINES = 256;
+// Where another line can begin inside a cut one: at its time or its CPU.
+const LINE_START = / *\d{1,10}\.\d{6} \| +\d+\) | \d{1,4}\) /;
+// A blank duration that has shrunk to one space.
+const FLATTENED_OPEN = /[)|] \| \S/;
+
+/** A record whose text goes on over the next lines, or the first part of a line that may have been wrapped. */
+interface Unfinished {
+  readonly kind: "comment" | "stack" | "wrapped";
+  readonly record: TraceRecord;
+  readonly parts: string[];
+}
+
+/** Turns lines of any text format into records, and accounts for the lines that are none. It knows no stacks. */
+export class LineParser {
+  /** The indentation of the outermost level in function_graph without any column, or null while that is not expected. */
+  bareIndent: number | null = null;
+  private readonly trace: Trace;
+  private readonly format: InputFormat;
+  private readonly file: string | null;
+  private readonly sink: RecordSink;
+  private readonly record = new TraceRecord();
+  private readonly columns: EventColumnReader;
+  private readonly bodies: EventBodyReader;
+  private readonly memory = new PrinterMemory();
+  private unfinished: Unfinished | null = null;
+  private lastFormat: TextFormat | null = null;
+  private tracer = "";
+  private flattened = false;
+  private overruns = 0;
+
+  /** `file` names the input in messages, where there are several. */
+  constructor(trace: Trace, format: InputFormat, file: string | null, sink: RecordSink) {
+    this.trace = trace;
+    this.format = format;
+    this.file = file;
+    this.sink = sink;
+    this.columns = new EventColumnReader(trace);
+    this.bodies = new EventBodyReader(trace.symbols);
+  }
+
+  get hasRecords(): boolean {
+    return this.lastFormat !== null;
+  }
+
+  /** Whether the next line's meaning depends on that line alone. */
+  get isBetweenRecords(): boolean {
+    return this.unfinished === null && !this.flattened;
+  }
+
+  /** `line` is unwrapped already. */
+  parse(line: string, number: number): void {
+    if (this.unfinished !== null && this.extend(this.unfinished, line)) return;
+    const text = line.trim();
+    if (text === "") this.trace.ledger.headerLines++;
+    else if (!this.parseRecord(line, text, number) && !this.parseNotice(line, text, number)) this.salvage(line, number);
+  }
+
+  /** Takes a record that was read in `format`, by this class or by the byte scanner. */
+  accept(record: TraceRecord, format: TextFormat): void {
+    if (format !== this.lastFormat) {
+      this.lastFormat = format;
+      this.trace.ledger.formats.add(format);
+    }
+    if (format === "graph" && record.event === null) this.memory.complete(record);
+    this.sink.record(record);
+  }
+
+  /** Ends the record that was waiting for more lines. */
+  flush(): void {
+    if (this.unfinished === null) return;
+    const { kind, record, parts } = this.unfinished;
+    this.unfinished = null;
+    if (kind === "wrapped") {
+      this.skip("notUnderstood", record.line);
+    } else if (kind === "comment") {
+      this.bodies.readComment(parts.join("\n"), record);
+      this.accept(record, "graph");
+    } else if (parts.length > 0) {
+      record.kind = "event";
+      record.event = stackEvent(parts);
+      this.sink.record(record);
+    }
+  }
+
+  private allows(format: TextFormat): boolean {
+    return this.format === "auto" || this.format === format;
+  }
+
+  private parseRecord(line: string, text: string, number: number): boolean {
+    if (this.allows("graph") && this.parseGraph(line, number)) return true;
+    if (this.format !== "graph" && this.format !== "ret2008" && this.parseEvent(text, number)) return true;
+    this.record.reset(number);
+    const overruns = this.allows("ret2008") ? readReturnLine(this.trace.symbols, text, this.record) : null;
+    if (overruns === null) return false;
+    this.countOverruns(overruns, number);
+    this.accept(this.record, "ret2008");
+    return true;
+  }
+
+  private parseGraph(line: string, number: number): boolean {
+    const { record } = this;
+    record.reset(number);
+    const { body, count, hasRelativeTime } = readGraphColumns(this.trace, expandTabs(line).trimEnd(), record);
+    if (count === 0) {
+      if (this.bareIndent === null || !(isBareBody(body) || /^(?:\/\* |=====|<====)/.test(body))) return false;
+      record.depth = Math.max(0, record.depth - (this.bareIndent >> 1));
+    }
+    if (isInterruptMarker(body)) {
+      if (body.startsWith("=")) this.memory.expectInterrupt(record.cpu);
+      return true;
+    }
+    if (body.startsWith("/* ") || body === "/*") {
+      const isWhole = body.endsWith("*/");
+      const parts = [(isWhole ? body.slice(2, -2) : body.slice(2)).trim()];
+      this.unfinished = { kind: "comment", record: record.copy(), parts };
+      if (isWhole) this.flush();
+      return true;
+    }
+    if (!readGraphBody(this.trace.symbols, body, record)) return false;
+    if (this.isMadeUp(record, hasRelativeTime)) {
+      record.durationNs = null;
+      this.bodies.readComment(`latency mark in ${labelOf(record.fn)}`, record);
+    } else if (!line.trimStart().includes("  ")) {
+      this.flattened ||= record.kind === "entry" && FLATTENED_OPEN.test(line);
+      if (this.flattened) {
+        record.depth = UNKNOWN_DEPTH;
+        this.trace.ledger.count("flattenedLines", number, 1, this.file);
+      }
+    }
+    this.accept(record, "graph");
+    return true;
+  }
+
+  /** The latency tracers mark their start and end with leaves of 0.000 us at depth 0, whatever the real depth. */
+  private isMadeUp({ kind, durationNs, depth, fn }: TraceRecord, hasRelativeTime: boolean): boolean {
+    if (kind !== "leaf" || durationNs !== 0 || (depth > 0 && fn !== null)) return false;
+    return hasRelativeTime || LATENCY_TRACERS.test(this.tracer);
+  }
+
+  private parseEvent(text: string, number: number): boolean {
+    const { record } = this;
+    record.reset(number);
+    const columns = this.columns.read(text, record);
+    if (columns === null || (this.format !== "auto" && (this.format === "perf") !== (columns.tool === "perf"))) {
+      return false;
+    }
+    const format = this.bodies.read(columns, record);
+    if (format === null) return false;
+    const stack = format === "stack" || (format === "perf" && record.event !== null) ? record.copy() : null;
+    // Most events look the same from the kernel and from trace-cmd.
+    if (format !== "stack") this.accept(record, format === "ftrace" ? this.eventFormat() : format);
+    if (stack !== null) this.unfinished = { kind: "stack", record: stack, parts: [] };
+    return true;
+  }
+
+  private eventFormat(): TextFormat {
+    return this.tracer === "trace-cmd" || this.lastFormat === "trace-cmd" ? "trace-cmd" : "ftrace";
+  }
+
+  private parseNotice(line: string, text: string, number: number): boolean {
+    const { record, trace } = this;
+    record.reset(number);
+    if (readBanner(trace.symbols, text, record) || readLoss(text, record)) {
+      if (record.kind === "loss") {
+        this.memory.trustBareCloses();
+        trace.ledger.countLoss(record.lost, number, this.file);
+      }
+      this.sink.record(record);
+      return true;
+    }
+    const overruns = readOverruns(text);
+    if (overruns !== null) {
+      this.countOverruns(overruns, number);
+      return true;
+    }
+    const tracer = recordingBegun(text);
+    if (tracer !== null) this.beginRecording(tracer);
+    else if (text.startsWith("cpus=")) this.tracer = "trace-cmd";
+    // The latency tracers end with a stack, whose first line is often left out.
+    const isTrailer = LATENCY_TRACERS.test(this.tracer) && readStackFrame(line) !== null;
+    if (tracer === null && !isTrailer && !isDecoration(text)) return false;
+    trace.ledger.headerLines++;
+    return true;
+  }
+
+  private beginRecording(tracer: string): void {
+    if (this.hasRecords) this.sink.record(markerRecord("restart"));
+    this.trace.ledger.sawHeader = true;
+    this.tracer = detach(tracer);
+    this.memory.forget();
+  }
+
+  private countOverruns(total: number, number: number): void {
+    if (total > 0 && total !== this.overruns) this.trace.ledger.count("overruns", number, 1, this.file);
+    this.overruns = total;
+  }
+
+  /** Tries `line` as the next part of an unfinished record. Where it is not, that record ends. */
+  private extend(unfinished: Unfinished, line: string): boolean {
+    const { kind, parts } = unfinished;
+    const fits =
+      parts.length < MAX_CONTINUATION_LINES && parts.reduce((sum, part) => sum + part.length, 0) < MAX_LINE_LENGTH;
+    if (fits && kind === "stack") {
+      const frame = readStackFrame(line);
+      if (frame !== null) return parts.push(this.trace.symbols.word(frame)) > 0;
+    } else if (fits && !this.beginsRecord(line)) {
+      if (kind === "wrapped") return this.rejoin(unfinished, line);
+      const isLast = line.trimEnd().endsWith("*/");
+      parts.push(isLast ? line.trimEnd().slice(0, -2).trimEnd() : line);
+      if (isLast) this.flush();
+      return true;
+    }
+    this.flush();
+    return false;
+  }
+
+  private beginsRecord(line: string): boolean {
+    const scratch = new TraceRecord();
+    const { count, body } = readGraphColumns(this.trace, line, scratch);
+    if (count > 0 || /^-{40}/.test(body) || readLoss(line.trim(), scratch)) return true;
+    return this.bareIndent === null ? this.columns.read(line.trim(), scratch) !== null : isBareBody(body.trimEnd());
+  }
+
+  /** A mail program breaks a line at a space, a terminal anywhere. A break in the indentation loses the depth. */
+  private rejoin({ parts: [head = ""], record }: Unfinished, tail: string): boolean {
+    this.unfinished = null;
+    if (!/\| ?$/.test(head) && tail.trim() !== "") {
+      for (const line of head.endsWith(" ") ? [head + tail] : [`${head} ${tail}`, head + tail]) {
+        if (this.parseRecord(line, line.trim(), record.line)) return true;
+      }
+    }
+    const isBody = isBareBody(tail.trim()) || tail.trimStart().startsWith("/* ");
+    this.skip(isBody ? "wrappedLines" : "notUnderstood", record.line);
+    if (isBody) this.trace.ledger.skippedLines++;
+    return isBody;
+  }
+
+  private salvage(line: string, number: number): void {
+    const scratch = new TraceRecord();
+    scratch.line = number;
+    const hasColumns = readGraphColumns(this.trace, line, scratch).count > 0;
+    const searchFrom = line.search(/\S/) + 1;
+    const start = this.lastFormat === "graph" ? line.slice(searchFrom, searchFrom + 4096).search(LINE_START) : -1;
+    const tail = line.slice(searchFrom + start);
+    if (start >= 0 && this.isWholeGraphLine(tail)) {
+      // A reader that stops in mid-line takes the rest of the kernel's print buffer with it.
+      this.trace.ledger.count("cutLines", number, 1, this.file);
+      this.memory.forget();
+      this.sink.record(markerRecord("gap"));
+      this.parseGraph(tail, number);
+    } else if (hasColumns || /\bf(?:unc)?graph_\w+: /.test(line)) {
+      this.unfinished = { kind: "wrapped", record: scratch, parts: [line] };
+    } else {
+      this.skip("notUnderstood", number);
+    }
+  }
+
+  private isWholeGraphLine(line: string): boolean {
+    const scratch = new TraceRecord();
+    const { body } = readGraphColumns(this.trace, line.trimEnd(), scratch);
+    return body.startsWith("/* ") || readGraphBody(this.trace.symbols, body, scratch);
+  }
+
+  private skip(kind: Anomaly, number: number): void {
+    this.trace.ledger.skippedLines++;
+    this.trace.ledger.count(kind, number, 1, this.file);
+  }
+}
