@@ -1,0 +1,133 @@
+import { isGraphRecord, type RecordSink, type TaskName, type TraceRecord } from "../model/record.ts";
+import type { Trace } from "../model/trace.ts";
+
+const LOOKAHEAD_RECORDS = 50_000;
+
+interface CpuState {
+  /** Null until a banner names it. */
+  task: TaskName | null;
+  /** Whether to wait for a banner. */
+  awaited: boolean;
+  /** Held records that lack their task. */
+  unnamed: TraceRecord[];
+  /** The task to assume where no banner comes. */
+  fallback: TaskName | null;
+}
+
+/**
+ * Gives each record its task where the text has no task column. A banner names the task that follows it on its CPU,
+ * but only the left side of a CPU's first banner names the task before, so the records wait for that, within a bound.
+ */
+export class BannerTasks implements RecordSink {
+  private readonly trace: Trace;
+  private readonly next: RecordSink;
+  /** Index 0 is for lines without a CPU column. */
+  private cpus: (CpuState | undefined)[] = [];
+  private readonly bannerCpus = new Set<number | null>();
+  private readonly seenCpus: boolean[] = [];
+  private held: TraceRecord[] = [];
+  private waitingCpus = 0;
+
+  constructor(trace: Trace, next: RecordSink) {
+    this.trace = trace;
+    this.next = next;
+  }
+
+  record(record: TraceRecord): void {
+    const { kind, cpu } = record;
+    if (cpu === null) this.checkForMixedCpus(record);
+    else if (this.seenCpus[cpu] !== true) {
+      this.seenCpus[cpu] = true;
+      this.trace.cpuCount++;
+    }
+
+    if (kind === "switch") this.switchTask(record);
+    else if (kind === "gap" || kind === "restart") this.forgetTasks(kind === "gap");
+    else if (record.pid === null && (isGraphRecord(record) || record.event !== null)) {
+      const state = this.stateOf(cpu);
+      if (state.task !== null) {
+        record.pid = state.task.pid;
+        record.comm = state.task.comm;
+      } else if (state.awaited) {
+        this.holdUnnamed(state, record.copy());
+        return;
+      }
+    }
+
+    if (this.held.length === 0) this.next.record(record);
+    else if (this.held.push(record.copy()) >= LOOKAHEAD_RECORDS || this.waitingCpus === 0) this.release();
+  }
+
+  flush(): void {
+    this.release();
+    this.next.flush();
+  }
+
+  finish(): void {
+    this.release();
+    this.next.finish();
+  }
+
+  private stateOf(cpu: number | null): CpuState {
+    const index = cpu === null ? 0 : cpu + 1;
+    let state = this.cpus[index];
+    if (state === undefined) {
+      state = { task: null, awaited: true, unnamed: [], fallback: null };
+      this.cpus[index] = state;
+    }
+    return state;
+  }
+
+  private holdUnnamed(state: CpuState, record: TraceRecord): void {
+    if (state.unnamed.push(record) === 1) this.waitingCpus++;
+    const fields = record.event?.name === "sched_switch" ? record.event.fields : null;
+    const pid = Number(fields?.get("prev_pid"));
+    if (Number.isInteger(pid))
+      state.fallback = { pid, comm: pid === 0 ? "<idle>" : (fields?.get("prev_comm") ?? null) };
+    if (this.held.push(record) >= LOOKAHEAD_RECORDS) this.release();
+  }
+
+  private switchTask({ cpu, pid, comm, next, line }: TraceRecord): void {
+    this.bannerCpus.add(cpu);
+    const state = this.stateOf(cpu);
+    if (state.task !== null && state.task.pid !== pid && !state.awaited)
+      this.trace.ledger.count("missedSwitches", line);
+    for (const named of [state, this.stateOf(null)]) {
+      this.name(named, pid === null ? null : { pid, comm });
+      named.task = next;
+    }
+  }
+
+  private name(state: CpuState, task: TaskName | null): void {
+    if (state.unnamed.length === 0) return;
+    for (const record of state.unnamed) {
+      record.pid = task?.pid ?? null;
+      record.comm = task?.comm ?? null;
+    }
+    state.unnamed = [];
+    state.task = task;
+    state.awaited = false;
+    this.waitingCpus--;
+  }
+
+  /** A reader that opens the file anew gets no banner for each CPU's first line. */
+  private forgetTasks(probablyUnchanged: boolean): void {
+    this.release();
+    this.cpus = this.cpus.map((state) =>
+      probablyUnchanged ? { task: null, awaited: true, unnamed: [], fallback: state?.task ?? null } : undefined,
+    );
+  }
+
+  /** Without a CPU column, all idle tasks look alike; without a task column too, all tasks do. */
+  private checkForMixedCpus(record: TraceRecord): void {
+    const isAmbiguous = this.bannerCpus.size > 1 && (record.pid ?? 0) === 0 && isGraphRecord(record);
+    if (isAmbiguous) this.trace.ledger.count("mixedCpus", record.line);
+  }
+
+  private release(): void {
+    for (const state of this.cpus) if (state !== undefined) this.name(state, state.fallback);
+    const { held } = this;
+    this.held = [];
+    for (const record of held) this.next.record(record);
+  }
+}

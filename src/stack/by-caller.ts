@@ -1,0 +1,86 @@
+import { Call, UNCOUNTED } from "../model/call.ts";
+import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
+import type { TraceRecord } from "../model/record.ts";
+import type { Fn } from "../model/symbols.ts";
+import { PerTask, type Task } from "../model/task.ts";
+import type { Step } from "./hold.ts";
+import { type Nester, type NesterContext, namedCaller } from "./nester.ts";
+
+const MAX_CHAINS = 64;
+
+/** Calls that each called the next. */
+interface Chain {
+  readonly calls: Call[];
+  /** A blank where the next chain began, which is where these calls end unless one of them calls again. */
+  end: Step | null;
+}
+
+/**
+ * Nests the function tracer's `callee <-caller`. A call from an unknown caller (an interrupt, or an untraced function)
+ * starts a new chain. It is shown inside an earlier call only once that call has proved to be still running.
+ */
+export class CallerNester implements Nester {
+  private readonly context: NesterContext;
+  private readonly chains = new PerTask<Chain[]>(() => []);
+
+  constructor(context: NesterContext) {
+    this.context = context;
+  }
+
+  record(task: Task, record: TraceRecord): void {
+    const chains = this.chains.get(task);
+    const call = new Call(task, record, UNCOUNTED, "seen");
+    call.exit = "untraced";
+    call.caller = null;
+    const chain = this.resume(chains, record.caller) ?? this.begin(chains, record.caller, call);
+    if (chain.calls.push(call) > MAX_DEPTH + 1) {
+      chain.calls.pop();
+      throw tooDeep(record.line);
+    }
+    this.context.hold.enter(call);
+  }
+
+  pause(): void {}
+
+  close(task: Task): void {
+    for (const chain of this.chains.peek(task) ?? []) this.cut(chain, 0);
+    this.chains.delete(task);
+  }
+
+  private resume(chains: Chain[], caller: Fn | null): Chain | null {
+    if (caller === null) return null;
+    for (let at = chains.length - 1; at >= 0; at--) {
+      const chain = chains[at] as Chain;
+      const index = chain.calls.findLastIndex(({ fn }) => fn?.name === caller.name);
+      // An untraced caller can have returned and been called anew since, without a sign.
+      if (index < 0 || (chain.end !== null && chain.calls[index]?.entry === "inferred")) continue;
+      for (const later of chains.splice(at + 1)) this.cut(later, 0);
+      this.cut(chain, index + 1);
+      return chain;
+    }
+    return null;
+  }
+
+  private begin(chains: Chain[], caller: Fn | null, callee: Call): Chain {
+    const { hold } = this.context;
+    const endOldest = (): void => this.cut(chains.shift() as Chain, 0);
+    const previous = chains.at(-1);
+    if (previous !== undefined) previous.end = hold.reserve(endOldest);
+    if (chains.length === MAX_CHAINS) endOldest();
+    const chain: Chain = { calls: caller === null ? [] : [namedCaller(caller, callee)], end: null };
+    for (const call of chain.calls) hold.enter(call);
+    chains.push(chain);
+    return chain;
+  }
+
+  private cut(chain: Chain, keep: number): void {
+    const { hold } = this.context;
+    let after = chain.end;
+    for (const call of chain.calls.splice(keep).reverse()) {
+      if (after === null) hold.leave(call);
+      else after = hold.insert(after, { kind: "leave", call });
+    }
+    if (chain.end !== null) hold.settle(chain.end);
+    chain.end = null;
+  }
+}

@@ -1,0 +1,215 @@
+import { Call } from "../model/call.ts";
+import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
+import { isGraphRecord, type TraceRecord, UNKNOWN_DEPTH } from "../model/record.ts";
+import { PerTask, type Task } from "../model/task.ts";
+import { abandon, markReturned, type Nester, type NesterContext, noteOf } from "./nester.ts";
+import { Probation } from "./probation.ts";
+import { UnknownFrame } from "./unknown-frame.ts";
+
+class DepthStack {
+  readonly task: Task;
+  /** Indexed by depth. */
+  readonly frames: (Call | UnknownFrame)[] = [];
+  /** The task may have run unrecorded since its last record. */
+  inDoubt = false;
+  /** How many losses the trace had at its last record. */
+  losses: number;
+  probation: Probation | null = null;
+
+  constructor(task: Task, losses: number) {
+    this.task = task;
+    this.losses = losses;
+  }
+}
+
+const callOf = (frame: Call | UnknownFrame | undefined): Call | null =>
+  frame instanceof UnknownFrame ? frame.heir : (frame ?? null);
+
+/** Nests function_graph records. It trusts their recorded depth over counting, and a close's name over the frame. */
+export class DepthNester implements Nester {
+  private readonly context: NesterContext;
+  private readonly probationRecords: number;
+  private readonly stacks = new PerTask((task) => new DepthStack(task, this.losses));
+  private readonly onProbation = new Set<DepthStack>();
+  private losses = 0;
+  private hasHoles = false;
+
+  /** `probationRecords` bounds how far a doubtful task's records are read ahead, and so how far they can be delayed. */
+  constructor(context: NesterContext, probationRecords: number) {
+    this.context = context;
+    this.probationRecords = probationRecords;
+  }
+
+  /** Also takes the task's events, which must keep their place among its calls. */
+  record(task: Task, record: TraceRecord): void {
+    const stack = this.stacks.get(task);
+    if (stack.inDoubt || stack.losses !== this.losses) this.startProbation(stack);
+    if (stack.probation === null) {
+      this.nest(stack, record);
+      return;
+    }
+    stack.probation.add(record);
+    if (stack.probation.isComplete || stack.probation.records.length >= this.probationRecords) this.endProbation(stack);
+  }
+
+  /** Records were lost on the task's CPU. Each can have ended one call, so the outer ones may be safe. */
+  lose(task: Task, record: TraceRecord): void {
+    const stack = this.stacks.get(task);
+    this.endProbation(stack);
+    this.nest(stack, record);
+    this.unwind(stack, record.lost === null ? 0 : Math.max(0, stack.frames.length - record.lost), "lost");
+    stack.losses = this.losses;
+  }
+
+  /** Any task may have run in records that are missing. */
+  doubtAll(): void {
+    this.losses++;
+    this.hasHoles = true;
+    this.flush();
+  }
+
+  isInCall(task: Task): boolean {
+    return (this.stacks.peek(task)?.frames.length ?? 0) > 0;
+  }
+
+  pause(task: Task): void {
+    const stack = this.stacks.peek(task);
+    if (stack === undefined) return;
+    this.endProbation(stack);
+    if (stack.frames.length === 0) this.stacks.delete(task);
+    // An idle task cannot run anywhere else.
+    else stack.inDoubt = this.hasHoles && task.pid !== 0;
+  }
+
+  close(task: Task, exit: "open" | "lost"): void {
+    const stack = this.stacks.peek(task);
+    if (stack === undefined) return;
+    this.endProbation(stack);
+    this.unwind(stack, 0, exit);
+    this.stacks.delete(task);
+  }
+
+  flush(): void {
+    for (const stack of this.onProbation) this.endProbation(stack);
+  }
+
+  private startProbation(stack: DepthStack): void {
+    stack.inDoubt = false;
+    stack.losses = this.losses;
+    // Where only returns are recorded, the depth jumps all the time.
+    if (stack.frames.length === 0 || stack.probation !== null || !this.context.facts.hasEntries) return;
+    stack.probation = new Probation(stack.frames.map(callOf));
+    this.onProbation.add(stack);
+  }
+
+  private endProbation(stack: DepthStack): void {
+    const { probation } = stack;
+    if (probation === null) return;
+    stack.probation = null;
+    this.onProbation.delete(stack);
+    this.unwind(stack, probation.soundFrames, "lost");
+    for (const record of probation.records) this.nest(stack, record);
+  }
+
+  private nest(stack: DepthStack, record: TraceRecord): void {
+    if (!isGraphRecord(record)) {
+      this.context.hold.note(noteOf(stack.task, record, stack.frames.length));
+      return;
+    }
+    let { depth } = record;
+    if (depth > MAX_DEPTH) throw tooDeep(record.line);
+    if (depth === UNKNOWN_DEPTH) depth = Math.max(0, stack.frames.length - (record.kind === "exit" ? 1 : 0));
+    if (record.kind === "exit") {
+      this.exit(stack, record, depth);
+      return;
+    }
+    const call = this.enter(stack, record, depth);
+    if (record.kind === "leaf") {
+      this.leave(stack, call, record);
+    } else if (record.kind === "call") {
+      call.exit = "untraced";
+    }
+  }
+
+  private enter(stack: DepthStack, record: TraceRecord, depth: number): Call {
+    const { frames } = stack;
+    const call = new Call(stack.task, record, depth, "seen");
+    call.offCpuNs = call.irqNs = 0;
+    if (frames.length !== depth) {
+      this.unwind(stack, depth + 1, "lost");
+      const here = frames[depth];
+      if (here instanceof UnknownFrame && here.holdsStrayInterrupt && !(frames[depth - 1] instanceof UnknownFrame)) {
+        this.context.hold.enter(call);
+        here.setHeir(call);
+        return call;
+      }
+      this.moveTo(stack, depth);
+    }
+    frames.push(call);
+    this.context.hold.enter(call);
+    return call;
+  }
+
+  private exit(stack: DepthStack, record: TraceRecord, depth: number): void {
+    const { frames } = stack;
+    if (frames.length > depth + 1) this.unwind(stack, depth + 1, "lost");
+    const frame = frames[depth];
+    const entered = callOf(frame);
+    if (entered !== null && (record.fn === null || entered.fn === null || record.fn.name === entered.fn.name)) {
+      entered.fn ??= record.fn;
+      this.leave(stack, entered, record);
+      return;
+    }
+
+    const { facts, hold, ledger } = this.context;
+    const call = new Call(stack.task, record, depth, facts.hasEntries ? "lost" : "untraced");
+    call.fn ??= record.impliedFn;
+    call.offCpuNs = call.irqNs = 0;
+    call.partial = facts.hasEntries;
+    if (frame instanceof UnknownFrame && entered === null) {
+      call.durationNs = record.durationNs;
+      frame.adoptInto(call);
+      frames.pop();
+    } else {
+      this.moveTo(stack, depth);
+      hold.enter(call);
+    }
+    if (facts.hasEntries) {
+      this.hasHoles = true;
+      ledger.count(frames[0] instanceof Call ? "lostEntries" : "orphanReturns", record.line);
+    }
+    frames.push(call);
+    this.leave(stack, call, record);
+  }
+
+  private leave({ frames }: DepthStack, call: Call, record: TraceRecord): void {
+    let { durationNs } = record;
+    // The kernel subtracts without a sign, so a clock that stepped back gives 1.8e16 us.
+    if (durationNs !== null && (durationNs < 0 || durationNs > Number.MAX_SAFE_INTEGER)) {
+      this.context.ledger.count("clockSteps", record.line);
+      durationNs = null;
+    }
+    markReturned(call, record, durationNs);
+    // A leaf's timestamp is that of its entry.
+    if (record.kind === "leaf") call.endNs = null;
+    const frame = frames.pop();
+    if (frame instanceof UnknownFrame) frame.settleHeir();
+    this.context.hold.leave(call);
+    const outer = frames.length === 0 ? null : frames[frames.length - 1];
+    if (outer instanceof UnknownFrame) outer.addChild(call);
+  }
+
+  private moveTo(stack: DepthStack, depth: number): void {
+    this.unwind(stack, depth, "lost");
+    while (stack.frames.length < depth) stack.frames.push(new UnknownFrame(this.context));
+  }
+
+  private unwind({ frames }: DepthStack, depth: number, exit: "open" | "lost"): void {
+    while (frames.length > depth) {
+      const frame = frames.pop();
+      if (frame instanceof UnknownFrame) frame.dismiss();
+      const call = callOf(frame);
+      if (call !== null) abandon(this.context, call, exit);
+    }
+  }
+}

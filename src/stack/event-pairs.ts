@@ -1,0 +1,81 @@
+import { type Fields, SYSCALL_SITE, type TraceRecord } from "../model/record.ts";
+import { syscallName } from "../model/syscalls.ts";
+import type { Trace } from "../model/trace.ts";
+import type { Facts } from "./survey.ts";
+
+export type EventPair = readonly [entry: string, exit: string];
+
+interface FrameKind {
+  readonly events: EventPair;
+  readonly site: string;
+  /** The field that tells one such frame from another, for its name. */
+  readonly detail?: string;
+  readonly isInterrupt?: true;
+}
+
+const STANDARD: readonly FrameKind[] = [
+  { events: ["irq_handler_entry", "irq_handler_exit"], site: "irq", detail: "name", isInterrupt: true },
+  { events: ["softirq_entry", "softirq_exit"], site: "softirq", detail: "action", isInterrupt: true },
+  { events: ["timer_expire_entry", "timer_expire_exit"], site: "timer", detail: "function" },
+  { events: ["hrtimer_expire_entry", "hrtimer_expire_exit"], site: "hrtimer", detail: "function" },
+  { events: ["workqueue_execute_start", "workqueue_execute_end"], site: "workqueue", detail: "function" },
+  { events: ["sys_enter", "sys_exit"], site: SYSCALL_SITE },
+];
+
+/** A second entry at one of these means that the exit of the first was lost. */
+export const NON_REENTRANT_SITES: ReadonlySet<string | null> = new Set([SYSCALL_SITE, "softirq", "timer", "workqueue"]);
+
+function customKind(events: EventPair): FrameKind {
+  const [entry, exit] = events.map((name) => name.slice(name.indexOf(":") + 1)) as [string, string];
+  const standard = STANDARD.find((kind) => kind.events[0] === entry && kind.events[1] === exit);
+  return standard ?? { events: [entry, exit], site: entry.replace(/_(?:entry|enter|start|begin)$/, "") };
+}
+
+/** Makes frames of the events that mark an entry and an exit. */
+export class EventPairs {
+  /** The user named the pairs, so they also apply among function calls. */
+  readonly areExplicit: boolean;
+  private readonly trace: Trace;
+  private readonly facts: Facts;
+  private readonly kinds = new Map<string, FrameKind>();
+
+  constructor(trace: Trace, facts: Facts, pairs: readonly EventPair[]) {
+    this.trace = trace;
+    this.facts = facts;
+    this.areExplicit = pairs.length > 0;
+    for (const kind of this.areExplicit ? pairs.map(customKind) : STANDARD) {
+      for (const name of kind.events) this.kinds.set(name, kind);
+    }
+  }
+
+  /** Turns an event of a pair into a probe record. Says whether it was one. */
+  convert(record: TraceRecord): boolean {
+    const { event } = record;
+    const kind = event === null ? undefined : this.kinds.get(event.name);
+    if (event === null || kind === undefined) return false;
+    const { facts } = this;
+    const [entry, exit] = kind.events;
+    if (!this.areExplicit && (facts.hasGraph || facts.hasFunctions || facts.hasProbes)) return false;
+    if (facts.eventNames.has(entry)) facts.learnSite(kind.site, true);
+    if (facts.eventNames.has(exit)) facts.learnSite(kind.site, false);
+    const isEntry = event.name === entry;
+    const name = this.nameOf(kind, event.fields);
+    record.kind = isEntry ? "probe-entry" : "probe-exit";
+    record.site = kind.site;
+    record.fn = name === null ? null : this.trace.symbols.fn(name);
+    record.inIrq ||= kind.isInterrupt === true;
+    if (!isEntry) record.retval = event.fields.get("ret") ?? null;
+    else if (kind.site === SYSCALL_SITE) record.args = event.fields.get("args") ?? null;
+    else if (kind.detail === undefined) record.args = event.text || null;
+    return true;
+  }
+
+  private nameOf({ site, detail }: FrameKind, fields: Fields): string | null {
+    if (site === SYSCALL_SITE) {
+      return fields.get("id") === "-1" ? null : `sys_${syscallName(this.trace, fields.get("id"))}`;
+    }
+    // trace-cmd prints function=tick_nohz_handler/0x0
+    const value = detail === undefined ? undefined : fields.get(detail)?.replace(/[+/]0x.*| \[.*/, "");
+    return value === undefined ? site : `${site}:${value}`;
+  }
+}

@@ -1,0 +1,197 @@
+import type { CallSink } from "../model/call.ts";
+import { DEFAULT_MAX_HELD, tooDeep } from "../model/limits.ts";
+import { isGraphRecord, type RecordSink, type TraceRecord } from "../model/record.ts";
+import type { Task } from "../model/task.ts";
+import type { Trace } from "../model/trace.ts";
+import { Ancestry } from "./ancestry.ts";
+import { BranchNester } from "./by-branch.ts";
+import { CallerNester } from "./by-caller.ts";
+import { DepthNester } from "./by-depth.ts";
+import { SiteNester } from "./by-site.ts";
+import { EventLevels } from "./event-levels.ts";
+import { type EventPair, EventPairs } from "./event-pairs.ts";
+import { Hold } from "./hold.ts";
+import { type Nester, noteOf } from "./nester.ts";
+import { Facts, Survey } from "./survey.ts";
+import { Tasks } from "./tasks.ts";
+
+export interface NestingOptions {
+  /** Pairs of events to draw as frames. Without any, the standard pairs are, in a trace that has no function calls. */
+  readonly nest?: readonly EventPair[] | undefined;
+  /** How many calls may wait for their callers' returns. */
+  readonly maxHeld?: number | undefined;
+  /** Never let one task's records overtake another's. */
+  readonly keepOrder?: boolean | undefined;
+}
+
+const PROBATION_RECORDS = 4096;
+
+/** Turns records, which have their tasks already, into balanced calls. */
+export function nestRecords(trace: Trace, options: NestingOptions, sink: CallSink): RecordSink {
+  const facts = new Facts();
+  return new Survey(facts, new Nesting(trace, facts, options, sink));
+}
+
+/** Sends each record to the nester for its kind, and tells the nesters about losses and task switches. */
+class Nesting implements RecordSink {
+  private readonly facts: Facts;
+  private readonly ancestry: Ancestry;
+  private readonly hold: Hold;
+  private readonly tasks = new Tasks((task) => this.pause(task));
+  private readonly pairs: EventPairs;
+  private readonly eventLevels: EventLevels | null;
+  private readonly byDepth: DepthNester;
+  private readonly bySite: SiteNester;
+  private readonly byCaller: CallerNester;
+  private readonly byBranch: BranchNester;
+  /** By task index. */
+  private readonly nesters: (Nester | null)[] = [];
+  /** Losses on CPUs that have no task yet, to be shown with the next. */
+  private readonly earlyLosses = new Map<number | null, TraceRecord>();
+
+  constructor(trace: Trace, facts: Facts, options: NestingOptions, sink: CallSink) {
+    this.facts = facts;
+    this.ancestry = new Ancestry(sink);
+    this.hold = new Hold(this.ancestry, options.maxHeld ?? DEFAULT_MAX_HELD);
+    this.pairs = new EventPairs(trace, facts, options.nest ?? []);
+    this.eventLevels = this.pairs.areExplicit ? new EventLevels() : null;
+    const context = { hold: this.hold, facts, ledger: trace.ledger };
+    this.byDepth = new DepthNester(context, options.keepOrder ? 1 : PROBATION_RECORDS);
+    this.bySite = new SiteNester(context);
+    this.byCaller = new CallerNester(context);
+    this.byBranch = new BranchNester(context);
+  }
+
+  record(record: TraceRecord): void {
+    if (isGraphRecord(record)) {
+      const task = this.taskOf(record);
+      this.eventLevels?.shift(task, record);
+      this.use(this.byDepth, task).record(task, record);
+    } else {
+      this.dispatch(record);
+    }
+    this.hold.release();
+    this.checkDepth();
+  }
+
+  flush(): void {
+    this.byDepth.flush();
+    this.hold.flush(false);
+    this.ancestry.flush();
+  }
+
+  finish(): void {
+    for (const loss of this.earlyLosses.values()) this.taskOf(loss);
+    this.closeAll();
+    this.hold.flush(true);
+    this.ancestry.finish();
+    this.checkDepth();
+  }
+
+  private dispatch(record: TraceRecord): void {
+    const { kind } = record;
+    if (kind === "switch") this.switchTask(record);
+    else if (kind === "loss") this.lose(record);
+    else if (kind === "gap") this.byDepth.doubtAll();
+    else if (kind === "restart") this.closeAll();
+    else {
+      const task = this.taskOf(record);
+      const nester = this.nesterFor(task, record);
+      if (nester !== null) this.use(nester, task).record(task, record);
+      else if (this.nesters[task.index] === this.byDepth) this.byDepth.record(task, record);
+      else this.hold.note(noteOf(task, record));
+    }
+  }
+
+  /** Null for a record that is to be a comment. Among richer records, probes and events are. */
+  private nesterFor(task: Task, record: TraceRecord): Nester | null {
+    const { hasGraph, hasFunctions } = this.facts;
+    if (record.kind === "branch") return this.byBranch;
+    if (record.kind === "function") return this.nesters[task.index] === this.byDepth ? null : this.byCaller;
+    if (record.event === null) return this.bySite;
+    const isPaired = this.pairs.convert(record);
+    if (hasGraph && isPaired) this.eventLevels?.shift(task, record);
+    if (hasGraph) return this.byDepth;
+    return hasFunctions || record.kind === "event" ? null : this.bySite;
+  }
+
+  private use(nester: Nester, task: Task): Nester {
+    const previous = this.nesters[task.index];
+    if (previous !== nester) {
+      previous?.close(task, "open");
+      while (this.nesters.length < task.index) this.nesters.push(null);
+      this.nesters[task.index] = nester;
+    }
+    return nester;
+  }
+
+  private taskOf(record: TraceRecord): Task {
+    const task = this.tasks.running(record);
+    if (this.earlyLosses.size > 0) {
+      const loss = this.earlyLosses.get(record.cpu);
+      this.earlyLosses.delete(record.cpu);
+      if (loss !== undefined) this.loseIn(task, loss);
+    }
+    return task;
+  }
+
+  private pause(task: Task): void {
+    this.nesters[task.index]?.pause(task);
+    this.hold.pause(task);
+  }
+
+  private switchTask({ cpu, pid, comm }: TraceRecord): void {
+    const unnamed = this.tasks.known(null, cpu);
+    const named = this.tasks.known(pid, cpu);
+    if (unnamed !== undefined && pid !== null) {
+      if (named !== undefined && this.byDepth.isInCall(named)) this.nesters[unnamed.index]?.close(unnamed, "lost");
+      else this.tasks.identify(unnamed, pid, comm);
+    }
+    // Lines without a CPU cannot show that their task has left it.
+    const leaving = named ?? this.tasks.known(pid, null);
+    if (leaving?.cpu === null) this.pause(leaving);
+  }
+
+  private lose(record: TraceRecord): void {
+    const { cpu, pid } = record;
+    this.byDepth.doubtAll();
+    const task = pid !== null || cpu === null ? this.tasks.running(record) : this.tasks.current(cpu);
+    if (task !== null) this.loseIn(task, record);
+    else if (this.earlyLosses.has(cpu)) this.loseIn(this.taskOf(record), record);
+    else this.earlyLosses.set(cpu, record.copy());
+    if (pid !== null) return;
+    // The CPU's idle task may have run in the lost stretch too, and so may any task that is on no CPU.
+    // Depths and names show later whether one did. Without depths, nothing would.
+    const idle = this.tasks.known(0, cpu);
+    if (idle !== undefined && idle !== task) this.nesters[idle.index]?.close(idle, "lost");
+    for (const other of this.bySite.tasksInCalls()) {
+      if (other.pid !== 0 && (other.cpu === null || this.tasks.current(other.cpu) !== other)) {
+        this.bySite.close(other, "lost");
+      }
+    }
+  }
+
+  private loseIn(task: Task, record: TraceRecord): void {
+    const nester = this.nesters[task.index];
+    if (nester === this.byDepth) {
+      this.byDepth.lose(task, record);
+    } else {
+      this.hold.note(noteOf(task, record));
+      nester?.close(task, "lost");
+    }
+  }
+
+  private closeAll(): void {
+    for (const task of this.tasks.all) {
+      this.nesters[task.index]?.close(task, "open");
+      this.hold.release();
+    }
+  }
+
+  private checkDepth(): void {
+    const line = this.ancestry.tooDeepLine;
+    if (line === null) return;
+    this.ancestry.tooDeepLine = null;
+    throw tooDeep(line);
+  }
+}

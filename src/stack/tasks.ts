@@ -1,0 +1,80 @@
+import { isGraphRecord, type TraceRecord } from "../model/record.ts";
+import { Task } from "../model/task.ts";
+
+/** Knows each task, and which one is on each CPU. */
+export class Tasks {
+  readonly all: Task[] = [];
+  private readonly byKey = new Map<number | string, Task>();
+  private readonly onCpu: (Task | null | undefined)[] = [];
+  /** The instance whose calls are nested with the events of all. */
+  private graphBuffer: number | null = null;
+  private hasSideBuffers = false;
+  private readonly onPause: (task: Task) => void;
+
+  constructor(onPause: (task: Task) => void) {
+    this.onPause = onPause;
+  }
+
+  /** The task that made `record`, which is from now on the one on its CPU. */
+  running(record: TraceRecord): Task {
+    const { cpu } = record;
+    if (record.buffer !== this.graphBuffer && isGraphRecord(record)) this.noticeBuffer(record.buffer);
+    const current = cpu === null ? null : this.onCpu[cpu];
+    const task = current?.pid === record.pid && !this.hasSideBuffers ? current : this.find(record);
+    if (task !== current) this.place(task, cpu);
+    if (record.comm !== null) task.comm = record.comm;
+    return task;
+  }
+
+  current(cpu: number): Task | null {
+    return this.onCpu[cpu] ?? null;
+  }
+
+  known(pid: number | null, cpu: number | null): Task | undefined {
+    return this.byKey.get(keyOf(pid, cpu));
+  }
+
+  /** Hands the stack that a CPU kept for want of a task to the task that a late banner has named. */
+  identify(task: Task, pid: number, comm: string | null): void {
+    this.byKey.delete(keyOf(null, task.cpu));
+    this.byKey.set(keyOf(pid, task.cpu), task);
+    task.pid = pid;
+    task.comm = comm;
+  }
+
+  private noticeBuffer(buffer: number): void {
+    if (this.graphBuffer === null) this.graphBuffer = buffer;
+    else this.hasSideBuffers = true;
+  }
+
+  private find(record: TraceRecord): Task {
+    let key: number | string = keyOf(record.pid, record.cpu);
+    // Two instances that both trace calls record each of them twice, so they cannot share a stack.
+    if (record.buffer !== this.graphBuffer && isGraphRecord(record)) key = `${key} in ${record.buffer}`;
+    let task = this.byKey.get(key);
+    if (task === undefined) {
+      task = new Task(this.all.length, record.pid);
+      this.all.push(task);
+      this.byKey.set(key, task);
+    }
+    return task;
+  }
+
+  private place(task: Task, cpu: number | null): void {
+    if (cpu === null) return;
+    const previous = this.onCpu[cpu];
+    if (previous) this.onPause(previous);
+    if (task.cpu !== null && this.onCpu[task.cpu] === task) {
+      this.onCpu[task.cpu] = null;
+      this.onPause(task);
+    }
+    this.onCpu[cpu] = task;
+    task.cpu = cpu;
+  }
+}
+
+/** Each CPU runs its own idle task, and all of them report pid 0. Where no task is known, the stack is the CPU's. */
+function keyOf(pid: number | null, cpu: number | null): number {
+  if (pid !== null && pid !== 0) return pid;
+  return -2 * ((cpu ?? -1) + 2) + (pid === null ? 1 : 0);
+}

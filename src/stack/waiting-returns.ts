@@ -1,0 +1,162 @@
+import { type Call, remarkAt, UNCOUNTED } from "../model/call.ts";
+import type { TraceRecord } from "../model/record.ts";
+import type { Fn } from "../model/symbols.ts";
+import { TAIL_CALLER } from "../parse/probes.ts";
+import type { Step } from "./hold.ts";
+import { type NesterContext, namedCaller } from "./nester.ts";
+
+/** How far past a function's address a return address may lie and still be taken to be in it. */
+const MAX_FUNCTION_BYTES = 4096n;
+
+/** A finished call, with all beneath it, whose caller may yet return. */
+export interface Tree {
+  readonly call: Call;
+  readonly caller: Fn | null;
+  /** Whether to draw a frame for a caller that never returns. Calls that have their entries do without. */
+  readonly showsCaller: boolean;
+  /** A blank just before it, and its last step. */
+  readonly start: Step;
+  readonly end: Step;
+}
+
+interface Link extends Tree {
+  /** The durations of all earlier links. */
+  readonly earlierNs: number;
+  previous: Link | null;
+  next: Link | null;
+  previousOfCaller: Link | null;
+  waiting: boolean;
+}
+
+const isAddress = (name: string): boolean => /^0x[\da-f]{1,16}$/.test(name);
+
+/** The calls inside one frame that have returned, in order. Each is linked and unlinked once, so the time is linear. */
+export class WaitingReturns {
+  private readonly context: NesterContext;
+  private first: Link | null = null;
+  private last: Link | null = null;
+  private readonly latestByCaller = new Map<string | undefined, Link>();
+  private totalNs = 0;
+
+  constructor(context: NesterContext) {
+    this.context = context;
+  }
+
+  get isEmpty(): boolean {
+    return this.first === null;
+  }
+
+  add({ call, caller, showsCaller, start, end }: Tree): void {
+    const link: Link = {
+      call,
+      caller,
+      showsCaller,
+      start,
+      end,
+      earlierNs: this.totalNs,
+      previous: this.last,
+      next: null,
+      previousOfCaller: this.latestByCaller.get(caller?.name) ?? null,
+      waiting: true,
+    };
+    if (this.last === null) this.first = link;
+    else this.last.next = link;
+    this.last = link;
+    this.latestByCaller.set(caller?.name, link);
+    this.totalNs += call.durationNs ?? 0;
+  }
+
+  /**
+   * Takes out the children of the function that returns in `record`, and all that lies between them, such as an
+   * interrupt. Gives the step before the first. Durations, where there are any, keep a recursive call from taking
+   * the children of its outer self.
+   */
+  adopt(record: TraceRecord): Step | null {
+    let first = this.last !== null && this.isUnnamedChild(this.last, record) ? this.last : null;
+    let link = record.fn === null ? null : this.latestByCaller.get(record.fn.name);
+    for (; link?.waiting; link = link.previousOfCaller) {
+      if (record.durationNs !== null && this.totalNs - link.earlierNs > record.durationNs) break;
+      first = link;
+    }
+    if (first === null) return null;
+    this.settleFrom(first, record.fn);
+    return first.start;
+  }
+
+  /** The frame around them, a call of `owner`, has ended. */
+  settleAll(owner: Fn | null): void {
+    if (this.first !== null) this.settleFrom(this.first, owner);
+  }
+
+  /** Lets the oldest go, with its neighbours that have the same caller. */
+  giveUpOldest(owner: Fn | null, full: boolean): void {
+    const { first } = this;
+    if (first === null) return;
+    const rest = this.settleGroup(first, owner);
+    for (let link: Link | null = first; link !== null && link !== rest; ) {
+      if (full && link.showsCaller) this.context.ledger.count("flushed", 0);
+      if (this.latestByCaller.get(link.caller?.name) === link) this.latestByCaller.delete(link.caller?.name);
+      const next: Link | null = link.next;
+      link.previous = link.next = link.previousOfCaller = null;
+      link = next;
+    }
+    this.first = rest;
+    if (rest === null) this.last = null;
+    else rest.previous = null;
+  }
+
+  /** A trace that is one tree needs no frame around it, only a line that says where it was called from. */
+  giveUpLoneTree(): boolean {
+    const { first } = this;
+    if (first === null || first !== this.last || !this.needsFrame(first, null)) return false;
+    const note = remarkAt(first.call, UNCOUNTED, `in ${first.caller?.label}`);
+    this.context.hold.insert(first.start, { kind: "note", note });
+    this.settleFrom(first, first.caller);
+    return true;
+  }
+
+  /** A tail call names no caller, and trace-cmd's text gives only a return address. */
+  private isUnnamedChild({ caller, call }: Link, { site, fn }: TraceRecord): boolean {
+    if (caller?.name === TAIL_CALLER) return true;
+    if (caller === null || site === null || call.fn === fn || !isAddress(caller.name) || !isAddress(site)) return false;
+    const offset = BigInt(caller.name) - BigInt(site);
+    return offset > 0n && offset < MAX_FUNCTION_BYTES;
+  }
+
+  private needsFrame({ caller, showsCaller }: Link, owner: Fn | null): boolean {
+    if (!showsCaller || caller === null) return false;
+    return caller.name !== owner?.name && caller.name !== TAIL_CALLER && !isAddress(caller.name);
+  }
+
+  private settleFrom(first: Link, owner: Fn | null): void {
+    for (let link: Link | null = first; link !== null; ) link = this.settleGroup(link, owner);
+    const kept = first.previous;
+    for (let link = this.last; link !== null && link !== kept; link = link.previous) {
+      if (link.previousOfCaller?.waiting) this.latestByCaller.set(link.caller?.name, link.previousOfCaller);
+      else this.latestByCaller.delete(link.caller?.name);
+    }
+    this.totalNs = first.earlierNs;
+    this.last = kept;
+    if (kept === null) this.first = null;
+    else kept.next = null;
+  }
+
+  /** Settles `first` and those after it that share its caller's frame. Gives the next one. */
+  private settleGroup(first: Link, owner: Fn | null): Link | null {
+    const { hold } = this.context;
+    const caller = this.needsFrame(first, owner) ? first.caller : null;
+    let last = first;
+    for (;;) {
+      last.waiting = false;
+      hold.settle(last.start);
+      if (caller === null || last.next?.caller !== caller) break;
+      last = last.next;
+    }
+    if (caller !== null) {
+      const call = namedCaller(caller, first.call);
+      hold.insert(first.start, { kind: "enter", call });
+      hold.insert(last.end, { kind: "leave", call });
+    }
+    return last.next;
+  }
+}
