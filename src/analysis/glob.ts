@@ -1,0 +1,40 @@
+import type { Fn } from "../model/symbols.ts";
+
+/** `*`, `?` and `[a-z]`. Unlike in a path, `*` also matches `/`, which task names have. */
+export function globMatcher(glob: string): (text: string) => boolean {
+  // A bracket after a space is a module, as in "ext4_* [ext4]", or part of a task's name.
+  const source = glob.replace(/(?<! )\[(!?)([\w-]+)\]|[\\^$.|+(){}[\]?]/g, (token, not: string, set?: string) => {
+    if (set !== undefined)
+      return `[${not ? "^" : ""}${set.replace(/(.)-(.)/g, (range, a, b) => (a <= b ? range : ""))}]`;
+    return token === "?" ? "." : `\\${token}`;
+  });
+  // Each piece between stars is found once, from the left. One expression with all the stars could backtrack for long.
+  const parts = source.split("*");
+  const pieces = parts.map(
+    (part, index) => new RegExp(`${index === 0 ? "^" : ""}${part}${index === parts.length - 1 ? "$" : ""}`, "gs"),
+  );
+  return (text) => {
+    let at = 0;
+    return pieces.every((piece) => {
+      piece.lastIndex = at;
+      const found = piece.test(text);
+      at = piece.lastIndex;
+      return found;
+    });
+  };
+}
+
+/** A pattern for `foo` also matches `foo.isra.0` and `foo [ext4]`. */
+export function functionMatcher(globs: readonly string[]): (fn: Fn | null) => boolean {
+  const matchers = globs.map(globMatcher);
+  const verdicts = new Map<Fn, boolean>();
+  return (fn) => {
+    if (fn === null) return false;
+    let verdict = verdicts.get(fn);
+    if (verdict === undefined) {
+      verdict = matchers.some((matches) => matches(fn.name) || matches(fn.baseName) || matches(fn.label));
+      verdicts.set(fn, verdict);
+    }
+    return verdict;
+  };
+}
