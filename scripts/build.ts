@@ -1,0 +1,30 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync, rmSync } from "node:fs";
+import { build } from "esbuild";
+
+rmSync("dist", { recursive: true, force: true });
+
+// A hundred small modules would take longer to load than a small trace takes to draw.
+await build({
+  entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts" },
+  outdir: "dist",
+  bundle: true,
+  splitting: true,
+  packages: "external",
+  platform: "node",
+  format: "esm",
+  target: "node20",
+});
+
+// The page carries its libraries with it, and so must name them and their licences.
+const page = { bundle: true, minify: true, outdir: "dist/page", target: "es2023" };
+const { metafile } = await build({ ...page, entryPoints: ["src/page/main.ts"], write: false, metafile: true });
+const libraries = new Set(Object.keys(metafile.inputs).flatMap((path) => /^node_modules\/[^/]+/.exec(path) ?? []));
+const credits = [...libraries].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const copyright = /^Copyright.*\d.*$/m.exec(readFileSync(`${folder}/LICENSE`, "utf8"))?.[0] ?? "";
+  return `${name} ${version} (${license}) ${copyright}`;
+});
+await build({ ...page, entryPoints: ["src/page/main.ts"], banner: { js: `/*! Includes:\n${credits.join("\n")}\n*/` } });
+
+execFileSync("tsc", ["-p", "tsconfig.build.json"], { stdio: "inherit" });

@@ -1,0 +1,56 @@
+import { unmatchedFunction } from "../../analysis/filter-advice.ts";
+import { functionMatcher } from "../../analysis/glob.ts";
+import { Histogram } from "../../analysis/histogram.ts";
+import { Report } from "../../analysis/report.ts";
+import { callPipeline } from "../../calls.ts";
+import { CallConsumer } from "../../model/call.ts";
+import { UsageError } from "../../model/limits.ts";
+import { Trace } from "../../model/trace.ts";
+import {
+  DEFAULT_SORT,
+  REPORT_FIGURES,
+  REPORT_KEYS,
+  type ReportSort,
+  reportColumns,
+  sortReport,
+} from "../../render/report-table.ts";
+import { csvTable, histogramTable, jsonTable, textTable } from "../../render/table.ts";
+import type { Action, REPORT_OPTIONS } from "../commands.ts";
+import { oneOf } from "../option-kinds.ts";
+import { callOptions, tableFormat } from "../options.ts";
+
+const SORTS = [...Object.keys(REPORT_FIGURES), "name"] as ReportSort[];
+
+const showHistogram: Action<typeof REPORT_OPTIONS> = async (run, values) => {
+  const format = tableFormat(values);
+  const globs = values.histogram ? [values.histogram] : values.function;
+  if (globs === undefined) throw new UsageError("--histogram needs a function, as in --histogram vfs_write");
+  const matches = functionMatcher(globs);
+  const [trace, histogram, sink] = [new Trace(), new Histogram(), new CallConsumer()];
+  sink.leave = ({ fn, durationNs }) => {
+    if (durationNs !== null && matches(fn)) histogram.add(durationNs);
+  };
+  await run.readThenWrite(trace, callPipeline(trace, callOptions(values), sink), () => {
+    const buckets = histogram.buckets();
+    if (buckets.length === 0)
+      trace.ledger.notices.add(
+        unmatchedFunction(trace, "--histogram", globs.join()) ?? `no call of ${globs} has a duration`,
+      );
+    if (format === "json") return jsonTable(buckets);
+    return format === "csv" ? csvTable(["fromNs", "toNs", "count"], buckets) : histogramTable(buckets);
+  });
+};
+
+export const execute: Action<typeof REPORT_OPTIONS> = async (run, values) => {
+  if (values.histogram !== undefined) return showHistogram(run, values, null);
+  const format = tableFormat(values);
+  const sort = oneOf(SORTS)(values.sort ?? DEFAULT_SORT);
+  const [trace, report] = [new Trace(), new Report(values.by)];
+  await run.readThenWrite(trace, callPipeline(trace, callOptions(values), report), () => {
+    const rows = sortReport(report.rows(), sort).slice(0, values.top);
+    if (format === "json") return jsonTable(rows);
+    return format === "csv"
+      ? csvTable(REPORT_KEYS, rows)
+      : textTable(reportColumns(rows, values.by ?? "function"), rows, values.unit ?? "auto");
+  });
+};

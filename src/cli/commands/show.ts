@@ -1,0 +1,38 @@
+import { callPipeline } from "../../calls.ts";
+import { Trace } from "../../model/trace.ts";
+import { createGraph } from "../../render/graph.ts";
+import type { Palette } from "../../render/style.ts";
+import type { Action, SHOW_OPTIONS } from "../commands.ts";
+import { callOptions } from "../options.ts";
+
+async function loadPalette(): Promise<Palette> {
+  const colors = (await import("ansi-colors")).default.create();
+  // It would decide by FORCE_COLOR alone.
+  colors.enabled = true;
+  return {
+    slow: colors.yellow,
+    verySlow: colors.bold.yellow,
+    error: colors.red,
+    interrupt: colors.magenta,
+    comment: colors.dim,
+    separator: colors.cyan,
+  };
+}
+
+export const execute: Action<typeof SHOW_OPTIONS> = async (run, values) => {
+  const when = values["no-color"] ? "never" : (values.color ?? "auto");
+  const { NO_COLOR, TERM } = process.env;
+  const hasColor =
+    when === "auto" ? run.destination.kind !== "plain" && !NO_COLOR && TERM !== "dumb" : when === "always";
+  const options = {
+    ...values,
+    ...callOptions(values),
+    keepOrder: values.order === "time",
+    groupBy: values["group-by"],
+    maxLines: values["max-lines"],
+    palette: hasColor ? await loadPalette() : undefined,
+  };
+  const trace = new Trace();
+  const { sink, pages } = createGraph(trace, options, run.out);
+  await run.readThenWrite(trace, callPipeline(trace, options, sink), () => pages.rest(), true);
+};

@@ -1,0 +1,59 @@
+import { type OpenStack, OpenStacks } from "../../analysis/open-stacks.ts";
+import { callPipeline } from "../../calls.ts";
+import type { Call } from "../../model/call.ts";
+import { formatDuration, plural } from "../../model/duration.ts";
+import { labelOf } from "../../model/symbols.ts";
+import { taskLabel } from "../../model/task.ts";
+import { Trace } from "../../model/trace.ts";
+import { printable } from "../../render/printable.ts";
+import { csvTable, jsonTable } from "../../render/table.ts";
+import type { Action, STACKS_OPTIONS } from "../commands.ts";
+import { callOptions, tableFormat } from "../options.ts";
+
+const KEYS = ["pid", "comm", "cpu", "depth", "name", "module", "args", "startNs", "openNs"] as const;
+
+export const execute: Action<typeof STACKS_OPTIONS> = async (run, values) => {
+  const format = tableFormat(values);
+  const [trace, open] = [new Trace(), new OpenStacks()];
+  const { clock, ledger } = trace;
+  const openNs = ({ startNs, exit }: Call): number | null =>
+    startNs === null || open.endNs === null || exit !== "open" ? null : open.endNs - startNs;
+
+  const rowsOf = ({ task, calls }: OpenStack) =>
+    calls.map((call) => ({
+      pid: task.pid,
+      comm: task.comm,
+      cpu: task.cpu,
+      depth: call.depth,
+      name: call.fn?.name ?? null,
+      module: call.fn?.module ?? null,
+      args: call.args,
+      startNs: call.startNs === null ? null : Number(clock.absoluteDigits(call.startNs)),
+      openNs: openNs(call),
+    }));
+
+  function* linesOf({ task, calls, isLastCall }: OpenStack): Generator<string> {
+    const place = task.cpu === null ? "" : `, last on cpu ${task.cpu}`;
+    yield `${taskLabel(task.pid, task.comm)}${place}${isLastCall ? ": its last call, as no returns were traced" : ""}`;
+    let level = 0;
+    for (const call of calls) {
+      if (call.level > level)
+        yield `${"  ".repeat(level + 1)}/* ${plural(call.level - level, "call")} whose entry is not in the trace */`;
+      level = call.level + 1;
+      const age = openNs(call) === null ? "" : `, for ${formatDuration(openNs(call), values.unit)}`;
+      const since = call.startNs === null ? "" : ` since ${clock.format(call.startNs)}${age}`;
+      yield `${"  ".repeat(level)}${labelOf(call.fn)}(${call.args ?? ""})${since}`;
+    }
+  }
+
+  await run.readThenWrite(trace, callPipeline(trace, callOptions(values), open), () => {
+    const stacks = open.stacks();
+    ledger.forget("leftOpen");
+    if (stacks.length === 0) ledger.notices.add("no task was inside a traced call when the trace ended");
+    else if (open.endNs === null)
+      ledger.notices.add("the trace has no timestamps to say since when; record with funcgraph-abstime");
+    if (format === "json") return jsonTable(stacks.flatMap(rowsOf));
+    if (format === "csv") return csvTable(KEYS, stacks.flatMap(rowsOf));
+    return stacks.map((stack, index) => `${index > 0 ? "\n" : ""}${[...linesOf(stack)].map(printable).join("\n")}\n`);
+  });
+};

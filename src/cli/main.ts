@@ -1,0 +1,77 @@
+import { isatty } from "node:tty";
+import { OutputError, TraceError, UsageError } from "../model/limits.ts";
+import { parseCommandLine } from "./command-line.ts";
+import { ClosedPipe } from "./destination.ts";
+import { readOptions } from "./option-kinds.ts";
+import { INPUT_OPTIONS } from "./options.ts";
+import { Run, STDIN, warn } from "./run.ts";
+
+const USAGE = `Usage: fgraph [options] FILE...      or      cat trace_pipe | fgraph
+
+To trace a running kernel, as root:
+
+  cd /sys/kernel/tracing
+  echo vfs_write > set_graph_function
+  echo funcgraph-proc > trace_options
+  echo function_graph > current_tracer
+  echo 1 > tracing_on
+  cat trace_pipe | fgraph
+
+Stop with Ctrl-C, then: echo nop > current_tracer
+For all commands and options: fgraph --help
+`;
+
+const STATUS = { ok: 0, failed: 1, usage: 2, interrupted: 130 } as const;
+
+let run: Run | null = null;
+
+async function main(): Promise<number> {
+  const line = await parseCommandLine(process.argv.slice(2));
+  if (line === null) return STATUS.ok;
+  const { command, flags, operands } = line;
+  const values = readOptions(command.options, flags, process.env);
+  const common = readOptions(INPUT_OPTIONS, flags, process.env);
+  const preset = command.presets?.find((name) => name === operands[0]) ?? null;
+  const files = operands.slice(preset === null ? 0 : 1);
+  if (files.filter((file) => file === STDIN).length > 1) throw new UsageError("standard input can be read only once");
+  if (files.length === 0 && isatty(0)) {
+    process.stderr.write(USAGE);
+    return STATUS.usage;
+  }
+
+  const { execute } = await command.load();
+  run = await Run.start(files.length > 0 ? files : [STDIN], common, !command.isForPrograms);
+  try {
+    await execute(run, values, preset);
+  } catch (error) {
+    await run.destination.close(false);
+    throw error;
+  }
+  await run.destination.close(!run.wasCutShort);
+  run.report();
+  if (run.wasCutShort) return STATUS.interrupted;
+  return common.strict && run.isDamaged ? STATUS.failed : STATUS.ok;
+}
+
+function explain(error: unknown): number {
+  if (error instanceof ClosedPipe) return STATUS.ok;
+  const isExpected = error instanceof UsageError || error instanceof TraceError || error instanceof OutputError;
+  warn(isExpected ? error.message : `internal error, please report it: ${error}`);
+  return error instanceof UsageError ? STATUS.usage : STATUS.failed;
+}
+
+function exit(status: number): void {
+  if (run?.hasStuckRead) {
+    // Node waits for its threads on exit, so only a signal can end it.
+    process.emit("exit", status);
+    process.removeAllListeners("SIGINT").kill(process.pid, "SIGINT");
+  }
+  process.exit(status);
+}
+
+process.stderr.on("error", () => {});
+// These would otherwise skip the removal of a half-written file.
+process.on("SIGTERM", () => exit(143)).on("SIGHUP", () => exit(129));
+const status = await main().catch(explain);
+// An open pipe on standard input would keep the process alive, so it exits by itself, once all is written.
+process.stdout.on("error", () => {}).write("", () => process.stderr.write("", () => exit(status)));

@@ -1,0 +1,94 @@
+import type { Instant } from "../analysis/filters.ts";
+import type { CallOptions } from "../calls.ts";
+import { parseDuration, UNITS } from "../model/duration.ts";
+import { DEFAULT_MAX_HELD, MAX_CPUS, UsageError } from "../model/limits.ts";
+import { ARCHITECTURES } from "../model/trace.ts";
+import { FORMATS, type InputFormat } from "../parse/formats.ts";
+import type { TableFormat } from "../render/table.ts";
+import type { EventPair } from "../stack/event-pairs.ts";
+import { choice, commaList, flag, inGroup, integer, repeated, text, type Values, value } from "./option-kinds.ts";
+
+function eventPair(word: string): EventPair[] {
+  const [entry, exit, ...rest] = word.split(",");
+  if (!entry || !exit || rest.length > 0 || entry === exit)
+    throw new UsageError(`"${word}" is not two events, as in softirq_entry,softirq_exit`);
+  return [[entry, exit]];
+}
+
+function cpuRange(word: string): number[] {
+  const [first = 0, last = first, ...rest] = word.split("-").map(integer(0));
+  if (rest.length > 0 || last < first || last >= MAX_CPUS)
+    throw new UsageError(`"${word}" is not a CPU or a range such as 0-3`);
+  return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
+}
+
+function timeRange(word: string): { from: Instant | undefined; to: Instant | undefined } {
+  const ends = word.split("~").map((end): Instant | undefined => {
+    if (end === "") return undefined;
+    return /^\d+(?:\.\d*)?$/.test(end) ? { timestamp: end } : { elapsedNs: parseDuration(end) };
+  });
+  const [from, to] = ends;
+  if (ends.length !== 2 || (from ?? to) === undefined)
+    throw new UsageError(`"${word}" is not a span such as 812.5~813 or 10ms~`);
+  const isBackward =
+    from &&
+    to &&
+    ("timestamp" in from
+      ? "timestamp" in to && Number(from.timestamp) > Number(to.timestamp)
+      : "elapsedNs" in to && from.elapsedNs > to.elapsedNs);
+  if (isBackward) throw new UsageError(`"${word}" ends before it begins`);
+  return { from, to };
+}
+
+export const INPUT_OPTIONS = inGroup("Input and output:", {
+  "input-format": choice("Override the detection", ["auto", ...Object.keys(FORMATS)] as InputFormat[]),
+  arch: choice("The machine of raw system call numbers", ARCHITECTURES),
+  "max-held": value(`How many calls or events may be held (default ${DEFAULT_MAX_HELD})`, integer(1)),
+  strict: flag("Exit with status 1 on any damage in the input"),
+  output: value("Write to this file", text, "o"),
+  "no-pager": flag("Do not show a saved file through $PAGER"),
+});
+
+export const NEST_OPTION = inGroup("Input and output:", {
+  nest: repeated("Draw ENTRY,EXIT events as frames; repeatable", eventPair),
+});
+
+export const CALL_OPTIONS = {
+  ...inGroup("Filters:", {
+    function: repeated("Only these calls (a glob), and all beneath them", commaList(text), "F"),
+    notrace: repeated("All but these calls and all beneath them", commaList(text), "N"),
+    hide: repeated("All but these frames; their children move up", commaList(text), "H"),
+    caller: repeated("Only the paths that lead to these calls", commaList(text), "C"),
+    depth: value("Only this many levels", integer(1), "D"),
+    "min-time": value("Only calls at least this long, such as 1ms", parseDuration, "t"),
+    range: value("Only a span: 812.5~813 in timestamps, or 10ms~20ms from the start", timeRange, "r"),
+    pid: repeated("Only these pids", commaList(integer(0)), "p"),
+    comm: repeated("Only tasks with this name (a glob)", (word) => [text(word)]),
+    cpu: repeated("Only these CPUs, such as 0,2-3", (word) => commaList(cpuRange)(word).flat()),
+    "no-irqs": flag("All but interrupts"),
+    errors: {
+      ...repeated("Only the paths of returned errors, or with =EEXIST of that one", (word) =>
+        /^(?:any|true)$/.test(word) ? [] : commaList(text)(word),
+      ),
+      bare: "any",
+    },
+    slowest: value("Only the N slowest outermost calls, or calls of -F", integer(1)),
+  }),
+  ...INPUT_OPTIONS,
+  ...NEST_OPTION,
+};
+
+export const TABLE_OPTIONS = inGroup("Table:", {
+  json: flag("Print JSON"),
+  csv: flag("Print CSV"),
+  unit: choice("The unit of times in text", UNITS),
+});
+
+export function callOptions(values: Values<typeof CALL_OPTIONS>): CallOptions {
+  return { ...values, minTimeNs: values["min-time"], noIrqs: values["no-irqs"], maxHeld: values["max-held"] };
+}
+
+export function tableFormat({ json, csv }: { readonly json: boolean; readonly csv: boolean }): TableFormat {
+  if (json && csv) throw new UsageError("--json does not go with --csv");
+  return json ? "json" : csv ? "csv" : "text";
+}

@@ -1,0 +1,155 @@
+import { fstatSync, type Stats, statSync } from "node:fs";
+import { basename } from "node:path";
+import { isatty } from "node:tty";
+import { type Input, nameOf } from "../input/byte-source.ts";
+import { describeFinding } from "../model/ledger.ts";
+import { OutputError, TraceError } from "../model/limits.ts";
+import type { RecordSink } from "../model/record.ts";
+import type { Trace } from "../model/trace.ts";
+import { pump } from "../pump.ts";
+import { ByteBuffer } from "../render/byte-buffer.ts";
+import { printable } from "../render/printable.ts";
+import { type Destination, fileOutput, isSameFile, standardOutput } from "./destination.ts";
+import type { Values } from "./option-kinds.ts";
+import type { INPUT_OPTIONS } from "./options.ts";
+import { Progress } from "./progress.ts";
+
+const WRITE_BYTES = 256 * 1024;
+export const STDIN = "-";
+
+export const warn = (message: string): void => void process.stderr.write(`fgraph: ${printable(message)}\n`);
+
+function statOf(file: string): Stats | undefined {
+  try {
+    return file === STDIN ? fstatSync(0) : statSync(file);
+  } catch {
+    // Opening it will say what is wrong.
+    return undefined;
+  }
+}
+
+function inputOf(file: string): Input {
+  if (file !== STDIN) return file;
+  const name = "standard input";
+  const stats = statOf(file);
+  return stats?.isFile() || stats?.isDirectory() ? { fd: 0, name } : Object.assign(process.stdin, { name });
+}
+
+/** One run of a command: its inputs, its output, Ctrl-C, and what is said on standard error at the end. */
+export class Run {
+  readonly files: readonly string[];
+  /** Commands write here. It is passed on after each batch of input. */
+  readonly out = new ByteBuffer(WRITE_BYTES);
+  readonly destination: Destination;
+  /** Ctrl-C stopped the reading of a file, so the result is of only a part. For a pipe it is the usual end. */
+  wasCutShort = false;
+  /** A thread is stuck in a read of something like trace_pipe, and would keep the process from exiting. */
+  hasStuckRead = false;
+  /** The output itself says what was not clean. */
+  isQuiet = false;
+  private readonly options: Values<typeof INPUT_OPTIONS>;
+  private readonly interrupt = new AbortController();
+  private readonly traces: { readonly trace: Trace; readonly label: string }[] = [];
+
+  private constructor(files: readonly string[], options: Values<typeof INPUT_OPTIONS>, pager: Destination | null) {
+    this.files = files;
+    this.options = options;
+    if (options.output === undefined && files.some((file) => isSameFile(statOf(file), fstatSync(1)))) {
+      throw new OutputError("will not write to standard output, which is an input");
+    }
+    this.destination =
+      options.output === undefined || options.output === "-"
+        ? (pager ?? standardOutput())
+        : this.openFile(options.output);
+    process.on("SIGINT", () => {
+      // The pager has its own use for Ctrl-C, and must not be left behind on the terminal.
+      if (this.interrupt.signal.aborted && pager === null) process.exit(130);
+      this.interrupt.abort();
+    });
+  }
+
+  static async start(files: readonly string[], options: Values<typeof INPUT_OPTIONS>, mayPage: boolean): Promise<Run> {
+    const isSaved = (file: string): boolean => statOf(file)?.isFile() === true && statOf(file)?.size !== 0;
+    const pages = mayPage && options.output === undefined && !options["no-pager"] && isatty(1) && files.every(isSaved);
+    return new Run(files, options, pages ? (await import("./pager.ts")).pagerOutput(process.env) : null);
+  }
+
+  get title(): string {
+    return this.files.map((file) => basename(nameOf(inputOf(file)))).join(", ");
+  }
+
+  get isDamaged(): boolean {
+    return this.traces.some(({ trace }) => trace.ledger.damaged);
+  }
+
+  openFile(path: string): Destination {
+    return fileOutput(path, this.files.map(statOf));
+  }
+
+  /** Reads the run's files, or some of them, into `sink`. Only a graph may look at the clock. */
+  async read(trace: Trace, sink: RecordSink, { files = this.files, flushWhenQuiet = false } = {}): Promise<void> {
+    this.traces.push({ trace, label: files === this.files ? "" : `${files.join(", ")}: ` });
+    const { arch, "input-format": inputFormat } = this.options;
+    const { signal } = this.interrupt;
+    let progress = isatty(2) ? new Progress() : null;
+    try {
+      for await (const state of pump(files.map(inputOf), trace, sink, { arch, inputFormat, signal, flushWhenQuiet })) {
+        this.hasStuckRead =
+          state.waiting && state.live && files.some((file) => file !== STDIN || statOf(file)?.isFile());
+        this.wasCutShort = signal.aborted && !state.live;
+        // Output on the terminal is progress enough.
+        if (this.out.length > 0 && this.destination.kind !== "plain") {
+          progress?.clear();
+          progress = null;
+        }
+        // Until a record has been read, the input may turn out to be no trace.
+        if (trace.ledger.formats.size > 0) await this.drain();
+        progress?.show(state.progress);
+      }
+    } finally {
+      progress?.clear();
+    }
+  }
+
+  /** Reads, and then writes what `rest` gives. What could be read is still written when the input fails part-way. */
+  async readThenWrite(
+    trace: Trace,
+    sink: RecordSink,
+    rest: () => Iterable<string | Uint8Array>,
+    flushWhenQuiet = false,
+  ): Promise<void> {
+    try {
+      await this.read(trace, sink, { flushWhenQuiet });
+    } catch (error) {
+      if (error instanceof TraceError && trace.ledger.formats.size > 0) await this.write(rest());
+      throw error;
+    }
+    await this.write(rest());
+  }
+
+  async write(pieces: Iterable<string | Uint8Array>): Promise<void> {
+    for (const piece of pieces) {
+      if (typeof piece === "string") this.out.text(piece);
+      else this.out.raw(piece);
+      if (this.out.length >= WRITE_BYTES) await this.drain();
+    }
+    await this.drain();
+  }
+
+  /** Sums up what was not clean. */
+  report(): void {
+    for (const { trace, label } of this.isQuiet ? [] : this.traces) {
+      for (const message of [...trace.ledger.findings().map(describeFinding), ...trace.ledger.notices])
+        warn(label + message);
+    }
+    if (this.wasCutShort)
+      warn(
+        `interrupted; ${this.options.output === undefined ? "this is only part of the trace" : "nothing was written"}`,
+      );
+  }
+
+  private async drain(): Promise<void> {
+    if (this.out.length > 0) await this.destination.write(this.out.contents());
+    this.out.length = 0;
+  }
+}
