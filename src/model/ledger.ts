@@ -153,6 +153,8 @@ export class Ledger {
     if (line === 0 || finding.firstLines.length === FIRST_LINES) return;
     const place = file === null ? String(line) : `${file}:${line}`;
     if (!finding.firstLines.includes(place)) finding.firstLines.push(place);
+    // Open calls are closed from the innermost, which is the latest.
+    if (file === null) finding.firstLines.sort((a, b) => Number(a) - Number(b));
   }
 
   countLoss(lost: number | null, line: number, file: string | null = null): void {

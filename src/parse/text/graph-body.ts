@@ -3,6 +3,7 @@ import { detach, type Symbols } from "../../model/symbols.ts";
 import { functionAt } from "../probes.ts";
 
 const NAME = String.raw`(?:[\w.$?]+(?::[\w.:/-]+)?|\(null\))(?: \[[\w-]+\])?`;
+const WHOLE_NAME = new RegExp(`^${NAME}$`);
 // trace-cmd's suffixes: " (2)" is the depth, " (ret=0x0)" the return value.
 const SUFFIXES = String.raw`(?: \((\d+)\))?(?: \(ret=([^\s)]+)\))?$`;
 // f(a=1) { /* <-g+0x1c/0x90 */        f(); /* <-g ret=0x1 */        f() /* <-g */ {
@@ -21,6 +22,8 @@ export function isBareBody(text: string): boolean {
   const args = CALL.exec(text)?.[2];
   return args === undefined ? CLOSE.test(text) : args === "" || /^\w+=/.test(args);
 }
+
+export const isName = (text: string): boolean => WHOLE_NAME.test(text);
 
 export function named(symbols: Symbols, name: string): TraceRecord["fn"] {
   if (name === "?" || name === "(null)") return null;

@@ -9,7 +9,7 @@ const ABSTIME = / *(\d+)\.(\d{6,9}) +\|/y;
 // It looks like a duration, but the CPU follows it.
 const RELTIME = / *(\d+) us +\|(?= +\d+\))/y;
 const CPU = / *(\d{1,4})\)/y;
-export const TASK = / *(?![ |]|\/\*)(.{0,15}?)-(\d{1,10}) *\|/y;
+const TASK = / *(?![ |]|\/\*)(.{0,15}?)-(\d{1,10}) *\|/y;
 // Before 5.1 no bar follows the flags.
 const FLAGS_COLUMN = new RegExp(String.raw` *(${FLAGS})(?: \||(?= +[|\d=<]| *[+!#*@$] ))`, "y");
 const DURATION = / *(?:(?:[+!#*@$] *)?(\d+)(?:\.(\d+))? us *)?\|/y;

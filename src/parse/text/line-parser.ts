@@ -9,6 +9,7 @@ import { EventBodyReader } from "./event-body.ts";
 import { EventColumnReader } from "./event-columns.ts";
 import { isBareBody, readGraphBody } from "./graph-body.ts";
 import { isInterruptMarker, readGraphColumns } from "./graph-columns.ts";
+import { IdleFolds } from "./idle-folds.ts";
 import { isDecoration, readBanner, readLoss, readOverruns, readStackFrame, recordingBegun } from "./notices.ts";
 import { PrinterMemory } from "./printer-memory.ts";
 import { readReturnLine } from "./return-tracer.ts";
@@ -36,6 +37,7 @@ export class LineParser {
   private readonly format: InputFormat;
   private readonly file: string | null;
   private readonly sink: RecordSink;
+  private readonly idleFolds = new IdleFolds((record) => this.sink.record(record));
   private readonly record = new TraceRecord();
   private readonly columns: EventColumnReader;
   private readonly bodies: EventBodyReader;
@@ -80,11 +82,21 @@ export class LineParser {
       this.trace.ledger.formats.add(format);
     }
     if (format === "graph" && record.event === null) this.memory.complete(record);
-    this.sink.record(record);
+    this.emit(record);
   }
 
-  /** Ends the record that was waiting for more lines. */
+  /** Passes on all that waits for more lines. */
   flush(): void {
+    this.endUnfinished();
+    this.idleFolds.release(0);
+  }
+
+  private emit(record: TraceRecord): void {
+    if (this.lastFormat === "trace-cmd" || !this.idleFolds.isEmpty) this.idleFolds.push(record);
+    else this.sink.record(record);
+  }
+
+  private endUnfinished(): void {
     if (this.unfinished === null) return;
     const { kind, record, parts } = this.unfinished;
     this.unfinished = null;
@@ -96,11 +108,11 @@ export class LineParser {
     } else if (parts.length > 0) {
       record.kind = "event";
       record.event = stackEvent(parts);
-      this.sink.record(record);
+      this.emit(record);
     }
   }
 
-  private allows(format: TextFormat): boolean {
+  allows(format: TextFormat): boolean {
     return this.format === "auto" || this.format === format;
   }
 
@@ -131,7 +143,7 @@ export class LineParser {
       const isWhole = body.endsWith("*/");
       const parts = [(isWhole ? body.slice(2, -2) : body.slice(2)).trim()];
       this.unfinished = { kind: "comment", record: record.copy(), parts };
-      if (isWhole) this.flush();
+      if (isWhole) this.endUnfinished();
       return true;
     }
     if (!readGraphBody(this.trace.symbols, body, record)) return false;
@@ -183,7 +195,7 @@ export class LineParser {
         this.memory.trustBareCloses();
         trace.ledger.countLoss(record.lost, number, this.file);
       }
-      this.sink.record(record);
+      this.emit(record);
       return true;
     }
     const overruns = readOverruns(text);
@@ -202,7 +214,7 @@ export class LineParser {
   }
 
   private beginRecording(tracer: string): void {
-    if (this.hasRecords) this.sink.record(markerRecord("restart"));
+    if (this.hasRecords) this.emit(markerRecord("restart"));
     this.trace.ledger.sawHeader = true;
     this.tracer = detach(tracer);
     this.memory.forget();
@@ -225,10 +237,10 @@ export class LineParser {
       if (kind === "wrapped") return this.rejoin(unfinished, line);
       const isLast = line.trimEnd().endsWith("*/");
       parts.push(isLast ? line.trimEnd().slice(0, -2).trimEnd() : line);
-      if (isLast) this.flush();
+      if (isLast) this.endUnfinished();
       return true;
     }
-    this.flush();
+    this.endUnfinished();
     return false;
   }
 
@@ -264,7 +276,7 @@ export class LineParser {
       // A reader that stops in mid-line takes the rest of the kernel's print buffer with it.
       this.trace.ledger.count("cutLines", number, 1, this.file);
       this.memory.forget();
-      this.sink.record(markerRecord("gap"));
+      this.emit(markerRecord("gap"));
       this.parseGraph(tail, number);
     } else if (hasColumns || /\bf(?:unc)?graph_\w+: /.test(line)) {
       this.unfinished = { kind: "wrapped", record: scratch, parts: [line] };

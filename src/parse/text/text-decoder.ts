@@ -1,12 +1,14 @@
 import split2 from "split2";
 import { MAX_LINE_LENGTH, TraceError } from "../../model/limits.ts";
-import type { RecordSink } from "../../model/record.ts";
+import { type RecordSink, TraceRecord } from "../../model/record.ts";
 import type { Trace } from "../../model/trace.ts";
-import type { InputFormat } from "../formats.ts";
+import type { InputFormat, TextFormat } from "../formats.ts";
 import { BareGate } from "./bare-gate.ts";
+import { ByteScanner, SCAN_MARGIN } from "./byte-scanner.ts";
 import { LineParser } from "./line-parser.ts";
 import { unwrap } from "./unwrap.ts";
 
+const NEWLINE = 0x0a;
 // A carriage return alone ends a line too, but only the next byte can tell, and that may be in the next chunk.
 const LINE_END = /\r?\n|\r(?=[^\r\n])/;
 
@@ -15,6 +17,8 @@ export class TextTraceDecoder {
   private readonly trace: Trace;
   private readonly parser: LineParser;
   private readonly gate: BareGate;
+  private readonly scanner: ByteScanner;
+  private readonly record = new TraceRecord();
   // The mapper returns nothing, so the stream never fills, and each write runs to its end at once.
   private readonly lines = split2(LINE_END, (line: string) => this.parseLine(line), { maxLength: MAX_LINE_LENGTH });
   private lineNumber = 0;
@@ -24,12 +28,43 @@ export class TextTraceDecoder {
     this.trace = trace;
     this.parser = new LineParser(trace, format, file, sink);
     this.gate = new BareGate(this.parser);
+    this.scanner = new ByteScanner(trace);
     // split() throws the error itself.
     this.lines.on("error", () => {});
   }
 
+  /** The scanner takes the lines that it knows, and split2 gets the stretches between them. */
   push(chunk: Buffer): void {
-    this.split(chunk);
+    const { scanner, parser, record } = this;
+    const { ledger } = this.trace;
+    const scanEnd = chunk.length > SCAN_MARGIN ? chunk.lastIndexOf(NEWLINE, chunk.length - SCAN_MARGIN) : -1;
+    const [allowsKernel, allowsTraceCmd] = [parser.allows("graph"), parser.allows("trace-cmd")];
+    scanner.setInput(chunk);
+    let unsent = 0;
+    let at = this.lineIsOpen ? chunk.indexOf(NEWLINE) + 1 : 0;
+    let isReady = this.isReady;
+    while (at <= scanEnd) {
+      let format: TextFormat | null = "graph";
+      record.reset(0);
+      if (!(allowsKernel && scanner.scanKernel(at, record))) {
+        record.reset(0);
+        format = allowsTraceCmd && scanner.scanTraceCmd(at, record) ? "trace-cmd" : null;
+      }
+      if (format !== null && unsent < at) {
+        this.split(chunk.subarray(unsent, at));
+        unsent = at;
+        isReady = this.isReady;
+      }
+      if (format === null || !isReady) {
+        at = chunk.indexOf(NEWLINE, at) + 1;
+        continue;
+      }
+      ledger.lines++;
+      record.line = ++this.lineNumber;
+      parser.accept(record, format);
+      unsent = at = scanner.at + 1;
+    }
+    this.split(chunk.subarray(unsent));
   }
 
   flush(): void {
@@ -43,9 +78,13 @@ export class TextTraceDecoder {
     this.parser.flush();
   }
 
+  private get isReady(): boolean {
+    return this.parser.isBetweenRecords && this.gate.isEmpty;
+  }
+
   private split(bytes: Buffer): void {
     if (bytes.length === 0) return;
-    this.lineIsOpen = bytes[bytes.length - 1] !== 0x0a;
+    this.lineIsOpen = bytes[bytes.length - 1] !== NEWLINE;
     this.lines.write(bytes);
     const error = this.lines.errored;
     if (error !== null) throw error.message === "maximum buffer reached" ? this.lineTooLong() : error;
