@@ -85,6 +85,7 @@ function tee(...sinks: CallSink[]): CallSink {
   return {
     enter: (call) => sinks.forEach((sink) => void sink.enter(call)),
     leave: (call) => sinks.forEach((sink) => void sink.leave(call)),
+    leaf: (call) => sinks.forEach((sink) => void sink.leaf(call)),
     note: (note) => sinks.forEach((sink) => void sink.note(note)),
     pause: (task) => sinks.forEach((sink) => void sink.pause(task)),
     flush: () => {},

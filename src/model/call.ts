@@ -141,6 +141,8 @@ export function remarkAt({ task, comm }: Call | Note, level: number, text: strin
 export interface CallSink {
   enter(call: Call): void;
   leave(call: Call): void;
+  /** The same as `enter` and then `leave`. Most calls have no children, so a sink may have a quicker way for them. */
+  leaf(call: Call): void;
   note(note: Note): void;
   /** The task has left its CPU. */
   pause(task: Task): void;
@@ -163,6 +165,10 @@ export class CallStage implements CallSink {
   leave(call: Call): void {
     this.next.leave(call);
   }
+  leaf(call: Call): void {
+    this.enter(call);
+    this.leave(call);
+  }
   note(note: Note): void {
     this.next.note(note);
   }
@@ -181,6 +187,10 @@ export class CallStage implements CallSink {
 export class CallConsumer implements CallSink {
   enter(_call: Call): void {}
   leave(_call: Call): void {}
+  leaf(call: Call): void {
+    this.enter(call);
+    this.leave(call);
+  }
   note(_note: Note): void {}
   pause(_task: Task): void {}
   flush(): void {}

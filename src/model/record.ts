@@ -64,6 +64,8 @@ export class TraceRecord {
   pid: number | null = null;
   comm: string | null = null;
   timeNs: number | null = null;
+  /** The time of a leaf is that of its entry. Only binary input has that of its exit too. */
+  leafEndNs: number | null = null;
   depth = 0;
   fn: Fn | null = null;
   /** What a bare `}` must be closing, by the kernel's rule for when it prints a name. */
@@ -84,7 +86,7 @@ export class TraceRecord {
   reset(line: number): void {
     this.line = line;
     this.buffer = 0;
-    this.cpu = this.pid = this.comm = this.timeNs = null;
+    this.cpu = this.pid = this.comm = this.timeNs = this.leafEndNs = null;
     this.depth = 0;
     this.fn = this.impliedFn = this.caller = this.site = null;
     this.durationNs = this.args = this.retval = null;
@@ -101,6 +103,7 @@ export class TraceRecord {
     copy.pid = this.pid;
     copy.comm = this.comm;
     copy.timeNs = this.timeNs;
+    copy.leafEndNs = this.leafEndNs;
     copy.depth = this.depth;
     copy.fn = this.fn;
     copy.impliedFn = this.impliedFn;

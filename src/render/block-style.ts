@@ -23,6 +23,11 @@ const SLOW_NS = 100_000;
 const VERY_SLOW_NS = 1_000_000;
 const MICROS_END = new Encoded("us\n");
 
+interface FunctionBytes {
+  readonly head: Encoded;
+  readonly namedEnd: Encoded;
+}
+
 /** fgraph's own look: `func() <` ... `> 12us`, or the same with braces. */
 export class BlockStyle implements Style {
   readonly separatorLines = 1;
@@ -36,7 +41,7 @@ export class BlockStyle implements Style {
   private readonly isBare: boolean;
   private readonly openEnd: Encoded;
   private readonly closeStart: Encoded;
-  private readonly heads: (Encoded | undefined)[] = [];
+  private readonly byFunction: (FunctionBytes | undefined)[] = [];
 
   constructor(trace: Trace, options: StyleOptions, hasBraces: boolean) {
     this.trace = trace;
@@ -68,7 +73,7 @@ export class BlockStyle implements Style {
   open(out: ByteBuffer, call: Call): void {
     if (this.isBare && call.fn !== null && isPlain(call)) {
       out.spaces(2 * call.level);
-      out.encoded(this.heads[call.fn.id] ?? this.encodeHead(call.fn));
+      out.encoded(this.bytesOf(call.fn).head);
       out.encoded(this.openEnd);
     } else {
       this.line(
@@ -84,7 +89,7 @@ export class BlockStyle implements Style {
   leaf(out: ByteBuffer, call: Call): void {
     if (this.isBare && call.fn !== null && call.durationNs !== null && isPlain(call)) {
       out.spaces(2 * call.level);
-      out.encoded(this.heads[call.fn.id] ?? this.encodeHead(call.fn));
+      out.encoded(this.bytesOf(call.fn).head);
       out.micros(call.durationNs);
       out.encoded(MICROS_END);
     } else {
@@ -94,11 +99,11 @@ export class BlockStyle implements Style {
   }
 
   close(out: ByteBuffer, call: Call, isFar: boolean): void {
-    if (this.isBare && !isFar && call.durationNs !== null && isPlain(call)) {
+    if (this.isBare && call.fn !== null && call.durationNs !== null && isPlain(call)) {
       out.spaces(2 * call.level);
       out.encoded(this.closeStart);
       out.micros(call.durationNs);
-      out.encoded(MICROS_END);
+      out.encoded(isFar ? this.bytesOf(call.fn).namedEnd : MICROS_END);
     } else {
       const remarks = exitRemarks(call, this.options);
       if (isFar) remarks.unshift(call.fn?.name ?? "?");
@@ -113,11 +118,18 @@ export class BlockStyle implements Style {
     }
   }
 
-  private encodeHead(fn: Fn): Encoded {
-    while (this.heads.length < fn.id) this.heads.push(undefined);
-    const head = new Encoded(`${printable(fn.label)}() `);
-    this.heads[fn.id] = head;
-    return head;
+  private bytesOf(fn: Fn): FunctionBytes {
+    return (fn.id < this.byFunction.length && this.byFunction[fn.id]) || this.encode(fn);
+  }
+
+  private encode(fn: Fn): FunctionBytes {
+    while (this.byFunction.length < fn.id) this.byFunction.push(undefined);
+    const bytes = {
+      head: new Encoded(`${printable(fn.label)}() `),
+      namedEnd: new Encoded(`us /* ${printable(fn.name)} */\n`),
+    };
+    this.byFunction[fn.id] = bytes;
+    return bytes;
   }
 
   private head({ fn, args, inIrq }: Call): string {

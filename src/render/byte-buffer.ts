@@ -1,6 +1,15 @@
 const ZERO = 0x30;
 const FOUR_SPACES = 0x20202020;
 
+/** ".25" for 250, as a little-endian word, and how many of its bytes count. */
+const DECIMALS = Int32Array.from(
+  { length: 1000 },
+  (_, n) => 0x3030302e | ((n / 100) << 8) | (((n / 10) % 10) << 16) | ((n % 10) << 24),
+);
+const DECIMAL_LENGTHS = Uint8Array.from({ length: 1000 }, (_, n) =>
+  n === 0 ? 0 : n % 100 === 0 ? 2 : n % 10 === 0 ? 3 : 4,
+);
+
 /** Text that is written often, encoded once and padded so that it can be copied four bytes at a time. */
 export class Encoded {
   readonly words: Int32Array;
@@ -85,11 +94,9 @@ export class ByteBuffer {
   }
 
   private decimals(thousandths: number): void {
-    if (thousandths === 0) return;
     this.reserve(4);
-    const [hundreds, tens, ones] = [(thousandths / 100) | 0, ((thousandths / 10) | 0) % 10, thousandths % 10];
-    this.view.setInt32(this.length, 0x3030302e | (hundreds << 8) | (tens << 16) | (ones << 24), true);
-    this.length += ones !== 0 ? 4 : tens !== 0 ? 3 : 2;
+    this.view.setInt32(this.length, DECIMALS[thousandths] as number, true);
+    this.length += DECIMAL_LENGTHS[thousandths] as number;
   }
 
   /** Three bytes more than asked for, as words may be written past the end. */

@@ -68,9 +68,16 @@ export class GraphWriter implements CallSink {
     } else {
       const out = this.nextLine(flow, call, call.endCpu);
       flow.calls.pop();
-      const openedAt = flow.openedAt.pop() as number;
+      const openedAt = flow.openedAt[flow.calls.length] as number;
       this.style.close(out, call, openedAt <= flow.runStart || flow.lines - openedAt > FAR_LINES);
     }
+    this.endLine(flow);
+  }
+
+  leaf(call: Call): void {
+    const flow = this.flowOf(call.task);
+    if (flow.pending !== null) this.open(flow, flow.pending);
+    this.style.leaf(this.nextLine(flow, call, call.endCpu ?? call.cpu), call);
     this.endLine(flow);
   }
 
@@ -109,8 +116,8 @@ export class GraphWriter implements CallSink {
     flow.pending = null;
     // A call without an entry has the CPU of its return, which need not be that of its first lines.
     this.style.open(this.nextLine(flow, call, call.entry === "seen" ? call.cpu : null), call);
-    flow.calls.push(call);
-    flow.openedAt.push(flow.lines);
+    flow.openedAt[flow.calls.length] = flow.lines;
+    flow.calls[flow.calls.length] = call;
   }
 
   /** `cpu` is null for a line that is on no CPU in particular. */

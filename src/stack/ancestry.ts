@@ -12,26 +12,21 @@ export class Ancestry extends CallStage {
   private readonly innermost: (Call | null)[] = [];
 
   override enter(call: Call): void {
-    const outer = this.innermostOf(call.task);
+    link(call, this.innermostOf(call.task));
     this.innermost[call.task.index] = call;
-    call.outer = outer;
-    if (call.depth === UNCOUNTED) call.depth = outer === null ? 0 : outer.depth + 1;
-    call.level = call.depth;
-    const role = call.fn === null ? "plain" : call.fn.role;
-    if (role === "interrupt" || outer?.inIrq) call.inIrq = true;
-    if (role === "resumed" && outer !== null) outer.sleeps = true;
-    if (call.depth <= MAX_DEPTH) this.next.enter(call);
-    else this.tooDeepLine ??= call.line;
+    if (this.fits(call)) this.next.enter(call);
   }
 
   override leave(call: Call): void {
-    const { outer, durationNs } = call;
-    this.innermost[call.task.index] = outer;
-    // Truncated digits can make a parent look shorter than its children.
-    if (durationNs !== null && !call.partial) call.selfNs = Math.max(0, durationNs - call.childNs);
-    splitTime(call);
-    if (outer !== null) addToOuter(call, outer);
-    if (call.depth <= MAX_DEPTH) this.next.leave(call);
+    this.innermost[call.task.index] = call.outer;
+    account(call);
+    if (this.fits(call)) this.next.leave(call);
+  }
+
+  override leaf(call: Call): void {
+    link(call, this.innermostOf(call.task));
+    account(call);
+    if (this.fits(call)) this.next.leaf(call);
   }
 
   override note(note: Note): void {
@@ -41,10 +36,32 @@ export class Ancestry extends CallStage {
     this.next.note(note);
   }
 
+  private fits(call: Call): boolean {
+    if (call.depth > MAX_DEPTH) this.tooDeepLine ??= call.line;
+    return call.depth <= MAX_DEPTH;
+  }
+
   private innermostOf({ index }: Task): Call | null {
     while (this.innermost.length <= index) this.innermost.push(null);
     return this.innermost[index] as Call | null;
   }
+}
+
+function link(call: Call, outer: Call | null): void {
+  call.outer = outer;
+  if (call.depth === UNCOUNTED) call.depth = outer === null ? 0 : outer.depth + 1;
+  call.level = call.depth;
+  const role = call.fn === null ? "plain" : call.fn.role;
+  if (role === "interrupt" || outer?.inIrq === true) call.inIrq = true;
+  if (role === "resumed" && outer !== null) outer.sleeps = true;
+}
+
+function account(call: Call): void {
+  const { outer, durationNs, childNs } = call;
+  // Truncated digits can make a parent look shorter than its children.
+  if (durationNs !== null && !call.partial) call.selfNs = durationNs > childNs ? durationNs - childNs : 0;
+  splitTime(call);
+  if (outer !== null) addToOuter(call, outer);
 }
 
 function splitTime(call: Call): void {

@@ -123,7 +123,15 @@ export class DepthNester implements Nester {
       this.exit(stack, record, depth);
       return;
     }
-    const call = this.enter(stack, record, depth);
+    const call = new Call(stack.task, record, depth, "seen");
+    call.offCpuNs = call.irqNs = 0;
+    if (record.kind === "leaf" && stack.frames.length === depth) {
+      this.complete(call, record);
+      this.context.hold.leaf(call);
+      this.tellOuter(stack, call);
+      return;
+    }
+    this.enter(stack, call);
     if (record.kind === "leaf") {
       this.leave(stack, call, record);
     } else if (record.kind === "call") {
@@ -131,23 +139,21 @@ export class DepthNester implements Nester {
     }
   }
 
-  private enter(stack: DepthStack, record: TraceRecord, depth: number): Call {
+  private enter(stack: DepthStack, call: Call): void {
     const { frames } = stack;
-    const call = new Call(stack.task, record, depth, "seen");
-    call.offCpuNs = call.irqNs = 0;
+    const { depth } = call;
     if (frames.length !== depth) {
       this.unwind(stack, depth + 1, "lost");
       const here = frames[depth];
       if (here instanceof UnknownFrame && here.holdsStrayInterrupt && !(frames[depth - 1] instanceof UnknownFrame)) {
         this.context.hold.enter(call);
         here.setHeir(call);
-        return call;
+        return;
       }
       this.moveTo(stack, depth);
     }
-    frames.push(call);
+    frames[depth] = call;
     this.context.hold.enter(call);
-    return call;
   }
 
   private exit(stack: DepthStack, record: TraceRecord, depth: number): void {
@@ -182,7 +188,7 @@ export class DepthNester implements Nester {
     this.leave(stack, call, record);
   }
 
-  private leave({ frames }: DepthStack, call: Call, record: TraceRecord): void {
+  private complete(call: Call, record: TraceRecord): void {
     let { durationNs } = record;
     // The kernel subtracts without a sign, so a clock that stepped back gives 1.8e16 us.
     if (durationNs !== null && (durationNs < 0 || durationNs > Number.MAX_SAFE_INTEGER)) {
@@ -190,11 +196,18 @@ export class DepthNester implements Nester {
       durationNs = null;
     }
     markReturned(call, record, durationNs);
-    // A leaf's timestamp is that of its entry.
-    if (record.kind === "leaf") call.endNs = null;
-    const frame = frames.pop();
+    if (record.kind === "leaf") call.endNs = record.leafEndNs;
+  }
+
+  private leave(stack: DepthStack, call: Call, record: TraceRecord): void {
+    this.complete(call, record);
+    const frame = stack.frames.pop();
     if (frame instanceof UnknownFrame) frame.settleHeir();
     this.context.hold.leave(call);
+    this.tellOuter(stack, call);
+  }
+
+  private tellOuter({ frames }: DepthStack, call: Call): void {
     const outer = frames.length === 0 ? null : frames[frames.length - 1];
     if (outer instanceof UnknownFrame) outer.addChild(call);
   }

@@ -61,6 +61,11 @@ export class Hold {
     else this.insert(this.tail, { kind: "leave", call });
   }
 
+  leaf(call: Call): void {
+    if (this.tail === null) this.sink.leaf(call);
+    else this.insert(this.insert(this.tail, { kind: "enter", call }), { kind: "leave", call });
+  }
+
   note(note: Note): void {
     if (this.tail === null) this.sink.note(note);
     else this.insert(this.tail, { kind: "note", note });

@@ -1,56 +1,74 @@
-interface Entry<Value> {
-  readonly bytes: Uint8Array;
-  readonly hash: number;
-  readonly value: Value;
-}
+const FIELDS = 4;
+const [HASH, LENGTH, FIRST_WORD, VALUE] = [0, 1, 2, 3];
 
-/** Maps runs of input bytes to values without making a string of them, but for the first time that each is seen. */
+export const mixHash = (hash: number, word: number): number => Math.imul(hash ^ (hash >>> 15) ^ word, 0x9e3779b1);
+
+/** Keeps the first `bytes` (0 to 3) bytes of a little-endian word. */
+export const firstBytes = (word: number, bytes: number): number => word & ((1 << (8 * bytes)) - 1);
+
+/**
+ * Maps runs of input bytes to values without making a string of them, but for the first time that each is seen.
+ * It works on four bytes at a time, so three more than a run has must be readable.
+ */
 export class ByteInterner<Value> {
-  private slots: (Entry<Value> | null)[] = new Array(1 << 12).fill(null);
-  private size = 0;
+  /** An open hash table. A slot is empty where its FIRST_WORD is 0. */
+  private slots = new Int32Array(FIELDS << 12);
+  private words = new Int32Array(1 << 12);
+  private wordsUsed = 1;
+  private readonly values: Value[] = [];
   private readonly create: (text: string) => Value;
 
   constructor(create: (text: string) => Value) {
     this.create = create;
   }
 
-  get(input: Buffer, start: number, end: number): Value {
+  get(view: DataView, start: number, end: number): Value {
     let hash = 0;
-    for (let at = start; at < end; at++) hash = (Math.imul(hash, 31) + (input[at] as number)) | 0;
-    return this.getHashed(input, start, end, hash);
+    let at = start;
+    for (; at + 4 <= end; at += 4) hash = mixHash(hash, view.getInt32(at, true));
+    return this.getHashed(view, start, end, mixHash(hash, firstBytes(view.getInt32(at, true), end - at)));
   }
 
   /** For a caller that has passed over the bytes already, and has hashed them as `get` does. */
-  getHashed(input: Buffer, start: number, end: number, hash: number): Value {
-    const { slots } = this;
+  getHashed(view: DataView, start: number, end: number, hash: number): Value {
+    const { slots, words } = this;
     const mask = slots.length - 1;
-    const length = end - start;
-    for (let slot = (hash ^ (hash >>> 15)) & mask; ; slot = (slot + 1) & mask) {
-      const entry = slots[slot] as Entry<Value> | null;
-      if (entry === null) return this.add(input, start, end, hash);
-      const { bytes } = entry;
-      if (entry.hash !== hash || bytes.length !== length) continue;
-      let at = 0;
-      while (at < length && bytes[at] === input[start + at]) at++;
-      if (at === length) return entry.value;
+    for (let slot = slotOf(hash, mask); slots[slot + FIRST_WORD] !== 0; slot = (slot + FIELDS) & mask) {
+      if (slots[slot + HASH] !== hash || slots[slot + LENGTH] !== end - start) continue;
+      // Each step of the hash can be undone, so where all whole words agree, the last bytes do too.
+      let word = slots[slot + FIRST_WORD] as number;
+      let at = start;
+      while (at + 4 <= end && view.getInt32(at, true) === words[word++]) at += 4;
+      if (at + 4 > end) return this.values[slots[slot + VALUE] as number] as Value;
     }
+    return this.add(view, start, end, hash);
   }
 
-  private add(input: Buffer, start: number, end: number, hash: number): Value {
-    const value = this.create(input.toString("utf8", start, end));
-    if (++this.size * 4 > this.slots.length) {
-      const entries = this.slots;
-      this.slots = new Array(entries.length * 2).fill(null);
-      for (const entry of entries) if (entry !== null) this.place(entry);
+  private add(view: DataView, start: number, end: number, hash: number): Value {
+    const value = this.create(Buffer.from(view.buffer, view.byteOffset + start, end - start).toString());
+    if (this.values.push(value) * FIELDS * 3 > this.slots.length) {
+      const old = this.slots;
+      this.slots = new Int32Array(old.length * 2);
+      for (let slot = 0; slot < old.length; slot += FIELDS) {
+        if (old[slot + FIRST_WORD] !== 0) this.place(old.subarray(slot, slot + FIELDS));
+      }
     }
-    this.place({ bytes: new Uint8Array(input.subarray(start, end)), hash, value });
+    if (this.wordsUsed + end - start > this.words.length) {
+      const old = this.words;
+      this.words = new Int32Array(old.length * 2);
+      this.words.set(old);
+    }
+    this.place([hash, end - start, this.wordsUsed, this.values.length - 1]);
+    for (let at = start; at + 4 <= end; at += 4) this.words[this.wordsUsed++] = view.getInt32(at, true);
     return value;
   }
 
-  private place(entry: Entry<Value>): void {
+  private place(fields: ArrayLike<number>): void {
     const mask = this.slots.length - 1;
-    let slot = (entry.hash ^ (entry.hash >>> 15)) & mask;
-    while (this.slots[slot] !== null) slot = (slot + 1) & mask;
-    this.slots[slot] = entry;
+    let slot = slotOf(fields[HASH] as number, mask);
+    while (this.slots[slot + FIRST_WORD] !== 0) slot = (slot + FIELDS) & mask;
+    this.slots.set(fields, slot);
   }
 }
+
+const slotOf = (hash: number, mask: number): number => ((hash >>> 10) * FIELDS) & mask;

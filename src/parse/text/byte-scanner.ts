@@ -1,7 +1,7 @@
 import type { TraceRecord } from "../../model/record.ts";
 import type { Fn } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
-import { ByteInterner } from "./byte-interner.ts";
+import { ByteInterner, firstBytes, mixHash } from "./byte-interner.ts";
 import { depthAfterColumn, FLAGS, flagsSayInterrupt, readComm } from "./columns.ts";
 import { isName, named, readGraphBody } from "./graph-body.ts";
 
@@ -22,11 +22,11 @@ const OPEN_BRACE = 0x7b;
 const BAR = 0x7c;
 const CLOSE_BRACE = 0x7d;
 
-const word = (text: string): number => Buffer.from(text).readInt32LE();
-const FOUR_SPACES = word("    ");
-const MICROSECONDS = word(" us ");
-const EVENT_PREFIX = [word(" fun"), word("cgra"), word("ph_e")] as const;
-const [ENTRY_SUFFIX, EXIT_SUFFIX] = [word("ntry"), word("xit:")];
+const wordOf = (text: string): number => Buffer.from(text).readInt32LE();
+const FOUR_SPACES = wordOf("    ");
+const MICROSECONDS = wordOf(" us ");
+const EVENT_PREFIX = [wordOf(" fun"), wordOf("cgra"), wordOf("ph_e")] as const;
+const [ENTRY_SUFFIX, EXIT_SUFFIX] = [wordOf("ntry"), wordOf("xit:")];
 const IS_MARK = Uint8Array.from({ length: 256 }, (_, byte) => Number("+!#*@$".includes(String.fromCharCode(byte))));
 
 /** trace-cmd aligns the task's name to end here. */
@@ -36,6 +36,16 @@ const MAX_NAME_BYTES = 256;
 const MAX_BODY_BYTES = 4096;
 /** Words are read up to this far past a line's newline, so that many bytes must follow it in the chunk. */
 export const SCAN_MARGIN = 24;
+
+/** Of a little-endian word that is not 0. */
+const firstMarkedByte = (marks: number): number => (31 - Math.clz32(marks & -marks)) >> 3;
+
+/** Marks the first of a word's bytes that is "(" or a newline, by the usual test for a zero byte. */
+function nameStops(word: number): number {
+  const parens = word ^ 0x28282828;
+  const newlines = word ^ 0x0a0a0a0a;
+  return ((((parens - 0x01010101) | 0) & ~parens) | (((newlines - 0x01010101) | 0) & ~newlines)) & (0x80808080 | 0);
+}
 
 /** What a task or flags column says. */
 interface Cell {
@@ -101,7 +111,7 @@ export class ByteScanner {
     let bar = this.duration(at, record);
     for (let cells = 0; bar < 0; cells++) {
       end = this.cellEnd(at, BAR);
-      const cell = end < 0 ? null : this.cells.get(input, at, end);
+      const cell = end < 0 ? null : this.cells.get(this.view, at, end);
       // A task may come first, and then flags.
       if (cell === null || cells > (cell.pid === null && record.pid !== null ? 1 : 0)) return false;
       this.fill(cell, record);
@@ -119,7 +129,7 @@ export class ByteScanner {
     let at = this.skipSpaces(start);
     let end = this.digits(start + COMM_WIDTH + 1);
     const isOneLine = input[end] === SPACE && this.cellEnd(at, MINUS) >= 0;
-    const task = isOneLine ? this.cells.get(input, at, end) : null;
+    const task = isOneLine ? this.cells.get(this.view, at, end) : null;
     if (task === null || task.pid === null) return false;
     at = this.skipSpaces(end);
     if (input[at] !== OPEN_BRACKET) return false;
@@ -132,7 +142,7 @@ export class ByteScanner {
     end = this.digits(at);
     if (end === at) {
       end = this.cellEnd(at, SPACE) + 1;
-      const flags = end > at ? this.cells.get(input, at, end) : null;
+      const flags = end > at ? this.cells.get(this.view, at, end) : null;
       if (flags === null || flags.pid !== null) return false;
       this.fill(flags, record);
       at = this.skipSpaces(end);
@@ -159,8 +169,7 @@ export class ByteScanner {
       at += 4;
       others = view.getInt32(at, true) ^ FOUR_SPACES;
     }
-    // The lowest bit that is set lies in the first byte that is no space.
-    return at + ((31 - Math.clz32(others & -others)) >> 3);
+    return at + firstMarkedByte(others);
   }
 
   /** Reads up to nine digits into `number`, and gives the offset after them. */
@@ -223,11 +232,11 @@ export class ByteScanner {
   }
 
   private body(afterBar: number, record: TraceRecord): boolean {
-    const { input } = this;
+    const { input, view } = this;
     const start = this.skipSpaces(afterBar);
     if (start < afterBar + 2) return false;
     record.depth = depthAfterColumn(start - afterBar);
-    let byte = input[start] as number;
+    const byte = input[start];
     if (byte === CLOSE_BRACE) {
       record.kind = "exit";
       return this.endsAt(start + 1) || this.longBody(start, record);
@@ -236,17 +245,24 @@ export class ByteScanner {
 
     let at = start;
     let hash = 0;
-    for (; byte !== OPEN_PAREN; byte = input[++at] as number) {
-      if (byte === NEWLINE) return false;
-      hash = (Math.imul(hash, 31) + byte) | 0;
+    let word = view.getInt32(at, true);
+    let stops = nameStops(word);
+    while (stops === 0) {
+      hash = mixHash(hash, word);
+      at += 4;
+      word = view.getInt32(at, true);
+      stops = nameStops(word);
     }
+    at += firstMarkedByte(stops);
+    if (input[at] !== OPEN_PAREN) return false;
+    hash = mixHash(hash, firstBytes(word, firstMarkedByte(stops)));
     const isLeaf = input[at + 2] === SEMICOLON;
     const isSimple =
       input[at + 1] === CLOSE_PAREN && (isLeaf || (input[at + 2] === SPACE && input[at + 3] === OPEN_BRACE));
     if (!isSimple || at - start > MAX_NAME_BYTES || !this.endsAt(at + (isLeaf ? 3 : 4)))
       return this.longBody(start, record);
     record.kind = isLeaf ? "leaf" : "entry";
-    record.fn = this.names.getHashed(input, start, at, hash);
+    record.fn = this.names.getHashed(view, start, at, hash);
     return record.fn !== null;
   }
 
