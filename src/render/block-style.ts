@@ -106,7 +106,7 @@ export class BlockStyle implements Style {
       out.encoded(isFar ? this.bytesOf(call.fn).namedEnd : MICROS_END);
     } else {
       const remarks = exitRemarks(call, this.options);
-      if (isFar) remarks.unshift(call.fn?.name ?? "?");
+      if (isFar && call.fn !== null) remarks.unshift(call.fn.name);
       this.line(out, call, call.endCpu, call.endNs, `${this.closer} ${this.result(call)}${this.comment(remarks)}`);
     }
   }

@@ -52,6 +52,9 @@ export class BannerTasks implements RecordSink {
         this.holdUnnamed(state, record.copy());
         return;
       }
+    } else if (this.waitingCpus > 0 && record.pid !== null && isGraphRecord(record)) {
+      // Lines with a task column are of another capture, whose banners say nothing about the lines before.
+      this.name(this.stateOf(cpu), null);
     }
 
     if (this.held.length === 0) this.next.record(record);
@@ -90,7 +93,7 @@ export class BannerTasks implements RecordSink {
   private switchTask({ cpu, pid, comm, next, line }: TraceRecord): void {
     this.bannerCpus.add(cpu);
     const state = this.stateOf(cpu);
-    if (state.task !== null && state.task.pid !== pid && !state.awaited)
+    if (state.task !== null && state.task.pid !== pid && state.task.pid !== next?.pid)
       this.trace.ledger.count("missedSwitches", line);
     for (const named of [state, this.stateOf(null)]) {
       this.name(named, pid === null ? null : { pid, comm });

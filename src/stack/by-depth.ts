@@ -2,6 +2,7 @@ import { Call } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
 import { isGraphRecord, type TraceRecord, UNKNOWN_DEPTH } from "../model/record.ts";
 import { PerTask, type Task } from "../model/task.ts";
+import { DisplacedCall } from "./displaced-call.ts";
 import { abandon, markReturned, type Nester, type NesterContext, noteOf } from "./nester.ts";
 import { Probation } from "./probation.ts";
 import { UnknownFrame } from "./unknown-frame.ts";
@@ -15,6 +16,7 @@ class DepthStack {
   /** How many losses the trace had at its last record. */
   losses: number;
   probation: Probation | null = null;
+  displaced: DisplacedCall | null = null;
 
   constructor(task: Task, losses: number) {
     this.task = task;
@@ -57,6 +59,7 @@ export class DepthNester implements Nester {
     const stack = this.stacks.get(task);
     this.endProbation(stack);
     this.nest(stack, record);
+    stack.displaced?.settle();
     this.unwind(stack, record.lost === null ? 0 : Math.max(0, stack.frames.length - record.lost), "lost");
     stack.losses = this.losses;
   }
@@ -76,7 +79,7 @@ export class DepthNester implements Nester {
     const stack = this.stacks.peek(task);
     if (stack === undefined) return;
     this.endProbation(stack);
-    if (stack.frames.length === 0) this.stacks.delete(task);
+    if (stack.frames.length === 0 && !stack.displaced?.isWaiting) this.stacks.delete(task);
     // An idle task cannot run anywhere else.
     else stack.inDoubt = this.hasHoles && task.pid !== 0;
   }
@@ -85,6 +88,7 @@ export class DepthNester implements Nester {
     const stack = this.stacks.peek(task);
     if (stack === undefined) return;
     this.endProbation(stack);
+    stack.displaced?.settle();
     this.unwind(stack, 0, exit);
     this.stacks.delete(task);
   }
@@ -95,6 +99,7 @@ export class DepthNester implements Nester {
 
   private startProbation(stack: DepthStack): void {
     stack.inDoubt = false;
+    stack.displaced?.settle();
     stack.losses = this.losses;
     // Where only returns are recorded, the depth jumps all the time.
     if (stack.frames.length === 0 || stack.probation !== null || !this.context.facts.hasEntries) return;
@@ -119,6 +124,7 @@ export class DepthNester implements Nester {
     let { depth } = record;
     if (depth > MAX_DEPTH) throw tooDeep(record.line);
     if (depth === UNKNOWN_DEPTH) depth = Math.max(0, stack.frames.length - (record.kind === "exit" ? 1 : 0));
+    if (stack.displaced !== null && this.endsDisplaced(stack, stack.displaced, record, depth)) return;
     if (record.kind === "exit") {
       this.exit(stack, record, depth);
       return;
@@ -139,16 +145,34 @@ export class DepthNester implements Nester {
     }
   }
 
+  private endsDisplaced(stack: DepthStack, displaced: DisplacedCall, record: TraceRecord, depth: number): boolean {
+    const { call } = displaced;
+    const isIntruderReturning = record.kind === "exit" && callOf(stack.frames[depth]) !== null;
+    if (depth > call.depth || (depth === call.depth && isIntruderReturning)) return false;
+    if (!displaced.isEndedBy(record, depth)) return false;
+    this.unwind(stack, depth + 1, "lost");
+    this.complete(call, record);
+    displaced.settle();
+    stack.displaced = null;
+    return true;
+  }
+
   private enter(stack: DepthStack, call: Call): void {
     const { frames } = stack;
     const { depth } = call;
     if (frames.length !== depth) {
+      const isExact = frames.length === depth + 1;
       this.unwind(stack, depth + 1, "lost");
       const here = frames[depth];
       if (here instanceof UnknownFrame && here.holdsStrayInterrupt && !(frames[depth - 1] instanceof UnknownFrame)) {
         this.context.hold.enter(call);
         here.setHeir(call);
         return;
+      }
+      if (here instanceof Call && isExact && here.exit === "open" && here.fn !== call.fn) {
+        stack.displaced?.settle();
+        stack.displaced = new DisplacedCall(this.context, here);
+        frames.pop();
       }
       this.moveTo(stack, depth);
     }

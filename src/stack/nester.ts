@@ -43,12 +43,15 @@ export function markReturned(call: Call, record: TraceRecord, durationNs: number
   call.retval = record.retval;
 }
 
+export function markAbandoned(ledger: Ledger, call: Call, exit: "open" | "lost"): void {
+  if (call.exit !== "open") return;
+  call.exit = exit;
+  ledger.count(exit === "open" ? "leftOpen" : "lostReturns", call.line);
+}
+
 /** Ends a call whose return was not read. */
 export function abandon({ hold, ledger }: NesterContext, call: Call, exit: "open" | "lost"): void {
-  if (call.exit === "open") {
-    call.exit = exit;
-    ledger.count(exit === "open" ? "leftOpen" : "lostReturns", call.line);
-  }
+  markAbandoned(ledger, call, exit);
   hold.leave(call);
 }
 

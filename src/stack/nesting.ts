@@ -111,7 +111,7 @@ class Nesting implements RecordSink {
     if (record.event === null) return this.bySite;
     const isPaired = this.pairs.convert(record);
     if (hasGraph && isPaired) this.eventLevels?.shift(task, record);
-    if (hasGraph) return this.byDepth;
+    if (hasGraph) return isPaired ? this.byDepth : null;
     return hasFunctions || record.kind === "event" ? null : this.bySite;
   }
 
@@ -176,6 +176,8 @@ class Nesting implements RecordSink {
     if (nester === this.byDepth) {
       this.byDepth.lose(task, record);
     } else {
+      // The function tracer's last call need not be still running, so the loss is not put inside it.
+      if (nester === this.byCaller) nester.close(task, "lost");
       this.hold.note(noteOf(task, record));
       nester?.close(task, "lost");
     }

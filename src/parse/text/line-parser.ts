@@ -12,6 +12,7 @@ import { isInterruptMarker, readGraphColumns } from "./graph-columns.ts";
 import { IdleFolds } from "./idle-folds.ts";
 import { isDecoration, readBanner, readLoss, readOverruns, readStackFrame, recordingBegun } from "./notices.ts";
 import { PrinterMemory } from "./printer-memory.ts";
+import { RecordingBreaks } from "./recording-breaks.ts";
 import { readReturnLine } from "./return-tracer.ts";
 import { expandTabs } from "./unwrap.ts";
 
@@ -42,6 +43,7 @@ export class LineParser {
   private readonly columns: EventColumnReader;
   private readonly bodies: EventBodyReader;
   private readonly memory = new PrinterMemory();
+  private readonly breaks = new RecordingBreaks();
   private unfinished: Unfinished | null = null;
   private lastFormat: TextFormat | null = null;
   private tracer = "";
@@ -176,6 +178,7 @@ export class LineParser {
     }
     const format = this.bodies.read(columns, record);
     if (format === null) return false;
+    if (format === "ftrace" && this.breaks.isBefore(record)) this.emit(markerRecord("restart"));
     const stack = format === "stack" || (format === "perf" && record.event !== null) ? record.copy() : null;
     // Most events look the same from the kernel and from trace-cmd.
     if (format !== "stack") this.accept(record, format === "ftrace" ? this.eventFormat() : format);

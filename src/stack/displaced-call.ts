@@ -1,0 +1,51 @@
+import type { Call } from "../model/call.ts";
+import type { TraceRecord } from "../model/record.ts";
+import type { Step } from "./hold.ts";
+import { markAbandoned, type NesterContext } from "./nester.ts";
+
+/** An interrupt or a preemption makes only a handful of calls at one level. */
+const MAX_INTRUDERS = 64;
+
+/**
+ * An open call at whose depth another has been entered. Usually its return was lost. But older kernels change the depth
+ * on the other side of writing the record, so an interrupt or a preemption can stand at the depth of the call that it
+ * hit, whose return then follows:
+ *
+ *     __vfs_write() {
+ *     smp_apic_timer_interrupt();
+ *     } /* __vfs_write *\/
+ */
+export class DisplacedCall {
+  readonly call: Call;
+  private readonly context: NesterContext;
+  private readonly end: Step;
+  private intruders = 0;
+
+  constructor(context: NesterContext, call: Call) {
+    this.context = context;
+    this.call = call;
+    this.end = context.hold.reserve(() => this.settle());
+  }
+
+  get isWaiting(): boolean {
+    return this.end.isBlank;
+  }
+
+  /** Takes the task's next record at or above its depth, where no other call is open. Says whether that is its return. */
+  isEndedBy(record: TraceRecord, depth: number): boolean {
+    if (!this.isWaiting) return false;
+    const isSameLevel = depth === this.call.depth;
+    if (isSameLevel && record.kind === "exit" && (record.fn === null || record.fn === this.call.fn)) return true;
+    if (!isSameLevel || record.kind === "exit" || record.fn === this.call.fn || ++this.intruders > MAX_INTRUDERS)
+      this.settle();
+    return false;
+  }
+
+  /** Ends the call where it was displaced. One that has returned by now stays so. */
+  settle(): void {
+    if (!this.isWaiting) return;
+    markAbandoned(this.context.ledger, this.call, "lost");
+    this.context.hold.insert(this.end, { kind: "leave", call: this.call });
+    this.context.hold.settle(this.end);
+  }
+}
