@@ -12,6 +12,8 @@ export class PathNode {
   /** Includes the measured time beneath unmeasured calls. */
   weightNs = 0;
   selfNs: number | null = null;
+  /** The part of its self time that was spent off the CPU. */
+  sleptNs = 0;
   durations: Distribution | null = null;
   private byFunction: Map<Fn | null, PathNode> | null = null;
 
@@ -45,6 +47,7 @@ export class PathNode {
     }
     this.count++;
     if (call.selfNs !== null) this.selfNs = (this.selfNs ?? 0) + call.selfNs;
+    if (call.sleeps) this.sleptNs += call.selfNs ?? 0;
     if (!keepsDurations) return;
     this.durations ??= new Distribution();
     this.durations.add(call.durationNs);

@@ -1,4 +1,6 @@
-import yargs, { type Argv } from "yargs";
+import type { Argv } from "yargs";
+// This entry is one file, which loads faster than the ES modules do, and wraps its help at words.
+import yargs from "yargs/yargs";
 import manifest from "../../package.json" with { type: "json" };
 import { UsageError } from "../model/limits.ts";
 import { COMMANDS, type Command } from "./commands.ts";
@@ -10,7 +12,9 @@ export interface CommandLine {
 }
 
 function declare(parser: Argv, name: string, { operands, summary, options, examples }: Command): Argv {
-  parser.usage(`fgraph ${name === "show" ? "[show]" : name} [options] ${operands}\n\n${summary}.`);
+  parser.usage(
+    name === "show" ? `fgraph [COMMAND] [options] ${operands}` : `fgraph ${name} [options] ${operands}\n\n${summary}.`,
+  );
   for (const [option, { declaration }] of Object.entries(options)) parser.option(option, declaration);
   for (const [example, meaning] of examples) parser.example(`${example}\n  ${meaning}`, "");
   return parser.epilogue(

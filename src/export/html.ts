@@ -55,16 +55,21 @@ function flameOf(tree: PathTree, notices: string[]): FlameNode {
   const totals = Array.from(weigh(tree), ({ total }) => total).sort((a, b) => b - a);
   const least = totals[MAX_FLAME_NODES - 1] ?? 0;
   let tiesLeft = MAX_FLAME_NODES - totals.filter((total) => total > least).length;
-  const root: FlameNode = { name: "all", value: 0, calls: 0, children: [] };
-  const path: (FlameNode | null)[] = [root];
+  const root: FlameNode = { name: "all", value: 0, slept: 0, calls: 0, children: [] };
+  // The nodes above the current path that are in the page, by depth.
+  const path = [root];
   let shown = 0;
   for (const { node, depth, total } of weigh(tree)) {
-    const parent = path[depth];
-    const isShown = parent && (total > least || (total === least && tiesLeft-- > 0));
     const calls = node.count + node.unmeasured;
-    const flame = isShown ? { name: shortened(labelOf(node.fn)), value: total, calls, children: [] } : null;
-    path[depth + 1] = flame;
-    if (flame !== null) shown += Math.sign(parent?.children.push(flame) ?? 0);
+    path.length = Math.min(path.length, depth + 1);
+    const parent = path[depth];
+    if (parent !== undefined && (total > least || (total === least && tiesLeft-- > 0))) {
+      const flame = { name: shortened(labelOf(node.fn)), value: total, slept: 0, calls, children: [] };
+      parent.children.push(flame);
+      path.push(flame);
+      shown++;
+    }
+    for (const above of path) above.slept += node.sleptNs;
     if (depth === 0) {
       root.value += total;
       root.calls += calls;

@@ -4,6 +4,8 @@ export interface FlameNode {
   name: string;
   /** Nanoseconds, or calls where the trace has no durations. */
   value: number;
+  /** The part of `value` that was spent off the CPU. */
+  slept: number;
   calls: number;
   children: FlameNode[];
 }

@@ -16,7 +16,14 @@ const ROLES: ReadonlyArray<readonly [Role, RegExp]> = [
       "__do_softirq|handle_softirqs",
     ),
   ],
-  ["scheduler", anyOf("(?:__)?schedule", "schedule_(?:idle|rtlock)", "preempt_schedule\\w*", "__switch_to")],
+  [
+    "scheduler",
+    anyOf(
+      "(?:__)?schedule|schedule_(?:idle|rtlock)|preempt_schedule\\w*|__switch_to",
+      // The idle task's sleep is the CPU's halt.
+      "do_idle|default_idle(?:_call)?|arch_cpu_idle|cpuidle_enter(?:_state)?|(?:intel|mwait|poll)_idle|acpi_idle_do_entry",
+    ),
+  ],
   // These call the scheduler. Where a filter or max_graph_depth hid that call, the sleep is theirs.
   ["sleeper", anyOf("io_schedule(?:_timeout)?", "schedule_(?:timeout|hrtimeout|preempt_disabled)\\w*")],
   // __schedule is often untraceable, but this is the first thing that a task calls on getting a CPU back.

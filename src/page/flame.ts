@@ -11,8 +11,15 @@ function warmColor(name: string): string {
   return `hsl(${14 + (hash % 36)} 85% ${66 + (hash % 11)}%)`;
 }
 
+function withoutSleep(node: FlameNode): FlameNode {
+  const children = node.children.map(withoutSleep).sort((a, b) => b.value - a.value);
+  return { ...node, value: Math.max(0, node.value - node.slept), children };
+}
+
 export function flameView({ flame, flameUnit }: PageData, width: () => number): View {
-  const percent = (value: number): string => `${((100 * value) / (flame.value || 1)).toFixed(1)}%`;
+  let shown = flame;
+  let searched = "";
+  const percent = (value: number): string => `${((100 * value) / (shown.value || 1)).toFixed(1)}%`;
   const describe = ({ data }: Frame<FlameNode>): string => {
     const time = flameUnit === "ns" ? `${formatDuration(data.value)}, ` : "";
     return `${data.name}: ${time}${percent(data.value)}, ${plural(data.calls, "call")}`;
@@ -30,7 +37,7 @@ export function flameView({ flame, flameUnit }: PageData, width: () => number): 
     .label(describe)
     .onHover((frame) => details.replaceChildren(describe(frame)))
     .setColorMapper(({ data, highlight }) => (highlight ? "#c792ff" : warmColor(data.name)))
-    .setSearchMatch(({ data }, term) => data !== flame && data.name.toLowerCase().includes(term))
+    .setSearchMatch(({ data }, term) => data !== shown && data.name.toLowerCase().includes(term))
     .setSearchHandler((_, sum) => {
       found = sum;
     });
@@ -41,9 +48,23 @@ export function flameView({ flame, flameUnit }: PageData, width: () => number): 
   });
 
   const reset = element("button", { onclick: () => chart.resetZoom() }, "Reset zoom");
+  const awake = element("input", { id: "awake", type: "checkbox" });
+  awake.addEventListener("change", () => {
+    shown = awake.checked ? withoutSleep(flame) : flame;
+    canvas.replaceChildren();
+    select(canvas).datum(shown).call(chart);
+    if (searched !== "") chart.search(searched);
+  });
+  const toggle = element(
+    "label",
+    { className: "hint", hidden: flame.slept === 0 },
+    awake,
+    " leave out time off the CPU",
+  );
   return {
-    section: element("section", {}, element("h2", {}, "Flame graph", reset), details, canvas),
+    section: element("section", {}, element("h2", {}, "Flame graph", reset, toggle), details, canvas),
     search(term) {
+      searched = term;
       if (term === "") chart.clear();
       else chart.search(term);
       return `${percent(found)} of the flame graph`;
