@@ -1,7 +1,11 @@
+import { UsageError } from "../model/limits.ts";
 import type { Fn } from "../model/symbols.ts";
+
+const MAX_GLOB_LENGTH = 1024;
 
 /** `*`, `?` and `[a-z]`. Unlike in a path, `*` also matches `/`, which task names have. */
 export function globMatcher(glob: string): (text: string) => boolean {
+  if (glob.length > MAX_GLOB_LENGTH) throw new UsageError(`a pattern is longer than ${MAX_GLOB_LENGTH} characters`);
   // A bracket after a space is a module, as in "ext4_* [ext4]", or part of a task's name.
   const source = glob.replace(/(?<! )\[(!?)([\w-]+)\]|[\\^$.|+(){}[\]?]/g, (token, not: string, set?: string) => {
     if (set !== undefined)

@@ -11,7 +11,7 @@ const USAGE = `Usage: fgraph [options] FILE...      or      cat trace_pipe | fgr
 To trace a running kernel, as root:
 
   cd /sys/kernel/tracing
-  echo vfs_write > set_graph_function
+  echo do_sys_openat2 > set_graph_function
   echo funcgraph-proc > trace_options
   echo function_graph > current_tracer
   echo 1 > tracing_on

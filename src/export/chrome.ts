@@ -8,7 +8,8 @@ import { Timeline } from "./timeline.ts";
 /** Above any real pid. Idle and unknown tasks get numbers from here on, to have a track each. */
 const FIRST_SPARE_ID = 1 << 23;
 
-const micros = (digits: string): string => digits.padStart(4, "0").replace(/\d{3}$/, ".$&");
+const micros = (digits: string): string =>
+  digits.replace(/\d+/, (all) => all.padStart(4, "0")).replace(/\d{3}$/, ".$&");
 
 /** Trace-event JSON, for Perfetto and chrome://tracing. */
 export const chrome: CreateExporter = (trace, out) => {

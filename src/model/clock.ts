@@ -32,7 +32,9 @@ export class Clock {
   /** Nanoseconds on the recording's own clock, as exact digits. */
   absoluteDigits(ns: number): string {
     const [seconds, fractionNs] = this.split(ns);
-    return seconds === 0 ? String(fractionNs) : `${seconds}${String(fractionNs).padStart(9, "0")}`;
+    return seconds <= 0
+      ? String(seconds * NS_PER_SECOND + fractionNs)
+      : `${seconds}${String(fractionNs).padStart(9, "0")}`;
   }
 
   /** Seconds on the recording's own clock, as the kernel prints them. */

@@ -24,7 +24,7 @@ export const ANOMALIES = {
   cutLines: {
     one: "line cut short by the next",
     many: "lines cut short by the next",
-    advice: "a reader of trace_pipe was restarted; keep one reader open",
+    advice: "the reader of trace_pipe was restarted, or was busybox's cat; let fgraph read the file itself",
     damage: true,
   },
   wrappedLines: {
@@ -70,9 +70,9 @@ export const ANOMALIES = {
     damage: true,
   },
   clockSteps: {
-    one: "negative duration",
-    many: "negative durations",
-    advice: "the clock stepped back, so they are shown as unknown",
+    one: "impossible duration",
+    many: "impossible durations",
+    advice: "the clock jumped, so they are shown as unknown",
     damage: true,
   },
   missedSwitches: {

@@ -58,7 +58,8 @@ export function abandon({ hold, ledger }: NesterContext, call: Call, exit: "open
 /** The time from a call's entry to `record`, for inputs that have timestamps but no durations. */
 export function timeSinceEntry(call: Call, record: TraceRecord, ledger: Ledger): number | null {
   if (call.startNs === null || record.timeNs === null) return null;
-  if (record.timeNs >= call.startNs) return record.timeNs - call.startNs;
+  const ns = record.timeNs - call.startNs;
+  if (ns >= 0 && Number.isSafeInteger(ns)) return ns;
   ledger.count("clockSteps", record.line);
   return null;
 }

@@ -70,7 +70,7 @@ export class UnknownFrame {
   adoptInto(call: Call): void {
     const { hold } = this.context;
     if (this.blank.isBlank) {
-      const first = call.durationNs === null ? 0 : this.firstChildWithin(call.durationNs);
+      const first = call.durationNs === null ? 0 : this.firstChildOf(call.durationNs);
       hold.insert(this.children[first - 1]?.end ?? this.blank, { kind: "enter", call });
     } else {
       call.partial ||= this.hadChildren;
@@ -85,10 +85,17 @@ export class UnknownFrame {
     this.children = [];
   }
 
-  private firstChildWithin(durationNs: number): number {
-    let first = this.children.length;
+  private firstChildOf(durationNs: number): number {
     // An interrupt between the reading of the clock and the writing of the exit is inside the call but not its time.
-    while (this.heir === null && this.children[first - 1]?.isInterrupt) first--;
+    // Only an earlier child shows that the call had begun by then.
+    const beforeInterrupts = this.children.findLastIndex(({ isInterrupt }) => !isInterrupt) + 1;
+    const first = this.firstChildWithin(durationNs, beforeInterrupts);
+    return first < beforeInterrupts ? first : this.firstChildWithin(durationNs);
+  }
+
+  /** How far back from `end` the children fit into `durationNs`. */
+  private firstChildWithin(durationNs: number, end = this.children.length): number {
+    let first = end;
     for (let roomNs = durationNs + TRUNCATION_NS; first > 0; first--) {
       roomNs -= this.children[first - 1]?.ns ?? 0;
       if (roomNs < 0) break;

@@ -49,7 +49,8 @@ export class BareGate {
       const next = this.held[index + 1]?.indent ?? -1;
       return indent !== null && line.includes("{") && next > indent;
     });
-    const onlyCalls = this.held.every(({ line, indent }) => indent !== null || line.trim() === "");
+    const onlyCalls =
+      this.parser.skippedLines === 0 && this.held.every(({ line, indent }) => indent !== null || line.trim() === "");
     if (opensDeeper || (onlyCalls && calls.some(({ line }) => line.trim() !== "}"))) {
       this.parser.bareIndent = isWholeInput ? Math.min(...calls.map(({ indent }) => indent ?? 0)) : 0;
     }

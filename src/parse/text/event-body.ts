@@ -8,7 +8,7 @@ import { TraceCmdBodyReader } from "./trace-cmd-body.ts";
 
 // sched_switch: ...          perf: sched:sched_switch: ...          a sample: 250000 cycles:P: ...
 const EVENT = /^([\w.]+):(?: |$)/;
-const PERF_EVENT = /^(?:\d+ +)?(?:[\w-]+:(?=\w{3,}:))?([\w.:/=,-]+):(?: |$)/;
+const PERF_EVENT = /^(?:\d+ +)?(?:[\w-]+:(?![ukhHGpPS]{1,4}:)(?=\w+:))?([\w.:/=,-]+):(?: |$)/;
 // vfs_read <-ksys_read          f+0x4/0x90 [mod] <ffffffff81234560> <-g          f(a=1) <-g (repeats: 5, ...)
 const FUNCTION =
   /^([\w.$]+(?:\+0x[\da-f]+\/0x[\da-f]+)?(?: \[[\w-]+\])?)(?: <[\da-f]+>)?(?:\((.*)\))?(?: <-(\S+(?: \[[\w-]+\])?)(?: <[\da-f]+>)?)?(?: \(repeats: [^()]*\))?$/;

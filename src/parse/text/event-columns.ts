@@ -3,7 +3,7 @@ import type { TraceRecord } from "../../model/record.ts";
 import type { Trace } from "../../model/trace.ts";
 import { FLAGS, flagsSayInterrupt, readComm } from "./columns.ts";
 
-const TIME = String.raw`(?<seconds>\d+)(?:\.(?<decimals>\d+))?:`;
+const TIME = String.raw`(?<seconds>\d{1,20})(?:\.(?<decimals>\d{1,9}))?:`;
 // trace-cmd -R prints the flags as "-0x1".
 const RAW_FLAGS = String.raw`(?:-0x[\da-f]+)?`;
 const INSTANCE = String.raw`(?:(?<instance>[^\s:]{1,255}): +(?=\S))?`;
@@ -21,18 +21,18 @@ const LAYOUTS: ReadonlyArray<readonly [tool: "ftrace" | "perf", RegExp]> = [
     // cat-4021      1d..1.   12us+:          hackbenc-56308  18d...0 164395.064073:
     "ftrace",
     new RegExp(
-      String.raw`^${INSTANCE}(?<comm>.{0,16}?)-(?<pid>\d{1,10}) +(?<cpu>\d{1,4})(?<flags>${FLAGS})?${RAW_FLAGS} +(?:(?<micros>\d+)us[ +!#*@$]?:|\d+ :|${TIME})`,
+      String.raw`^${INSTANCE}(?<comm>.{0,16}?)-(?<pid>\d{1,10}) +(?<cpu>\d{1,4})(?<flags>${FLAGS})?${RAW_FLAGS} +(?:(?<micros>\d{1,13})us[ +!#*@$]?:|\d+ :|${TIME})`,
     ),
   ],
   [
     // The latency layout with the verbose option: cat  4021   1 0 00000001 00000002 [bd0e3c1] 0.012ms (+0.001ms):
     "ftrace",
-    /^(?<comm>.{1,16}?) +(?<pid>\d{1,10}) +(?<cpu>\d{1,4}) \d+ [\da-f]{8} [\da-f]{8} \[[\da-f]+\] (?<millis>\d+\.\d{3})ms \(\+[\d.]+ms\):/,
+    /^(?<comm>.{1,16}?) +(?<pid>\d{1,10}) +(?<cpu>\d{1,4}) \d+ [\da-f]{8} [\da-f]{8} \[[\da-f]+\] (?<millis>\d{1,10}\.\d{3})ms \(\+[\d.]+ms\):/,
   ],
   [
     // cat    4021 [001]   812.000103:          1439745/1439745 2472089.651284813:
     "perf",
-    /^(?:(?<comm>.{0,15}?\S) +)??(?:-?\d{1,10}\/)?(?<pid>-?\d{1,10}) +(?:\[(?<cpu>\d{1,4}|-0*1)\] +)?(?<seconds>\d+)\.(?<decimals>\d{6,9}):/,
+    /^(?:(?<comm>.{0,15}?\S) +)??(?:-?\d{1,10}\/)?(?<pid>-?\d{1,10}) +(?:\[(?<cpu>\d{1,4}|-0*1)\] +)?(?<seconds>\d{1,10})\.(?<decimals>\d{6,9}):/,
   ],
   [
     // perf script without a time: cat    4021 [001] irq:softirq_entry:
@@ -43,7 +43,7 @@ const LAYOUTS: ReadonlyArray<readonly [tool: "ftrace" | "perf", RegExp]> = [
     // Leading columns cut off, down to the time.
     "ftrace",
     new RegExp(
-      String.raw`^(?:\[(?<cpu>\d{1,4})\] +)?(?:(?<flags>${FLAGS}) +)?(?<seconds>\d+)\.(?<decimals>\d{6,9}):(?= +\S)`,
+      String.raw`^(?:\[(?<cpu>\d{1,4})\] +)?(?:(?<flags>${FLAGS}) +)?(?<seconds>\d{1,10})\.(?<decimals>\d{6,9}):(?= +\S)`,
     ),
   ],
   // All of them cut off, or context-info off. Only bodies that prose cannot be taken for are left.

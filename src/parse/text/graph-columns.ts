@@ -5,9 +5,9 @@ import { depthAfterColumn, FLAGS, flagsSayInterrupt, microsToNs, readComm } from
 // Each column is optional, and their order is fixed:
 //   812.000104 |   1)    cat-4021    |  ...1. |   0.250 us    |    rw_verify_area();
 // They are matched one after another, because tasks and comments can hold bars.
-const ABSTIME = / *(\d+)\.(\d{6,9}) +\|/y;
+const ABSTIME = / *(\d{1,10})\.(\d{6,9}) +\|/y;
 // It looks like a duration, but the CPU follows it.
-const RELTIME = / *(\d+) us +\|(?= +\d+\))/y;
+const RELTIME = / *(\d{1,13}) us +\|(?= +\d+\))/y;
 const CPU = / *(\d{1,4})\)/y;
 const TASK = / *(?![ |]|\/\*)(.{0,15}?)-(\d{1,10}) *\|/y;
 // Before 5.1 no bar follows the flags.

@@ -60,6 +60,10 @@ export class LineParser {
     this.bodies = new EventBodyReader(trace.symbols);
   }
 
+  get skippedLines(): number {
+    return this.trace.ledger.skippedLines;
+  }
+
   get hasRecords(): boolean {
     return this.lastFormat !== null;
   }

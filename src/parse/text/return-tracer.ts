@@ -3,7 +3,7 @@ import type { Symbols } from "../../model/symbols.ts";
 import { functionAt } from "../probes.ts";
 
 // func1+0x10/0x80 -> func2 (5000 ns) (Overruns: 0)
-const RETURN = /^(\S+(?: \[[\w-]+\])?) -> (\S+(?: \[[\w-]+\])?) \((\d+) ns\)(?: \(Overruns: (\d+)\))?$/;
+const RETURN = /^(\S+(?: \[[\w-]+\])?) -> (\S+(?: \[[\w-]+\])?) \((\d{1,15}) ns\)(?: \(Overruns: (\d+)\))?$/;
 
 /** Reads a trimmed line of the return tracer of November 2008. Gives its count of overruns, or null for another line. */
 export function readReturnLine(symbols: Symbols, line: string, record: TraceRecord): number | null {

@@ -1,0 +1,95 @@
+// npm run bench -- [TEXT_TRACE] [TRACE.DAT]: fgraph beside its peers. docs/performance.md has the method.
+// Needs GNU time, and for the comparisons mawk and trace-cmd.
+import { spawnSync } from "node:child_process";
+import { createWriteStream, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { SHAPES } from "./traces.ts";
+
+const RUNS = 5;
+const FGRAPH = [process.execPath, "bin/fgraph.js"];
+const MAWK = ["mawk", '{ i = index($0, "|"); if (i) print substr($0, i + 3), substr($0, 6, i - 6) }'];
+const COMMANDS = [
+  "show",
+  "show --order task",
+  "show --order time",
+  "show --brief",
+  "show --slowest 10",
+  "show --max-lines 40",
+  "stacks",
+  "report",
+  "tree",
+  "html",
+  "info",
+  "latency syscalls",
+  ...["jsonl", "folded", "chrome", "speedscope", "pprof"].map((format) => `export --format ${format}`),
+];
+
+const folder = mkdtempSync(join(tmpdir(), "fgraph-bench-"));
+process.on("exit", () => rmSync(folder, { recursive: true }));
+
+/** `reader` is a shell command for the output to go through. */
+function measure(command: string[], reader?: string): { seconds: number; megabytes: number } {
+  const timed = ["/usr/bin/time", "-f", "%M", "-o", join(folder, "peak"), ...command];
+  const [program, ...args] =
+    reader === undefined ? timed : ["bash", "-c", `set -o pipefail; "$@" | ${reader}`, "-", ...timed];
+  const startMs = performance.now();
+  if (spawnSync(program, args, { stdio: "ignore" }).status !== 0) throw new Error(`${command.join(" ")} failed`);
+  return {
+    seconds: (performance.now() - startMs) / 1000,
+    megabytes: Math.round(Number(readFileSync(join(folder, "peak"))) / 1024),
+  };
+}
+
+/** The two take turns, so that a busy machine slows both. */
+function compare(title: string, ours: string[], theirs: string[]): void {
+  if (spawnSync("which", [theirs[0]]).status !== 0) return void console.log(`${title}: ${theirs[0]} is not installed`);
+  const runs = Array.from({ length: RUNS }, () => [measure([...FGRAPH, ...ours]).seconds, measure(theirs).seconds]);
+  const median = (pick: (run: number[]) => number): string =>
+    runs
+      .map(pick)
+      .sort((a, b) => a - b)
+      [RUNS >> 1].toFixed(3);
+  console.log(
+    `${title}: ${median(([a]) => a)} s against ${median(([, b]) => b)} s, ratio ${median(([a, b]) => a / b)}`,
+  );
+}
+
+async function generate(lines: Iterable<string>, name = "shape.txt"): Promise<string> {
+  await pipeline(lines, createWriteStream(join(folder, name)));
+  return join(folder, name);
+}
+
+const sizeOf = (path: string): string => `${path} (${(statSync(path).size / 1e6).toFixed(0)} MB)`;
+const dat = process.argv.slice(2).find((path) => path.endsWith(".dat"));
+const text =
+  process.argv.slice(2).find((path) => path !== dat) ?? (await generate(SHAPES["4 CPUs"](5e6), "made-up.txt"));
+
+console.log(
+  `Node ${process.version}, ${cpus().length} x ${cpus()[0]?.model}; medians of ${RUNS} runs, output to /dev/null\n`,
+);
+compare("a small sample, and node -e 0", ["samples/mkdir.txt"], [process.execPath, "-e", "0"]);
+compare(`the graph of ${sizeOf(text)}, and a line of mawk`, [text], [...MAWK, text]);
+if (dat !== undefined) {
+  compare(`the graph of ${sizeOf(dat)}, and trace-cmd report`, [dat], ["trace-cmd", "report", "-i", dat]);
+  compare(
+    "its report, and trace-cmd report --profile",
+    ["report", dat],
+    ["trace-cmd", "report", "--profile", "-i", dat],
+  );
+}
+
+const row = (title: string, { seconds, megabytes }: ReturnType<typeof measure>): void =>
+  console.log(`${seconds.toFixed(1).padStart(6)} s ${String(megabytes).padStart(4)} MB  ${title}`);
+
+console.log("\nEach command on the text, one run, with its peak resident memory:");
+for (const command of COMMANDS) row(command, measure([...FGRAPH, ...command.split(" "), text]));
+row("diff with itself", measure([...FGRAPH, "diff", text, text]));
+row("show, into a reader that first waits 5 s", measure([...FGRAPH, text], "(sleep 5; cat)"));
+
+console.log("\nThe graph of made-up traces, at two sizes:");
+for (const [title, shape] of Object.entries(SHAPES)) {
+  for (const lines of [1e6, 2e6])
+    row(`${title}, ${lines / 1e6} million lines`, measure([...FGRAPH, await generate(shape(lines))]));
+}

@@ -1,0 +1,44 @@
+// Made-up traces for the benchmark. Each gives about `lines` lines of function_graph text.
+
+const task = (pid: number): string => `task-${pid}`.padStart(11).padEnd(14);
+const time = (us: number | null): string => (us === null ? "" : `  ${us.toFixed(3)} us`).padEnd(14);
+const line = (cpu: number, pid: number, us: number | null, depth: number, body: string): string =>
+  ` ${cpu}) ${task(pid)} | ${time(us)}|  ${"  ".repeat(depth)}${body}\n`;
+
+/** One call tree of about 120 lines, over and over. */
+function* calls(cpu: number, pid: number, depth = 0, id = 0): Generator<string> {
+  const name = `kernel_function_${id}`;
+  if (depth === 4) yield line(cpu, pid, 0.1 + id / 100, depth, `${name}();`);
+  else {
+    yield line(cpu, pid, null, depth, `${name}() {`);
+    for (const child of [1, 2, 3]) yield* calls(cpu, pid, depth + 1, 3 * id + child);
+    yield line(cpu, pid, 5 ** (4 - depth), depth, "}");
+  }
+}
+
+/** The CPUs alternate line by line, as on a busy machine. */
+function* busy(cpus: number, lines: number): Generator<string> {
+  const trees = Array.from({ length: cpus }, (_, cpu) => [...calls(cpu, 100 + cpu)]);
+  for (let count = 0; count < lines; count++) {
+    const tree = trees[count % cpus];
+    yield tree[(Math.floor(count / cpus) + 7 * (count % cpus)) % tree.length];
+  }
+}
+
+export const SHAPES: Record<string, (lines: number) => Iterable<string>> = {
+  "4 CPUs": (lines) => busy(4, lines),
+  "256 CPUs": (lines) => busy(256, lines),
+  // Like a real one, each ends inside its exit.
+  *"a new task every 20 lines"(lines) {
+    for (let pid = 1; pid <= lines / 20; pid++) {
+      for (let count = 0; count < 18; count++) yield line(pid % 4, pid, 1, 0, "work();");
+      yield line(pid % 4, pid, null, 0, "do_exit() {") + line(pid % 4, pid, 1, 1, "exit_mm();");
+    }
+  },
+  *"returns whose parent never returns"(lines) {
+    for (let count = 0; count < lines; count++) yield line(count % 4, 100 + (count % 4), 30, 5, "} /* child */");
+  },
+  *"the same from the 2008 tracer"(lines) {
+    for (let count = 0; count < lines; count++) yield `parent${count % 3}+0x10/0x40 -> child (1000 ns)\n`;
+  },
+};

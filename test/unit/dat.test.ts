@@ -1,0 +1,112 @@
+import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { writeDat } from "../support/dat-writer.ts";
+import { body, calls, cli, findings } from "../support/run.ts";
+
+const at = (timeNs, name, fields, more = {}) => ({ cpu: 0, pid: 7, comm: "cat", timeNs, name, fields, ...more });
+const call = (func, startNs, endNs, more = {}) => [
+  at(startNs, "funcgraph_entry", { func }, more),
+  at(endNs, "funcgraph_exit", { func, calltime: startNs, rettime: endNs }, { ...more, lost: 0 }),
+];
+const MANY = Array.from({ length: 40 }, (_, index) => call("f", 1000 * index + 1, 1000 * index + 500)).flat();
+
+describe.each([
+  { littleEndian: true, longSize: 8, version: 7, compression: "zlib" },
+  { littleEndian: false, longSize: 8, version: 6 },
+  { littleEndian: false, longSize: 4, version: 7 },
+  { littleEndian: true, longSize: 4, version: 6 },
+])("%o", (kind) => {
+  test("events are decoded into their fields, messages formatted and stacks named", async () => {
+    const records = [
+      at(
+        1,
+        "demo",
+        { comm: "a b", delta: -5, ptr: 0xc0ffee, path: (5 << 16) | (24 + kind.longSize) },
+        { tail: () => ["/tmp\0"] },
+      ),
+      at(
+        2,
+        "bprint",
+        { ip: "f", fmt: 0x1234 },
+        {
+          tail: ({ int, address, longSize }) => [
+            int(4, -3),
+            int(longSize, address("g [m]")),
+            "ab\0\0",
+            int(8, 2 ** 40),
+          ],
+        },
+      ),
+      at(
+        3,
+        "kernel_stack",
+        { size: 2 },
+        { tail: ({ int, address, longSize }) => ["f", "g [m]"].map((name) => int(longSize, address(name))) },
+      ),
+    ];
+    expect(await body(writeDat([records], kind))).toBe(
+      "/* demo: comm=a b delta=-5 ptr=0xc0ffee path=/tmp */\n/* f: n=-3 at g [m] of ab  |0x10000000000 */\n/* stack: f <- g [m] */\n",
+    );
+  });
+
+  test("long pauses, long calls and lost events", async () => {
+    const file = writeDat([[...call("slow", 1e9, 9e9 + 1), ...call("next", 10e9, 10e9 + 5, { lost: 57 })]], kind);
+    expect(await body(file)).toBe("slow() 8000000.001us\n/* 57 events lost on cpu 0 */\nnext() 0.005us\n");
+    expect((await calls(file))[0]).toMatchObject({ startNs: 1e9, endNs: 9e9 + 1, comm: "cat" });
+    expect(await findings(file)).toEqual({ lostEvents: 57 });
+  });
+
+  test("instances are merged by time, and do not share a stack", async () => {
+    const read = await calls(writeDat([call("top", 10, 40), call("side", 20, 30)], kind));
+    expect(read.map(({ name, state }) => `${name} ${state}`)).toEqual(["side complete", "top complete"]);
+  });
+});
+
+test("an offset moves the times, and a clock that counts gives none", async () => {
+  expect((await calls(writeDat([call("f", 10, 40)], { options: [[7, "0x100\0"]] })))[0].startNs).toBe(266);
+  expect((await calls(writeDat([call("f", 10, 40)], { clock: "counter" })))[0]).toMatchObject({
+    startNs: null,
+    durationNs: 30,
+  });
+});
+
+test("it can be gzipped", async () => {
+  expect(await calls(gzipSync(writeDat([MANY])))).toHaveLength(40);
+});
+
+test("a cut file prints what it has, and then one line", () => {
+  const file = writeDat([MANY], { version: 6 });
+  const { status, stdout, stderr } = cli("", { input: file.subarray(0, file.length - 700) });
+  expect(stdout.match(/f\(\) 0.499us/g).length).toBeGreaterThan(20);
+  expect(stderr).toMatch(/^fgraph: standard input is a trace.dat that is cut short .*records of CPU 0.*\n$/);
+  expect(status).toBe(1);
+});
+
+test("a file cut anywhere is refused with its cause", async () => {
+  for (const file of [
+    writeDat([MANY], { version: 6 }),
+    writeDat([MANY], { compression: "zlib" }),
+    readFileSync("samples/thresh.dat"),
+  ]) {
+    for (let length = 12; length < file.length * 0.99; length += Math.ceil(file.length / 40)) {
+      await expect(calls(file.subarray(0, length))).rejects.toThrow(/cut short/);
+    }
+  }
+});
+
+test("sizes that lie are refused before anything is allocated", async () => {
+  const file = writeDat([MANY], { version: 6 });
+  file.writeBigUInt64LE(2n ** 60n, file.indexOf("header_page") + 12);
+  await expect(calls(file)).rejects.toThrow("lies about its sizes");
+  const packed = writeDat([MANY], { compression: "zlib" });
+  packed.writeUInt32LE(0xfffffff0, packed.indexOf(Buffer.from([0x78, 0x9c])) - 4);
+  await expect(calls(packed)).rejects.toThrow("claims 4294967280 bytes");
+});
+
+test("an unknown version or compression says what to do", async () => {
+  await expect(calls(writeDat([MANY], { version: 8 }))).rejects.toThrow(
+    'version "8", not 6 or 7; run `trace-cmd report',
+  );
+  await expect(calls(writeDat([MANY], { compression: "lz9" }))).rejects.toThrow("trace-cmd convert");
+});
