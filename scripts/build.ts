@@ -4,16 +4,16 @@ import { build } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
 
-// A hundred small modules would take longer to load than a small trace takes to draw.
+const node = { bundle: true, packages: "external", platform: "node", target: "node20" } as const;
+await build({ ...node, entryPoints: ["src/index.ts"], outfile: "dist/index.js", format: "esm" });
+// One CommonJS file starts sooner than ES modules do. What it imports dynamically is still run only when it is needed.
 await build({
-  entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts" },
-  outdir: "dist",
-  bundle: true,
-  splitting: true,
-  packages: "external",
-  platform: "node",
-  format: "esm",
-  target: "node20",
+  ...node,
+  entryPoints: ["src/cli/main.ts"],
+  outfile: "dist/cli.cjs",
+  format: "cjs",
+  supported: { "dynamic-import": false },
+  define: { "import.meta.dirname": "__dirname" },
 });
 
 // The page carries its libraries with it, and so must name them and their licences.

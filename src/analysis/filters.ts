@@ -31,6 +31,9 @@ export interface Filters {
   readonly slowest?: number | undefined;
 }
 
+/** Each task's tree grows to twice its lines before it is cut, and the slowest ones are kept as well. */
+const SLOWEST_SHARE = 5;
+
 const given = <Item>(list: readonly Item[] | undefined): list is readonly Item[] =>
   list !== undefined && list.length > 0;
 const isLoss = (note: Note): boolean => note.kind === "loss";
@@ -66,7 +69,8 @@ export function applyFilters(
     );
   }
   if (given(filters.hide) || filters.depth !== undefined) stages.push((next) => reshape(filters, next));
-  if (slowest !== undefined) stages.push((next) => new Slowest(slowest, filters.maxHeld ?? DEFAULT_MAX_HELD, next));
+  if (slowest !== undefined)
+    stages.push((next) => new Slowest(slowest, Math.ceil((filters.maxHeld ?? DEFAULT_MAX_HELD) / SLOWEST_SHARE), next));
   if (stages.length === 0) return sink;
 
   const counter = new CallCounter(sink);

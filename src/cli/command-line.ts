@@ -1,6 +1,4 @@
 import type { Argv } from "yargs";
-// This entry is one file, which loads faster than the ES modules do, and wraps its help at words.
-import yargs from "yargs/yargs";
 import manifest from "../../package.json" with { type: "json" };
 import { UsageError } from "../model/limits.ts";
 import { COMMANDS, type Command } from "./commands.ts";
@@ -24,6 +22,13 @@ function declare(parser: Argv, name: string, { operands, summary, options, examp
 
 /** Null where yargs has dealt with it all: help, the version, or shell completion. */
 export async function parseCommandLine(words: readonly string[]): Promise<CommandLine | null> {
+  // Loading yargs takes longer than drawing a small trace, and without a flag it has nothing to do.
+  if (words[0] !== "completion" && !words.some((word) => word.startsWith("-") || word === "help")) {
+    const named = Object.entries(COMMANDS).find(([name]) => name === words[0])?.[1];
+    return { command: named ?? COMMANDS.show, flags: {}, operands: words.slice(named ? 1 : 0) };
+  }
+  // This entry is one file, which loads faster than the ES modules do, and wraps its help at words.
+  const { default: yargs } = await import("yargs/yargs");
   const bare = new Map<string, string>(
     Object.values(COMMANDS).flatMap(({ options }) =>
       Object.entries(options).flatMap(([name, option]) => (option.bare ? [[`--${name}`, option.bare] as const] : [])),

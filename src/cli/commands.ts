@@ -109,7 +109,7 @@ export interface Command<Table extends OptionTable = OptionTable> {
 
 const command = <Table extends OptionTable>(definition: Command<Table>): Command => definition;
 
-export const COMMANDS: Record<string, Command> = {
+export const COMMANDS = {
   show: command({
     operands: "[FILE...]",
     summary: "What called what, and for how long",

@@ -1,4 +1,5 @@
 import { isatty } from "node:tty";
+import { setFlagsFromString } from "node:v8";
 import { OutputError, TraceError, UsageError } from "../model/limits.ts";
 import { parseCommandLine } from "./command-line.ts";
 import { ClosedPipe } from "./destination.ts";
@@ -72,6 +73,14 @@ function exit(status: number): void {
 process.stderr.on("error", () => {});
 // These would otherwise skip the removal of a half-written file.
 process.on("SIGTERM", () => exit(143)).on("SIGHUP", () => exit(129));
-const status = await main().catch(explain);
-// An open pipe on standard input would keep the process alive, so it exits by itself, once all is written.
-process.stdout.on("error", () => {}).write("", () => process.stderr.write("", () => exit(status)));
+// fgraph has no use for the network, and with fetch there, zstddec would load it just to read its own inline code.
+Reflect.deleteProperty(globalThis, "fetch");
+// By default V8 lets the heap grow to four times what is in use before it collects.
+setFlagsFromString("--heap-growing-percent=50");
+
+main()
+  .catch(explain)
+  .then((status) => {
+    // An open pipe on standard input would keep the process alive, so it exits by itself, once all is written.
+    process.stdout.on("error", () => {}).write("", () => process.stderr.write("", () => exit(status)));
+  });

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describeOmitted } from "../analysis/excerpt.ts";
 import { PathTree } from "../analysis/path-tree.ts";
 import { Report } from "../analysis/report.ts";
@@ -127,7 +128,8 @@ export const html: CreateExporter = ({ ledger }, _out, title) => {
 
 /** Traced text enters the page only as JSON, and the script puts it on screen only as text. */
 function page(data: PageData): string {
-  const asset = (name: string): string => readFileSync(new URL(import.meta.resolve(`#page/${name}`)), "utf8");
+  // The build puts these beside the bundle that this code is in.
+  const asset = (name: string): string => readFileSync(join(import.meta.dirname, "page", name), "utf8");
   const script = asset("main.js");
   const policy = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-${createHash("sha256").update(script).digest("base64")}'`;
   return `<!doctype html>

@@ -28,7 +28,7 @@ export const speedscope: CreateExporter = (trace, _out, title) => {
     if (!frames.has(fn)) frames.set(fn, frames.size);
     piece.length = 0;
     piece.text(`${known ? "," : ""}{"type":"${type}","frame":${frames.get(fn)},"at":${ns - profile.startNs}}`);
-    spool.append(profile.events, piece);
+    spool.append(profile.events, piece.contents());
   };
 
   function* rest(): Generator<string | Uint8Array> {

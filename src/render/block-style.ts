@@ -4,7 +4,7 @@ import { errnoOf } from "../model/errno.ts";
 import { type Fn, labelOf } from "../model/symbols.ts";
 import { taskLabel } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
-import { type ByteBuffer, Encoded } from "./byte-buffer.ts";
+import { type ByteBuffer, Encoded, MAX_LINE_NS } from "./byte-buffer.ts";
 import { fitWidth } from "./fit-width.ts";
 import { printable } from "./printable.ts";
 import {
@@ -21,6 +21,7 @@ import {
 const SCISSORS = "------8<------";
 const SLOW_NS = 100_000;
 const VERY_SLOW_NS = 1_000_000;
+const NO_TIME = -1;
 const MICROS_END = new Encoded("us\n");
 
 interface FunctionBytes {
@@ -72,9 +73,7 @@ export class BlockStyle implements Style {
 
   open(out: ByteBuffer, call: Call): void {
     if (this.isBare && call.fn !== null && isPlain(call)) {
-      out.spaces(2 * call.level);
-      out.encoded(this.bytesOf(call.fn).head);
-      out.encoded(this.openEnd);
+      out.line(2 * call.level, this.bytesOf(call.fn).head, NO_TIME, this.openEnd);
     } else {
       this.line(
         out,
@@ -87,11 +86,9 @@ export class BlockStyle implements Style {
   }
 
   leaf(out: ByteBuffer, call: Call): void {
-    if (this.isBare && call.fn !== null && call.durationNs !== null && isPlain(call)) {
-      out.spaces(2 * call.level);
-      out.encoded(this.bytesOf(call.fn).head);
-      out.micros(call.durationNs);
-      out.encoded(MICROS_END);
+    const { fn, durationNs } = call;
+    if (this.isBare && fn !== null && durationNs !== null && durationNs <= MAX_LINE_NS && isPlain(call)) {
+      out.line(2 * call.level, this.bytesOf(fn).head, durationNs, MICROS_END);
     } else {
       const remarks = [...entryRemarks(call), ...exitRemarks(call, this.options)];
       this.line(out, call, call.cpu, call.startNs, `${this.head(call)} ${this.result(call)}${this.comment(remarks)}`);
@@ -99,11 +96,9 @@ export class BlockStyle implements Style {
   }
 
   close(out: ByteBuffer, call: Call, isFar: boolean): void {
-    if (this.isBare && call.fn !== null && call.durationNs !== null && isPlain(call)) {
-      out.spaces(2 * call.level);
-      out.encoded(this.closeStart);
-      out.micros(call.durationNs);
-      out.encoded(isFar ? this.bytesOf(call.fn).namedEnd : MICROS_END);
+    const { fn, durationNs } = call;
+    if (this.isBare && fn !== null && durationNs !== null && durationNs <= MAX_LINE_NS && isPlain(call)) {
+      out.line(2 * call.level, this.closeStart, durationNs, isFar ? this.bytesOf(fn).namedEnd : MICROS_END);
     } else {
       const remarks = exitRemarks(call, this.options);
       if (isFar && call.fn !== null) remarks.unshift(call.fn.name);

@@ -1,5 +1,8 @@
 const ZERO = 0x30;
-const FOUR_SPACES = 0x20202020;
+/** The byte copies below go eight at a time, as doubles. Printable text never has the bits of a NaN. */
+const EIGHT_SPACES = Buffer.from(" ".repeat(8)).readDoubleLE();
+/** Copies always take this many bytes at least: a fixed length costs less than the branch that would avoid it. */
+const BLOCK = 32;
 
 /** ".25" for 250, as a little-endian word, and how many of its bytes count. */
 const DECIMALS = Int32Array.from(
@@ -10,55 +13,69 @@ const DECIMAL_LENGTHS = Uint8Array.from({ length: 1000 }, (_, n) =>
   n === 0 ? 0 : n % 100 === 0 ? 2 : n % 10 === 0 ? 3 : 4,
 );
 
-/** Text that is written often, encoded once and padded so that it can be copied four bytes at a time. */
+/** The longest duration that `ByteBuffer.line` takes, which is the greatest small integer. */
+export const MAX_LINE_NS = 0x7fffffff;
+
+/** Printable text that is written often, encoded once. */
 export class Encoded {
-  readonly words: Int32Array;
+  readonly words: number[];
   readonly length: number;
 
   constructor(text: string) {
-    const bytes = Buffer.from(text);
-    const padded = Buffer.concat([bytes, Buffer.alloc(3)]);
-    this.words = Int32Array.from({ length: Math.ceil(bytes.length / 4) }, (_, word) => padded.readInt32LE(word * 4));
-    this.length = bytes.length;
+    this.length = Buffer.byteLength(text);
+    const padded = Buffer.alloc(Math.max(BLOCK, (this.length + 7) & ~7), " ");
+    padded.write(text);
+    this.words = Array.from({ length: padded.length / 8 }, (_, word) => padded.readDoubleLE(word * 8));
   }
+}
+
+function copy(view: DataView, at: number, { words, length }: Encoded): number {
+  view.setFloat64(at, words[0] as number, true);
+  if (length <= 8) return at + length;
+  view.setFloat64(at + 8, words[1] as number, true);
+  view.setFloat64(at + 16, words[2] as number, true);
+  view.setFloat64(at + 24, words[3] as number, true);
+  for (let done = BLOCK; done < length; done += 8) view.setFloat64(at + done, words[done >> 3] as number, true);
+  return at + length;
+}
+
+/** Whole nanoseconds as a number of microseconds, without trailing zeros. */
+function writeMicros(view: DataView, start: number, ns: number): number {
+  const whole = (ns / 1000) | 0;
+  let end = start + 1;
+  if (whole < 10) {
+    view.setUint8(start, ZERO + whole);
+  } else {
+    for (let power = 10; power <= whole; power *= 10) end++;
+    for (let at = end - 1, rest = whole; at >= start; at--, rest = (rest / 10) | 0)
+      view.setUint8(at, ZERO + (rest % 10));
+  }
+  const thousandths = ns - whole * 1000;
+  view.setInt32(end, DECIMALS[thousandths] as number, true);
+  return end + (DECIMAL_LENGTHS[thousandths] as number);
 }
 
 /** A growing buffer of output. Lines are put together here as bytes, since strings would cost more than the parsing. */
 export class ByteBuffer {
   length = 0;
+  private capacity: number;
   private bytes: Buffer;
   private view: DataView;
 
   constructor(capacity = 256) {
+    this.capacity = capacity;
     this.bytes = Buffer.allocUnsafe(capacity);
     this.view = new DataView(this.bytes.buffer, this.bytes.byteOffset, capacity);
   }
 
   /** Valid until the next write. */
-  contents(start = 0): Buffer {
-    return this.bytes.subarray(start, this.length);
+  contents(): Buffer {
+    return this.bytes.subarray(0, this.length);
   }
 
   text(text: string): void {
     this.reserve(text.length * 3);
     this.length += this.bytes.write(text, this.length);
-  }
-
-  encoded({ words, length }: Encoded): void {
-    this.reserve(length);
-    const { view } = this;
-    for (let word = 0, at = this.length; word < words.length; word++, at += 4)
-      view.setInt32(at, words[word] as number, true);
-    this.length += length;
-  }
-
-  append(other: ByteBuffer): void {
-    const { length } = other;
-    this.reserve(length);
-    if (length > 128) this.bytes.set(other.contents(), this.length);
-    else
-      for (let at = 0; at < length; at += 4) this.view.setInt32(this.length + at, other.view.getInt32(at, true), true);
-    this.length += length;
   }
 
   raw(bytes: Uint8Array): void {
@@ -67,45 +84,29 @@ export class ByteBuffer {
     this.length += bytes.length;
   }
 
-  spaces(count: number): void {
-    this.reserve(count);
-    const { view } = this;
-    const end = this.length + count;
-    for (let at = this.length; at < end; at += 4) view.setInt32(at, FOUR_SPACES, true);
-    this.length = end;
+  /** Indentation, `head`, a duration in microseconds unless `ns` is negative, and `tail`. */
+  line(indent: number, head: Encoded, ns: number, tail: Encoded): void {
+    this.reserve(indent + head.length + tail.length + 2 * BLOCK);
+    const { view, length } = this;
+    let done = 0;
+    do {
+      view.setFloat64(length + done, EIGHT_SPACES, true);
+      view.setFloat64(length + done + 8, EIGHT_SPACES, true);
+      view.setFloat64(length + done + 16, EIGHT_SPACES, true);
+      view.setFloat64(length + done + 24, EIGHT_SPACES, true);
+      done += BLOCK;
+    } while (done < indent);
+    const at = copy(view, length + indent, head);
+    this.length = copy(view, ns < 0 ? at : writeMicros(view, at, ns | 0), tail);
   }
 
-  /** Whole nanoseconds as a number of microseconds, without trailing zeros. */
-  micros(ns: number): void {
-    if (ns > 0x7fffffff) {
-      this.text(String(Math.floor(ns / 1000)));
-      this.decimals(ns % 1000);
-      return;
-    }
-    this.reserve(8);
-    const { bytes } = this;
-    const whole = ((ns | 0) / 1000) | 0;
-    let end = this.length + 1;
-    for (let power = 10; power <= whole; power *= 10) end++;
-    for (let at = end - 1, rest = whole; at >= this.length; at--, rest = (rest / 10) | 0)
-      bytes[at] = ZERO + (rest % 10);
-    this.length = end;
-    this.decimals((ns | 0) - whole * 1000);
-  }
-
-  private decimals(thousandths: number): void {
-    this.reserve(4);
-    this.view.setInt32(this.length, DECIMALS[thousandths] as number, true);
-    this.length += DECIMAL_LENGTHS[thousandths] as number;
-  }
-
-  /** Three bytes more than asked for, as words may be written past the end. */
   private reserve(length: number): void {
-    if (this.length + length + 3 > this.bytes.length) this.grow(this.length + length + 3);
+    if (this.length + length > this.capacity) this.grow(this.length + length);
   }
 
   private grow(least: number): void {
-    const bytes = Buffer.allocUnsafe(Math.max(least, this.bytes.length * 2));
+    this.capacity = Math.max(least, this.capacity * 2);
+    const bytes = Buffer.allocUnsafe(this.capacity);
     bytes.set(this.contents());
     this.bytes = bytes;
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);

@@ -163,9 +163,9 @@ export class GraphWriter implements CallSink {
       page.last = { task, comm, cpu };
       style.separator(lead, page.last, last);
       if (flow.context.length > 0) style.context(lead, flow.context);
-      page.write(lead);
+      page.write(lead.contents());
     }
-    page.write(run);
+    page.write(run.contents());
     run.length = 0;
     flow.run = null;
     if (this.spareRuns.length < MAX_SPARE_RUNS) this.spareRuns.push(run);

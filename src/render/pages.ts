@@ -9,7 +9,7 @@ export interface Page {
   readonly heading: string | null;
   /** Whose run was written last. */
   last: Runner | null;
-  write(bytes: ByteBuffer): void;
+  write(bytes: Uint8Array): void;
 }
 
 /** Decides where each outermost call goes, with all that is beneath it. */
@@ -22,7 +22,7 @@ export interface Pages {
 
 /** Everything goes straight to the output. */
 export function singlePage(out: ByteBuffer): Pages {
-  const page: Page = { heading: null, last: null, write: (bytes) => out.append(bytes) };
+  const page: Page = { heading: null, last: null, write: (bytes) => out.raw(bytes) };
   return { pageOf: () => page, rest: () => [], close: () => {} };
 }
 

@@ -3,7 +3,7 @@ import { openTempFile } from "../input/temp-file.ts";
 import { describeSystemError, OutputError } from "../model/limits.ts";
 import { ByteBuffer } from "./byte-buffer.ts";
 
-const MAX_MEMORY_BYTES = 8 * 1024 * 1024;
+const MAX_MEMORY_BYTES = 4 * 1024 * 1024;
 
 /** One of a spool's texts. */
 export class Strand {
@@ -19,12 +19,12 @@ export class Spool {
   private fd: number | null = null;
   private fileBytes = 0;
 
-  append(strand: Strand, piece: ByteBuffer): void {
+  append(strand: Strand, piece: Uint8Array): void {
     if (strand.memory === null) {
-      strand.memory = new ByteBuffer(piece.length + 4);
+      strand.memory = new ByteBuffer(piece.length);
       this.inMemory.push(strand);
     }
-    strand.memory.append(piece);
+    strand.memory.raw(piece);
     // Each buffer has a cost of its own, which counts when there are very many.
     this.memoryBytes += piece.length + (strand.memory.length === piece.length ? 256 : 0);
     if (this.memoryBytes > MAX_MEMORY_BYTES) this.spill();

@@ -55,7 +55,11 @@ export interface Style {
 
 /** Whether its lines have nothing to say but name and time. */
 export const isPlain = (call: Call): boolean =>
-  call.entry === "seen" && call.args === null && call.retval === null && call.caller === null && call.digest === null;
+  (call.entry === "seen" || (call.entry === "untraced" && !call.partial)) &&
+  call.args === null &&
+  call.retval === null &&
+  call.caller === null &&
+  call.digest === null;
 
 /** `= -17 EEXIST` */
 export function retvalText(retval: string): string {

@@ -102,7 +102,7 @@ export class BranchNester implements Nester {
     if (called < 0) {
       const call = this.returnedCall(stack, stack.base ?? source, record);
       if (stack.baseStart === null) hold.enter(call);
-      else hold.insert(stack.baseStart, { kind: "enter", call });
+      else hold.insert(stack.baseStart, "enter", call);
       hold.leave(call);
       stack.firstCall = call;
       stack.base = null;
@@ -141,7 +141,7 @@ export class BranchNester implements Nester {
     if (baseStart === null) return;
     if (base !== null && firstCall !== null) {
       const call = namedCaller(base, firstCall);
-      this.context.hold.insert(baseStart, { kind: "enter", call });
+      this.context.hold.insert(baseStart, "enter", call);
       stack.frames.unshift({ call, via: "call" });
     }
     this.context.hold.settle(baseStart);

@@ -78,7 +78,7 @@ export class CallerNester implements Nester {
     let after = chain.end;
     for (const call of chain.calls.splice(keep).reverse()) {
       if (after === null) hold.leave(call);
-      else after = hold.insert(after, { kind: "leave", call });
+      else after = hold.insert(after, "leave", call);
     }
     if (chain.end !== null) hold.settle(chain.end);
     chain.end = null;

@@ -120,8 +120,8 @@ export class SiteNester implements Nester {
     markReturned(call, record, record.durationNs);
     const start = scope.returns?.adopt(record) ?? hold.reserve(() => {});
     hold.settle(start);
-    const entry = hold.insert(start, { kind: "enter", call });
-    hold.insert(hold.last ?? entry, { kind: "leave", call });
+    hold.insert(start, "enter", call);
+    hold.leave(call);
     if (record.caller !== null) this.wait(scope, call, record, start, !hasEntryProbe);
   }
 
@@ -145,7 +145,7 @@ export class SiteNester implements Nester {
   private endEarly({ frames }: SiteStack, frame: Frame): void {
     frames.splice(frames.lastIndexOf(frame), 1);
     frame.call.exit = "untraced";
-    if (frame.earlyEnd !== null) this.context.hold.insert(frame.earlyEnd, { kind: "leave", call: frame.call });
+    if (frame.earlyEnd !== null) this.context.hold.insert(frame.earlyEnd, "leave", frame.call);
     this.dissolve(frame);
   }
 

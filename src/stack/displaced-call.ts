@@ -45,7 +45,7 @@ export class DisplacedCall {
   settle(): void {
     if (!this.isWaiting) return;
     markAbandoned(this.context.ledger, this.call, "lost");
-    this.context.hold.insert(this.end, { kind: "leave", call: this.call });
+    this.context.hold.insert(this.end, "leave", this.call);
     this.context.hold.settle(this.end);
   }
 }

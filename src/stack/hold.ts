@@ -1,32 +1,39 @@
 import type { Call, CallSink, Note } from "../model/call.ts";
 import type { Task } from "../model/task.ts";
 
-type Action =
-  | { readonly kind: "enter" | "leave"; readonly call: Call }
-  | { readonly kind: "note"; readonly note: Note }
-  | { readonly kind: "pause"; readonly task: Task };
-
 /** Must settle its blank with what is known so far. `full` tells the cap from the end of the input or a quiet pipe. */
 export type GiveUp = (full: boolean) => void;
 
-/** A place in the output. While it is a blank, it has no action yet, and nothing behind it can leave the hold. */
+interface Subjects {
+  enter: Call;
+  leave: Call;
+  leaf: Call;
+  note: Note;
+  pause: Task;
+  blank: GiveUp;
+  nothing: null;
+}
+
+/** A place in the output. While it is a blank, nothing behind it can leave the hold. */
 export class Step {
-  action: Action | null;
-  giveUp: GiveUp | null;
+  kind: keyof Subjects;
+  subject: Subjects[keyof Subjects];
   next: Step | null = null;
 
-  constructor(action: Action | null, giveUp: GiveUp | null) {
-    this.action = action;
-    this.giveUp = giveUp;
+  constructor(kind: keyof Subjects, subject: Subjects[keyof Subjects]) {
+    this.kind = kind;
+    this.subject = subject;
   }
 
   get isBlank(): boolean {
-    return this.giveUp !== null;
+    return this.kind === "blank";
   }
 }
 
 /** Blanks and pauses take memory too, so the steps are capped as well as the calls. */
 const STEPS_PER_CALL = 4;
+
+const countsAsCall = ({ kind }: Step): boolean => kind === "enter" || kind === "leaf" || kind === "note";
 
 /**
  * The reverse-stack buffer. A return whose entry is missing comes after its children, but must open before them.
@@ -53,79 +60,38 @@ export class Hold {
 
   enter(call: Call): void {
     if (this.tail === null) this.sink.enter(call);
-    else this.insert(this.tail, { kind: "enter", call });
+    else this.insert(this.tail, "enter", call);
   }
 
   leave(call: Call): void {
     if (this.tail === null) this.sink.leave(call);
-    else this.insert(this.tail, { kind: "leave", call });
+    else this.insert(this.tail, "leave", call);
   }
 
   leaf(call: Call): void {
     if (this.tail === null) this.sink.leaf(call);
-    else this.insert(this.insert(this.tail, { kind: "enter", call }), { kind: "leave", call });
+    else this.insert(this.tail, "leaf", call);
   }
 
   note(note: Note): void {
     if (this.tail === null) this.sink.note(note);
-    else this.insert(this.tail, { kind: "note", note });
+    else this.insert(this.tail, "note", note);
   }
 
   pause(task: Task): void {
     if (this.tail === null) this.sink.pause(task);
-    else this.insert(this.tail, { kind: "pause", task });
+    else this.insert(this.tail, "pause", task);
   }
 
   reserve(giveUp: GiveUp, after: Step | null = this.tail): Step {
-    return this.link(after, new Step(null, giveUp));
+    return this.insert(after, "blank", giveUp);
   }
 
-  /** `after` must still be held: it is a blank, or stands behind one. */
-  insert(after: Step, action: Action): Step {
-    if (action.kind === "enter" || action.kind === "note") this.calls++;
-    return this.link(after, new Step(action, null));
-  }
-
-  settle(blank: Step): void {
-    blank.giveUp = null;
-  }
-
-  /** Passes on all that no blank holds back, and gives up the oldest blanks while the hold is over its cap. */
-  release(): void {
-    if (this.head !== null) this.drain(false);
-  }
-
-  /** Gives up every blank, but for one that nothing waits behind if more input may come. */
-  flush(isFinal: boolean): void {
-    this.drain(true, !isFinal);
-  }
-
-  private drain(forced: boolean, spareLast = false): void {
-    for (let step = this.head; step !== null; step = this.head) {
-      if (step.giveUp !== null) {
-        const full = this.calls > this.maxCalls || this.steps > this.maxCalls * STEPS_PER_CALL;
-        if (!(full || forced) || (spareLast && step === this.tail)) return;
-        step.giveUp(full);
-      }
-      this.head = step.next;
-      if (this.head === null) this.tail = null;
-      // A nester may keep this step, which must not keep all later ones.
-      step.next = null;
-      this.steps--;
-      if (step.action !== null) this.perform(step.action);
-    }
-  }
-
-  private perform(action: Action): void {
-    if (action.kind === "enter" || action.kind === "note") this.calls--;
-    if (action.kind === "note") this.sink.note(action.note);
-    else if (action.kind === "pause") this.sink.pause(action.task);
-    else if (action.kind === "enter") this.sink.enter(action.call);
-    else this.sink.leave(action.call);
-  }
-
-  private link(after: Step | null, step: Step): Step {
+  /** `after` must still be held: it is a blank, or stands behind one. Null is only for an empty hold. */
+  insert<Kind extends keyof Subjects>(after: Step | null, kind: Kind, subject: Subjects[Kind]): Step {
+    const step = new Step(kind, subject);
     this.steps++;
+    if (countsAsCall(step)) this.calls++;
     if (after === null) {
       this.head = step;
     } else {
@@ -136,9 +102,42 @@ export class Hold {
     return step;
   }
 
-  /** Moves a held step to just after `after`. */
-  move(step: Step, after: Step): void {
-    if (step.action !== null) this.link(after, new Step(step.action, null));
-    step.action = null;
+  /** Empties a blank, or takes back a step that is still held. */
+  settle(step: Step): void {
+    if (countsAsCall(step)) this.calls--;
+    step.kind = "nothing";
+    step.subject = null;
+  }
+
+  /** Passes on all that no blank holds back, and gives up the oldest blanks while the hold is over its cap. */
+  release(): void {
+    if (this.head !== null) this.drain(false, false);
+  }
+
+  /** Gives up every blank, but for one that nothing waits behind if more input may come. */
+  flush(isFinal: boolean): void {
+    this.drain(true, !isFinal);
+  }
+
+  private drain(forced: boolean, sparesLast: boolean): void {
+    for (let step = this.head; step !== null; step = this.head) {
+      if (step.isBlank) {
+        const full = this.calls > this.maxCalls || this.steps > this.maxCalls * STEPS_PER_CALL;
+        if (!(full || forced) || (sparesLast && step === this.tail)) return;
+        (step.subject as GiveUp)(full);
+      }
+      const { kind, subject } = step;
+      this.head = step.next;
+      if (this.head === null) this.tail = null;
+      // A nester may keep this step, which must not keep its call, or all later steps.
+      step.next = null;
+      this.settle(step);
+      this.steps--;
+      if (kind === "leaf") this.sink.leaf(subject as Call);
+      else if (kind === "enter") this.sink.enter(subject as Call);
+      else if (kind === "leave") this.sink.leave(subject as Call);
+      else if (kind === "note") this.sink.note(subject as Note);
+      else if (kind === "pause") this.sink.pause(subject as Task);
+    }
   }
 }

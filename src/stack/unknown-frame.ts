@@ -61,7 +61,8 @@ export class UnknownFrame {
       durationNs !== null &&
       this.firstChildWithin(durationNs) === 0
     ) {
-      this.context.hold.move(this.heirStep, this.blank);
+      this.context.hold.settle(this.heirStep);
+      this.context.hold.insert(this.blank, "enter", this.heir as Call);
     }
     this.dismiss();
   }
@@ -71,7 +72,7 @@ export class UnknownFrame {
     const { hold } = this.context;
     if (this.blank.isBlank) {
       const first = call.durationNs === null ? 0 : this.firstChildOf(call.durationNs);
-      hold.insert(this.children[first - 1]?.end ?? this.blank, { kind: "enter", call });
+      hold.insert(this.children[first - 1]?.end ?? this.blank, "enter", call);
     } else {
       call.partial ||= this.hadChildren;
       hold.enter(call);

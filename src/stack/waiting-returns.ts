@@ -110,7 +110,7 @@ export class WaitingReturns {
     const { first } = this;
     if (first === null || first !== this.last || !this.needsFrame(first, null)) return false;
     const note = remarkAt(first.call, UNCOUNTED, `in ${first.caller?.label}`);
-    this.context.hold.insert(first.start, { kind: "note", note });
+    this.context.hold.insert(first.start, "note", note);
     this.settleFrom(first, first.caller);
     return true;
   }
@@ -154,8 +154,8 @@ export class WaitingReturns {
     }
     if (caller !== null) {
       const call = namedCaller(caller, first.call);
-      hold.insert(first.start, { kind: "enter", call });
-      hold.insert(last.end, { kind: "leave", call });
+      hold.insert(first.start, "enter", call);
+      hold.insert(last.end, "leave", call);
     }
     return last.next;
   }

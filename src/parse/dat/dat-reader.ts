@@ -120,7 +120,7 @@ export class DatReader {
 
   private start(sink: RecordSink): void {
     this.started = true;
-    for (const stream of this.all) if (this.advance(stream, sink)) this.streams.push(stream);
+    for (const stream of this.all) if (this.advance(stream)) this.streams.push(stream);
     const first = this.streams.peek();
     if (first === undefined) return;
     this.trace.ledger.formats.add("dat");
@@ -142,26 +142,36 @@ export class DatReader {
       record.buffer = stream.buffer;
       if (isTimed) record.timeNs = stream.timeNs;
       ledger.lines++;
-      if (decoder.decode(stream, record)) {
+      const isKnown = decoder.decode(stream, record);
+      let hasMore = this.advance(stream);
+      if (isKnown && hasMore && record.kind === "entry" && stream.lost === 0 && decoder.foldExit(stream, record)) {
+        if (isTimed) record.leafEndNs = stream.timeNs;
+        ledger.lines++;
+        hasMore = this.advance(stream);
+      }
+      if (isKnown) {
         sink.record(record);
       } else {
         ledger.skippedLines++;
         ledger.count("unknownRecords", 0);
       }
-      if (this.advance(stream, sink)) streams.resettleFirst();
-      else streams.pop();
+      if (hasMore) {
+        streams.resettleFirst();
+      } else {
+        streams.pop();
+        if (stream.lost !== 0) this.reportLoss(stream, sink);
+      }
     }
     return true;
   }
 
-  private advance(stream: CpuStream, sink: RecordSink): boolean {
+  private advance(stream: CpuStream): boolean {
     try {
       return stream.advance();
     } catch (error) {
       if (!(error instanceof TraceError)) throw error;
       this.failure ??= error;
       stream.lost = null;
-      this.reportLoss(stream, sink);
       return false;
     }
   }

@@ -49,6 +49,8 @@ export class RecordDecoder {
   private readonly littleEndian: boolean;
   private readonly longSize: number;
   private readonly plans: (Plan | null | undefined)[] = new Array(1 << 16);
+  /** The low half of the function's address in the record that was decoded last. */
+  private lastAddress = 0;
 
   constructor(formats: EventFormats, tables: Tables, symbols: Symbols, littleEndian: boolean, longSize: number) {
     this.formats = formats;
@@ -82,20 +84,38 @@ export class RecordDecoder {
     }
 
     record.kind = plan.kind;
+    this.lastAddress = view.getInt32(start + plan.fn.low, littleEndian);
     record.fn = this.functionAt(view, start, plan.fn);
     if (plan.kind !== "function") record.depth = Math.max(0, view.getInt32(start + plan.depth, littleEndian));
     if (plan.kind === "exit") {
-      record.durationNs = this.difference(view, start + plan.returnTime, start + plan.callTime);
-      if (plan.retval !== null)
-        record.retval = spellRetval(
-          this.high(view, start, plan.retval) >>> 0,
-          view.getUint32(start + plan.retval.low, littleEndian),
-        );
+      this.readResult(view, start, plan, record);
       return true;
     }
     if (plan.caller !== null) record.caller = this.functionAt(view, start, plan.caller);
     if (plan.args !== null && plan.args + this.longSize <= length) record.args = this.registers(stream, plan.args);
     return true;
+  }
+
+  /** Makes a leaf of `entry` if the stream's current record is its exit, as the kernel's text does. */
+  foldExit({ view, start, length }: CpuStream, entry: TraceRecord): boolean {
+    const { littleEndian } = this;
+    const plan = length < 4 ? null : this.plans[view.getUint16(start, littleEndian)];
+    if (plan?.kind !== "exit" || length < plan.leastLength) return false;
+    if (view.getInt32(start + plan.pid, littleEndian) !== entry.pid) return false;
+    if (view.getInt32(start + plan.depth, littleEndian) !== entry.depth) return false;
+    if (view.getInt32(start + plan.fn.low, littleEndian) !== this.lastAddress) return false;
+    entry.kind = "leaf";
+    this.readResult(view, start, plan, entry);
+    return true;
+  }
+
+  private readResult(view: DataView, start: number, { returnTime, callTime, retval }: Plan, record: TraceRecord): void {
+    record.durationNs = this.difference(view, start + returnTime, start + callTime);
+    if (retval === null) return;
+    record.retval = spellRetval(
+      this.high(view, start, retval) >>> 0,
+      view.getUint32(start + retval.low, this.littleEndian),
+    );
   }
 
   private high(view: DataView, start: number, { high }: Word): number {
