@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 import type { Filters } from "./analysis/filters.ts";
 import { callPipeline } from "./calls.ts";
 import { type CallInfo, callInfo } from "./export/call-info.ts";

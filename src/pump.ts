@@ -109,7 +109,7 @@ function outwait<Result>(work: Promise<Result>, ms: number | null, signal?: Abor
 
 function checkIsTrace(inputs: readonly Input[], { ledger }: Trace): void {
   if (ledger.formats.size > 0) return;
-  if (ledger.sawHeader) {
+  if (ledger.sawHeader && ledger.skippedLines === 0) {
     ledger.notices.add("the trace has no records; was tracing_on set, and did the filter match a function that ran?");
     return;
   }
@@ -117,6 +117,6 @@ function checkIsTrace(inputs: readonly Input[], { ledger }: Trace): void {
   const wrapped = ledger.findings().some(({ kind }) => kind === "wrappedLines") ? ": they were wrapped" : "";
   if (ledger.lines === 0) throw new TraceError(`${name} is empty`);
   throw new TraceError(
-    `${name} is not a trace: none of its lines is ftrace, trace-cmd or perf script output${wrapped}`,
+    `${name} is not a trace: none of its lines is a record of ftrace, trace-cmd or perf script${wrapped}`,
   );
 }

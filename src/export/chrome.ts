@@ -8,8 +8,10 @@ import { Timeline } from "./timeline.ts";
 /** Above any real pid. Idle and unknown tasks get numbers from here on, to have a track each. */
 const FIRST_SPARE_ID = 1 << 23;
 
-const micros = (digits: string): string =>
-  digits.replace(/\d+/, (all) => all.padStart(4, "0")).replace(/\d{3}$/, ".$&");
+function micros(nsDigits: string): string {
+  if (nsDigits.length <= 4) return String(Number(nsDigits) / 1000);
+  return `${nsDigits.slice(0, -3)}.${nsDigits.slice(-3)}`;
+}
 
 /** Trace-event JSON, for Perfetto and chrome://tracing. */
 export const chrome: CreateExporter = (trace, out) => {

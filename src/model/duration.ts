@@ -3,15 +3,15 @@ import { UsageError } from "./limits.ts";
 export const UNITS = ["ns", "us", "ms", "auto"] as const;
 export type Unit = (typeof UNITS)[number];
 
-const DECIMALS = { ns: 0, us: 3, ms: 6, s: 9 } as const;
+const NS_PER = { ns: 1, us: 1e3, ms: 1e6, s: 1e9 } as const;
 
 /** Exact, without trailing zeros. */
-function inUnit(ns: number, unit: keyof typeof DECIMALS): string {
-  const scale = 10 ** DECIMALS[unit];
-  const fraction = String(ns % scale)
-    .padStart(DECIMALS[unit], "0")
-    .replace(/0+$/, "");
-  return `${Math.floor(ns / scale)}${fraction === "" ? "" : "."}${fraction}${unit}`;
+function inUnit(ns: number, unit: keyof typeof NS_PER): string {
+  const whole = Math.floor(ns / NS_PER[unit]);
+  // The leading 1 keeps the fraction's zeros in place.
+  let fraction = NS_PER[unit] + (ns - whole * NS_PER[unit]);
+  while (fraction % 10 === 0 && fraction > 0) fraction /= 10;
+  return fraction === 1 ? `${whole}${unit}` : `${whole}.${String(fraction).slice(1)}${unit}`;
 }
 
 /** `auto` rounds to three digits in the unit that suits them. The others are exact. Unknown is `?`. */
@@ -27,7 +27,7 @@ export function parseDuration(text: string): number {
   const [, amount, unit] = /^(\d+\.?\d*|\.\d+) ?(ns|us|µs|ms|s)$/.exec(text) ?? (text === "0" ? ["", "0", "ns"] : []);
   if (unit === undefined)
     throw new UsageError(`"${text}" is not a time; give a number and a unit, such as 100us or 1.5ms`);
-  return Math.round(Number(amount) * 10 ** DECIMALS[unit.replace("µ", "u") as keyof typeof DECIMALS]);
+  return Math.round(Number(amount) * NS_PER[unit.replace("µ", "u") as keyof typeof NS_PER]);
 }
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -12,7 +12,7 @@ export const ANOMALIES = {
   notUnderstood: {
     one: "line not understood",
     many: "lines not understood",
-    advice: "skipped",
+    advice: "skipped as prose, damage, or the rest of a wrapped line",
     damage: true,
   },
   unknownRecords: {

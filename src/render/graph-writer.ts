@@ -9,6 +9,8 @@ const FAR_LINES = 20;
 const MAX_RUN_BYTES = 64 * 1024;
 const MAX_SPARE_RUNS = 64;
 
+const NO_CALLS: readonly Call[] = [];
+
 export interface WriterOptions {
   /** Hold each task's lines, to print them in runs. Otherwise a run ends at the first line of another task. */
   readonly holdsRuns: boolean;
@@ -31,7 +33,7 @@ class Flow {
   runStart = 0;
   comm: string | null = null;
   cpu: number | null = null;
-  context: readonly Call[] = [];
+  context = NO_CALLS;
 
   constructor(task: Task) {
     this.task = task;
@@ -136,7 +138,7 @@ export class GraphWriter implements CallSink {
     if (flow.calls.length === 0) flow.page = this.pages.pageOf(subject);
     flow.runStart = flow.lines;
     flow.comm = subject.comm;
-    if (flow.calls.length > 0 || flow.context.length > 0) flow.context = [...flow.calls];
+    flow.context = flow.calls.length === 0 ? NO_CALLS : [...flow.calls];
     flow.run = this.spareRuns.pop() ?? new ByteBuffer();
     return flow.run;
   }

@@ -31,7 +31,7 @@ test("damage is summed up on standard error, and fails only under --strict", () 
   expect(cli("", { input })).toEqual({
     status: 0,
     stdout: "a() 1us\nb() 1us\n",
-    stderr: "fgraph: 1 line not understood (line 2): skipped\n",
+    stderr: "fgraph: 1 line not understood (line 2): skipped as prose, damage, or the rest of a wrapped line\n",
   });
   expect(cli("--strict", { input }).status).toBe(1);
   expect(cli("--strict samples/hang.txt").status).toBe(0);

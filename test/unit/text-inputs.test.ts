@@ -70,6 +70,18 @@ describe("text that was passed on", () => {
     expect(await findings(clean.replace("|      leaf", "|\nleaf"))).toEqual({ wrappedLines: 1 });
   });
 
+  test("an event wrapped after its columns is rebuilt", async () => {
+    const text = event("cat-7", 0, 0, "in: (f+0x0/0x90)") + event("cat-7", 0, 5, "out: (g+0x1/0x9 <- f)");
+    expect(await body(text.replace(": in", ":\nin"))).toBe("f() 5us\n");
+  });
+
+  test("an added space keeps the tree, and is said to make its depths unsure", async () => {
+    const notices = [];
+    const read = await calls(clean.replaceAll("|", "| "), { onAccount: (account) => notices.push(...account.notices) });
+    expect(read.map(({ parent }) => parent)).toEqual(["inner", "outer", null]);
+    expect(notices).toEqual([expect.stringContaining("may be off by one")]);
+  });
+
   test("two recordings in one file do not share their stacks", async () => {
     const text = `# tracer: function_graph\n${kernelText("a {\n")}# tracer: function_graph\n${kernelText("  b 1\n")}`;
     expect((await calls(text)).find(({ name }) => name === "b").parent).toBe(null);
@@ -243,7 +255,7 @@ describe("what is no trace", () => {
   });
 
   test("--input-format rules the other formats out", async () => {
-    await expect(calls(sample("mkdir.txt"), { inputFormat: "perf" })).resolves.toEqual([]);
+    await expect(calls(sample("mkdir.txt"), { inputFormat: "perf" })).rejects.toThrow("is not a trace");
     await expect(calls(kernelText("a 1\n"), { inputFormat: "ret2008" })).rejects.toThrow("is not a trace");
   });
 });

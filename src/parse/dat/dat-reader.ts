@@ -17,6 +17,8 @@ import { RecordDecoder } from "./record-decoder.ts";
 import { Tables } from "./tables.ts";
 
 const BATCH_RECORDS = 8192;
+/** In a longer gap, the task could have made calls on another CPU and come back. Such a pair is left to the nester. */
+const MAX_LEAF_NS = 4000;
 const COUNTER_CLOCKS = /^(?:counter|uptime|x86-tsc|ppc-tb)$/;
 const NS_PER_SECOND = 1_000_000_000n;
 
@@ -144,8 +146,9 @@ export class DatReader {
       ledger.lines++;
       const isKnown = decoder.decode(stream, record);
       let hasMore = this.advance(stream);
-      if (isKnown && hasMore && record.kind === "entry" && stream.lost === 0 && decoder.foldExit(stream, record)) {
-        if (isTimed) record.leafEndNs = stream.timeNs;
+      const mayBeLeaf = isKnown && hasMore && record.kind === "entry" && stream.lost === 0 && record.timeNs !== null;
+      if (mayBeLeaf && stream.timeNs - (record.timeNs ?? 0) < MAX_LEAF_NS && decoder.foldExit(stream, record)) {
+        record.leafEndNs = stream.timeNs;
         ledger.lines++;
         hasMore = this.advance(stream);
       }

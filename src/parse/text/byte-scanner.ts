@@ -234,7 +234,7 @@ export class ByteScanner {
   private body(afterBar: number, record: TraceRecord): boolean {
     const { input, view } = this;
     const start = this.skipSpaces(afterBar);
-    if (start < afterBar + 2) return false;
+    if (start === afterBar || (start - afterBar) & 1) return false;
     record.depth = depthAfterColumn(start - afterBar);
     const byte = input[start];
     if (byte === CLOSE_BRACE) {

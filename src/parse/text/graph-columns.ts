@@ -22,6 +22,8 @@ export interface GraphColumns {
   readonly count: number;
   /** The layout of the latency tracers, which make up calls to mark where their measurement starts and ends. */
   readonly hasRelativeTime: boolean;
+  /** The kernel puts an even number of spaces after the duration. */
+  readonly hasOddIndent: boolean;
 }
 
 export const isInterruptMarker = (body: string): boolean => MARKER.test(body);
@@ -58,5 +60,5 @@ export function readGraphColumns({ clock, symbols }: Trace, line: string, record
   const body = line.slice(at).trimStart();
   const spaces = line.length - at - body.length;
   record.depth = count === 0 ? spaces >> 1 : depthAfterColumn(spaces);
-  return { body, count, hasRelativeTime: reltime !== null };
+  return { body, count, hasRelativeTime: reltime !== null, hasOddIndent: duration !== null && spaces % 2 === 1 };
 }

@@ -1,10 +1,11 @@
 import type { Anomaly } from "../../model/ledger.ts";
-import { MAX_LINE_LENGTH } from "../../model/limits.ts";
 import { markerRecord, type RecordSink, TraceRecord, UNKNOWN_DEPTH } from "../../model/record.ts";
 import { detach, labelOf } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import { stackEvent } from "../event-fields.ts";
 import type { InputFormat, TextFormat } from "../formats.ts";
+import { type Continuation, commentLines, stackLines, wrappedLine } from "./continuations.ts";
+import { lineAfterCut } from "./cut-lines.ts";
 import { EventBodyReader } from "./event-body.ts";
 import { EventColumnReader } from "./event-columns.ts";
 import { isBareBody, readGraphBody } from "./graph-body.ts";
@@ -17,18 +18,9 @@ import { readReturnLine } from "./return-tracer.ts";
 import { expandTabs } from "./unwrap.ts";
 
 const LATENCY_TRACERS = /^(?:irqsoff|preempt\w*off|wakeup\w*)$/;
-const MAX_CONTINUATION_LINES = 256;
-// Where another line can begin inside a cut one: at its time or its CPU.
-const LINE_START = / *\d{1,10}\.\d{6} \| +\d+\) | \d{1,4}\) /;
+const ODD_INDENT = "the spaces after the columns were changed on the way, so all depths may be off by one";
 // A blank duration that has shrunk to one space.
 const FLATTENED_OPEN = /[)|] \| \S/;
-
-/** A record whose text goes on over the next lines, or the first part of a line that may have been wrapped. */
-interface Unfinished {
-  readonly kind: "comment" | "stack" | "wrapped";
-  readonly record: TraceRecord;
-  readonly parts: string[];
-}
 
 /** Turns lines of any text format into records, and accounts for the lines that are none. It knows no stacks. */
 export class LineParser {
@@ -44,7 +36,7 @@ export class LineParser {
   private readonly bodies: EventBodyReader;
   private readonly memory = new PrinterMemory();
   private readonly breaks = new RecordingBreaks();
-  private unfinished: Unfinished | null = null;
+  private unfinished: Continuation | null = null;
   private lastFormat: TextFormat | null = null;
   private tracer = "";
   private flattened = false;
@@ -103,19 +95,9 @@ export class LineParser {
   }
 
   private endUnfinished(): void {
-    if (this.unfinished === null) return;
-    const { kind, record, parts } = this.unfinished;
+    const { unfinished } = this;
     this.unfinished = null;
-    if (kind === "wrapped") {
-      this.skip("notUnderstood", record.line);
-    } else if (kind === "comment") {
-      this.bodies.readComment(parts.join("\n"), record);
-      this.accept(record, "graph");
-    } else if (parts.length > 0) {
-      record.kind = "event";
-      record.event = stackEvent(parts);
-      this.emit(record);
-    }
+    unfinished?.end();
   }
 
   allows(format: TextFormat): boolean {
@@ -123,10 +105,15 @@ export class LineParser {
   }
 
   private parseRecord(line: string, text: string, number: number): boolean {
+    if (this.lastFormat === "ret2008" && this.parseReturn(text, number)) return true;
     if (this.allows("graph") && this.parseGraph(line, number)) return true;
     if (this.format !== "graph" && this.format !== "ret2008" && this.parseEvent(text, number)) return true;
+    return this.allows("ret2008") && this.parseReturn(text, number);
+  }
+
+  private parseReturn(text: string, number: number): boolean {
     this.record.reset(number);
-    const overruns = this.allows("ret2008") ? readReturnLine(this.trace.symbols, text, this.record) : null;
+    const overruns = readReturnLine(this.trace.symbols, text, this.record);
     if (overruns === null) return false;
     this.countOverruns(overruns, number);
     this.accept(this.record, "ret2008");
@@ -136,7 +123,11 @@ export class LineParser {
   private parseGraph(line: string, number: number): boolean {
     const { record } = this;
     record.reset(number);
-    const { body, count, hasRelativeTime } = readGraphColumns(this.trace, expandTabs(line).trimEnd(), record);
+    const { body, count, hasRelativeTime, hasOddIndent } = readGraphColumns(
+      this.trace,
+      expandTabs(line).trimEnd(),
+      record,
+    );
     if (count === 0) {
       if (this.bareIndent === null || !(isBareBody(body) || /^(?:\/\* |=====|<====)/.test(body))) return false;
       record.depth = Math.max(0, record.depth - (this.bareIndent >> 1));
@@ -147,8 +138,11 @@ export class LineParser {
     }
     if (body.startsWith("/* ") || body === "/*") {
       const isWhole = body.endsWith("*/");
-      const parts = [(isWhole ? body.slice(2, -2) : body.slice(2)).trim()];
-      this.unfinished = { kind: "comment", record: record.copy(), parts };
+      const comment = record.copy();
+      this.unfinished = commentLines(body.slice(2, isWhole ? -2 : undefined).trim(), (text) => {
+        this.bodies.readComment(text, comment);
+        this.accept(comment, "graph");
+      });
       if (isWhole) this.endUnfinished();
       return true;
     }
@@ -163,6 +157,7 @@ export class LineParser {
         this.trace.ledger.count("flattenedLines", number, 1, this.file);
       }
     }
+    if (hasOddIndent && !this.flattened) this.trace.ledger.notices.add(ODD_INDENT);
     this.accept(record, "graph");
     return true;
   }
@@ -186,7 +181,12 @@ export class LineParser {
     const stack = format === "stack" || (format === "perf" && record.event !== null) ? record.copy() : null;
     // Most events look the same from the kernel and from trace-cmd.
     if (format !== "stack") this.accept(record, format === "ftrace" ? this.eventFormat() : format);
-    if (stack !== null) this.unfinished = { kind: "stack", record: stack, parts: [] };
+    if (stack === null) return true;
+    this.unfinished = stackLines((frames) => {
+      stack.kind = "event";
+      stack.event = stackEvent(frames.map((frame) => this.trace.symbols.word(frame)));
+      this.emit(stack);
+    });
     return true;
   }
 
@@ -232,74 +232,42 @@ export class LineParser {
     this.overruns = total;
   }
 
-  /** Tries `line` as the next part of an unfinished record. Where it is not, that record ends. */
-  private extend(unfinished: Unfinished, line: string): boolean {
-    const { kind, parts } = unfinished;
-    const fits =
-      parts.length < MAX_CONTINUATION_LINES && parts.reduce((sum, part) => sum + part.length, 0) < MAX_LINE_LENGTH;
-    if (fits && kind === "stack") {
-      const frame = readStackFrame(line);
-      if (frame !== null) return parts.push(this.trace.symbols.word(frame)) > 0;
-    } else if (fits && !this.beginsRecord(line)) {
-      if (kind === "wrapped") return this.rejoin(unfinished, line);
-      const isLast = line.trimEnd().endsWith("*/");
-      parts.push(isLast ? line.trimEnd().slice(0, -2).trimEnd() : line);
-      if (isLast) this.endUnfinished();
-      return true;
-    }
-    this.endUnfinished();
-    return false;
+  /** Tries `line` as the next part of what is unfinished. Where it is not, that ends. */
+  private extend(unfinished: Continuation, line: string): boolean {
+    // Taking the line can parse a record, which can leave something else unfinished.
+    this.unfinished = null;
+    const verdict = unfinished.take(line, (next) => this.beginsRecord(next));
+    if (verdict === "more") this.unfinished = unfinished;
+    else unfinished.end();
+    return verdict !== "unrelated";
   }
 
   private beginsRecord(line: string): boolean {
     const scratch = new TraceRecord();
     const { count, body } = readGraphColumns(this.trace, line, scratch);
     if (count > 0 || /^-{40}/.test(body) || readLoss(line.trim(), scratch)) return true;
-    return this.bareIndent === null ? this.columns.read(line.trim(), scratch) !== null : isBareBody(body.trimEnd());
-  }
-
-  /** A mail program breaks a line at a space, a terminal anywhere. A break in the indentation loses the depth. */
-  private rejoin({ parts: [head = ""], record }: Unfinished, tail: string): boolean {
-    this.unfinished = null;
-    if (!/\| ?$/.test(head) && tail.trim() !== "") {
-      for (const line of head.endsWith(" ") ? [head + tail] : [`${head} ${tail}`, head + tail]) {
-        if (this.parseRecord(line, line.trim(), record.line)) return true;
-      }
-    }
-    const isBody = isBareBody(tail.trim()) || tail.trimStart().startsWith("/* ");
-    this.skip(isBody ? "wrappedLines" : "notUnderstood", record.line);
-    if (isBody) this.trace.ledger.skippedLines++;
-    return isBody;
+    if (this.bareIndent !== null) return isBareBody(body.trimEnd());
+    // An event that has no columns is more likely the rest of a wrapped line.
+    const rest = this.columns.read(line.trim(), scratch)?.rest;
+    return rest !== undefined && (rest !== line.trim() || /^f(?:unc)?graph_/.test(rest));
   }
 
   private salvage(line: string, number: number): void {
-    const scratch = new TraceRecord();
-    scratch.line = number;
-    const hasColumns = readGraphColumns(this.trace, line, scratch).count > 0;
-    const searchFrom = line.search(/\S/) + 1;
-    const start = this.lastFormat === "graph" ? line.slice(searchFrom, searchFrom + 4096).search(LINE_START) : -1;
-    const tail = line.slice(searchFrom + start);
-    if (start >= 0 && this.isWholeGraphLine(tail)) {
-      // A reader that stops in mid-line takes the rest of the kernel's print buffer with it.
-      this.trace.ledger.count("cutLines", number, 1, this.file);
+    const { ledger } = this.trace;
+    const skip = (kind: Anomaly, lines: number): void => {
+      ledger.skippedLines += lines;
+      ledger.count(kind, number, 1, this.file);
+    };
+    const whole = this.lastFormat === "graph" ? lineAfterCut(this.trace, line) : null;
+    if (whole !== null) {
+      ledger.count("cutLines", number, 1, this.file);
       this.memory.forget();
       this.emit(markerRecord("gap"));
-      this.parseGraph(tail, number);
-    } else if (hasColumns || /\bf(?:unc)?graph_\w+: /.test(line)) {
-      this.unfinished = { kind: "wrapped", record: scratch, parts: [line] };
+      this.parseGraph(whole, number);
+    } else if (this.beginsRecord(line)) {
+      this.unfinished = wrappedLine(line, (joined) => this.parseRecord(joined, joined.trim(), number), skip);
     } else {
-      this.skip("notUnderstood", number);
+      skip("notUnderstood", 1);
     }
-  }
-
-  private isWholeGraphLine(line: string): boolean {
-    const scratch = new TraceRecord();
-    const { body } = readGraphColumns(this.trace, line.trimEnd(), scratch);
-    return body.startsWith("/* ") || readGraphBody(this.trace.symbols, body, scratch);
-  }
-
-  private skip(kind: Anomaly, number: number): void {
-    this.trace.ledger.skippedLines++;
-    this.trace.ledger.count(kind, number, 1, this.file);
   }
 }
