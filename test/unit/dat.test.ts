@@ -83,6 +83,18 @@ test("a cut file prints what it has, and then one line", () => {
   expect(status).toBe(1);
 });
 
+test("a cut that takes the table of CPUs of version 7 leaves the records before it", () => {
+  const file = readFileSync("samples/thresh.dat");
+  const whole = cli("export --format jsonl", { input: file }).stdout.split("\n");
+  const { status, stdout, stderr } = cli("export --format jsonl", { input: file.subarray(0, file.length - 3000) });
+  const essence = (line) => line.replace(/"parent".*"endNs"|"selfNs".*/g, "");
+  const read = stdout.trim().split("\n");
+  expect(read.length).toBeGreaterThan(50);
+  expect(read.length).toBeLessThan(227);
+  expect(whole.map(essence)).toEqual(expect.arrayContaining(read.map(essence)));
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/^fgraph: .* cut short .*\n$/)]);
+});
+
 test("a file cut anywhere is refused with its cause", async () => {
   for (const file of [
     writeDat([MANY], { version: 6 }),

@@ -8,7 +8,7 @@ import { TraceError } from "../../model/limits.ts";
 import { markerRecord, type RecordSink, TraceRecord } from "../../model/record.ts";
 import type { Trace } from "../../model/trace.ts";
 import { TextTraceDecoder } from "../text/text-decoder.ts";
-import { corrupt, fileStore } from "./bytes.ts";
+import { corrupt, cutShort, fileStore } from "./bytes.ts";
 import { Chunks } from "./chunks.ts";
 import { CpuStream, type PageFormat } from "./cpu-stream.ts";
 import { EventFormats, parseFields, requireField } from "./formats.ts";
@@ -79,6 +79,7 @@ export class DatReader {
     });
     const { latencyText } = layout;
     this.text = latencyText && new Chunks(layout, latencyText, latencyText.compressed, 1, "its text");
+    if (layout.isCutShort) this.failure = cutShort("its table of CPUs");
     trace.ledger.sawHeader = true;
     if (!this.isTimed) trace.ledger.notices.add(COUNTER_CLOCK);
     if (/\b(?:aarch64|x86_64)$/.test(layout.uname))
@@ -129,7 +130,7 @@ export class DatReader {
     // The clock has seen the first page of each CPU, and not in the order of time.
     if (this.isTimed && this.trace.ledger.lines === 0) this.trace.clock.firstNs = first.timeNs;
     // Until each CPU has begun, tasks can run unrecorded on one that has not.
-    if (this.all.some(({ lost }) => lost !== 0)) sink.record(markerRecord("gap"));
+    if (this.failure !== null || this.all.some(({ lost }) => lost !== 0)) sink.record(markerRecord("gap"));
   }
 
   private readBatch(sink: RecordSink): boolean {

@@ -1,8 +1,10 @@
 import { MAX_CPUS, TraceError } from "../../model/limits.ts";
 import { Cursor, corrupt, type Store } from "./bytes.ts";
 import { loadUnpack, type Unpack } from "./compression.ts";
+import { cpuWithRecords, findCpuData } from "./salvage.ts";
 
 const MAGIC_BYTES = 10;
+const SECTION_HEADER_BYTES = 16;
 const MAX_PAGE_BYTES = 1 << 24;
 const MAX_INSTANCES = 1024;
 
@@ -11,7 +13,17 @@ const BLOCKS = ["headers", "ftrace formats", "event formats", "kallsyms", "print
 const FIRST_BLOCK_ID = 16;
 export type Block = (typeof BLOCKS)[number];
 
-const OPTION = { end: 0, date: 1, buffer: 3, clock: 4, uname: 5, offset: 7, tsc: 14, latencyText: 22 } as const;
+const OPTION = {
+  end: 0,
+  date: 1,
+  statistics: 2,
+  buffer: 3,
+  clock: 4,
+  uname: 5,
+  offset: 7,
+  tsc: 14,
+  latencyText: 22,
+} as const;
 
 export interface CpuData {
   readonly cpu: number;
@@ -39,9 +51,13 @@ export class Layout {
   readonly unpack: Unpack;
   readonly buffers: RingBuffer[] = [];
   latencyText: LatencyText | null = null;
+  /** Some of its CPUs may be missing altogether. */
+  isCutShort = false;
   uname = "";
   timeOffsetNs = 0n;
   tsc: { readonly multiplier: bigint; readonly shift: bigint } | null = null;
+  private clock = "local";
+  private readonly cpusWithRecords: number[] = [];
   private readonly blocks = new Map<Block, () => Cursor>();
 
   private constructor(file: Cursor, unpack: Unpack) {
@@ -61,7 +77,7 @@ export class Layout {
     const pageSize = file.u32();
     const layout = new Layout(file, await loadUnpack(version === "7" ? file.name() : "none"));
     if (version === "6") layout.readVersion6(pageSize);
-    else layout.readVersion7();
+    else layout.readVersion7(pageSize);
     return layout;
   }
 
@@ -106,20 +122,37 @@ export class Layout {
       const table = file.at(offset, "its table of CPUs");
       const cpus = repeat(cpuCount, (cpu) => ({ cpu, offset: table.u64(), size: table.u64() }));
       const clocks = hasClock && offset === file.offset ? table.bytes(table.u64()).toString() : "";
-      const clock = /\[([\w-]+)\]/.exec(clocks)?.[1] ?? this.buffers[0]?.clock ?? "local";
+      const clock = clockIn(clocks) ?? this.buffers[0]?.clock ?? "local";
       this.addBuffer({ clock, pageSize, compressed: false, cpus });
     }
   }
 
-  private readVersion7(): void {
+  private readVersion7(pageSize: number): void {
     this.file.name();
     const visited = new Set<number>();
     for (let offset = this.file.u64(); offset !== 0; ) {
       if (visited.has(offset)) throw corrupt("its options form a loop");
       visited.add(offset);
+      if (this.blocks.has("headers") && this.salvage(offset, [...visited].at(-2), pageSize)) return;
       offset = this.readOptionsSection(this.section(offset, "its options"));
     }
     if (!this.blocks.has("headers")) throw corrupt("it has no options, as when the recording was interrupted");
+  }
+
+  /** Where the options at `offset` were cut off, finds the records that follow the options before. */
+  private salvage(offset: number, previous: number | undefined, pageSize: number): boolean {
+    const { size: fileSize } = this.file.store;
+    const endOf = (start: number): number =>
+      start + SECTION_HEADER_BYTES + this.sectionHeader(start, "its options").size;
+    if (previous === undefined || (offset + SECTION_HEADER_BYTES <= fileSize && endOf(offset) <= fileSize))
+      return false;
+    const { id, body, compressed } = this.sectionHeader(endOf(previous), "its records");
+    if (id !== OPTION.buffer || !compressed || this.buffers.length > 0) return false;
+    const cpus: CpuData[] = [];
+    this.addBuffer({ clock: this.clock, pageSize, compressed, cpus });
+    cpus.push(...findCpuData(body, this.cpusWithRecords, pageSize));
+    this.isCutShort = true;
+    return true;
   }
 
   /** Gives the offset of the next one. */
@@ -152,10 +185,13 @@ export class Layout {
   }
 
   private readOption(id: number, option: Cursor): void {
-    if (id === OPTION.uname) this.uname = option.name();
+    const text = (): string => option.bytes(option.store.size).toString().replace(/\0.*/s, "");
+    if (id === OPTION.uname) this.uname = text();
+    else if (id === OPTION.clock) this.clock = clockIn(text()) ?? this.clock;
+    else if (id === OPTION.statistics) this.cpusWithRecords.push(...[cpuWithRecords(text()) ?? []].flat());
     else if (id === OPTION.tsc) this.tsc = { multiplier: BigInt(option.u32()), shift: BigInt(option.u32() % 64) };
     else if (id === OPTION.date || id === OPTION.offset) {
-      const [, minus, digits] = /^(-?)(0x[\da-f]{1,16}|\d{1,20})$/i.exec(option.name()) ?? [];
+      const [, minus, digits] = /^(-?)(0x[\da-f]{1,16}|\d{1,20})$/i.exec(text()) ?? [];
       this.timeOffsetNs += BigInt(digits ?? 0) * (minus ? -1n : 1n) * (id === OPTION.date ? 1000n : 1n);
     }
   }
@@ -165,12 +201,12 @@ export class Layout {
     if (this.buffers.push(buffer) > MAX_INSTANCES) throw corrupt(`it claims over ${MAX_INSTANCES} instances`);
   }
 
-  private sectionHeader(offset: number, what: string): { body: Cursor; size: number; compressed: boolean } {
+  private sectionHeader(offset: number, what: string): { id: number; body: Cursor; size: number; compressed: boolean } {
     const body = this.file.at(offset, what);
-    body.u16();
+    const id = body.u16();
     const compressed = (body.u16() & 1) === 1;
     body.u32();
-    return { body, compressed, size: body.u64() };
+    return { id, body, compressed, size: body.u64() };
   }
 
   private section(offset: number, what: string): Cursor {
@@ -181,6 +217,9 @@ export class Layout {
 
 export const repeat = <Item>(times: number, read: (index: number) => Item): Item[] =>
   Array.from({ length: times }, (_, index) => read(index));
+
+/** "[local] global counter" */
+const clockIn = (text: string): string | undefined => /\[([\w-]+)\]/.exec(text)?.[1];
 
 const readTag = (file: Cursor): string => file.bytes(10).toString("latin1", 0, 9).trim();
 
