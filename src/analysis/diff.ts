@@ -9,7 +9,7 @@ const MORE_OFTEN_RATIO = 2;
 const LEAST_SHARE = 0.005;
 
 /** The name without what compilers, allocation profiling and fashions in underscores add to it between kernels. */
-export function stableName({ name }: Fn): string {
+function stableName({ name }: Fn): string {
   return name
     .replace(/^\.?_*(?=.)/, "")
     .replace(/\..*/, "")

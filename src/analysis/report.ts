@@ -2,8 +2,7 @@ import { type Call, CallConsumer } from "../model/call.ts";
 import { fullTaskLabel, PerTask, type Task } from "../model/task.ts";
 import { Distribution, type Summary } from "./distribution.ts";
 
-export const GROUPINGS = ["function", "task", "cpu", "module"] as const;
-export type Grouping = (typeof GROUPINGS)[number];
+type Grouping = "function" | "task" | "cpu" | "module";
 
 export interface ReportRow extends Summary {
   name: string;

@@ -19,5 +19,3 @@ export const EXPORTERS = {
   speedscope: async () => (await import("./speedscope.ts")).speedscope,
   pprof: async () => (await import("./pprof.ts")).pprof,
 } satisfies Record<string, () => Promise<CreateExporter>>;
-
-export type ExportFormat = keyof typeof EXPORTERS;

@@ -8,7 +8,7 @@ interface AnomalyInfo {
 }
 
 /** All that can be unclean about an input. The summary, `fgraph info` and `--strict` derive from this table. */
-export const ANOMALIES = {
+const ANOMALIES = {
   notUnderstood: {
     one: "line not understood",
     many: "lines not understood",

@@ -36,7 +36,7 @@ export function splitFields(text: string): Map<string, string> {
 }
 
 /** Splits `fd: 3, buf: 7ffc1000`. The kernel prints hex without 0x, but for the digits that are the same in both. */
-export function splitSyscallArguments(text: string): Map<string, string> {
+function splitSyscallArguments(text: string): Map<string, string> {
   const fields = new Map<string, string>();
   for (const [, name = "", digits = ""] of text.matchAll(/\b(\w+): (?:0x)?0*([\da-f]+)/g)) {
     fields.set(name, /^\d$/.test(digits) ? digits : `0x${digits}`);

@@ -12,17 +12,15 @@ import type { ByteBuffer } from "./byte-buffer.ts";
 import { GraphWriter } from "./graph-writer.ts";
 import { KernelStyle } from "./kernel-style.ts";
 import { type Pages, pagePerHeading, pagePerTask, singlePage } from "./pages.ts";
-import type { Column, Palette, STYLES, StyleOptions } from "./style.ts";
+import type { Column, Palette, StyleOptions } from "./style.ts";
 import { TimeOrder } from "./time-order.ts";
-
-export const ORDERS = ["runs", "time", "task"] as const;
 
 /** How a graph is drawn. docs/graph.md describes each. */
 export interface GraphOptions {
-  readonly style?: (typeof STYLES)[number] | undefined;
+  readonly style?: "angles" | "braces" | "kernel" | undefined;
   readonly unit?: Unit | undefined;
   readonly columns?: readonly Column[] | undefined;
-  readonly order?: (typeof ORDERS)[number] | undefined;
+  readonly order?: "runs" | "time" | "task" | undefined;
   readonly groupBy?: string | undefined;
   readonly breakdown?: boolean | undefined;
   readonly fold?: boolean | undefined;

@@ -5,9 +5,7 @@ import { ERRNO_NAMES, errnoOf } from "../model/errno.ts";
 import type { Task } from "../model/task.ts";
 import type { ByteBuffer } from "./byte-buffer.ts";
 
-export const STYLES = ["angles", "braces", "kernel"] as const;
-export const COLUMNS = ["cpu", "task", "time"] as const;
-export type Column = (typeof COLUMNS)[number];
+export type Column = "cpu" | "task" | "time";
 
 type Paint = (text: string) => string;
 

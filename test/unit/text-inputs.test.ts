@@ -186,6 +186,18 @@ describe("probes and events", () => {
   });
 });
 
+test("trace-cmd's indentation can point at a level that has been left", async () => {
+  const text = [
+    [0, "a"],
+    [1, "b"],
+    [0, "c"],
+    [2, "d"],
+    [2, "e"],
+  ].map(([level, name], us) => event("cat-7", 0, us, `function:${" ".repeat(13 + 3 * level)}${name}`));
+  const parents = Object.fromEntries((await calls(text.join(""))).map(({ name, parent }) => [name, parent]));
+  expect(parents).toMatchObject({ d: "b", e: "b" });
+});
+
 describe("hardware branch traces", () => {
   const branch = (tid, cpu, ns, flags, from, to) =>
     `app ${tid} [00${cpu}] 5.000000${ns}:   1   branches:u:   ${flags.padEnd(21)} 401000 ${from} (app) =>     402000 ${to} (app)\n`;

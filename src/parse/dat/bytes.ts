@@ -29,7 +29,7 @@ export function fileStore(fd: number, size: number): Store {
   };
 }
 
-export const memoryStore = (bytes: Buffer): Store => ({
+const memoryStore = (bytes: Buffer): Store => ({
   size: bytes.length,
   read: (offset, length) => bytes.subarray(offset, offset + length),
 });

@@ -37,7 +37,7 @@ const LAYOUTS: ReadonlyArray<readonly [tool: "ftrace" | "perf", RegExp]> = [
   [
     // perf script without a time: cat    4021 [001] irq:softirq_entry:
     "perf",
-    /^(?<comm>.{0,15}?\S) +(?:-?\d{1,10}\/)?(?<pid>\d{1,10}) +(?:\[(?<cpu>\d{1,4})\] +)?(?=(?:\d+ +)?\w+:\w+: )/,
+    /^(?<comm>.{0,15}?\S) +(?:-?\d{1,10}\/)?(?<pid>\d{1,10}) +(?:\[(?<cpu>\d{1,4})\] +)?(?=(?:\d+ +)?(?:\w+:\w+|branches): )/,
   ],
   [
     // Leading columns cut off, down to the time.

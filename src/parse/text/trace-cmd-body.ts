@@ -16,7 +16,7 @@ const hex = (digits: string | undefined): bigint | null =>
 /** Reads the function events of `trace-cmd report`, which prints them in ways of its own. */
 export class TraceCmdBodyReader {
   private readonly symbols: Symbols;
-  private readonly indentedOnCpu = new Map<number | null, Fn[]>();
+  private readonly indentedOnCpu = new Map<number | null, Map<number, Fn>>();
 
   constructor(symbols: Symbols) {
     this.symbols = symbols;
@@ -41,11 +41,12 @@ export class TraceCmdBodyReader {
       record.caller = functionAt(this.symbols, caller);
       return true;
     }
-    // The plugin drops the caller's name, but indents three spaces beyond the CPU's last line that has that name.
+    // The plugin drops the caller's name. But it remembers the CPU's last function at each level, also at the levels
+    // that have been left, and indents one level beyond the one that has the caller's name.
     const level = Math.max(0, Math.floor((text.search(/\S/) - FUNCTION_PADDING) / 3));
-    const above = (this.indentedOnCpu.get(record.cpu) ?? []).slice(0, level);
-    record.caller = above[level - 1] ?? null;
-    this.indentedOnCpu.set(record.cpu, [...above, record.fn]);
+    const lastAtLevel = this.indentedOnCpu.get(record.cpu) ?? new Map<number, Fn>();
+    record.caller = lastAtLevel.get(level - 1) ?? null;
+    this.indentedOnCpu.set(record.cpu, lastAtLevel.set(level, record.fn));
     return true;
   }
 
