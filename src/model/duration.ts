@@ -19,7 +19,9 @@ export function formatDuration(ns: number | null, unit: Unit = "auto"): string {
   if (ns === null) return "?";
   if (ns < 0) return `-${formatDuration(-ns, unit)}`;
   if (unit !== "auto") return inUnit(Math.round(ns), unit);
-  const rounded = Math.round(ns >= 1e12 ? Math.round(ns / 1e9) * 1e9 : Number(ns.toPrecision(3)));
+  let step = 1;
+  while (ns >= 1000 * step && step < NS_PER.s) step *= 10;
+  const rounded = Math.round(ns / step) * step;
   return inUnit(rounded, rounded < 1e3 ? "ns" : rounded < 1e6 ? "us" : rounded < 1e9 ? "ms" : "s");
 }
 

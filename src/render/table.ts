@@ -34,18 +34,15 @@ export function* textTable<Row>(
   rows: readonly Row[],
   unit: Unit,
 ): Generator<string> {
-  const widths = columns.map(({ header, cell }) =>
-    rows.reduce((width, row) => Math.max(width, cell(row, unit).length), header.length),
+  const lines = [columns.map(({ header }) => header), ...rows.map((row) => columns.map(({ cell }) => cell(row, unit)))];
+  const widths = columns.map((_, index) =>
+    lines.reduce((width, cells) => Math.max(width, cells[index]?.length ?? 0), 0),
   );
-  const line = (cellOf: (column: TableColumn<Row>) => string): string => {
-    const cells = columns.map((column, index) => {
-      const width = index === columns.length - 1 && column.isText ? 0 : (widths[index] ?? 0);
-      return column.isText ? cellOf(column).padEnd(width) : cellOf(column).padStart(width);
-    });
-    return `${cells.join("  ").trimEnd()}\n`;
-  };
-  yield line(({ header }) => header);
-  for (const row of rows) yield line(({ cell }) => cell(row, unit));
+  if (columns.at(-1)?.isText) widths[columns.length - 1] = 0;
+  for (const cells of lines) {
+    const padded = cells.map((cell, index) => cell[columns[index]?.isText ? "padEnd" : "padStart"](widths[index] ?? 0));
+    yield `${padded.join("  ").trimEnd()}\n`;
+  }
 }
 
 /** `{"rows": [...]}`, with any other fields before the rows. */

@@ -68,22 +68,29 @@ describe("report", () => {
 
 test("percentiles are within 1%, and the rest is exact", () =>
   fc.assert(
-    fc.property(fc.array(fc.nat(2e9), { minLength: 1, maxLength: 600, size: "max" }), (values) => {
-      const distribution = new Distribution();
-      for (const value of values) distribution.add(value);
-      const sorted = values.toSorted((a, b) => a - b);
-      const summary = distribution.summary();
-      expect(summary).toMatchObject({
-        count: values.length,
-        totalNs: values.reduce((a, b) => a + b),
-        minNs: sorted[0],
-        maxNs: sorted.at(-1),
-      });
-      for (const percent of [50, 95, 99]) {
-        const exact = sorted[Math.ceil((percent * values.length) / 100) - 1];
-        expect(Math.abs(summary[`p${percent}Ns`] - exact)).toBeLessThanOrEqual(exact / 100);
-      }
-    }),
+    fc.property(
+      fc.array(fc.oneof(fc.nat(300), fc.nat(2e9), fc.integer({ min: 0, max: 1e13 })), {
+        minLength: 1,
+        maxLength: 600,
+        size: "max",
+      }),
+      (values) => {
+        const distribution = new Distribution();
+        for (const value of values) distribution.add(value);
+        const sorted = values.toSorted((a, b) => a - b);
+        const summary = distribution.summary();
+        expect(summary).toMatchObject({
+          count: values.length,
+          totalNs: values.reduce((a, b) => a + b),
+          minNs: sorted[0],
+          maxNs: sorted.at(-1),
+        });
+        for (const percent of [50, 95, 99]) {
+          const exact = sorted[Math.ceil((percent * values.length) / 100) - 1];
+          expect(Math.abs(summary[`p${percent}Ns`] - exact)).toBeLessThanOrEqual(exact / 100);
+        }
+      },
+    ),
   ));
 
 test("tree merges paths and marks recursion, and --callers turns it over", () => {

@@ -13,7 +13,9 @@ async function loadInflate(algorithm: string): Promise<Inflate> {
   }
   if (algorithm === "zstd") {
     const decoder = new (await import("zstddec")).ZSTDDecoder();
-    await decoder.init();
+    // With nothing else to wait for, Node would first wait for the optimizing compiler to finish all of zstd.
+    const awake = setInterval(() => {}, 1000);
+    await decoder.init().finally(() => clearInterval(awake));
     return (packed, plainSize) => decoder.decode(packed, plainSize);
   }
   const name = JSON.stringify(algorithm.slice(0, 20));
