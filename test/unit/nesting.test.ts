@@ -29,6 +29,12 @@ test("a damaged line costs only itself", async () => {
   expect(await findings(text)).toEqual({ notUnderstood: 1, lostReturns: 1 });
 });
 
+test("a first line that has lost its start gives no call, as its duration may have lost digits", async () => {
+  const text = kernelText("a 0.25\nb 1\n");
+  expect(await states(text.slice(text.indexOf("50 us")))).toEqual(["null>b complete"]);
+  expect(await states(text.replace(/^ 0\)/gm, ""))).toEqual(["null>a complete", "null>b complete"]);
+});
+
 test("a line that was cut short keeps the line that ran into it", async () => {
   const text = kernelText("a {\n 0)   1.000 us    |    cut_of") + kernelText("  b 2\n} 9\n");
   expect(await states(text)).toEqual(["a>b complete", "null>a complete"]);

@@ -3,6 +3,7 @@ import type { LineParser } from "./line-parser.ts";
 import { expandTabs } from "./unwrap.ts";
 
 const MAX_UNDECIDED_LINES = 500;
+const CPU_COLUMN = /^\s*(?:\d+\.\d+ \| +|\d+ us \| +)?\d+\) |^ -{42}/;
 
 interface HeldLine {
   readonly line: string;
@@ -18,16 +19,31 @@ interface HeldLine {
 export class BareGate {
   private readonly parser: LineParser;
   private held: HeldLine[] = [];
+  /** A first line with a duration column but no CPU. `tail -c` can have cut its CPU off, and digits of its duration. */
+  private headless: string | null = null;
 
   constructor(parser: LineParser) {
     this.parser = parser;
   }
 
   get isEmpty(): boolean {
-    return this.held.length === 0;
+    return this.held.length === 0 && this.headless === null;
   }
 
   push(line: string, number: number): void {
+    if (this.headless !== null) this.passHeadless(CPU_COLUMN.test(line));
+    if (number === 1 && line.includes("|") && !CPU_COLUMN.test(line)) this.headless = line;
+    else this.route(line, number);
+  }
+
+  private passHeadless(isCut: boolean): void {
+    const line = this.headless ?? "";
+    this.headless = null;
+    if (isCut && !line.startsWith("#")) this.parser.skip("notUnderstood", 1, 1);
+    else this.route(line, 1);
+  }
+
+  private route(line: string, number: number): void {
     if (this.parser.hasRecords || this.parser.bareIndent !== null) {
       this.parser.parse(line, number);
       return;
@@ -44,6 +60,7 @@ export class BareGate {
 
   /** Only a whole input shows which level is its outermost, and so how far Markdown has indented it. */
   decide(isWholeInput: boolean): void {
+    if (this.headless !== null) this.passHeadless(false);
     const calls = this.held.filter(({ indent }) => indent !== null);
     const opensDeeper = this.held.some(({ line, indent }, index) => {
       const next = this.held[index + 1]?.indent ?? -1;

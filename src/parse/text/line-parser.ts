@@ -252,15 +252,17 @@ export class LineParser {
     return rest !== undefined && (rest !== line.trim() || /^f(?:unc)?graph_/.test(rest));
   }
 
+  /** Accounts for `lines` lines from `number` on, which give no record. */
+  skip(kind: Anomaly, number: number, lines: number): void {
+    this.trace.ledger.skippedLines += lines;
+    this.trace.ledger.count(kind, number, 1, this.file);
+  }
+
   private salvage(line: string, number: number): void {
-    const { ledger } = this.trace;
-    const skip = (kind: Anomaly, lines: number): void => {
-      ledger.skippedLines += lines;
-      ledger.count(kind, number, 1, this.file);
-    };
+    const skip = (kind: Anomaly, lines: number): void => this.skip(kind, number, lines);
     const whole = this.lastFormat === "graph" ? lineAfterCut(this.trace, line) : null;
     if (whole !== null) {
-      ledger.count("cutLines", number, 1, this.file);
+      this.trace.ledger.count("cutLines", number, 1, this.file);
       this.memory.forget();
       this.emit(markerRecord("gap"));
       this.parseGraph(whole, number);
