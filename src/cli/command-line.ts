@@ -44,6 +44,7 @@ export async function parseCommandLine(words: readonly string[]): Promise<Comman
   let result: CommandLine | null = null;
   const parser = yargs(spelled)
     .scriptName("fgraph")
+    .usage("Call graphs from Linux ftrace output.\n")
     .locale("en")
     .parserConfiguration({
       "boolean-negation": false,
