@@ -119,7 +119,11 @@ function uniqueRows(side: Side, other: Side, isB: boolean): DiffRow[] {
   const isShared = (usage: Usage | null): boolean => usage === null || other.usages.has(usage.key);
   const callees = new Map<Usage | null, Usage[]>();
   for (const usage of side.usages.values()) {
-    for (const caller of usage.callers.keys()) callees.set(caller, [...(callees.get(caller) ?? []), usage]);
+    for (const caller of usage.callers.keys()) {
+      const list = callees.get(caller) ?? [];
+      list.push(usage);
+      callees.set(caller, list);
+    }
   }
   // A wrapper stands between a caller and a callee that the other side joins directly, or through a wrapper of its own.
   const sharedCallers = (usage: Usage, shared: Side, seen = new Set<Usage>()): (string | null)[] =>

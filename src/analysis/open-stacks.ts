@@ -30,7 +30,9 @@ export class OpenStacks extends CallConsumer {
     const calls = this.unreturned.get(call.task) ?? [];
     // A frame that is only a name says nothing by itself, and a lone entry probe nothing about the frames around it.
     if (call.exit === "open" && calls[0]?.exit === "untraced") calls.length = 0;
-    if (calls.length > 0 || call.entry !== "inferred") this.unreturned.set(call.task, [...calls, call]);
+    if (calls.length === 0 && call.entry === "inferred") return;
+    calls.push(call);
+    this.unreturned.set(call.task, calls);
   }
 
   override note(note: Note): void {

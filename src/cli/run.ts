@@ -69,8 +69,9 @@ export class Run {
   }
 
   static async start(files: readonly string[], options: Values<typeof INPUT_OPTIONS>, mayPage: boolean): Promise<Run> {
-    const isSaved = (file: string): boolean => statOf(file)?.isFile() === true && statOf(file)?.size !== 0;
-    const pages = mayPage && options.output === undefined && !options["no-pager"] && isatty(1) && files.every(isSaved);
+    const isSaved = (stats: Stats | undefined): boolean => stats?.isFile() === true && stats.size !== 0;
+    const pages =
+      mayPage && options.output === undefined && !options["no-pager"] && isatty(1) && files.map(statOf).every(isSaved);
     return new Run(files, options, pages ? (await import("./pager.ts")).pagerOutput(process.env) : null);
   }
 

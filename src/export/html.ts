@@ -24,8 +24,9 @@ const SLOWEST_CALLS = 20;
 const TREE_LINES = 150;
 const MAX_TEXT_LENGTH = 120;
 
-const shortened = (text: string): string =>
-  printable(text).replace(new RegExp(`(?<=^.{${MAX_TEXT_LENGTH}}).+`, "u"), "...");
+const OVERLONG = new RegExp(`(?<=^.{${MAX_TEXT_LENGTH}}).+`, "u");
+
+const shortened = (text: string): string => printable(text).replace(OVERLONG, "...");
 
 class TreeLines extends CallConsumer {
   readonly trees: PageData["slowest"] = [];
