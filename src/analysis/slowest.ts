@@ -53,8 +53,7 @@ export class Slowest extends CallStage {
   override flush(): void {}
 
   override finish(): void {
-    const fastestFirst = Array.from({ length: this.slowest.size }, () => this.slowest.pop() as CallNode);
-    for (const node of fastestFirst.reverse()) {
+    for (const node of this.slowest.drain().reverse()) {
       moveUp(node, node.call.level);
       replay(node, this.next);
     }

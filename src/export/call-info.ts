@@ -30,7 +30,6 @@ export function stateOf({ entry, exit }: Call): CallInfo["state"] {
 
 export function callInfo(call: Call, clock: Clock): CallInfo {
   const { fn, task } = call;
-  const absolute = (ns: number | null): number | null => (ns === null ? null : Number(clock.absoluteDigits(ns)));
   return {
     name: fn?.name ?? null,
     module: fn?.module ?? null,
@@ -39,8 +38,8 @@ export function callInfo(call: Call, clock: Clock): CallInfo {
     cpu: call.cpu,
     depth: call.depth,
     parent: call.parent?.name ?? null,
-    startNs: absolute(call.startNs),
-    endNs: absolute(call.endNs),
+    startNs: clock.absoluteNs(call.startNs),
+    endNs: clock.absoluteNs(call.endNs),
     durationNs: call.durationNs,
     selfNs: call.selfNs,
     offCpuNs: call.offCpuNs,

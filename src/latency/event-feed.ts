@@ -1,5 +1,5 @@
 import { Heap } from "../model/heap.ts";
-import type { RecordSink, TraceEvent, TraceRecord } from "../model/record.ts";
+import { isDiscontinuity, type RecordSink, type TraceEvent, type TraceRecord } from "../model/record.ts";
 import { Occurrence } from "./occurrence.ts";
 
 /** perf merges its CPUs in rounds, and their clocks can differ a little. Events this far out of order are put right. */
@@ -33,9 +33,9 @@ export class EventFeed implements RecordSink {
   }
 
   record(record: TraceRecord): void {
-    const { kind, event, timeNs, cpu } = record;
+    const { event, timeNs, cpu } = record;
     this.sink.see(record);
-    if (kind === "loss" || kind === "gap" || kind === "restart") {
+    if (isDiscontinuity(record)) {
       this.release(Number.POSITIVE_INFINITY);
       this.lastOnCpu.clear();
       this.sink.lose(cpu);

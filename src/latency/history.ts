@@ -1,4 +1,4 @@
-import type { TaskName, TraceRecord } from "../model/record.ts";
+import { isDiscontinuity, type TaskName, type TraceRecord } from "../model/record.ts";
 import type { Fn } from "../model/symbols.ts";
 
 interface Remembered {
@@ -40,7 +40,7 @@ export class History {
       this.openNames.set(task, Object.assign(this.openNames.get(task) ?? [], { [depth]: record.fn }));
     if (kind === "exit") record.fn ??= this.openNames.get(task)?.[depth] ?? null;
     if (kind === "exit" && depth === 0) this.openNames.delete(task);
-    if (kind === "loss" || kind === "gap" || kind === "restart") this.openNames.clear();
+    if (isDiscontinuity(record)) this.openNames.clear();
     else if (kind !== "switch") this.lastOnCpu.set(cpu, record);
     const previousNs = this.records.at(-1)?.timeNs ?? Number.NEGATIVE_INFINITY;
     this.records.push({ record, timeNs: Math.max(previousNs, record.timeNs ?? previousNs) });

@@ -101,7 +101,7 @@ export class Latency implements EventSink, PairSink {
     const entry = {
       name: this.description.rowName(start, step),
       key,
-      startNs: Number(this.trace.clock.absoluteDigits(start.timeNs)),
+      startNs: this.trace.clock.absoluteNs(start.timeNs),
       reason,
       line,
     };
@@ -136,7 +136,7 @@ export class Latency implements EventSink, PairSink {
     const rows = this.table.takeRows();
     if (rows.length === 0 && (!isLast || this.tables > 0) && this.listed.unpaired.length === 0) return;
     const fromNs = intervalNs === undefined ? null : this.intervalStartNs;
-    const span = fromNs === null ? {} : { intervalStartNs: Number(clock.absoluteDigits(fromNs)) };
+    const span = fromNs === null ? {} : { intervalStartNs: clock.absoluteNs(fromNs) };
     if (format === "text" && fromNs !== null) {
       this.out.text(
         `${this.tables > 0 ? "\n" : ""}${clock.format(fromNs)} to ${clock.format(fromNs + (intervalNs ?? 0))}\n`,

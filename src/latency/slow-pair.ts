@@ -68,7 +68,7 @@ export class PairDescriber {
       name: rowName(start, step),
       key,
       task: taskOf?.(start) ?? start.task,
-      startNs: Number(this.trace.clock.absoluteDigits(start.timeNs)),
+      startNs: this.trace.clock.absoluteNs(start.timeNs),
       durationNs: end.timeNs - start.timeNs,
       lines: [this.eventLine(start), this.eventLine(end)],
     };

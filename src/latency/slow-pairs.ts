@@ -64,8 +64,7 @@ export class SlowPairs {
 
   /** Passes on the slowest so far, and starts anew. */
   emitSlowest(): void {
-    for (const pair of Array.from({ length: this.slowest.size }, () => this.slowest.pop() as SlowPair).reverse())
-      this.emit(pair);
+    for (const pair of this.slowest.drain().reverse()) this.emit(pair);
   }
 
   private isSlow(ns: number): boolean {

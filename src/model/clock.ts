@@ -37,6 +37,13 @@ export class Clock {
       : `${seconds}${String(fractionNs).padStart(9, "0")}`;
   }
 
+  /** The same as a number, for JSON. It rounds after 104 days of uptime. */
+  absoluteNs(ns: number): number;
+  absoluteNs(ns: number | null): number | null;
+  absoluteNs(ns: number | null): number | null {
+    return ns === null ? null : Number(this.absoluteDigits(ns));
+  }
+
   /** Seconds on the recording's own clock, as the kernel prints them. */
   format(ns: number): string {
     const [seconds, fractionNs] = this.split(ns);

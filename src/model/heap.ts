@@ -38,6 +38,11 @@ export class Heap<Item> {
     return first;
   }
 
+  /** Takes out all items, in order. */
+  drain(): Item[] {
+    return Array.from({ length: this.size }, () => this.pop() as Item);
+  }
+
   /** Restores the order after the first item has changed. */
   resettleFirst(): void {
     const { items } = this;

@@ -130,6 +130,13 @@ export function markerRecord(kind: "gap" | "restart"): TraceRecord {
 export const isGraphRecord = ({ kind }: TraceRecord): boolean =>
   kind === "leaf" || kind === "entry" || kind === "exit" || kind === "call";
 
+/** Records may be missing at this point, so nothing before it is sure to still hold. */
+export const isDiscontinuity = ({ kind }: TraceRecord): boolean =>
+  kind === "loss" || kind === "gap" || kind === "restart";
+
+/** The depth that the task had just before a graph record. */
+export const depthBefore = ({ kind, depth }: TraceRecord): number => (kind === "exit" ? depth + 1 : depth);
+
 export const eventText = ({ name, text }: TraceEvent): string => (name === "" ? text : `${name}: ${text}`);
 
 export interface RecordSink {

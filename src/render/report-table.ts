@@ -36,7 +36,8 @@ export const REPORT_KEYS = [
   "unmeasured",
 ] as const;
 
-export const rowLabel = ({ name, module }: ReportRow): string => (module === null ? name : `${name} [${module}]`);
+export const rowLabel = ({ name, module }: Pick<ReportRow, "name" | "module">): string =>
+  module === null ? name : `${name} [${module}]`;
 
 /** The greatest first, and unknown last. */
 export function sortReport(rows: ReportRow[], sort: ReportSort): ReportRow[] {

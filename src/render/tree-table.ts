@@ -1,6 +1,7 @@
 import { Distribution, type Summary } from "../analysis/distribution.ts";
 import type { PathNode } from "../analysis/path-tree.ts";
 import type { Fn } from "../model/symbols.ts";
+import { rowLabel } from "./report-table.ts";
 import { countColumn, SUMMARY_KEYS, type TableColumn, textColumn, timeColumn } from "./table.ts";
 
 export interface TreeRow extends Summary {
@@ -61,10 +62,6 @@ export function treeColumns(rows: readonly TreeRow[]): TableColumn<TreeRow>[] {
     countColumn<TreeRow>("count", "count"),
     ...times.map((header) => timeColumn<TreeRow>(header, `${header}Ns`)),
     ...(rows.some(({ unmeasured }) => unmeasured > 0) ? [countColumn<TreeRow>("untimed", "unmeasured")] : []),
-    textColumn(
-      "function",
-      ({ name, module, depth, recursive }) =>
-        `${"  ".repeat(depth)}${name}${module === null ? "" : ` [${module}]`}${recursive ? " (recursive)" : ""}`,
-    ),
+    textColumn("function", (row) => `${"  ".repeat(row.depth)}${rowLabel(row)}${row.recursive ? " (recursive)" : ""}`),
   ];
 }

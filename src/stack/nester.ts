@@ -1,4 +1,5 @@
 import { Call, type Note, UNCOUNTED } from "../model/call.ts";
+import { plural } from "../model/duration.ts";
 import type { Ledger } from "../model/ledger.ts";
 import { eventText, TraceRecord } from "../model/record.ts";
 import { type Fn, labelOf } from "../model/symbols.ts";
@@ -24,7 +25,7 @@ export interface Nester {
 function noteText(record: TraceRecord): string {
   if (record.event !== null) return eventText(record.event);
   if (record.kind !== "loss") return `${labelOf(record.fn)} <-${labelOf(record.caller)}`;
-  const what = record.lost === null ? "events" : `${record.lost} event${record.lost === 1 ? "" : "s"}`;
+  const what = record.lost === null ? "events" : plural(record.lost, "event");
   return `${what} lost${record.cpu === null ? "" : ` on cpu ${record.cpu}`}`;
 }
 

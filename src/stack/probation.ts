@@ -1,5 +1,5 @@
 import type { Call } from "../model/call.ts";
-import { isGraphRecord, type TraceRecord } from "../model/record.ts";
+import { depthBefore, isGraphRecord, type TraceRecord } from "../model/record.ts";
 
 /**
  * In a trace with holes, a task can leave one CPU, run unrecorded on another, and come back with a different stack.
@@ -34,13 +34,11 @@ export class Probation {
     this.records.push(record.copy());
     if (!isGraphRecord(record)) return;
     const { depth } = record;
-    const isExit = record.kind === "exit";
-    // The depth that the task had just before this record.
-    const before = isExit ? depth + 1 : depth;
+    const before = depthBefore(record);
     if (before < this.judged || (before > this.judged && !this.started)) this.stale = Math.min(before, this.judged);
     this.started = true;
     if (depth >= this.judged) return;
-    if (isExit && !isReturnOf(this.frames[depth] ?? null, record)) this.stale = depth;
+    if (record.kind === "exit" && !isReturnOf(this.frames[depth] ?? null, record)) this.stale = depth;
     this.judged = depth;
   }
 }

@@ -62,17 +62,14 @@ export const execute: Action<typeof INFO_OPTIONS> = async (run, values) => {
         ({ name, value, indent }) => `${printable(`${`${indent ? "  " : ""}${name}`.padEnd(24)} ${value}`)}\n`,
       );
     const { calls, functions, cpus, pids, events, maxDepth, span } = inventory;
-    const [startNs, endNs] = [span?.firstNs, span?.lastNs].map((ns) =>
-      ns === undefined ? null : Number(trace.clock.absoluteDigits(ns)),
-    );
     const contents = {
       calls,
       functions: functions.size,
       maxDepth,
       tasks: pids.size || null,
       cpus: [...cpus].sort((a, b) => a - b),
-      startNs,
-      endNs,
+      startNs: trace.clock.absoluteNs(span?.firstNs ?? null),
+      endNs: trace.clock.absoluteNs(span?.lastNs ?? null),
     };
     return [`${toJson({ ...accountOf(trace.ledger), ...contents, events: Object.fromEntries(events) })}\n`];
   });

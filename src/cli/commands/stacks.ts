@@ -28,7 +28,7 @@ export const execute: Action<typeof STACKS_OPTIONS> = async (run, values) => {
       name: call.fn?.name ?? null,
       module: call.fn?.module ?? null,
       args: call.args,
-      startNs: call.startNs === null ? null : Number(clock.absoluteDigits(call.startNs)),
+      startNs: clock.absoluteNs(call.startNs),
       openNs: openNs(call),
     }));
 

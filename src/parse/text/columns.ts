@@ -14,6 +14,9 @@ export function readTaskName(symbols: Symbols, comm: string | undefined, pid: st
   return { pid: Number(pid), comm: readComm(symbols, comm) };
 }
 
+/** `+ 12.480 us   |`, or only the bar. Its groups are the two halves of the number. */
+export const DURATION_COLUMN = String.raw`(?:(?:[+!#*@$] *)?(\d+)(?:\.(\d+))? us *)?\|`;
+
 /** Reads the two halves of `12.48` microseconds. */
 export function microsToNs(whole: string, decimals = ""): number {
   return Number(whole) * 1000 + Number(decimals.padEnd(3, "0").slice(0, 3));

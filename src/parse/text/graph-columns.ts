@@ -1,6 +1,6 @@
 import type { TraceRecord } from "../../model/record.ts";
 import type { Trace } from "../../model/trace.ts";
-import { depthAfterColumn, FLAGS, flagsSayInterrupt, microsToNs, readComm } from "./columns.ts";
+import { DURATION_COLUMN, depthAfterColumn, FLAGS, flagsSayInterrupt, microsToNs, readComm } from "./columns.ts";
 
 // Each column is optional, and their order is fixed:
 //   812.000104 |   1)    cat-4021    |  ...1. |   0.250 us    |    rw_verify_area();
@@ -12,7 +12,7 @@ const CPU = / *(\d{1,4})\)/y;
 const TASK = / *(?![ |]|\/\*)(.{0,15}?)-(\d{1,10}) *\|/y;
 // Before 5.1 no bar follows the flags.
 const FLAGS_COLUMN = new RegExp(String.raw` *(${FLAGS})(?: \||(?= +[|\d=<]| *[+!#*@$] ))`, "y");
-const DURATION = / *(?:(?:[+!#*@$] *)?(\d+)(?:\.(\d+))? us *)?\|/y;
+const DURATION = new RegExp(` *${DURATION_COLUMN}`, "y");
 const MARKER = /^(?:==========>|<==========)(?: *\|)?$/;
 
 export interface GraphColumns {

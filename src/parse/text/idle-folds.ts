@@ -1,4 +1,4 @@
-import type { TraceRecord } from "../../model/record.ts";
+import { depthBefore, type TraceRecord } from "../../model/record.ts";
 import type { Fn } from "../../model/symbols.ts";
 
 const LOOKAHEAD_RECORDS = 4096;
@@ -18,9 +18,6 @@ interface IdleTask {
 
 const isIdleCall = ({ pid, cpu, kind }: TraceRecord): boolean =>
   pid === 0 && cpu !== null && (kind === "leaf" || kind === "entry" || kind === "exit");
-
-/** The depth that the task had just before `record`. */
-const depthBefore = ({ kind, depth }: TraceRecord): number => (kind === "exit" ? depth + 1 : depth);
 
 /**
  * Before 3.3, trace-cmd folds an entry and the next exit into a leaf if their pids and functions agree, whatever their

@@ -3,10 +3,10 @@ import type { TraceRecord } from "../../model/record.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 import { splitFields } from "../event-fields.ts";
 import { functionAt } from "../probes.ts";
-import { depthAfterColumn, microsToNs } from "./columns.ts";
+import { DURATION_COLUMN, depthAfterColumn, microsToNs } from "./columns.ts";
 import { named, readGraphBody } from "./graph-body.ts";
 
-const DURATION = /^(?:(?:[+!#*@$] *)?(\d+)(?:\.(\d+))? us *)?\|( *)/;
+const DURATION = new RegExp(`^${DURATION_COLUMN}( *)`);
 /** trace-cmd pads the event's name to 20 columns, so this many spaces follow "function:" at the outermost level. */
 const FUNCTION_PADDING = 13;
 
