@@ -3,7 +3,7 @@ import { deflateSync } from "node:zlib";
 const PAGE_SIZE = 256;
 
 /** Event IDs and offsets are deliberately unlike any kernel's, as the reader must take them from the file. */
-const FORMATS = {
+const BASIC_FORMATS = {
   funcgraph_entry: [
     ["int", "depth", 4],
     ["unsigned long", "func", "long"],
@@ -30,16 +30,27 @@ const FORMATS = {
     ["__data_loc char[]", "path", 4],
   ],
 };
-const idOf = (name) => 70 + Object.keys(FORMATS).indexOf(name);
+/** As a kernel with funcgraph-retval has it. */
+export const WITH_RETVAL = { funcgraph_exit: [...BASIC_FORMATS.funcgraph_exit, ["unsigned long", "retval", "long"]] };
 
 /**
- * Writes a trace.dat. Each buffer is a list of records `{ cpu, pid, timeNs, name, fields, tail, lost }`, in which a
- * function is given by its name, and `tail(pack)` gives what follows the fixed fields.
+ * Writes a trace.dat. Each buffer is a list of records `{ cpu, pid, flags, timeNs, name, fields, tail, lost }`, in
+ * which a function is given by its name, and `tail(pack)` gives what follows the fixed fields.
  */
 export function writeDat(
   buffers,
-  { version = 7, compression = "none", littleEndian = true, longSize = 8, clock = "local", options = [] } = {},
+  {
+    version = 7,
+    compression = "none",
+    littleEndian = true,
+    longSize = 8,
+    clock = "local",
+    options = [],
+    formats = {},
+  } = {},
 ) {
+  const FORMATS = { ...BASIC_FORMATS, ...formats };
+  const idOf = (name) => 70 + Object.keys(FORMATS).indexOf(name);
   const int = (size, value) => {
     const bytes = Buffer.from(
       BigInt.asUintN(size * 8, BigInt(value))
@@ -59,14 +70,21 @@ export function writeDat(
   };
   const sizeOf = (size) => (size === "long" ? longSize : size);
 
-  const payload = ({ name, pid, fields, tail }) => {
+  const payload = ({ name, pid, flags = 0, fields, tail }) => {
     const values = FORMATS[name].map(([, declared, size]) => {
       const value = fields[declared.replace(/\[.*/, "")] ?? 0;
       if (size === 0) return [];
       if (declared.includes("[")) return Buffer.from(value.padEnd(size, "\0"));
       return int(sizeOf(size), typeof value === "string" ? address(value) : value);
     });
-    const bytes = join(int(2, idOf(name)), int(2, 0), int(4, pid), values, tail?.({ int, address, longSize }) ?? []);
+    const bytes = join(
+      int(2, idOf(name)),
+      int(1, flags),
+      int(1, 0),
+      int(4, pid),
+      values,
+      tail?.({ int, address, longSize }) ?? [],
+    );
     return join(bytes, Buffer.alloc(-bytes.length & 3));
   };
   const header = (type, delta) => int(4, littleEndian ? delta * 32 + type : type * 2 ** 27 + delta);

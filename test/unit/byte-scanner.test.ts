@@ -7,7 +7,7 @@ import { ByteScanner } from "../../src/parse/text/byte-scanner.ts";
 import { TextTraceDecoder } from "../../src/parse/text/text-decoder.ts";
 import { kernelLayouts, printKernel, printTraceCmd, traceCmdLayouts } from "../support/printers.ts";
 import { machines } from "../support/random-trace.ts";
-import { sample } from "../support/run.ts";
+import { calls, sample } from "../support/run.ts";
 
 /** Chunks shorter than the scanner's margin all go to split2. */
 function decode(text, chunkSize) {
@@ -67,4 +67,10 @@ test("the interner keeps thousands of names apart as it grows", () => {
   const first = names.map(get);
   expect(first.map(({ text }) => text)).toEqual(names);
   expect(names.every((name, index) => get(name) === first[index])).toBe(true);
+});
+
+test("a latency tracer's made-up call is no call, in a layout that the scanner knows too", async () => {
+  const line = (us, name) => `  812.000104 |   1)    cat-4021    |  d..1. |   ${us} us    |  ${name}();\n`;
+  const text = `# tracer: irqsoff\n${line("0.000", "_raw_spin_lock_irq")}${line("0.250", "work")}${line("0.500", "more")}`;
+  expect((await calls(text)).map(({ name }) => name)).toEqual(["work", "more"]);
 });

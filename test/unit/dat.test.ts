@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { writeDat } from "../support/dat-writer.ts";
+import { WITH_RETVAL, writeDat } from "../support/dat-writer.ts";
 import { body, calls, cli, findings } from "../support/run.ts";
 
 const at = (timeNs, name, fields, more = {}) => ({ cpu: 0, pid: 7, comm: "cat", timeNs, name, fields, ...more });
@@ -55,6 +55,36 @@ describe.each([
     expect(await body(file)).toBe("slow() 8000000.001us\n/* 57 events lost on cpu 0 */\nnext() 0.005us\n");
     expect((await calls(file))[0]).toMatchObject({ startNs: 1e9, endNs: 9e9 + 1, comm: "cat" });
     expect(await findings(file)).toEqual({ lostEvents: 57 });
+  });
+
+  test.each([
+    ["a hard interrupt", 0x08, 20],
+    ["a softirq", 0x10, 20],
+    ["an NMI", 0x40, 20],
+    ["no more than that interrupts are off", 0x01, 0],
+  ])("the flags of a record can say %s", async (_, flags, irqNs) => {
+    const [entry, exit] = call("outer", 10, 90);
+    const inner = call("handler", 20, 40, { flags }).map((one) => ({ ...one, fields: { ...one.fields, depth: 1 } }));
+    expect((await calls(writeDat([[entry, ...inner, exit]], kind))).at(-1)).toMatchObject({ name: "outer", irqNs });
+  });
+
+  test("return values are spelled as function_graph spells them, for leaves and for closes", async () => {
+    const values = [0, 0x400, -17, 0xffffffea, -4096, 0x7fffffff];
+    const records = values.flatMap((retval, index) => {
+      const [entry, exit] = call("f", 1e5 * index + 1, 1e5 * index + (index % 2 ? 100 : 50_000));
+      return [entry, { ...exit, fields: { ...exit.fields, retval } }];
+    });
+    const file = writeDat([records], { ...kind, formats: WITH_RETVAL });
+    const lowestPage = kind.longSize === 8 ? "0xfffffffffffff000" : "0xfffff000";
+    expect((await calls(file)).map(({ retval }) => retval)).toEqual([
+      "0x0",
+      "0x400",
+      "-17",
+      "-22",
+      lowestPage,
+      "0x7fffffff",
+    ]);
+    expect(await body(file, { errors: [] })).toBe("f() 49.999us = -17 EEXIST\nf() 0.099us = -22 EINVAL\n");
   });
 
   test("instances are merged by time, and do not share a stack", async () => {

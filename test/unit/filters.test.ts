@@ -153,3 +153,7 @@ test.each([
   });
   expect(notices).toEqual([notice]);
 });
+
+test("--min-time keeps a call of exactly that time", async () => {
+  expect(await body(kernelText("a 4.999\nb 5\nc 5.001\n"), { minTimeNs: 5000 })).toBe("b() 5us\nc() 5.001us\n");
+});

@@ -73,6 +73,21 @@ describe("lost events", () => {
       "null>other no-entry",
     ]);
   });
+
+  test("discredit a sleeper's whole stack if it contradicts one frame and confirms none", async () => {
+    const read = await states(asleep + onTask("  } 5 io_wait\n  b 1\n", 0, 1));
+    expect(read.slice(1)).toEqual([
+      "a>schedule no-return",
+      "null>a no-return",
+      "null>io_wait no-entry",
+      "null>b complete",
+    ]);
+  });
+
+  test("end the calls of that CPU's idle task, which may have run in the lost stretch", async () => {
+    const text = `${onTask("idle {\n", 0, 0)}${onTask("x 1\n", 0, 2)}CPU:0 [LOST 9 EVENTS]\n${onTask("} 5 idle\n", 0, 0)}`;
+    expect(await states(text)).toEqual(["null>x complete", "null>idle no-return", "null>idle no-entry"]);
+  });
 });
 
 describe("an interrupt that raced with the change of depth", () => {
@@ -104,6 +119,12 @@ describe("the reverse-stack buffer", () => {
       "a>quick no-entry",
       "null>a no-entry",
     ]);
+  });
+
+  test("allows for the digits that the kernel cuts off a long duration", async () => {
+    const text =
+      " 0) @ 600000.4 us |    } /* a */\n 0) @ 600000.4 us |    } /* b */\n 0) $ 1200000 us  |  } /* top */\n";
+    expect(await states(text)).toEqual(["top>a no-entry", "top>b no-entry", "null>top no-entry"]);
   });
 
   test("puts an interrupt under a shorter call only behind a child of that call", async () => {
@@ -208,6 +229,12 @@ test("time is split into running, off the CPU and interrupts", async () => {
   expect(await body(text, { breakdown: true, depth: 1 })).toBe(
     "a() 1000us /* running 375us, off-CPU 600us, interrupts 25us */\n",
   );
+});
+
+test("a function that calls the scheduler sleeps where a filter hid that call, and only there", async () => {
+  const offCpu = async (text) => (await calls(kernelText(text))).at(-1).offCpuNs;
+  expect(await offCpu("a {\n  io_schedule 500\n} 600\n")).toBe(500_000);
+  expect(await offCpu("a {\n  io_schedule {\n    schedule 400\n  } 500\n} 600\n")).toBe(400_000);
 });
 
 test.each([
