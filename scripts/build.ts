@@ -18,13 +18,22 @@ await build({
 
 // The page carries its libraries with it, and so must name them and their licences.
 const page = { bundle: true, minify: true, outdir: "dist/page", target: "es2023" };
-const { metafile } = await build({ ...page, entryPoints: ["src/page/main.ts"], write: false, metafile: true });
+const { metafile } = await build({
+  ...page,
+  entryPoints: ["src/output/page/script/main.ts"],
+  write: false,
+  metafile: true,
+});
 const libraries = new Set(Object.keys(metafile.inputs).flatMap((path) => /^node_modules\/[^/]+/.exec(path) ?? []));
 const credits = [...libraries].sort().map((folder) => {
   const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
   const copyright = /^Copyright.*\d.*$/m.exec(readFileSync(`${folder}/LICENSE`, "utf8"))?.[0] ?? "";
   return `${name} ${version} (${license}) ${copyright}`;
 });
-await build({ ...page, entryPoints: ["src/page/main.ts"], banner: { js: `/*! Includes:\n${credits.join("\n")}\n*/` } });
+await build({
+  ...page,
+  entryPoints: ["src/output/page/script/main.ts"],
+  banner: { js: `/*! Includes:\n${credits.join("\n")}\n*/` },
+});
 
 execFileSync("tsc", ["-p", "tsconfig.build.json"], { stdio: "inherit" });

@@ -1,23 +1,23 @@
 /// <reference types="node" preserve="true" />
-import type { Filters } from "./analysis/filters.ts";
-import { callPipeline } from "./calls.ts";
-import { type CallInfo, callInfo } from "./export/call-info.ts";
+import type { Filters } from "./analysis/filter/filter-options.ts";
 import { CallConsumer } from "./model/call.ts";
-import { type Account, accountOf } from "./model/ledger.ts";
+import { type Account, accountOf } from "./model/diagnostics.ts";
 import type { RecordSink } from "./model/record.ts";
 import { Trace } from "./model/trace.ts";
-import { type PumpOptions, pump } from "./pump.ts";
-import { ByteBuffer } from "./render/byte-buffer.ts";
-import { createGraph, type GraphOptions } from "./render/graph.ts";
+import { ByteBuffer } from "./output/byte-buffer.ts";
+import { type CallInfo, callInfo } from "./output/export/call-info.ts";
+import { callPipeline } from "./run/call-pipeline.ts";
+import { createGraph, type GraphOptions } from "./run/graph-pipeline.ts";
+import { type InputOptions, readInputs } from "./run/read-inputs.ts";
 import type { NestingOptions } from "./stack/nesting.ts";
 
-export { TraceError, UsageError } from "./model/limits.ts";
+export { TraceError, UsageError } from "./base/errors.ts";
 export type { Account, CallInfo, Filters, GraphOptions };
 
 /** A path, or a stream of bytes or text such as `process.stdin`. */
 export type Source = string | AsyncIterable<Uint8Array | string>;
 
-export interface ReadOptions extends PumpOptions, Omit<NestingOptions, "keepOrder">, Filters {
+export interface ReadOptions extends InputOptions, Omit<NestingOptions, "keepOrder">, Filters {
   /** Called once at the end, with what became of the input's lines and what was unclean. */
   readonly onAccount?: ((account: Account) => void) | undefined;
 }
@@ -29,8 +29,8 @@ async function* read(
   options: ReadOptions,
   flushWhenQuiet: boolean,
 ): AsyncGenerator<unknown, void> {
-  yield* pump([sources].flat(), trace, sink, { ...options, flushWhenQuiet });
-  options.onAccount?.(accountOf(trace.ledger));
+  yield* readInputs([sources].flat(), trace, sink, { ...options, flushWhenQuiet });
+  options.onAccount?.(accountOf(trace.diagnostics));
 }
 
 /** Reads a trace in any format, and yields each call when it ends: children before their parents. */
@@ -53,15 +53,15 @@ export async function* renderGraph(
 ): AsyncGenerator<string, void> {
   const trace = new Trace();
   const out = new ByteBuffer();
-  const { sink, pages } = createGraph(trace, options, out);
+  const { sink, sections } = createGraph(trace, options, out);
   const records = callPipeline(trace, { ...options, keepOrder: options.order === "time" }, sink);
   try {
     for await (const _ of read(sources, trace, records, options, true)) {
       if (out.length > 0) yield out.contents().toString();
       out.length = 0;
     }
-    for (const bytes of pages.rest()) yield Buffer.from(bytes).toString();
+    for (const bytes of sections.rest()) yield Buffer.from(bytes).toString();
   } finally {
-    pages.close();
+    sections.close();
   }
 }

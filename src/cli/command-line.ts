@@ -1,6 +1,6 @@
 import type { Argv } from "yargs";
 import manifest from "../../package.json" with { type: "json" };
-import { UsageError } from "../model/limits.ts";
+import { UsageError } from "../base/errors.ts";
 import { COMMANDS, type Command } from "./commands.ts";
 
 export interface CommandLine {

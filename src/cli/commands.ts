@@ -1,98 +1,16 @@
-import { parseDuration, UNITS } from "../model/duration.ts";
 import {
-  choice,
-  commaList,
-  flag,
-  inGroup,
-  integer,
-  type OptionTable,
-  oneOf,
-  repeated,
-  text,
-  type Values,
-  value,
-} from "./option-kinds.ts";
-import { CALL_OPTIONS, INPUT_OPTIONS, NEST_OPTION, TABLE_OPTIONS } from "./options.ts";
+  DIFF_OPTIONS,
+  EXPORT_OPTIONS,
+  INFO_OPTIONS,
+  LATENCY_OPTIONS,
+  REPORT_OPTIONS,
+  SHOW_OPTIONS,
+  STACKS_OPTIONS,
+  TREE_OPTIONS,
+} from "./command-options.ts";
+import type { OptionTable, Values } from "./option-kinds.ts";
+import { CALL_OPTIONS } from "./options.ts";
 import type { Run } from "./run.ts";
-
-export const SHOW_OPTIONS = {
-  ...inGroup("Graph:", {
-    style: choice("The look", ["angles", "braces", "kernel"]),
-    order: choice("The order of lines", ["runs", "time", "task"]),
-    columns: repeated("Columns on the left, from: cpu, task, time", commaList(oneOf(["cpu", "task", "time"]))),
-    unit: choice("The unit of durations", UNITS),
-    color: { ...choice("Colour", ["auto", "always", "never"]), bare: "always" },
-    "no-color": flag("The same as --color=never"),
-    breakdown: flag("Split slow calls into running, off-CPU and interrupts"),
-    fold: flag("Make one of repeated calls"),
-    brief: flag("Fold, shrink interrupts, and drop lock, RCU and preemption noise"),
-    "group-by": value("Gather calls by the value of this argument", text),
-    width: value("Cut lines to this many characters", integer(20)),
-    "max-lines": value("Keep the most expensive paths that fit this many lines", integer(2)),
-  }),
-  ...CALL_OPTIONS,
-};
-
-export const STACKS_OPTIONS = { ...TABLE_OPTIONS, ...CALL_OPTIONS };
-
-export const REPORT_OPTIONS = {
-  ...inGroup("Table:", {
-    sort: value("Sort by this column, or by name (default self-cpu)", text),
-    top: value("Only the first N rows", integer(1)),
-    by: choice("One row for each", ["function", "task", "cpu", "module"]),
-    histogram: value("Show how the durations of this function are spread", String),
-  }),
-  ...STACKS_OPTIONS,
-};
-
-export const TREE_OPTIONS = {
-  ...inGroup("Table:", { callers: value("Turn the tree upside down, from this function to its callers", text) }),
-  ...STACKS_OPTIONS,
-};
-
-export const DIFF_OPTIONS = {
-  ...inGroup("Table:", { top: value("Rows for each kind of change (default 5 in text)", integer(1)) }),
-  ...STACKS_OPTIONS,
-};
-
-export const EXPORT_OPTIONS = {
-  ...inGroup("Export:", { format: choice("The format", ["jsonl", "folded", "chrome", "speedscope", "pprof"]) }),
-  ...CALL_OPTIONS,
-};
-
-export const LATENCY_OPTIONS = {
-  ...inGroup("Pairs:", {
-    event: repeated("A step: EVENT[/FILTER/key=FIELD/], or several joined by commas", (word) => [text(word)], "e"),
-    key: value("The field that ties a start to its end (default pid)", text, "k"),
-    cycle: flag("Also pair the last step with the first"),
-    than: value("Print each pair longer than this, such as 10ms", parseDuration),
-    slowest: value("Print the N slowest pairs", integer(1)),
-    detail: {
-      ...repeated(
-        "Add what happened in between; narrow or widen it with =samecpu,sametask,samekey,-1ms,+1ms",
-        commaList(text),
-      ),
-      bare: "all",
-    },
-    unpaired: flag("List the starts that found no end"),
-  }),
-  ...inGroup("Table:", {
-    by: choice("One row for each", ["name", "key", "task", "cpu", "stack"]),
-    interval: value("One table for each span of trace time, such as 1s", parseDuration),
-    histogram: flag("Show how each row's latencies are spread"),
-    heatmap: value("Draw time against latency into this SVG file", text),
-  }),
-  ...TABLE_OPTIONS,
-  ...INPUT_OPTIONS,
-};
-
-export const INFO_OPTIONS = { json: TABLE_OPTIONS.json, csv: TABLE_OPTIONS.csv, ...INPUT_OPTIONS, ...NEST_OPTION };
-
-export type Action<Table extends OptionTable> = (
-  run: Run,
-  values: Values<Table>,
-  preset: string | null,
-) => Promise<void>;
 
 export interface Command<Table extends OptionTable = OptionTable> {
   readonly operands: string;

@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import type { Writable } from "node:stream";
-import { describeSystemError, OutputError } from "../model/limits.ts";
+import { describeSystemError, OutputError } from "../base/errors.ts";
 
 /** The reader has gone, as `head` does. That ends the run, but is no failure. */
 export class ClosedPipe extends Error {}

@@ -1,8 +1,9 @@
 import { isatty } from "node:tty";
 import { setFlagsFromString } from "node:v8";
-import { OutputError, TraceError, UsageError } from "../model/limits.ts";
+import { OutputError, TraceError, UsageError } from "../base/errors.ts";
 import { parseCommandLine } from "./command-line.ts";
 import { ClosedPipe } from "./destination.ts";
+import { exitProcess } from "./exit.ts";
 import { readOptions } from "./option-kinds.ts";
 import { INPUT_OPTIONS } from "./options.ts";
 import { Run, STDIN, warn } from "./run.ts";
@@ -67,7 +68,7 @@ function exit(status: number): void {
     process.emit("exit", status);
     process.removeAllListeners("SIGINT").kill(process.pid, "SIGINT");
   }
-  process.exit(status);
+  exitProcess(status);
 }
 
 process.stderr.on("error", () => {});

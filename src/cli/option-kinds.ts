@@ -1,5 +1,5 @@
 import type { Options } from "yargs";
-import { UsageError } from "../model/limits.ts";
+import { UsageError } from "../base/errors.ts";
 
 /** A flag, and how its words become a value. yargs only splits the command line and prints the help. */
 export interface Option<Value> {

@@ -1,10 +1,11 @@
-import type { Instant } from "../analysis/filters.ts";
-import type { CallOptions } from "../calls.ts";
-import { parseDuration, UNITS } from "../model/duration.ts";
-import { DEFAULT_MAX_HELD, MAX_CPUS, UsageError } from "../model/limits.ts";
-import { ARCHITECTURES } from "../model/trace.ts";
+import type { Instant } from "../analysis/filter/filter-options.ts";
+import { parseDuration, UNITS } from "../base/duration.ts";
+import { UsageError } from "../base/errors.ts";
+import { ARCHITECTURES } from "../kernel/syscalls.ts";
+import { DEFAULT_MAX_HELD, MAX_CPUS } from "../model/limits.ts";
+import type { TableFormat } from "../output/table/table.ts";
 import { FORMATS, type InputFormat } from "../parse/formats.ts";
-import type { TableFormat } from "../render/table.ts";
+import type { CallOptions } from "../run/call-pipeline.ts";
 import type { EventPair } from "../stack/event-pairs.ts";
 import { choice, commaList, flag, inGroup, integer, repeated, text, type Values, value } from "./option-kinds.ts";
 

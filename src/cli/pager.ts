@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import type { Writable } from "node:stream";
-import { OutputError } from "../model/limits.ts";
+import { OutputError } from "../base/errors.ts";
 import { type Destination, writeTo } from "./destination.ts";
 
 const COMMAND_NOT_FOUND = 127;

@@ -1,16 +1,17 @@
 import { fstatSync, type Stats, statSync } from "node:fs";
 import { basename } from "node:path";
 import { isatty } from "node:tty";
+import { OutputError, TraceError } from "../base/errors.ts";
 import { type Input, nameOf } from "../input/byte-source.ts";
-import { describeFinding } from "../model/ledger.ts";
-import { OutputError, TraceError } from "../model/limits.ts";
+import { describeFinding } from "../model/diagnostics.ts";
 import type { RecordSink } from "../model/record.ts";
 import type { Trace } from "../model/trace.ts";
-import { pump } from "../pump.ts";
-import { ByteBuffer } from "../render/byte-buffer.ts";
-import { printable } from "../render/printable.ts";
+import { ByteBuffer } from "../output/byte-buffer.ts";
+import { printable } from "../output/printable.ts";
+import { readInputs } from "../run/read-inputs.ts";
 import { type Destination, fileOutput, isSameFile, standardOutput } from "./destination.ts";
-import type { Values } from "./option-kinds.ts";
+import { exitProcess } from "./exit.ts";
+import type { OptionTable, Values } from "./option-kinds.ts";
 import type { INPUT_OPTIONS } from "./options.ts";
 import { Progress } from "./progress.ts";
 
@@ -63,7 +64,7 @@ export class Run {
         : this.openFile(options.output);
     process.on("SIGINT", () => {
       // The pager has its own use for Ctrl-C, and must not be left behind on the terminal.
-      if (this.interrupt.signal.aborted && pager === null) process.exit(130);
+      if (this.interrupt.signal.aborted && pager === null) exitProcess(130);
       this.interrupt.abort();
     });
   }
@@ -80,7 +81,7 @@ export class Run {
   }
 
   get isDamaged(): boolean {
-    return this.traces.some(({ trace }) => trace.ledger.damaged);
+    return this.traces.some(({ trace }) => trace.diagnostics.damaged);
   }
 
   openFile(path: string): Destination {
@@ -94,7 +95,12 @@ export class Run {
     const { signal } = this.interrupt;
     let progress = isatty(2) ? new Progress() : null;
     try {
-      for await (const state of pump(files.map(inputOf), trace, sink, { arch, inputFormat, signal, flushWhenQuiet })) {
+      for await (const state of readInputs(files.map(inputOf), trace, sink, {
+        arch,
+        inputFormat,
+        signal,
+        flushWhenQuiet,
+      })) {
         this.hasStuckRead =
           state.waiting && state.live && files.some((file) => file !== STDIN || statOf(file)?.isFile());
         this.wasCutShort = signal.aborted && !state.live;
@@ -103,8 +109,7 @@ export class Run {
           progress?.clear();
           progress = null;
         }
-        // Until a record has been read, the input may turn out to be no trace.
-        if (trace.ledger.formats.size > 0) await this.drain();
+        if (trace.diagnostics.hasRecords) await this.drain();
         progress?.show(state.progress);
       }
     } finally {
@@ -122,7 +127,7 @@ export class Run {
     try {
       await this.read(trace, sink, { flushWhenQuiet });
     } catch (error) {
-      if (error instanceof TraceError && trace.ledger.formats.size > 0) await this.write(rest());
+      if (error instanceof TraceError && trace.diagnostics.hasRecords) await this.write(rest());
       throw error;
     }
     await this.write(rest());
@@ -140,7 +145,7 @@ export class Run {
   /** Sums up what was not clean. */
   report(): void {
     for (const { trace, label } of this.isQuiet ? [] : this.traces) {
-      for (const message of [...trace.ledger.findings().map(describeFinding), ...trace.ledger.notices])
+      for (const message of [...trace.diagnostics.findings().map(describeFinding), ...trace.diagnostics.notices])
         warn(label + message);
     }
     if (this.wasCutShort)
@@ -154,3 +159,10 @@ export class Run {
     this.out.length = 0;
   }
 }
+
+/** What a command does. `preset` is the word that stood before the files, for a command that takes one. */
+export type Action<Table extends OptionTable> = (
+  run: Run,
+  values: Values<Table>,
+  preset: string | null,
+) => Promise<void>;

@@ -1,5 +1,5 @@
 import type { Transform } from "node:stream";
-import { TraceError } from "../model/limits.ts";
+import { TraceError } from "../base/errors.ts";
 import type { ByteSource } from "./byte-source.ts";
 
 const DAT_MAGIC = "\x17\x08\x44tracing";

@@ -1,4 +1,5 @@
-import { type Role, roleOf } from "./roles.ts";
+import { globMatcher } from "../base/glob.ts";
+import { type Role, roleOf } from "../kernel/roles.ts";
 
 /** Copies a substring. V8 would otherwise keep the whole input chunk that it was cut from. */
 export const detach = (slice: string): string => ` ${slice}`.slice(1);
@@ -53,4 +54,19 @@ export class Symbols {
   all(): Iterable<Fn> {
     return this.functions.values();
   }
+}
+
+/** A pattern for `foo` also matches `foo.isra.0` and `foo [ext4]`. */
+export function functionMatcher(globs: readonly string[]): (fn: Fn | null) => boolean {
+  const matchers = globs.map(globMatcher);
+  const verdicts = new Map<Fn, boolean>();
+  return (fn) => {
+    if (fn === null) return false;
+    let verdict = verdicts.get(fn);
+    if (verdict === undefined) {
+      verdict = matchers.some((matches) => matches(fn.name) || matches(fn.baseName) || matches(fn.label));
+      verdicts.set(fn, verdict);
+    }
+    return verdict;
+  };
 }

@@ -1,15 +1,13 @@
+import { type Architecture, syscallNameOn } from "../kernel/syscalls.ts";
 import { Clock } from "./clock.ts";
-import { Ledger } from "./ledger.ts";
+import { Diagnostics } from "./diagnostics.ts";
 import { Symbols } from "./symbols.ts";
-
-export const ARCHITECTURES = ["x86_64", "arm64"] as const;
-export type Architecture = (typeof ARCHITECTURES)[number];
 
 /** What the stages that read one trace have in common. */
 export class Trace {
   readonly symbols: Symbols;
   readonly clock: Clock;
-  readonly ledger = new Ledger();
+  readonly diagnostics = new Diagnostics();
   /** Decides the names of raw system call numbers. Null until the user or a trace.dat names it. */
   architecture: Architecture | null = null;
   /** How many CPUs the records have named so far. */
@@ -19,5 +17,13 @@ export class Trace {
   constructor(whole?: Trace) {
     this.symbols = whole?.symbols ?? new Symbols();
     this.clock = whole?.clock ?? new Clock();
+  }
+
+  /** Names the number in a raw_syscalls event. Text does not say which architecture it is from. */
+  syscallName(id: number | null): string {
+    if (this.architecture === null) {
+      this.diagnostics.notices.add("system call numbers were named as on x86_64; --arch says which machine this was");
+    }
+    return syscallNameOn(this.architecture ?? "x86_64", id);
   }
 }

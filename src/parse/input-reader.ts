@@ -1,6 +1,6 @@
+import { describeSystemError, TraceError } from "../base/errors.ts";
 import { type ByteSource, type Input, nameOf, openBytes } from "../input/byte-source.ts";
 import { sniff } from "../input/sniff.ts";
-import { describeSystemError, TraceError } from "../model/limits.ts";
 import type { RecordReader, RecordSink } from "../model/record.ts";
 import type { Trace } from "../model/trace.ts";
 import type { DatReader } from "./dat/dat-reader.ts";

@@ -1,4 +1,4 @@
-import { Heap } from "../model/heap.ts";
+import { Heap } from "../base/heap.ts";
 import { markerRecord, type RecordReader, type RecordSink, type TraceRecord } from "../model/record.ts";
 import type { Trace } from "../model/trace.ts";
 
@@ -106,7 +106,7 @@ export class MergedReader implements RecordReader {
     }
     this.queues.pop();
     if (queue.timeNs === Number.NEGATIVE_INFINITY && this.queues.size > 0) {
-      this.trace.ledger.notices.add(UNTIMED);
+      this.trace.diagnostics.notices.add(UNTIMED);
       sink.record(markerRecord("restart"));
       sink.record(markerRecord("gap"));
     }

@@ -8,7 +8,7 @@ interface CpuState {
   task: TaskName | null;
   /** Whether to wait for a banner. */
   awaited: boolean;
-  /** Held records that lack their task. */
+  /** The waiting records that lack their task. */
   unnamed: TraceRecord[];
   /** The task to assume where no banner comes. */
   fallback: TaskName | null;
@@ -25,7 +25,7 @@ export class BannerTasks implements RecordSink {
   private cpus: (CpuState | undefined)[] = [];
   private readonly bannerCpus = new Set<number | null>();
   private readonly seenCpus: boolean[] = [];
-  private held: TraceRecord[] = [];
+  private unreleased: TraceRecord[] = [];
   private waitingCpus = 0;
 
   constructor(trace: Trace, next: RecordSink) {
@@ -57,8 +57,8 @@ export class BannerTasks implements RecordSink {
       this.name(this.stateOf(cpu), null);
     }
 
-    if (this.held.length === 0) this.next.record(record);
-    else if (this.held.push(record.copy()) >= LOOKAHEAD_RECORDS || this.waitingCpus === 0) this.release();
+    if (this.unreleased.length === 0) this.next.record(record);
+    else if (this.unreleased.push(record.copy()) >= LOOKAHEAD_RECORDS || this.waitingCpus === 0) this.release();
   }
 
   flush(): void {
@@ -87,14 +87,14 @@ export class BannerTasks implements RecordSink {
     const pid = Number(fields?.get("prev_pid"));
     if (Number.isInteger(pid))
       state.fallback = { pid, comm: pid === 0 ? "<idle>" : (fields?.get("prev_comm") ?? null) };
-    if (this.held.push(record) >= LOOKAHEAD_RECORDS) this.release();
+    if (this.unreleased.push(record) >= LOOKAHEAD_RECORDS) this.release();
   }
 
   private switchTask({ cpu, pid, comm, next, line }: TraceRecord): void {
     this.bannerCpus.add(cpu);
     const state = this.stateOf(cpu);
     if (state.task !== null && state.task.pid !== pid && state.task.pid !== next?.pid)
-      this.trace.ledger.count("missedSwitches", line);
+      this.trace.diagnostics.count("missedSwitches", line);
     for (const named of [state, this.stateOf(null)]) {
       this.name(named, pid === null ? null : { pid, comm });
       named.task = next;
@@ -124,13 +124,13 @@ export class BannerTasks implements RecordSink {
   /** Without a CPU column, all idle tasks look alike; without a task column too, all tasks do. */
   private checkForMixedCpus(record: TraceRecord): void {
     const isAmbiguous = this.bannerCpus.size > 1 && (record.pid ?? 0) === 0 && isGraphRecord(record);
-    if (isAmbiguous) this.trace.ledger.count("mixedCpus", record.line);
+    if (isAmbiguous) this.trace.diagnostics.count("mixedCpus", record.line);
   }
 
   private release(): void {
     for (const state of this.cpus) if (state !== undefined) this.name(state, state.fallback);
-    const { held } = this;
-    this.held = [];
-    for (const record of held) this.next.record(record);
+    const { unreleased } = this;
+    this.unreleased = [];
+    for (const record of unreleased) this.next.record(record);
   }
 }

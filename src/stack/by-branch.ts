@@ -3,8 +3,8 @@ import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
 import type { TraceRecord } from "../model/record.ts";
 import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
-import type { Step } from "./hold.ts";
 import { abandon, markReturned, type Nester, type NesterContext, namedCaller, timeSinceEntry } from "./nester.ts";
+import type { Step } from "./reorder-queue.ts";
 
 interface Frame {
   readonly call: Call;
@@ -17,7 +17,7 @@ interface BranchStack {
   readonly frames: Frame[];
   /** The function that the thread is in when it has no frames, where a branch has named it. */
   base: Fn | null;
-  /** A blank before all that has run inside `base`, and the first call of that. */
+  /** A placeholder before all that has run inside `base`, and the first call of that. */
   baseStart: Step | null;
   firstCall: Call | null;
 }
@@ -42,7 +42,7 @@ export class BranchNester implements Nester {
     const { branch, fn: target, caller: source } = record;
     if (branch === null) return;
     if (stack.frames.length === 0) {
-      stack.baseStart ??= this.context.hold.reserve(() => this.showBase(stack));
+      stack.baseStart ??= this.context.queue.reserve(() => this.showBase(stack));
       stack.base ??= source;
     }
     if (branch.type === "call" || branch.type === "trap") this.enter(stack, record, branch.type);
@@ -70,7 +70,7 @@ export class BranchNester implements Nester {
     call.caller = null;
     stack.firstCall ??= call;
     stack.frames.push({ call, via });
-    this.context.hold.enter(call);
+    this.context.queue.enter(call);
   }
 
   private jump(stack: BranchStack, record: TraceRecord): void {
@@ -87,7 +87,7 @@ export class BranchNester implements Nester {
 
   private leave(stack: BranchStack, record: TraceRecord): void {
     const { frames } = stack;
-    const { hold } = this.context;
+    const { queue } = this.context;
     const { caller: source, fn: target } = record;
     const trap = record.branch?.type === "trap-return" ? frames.findLastIndex(({ via }) => via === "trap") : -1;
     const called = trap >= 0 ? trap : frames.findLastIndex(({ via }) => via !== "jump");
@@ -95,15 +95,15 @@ export class BranchNester implements Nester {
     // --itrace=cr has no jumps, so a return can name a function that was never called.
     if (trap < 0 && source !== null && innermost && source.baseName !== innermost.baseName) {
       const jumpedTo = this.returnedCall(stack, source, record);
-      hold.enter(jumpedTo);
-      hold.leave(jumpedTo);
+      queue.enter(jumpedTo);
+      queue.leave(jumpedTo);
     }
     this.finish(stack, Math.max(0, called), record);
     if (called < 0) {
       const call = this.returnedCall(stack, stack.base ?? source, record);
-      if (stack.baseStart === null) hold.enter(call);
-      else hold.insert(stack.baseStart, "enter", call);
-      hold.leave(call);
+      if (stack.baseStart === null) queue.enter(call);
+      else queue.insert(stack.baseStart, "enter", call);
+      queue.leave(call);
       stack.firstCall = call;
       stack.base = null;
     }
@@ -123,8 +123,8 @@ export class BranchNester implements Nester {
   private finish({ frames }: BranchStack, depth: number, record: TraceRecord): void {
     for (const { call } of frames.splice(depth).reverse()) {
       // Neighbouring branches often share a timestamp, which says that the call was short, not that it took no time.
-      markReturned(call, record, timeSinceEntry(call, record, this.context.ledger) || null);
-      this.context.hold.leave(call);
+      markReturned(call, record, timeSinceEntry(call, record, this.context.diagnostics) || null);
+      this.context.queue.leave(call);
     }
   }
 
@@ -141,10 +141,10 @@ export class BranchNester implements Nester {
     if (baseStart === null) return;
     if (base !== null && firstCall !== null) {
       const call = namedCaller(base, firstCall);
-      this.context.hold.insert(baseStart, "enter", call);
+      this.context.queue.insert(baseStart, "enter", call);
       stack.frames.unshift({ call, via: "call" });
     }
-    this.context.hold.settle(baseStart);
+    this.context.queue.settle(baseStart);
     stack.base = stack.baseStart = stack.firstCall = null;
   }
 }

@@ -3,15 +3,15 @@ import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
 import type { TraceRecord } from "../model/record.ts";
 import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
-import type { Step } from "./hold.ts";
 import { type Nester, type NesterContext, namedCaller } from "./nester.ts";
+import type { Step } from "./reorder-queue.ts";
 
 const MAX_CHAINS = 64;
 
 /** Calls that each called the next. */
 interface Chain {
   readonly calls: Call[];
-  /** A blank where the next chain began, which is where these calls end unless one of them calls again. */
+  /** A placeholder where the next chain began, which is where these calls end unless one of them calls again. */
   end: Step | null;
 }
 
@@ -37,7 +37,7 @@ export class CallerNester implements Nester {
       chain.calls.pop();
       throw tooDeep(record.line);
     }
-    this.context.hold.enter(call);
+    this.context.queue.enter(call);
   }
 
   pause(): void {}
@@ -62,25 +62,25 @@ export class CallerNester implements Nester {
   }
 
   private begin(chains: Chain[], caller: Fn | null, callee: Call): Chain {
-    const { hold } = this.context;
+    const { queue } = this.context;
     const endOldest = (): void => this.cut(chains.shift() as Chain, 0);
     const previous = chains.at(-1);
-    if (previous !== undefined) previous.end = hold.reserve(endOldest);
+    if (previous !== undefined) previous.end = queue.reserve(endOldest);
     if (chains.length === MAX_CHAINS) endOldest();
     const chain: Chain = { calls: caller === null ? [] : [namedCaller(caller, callee)], end: null };
-    for (const call of chain.calls) hold.enter(call);
+    for (const call of chain.calls) queue.enter(call);
     chains.push(chain);
     return chain;
   }
 
   private cut(chain: Chain, keep: number): void {
-    const { hold } = this.context;
+    const { queue } = this.context;
     let after = chain.end;
     for (const call of chain.calls.splice(keep).reverse()) {
-      if (after === null) hold.leave(call);
-      else after = hold.insert(after, "leave", call);
+      if (after === null) queue.leave(call);
+      else after = queue.insert(after, "leave", call);
     }
-    if (chain.end !== null) hold.settle(chain.end);
+    if (chain.end !== null) queue.settle(chain.end);
     chain.end = null;
   }
 }

@@ -4,7 +4,7 @@ import { isGraphRecord, type TraceRecord, UNKNOWN_DEPTH } from "../model/record.
 import { PerTask, type Task } from "../model/task.ts";
 import { DisplacedCall } from "./displaced-call.ts";
 import { abandon, markReturned, type Nester, type NesterContext, noteOf } from "./nester.ts";
-import { Probation } from "./probation.ts";
+import { StackCheck } from "./stack-check.ts";
 import { UnknownFrame } from "./unknown-frame.ts";
 
 class DepthStack {
@@ -15,7 +15,7 @@ class DepthStack {
   inDoubt = false;
   /** How many losses the trace had at its last record. */
   losses: number;
-  probation: Probation | null = null;
+  check: StackCheck | null = null;
   displaced: DisplacedCall | null = null;
 
   constructor(task: Task, losses: number) {
@@ -25,39 +25,39 @@ class DepthStack {
 }
 
 const callOf = (frame: Call | UnknownFrame | undefined): Call | null =>
-  frame instanceof UnknownFrame ? frame.heir : (frame ?? null);
+  frame instanceof UnknownFrame ? frame.interruptedCall : (frame ?? null);
 
 /** Nests function_graph records. It trusts their recorded depth over counting, and a close's name over the frame. */
 export class DepthNester implements Nester {
   private readonly context: NesterContext;
-  private readonly probationRecords: number;
+  private readonly checkRecords: number;
   private readonly stacks = new PerTask((task) => new DepthStack(task, this.losses));
-  private readonly onProbation = new Set<DepthStack>();
+  private readonly beingChecked = new Set<DepthStack>();
   private losses = 0;
   private hasHoles = false;
 
-  /** `probationRecords` bounds how far a doubtful task's records are read ahead, and so how far they can be delayed. */
-  constructor(context: NesterContext, probationRecords: number) {
+  /** `checkRecords` bounds how far a doubtful task's records are read ahead, and so how far they can be delayed. */
+  constructor(context: NesterContext, checkRecords: number) {
     this.context = context;
-    this.probationRecords = probationRecords;
+    this.checkRecords = checkRecords;
   }
 
   /** Also takes the task's events, which must keep their place among its calls. */
   record(task: Task, record: TraceRecord): void {
     const stack = this.stacks.get(task);
-    if (stack.inDoubt || stack.losses !== this.losses) this.startProbation(stack);
-    if (stack.probation === null) {
+    if (stack.inDoubt || stack.losses !== this.losses) this.startCheck(stack);
+    if (stack.check === null) {
       this.nest(stack, record);
       return;
     }
-    stack.probation.add(record);
-    if (stack.probation.isComplete || stack.probation.records.length >= this.probationRecords) this.endProbation(stack);
+    stack.check.add(record);
+    if (stack.check.isComplete || stack.check.records.length >= this.checkRecords) this.endCheck(stack);
   }
 
   /** Records were lost on the task's CPU. Each can have ended one call, so the outer ones may be safe. */
   lose(task: Task, record: TraceRecord): void {
     const stack = this.stacks.get(task);
-    this.endProbation(stack);
+    this.endCheck(stack);
     this.nest(stack, record);
     stack.displaced?.settle();
     this.unwind(stack, record.lost === null ? 0 : Math.max(0, stack.frames.length - record.lost), "lost");
@@ -78,7 +78,7 @@ export class DepthNester implements Nester {
   pause(task: Task): void {
     const stack = this.stacks.peek(task);
     if (stack === undefined) return;
-    this.endProbation(stack);
+    this.endCheck(stack);
     if (stack.frames.length === 0 && !stack.displaced?.isWaiting) this.stacks.delete(task);
     // An idle task cannot run anywhere else.
     else stack.inDoubt = this.hasHoles && task.pid !== 0;
@@ -87,38 +87,38 @@ export class DepthNester implements Nester {
   close(task: Task, exit: "open" | "lost"): void {
     const stack = this.stacks.peek(task);
     if (stack === undefined) return;
-    this.endProbation(stack);
+    this.endCheck(stack);
     stack.displaced?.settle();
     this.unwind(stack, 0, exit);
     this.stacks.delete(task);
   }
 
   flush(): void {
-    for (const stack of this.onProbation) this.endProbation(stack);
+    for (const stack of this.beingChecked) this.endCheck(stack);
   }
 
-  private startProbation(stack: DepthStack): void {
+  private startCheck(stack: DepthStack): void {
     stack.inDoubt = false;
     stack.displaced?.settle();
     stack.losses = this.losses;
     // Where only returns are recorded, the depth jumps all the time.
-    if (stack.frames.length === 0 || stack.probation !== null || !this.context.facts.hasEntries) return;
-    stack.probation = new Probation(stack.frames.map(callOf));
-    this.onProbation.add(stack);
+    if (stack.frames.length === 0 || stack.check !== null || !this.context.kinds.hasEntries) return;
+    stack.check = new StackCheck(stack.frames.map(callOf));
+    this.beingChecked.add(stack);
   }
 
-  private endProbation(stack: DepthStack): void {
-    const { probation } = stack;
-    if (probation === null) return;
-    stack.probation = null;
-    this.onProbation.delete(stack);
-    this.unwind(stack, probation.soundFrames, "lost");
-    for (const record of probation.records) this.nest(stack, record);
+  private endCheck(stack: DepthStack): void {
+    const { check } = stack;
+    if (check === null) return;
+    stack.check = null;
+    this.beingChecked.delete(stack);
+    this.unwind(stack, check.soundFrames, "lost");
+    for (const record of check.records) this.nest(stack, record);
   }
 
   private nest(stack: DepthStack, record: TraceRecord): void {
     if (!isGraphRecord(record)) {
-      this.context.hold.note(noteOf(stack.task, record, stack.frames.length));
+      this.context.queue.note(noteOf(stack.task, record, stack.frames.length));
       return;
     }
     let { depth } = record;
@@ -133,7 +133,7 @@ export class DepthNester implements Nester {
     call.offCpuNs = call.irqNs = 0;
     if (record.kind === "leaf" && stack.frames.length === depth) {
       this.complete(call, record);
-      this.context.hold.leaf(call);
+      this.context.queue.leaf(call);
       this.tellOuter(stack, call);
       return;
     }
@@ -165,8 +165,8 @@ export class DepthNester implements Nester {
       this.unwind(stack, depth + 1, "lost");
       const here = frames[depth];
       if (here instanceof UnknownFrame && here.holdsStrayInterrupt && !(frames[depth - 1] instanceof UnknownFrame)) {
-        this.context.hold.enter(call);
-        here.setHeir(call);
+        this.context.queue.enter(call);
+        here.setInterruptedCall(call);
         return;
       }
       if (here instanceof Call && isExact && here.exit === "open" && here.fn !== call.fn) {
@@ -177,7 +177,7 @@ export class DepthNester implements Nester {
       this.moveTo(stack, depth);
     }
     frames[depth] = call;
-    this.context.hold.enter(call);
+    this.context.queue.enter(call);
   }
 
   private exit(stack: DepthStack, record: TraceRecord, depth: number): void {
@@ -191,22 +191,22 @@ export class DepthNester implements Nester {
       return;
     }
 
-    const { facts, hold, ledger } = this.context;
-    const call = new Call(stack.task, record, depth, facts.hasEntries ? "lost" : "untraced");
+    const { kinds, queue, diagnostics } = this.context;
+    const call = new Call(stack.task, record, depth, kinds.hasEntries ? "lost" : "untraced");
     call.fn ??= record.impliedFn;
     call.offCpuNs = call.irqNs = 0;
-    call.partial = facts.hasEntries;
+    call.partial = kinds.hasEntries;
     if (frame instanceof UnknownFrame && entered === null) {
       call.durationNs = record.durationNs;
       frame.adoptInto(call);
       frames.pop();
     } else {
       this.moveTo(stack, depth);
-      hold.enter(call);
+      queue.enter(call);
     }
-    if (facts.hasEntries) {
+    if (kinds.hasEntries) {
       this.hasHoles = true;
-      ledger.count(frames[0] instanceof Call ? "lostEntries" : "orphanReturns", record.line);
+      diagnostics.count(frames[0] instanceof Call ? "lostEntries" : "orphanReturns", record.line);
     }
     frames.push(call);
     this.leave(stack, call, record);
@@ -216,7 +216,7 @@ export class DepthNester implements Nester {
     let { durationNs } = record;
     // The kernel subtracts without a sign, so a clock that stepped back gives 1.8e16 us.
     if (durationNs !== null && (durationNs < 0 || durationNs > Number.MAX_SAFE_INTEGER)) {
-      this.context.ledger.count("clockSteps", record.line);
+      this.context.diagnostics.count("clockSteps", record.line);
       durationNs = null;
     }
     markReturned(call, record, durationNs);
@@ -226,8 +226,8 @@ export class DepthNester implements Nester {
   private leave(stack: DepthStack, call: Call, record: TraceRecord): void {
     this.complete(call, record);
     const frame = stack.frames.pop();
-    if (frame instanceof UnknownFrame) frame.settleHeir();
-    this.context.hold.leave(call);
+    if (frame instanceof UnknownFrame) frame.settleInterruptedCall();
+    this.context.queue.leave(call);
     this.tellOuter(stack, call);
   }
 

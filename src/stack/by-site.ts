@@ -3,8 +3,8 @@ import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
 import { SYSCALL_SITE, type TraceRecord } from "../model/record.ts";
 import { PerTask, type Task } from "../model/task.ts";
 import { NON_REENTRANT_SITES } from "./event-pairs.ts";
-import type { Step } from "./hold.ts";
 import { abandon, markReturned, type Nester, type NesterContext, timeSinceEntry } from "./nester.ts";
+import type { Step } from "./reorder-queue.ts";
 import { WaitingReturns } from "./waiting-returns.ts";
 
 interface Scope {
@@ -15,9 +15,9 @@ interface Scope {
 interface Frame extends Scope {
   readonly call: Call;
   readonly site: string | null;
-  /** A blank before the call, for a caller that is probed only on its return. */
+  /** A placeholder before the call, for a caller that is probed only on its return. */
   start: Step | null;
-  /** A blank just after the entry, where the call ends if it turns out that nothing probes its return. */
+  /** A placeholder just after the entry, where the call ends if it turns out that nothing probes its return. */
   earlyEnd: Step | null;
 }
 
@@ -45,7 +45,7 @@ export class SiteNester implements Nester {
     const index = stack.frames.findLastIndex(({ site }) => site === record.site);
     const frame = stack.frames[index];
     if (record.kind === "probe-entry") {
-      if (frame?.earlyEnd?.isBlank && !this.returns(frame)) this.endEarly(stack, frame);
+      if (frame?.earlyEnd?.isPlaceholder && !this.returns(frame)) this.endEarly(stack, frame);
       else if (frame !== undefined && NON_REENTRANT_SITES.has(record.site)) this.unwind(stack, index, "lost");
       this.enter(task, stack, record);
     } else if (frame !== undefined && !isOtherSyscall(frame, record)) {
@@ -80,18 +80,18 @@ export class SiteNester implements Nester {
   }
 
   private returns({ site }: Frame): boolean {
-    return this.context.facts.returningSites.has(site);
+    return this.context.kinds.returningSites.has(site);
   }
 
   private enter(task: Task, stack: SiteStack, record: TraceRecord): void {
-    const { hold, facts } = this.context;
+    const { queue, kinds } = this.context;
     if (stack.frames.length > MAX_DEPTH) throw tooDeep(record.line);
     const call = new Call(task, record, UNCOUNTED, "seen");
     const frame: Frame = { call, site: record.site, returns: null, start: null, earlyEnd: null };
-    if (facts.returnOnlySites.size > 0) frame.start = hold.reserve(() => this.settle(frame.start));
-    hold.enter(call);
+    if (kinds.returnOnlySites.size > 0) frame.start = queue.reserve(() => this.settle(frame.start));
+    queue.enter(call);
     if (!this.returns(frame)) {
-      frame.earlyEnd = hold.reserve(() =>
+      frame.earlyEnd = queue.reserve(() =>
         this.returns(frame) ? this.settle(frame.earlyEnd) : this.endEarly(stack, frame),
       );
     }
@@ -99,38 +99,38 @@ export class SiteNester implements Nester {
   }
 
   private leave(stack: SiteStack, frame: Frame, record: TraceRecord): void {
-    const { hold, ledger } = this.context;
+    const { queue, diagnostics } = this.context;
     const { call, start } = frame;
-    markReturned(call, record, timeSinceEntry(call, record, ledger));
+    markReturned(call, record, timeSinceEntry(call, record, diagnostics));
     stack.frames.pop();
     this.settle(frame.earlyEnd);
     frame.returns?.settleAll(call.fn);
-    hold.leave(call);
-    if (start === null || !start.isBlank) return;
+    queue.leave(call);
+    if (start === null || !start.isPlaceholder) return;
     if (record.caller !== null) this.wait(stack.frames.at(-1) ?? stack.base, call, record, start, false);
     this.settle(start);
   }
 
   private returnAlone(task: Task, scope: Scope, record: TraceRecord): void {
-    const { hold, facts, ledger } = this.context;
-    const hasEntryProbe = facts.enteredSites.has(record.site);
+    const { queue, kinds, diagnostics } = this.context;
+    const hasEntryProbe = kinds.enteredSites.has(record.site);
     const call = new Call(task, record, UNCOUNTED, hasEntryProbe ? "lost" : "untraced");
     call.partial = hasEntryProbe;
-    if (hasEntryProbe) ledger.count("orphanReturns", record.line);
+    if (hasEntryProbe) diagnostics.count("orphanReturns", record.line);
     markReturned(call, record, record.durationNs);
-    const start = scope.returns?.adopt(record) ?? hold.reserve(() => {});
-    hold.settle(start);
-    hold.insert(start, "enter", call);
-    hold.leave(call);
+    const start = scope.returns?.adopt(record) ?? queue.reserve(() => {});
+    queue.settle(start);
+    queue.insert(start, "enter", call);
+    queue.leave(call);
     if (record.caller !== null) this.wait(scope, call, record, start, !hasEntryProbe);
   }
 
-  /** Called just after the hold has taken the end of `call`, which begins right after `before`. */
+  /** Called just after the queue has taken the end of `call`, which begins right after `before`. */
   private wait(scope: Scope, call: Call, { caller }: TraceRecord, before: Step, showsCaller: boolean): void {
-    const { hold } = this.context;
-    const end = hold.last ?? before;
+    const { queue } = this.context;
+    const end = queue.last ?? before;
     scope.returns ??= new WaitingReturns(this.context);
-    const start = hold.reserve((full) => {
+    const start = queue.reserve((full) => {
       if (full || !this.giveUpLoneTree(scope)) scope.returns?.giveUpOldest(scope.call?.fn ?? null, full);
       this.hasGivenUp = true;
     }, before);
@@ -145,13 +145,13 @@ export class SiteNester implements Nester {
   private endEarly({ frames }: SiteStack, frame: Frame): void {
     frames.splice(frames.lastIndexOf(frame), 1);
     frame.call.exit = "untraced";
-    if (frame.earlyEnd !== null) this.context.hold.insert(frame.earlyEnd, "leave", frame.call);
+    if (frame.earlyEnd !== null) this.context.queue.insert(frame.earlyEnd, "leave", frame.call);
     this.dissolve(frame);
   }
 
   private unwind(stack: SiteStack, depth: number, exit: "open" | "lost"): void {
     for (const frame of stack.frames.slice(depth).reverse()) {
-      if (frame.earlyEnd?.isBlank && !this.returns(frame)) {
+      if (frame.earlyEnd?.isPlaceholder && !this.returns(frame)) {
         this.endEarly(stack, frame);
         continue;
       }
@@ -167,8 +167,8 @@ export class SiteNester implements Nester {
     returns?.settleAll(call.fn);
   }
 
-  private settle(blank: Step | null): void {
-    if (blank !== null) this.context.hold.settle(blank);
+  private settle(placeholder: Step | null): void {
+    if (placeholder !== null) this.context.queue.settle(placeholder);
   }
 }
 

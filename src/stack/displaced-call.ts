@@ -1,7 +1,7 @@
 import type { Call } from "../model/call.ts";
 import type { TraceRecord } from "../model/record.ts";
-import type { Step } from "./hold.ts";
 import { markAbandoned, type NesterContext } from "./nester.ts";
+import type { Step } from "./reorder-queue.ts";
 
 /** An interrupt or a preemption makes only a handful of calls at one level. */
 const MAX_INTRUDERS = 64;
@@ -24,11 +24,11 @@ export class DisplacedCall {
   constructor(context: NesterContext, call: Call) {
     this.context = context;
     this.call = call;
-    this.end = context.hold.reserve(() => this.settle());
+    this.end = context.queue.reserve(() => this.settle());
   }
 
   get isWaiting(): boolean {
-    return this.end.isBlank;
+    return this.end.isPlaceholder;
   }
 
   /** Takes the task's next record at or above its depth, where no other call is open. Says whether that is its return. */
@@ -44,8 +44,8 @@ export class DisplacedCall {
   /** Ends the call where it was displaced. One that has returned by now stays so. */
   settle(): void {
     if (!this.isWaiting) return;
-    markAbandoned(this.context.ledger, this.call, "lost");
-    this.context.hold.insert(this.end, "leave", this.call);
-    this.context.hold.settle(this.end);
+    markAbandoned(this.context.diagnostics, this.call, "lost");
+    this.context.queue.insert(this.end, "leave", this.call);
+    this.context.queue.settle(this.end);
   }
 }

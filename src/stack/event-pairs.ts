@@ -1,7 +1,6 @@
 import { type Fields, SYSCALL_SITE, type TraceRecord } from "../model/record.ts";
-import { syscallName } from "../model/syscalls.ts";
 import type { Trace } from "../model/trace.ts";
-import type { Facts } from "./survey.ts";
+import type { RecordKinds } from "./kind-lookahead.ts";
 
 export type EventPair = readonly [entry: string, exit: string];
 
@@ -36,28 +35,28 @@ export class EventPairs {
   /** The user named the pairs, so they also apply among function calls. */
   readonly areExplicit: boolean;
   private readonly trace: Trace;
-  private readonly facts: Facts;
-  private readonly kinds = new Map<string, FrameKind>();
+  private readonly kinds: RecordKinds;
+  private readonly byEvent = new Map<string, FrameKind>();
 
-  constructor(trace: Trace, facts: Facts, pairs: readonly EventPair[]) {
+  constructor(trace: Trace, kinds: RecordKinds, pairs: readonly EventPair[]) {
     this.trace = trace;
-    this.facts = facts;
+    this.kinds = kinds;
     this.areExplicit = pairs.length > 0;
     for (const kind of this.areExplicit ? pairs.map(customKind) : STANDARD) {
-      for (const name of kind.events) this.kinds.set(name, kind);
+      for (const name of kind.events) this.byEvent.set(name, kind);
     }
   }
 
   /** Turns an event of a pair into a probe record. Says whether it was one. */
   convert(record: TraceRecord): boolean {
     const { event } = record;
-    const kind = event === null ? undefined : this.kinds.get(event.name);
+    const kind = event === null ? undefined : this.byEvent.get(event.name);
     if (event === null || kind === undefined) return false;
-    const { facts } = this;
+    const { kinds } = this;
     const [entry, exit] = kind.events;
-    if (!this.areExplicit && (facts.hasGraph || facts.hasFunctions || facts.hasProbes)) return false;
-    if (facts.eventNames.has(entry)) facts.learnSite(kind.site, true);
-    if (facts.eventNames.has(exit)) facts.learnSite(kind.site, false);
+    if (!this.areExplicit && (kinds.hasGraph || kinds.hasFunctions || kinds.hasProbes)) return false;
+    if (kinds.eventNames.has(entry)) kinds.learnSite(kind.site, true);
+    if (kinds.eventNames.has(exit)) kinds.learnSite(kind.site, false);
     const isEntry = event.name === entry;
     const name = this.nameOf(kind, event.fields);
     record.kind = isEntry ? "probe-entry" : "probe-exit";
@@ -72,7 +71,7 @@ export class EventPairs {
 
   private nameOf({ site, detail }: FrameKind, fields: Fields): string | null {
     if (site === SYSCALL_SITE) {
-      return fields.get("id") === "-1" ? null : `sys_${syscallName(this.trace, fields.get("id"))}`;
+      return fields.get("id") === "-1" ? null : `sys_${this.trace.syscallName(Number(fields.get("id")))}`;
     }
     // trace-cmd prints function=tick_nohz_handler/0x0
     const value = detail === undefined ? undefined : fields.get(detail)?.replace(/[+/]0x.*| \[.*/, "");

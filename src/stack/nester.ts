@@ -1,16 +1,16 @@
+import { plural } from "../base/duration.ts";
 import { Call, type Note, UNCOUNTED } from "../model/call.ts";
-import { plural } from "../model/duration.ts";
-import type { Ledger } from "../model/ledger.ts";
+import type { Diagnostics } from "../model/diagnostics.ts";
 import { eventText, TraceRecord } from "../model/record.ts";
 import { type Fn, labelOf } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
-import type { Hold } from "./hold.ts";
-import type { Facts } from "./survey.ts";
+import type { RecordKinds } from "./kind-lookahead.ts";
+import type { ReorderQueue } from "./reorder-queue.ts";
 
 export interface NesterContext {
-  readonly hold: Hold;
-  readonly facts: Facts;
-  readonly ledger: Ledger;
+  readonly queue: ReorderQueue;
+  readonly kinds: RecordKinds;
+  readonly diagnostics: Diagnostics;
 }
 
 /** One way to tell what nests in what. Each task's records go to one nester at a time. */
@@ -44,24 +44,24 @@ export function markReturned(call: Call, record: TraceRecord, durationNs: number
   call.retval = record.retval;
 }
 
-export function markAbandoned(ledger: Ledger, call: Call, exit: "open" | "lost"): void {
+export function markAbandoned(diagnostics: Diagnostics, call: Call, exit: "open" | "lost"): void {
   if (call.exit !== "open") return;
   call.exit = exit;
-  ledger.count(exit === "open" ? "leftOpen" : "lostReturns", call.line);
+  diagnostics.count(exit === "open" ? "leftOpen" : "lostReturns", call.line);
 }
 
 /** Ends a call whose return was not read. */
-export function abandon({ hold, ledger }: NesterContext, call: Call, exit: "open" | "lost"): void {
-  markAbandoned(ledger, call, exit);
-  hold.leave(call);
+export function abandon({ queue, diagnostics }: NesterContext, call: Call, exit: "open" | "lost"): void {
+  markAbandoned(diagnostics, call, exit);
+  queue.leave(call);
 }
 
 /** The time from a call's entry to `record`, for inputs that have timestamps but no durations. */
-export function timeSinceEntry(call: Call, record: TraceRecord, ledger: Ledger): number | null {
+export function timeSinceEntry(call: Call, record: TraceRecord, diagnostics: Diagnostics): number | null {
   if (call.startNs === null || record.timeNs === null) return null;
   const ns = record.timeNs - call.startNs;
   if (ns >= 0 && Number.isSafeInteger(ns)) return ns;
-  ledger.count("clockSteps", record.line);
+  diagnostics.count("clockSteps", record.line);
   return null;
 }
 

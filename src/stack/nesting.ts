@@ -3,16 +3,16 @@ import { DEFAULT_MAX_HELD, tooDeep } from "../model/limits.ts";
 import { isGraphRecord, type RecordSink, type TraceRecord } from "../model/record.ts";
 import type { Task } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
-import { Ancestry } from "./ancestry.ts";
 import { BranchNester } from "./by-branch.ts";
 import { CallerNester } from "./by-caller.ts";
 import { DepthNester } from "./by-depth.ts";
 import { SiteNester } from "./by-site.ts";
+import { CallLinker } from "./call-linker.ts";
 import { EventLevels } from "./event-levels.ts";
 import { type EventPair, EventPairs } from "./event-pairs.ts";
-import { Hold } from "./hold.ts";
+import { KindLookahead, RecordKinds } from "./kind-lookahead.ts";
 import { type Nester, noteOf } from "./nester.ts";
-import { Facts, Survey } from "./survey.ts";
+import { ReorderQueue } from "./reorder-queue.ts";
 import { Tasks } from "./tasks.ts";
 
 export interface NestingOptions {
@@ -24,19 +24,19 @@ export interface NestingOptions {
   readonly keepOrder?: boolean | undefined;
 }
 
-const PROBATION_RECORDS = 4096;
+const STACK_CHECK_RECORDS = 4096;
 
 /** Turns records, which have their tasks already, into balanced calls. */
 export function nestRecords(trace: Trace, options: NestingOptions, sink: CallSink): RecordSink {
-  const facts = new Facts();
-  return new Survey(facts, new Nesting(trace, facts, options, sink));
+  const kinds = new RecordKinds();
+  return new KindLookahead(kinds, new Nesting(trace, kinds, options, sink));
 }
 
 /** Sends each record to the nester for its kind, and tells the nesters about losses and task switches. */
 class Nesting implements RecordSink {
-  private readonly facts: Facts;
-  private readonly ancestry: Ancestry;
-  private readonly hold: Hold;
+  private readonly kinds: RecordKinds;
+  private readonly linker: CallLinker;
+  private readonly queue: ReorderQueue;
   private readonly tasks = new Tasks((task) => this.pause(task));
   private readonly pairs: EventPairs;
   private readonly eventLevels: EventLevels | null;
@@ -49,14 +49,14 @@ class Nesting implements RecordSink {
   /** Losses on CPUs that have no task yet, to be shown with the next. */
   private readonly earlyLosses = new Map<number | null, TraceRecord>();
 
-  constructor(trace: Trace, facts: Facts, options: NestingOptions, sink: CallSink) {
-    this.facts = facts;
-    this.ancestry = new Ancestry(sink);
-    this.hold = new Hold(this.ancestry, options.maxHeld ?? DEFAULT_MAX_HELD);
-    this.pairs = new EventPairs(trace, facts, options.nest ?? []);
+  constructor(trace: Trace, kinds: RecordKinds, options: NestingOptions, sink: CallSink) {
+    this.kinds = kinds;
+    this.linker = new CallLinker(sink);
+    this.queue = new ReorderQueue(this.linker, options.maxHeld ?? DEFAULT_MAX_HELD);
+    this.pairs = new EventPairs(trace, kinds, options.nest ?? []);
     this.eventLevels = this.pairs.areExplicit ? new EventLevels() : null;
-    const context = { hold: this.hold, facts, ledger: trace.ledger };
-    this.byDepth = new DepthNester(context, options.keepOrder ? 1 : PROBATION_RECORDS);
+    const context = { queue: this.queue, kinds, diagnostics: trace.diagnostics };
+    this.byDepth = new DepthNester(context, options.keepOrder ? 1 : STACK_CHECK_RECORDS);
     this.bySite = new SiteNester(context);
     this.byCaller = new CallerNester(context);
     this.byBranch = new BranchNester(context);
@@ -70,21 +70,21 @@ class Nesting implements RecordSink {
     } else {
       this.dispatch(record);
     }
-    this.hold.release();
+    this.queue.release();
     this.checkDepth();
   }
 
   flush(): void {
     this.byDepth.flush();
-    this.hold.flush(false);
-    this.ancestry.flush();
+    this.queue.flush(false);
+    this.linker.flush();
   }
 
   finish(): void {
     for (const loss of this.earlyLosses.values()) this.taskOf(loss);
     this.closeAll();
-    this.hold.flush(true);
-    this.ancestry.finish();
+    this.queue.flush(true);
+    this.linker.finish();
     this.checkDepth();
   }
 
@@ -99,13 +99,13 @@ class Nesting implements RecordSink {
       const nester = this.nesterFor(task, record);
       if (nester !== null) this.use(nester, task).record(task, record);
       else if (this.nesters[task.index] === this.byDepth) this.byDepth.record(task, record);
-      else this.hold.note(noteOf(task, record));
+      else this.queue.note(noteOf(task, record));
     }
   }
 
   /** Null for a record that is to be a comment. Among richer records, probes and events are. */
   private nesterFor(task: Task, record: TraceRecord): Nester | null {
-    const { hasGraph, hasFunctions } = this.facts;
+    const { hasGraph, hasFunctions } = this.kinds;
     if (record.kind === "branch") return this.byBranch;
     if (record.kind === "function") return this.nesters[task.index] === this.byDepth ? null : this.byCaller;
     if (record.event === null) return this.bySite;
@@ -137,7 +137,7 @@ class Nesting implements RecordSink {
 
   private pause(task: Task): void {
     this.nesters[task.index]?.pause(task);
-    this.hold.pause(task);
+    this.queue.pause(task);
   }
 
   private switchTask({ cpu, pid, comm }: TraceRecord): void {
@@ -178,7 +178,7 @@ class Nesting implements RecordSink {
     } else {
       // The function tracer's last call need not be still running, so the loss is not put inside it.
       if (nester === this.byCaller) nester.close(task, "lost");
-      this.hold.note(noteOf(task, record));
+      this.queue.note(noteOf(task, record));
       nester?.close(task, "lost");
     }
   }
@@ -186,14 +186,14 @@ class Nesting implements RecordSink {
   private closeAll(): void {
     for (const task of this.tasks.all) {
       this.nesters[task.index]?.close(task, "open");
-      this.hold.release();
+      this.queue.release();
     }
   }
 
   private checkDepth(): void {
-    const line = this.ancestry.tooDeepLine;
+    const line = this.linker.tooDeepLine;
     if (line === null) return;
-    this.ancestry.tooDeepLine = null;
+    this.linker.tooDeepLine = null;
     throw tooDeep(line);
   }
 }

@@ -1,6 +1,6 @@
 import type { Call } from "../model/call.ts";
-import type { Step } from "./hold.ts";
 import type { NesterContext } from "./nester.ts";
+import type { Step } from "./reorder-queue.ts";
 
 /** The kernel prints seven digits of a duration, so a parent can look this much shorter than it was. */
 const TRUNCATION_NS = 1000;
@@ -14,18 +14,18 @@ interface Child {
 /** A level of a stack whose entry was not read, although deeper calls were. They wait for its return to name it. */
 export class UnknownFrame {
   /** A call that was entered at this level just after an interrupt had run one level deeper. */
-  heir: Call | null = null;
-  private heirStep: Step | null = null;
+  interruptedCall: Call | null = null;
+  private interruptedEntry: Step | null = null;
   private readonly context: NesterContext;
-  private readonly blank: Step;
+  private readonly placeholder: Step;
   private children: Child[] = [];
   private hadChildren = false;
 
   constructor(context: NesterContext) {
     this.context = context;
-    this.blank = context.hold.reserve((full) => {
-      if (full && this.heir === null && this.children.length > 0)
-        context.ledger.count("flushed", 0, this.children.length);
+    this.placeholder = context.queue.reserve((full) => {
+      if (full && this.interruptedCall === null && this.children.length > 0)
+        context.diagnostics.count("flushed", 0, this.children.length);
       this.dismiss();
     });
   }
@@ -35,60 +35,69 @@ export class UnknownFrame {
    * then stands one level too deep, just before the open or just after the close of the call that it interrupted.
    */
   get holdsStrayInterrupt(): boolean {
-    return this.heir === null && this.children[0]?.isInterrupt === true;
+    return this.interruptedCall === null && this.children[0]?.isInterrupt === true;
   }
 
-  /** Called just after the hold has taken the end of `child`. */
+  /** Called just after the queue has taken the end of `child`. */
   addChild(child: Call): void {
     this.hadChildren = true;
-    const end = this.context.hold.last;
-    if (!this.blank.isBlank || end === null) return;
+    const end = this.context.queue.last;
+    if (!this.placeholder.isPlaceholder || end === null) return;
     this.children.push({ end, ns: child.durationNs ?? 0, isInterrupt: child.inIrq || child.fn?.role === "interrupt" });
   }
 
-  /** Called just after the hold has taken the entry of `call`. */
-  setHeir(call: Call): void {
-    this.heir = call;
-    this.heirStep = this.context.hold.last;
+  /** Called just after the queue has taken the entry of `call`. */
+  setInterruptedCall(call: Call): void {
+    this.interruptedCall = call;
+    this.interruptedEntry = this.context.queue.last;
   }
 
-  /** The stray interrupt belongs to the heir if that has returned after long enough to have held it. */
-  settleHeir(): void {
-    const durationNs = this.heir?.durationNs ?? null;
+  /** The stray interrupt belongs to the interruptedCall if that has returned after long enough to have held it. */
+  settleInterruptedCall(): void {
+    const durationNs = this.interruptedCall?.durationNs ?? null;
     if (
-      this.blank.isBlank &&
-      this.heirStep !== null &&
+      this.placeholder.isPlaceholder &&
+      this.interruptedEntry !== null &&
       durationNs !== null &&
       this.firstChildWithin(durationNs) === 0
     ) {
-      this.context.hold.settle(this.heirStep);
-      this.context.hold.insert(this.blank, "enter", this.heir as Call);
+      this.context.queue.settle(this.interruptedEntry);
+      this.context.queue.insert(this.placeholder, "enter", this.interruptedCall as Call);
     }
     this.dismiss();
   }
 
   /** Opens `call`, which has just returned from this level, before as many of the waiting calls as fit inside it. */
   adoptInto(call: Call): void {
-    const { hold } = this.context;
-    if (this.blank.isBlank) {
+    const { queue } = this.context;
+    if (this.placeholder.isPlaceholder) {
       const first = call.durationNs === null ? 0 : this.firstChildOf(call.durationNs);
-      hold.insert(this.children[first - 1]?.end ?? this.blank, "enter", call);
+      queue.insert(this.children[first - 1]?.end ?? this.placeholder, "enter", call);
     } else {
       call.partial ||= this.hadChildren;
-      hold.enter(call);
+      queue.enter(call);
     }
     this.dismiss();
   }
 
   /** Lets the waiting calls go as they stand. */
   dismiss(): void {
-    this.context.hold.settle(this.blank);
+    this.context.queue.settle(this.placeholder);
     this.children = [];
   }
 
+  /**
+   * The kernel reads the clock for a call's duration before it writes the exit. An interrupt between the two is
+   * printed inside the call, but is not part of its time:
+   *
+   *     2.000 us    |    } /* lookup *\/
+   *     90.000 us   |    } /* do_IRQ *\/
+   *     5.000 us    |  } /* open *\/
+   *
+   * So interrupts at the end need not fit, provided that an ordinary child before them does. Without such a child, a
+   * long interrupt may as well have run before the call began.
+   */
   private firstChildOf(durationNs: number): number {
-    // An interrupt between the reading of the clock and the writing of the exit is inside the call but not its time.
-    // Only an earlier child shows that the call had begun by then.
     const beforeInterrupts = this.children.findLastIndex(({ isInterrupt }) => !isInterrupt) + 1;
     const first = this.firstChildWithin(durationNs, beforeInterrupts);
     return first < beforeInterrupts ? first : this.firstChildWithin(durationNs);

@@ -2,8 +2,8 @@ import { type Call, remarkAt, UNCOUNTED } from "../model/call.ts";
 import type { TraceRecord } from "../model/record.ts";
 import type { Fn } from "../model/symbols.ts";
 import { TAIL_CALLER } from "../parse/probes.ts";
-import type { Step } from "./hold.ts";
 import { type NesterContext, namedCaller } from "./nester.ts";
+import type { Step } from "./reorder-queue.ts";
 
 /** How far past a function's address a return address may lie and still be taken to be in it. */
 const MAX_FUNCTION_BYTES = 4096n;
@@ -14,7 +14,7 @@ export interface Tree {
   readonly caller: Fn | null;
   /** Whether to draw a frame for a caller that never returns. Calls that have their entries do without. */
   readonly showsCaller: boolean;
-  /** A blank just before it, and its last step. */
+  /** A placeholder just before it, and its last step. */
   readonly start: Step;
   readonly end: Step;
 }
@@ -94,7 +94,7 @@ export class WaitingReturns {
     if (first === null) return;
     const rest = this.settleGroup(first, owner);
     for (let link: Link | null = first; link !== null && link !== rest; ) {
-      if (full && link.showsCaller) this.context.ledger.count("flushed", 0);
+      if (full && link.showsCaller) this.context.diagnostics.count("flushed", 0);
       if (this.latestByCaller.get(link.caller?.name) === link) this.latestByCaller.delete(link.caller?.name);
       const next: Link | null = link.next;
       link.previous = link.next = link.previousOfCaller = null;
@@ -110,7 +110,7 @@ export class WaitingReturns {
     const { first } = this;
     if (first === null || first !== this.last || !this.needsFrame(first, null)) return false;
     const note = remarkAt(first.call, UNCOUNTED, `in ${first.caller?.label}`);
-    this.context.hold.insert(first.start, "note", note);
+    this.context.queue.insert(first.start, "note", note);
     this.settleFrom(first, first.caller);
     return true;
   }
@@ -143,19 +143,19 @@ export class WaitingReturns {
 
   /** Settles `first` and those after it that share its caller's frame. Gives the next one. */
   private settleGroup(first: Link, owner: Fn | null): Link | null {
-    const { hold } = this.context;
+    const { queue } = this.context;
     const caller = this.needsFrame(first, owner) ? first.caller : null;
     let last = first;
     for (;;) {
       last.waiting = false;
-      hold.settle(last.start);
+      queue.settle(last.start);
       if (caller === null || last.next?.caller !== caller) break;
       last = last.next;
     }
     if (caller !== null) {
       const call = namedCaller(caller, first.call);
-      hold.insert(first.start, "enter", call);
-      hold.insert(last.end, "leave", call);
+      queue.insert(first.start, "enter", call);
+      queue.insert(last.end, "leave", call);
     }
     return last.next;
   }

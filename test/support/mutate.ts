@@ -1,11 +1,11 @@
 import assert from "node:assert";
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
+import { chainRules } from "../../src/analysis/latency/pairing-rules.ts";
+import { TimedEvent } from "../../src/analysis/latency/timed-event.ts";
 import { readCalls, renderGraph, TraceError, UsageError } from "../../src/index.ts";
-import { describeChain } from "../../src/latency/description.ts";
-import { Occurrence } from "../../src/latency/occurrence.ts";
 import { TraceRecord } from "../../src/model/record.ts";
-import { TextEvent } from "../../src/parse/event-fields.ts";
+import { TextEvent } from "../../src/parse/text/event-fields.ts";
 import { assertBalanced } from "./balance.ts";
 
 export const readSample = (name) =>
@@ -124,10 +124,9 @@ export async function tryTrace(bytes, view) {
 }
 
 export function tryFilter(text) {
-  const occurrence = new Occurrence(new TextEvent("a", "pid=7 comm=Web Content prio=0x78"), 0, new TraceRecord());
+  const timed = new TimedEvent(new TextEvent("a", "pid=7 comm=Web Content prio=0x78"), 0, new TraceRecord());
   try {
-    for (const { when } of describeChain([text], "pid", true).steps.flat())
-      when?.(occurrence, { isRunning: () => false });
+    for (const { when } of chainRules([text], "pid", true).steps.flat()) when?.(timed, { isRunning: () => false });
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
   }

@@ -1,9 +1,8 @@
-import { CHANGES, type Change, compare, type DiffRow, Side } from "../../analysis/diff.ts";
-import { callPipeline } from "../../calls.ts";
-import { formatDuration, plural, type Unit } from "../../model/duration.ts";
-import { UsageError } from "../../model/limits.ts";
+import { CHANGES, type Change, compare, type DiffRow, Profile } from "../../analysis/profile/diff.ts";
+import { formatDuration, plural, type Unit } from "../../base/duration.ts";
+import { UsageError } from "../../base/errors.ts";
 import { Trace } from "../../model/trace.ts";
-import { printable } from "../../render/printable.ts";
+import { printable } from "../../output/printable.ts";
 import {
   countColumn,
   csvTable,
@@ -12,9 +11,11 @@ import {
   textColumn,
   textTable,
   timeColumn,
-} from "../../render/table.ts";
-import type { Action, DIFF_OPTIONS } from "../commands.ts";
+} from "../../output/table/table.ts";
+import { callPipeline } from "../../run/call-pipeline.ts";
+import type { DIFF_OPTIONS } from "../command-options.ts";
 import { callOptions, tableFormat } from "../options.ts";
+import type { Action } from "../run.ts";
 
 const DEFAULT_TOP = 5;
 const KEYS = ["change", "name", "caller", "countA", "countB", "timeANs", "timeBNs", "deltaNs"] as const;
@@ -42,7 +43,7 @@ function columnsFor(change: Change): TableColumn<DiffRow>[] {
 
 function* text(
   files: readonly string[],
-  sides: readonly Side[],
+  sides: readonly Profile[],
   rows: readonly DiffRow[],
   top: number,
   unit: Unit,
@@ -67,10 +68,10 @@ function* text(
 export const execute: Action<typeof DIFF_OPTIONS> = async (run, values) => {
   const format = tableFormat(values);
   if (run.files.length !== 2) throw new UsageError("diff needs two traces: fgraph diff A B");
-  const sides = [new Side(), new Side()] as const;
+  const sides = [new Profile(), new Profile()] as const;
   for (const [index, file] of run.files.entries()) {
     const trace = new Trace();
-    await run.read(trace, callPipeline(trace, callOptions(values), sides[index] as Side), { files: [file] });
+    await run.read(trace, callPipeline(trace, callOptions(values), sides[index] as Profile), { files: [file] });
   }
   const all = compare(...sides);
   const rows = CHANGES.flatMap((change) => all.filter((row) => row.change === change).slice(0, values.top));

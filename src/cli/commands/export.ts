@@ -1,11 +1,12 @@
-import { callPipeline } from "../../calls.ts";
-import { type CreateExporter, EXPORTERS } from "../../export/exporter.ts";
-import { UsageError } from "../../model/limits.ts";
+import { UsageError } from "../../base/errors.ts";
 import { Trace } from "../../model/trace.ts";
-import type { Action, EXPORT_OPTIONS } from "../commands.ts";
+import type { CreateExporter } from "../../output/export/exporter.ts";
+import { EXPORTERS } from "../../output/export/exporters.ts";
+import { callPipeline } from "../../run/call-pipeline.ts";
+import type { EXPORT_OPTIONS } from "../command-options.ts";
 import type { Values } from "../option-kinds.ts";
 import { type CALL_OPTIONS, callOptions } from "../options.ts";
-import type { Run } from "../run.ts";
+import type { Action, Run } from "../run.ts";
 
 export async function runExporter(
   run: Run,

@@ -1,21 +1,22 @@
-import { Inventory } from "../../analysis/inventory.ts";
-import { callPipeline } from "../../calls.ts";
-import { formatDuration } from "../../model/duration.ts";
-import { accountOf } from "../../model/ledger.ts";
+import { Inventory } from "../../analysis/profile/inventory.ts";
+import { formatDuration } from "../../base/duration.ts";
+import { accountOf } from "../../model/diagnostics.ts";
 import { Trace } from "../../model/trace.ts";
+import { printable, toJson } from "../../output/printable.ts";
+import { csvTable } from "../../output/table/table.ts";
 import { FORMATS, type Format } from "../../parse/formats.ts";
-import { printable, toJson } from "../../render/printable.ts";
-import { csvTable } from "../../render/table.ts";
-import type { Action, INFO_OPTIONS } from "../commands.ts";
+import { callPipeline } from "../../run/call-pipeline.ts";
+import type { INFO_OPTIONS } from "../command-options.ts";
 import { tableFormat } from "../options.ts";
+import type { Action } from "../run.ts";
 
 type Row = { name: string; value: string | number; indent?: true };
 
 function rowsOf(
-  { clock, ledger }: Trace,
+  { clock, diagnostics }: Trace,
   { calls, functions, cpus, pids, events, has, maxDepth, span }: Inventory,
 ): Row[] {
-  const { formats, lines, findings, notices } = accountOf(ledger);
+  const { formats, lines, findings, notices } = accountOf(diagnostics);
   const part = (name: string, value: number): Row => ({ name, value, indent: true });
   const recorded = Object.entries({ timestamps: span !== null, ...has }).flatMap(([name, isThere]) =>
     isThere ? [name] : [],
@@ -44,7 +45,7 @@ function rowsOf(
     { name: "recorded", value: recorded.join(", ") || "names only" },
     { name: "events", value: [...events.values()].reduce((a, b) => a + b, 0) },
     ...[...events].sort((a, b) => b[1] - a[1]).map(([name, count]) => part(name, count)),
-    { name: "damaged", value: ledger.damaged ? "yes" : "no" },
+    { name: "damaged", value: diagnostics.damaged ? "yes" : "no" },
     ...[...findings.map(({ message }) => message), ...notices].map((value) => ({ name: "note", value })),
   ];
 }
@@ -71,6 +72,6 @@ export const execute: Action<typeof INFO_OPTIONS> = async (run, values) => {
       startNs: trace.clock.absoluteNs(span?.firstNs ?? null),
       endNs: trace.clock.absoluteNs(span?.lastNs ?? null),
     };
-    return [`${toJson({ ...accountOf(trace.ledger), ...contents, events: Object.fromEntries(events) })}\n`];
+    return [`${toJson({ ...accountOf(trace.diagnostics), ...contents, events: Object.fromEntries(events) })}\n`];
   });
 };

@@ -1,13 +1,15 @@
-import { describeChain } from "../../latency/description.ts";
-import { Heatmap } from "../../latency/heatmap.ts";
-import { Latency } from "../../latency/latency.ts";
-import { PRESETS } from "../../latency/presets.ts";
-import { type Detail, SCOPES } from "../../latency/slow-pair.ts";
-import { parseDuration } from "../../model/duration.ts";
-import { DEFAULT_MAX_HELD, UsageError } from "../../model/limits.ts";
+import { chainRules } from "../../analysis/latency/pairing-rules.ts";
+import { PRESETS } from "../../analysis/latency/presets.ts";
+import { parseDuration } from "../../base/duration.ts";
+import { UsageError } from "../../base/errors.ts";
+import { DEFAULT_MAX_HELD } from "../../model/limits.ts";
 import { Trace } from "../../model/trace.ts";
-import type { Action, LATENCY_OPTIONS } from "../commands.ts";
+import { Heatmap } from "../../output/latency/heatmap.ts";
+import { type Detail, SCOPES } from "../../output/latency/pair-text.ts";
+import { Latency } from "../../run/latency.ts";
+import type { LATENCY_OPTIONS } from "../command-options.ts";
 import { tableFormat } from "../options.ts";
+import type { Action } from "../run.ts";
 
 /** A margin is before the start with a minus, after the end with a plus, and both without a sign. */
 function parseDetail(words: readonly string[]): Detail {
@@ -42,9 +44,9 @@ export const execute: Action<typeof LATENCY_OPTIONS> = async (run, values, prese
   }
 
   const trace = new Trace();
-  const description =
+  const rules =
     preset === null
-      ? describeChain(event ?? [], key ?? "pid", cycle)
+      ? chainRules(event ?? [], key ?? "pid", cycle)
       : PRESETS[preset as keyof typeof PRESETS](trace, by === "stack");
   const picture = values.heatmap === undefined ? null : { file: run.openFile(values.heatmap), heatmap: new Heatmap() };
   const options = {
@@ -60,7 +62,7 @@ export const execute: Action<typeof LATENCY_OPTIONS> = async (run, values, prese
     detail,
     maxHeld: values["max-held"] ?? DEFAULT_MAX_HELD,
   };
-  await run.readThenWrite(trace, new Latency(trace, description, options, run.out).records, () => []);
+  await run.readThenWrite(trace, new Latency(trace, rules, options, run.out).records, () => []);
   await picture?.file.write(
     Buffer.from(picture.heatmap.svg(`${preset ?? event?.join(" -> ")}: ${run.title}`, trace.clock)),
   );

@@ -1,10 +1,9 @@
-import { unmatchedFunction } from "../../analysis/filter-advice.ts";
-import { functionMatcher } from "../../analysis/glob.ts";
-import { Histogram } from "../../analysis/histogram.ts";
-import { Report } from "../../analysis/report.ts";
-import { callPipeline } from "../../calls.ts";
+import { unmatchedFunction } from "../../analysis/filter/filter-advice.ts";
+import { Report } from "../../analysis/profile/report.ts";
+import { UsageError } from "../../base/errors.ts";
+import { Histogram } from "../../base/histogram.ts";
 import { CallConsumer } from "../../model/call.ts";
-import { UsageError } from "../../model/limits.ts";
+import { functionMatcher } from "../../model/symbols.ts";
 import { Trace } from "../../model/trace.ts";
 import {
   DEFAULT_SORT,
@@ -13,11 +12,13 @@ import {
   type ReportSort,
   reportColumns,
   sortReport,
-} from "../../render/report-table.ts";
-import { csvTable, histogramTable, jsonTable, textTable } from "../../render/table.ts";
-import type { Action, REPORT_OPTIONS } from "../commands.ts";
+} from "../../output/table/report-table.ts";
+import { csvTable, histogramTable, jsonTable, textTable } from "../../output/table/table.ts";
+import { callPipeline } from "../../run/call-pipeline.ts";
+import type { REPORT_OPTIONS } from "../command-options.ts";
 import { oneOf } from "../option-kinds.ts";
 import { callOptions, tableFormat } from "../options.ts";
+import type { Action } from "../run.ts";
 
 const SORTS = [...Object.keys(REPORT_FIGURES), "name"] as ReportSort[];
 
@@ -33,7 +34,7 @@ const showHistogram: Action<typeof REPORT_OPTIONS> = async (run, values) => {
   await run.readThenWrite(trace, callPipeline(trace, callOptions(values), sink), () => {
     const buckets = histogram.buckets();
     if (buckets.length === 0)
-      trace.ledger.notices.add(
+      trace.diagnostics.notices.add(
         unmatchedFunction(trace, "--histogram", globs.join()) ?? `no call of ${globs} has a duration`,
       );
     if (format === "json") return jsonTable(buckets);

@@ -1,9 +1,10 @@
-import { callPipeline } from "../../calls.ts";
 import { Trace } from "../../model/trace.ts";
-import { createGraph } from "../../render/graph.ts";
-import type { Palette } from "../../render/style.ts";
-import type { Action, SHOW_OPTIONS } from "../commands.ts";
+import type { Palette } from "../../output/graph/style.ts";
+import { callPipeline } from "../../run/call-pipeline.ts";
+import { createGraph } from "../../run/graph-pipeline.ts";
+import type { SHOW_OPTIONS } from "../command-options.ts";
 import { callOptions } from "../options.ts";
+import type { Action } from "../run.ts";
 
 async function loadPalette(): Promise<Palette> {
   const colors = (await import("ansi-colors")).default.create();
@@ -33,6 +34,6 @@ export const execute: Action<typeof SHOW_OPTIONS> = async (run, values) => {
     palette: hasColor ? await loadPalette() : undefined,
   };
   const trace = new Trace();
-  const { sink, pages } = createGraph(trace, options, run.out);
-  await run.readThenWrite(trace, callPipeline(trace, options, sink), () => pages.rest(), true);
+  const { sink, sections } = createGraph(trace, options, run.out);
+  await run.readThenWrite(trace, callPipeline(trace, options, sink), () => sections.rest(), true);
 };

@@ -1,21 +1,22 @@
-import { type OpenStack, OpenStacks } from "../../analysis/open-stacks.ts";
-import { callPipeline } from "../../calls.ts";
+import { type OpenStack, OpenStacks } from "../../analysis/profile/open-stacks.ts";
+import { formatDuration, plural } from "../../base/duration.ts";
 import type { Call } from "../../model/call.ts";
-import { formatDuration, plural } from "../../model/duration.ts";
 import { labelOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import { Trace } from "../../model/trace.ts";
-import { printable } from "../../render/printable.ts";
-import { csvTable, jsonTable } from "../../render/table.ts";
-import type { Action, STACKS_OPTIONS } from "../commands.ts";
+import { printable } from "../../output/printable.ts";
+import { csvTable, jsonTable } from "../../output/table/table.ts";
+import { callPipeline } from "../../run/call-pipeline.ts";
+import type { STACKS_OPTIONS } from "../command-options.ts";
 import { callOptions, tableFormat } from "../options.ts";
+import type { Action } from "../run.ts";
 
 const KEYS = ["pid", "comm", "cpu", "depth", "name", "module", "args", "startNs", "openNs"] as const;
 
 export const execute: Action<typeof STACKS_OPTIONS> = async (run, values) => {
   const format = tableFormat(values);
   const [trace, open] = [new Trace(), new OpenStacks()];
-  const { clock, ledger } = trace;
+  const { clock, diagnostics } = trace;
   const openNs = ({ startNs, exit }: Call): number | null =>
     startNs === null || open.endNs === null || exit !== "open" ? null : open.endNs - startNs;
 
@@ -48,10 +49,10 @@ export const execute: Action<typeof STACKS_OPTIONS> = async (run, values) => {
 
   await run.readThenWrite(trace, callPipeline(trace, callOptions(values), open), () => {
     const stacks = open.stacks();
-    ledger.forget("leftOpen");
-    if (stacks.length === 0) ledger.notices.add("no task was inside a traced call when the trace ended");
+    diagnostics.forget("leftOpen");
+    if (stacks.length === 0) diagnostics.notices.add("no task was inside a traced call when the trace ended");
     else if (open.endNs === null)
-      ledger.notices.add("the trace has no timestamps to say since when; record with funcgraph-abstime");
+      diagnostics.notices.add("the trace has no timestamps to say since when; record with funcgraph-abstime");
     if (format === "json") return jsonTable(stacks.flatMap(rowsOf));
     if (format === "csv") return csvTable(KEYS, stacks.flatMap(rowsOf));
     return stacks.map((stack, index) => `${index > 0 ? "\n" : ""}${[...linesOf(stack)].map(printable).join("\n")}\n`);

@@ -1,5 +1,5 @@
 import { readSync } from "node:fs";
-import { TraceError } from "../../model/limits.ts";
+import { TraceError } from "../../base/errors.ts";
 
 /** Far above any real kallsyms or set of event formats. */
 export const MAX_BLOCK_BYTES = 128 * 1024 * 1024;
@@ -97,3 +97,6 @@ export class Cursor {
     return this.bytes(end + 1).toString("utf8", 0, end);
   }
 }
+
+export const repeat = <Item>(times: number, read: (index: number) => Item): Item[] =>
+  Array.from({ length: times }, (_, index) => read(index));

@@ -1,4 +1,4 @@
-import { TraceError } from "../../model/limits.ts";
+import { TraceError } from "../../base/errors.ts";
 import { type Cursor, corrupt, MAX_BLOCK_BYTES } from "./bytes.ts";
 
 type Inflate = (packed: Buffer, plainSize: number) => Uint8Array;

@@ -1,20 +1,20 @@
 import { closeSync, writeFileSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
+import { TraceError } from "../../base/errors.ts";
+import { Heap } from "../../base/heap.ts";
+import { openTempFile } from "../../base/temp-file.ts";
 import type { ByteSource } from "../../input/byte-source.ts";
-import { openTempFile } from "../../input/temp-file.ts";
 import { COUNTER_CLOCK } from "../../model/clock.ts";
-import { Heap } from "../../model/heap.ts";
-import { TraceError } from "../../model/limits.ts";
 import { markerRecord, type RecordSink, TraceRecord } from "../../model/record.ts";
 import type { Trace } from "../../model/trace.ts";
+import { CpuStream, type PageFormat } from "../ring/cpu-stream.ts";
+import { EventFormats, parseFields, requireField } from "../ring/event-formats.ts";
+import { RecordDecoder } from "../ring/record-decoder.ts";
+import { KernelTables } from "../symbols/kernel-tables.ts";
 import { TextTraceDecoder } from "../text/text-decoder.ts";
 import { corrupt, cutShort, fileStore } from "./bytes.ts";
 import { Chunks } from "./chunks.ts";
-import { CpuStream, type PageFormat } from "./cpu-stream.ts";
-import { EventFormats, parseFields, requireField } from "./formats.ts";
 import { Layout, type RingBuffer } from "./layout.ts";
-import { RecordDecoder } from "./record-decoder.ts";
-import { Tables } from "./tables.ts";
 
 const BATCH_RECORDS = 8192;
 /** In a longer gap, the task could have made calls on another CPU and come back. Such a pair is left to the nester. */
@@ -64,7 +64,7 @@ export class DatReader {
     const longSize = kernelLongSize(layout);
     this.decoder = new RecordDecoder(
       new EventFormats(layout),
-      new Tables(layout, trace.symbols),
+      new KernelTables(layout, trace.symbols),
       trace.symbols,
       littleEndian,
       longSize,
@@ -80,8 +80,8 @@ export class DatReader {
     const { latencyText } = layout;
     this.text = latencyText && new Chunks(layout, latencyText, latencyText.compressed, 1, "its text");
     if (layout.isCutShort) this.failure = cutShort("its table of CPUs");
-    trace.ledger.sawHeader = true;
-    if (!this.isTimed) trace.ledger.notices.add(COUNTER_CLOCK);
+    trace.diagnostics.sawHeader = true;
+    if (!this.isTimed) trace.diagnostics.notices.add(COUNTER_CLOCK);
     if (/\b(?:aarch64|x86_64)$/.test(layout.uname))
       trace.architecture ??= layout.uname.endsWith("x86_64") ? "x86_64" : "arm64";
   }
@@ -126,16 +126,16 @@ export class DatReader {
     for (const stream of this.all) if (this.advance(stream)) this.streams.push(stream);
     const first = this.streams.peek();
     if (first === undefined) return;
-    this.trace.ledger.formats.add("dat");
+    this.trace.diagnostics.sawRecordIn("dat");
     // The clock has seen the first page of each CPU, and not in the order of time.
-    if (this.isTimed && this.trace.ledger.lines === 0) this.trace.clock.firstNs = first.timeNs;
+    if (this.isTimed && this.trace.diagnostics.lines === 0) this.trace.clock.firstNs = first.timeNs;
     // Until each CPU has begun, tasks can run unrecorded on one that has not.
     if (this.failure !== null || this.all.some(({ lost }) => lost !== 0)) sink.record(markerRecord("gap"));
   }
 
   private readBatch(sink: RecordSink): boolean {
     const { streams, record, decoder, isTimed } = this;
-    const { ledger } = this.trace;
+    const { diagnostics } = this.trace;
     for (let count = 0; count < BATCH_RECORDS; count++) {
       const stream = streams.peek();
       if (stream === undefined) return false;
@@ -144,20 +144,20 @@ export class DatReader {
       record.cpu = stream.cpu;
       record.buffer = stream.buffer;
       if (isTimed) record.timeNs = stream.timeNs;
-      ledger.lines++;
+      diagnostics.lines++;
       const isKnown = decoder.decode(stream, record);
       let hasMore = this.advance(stream);
       const mayBeLeaf = isKnown && hasMore && record.kind === "entry" && stream.lost === 0 && record.timeNs !== null;
       if (mayBeLeaf && stream.timeNs - (record.timeNs ?? 0) < MAX_LEAF_NS && decoder.foldExit(stream, record)) {
         record.leafEndNs = stream.timeNs;
-        ledger.lines++;
+        diagnostics.lines++;
         hasMore = this.advance(stream);
       }
       if (isKnown) {
         sink.record(record);
       } else {
-        ledger.skippedLines++;
-        ledger.count("unknownRecords", 0);
+        diagnostics.skippedLines++;
+        diagnostics.count("unknownRecords", 0);
       }
       if (hasMore) {
         streams.resettleFirst();
@@ -187,7 +187,7 @@ export class DatReader {
     record.cpu = stream.cpu;
     record.lost = stream.lost;
     stream.lost = 0;
-    this.trace.ledger.countLoss(record.lost, 0);
+    this.trace.diagnostics.countLoss(record.lost, 0);
     sink.record(record);
   }
 

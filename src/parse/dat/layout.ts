@@ -1,7 +1,8 @@
-import { MAX_CPUS, TraceError } from "../../model/limits.ts";
-import { Cursor, corrupt, type Store } from "./bytes.ts";
+import { TraceError } from "../../base/errors.ts";
+import { MAX_CPUS } from "../../model/limits.ts";
+import { Cursor, corrupt, repeat, type Store } from "./bytes.ts";
 import { loadUnpack, type Unpack } from "./compression.ts";
-import { cpuWithRecords, findCpuData } from "./salvage.ts";
+import { type CpuData, cpuWithRecords, findCpuData } from "./salvage.ts";
 
 const MAGIC_BYTES = 10;
 const SECTION_HEADER_BYTES = 16;
@@ -24,12 +25,6 @@ const OPTION = {
   tsc: 14,
   latencyText: 22,
 } as const;
-
-export interface CpuData {
-  readonly cpu: number;
-  readonly offset: number;
-  readonly size: number;
-}
 
 export interface RingBuffer {
   readonly clock: string;
@@ -214,9 +209,6 @@ export class Layout {
     return body.over(compressed ? this.unpack(body) : body.bytes(size), what);
   }
 }
-
-export const repeat = <Item>(times: number, read: (index: number) => Item): Item[] =>
-  Array.from({ length: times }, (_, index) => read(index));
 
 /** "[local] global counter" */
 const clockIn = (text: string): string | undefined => /\[([\w-]+)\]/.exec(text)?.[1];

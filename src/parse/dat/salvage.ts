@@ -1,5 +1,10 @@
 import type { Cursor } from "./bytes.ts";
-import type { CpuData } from "./layout.ts";
+
+export interface CpuData {
+  readonly cpu: number;
+  readonly offset: number;
+  readonly size: number;
+}
 
 /** The CPU of one of trace-cmd's statistics, such as "CPU: 2\nentries: 0\n...read events: 273601", if it has records. */
 export function cpuWithRecords(statistics: string): number | null {

@@ -48,7 +48,7 @@ function nameStops(word: number): number {
 }
 
 /** What a task or flags column says. */
-interface Cell {
+interface ColumnValue {
   readonly pid: number | null;
   readonly comm: string | null;
   readonly inIrq: boolean;
@@ -68,7 +68,7 @@ export class ByteScanner {
   at = 0;
   private readonly trace: Trace;
   private readonly names: ByteInterner<Fn | null>;
-  private readonly cells: ByteInterner<Cell | null>;
+  private readonly cells: ByteInterner<ColumnValue | null>;
   private input: Buffer = Buffer.alloc(0);
   private view: DataView = new DataView(new ArrayBuffer(0));
   /** The number that was read last. */
@@ -77,7 +77,7 @@ export class ByteScanner {
   constructor(trace: Trace) {
     this.trace = trace;
     this.names = new ByteInterner((name) => (isName(name) ? named(trace.symbols, name) : null));
-    this.cells = new ByteInterner((text): Cell | null => {
+    this.cells = new ByteInterner((text): ColumnValue | null => {
       const flags = FLAGS_CELL.exec(text)?.[1];
       if (flags !== undefined) return { pid: null, comm: null, inIrq: flagsSayInterrupt(flags) };
       const [, comm, pid] = TASK_CELL.exec(text) ?? [];
@@ -222,7 +222,7 @@ export class ByteScanner {
     return -1;
   }
 
-  private fill({ pid, comm, inIrq }: Cell, record: TraceRecord): void {
+  private fill({ pid, comm, inIrq }: ColumnValue, record: TraceRecord): void {
     if (pid === null) {
       record.inIrq = inIrq;
     } else {

@@ -1,4 +1,4 @@
-import type { Anomaly } from "../../model/ledger.ts";
+import type { Anomaly } from "../../model/diagnostics.ts";
 import { MAX_LINE_LENGTH } from "../../model/limits.ts";
 import { isBareBody } from "./graph-body.ts";
 import { readStackFrame } from "./notices.ts";

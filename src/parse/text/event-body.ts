@@ -1,9 +1,9 @@
 import type { TraceRecord } from "../../model/record.ts";
 import { detach, type Symbols } from "../../model/symbols.ts";
-import { TextEvent } from "../event-fields.ts";
 import { functionAt, ProbeReader } from "../probes.ts";
 import { readBranchBody } from "./branch-body.ts";
 import type { EventColumns } from "./event-columns.ts";
+import { TextEvent } from "./event-fields.ts";
 import { TraceCmdBodyReader } from "./trace-cmd-body.ts";
 
 // sched_switch: ...          perf: sched:sched_switch: ...          a sample: 250000 cycles:P: ...

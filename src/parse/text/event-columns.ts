@@ -76,7 +76,7 @@ export class EventColumnReader {
   }
 
   private fill(columns: Partial<Record<string, string>>, record: TraceRecord): void {
-    const { clock, symbols, ledger } = this.trace;
+    const { clock, symbols, diagnostics } = this.trace;
     const { instance, comm, pid, cpu, flags, seconds, decimals, micros, millis } = columns;
     if (instance !== undefined) {
       if (!this.instances.has(instance)) this.instances.set(symbols.word(instance), this.instances.size + 1);
@@ -92,6 +92,6 @@ export class EventColumnReader {
     if (micros !== undefined) record.timeNs = clock.fromMicros(Number(micros));
     else if (millis !== undefined) record.timeNs = clock.fromMicros(Number(millis.replace(".", "")));
     else if (seconds !== undefined && decimals !== undefined) record.timeNs = clock.parse(seconds, decimals);
-    else if (seconds !== undefined) ledger.notices.add(COUNTER_CLOCK);
+    else if (seconds !== undefined) diagnostics.notices.add(COUNTER_CLOCK);
   }
 }

@@ -13,7 +13,7 @@ interface IdleTask {
   readonly cpu: number;
   readonly open: OpenCall[];
   /** Its own records among those that are held. */
-  readonly held: TraceRecord[];
+  readonly waiting: TraceRecord[];
 }
 
 const isIdleCall = ({ pid, cpu, kind }: TraceRecord): boolean =>
@@ -27,7 +27,7 @@ const isIdleCall = ({ pid, cpu, kind }: TraceRecord): boolean =>
 export class IdleFolds {
   private readonly emit: (record: TraceRecord) => void;
   private readonly tasks = new Map<number | null, IdleTask>();
-  private held: TraceRecord[] = [];
+  private waiting: TraceRecord[] = [];
   private released = 0;
 
   constructor(emit: (record: TraceRecord) => void) {
@@ -35,7 +35,7 @@ export class IdleFolds {
   }
 
   get isEmpty(): boolean {
-    return this.held.length === 0;
+    return this.waiting.length === 0;
   }
 
   push(record: TraceRecord): void {
@@ -44,30 +44,31 @@ export class IdleFolds {
       return;
     }
     const copy = record.copy();
-    this.held.push(copy);
-    if (isIdleCall(copy)) this.taskOf(copy).held.push(copy);
-    if (isIdleCall(copy) || this.held.length - this.released > LOOKAHEAD_RECORDS) this.release(LOOKAHEAD_RECORDS);
+    this.waiting.push(copy);
+    if (isIdleCall(copy)) this.taskOf(copy).waiting.push(copy);
+    if (isIdleCall(copy) || this.waiting.length - this.released > LOOKAHEAD_RECORDS) this.release(LOOKAHEAD_RECORDS);
   }
 
   /** Passes on what can be decided, and all but the last `mayWait` records in any case. */
   release(mayWait: number): void {
-    for (let record = this.held[this.released]; record !== undefined; record = this.held[++this.released]) {
+    for (let record = this.waiting[this.released]; record !== undefined; record = this.waiting[++this.released]) {
       const own = isIdleCall(record) ? this.taskOf(record) : null;
       const rivals = this.rivalsOf(record);
-      const isUndecided = rivals.length > 0 && (own?.held.length === 1 || rivals.some(({ held }) => held.length === 0));
-      if (isUndecided && this.held.length - this.released <= mayWait) break;
-      own?.held.shift();
+      const isUndecided =
+        rivals.length > 0 && (own?.waiting.length === 1 || rivals.some(({ waiting }) => waiting.length === 0));
+      if (isUndecided && this.waiting.length - this.released <= mayWait) break;
+      own?.waiting.shift();
       const rival = own === null ? undefined : this.robbedRival(record, own, rivals);
       if (rival === undefined) this.pass(record);
       else this.unfold(record, rival);
     }
-    if (this.released < Math.min(this.held.length, LOOKAHEAD_RECORDS)) return;
-    this.held = this.held.slice(this.released);
+    if (this.released < Math.min(this.waiting.length, LOOKAHEAD_RECORDS)) return;
+    this.waiting = this.waiting.slice(this.released);
     this.released = 0;
   }
 
   private taskOf({ cpu }: TraceRecord): IdleTask {
-    const task = this.tasks.get(cpu) ?? { cpu: cpu ?? 0, open: [], held: [] };
+    const task = this.tasks.get(cpu) ?? { cpu: cpu ?? 0, open: [], waiting: [] };
     this.tasks.set(cpu, task);
     return task;
   }
@@ -83,12 +84,12 @@ export class IdleFolds {
   }
 
   private robbedRival(leaf: TraceRecord, own: IdleTask, rivals: readonly IdleTask[]): IdleTask | undefined {
-    const [next] = own.held;
+    const [next] = own.waiting;
     const goesOn = next !== undefined && depthBefore(next) > leaf.depth;
     // How far the leaf's duration is from the time that the rival's call has had.
     const misfitNs = ({ open }: IdleTask): number =>
       Math.abs((leaf.timeNs ?? 0) - (open.at(-1)?.timeNs ?? 0) - (leaf.durationNs ?? 0));
-    const hasReturned = ({ open, held: [its] }: IdleTask): boolean =>
+    const hasReturned = ({ open, waiting: [its] }: IdleTask): boolean =>
       its === undefined ? goesOn : depthBefore(its) <= (open.at(-1)?.depth ?? 0);
     return rivals
       .filter((rival) => hasReturned(rival) && (goesOn || misfitNs(rival) <= 2000))

@@ -1,13 +1,13 @@
-import type { Anomaly } from "../../model/ledger.ts";
+import type { Anomaly } from "../../model/diagnostics.ts";
 import { markerRecord, type RecordSink, TraceRecord, UNKNOWN_DEPTH } from "../../model/record.ts";
 import { detach, labelOf } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
-import { stackEvent } from "../event-fields.ts";
 import type { InputFormat, TextFormat } from "../formats.ts";
 import { type Continuation, commentLines, stackLines, wrappedLine } from "./continuations.ts";
 import { lineAfterCut } from "./cut-lines.ts";
 import { EventBodyReader } from "./event-body.ts";
 import { EventColumnReader } from "./event-columns.ts";
+import { stackEvent } from "./event-fields.ts";
 import { isBareBody, readGraphBody } from "./graph-body.ts";
 import { isInterruptMarker, readGraphColumns } from "./graph-columns.ts";
 import { IdleFolds } from "./idle-folds.ts";
@@ -53,7 +53,7 @@ export class LineParser {
   }
 
   get skippedLines(): number {
-    return this.trace.ledger.skippedLines;
+    return this.trace.diagnostics.skippedLines;
   }
 
   get hasRecords(): boolean {
@@ -69,7 +69,7 @@ export class LineParser {
   parse(line: string, number: number): void {
     if (this.unfinished !== null && this.extend(this.unfinished, line)) return;
     const text = line.trim();
-    if (text === "") this.trace.ledger.headerLines++;
+    if (text === "") this.trace.diagnostics.headerLines++;
     else if (!this.parseRecord(line, text, number) && !this.parseNotice(line, text, number)) this.salvage(line, number);
   }
 
@@ -77,7 +77,7 @@ export class LineParser {
   accept(record: TraceRecord, format: TextFormat): void {
     if (format !== this.lastFormat) {
       this.lastFormat = format;
-      this.trace.ledger.formats.add(format);
+      this.trace.diagnostics.sawRecordIn(format);
     }
     if (format === "graph" && record.event === null) this.memory.complete(record);
     this.emit(record);
@@ -154,10 +154,10 @@ export class LineParser {
       this.flattened ||= record.kind === "entry" && FLATTENED_OPEN.test(line);
       if (this.flattened) {
         record.depth = UNKNOWN_DEPTH;
-        this.trace.ledger.count("flattenedLines", number, 1, this.file);
+        this.trace.diagnostics.count("flattenedLines", number, 1, this.file);
       }
     }
-    if (hasOddIndent && !this.flattened) this.trace.ledger.notices.add(ODD_INDENT);
+    if (hasOddIndent && !this.flattened) this.trace.diagnostics.notices.add(ODD_INDENT);
     this.accept(record, "graph");
     return true;
   }
@@ -200,7 +200,7 @@ export class LineParser {
     if (readBanner(trace.symbols, text, record) || readLoss(text, record)) {
       if (record.kind === "loss") {
         this.memory.trustBareCloses();
-        trace.ledger.countLoss(record.lost, number, this.file);
+        trace.diagnostics.countLoss(record.lost, number, this.file);
       }
       this.emit(record);
       return true;
@@ -216,19 +216,19 @@ export class LineParser {
     // The latency tracers end with a stack, whose first line is often left out.
     const isTrailer = LATENCY_TRACERS.test(this.tracer) && readStackFrame(line) !== null;
     if (tracer === null && !isTrailer && !isDecoration(text)) return false;
-    trace.ledger.headerLines++;
+    trace.diagnostics.headerLines++;
     return true;
   }
 
   private beginRecording(tracer: string): void {
     if (this.hasRecords) this.emit(markerRecord("restart"));
-    this.trace.ledger.sawHeader = true;
+    this.trace.diagnostics.sawHeader = true;
     this.tracer = detach(tracer);
     this.memory.forget();
   }
 
   private countOverruns(total: number, number: number): void {
-    if (total > 0 && total !== this.overruns) this.trace.ledger.count("overruns", number, 1, this.file);
+    if (total > 0 && total !== this.overruns) this.trace.diagnostics.count("overruns", number, 1, this.file);
     this.overruns = total;
   }
 
@@ -254,15 +254,15 @@ export class LineParser {
 
   /** Accounts for `lines` lines from `number` on, which give no record. */
   skip(kind: Anomaly, number: number, lines: number): void {
-    this.trace.ledger.skippedLines += lines;
-    this.trace.ledger.count(kind, number, 1, this.file);
+    this.trace.diagnostics.skippedLines += lines;
+    this.trace.diagnostics.count(kind, number, 1, this.file);
   }
 
   private salvage(line: string, number: number): void {
     const skip = (kind: Anomaly, lines: number): void => this.skip(kind, number, lines);
     const whole = this.lastFormat === "graph" ? lineAfterCut(this.trace, line) : null;
     if (whole !== null) {
-      this.trace.ledger.count("cutLines", number, 1, this.file);
+      this.trace.diagnostics.count("cutLines", number, 1, this.file);
       this.memory.forget();
       this.emit(markerRecord("gap"));
       this.parseGraph(whole, number);

@@ -1,10 +1,11 @@
 import split2 from "split2";
-import { MAX_LINE_LENGTH, TraceError } from "../../model/limits.ts";
+import { TraceError } from "../../base/errors.ts";
+import { MAX_LINE_LENGTH } from "../../model/limits.ts";
 import { type RecordSink, TraceRecord } from "../../model/record.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { InputFormat, TextFormat } from "../formats.ts";
-import { BareGate } from "./bare-gate.ts";
 import { ByteScanner, SCAN_MARGIN } from "./byte-scanner.ts";
+import { ColumnlessDetector } from "./columnless-detector.ts";
 import { LineParser } from "./line-parser.ts";
 import { unwrap } from "./unwrap.ts";
 
@@ -16,7 +17,7 @@ const LINE_END = /\r?\n|\r(?=[^\r\n])/;
 export class TextTraceDecoder {
   private readonly trace: Trace;
   private readonly parser: LineParser;
-  private readonly gate: BareGate;
+  private readonly columnless: ColumnlessDetector;
   private readonly scanner: ByteScanner;
   private readonly record = new TraceRecord();
   // The mapper returns nothing, so the stream never fills, and each write runs to its end at once.
@@ -27,7 +28,7 @@ export class TextTraceDecoder {
   constructor(trace: Trace, format: InputFormat, file: string | null, sink: RecordSink) {
     this.trace = trace;
     this.parser = new LineParser(trace, format, file, sink);
-    this.gate = new BareGate(this.parser);
+    this.columnless = new ColumnlessDetector(this.parser);
     this.scanner = new ByteScanner(trace);
     // split() throws the error itself.
     this.lines.on("error", () => {});
@@ -36,7 +37,7 @@ export class TextTraceDecoder {
   /** The scanner takes the lines that it knows, and split2 gets the stretches between them. */
   push(chunk: Buffer): void {
     const { scanner, parser, record } = this;
-    const { ledger } = this.trace;
+    const { diagnostics } = this.trace;
     const scanEnd = chunk.length > SCAN_MARGIN ? chunk.lastIndexOf(NEWLINE, chunk.length - SCAN_MARGIN) : -1;
     const [allowsKernel, allowsTraceCmd] = [parser.allows("graph"), parser.allows("trace-cmd")];
     scanner.setInput(chunk);
@@ -59,7 +60,7 @@ export class TextTraceDecoder {
         at = chunk.indexOf(NEWLINE, at) + 1;
         continue;
       }
-      ledger.lines++;
+      diagnostics.lines++;
       record.line = ++this.lineNumber;
       parser.accept(record, format);
       unsent = at = scanner.at + 1;
@@ -68,18 +69,18 @@ export class TextTraceDecoder {
   }
 
   flush(): void {
-    this.gate.decide(false);
+    this.columnless.decide(false);
     this.parser.flush();
   }
 
   end(): void {
     if (this.lineIsOpen) this.split(Buffer.from("\n"));
-    this.gate.decide(true);
+    this.columnless.decide(true);
     this.parser.flush();
   }
 
   private get isReady(): boolean {
-    return this.parser.isBetweenRecords && this.gate.isEmpty;
+    return this.parser.isBetweenRecords && this.columnless.isEmpty;
   }
 
   private split(bytes: Buffer): void {
@@ -92,8 +93,8 @@ export class TextTraceDecoder {
 
   private parseLine(line: string): void {
     if (line.length > MAX_LINE_LENGTH) throw this.lineTooLong();
-    this.trace.ledger.lines++;
-    this.gate.push(unwrap(line), ++this.lineNumber);
+    this.trace.diagnostics.lines++;
+    this.columnless.push(unwrap(line), ++this.lineNumber);
   }
 
   private lineTooLong(): TraceError {

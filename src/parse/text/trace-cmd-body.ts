@@ -1,9 +1,9 @@
-import { spellRetval } from "../../model/errno.ts";
+import { spellRetval } from "../../kernel/errno.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
-import { splitFields } from "../event-fields.ts";
 import { functionAt } from "../probes.ts";
 import { DURATION_COLUMN, depthAfterColumn, microsToNs } from "./columns.ts";
+import { splitFields } from "./event-fields.ts";
 import { named, readGraphBody } from "./graph-body.ts";
 
 const DURATION = new RegExp(`^${DURATION_COLUMN}( *)`);

@@ -1,0 +1,75 @@
+import { errnoOf } from "../../kernel/errno.ts";
+import { type Call, type CallSink, CallStage, type Note } from "../../model/call.ts";
+import { PerTask } from "../../model/task.ts";
+import { CallNode, replay } from "../shorten/call-tree.ts";
+import { DeferredStack } from "./keep-with-callers.ts";
+
+/** A loop of failing calls must not fill the memory while its caller is yet to return. */
+const MAX_CANDIDATES = 1000;
+
+interface Candidate {
+  readonly node: CallNode;
+  readonly errno: number | null;
+  /** An error was passed on somewhere in it, so it stays whatever its caller returns. */
+  readonly isSure: boolean;
+}
+
+class ErrorStack extends DeferredStack {
+  /** For each open call, its children that may be on the path of an error. */
+  readonly candidates: Candidate[][] = [];
+}
+
+/**
+ * Keeps the paths along which an error was returned. Void functions leave junk in the return register, so a value
+ * counts only once a caller has passed it on, or where an outermost call returns it.
+ */
+export class ErrorPaths extends CallStage {
+  private readonly wanted: ReadonlySet<number> | null;
+  private readonly stacks = new PerTask(() => new ErrorStack());
+
+  /** `wanted` is null for any error. */
+  constructor(wanted: ReadonlySet<number> | null, next: CallSink) {
+    super(next);
+    this.wanted = wanted;
+  }
+
+  override enter(call: Call): void {
+    const stack = this.stacks.get(call.task);
+    stack.calls.push(call);
+    stack.candidates.push([]);
+  }
+
+  override leave(call: Call): void {
+    const stack = this.stacks.get(call.task);
+    const returned = errnoOf(call.retval);
+    const errno = returned !== null && (this.wanted?.has(returned) ?? true) ? returned : null;
+    const node = new CallNode(call);
+    for (const child of stack.candidates.pop() ?? []) {
+      if (child.isSure || child.errno === errno) node.children.push(child.node);
+    }
+    const siblings = stack.candidates.at(-1);
+    if (stack.shown === stack.calls.length) for (const child of node.children) replay(child, this.next);
+    if (!stack.pop(this.next) && (errno !== null || node.children.length > 0)) {
+      if (siblings === undefined) replay(node, this.next);
+      else if (siblings.push({ node, errno, isSure: node.children.length > 0 }) > MAX_CANDIDATES) this.spill(stack);
+    }
+    if (siblings === undefined) this.stacks.delete(call.task);
+  }
+
+  override note(_note: Note): void {}
+
+  override flush(): void {
+    for (const stack of this.stacks.values()) this.spill(stack);
+    this.next.flush();
+  }
+
+  /** Passes on what is sure already. Of the rest, each open call keeps only its last child. */
+  private spill(stack: ErrorStack): void {
+    const deepest = stack.candidates.findLastIndex((children) => children.some(({ isSure }) => isSure));
+    stack.candidates.forEach((children, level) => {
+      if (level <= deepest && level === stack.shown) this.next.enter(stack.calls[stack.shown++] as Call);
+      for (const { node, isSure } of children) if (isSure) replay(node, this.next);
+      stack.candidates[level] = level < deepest ? [] : children.slice(-1).filter(({ isSure }) => !isSure);
+    });
+  }
+}

@@ -1,0 +1,97 @@
+import { UsageError } from "../../base/errors.ts";
+import { globMatcher } from "../../base/glob.ts";
+import { spellTaskState } from "../../parse/text/event-fields.ts";
+
+/** Gives the value of a field, or throws where there is none. */
+export type FieldReader = (name: string) => string;
+export type Predicate = (field: FieldReader) => boolean;
+
+const TOKEN = /\s*("[^"]*"|'[^']*'|&&|\|\||[=!<>]=|!~|[<>~&!()=]|[^\s"'&|=!<>~()]+)\s*/y;
+const MAX_TOKENS = 1000;
+const MAX_NESTING = 32;
+
+const ORDERINGS: Record<string, (a: bigint, b: bigint) => boolean> = {
+  "<": (a, b) => a < b,
+  "<=": (a, b) => a <= b,
+  ">": (a, b) => a > b,
+  ">=": (a, b) => a >= b,
+  "&": (a, b) => (a & b) !== 0n,
+};
+
+function integer(text: string): bigint | null {
+  // Kernel text prints pointers as 16 digits of hex without 0x.
+  if (/^(?=\d*[a-f]|0)[\da-f]{16}$/.test(text)) return BigInt.asIntN(64, BigInt(`0x${text}`));
+  if (/^0x[\da-f]{1,16}$/i.test(text)) return BigInt.asIntN(64, BigInt(text));
+  return /^-?\d{1,20}$/.test(text) ? BigInt(text) : null;
+}
+
+function comparison(name: string, operator: string, literal: string): Predicate | null {
+  const number = integer(literal);
+  if (operator === "~" || operator === "!~") {
+    const matches = globMatcher(literal);
+    return (field) => matches(field(name)) === (operator === "~");
+  }
+  if (operator === "==" || operator === "=" || operator === "!=") {
+    // The kernel's own filters take a task state as a number, but its text has letters.
+    const text = name === "prev_state" && number !== null ? spellTaskState(Number(number)) : literal;
+    return (field) =>
+      (field(name) === text || (number !== null && integer(field(name)) === number)) === (operator !== "!=");
+  }
+  const holds = Object.hasOwn(ORDERINGS, operator) ? ORDERINGS[operator] : undefined;
+  if (holds === undefined || number === null) return null;
+  return (field) => {
+    const value = integer(field(name));
+    return value !== null && holds(value, number);
+  };
+}
+
+/** Parses the kernel's event filter syntax, such as `prev_pid != 0 && (comm ~ "kworker*" || prio < 100)`. */
+export function parseFilter(text: string): Predicate {
+  const fail = (problem: string): never => {
+    throw new UsageError(`in the filter "${text.slice(0, 200)}": ${problem}`);
+  };
+  const tokens: string[] = [];
+  for (TOKEN.lastIndex = 0; TOKEN.lastIndex < text.length; ) {
+    const at = TOKEN.lastIndex;
+    if (tokens.push(TOKEN.exec(text)?.[1] ?? fail(`cannot read "${text.slice(at, at + 20)}"`)) > MAX_TOKENS)
+      fail("it is too long");
+  }
+  let at = 0;
+  const take = (token: string): boolean => tokens[at] === token && ++at > 0;
+  const found = (): string => (at < tokens.length ? `found "${tokens[at]}"` : "it ends");
+
+  function either(nesting: number): Predicate {
+    const choices = [both(nesting)];
+    while (take("||")) choices.push(both(nesting));
+    // All are tried, so that a wrong field name is found on the first event.
+    return (field) => choices.map((choice) => choice(field)).includes(true);
+  }
+
+  function both(nesting: number): Predicate {
+    const parts = [term(nesting)];
+    while (take("&&")) parts.push(term(nesting));
+    return (field) => !parts.map((part) => part(field)).includes(false);
+  }
+
+  function term(nesting: number): Predicate {
+    if (nesting > MAX_NESTING) fail("it nests too deep");
+    if (take("!")) {
+      const negated = term(nesting + 1);
+      return (field) => !negated(field);
+    }
+    if (take("(")) {
+      const inner = either(nesting + 1);
+      return take(")") ? inner : fail(`expected ")", but ${found()}`);
+    }
+    const [name = "", operator = "", value = ""] = tokens.slice(at, at + 3);
+    if (!/^[A-Za-z_]\w*$/.test(name)) fail(`expected a field, but ${found()}`);
+    at += 3;
+    const predicate = /^[^&|=!<>~()]/.test(value)
+      ? comparison(name, operator, value.replace(/^(["'])(.*)\1$/s, "$2"))
+      : null;
+    return predicate ?? fail(`${name} needs == != ~ !~ and a value, or < <= > >= & and a number`);
+  }
+
+  const predicate = either(0);
+  return at === tokens.length ? predicate : fail(`expected && or ||, but ${found()}`);
+}

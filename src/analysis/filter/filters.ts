@@ -1,0 +1,140 @@
+import { UsageError } from "../../base/errors.ts";
+import { globMatcher } from "../../base/glob.ts";
+import { ERRNO_NAMES } from "../../kernel/errno.ts";
+import { type Call, type CallSink, CallStage, type Note } from "../../model/call.ts";
+import type { Clock } from "../../model/clock.ts";
+import { DEFAULT_MAX_HELD } from "../../model/limits.ts";
+import { functionMatcher } from "../../model/symbols.ts";
+import type { Trace } from "../../model/trace.ts";
+import { ErrorPaths } from "./error-paths.ts";
+import { FilterAdvice } from "./filter-advice.ts";
+import type { Filters, Instant } from "./filter-options.ts";
+import { KeepWithCallers } from "./keep-with-callers.ts";
+import { Selection } from "./selection.ts";
+import { Slowest } from "./slowest.ts";
+
+/**
+ * A tree of --slowest may keep this part of --max-held: a fifth. A growing tree is pruned only when it has twice that
+ * many calls, and the finished trees that are the slowest so far are in memory beside it.
+ */
+const SLOWEST_SHARE = 5;
+
+const given = <Item>(list: readonly Item[] | undefined): list is readonly Item[] =>
+  list !== undefined && list.length > 0;
+const isLoss = (note: Note): boolean => note.kind === "loss";
+
+/** Puts the filters before `sink`. Without any, it gives `sink` itself. */
+export function applyFilters(
+  trace: Trace,
+  filters: Filters & { readonly maxHeld?: number | undefined },
+  sink: CallSink,
+): CallSink {
+  const { caller, minTimeNs, range, errors, slowest } = filters;
+  // In the order in which calls pass through them.
+  const stages: ((next: CallSink) => CallSink)[] = [];
+  if (
+    [filters.function, filters.notrace, filters.pid, filters.comm, filters.cpu].some((list) => list?.length) ||
+    filters.noIrqs
+  ) {
+    stages.push((next) => selectCalls(filters, next));
+  }
+  if (errors !== undefined)
+    stages.push((next) => new ErrorPaths(given(errors) ? new Set(errors.map(errnoNamed)) : null, next));
+  if (range !== undefined) stages.push((next) => selectRange(trace.clock, range.from, range.to, next));
+  if (minTimeNs !== undefined)
+    stages.push((next) => new KeepWithCallers((call) => call.leastNs >= minTimeNs, isLoss, next));
+  if (given(caller)) {
+    const isTarget = functionMatcher(caller);
+    stages.push(
+      (next) =>
+        new KeepWithCallers(
+          (call) => isTarget(call.fn),
+          () => false,
+          next,
+        ),
+    );
+  }
+  if (given(filters.hide) || filters.depth !== undefined) stages.push((next) => reshape(filters, next));
+  if (slowest !== undefined)
+    stages.push((next) => new Slowest(slowest, Math.ceil((filters.maxHeld ?? DEFAULT_MAX_HELD) / SLOWEST_SHARE), next));
+  if (stages.length === 0) return sink;
+
+  const counter = new CallCounter(sink);
+  return new FilterAdvice(
+    trace,
+    filters,
+    counter,
+    stages.reduceRight<CallSink>((next, stage) => stage(next), counter),
+  );
+}
+
+class CallCounter extends CallStage {
+  calls = 0;
+
+  override enter(call: Call): void {
+    this.calls++;
+    this.next.enter(call);
+  }
+}
+
+function errnoNamed(name: string): number {
+  const errno = [...ERRNO_NAMES].find(([, known]) => known === name.toUpperCase())?.[0] ?? Math.abs(Number(name));
+  if (Number.isInteger(errno) && errno > 0) return errno;
+  throw new UsageError(`--errors: "${name}" is no error name or number; try EEXIST or 17`);
+}
+
+function selectCalls({ function: only, notrace, pid, comm, cpu, noIrqs }: Filters, next: CallSink): CallSink {
+  const isSelected = functionMatcher(only ?? []);
+  const isUntraced = functionMatcher(notrace ?? []);
+  const comms = comm?.map(globMatcher);
+  const cpus = new Set<number | null>(cpu);
+  const isOfTask = ({ task, comm: ownComm }: Call | Note): boolean => {
+    const name = ownComm ?? task.comm;
+    if (given(pid) && (task.pid === null || !pid.includes(task.pid))) return false;
+    return !given(comms) || (name !== null && comms.some((matches) => matches(name)));
+  };
+  const isOnCpu = (subject: Call | Note): boolean => cpus.size === 0 || cpus.has(subject.cpu);
+  return new Selection(
+    {
+      drops: (call) => isUntraced(call.fn) || (noIrqs === true && call.inIrq),
+      selects: given(only) ? (call) => isSelected(call.fn) : undefined,
+      // A task can change its CPU and even its name inside a call, so each call is judged by itself.
+      hides: (call) => !isOfTask(call) || !isOnCpu(call),
+      keepsNote: (note) => isOfTask(note) && isOnCpu(note) && !(noIrqs && note.inIrq),
+    },
+    next,
+  );
+}
+
+function reshape({ hide = [], depth = Number.POSITIVE_INFINITY }: Filters, next: CallSink): CallSink {
+  const isHidden = functionMatcher(hide);
+  return new Selection(
+    {
+      drops: (_, level) => level >= depth,
+      hides: (call) => isHidden(call.fn),
+      keepsNote: (note, level) => level < depth || isLoss(note),
+    },
+    next,
+  );
+}
+
+function selectRange(clock: Clock, from: Instant | undefined, to: Instant | undefined, next: CallSink): CallSink {
+  const resolve = (instant: Instant | undefined, open: number): number => {
+    if (instant === undefined) return open;
+    if ("elapsedNs" in instant) return (clock.firstNs ?? 0) + instant.elapsedNs;
+    const [seconds = "", decimals = ""] = instant.timestamp.split(".");
+    return clock.parse(seconds, decimals);
+  };
+  // Known only once the trace has shown a time.
+  let span: readonly [number, number] | null = null;
+  const overlaps = (startNs: number | null, lengthNs: number): boolean => {
+    if (startNs === null) return false;
+    span ??= [resolve(from, Number.NEGATIVE_INFINITY), resolve(to, Number.POSITIVE_INFINITY)];
+    return startNs <= span[1] && startNs + lengthNs >= span[0];
+  };
+  return new KeepWithCallers(
+    (call) => overlaps(call.placedStartNs, call.exit === "open" ? Number.POSITIVE_INFINITY : call.leastNs),
+    (note) => overlaps(note.timeNs, 0),
+    next,
+  );
+}

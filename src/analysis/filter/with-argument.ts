@@ -1,0 +1,38 @@
+import { Call, type CallSink, type Note } from "../../model/call.ts";
+import type { Trace } from "../../model/trace.ts";
+import { splitFields } from "../../parse/text/event-fields.ts";
+import { Selection } from "./selection.ts";
+
+/** `file=0xffff8881` for a call that has the argument `file`. */
+export function groupOf(subject: Call | Note, argument: string): string | null {
+  const value = subject instanceof Call && subject.args !== null ? splitFields(subject.args).get(argument) : undefined;
+  return value === undefined ? null : `${argument}=${value}`;
+}
+
+/** Keeps the calls that have an argument, with what is beneath them, and says so where none has it. */
+export class WithArgument extends Selection {
+  private readonly trace: Trace;
+  private readonly argument: string;
+  private readonly seen = new Set<string>();
+
+  constructor(trace: Trace, argument: string, next: CallSink) {
+    super({ selects: (call) => groupOf(call, argument) !== null }, next);
+    this.trace = trace;
+    this.argument = argument;
+  }
+
+  override enter(call: Call): void {
+    if (call.args !== null && !this.seen.has(this.argument)) {
+      for (const name of splitFields(call.args).keys()) this.seen.add(name);
+    }
+    super.enter(call);
+  }
+
+  override finish(): void {
+    super.finish();
+    if (this.seen.has(this.argument) || !this.trace.diagnostics.hasRecords) return;
+    const known = [...this.seen].slice(0, 30).join(", ");
+    const advice = known === "" ? "record with funcgraph-args, or with probes that fetch it" : `the trace has ${known}`;
+    this.trace.diagnostics.notices.add(`no call has an argument "${this.argument}"; ${advice}`);
+  }
+}

@@ -1,0 +1,81 @@
+import { Heap } from "../../base/heap.ts";
+import { isDiscontinuity, type RecordSink, type TraceEvent, type TraceRecord } from "../../model/record.ts";
+import { TimedEvent } from "./timed-event.ts";
+
+/** perf merges its CPUs in rounds, and their clocks can differ a little. Events this far out of order are put right. */
+const REORDER_NS = 10_000_000;
+const MAX_REORDERED = 4096;
+
+export interface EventSink {
+  /** Every record, as it arrives. */
+  see(record: TraceRecord): void;
+  add(timed: TimedEvent): void;
+  /** No event before this time is still to come. */
+  advance(timeNs: number): void;
+  lose(cpu: number | null): void;
+  finish(): void;
+}
+
+/** Picks the events out of the records, gives each its recorded stack, and passes them on in the order of time. */
+export class EventFeed implements RecordSink {
+  readonly eventNames = new Set<string>();
+  untimedEvents = 0;
+  private readonly sink: EventSink;
+  private readonly reordering = new Heap<{ timed: TimedEvent; order: number }>(
+    (a, b) => (a.timed.timeNs - b.timed.timeNs || a.order - b.order) < 0,
+  );
+  private readonly lastOnCpu = new Map<number | null, TraceEvent>();
+  private order = 0;
+  private latestNs = Number.NEGATIVE_INFINITY;
+
+  constructor(sink: EventSink) {
+    this.sink = sink;
+  }
+
+  record(record: TraceRecord): void {
+    const { event, timeNs, cpu } = record;
+    this.sink.see(record);
+    if (isDiscontinuity(record)) {
+      this.release(Number.POSITIVE_INFINITY);
+      this.lastOnCpu.clear();
+      this.sink.lose(cpu);
+    } else if (event?.stack) {
+      const owner = this.lastOnCpu.get(cpu);
+      if (owner !== undefined) owner.stack ??= event.stack;
+    } else if (event !== null && event.name !== "") {
+      this.eventNames.add(event.name);
+      this.lastOnCpu.set(cpu, event);
+      if (timeNs === null) this.untimedEvents++;
+      else this.add(new TimedEvent(event, timeNs, record));
+    }
+  }
+
+  /** KernelTables do not depend on how the input arrives. */
+  flush(): void {}
+
+  finish(): void {
+    this.release(Number.POSITIVE_INFINITY);
+    this.sink.finish();
+  }
+
+  private add(timed: TimedEvent): void {
+    // A step this far back is no jitter, and must not be sorted in among what is held.
+    if (timed.timeNs < this.latestNs - REORDER_NS) {
+      this.release(Number.POSITIVE_INFINITY);
+      this.latestNs = timed.timeNs;
+    }
+    this.latestNs = Math.max(this.latestNs, timed.timeNs);
+    this.reordering.push({ timed, order: this.order++ });
+    this.release(this.latestNs - REORDER_NS);
+    this.sink.advance(this.latestNs - REORDER_NS);
+  }
+
+  private release(untilNs: number): void {
+    for (let next = this.reordering.peek(); next !== undefined; next = this.reordering.peek()) {
+      if (next.timed.timeNs > untilNs && this.reordering.size <= MAX_REORDERED) return;
+      this.reordering.pop();
+      this.sink.advance(next.timed.timeNs);
+      this.sink.add(next.timed);
+    }
+  }
+}

@@ -1,0 +1,170 @@
+import { Distribution, type Statistics } from "../../base/distribution.ts";
+import type { Unit } from "../../base/duration.ts";
+import { type Bucket, Histogram } from "../../base/histogram.ts";
+import { printable } from "../../output/printable.ts";
+import {
+  countColumn,
+  histogramTable,
+  SUMMARY_KEYS,
+  type TableColumn,
+  textColumn,
+  textTable,
+  timeColumn,
+} from "../../output/table/table.ts";
+import type { Unpaired, Wait } from "./pairing.ts";
+import type { PairingRules } from "./pairing-rules.ts";
+import type { TimedEvent } from "./timed-event.ts";
+
+export type Split = "key" | "task" | "cpu";
+
+const OBJECT_KEYS = ["allocated", "allocatedBytes", "freed", "freedBytes", "outstanding", "outstandingBytes"] as const;
+
+export type LatencyRow = Statistics & { name: string; unpaired: number; errors?: number; histogram?: Bucket[] } & {
+  [Key in Split]?: string;
+} & { [Key in (typeof OBJECT_KEYS)[number]]?: number };
+
+class Tally {
+  readonly name: string;
+  readonly group: string;
+  readonly step: number;
+  readonly durations = new Distribution();
+  histogram: Histogram | null = null;
+  errors = 0;
+  unpaired = 0;
+  outstanding = 0;
+  allocatedBytes = 0;
+  freedBytes = 0;
+  outstandingBytes = 0;
+
+  constructor(name: string, group: string, step: number) {
+    this.name = name;
+    this.group = group;
+    this.step = step;
+  }
+}
+
+/** The rows of one span of time, or of the whole trace. */
+export class LatencyTable {
+  private readonly rules: PairingRules;
+  private readonly split: Split | null;
+  private readonly hasHistograms: boolean;
+  private readonly tallies = new Map<string, Tally>();
+
+  constructor(rules: PairingRules, split: Split | null, hasHistograms: boolean) {
+    this.rules = rules;
+    this.split = split;
+    this.hasHistograms = hasHistograms;
+  }
+
+  pair(wait: Wait, end: TimedEvent): void {
+    const tally = this.tallyOf(wait, end);
+    const ns = end.timeNs - wait.start.timeNs;
+    tally.durations.add(ns);
+    if (this.hasHistograms) tally.histogram ??= new Histogram();
+    tally.histogram?.add(ns);
+    if (this.rules.failed?.(end)) tally.errors++;
+    tally.freedBytes += this.rules.bytesOf?.(wait.start) ?? 0;
+  }
+
+  unpaired(wait: Wait, reason: Unpaired): void {
+    const tally = this.tallyOf(wait, wait.start);
+    tally.unpaired++;
+    // An object whose address was handed out again, or whose free may have been lost, is not known to be still there.
+    if (reason !== "open") return;
+    tally.outstanding++;
+    tally.outstandingBytes += this.rules.bytesOf?.(wait.start) ?? 0;
+  }
+
+  /** Gives the rows, and starts anew. */
+  takeRows(): LatencyRow[] {
+    const { failed, bytesOf } = this.rules;
+    const tallies = [...this.tallies.values()]
+      .filter(({ durations }) => durations.count > 0 || bytesOf !== undefined)
+      .sort(
+        (a, b) =>
+          a.step - b.step ||
+          b.outstandingBytes - a.outstandingBytes ||
+          b.durations.totalNs - a.durations.totalNs ||
+          (a.name < b.name ? -1 : 1),
+      );
+    this.tallies.clear();
+    return tallies.map(
+      ({
+        name,
+        group,
+        durations,
+        histogram,
+        errors,
+        unpaired,
+        outstanding,
+        allocatedBytes,
+        freedBytes,
+        outstandingBytes,
+      }) => ({
+        name,
+        ...(this.split && { [this.split]: group }),
+        ...durations.summary(),
+        unpaired,
+        ...(failed && { errors }),
+        ...(bytesOf && {
+          allocated: durations.count + unpaired,
+          allocatedBytes,
+          freed: durations.count,
+          freedBytes,
+          outstanding,
+          outstandingBytes,
+        }),
+        ...(histogram && { histogram: histogram.buckets() }),
+      }),
+    );
+  }
+
+  csvKeys(): (keyof LatencyRow)[] {
+    const { failed, bytesOf } = this.rules;
+    return [
+      "name",
+      ...(this.split ? [this.split] : []),
+      ...SUMMARY_KEYS,
+      "unpaired",
+      ...(failed ? (["errors"] as const) : []),
+      ...(bytesOf ? OBJECT_KEYS : []),
+    ];
+  }
+
+  *text(rows: readonly LatencyRow[], unit: Unit): Generator<string> {
+    const { split } = this;
+    const { failed, bytesOf } = this.rules;
+    const columns: TableColumn<LatencyRow>[] = [
+      ...(bytesOf
+        ? OBJECT_KEYS.map((key) => countColumn<LatencyRow>(key.endsWith("Bytes") ? "bytes" : key, key))
+        : [countColumn<LatencyRow>("count", "count"), timeColumn<LatencyRow>("total", "totalNs")]),
+      ...(["min", "p50", "p95", "p99", "max"] as const).map((header) => timeColumn<LatencyRow>(header, `${header}Ns`)),
+      ...(failed ? [countColumn<LatencyRow>("errors", "errors")] : []),
+      ...(split ? [textColumn<LatencyRow>(split, (row) => row[split] ?? "")] : []),
+      textColumn("name", ({ name }) => name),
+    ];
+    yield* textTable(columns, rows, unit);
+    for (const row of rows) {
+      if (row.histogram === undefined) continue;
+      yield `\n${printable(split ? `${row.name}, ${split} ${row[split]}` : row.name)}\n`;
+      yield* histogramTable(row.histogram);
+    }
+  }
+
+  private tallyOf({ start, step, key }: Wait, end: TimedEvent): Tally {
+    const { rowName, taskOf, bytesOf } = this.rules;
+    const name = rowName(start, step);
+    const group =
+      this.split === "task"
+        ? (taskOf?.(start) ?? start.task)
+        : this.split === "cpu"
+          ? String(end.cpu ?? "?")
+          : this.split
+            ? key
+            : "";
+    const tally = this.tallies.get(`${name}\n${group}`) ?? new Tally(name, group, step);
+    this.tallies.set(`${name}\n${group}`, tally);
+    tally.allocatedBytes += bytesOf?.(start) ?? 0;
+    return tally;
+  }
+}

@@ -1,0 +1,101 @@
+import { errnoOf } from "../../kernel/errno.ts";
+import { taskLabel } from "../../model/task.ts";
+import type { Trace } from "../../model/trace.ts";
+import type { PairingRules } from "./pairing-rules.ts";
+import type { TimedEvent } from "./timed-event.ts";
+
+const HIDDEN_POINTERS =
+  "nothing can be paired: the kernel printed pointers as (____ptrval____), as it does until its random pool is ready; " +
+  "turn the hash-ptr option off, or use trace-cmd's trace.dat";
+
+function syscalls(trace: Trace): PairingRules {
+  const nameOf = (start: TimedEvent): string =>
+    start.event.name === "sys_enter"
+      ? trace.syscallName(Number(start.field("id")))
+      : start.event.name.slice("sys_enter_".length);
+  // Where both raw_syscalls and syscalls are recorded, each call is there twice.
+  let usesRaw: boolean | null = null;
+  const isOfFamily = ({ event }: TimedEvent): boolean => {
+    const isRaw = event.name === "sys_enter" || event.name === "sys_exit";
+    usesRaw ??= isRaw;
+    return isRaw === usesRaw;
+  };
+  const returns = (start: TimedEvent): boolean => isOfFamily(start) && !/^exit(?:_group)?$/.test(nameOf(start));
+  return {
+    steps: [
+      [{ event: /^sys_enter(?:_|$)/, key: "common_pid", when: returns }],
+      [{ event: /^sys_exit(?:_|$)/, key: "common_pid", when: isOfFamily }],
+    ],
+    cancels: [{ event: /^sched_process_(?:exit|free)$/, key: "pid" }],
+    rowName: nameOf,
+    failed: (end) => errnoOf(end.field("ret") ?? null) !== null,
+    needs: "raw_syscalls:* or syscalls:*",
+  };
+}
+
+function rundelay(): PairingRules {
+  return {
+    steps: [
+      [
+        {
+          event: /^sched_wakeup(?:_new)?$/,
+          key: "pid",
+          when: (wakeup, machine) => !machine.isRunning(Number(wakeup.field("pid"))),
+        },
+        {
+          event: "sched_switch",
+          key: "prev_pid",
+          when: (out) => out.field("prev_pid") !== "0" && /^R\+?$/.test(out.field("prev_state") ?? ""),
+        },
+      ],
+      [{ event: "sched_switch", key: "next_pid" }],
+    ],
+    rowName: () => "rundelay",
+    taskOf: (start) => {
+      const prefix = start.event.name === "sched_switch" ? "prev_" : "";
+      return taskLabel(Number(start.field(`${prefix}pid`)), start.field(`${prefix}comm`) ?? null);
+    },
+    followsTask: true,
+    needs: "sched:sched_switch, sched:sched_wakeup and sched:sched_wakeup_new",
+  };
+}
+
+const onOneCpu = (prefix: string, rowName: PairingRules["rowName"]): PairingRules => ({
+  steps: [[{ event: `${prefix}_entry`, key: "common_cpu" }], [{ event: `${prefix}_exit`, key: "common_cpu" }]],
+  rowName,
+  needs: `irq:${prefix}_entry and irq:${prefix}_exit`,
+});
+
+function kmem({ diagnostics }: Trace, byStack: boolean): PairingRules {
+  const isObject = (timed: TimedEvent): boolean => {
+    const pointer = timed.field("ptr") ?? "";
+    if (pointer.includes("ptrval")) diagnostics.notices.add(HIDDEN_POINTERS);
+    // NULL, and the 0x10 that an allocation of no bytes gives.
+    return !/^(?:(?:0x)?0*(?:10)?|\(.*\))$/.test(pointer);
+  };
+  const siteOf = (start: TimedEvent): string => start.field("call_site")?.replace(/\/0x[\da-f]+| \[.*/g, "") ?? "?";
+  return {
+    steps: [
+      [{ event: /^(?:kmalloc|kmem_cache_alloc)(?:_node)?$/, key: "ptr", when: isObject }],
+      [{ event: /^(?:kfree|kmem_cache_free)$/, key: "ptr", when: isObject }],
+    ],
+    rowName: (start) => {
+      if (byStack && start.event.stack === null)
+        diagnostics.notices.add("allocations without a recorded stack are listed by call site");
+      const frames = byStack
+        ? start.event.stack?.filter((frame) => !/^(?:trace_event_|__traceiter_|perf_trace_)/.test(frame))
+        : null;
+      return frames?.join(" <- ") ?? siteOf(start);
+    },
+    bytesOf: (start) => Number(start.field("bytes_alloc")) || 0,
+    needs: "kmem:kmalloc and kmem:kfree, or kmem:kmem_cache_alloc and kmem:kmem_cache_free",
+  };
+}
+
+export const PRESETS = {
+  syscalls,
+  rundelay,
+  softirq: () => onOneCpu("softirq", (start) => start.field("action") ?? `vec ${start.field("vec")}`),
+  irq: () => onOneCpu("irq_handler", (start) => start.field("name") ?? `irq ${start.field("irq")}`),
+  kmem,
+} satisfies Record<string, (trace: Trace, byStack: boolean) => PairingRules>;

@@ -1,0 +1,76 @@
+import { Heap } from "../../base/heap.ts";
+import type { TraceRecord } from "../../model/record.ts";
+import type { Detail, PairDescriber, SlowPair } from "../../output/latency/pair-text.ts";
+import { History } from "./history.ts";
+import type { Wait } from "./pairing.ts";
+import type { TimedEvent } from "./timed-event.ts";
+
+const TRIM_EVERY = 4096;
+
+export interface SlowOptions {
+  readonly thanNs?: number | undefined;
+  readonly slowest?: number | undefined;
+  readonly detail?: Detail | undefined;
+  readonly maxHeld: number;
+}
+
+/** Picks out the slow pairs, and keeps as much history as their details can need. */
+export class SlowPairs {
+  private readonly options: SlowOptions;
+  private readonly describer: PairDescriber;
+  private readonly emit: (pair: SlowPair) => void;
+  private readonly detail: (Detail & { readonly history: History }) | null;
+  private readonly slowest = new Heap<SlowPair>((a, b) => a.durationNs < b.durationNs);
+  /** Pairs whose margin after the end has not passed yet. */
+  private readonly due: { readonly wait: Wait; readonly end: TimedEvent }[] = [];
+  private nowNs = Number.NEGATIVE_INFINITY;
+  private trimAt = TRIM_EVERY;
+
+  constructor(options: SlowOptions, describer: PairDescriber, emit: (pair: SlowPair) => void) {
+    this.options = options;
+    this.describer = describer;
+    this.emit = emit;
+    this.detail = options.detail === undefined ? null : { ...options.detail, history: new History(options.maxHeld) };
+  }
+
+  /** `oldestNs` gives the time of the oldest start that waits. */
+  remember(record: TraceRecord, oldestNs: () => number): void {
+    if (this.detail === null) return;
+    const { history, beforeNs } = this.detail;
+    history.add(record);
+    if (history.size < this.trimAt) return;
+    const dueNs = this.due.reduce((least, { wait }) => Math.min(least, wait.start.timeNs), this.nowNs);
+    history.forgetBefore(Math.min(oldestNs(), dueNs) - beforeNs);
+    this.trimAt = history.size + Math.max(TRIM_EVERY, history.size >> 2);
+  }
+
+  offer(wait: Wait, end: TimedEvent): void {
+    if (this.isSlow(end.timeNs - wait.start.timeNs)) this.due.push({ wait, end });
+    if (this.detail === null) this.advance(Number.POSITIVE_INFINITY);
+  }
+
+  advance(nowNs: number): void {
+    this.nowNs = nowNs;
+    for (let next = this.due[0]; next !== undefined; next = this.due[0]) {
+      if (next.end.timeNs + (this.detail?.afterNs ?? 0) >= nowNs && this.due.length < TRIM_EVERY) return;
+      this.due.shift();
+      if (!this.isSlow(next.end.timeNs - next.wait.start.timeNs)) continue;
+      const pair = this.describer.describe(next.wait, next.end, this.detail);
+      if (this.options.slowest === undefined) this.emit(pair);
+      else this.slowest.push(pair);
+      if (this.slowest.size > (this.options.slowest ?? 0)) this.slowest.pop();
+    }
+  }
+
+  /** Passes on the slowest so far, and starts anew. */
+  emitSlowest(): void {
+    for (const pair of this.slowest.drain().reverse()) this.emit(pair);
+  }
+
+  private isSlow(ns: number): boolean {
+    const { thanNs, slowest } = this.options;
+    if (slowest !== undefined && this.slowest.size === slowest && ns <= (this.slowest.peek()?.durationNs ?? 0))
+      return false;
+    return thanNs === undefined ? slowest !== undefined : ns > thanNs;
+  }
+}

@@ -1,0 +1,53 @@
+import { type Call, CallConsumer, type Note } from "../../model/call.ts";
+import type { Task } from "../../model/task.ts";
+
+export interface OpenStack {
+  readonly task: Task;
+  /** The outermost first. */
+  readonly calls: readonly Call[];
+  /** The tracer records no returns, so this is the path to the task's last call, which may have ended. */
+  readonly isLastCall: boolean;
+}
+
+/** Finds where each task was when the trace ended. */
+export class OpenStacks extends CallConsumer {
+  /** The latest timestamp of the trace. */
+  endNs: number | null = null;
+  /** The innermost first. */
+  private readonly unreturned = new Map<Task, Call[]>();
+
+  override enter(call: Call): void {
+    this.unreturned.delete(call.task);
+    this.seeTime(call.startNs);
+  }
+
+  override leave(call: Call): void {
+    this.seeTime(call.endNs);
+    if (call.exit !== "open" && call.exit !== "untraced") {
+      this.unreturned.delete(call.task);
+      return;
+    }
+    const calls = this.unreturned.get(call.task) ?? [];
+    // A frame that is only a name says nothing by itself, and a lone entry probe nothing about the frames around it.
+    if (call.exit === "open" && calls[0]?.exit === "untraced") calls.length = 0;
+    if (calls.length === 0 && call.entry === "inferred") return;
+    calls.push(call);
+    this.unreturned.set(call.task, calls);
+  }
+
+  override note(note: Note): void {
+    this.seeTime(note.timeNs);
+  }
+
+  stacks(): OpenStack[] {
+    return [...this.unreturned].map(([task, calls]) => ({
+      task,
+      calls: calls.toReversed(),
+      isLastCall: calls[0]?.exit === "untraced",
+    }));
+  }
+
+  private seeTime(ns: number | null): void {
+    if (ns !== null && (this.endNs === null || ns > this.endNs)) this.endNs = ns;
+  }
+}

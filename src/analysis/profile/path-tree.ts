@@ -1,0 +1,115 @@
+import { Distribution } from "../../base/distribution.ts";
+import { type Call, CallConsumer } from "../../model/call.ts";
+import type { Fn } from "../../model/symbols.ts";
+import { PerTask, type Task } from "../../model/task.ts";
+
+/** All calls that share one call path. */
+export class PathNode {
+  readonly fn: Fn | null;
+  /** Measured calls, and those without a duration. */
+  count = 0;
+  unmeasured = 0;
+  /** Includes the measured time beneath unmeasured calls. */
+  weightNs = 0;
+  selfNs: number | null = null;
+  /** The part of its self time that was spent off the CPU. */
+  sleptNs = 0;
+  durations: Distribution | null = null;
+  private byFunction: Map<Fn | null, PathNode> | null = null;
+
+  constructor(fn: Fn | null) {
+    this.fn = fn;
+  }
+
+  child(fn: Fn | null): PathNode {
+    this.byFunction ??= new Map();
+    let child = this.byFunction.get(fn);
+    if (child === undefined) {
+      child = new PathNode(fn);
+      this.byFunction.set(fn, child);
+    }
+    return child;
+  }
+
+  /** The heaviest first. */
+  children(): PathNode[] {
+    const calls = (node: PathNode): number => node.count + node.unmeasured;
+    return [...(this.byFunction?.values() ?? [])].sort(
+      (a, b) => b.weightNs - a.weightNs || calls(b) - calls(a) || (a.fn?.id ?? -1) - (b.fn?.id ?? -1),
+    );
+  }
+
+  add(call: Call, keepsDurations: boolean): void {
+    this.weightNs += call.leastNs;
+    if (call.durationNs === null) {
+      if (call.entry !== "inferred") this.unmeasured++;
+      return;
+    }
+    this.count++;
+    if (call.selfNs !== null) this.selfNs = (this.selfNs ?? 0) + call.selfNs;
+    if (call.sleeps) this.sleptNs += call.selfNs ?? 0;
+    if (!keepsDurations) return;
+    this.durations ??= new Distribution();
+    this.durations.add(call.durationNs);
+  }
+}
+
+/** Merges calls by their path from the outermost one. */
+export class PathTree extends CallConsumer {
+  readonly root = new PathNode(null);
+  hasDurations = false;
+  private readonly keepsDurations: boolean;
+  private readonly stacks = new PerTask<PathNode[]>(() => []);
+
+  /** Percentiles take most of a path's memory, and pictures do without them. */
+  constructor(keepsDurations: boolean) {
+    super();
+    this.keepsDurations = keepsDurations;
+  }
+
+  override enter(call: Call): void {
+    const stack = this.stacks.get(call.task);
+    stack.push((stack.at(-1) ?? this.root).child(call.fn));
+  }
+
+  override leave(call: Call): void {
+    this.stacks.get(call.task).pop()?.add(call, this.keepsDurations);
+    this.hasDurations ||= call.durationNs !== null;
+  }
+
+  override pause(task: Task): void {
+    if (this.stacks.peek(task)?.length === 0) this.stacks.delete(task);
+  }
+}
+
+/** The tree upside down: each node is a caller of the one above it, and its figures are those of the calls at the top. */
+export class CallerTree extends CallConsumer {
+  readonly root = new PathNode(null);
+  private readonly isTarget: (fn: Fn | null) => boolean;
+  private readonly stacks = new PerTask<Call[]>(() => []);
+
+  constructor(isTarget: (fn: Fn | null) => boolean) {
+    super();
+    this.isTarget = isTarget;
+  }
+
+  override enter(call: Call): void {
+    this.stacks.get(call.task).push(call);
+  }
+
+  override leave(call: Call): void {
+    const stack = this.stacks.get(call.task);
+    stack.pop();
+    if (stack.length === 0) this.stacks.delete(call.task);
+    if (!this.isTarget(call.fn)) return;
+    const top = this.root.child(call.fn);
+    top.add(call, true);
+    // Its time is in that of the outer call of the same function.
+    if (stack.some(({ fn }) => fn === call.fn)) top.weightNs -= call.leastNs;
+    stack.reduceRight((callee, { fn }) => {
+      const caller = callee.child(fn);
+      caller.add(call, true);
+      return caller;
+    }, top);
+  }
+}

@@ -1,0 +1,106 @@
+import { formatDuration, plural, type Unit } from "../../base/duration.ts";
+import { addKnown, type Call, type CallSink, CallStage, type Note, omit, remarkAt } from "../../model/call.ts";
+import { labelOf } from "../../model/symbols.ts";
+import { PerTask, type Task } from "../../model/task.ts";
+import { DeferredStack } from "../filter/keep-with-callers.ts";
+
+/** A lock that takes this long was contended, and may be the very answer that the reader is after. */
+const SLOW_NOISE_NS = 100_000;
+
+/** The siblings that make up one interrupt: irq_enter_rcu, the handler and irq_exit_rcu. */
+interface Interrupt {
+  readonly first: Call;
+  handler: Call;
+  calls: number;
+  ns: number | null;
+  /** How many of its calls are open. */
+  depth: number;
+}
+
+class BriefStack extends DeferredStack {
+  interrupt: Interrupt | null = null;
+}
+
+const isBracket = ({ fn }: Call): boolean => fn?.baseName.startsWith("irq_e") === true;
+
+/** Shrinks each interrupt to one line, and drops lock, RCU and preemption noise, counting it on the call that it was in. */
+export class Brief extends CallStage {
+  private readonly shrinksOutermost: boolean;
+  private readonly unit: Unit;
+  private readonly stacks = new PerTask(() => new BriefStack());
+
+  /** An outermost interrupt must stay whole where it is what the user has selected. */
+  constructor(shrinksOutermost: boolean, unit: Unit, next: CallSink) {
+    super(next);
+    this.shrinksOutermost = shrinksOutermost;
+    this.unit = unit;
+  }
+
+  override enter(call: Call): void {
+    const stack = this.stacks.get(call.task);
+    const isOutermost = stack.calls.length === 0;
+    if (stack.interrupt?.depth === 0 && !this.continuesInterrupt(stack.interrupt, call)) this.endInterrupt(stack);
+    if (stack.interrupt === null && call.isInterrupt && (this.shrinksOutermost || !isOutermost)) {
+      stack.interrupt = { first: call, handler: call, calls: 0, ns: 0, depth: 0 };
+    }
+    if (stack.interrupt !== null) {
+      if (stack.interrupt.depth++ === 0 && !isBracket(call)) stack.interrupt.handler = call;
+      stack.interrupt.calls++;
+      return;
+    }
+    const isInNoise = stack.shown < stack.calls.length;
+    stack.calls.push(call);
+    if (isOutermost || (!isInNoise && call.fn?.role !== "noise")) stack.reveal(this.next);
+  }
+
+  override leave(call: Call): void {
+    const stack = this.stacks.get(call.task);
+    const { interrupt } = stack;
+    if (interrupt !== null && interrupt.depth > 0) {
+      if (--interrupt.depth > 0) return;
+      interrupt.ns = addKnown(interrupt.ns, call.durationNs);
+      if (call.fn?.baseName.startsWith("irq_exit")) this.endInterrupt(stack);
+      return;
+    }
+    this.endInterrupt(stack);
+    if (call.leastNs >= SLOW_NOISE_NS || call.exit === "open") stack.reveal(this.next);
+    const outer = stack.calls.at(-2);
+    if (!stack.pop(this.next) && outer !== undefined) omit(outer.shortened, call.weight, call.durationNs);
+  }
+
+  override note(note: Note): void {
+    const stack = this.stacks.get(note.task);
+    if (stack.interrupt?.depth === 0) this.endInterrupt(stack);
+    // An event in an interrupt, such as a wakeup, stands just before the interrupt's line.
+    note.level = stack.interrupt?.first.level ?? note.level;
+    stack.reveal(this.next);
+    this.next.note(note);
+  }
+
+  override pause(task: Task): void {
+    const stack = this.stacks.peek(task);
+    if (stack?.interrupt?.depth === 0) this.endInterrupt(stack);
+    if (stack?.calls.length === 0 && stack.interrupt === null) this.stacks.delete(task);
+    this.next.pause(task);
+  }
+
+  override finish(): void {
+    for (const stack of this.stacks.values()) this.endInterrupt(stack);
+    this.next.finish();
+  }
+
+  private continuesInterrupt({ first, handler }: Interrupt, call: Call): boolean {
+    if (!call.isInterrupt || call.level !== first.level || call.fn?.baseName.startsWith("irq_enter")) return false;
+    // Two handlers in a row are two interrupts. The flags column also marks the helpers that stand around one.
+    return isBracket(call) || isBracket(handler) || call.fn?.role !== "interrupt";
+  }
+
+  private endInterrupt(stack: BriefStack): void {
+    if (stack.interrupt === null) return;
+    const { first, handler, calls, ns } = stack.interrupt;
+    stack.interrupt = null;
+    stack.reveal(this.next);
+    const text = `interrupt ${labelOf(handler.fn)}: ${plural(calls, "call")}, ${formatDuration(ns, this.unit)}`;
+    this.next.note(remarkAt(first, first.level, text));
+  }
+}

@@ -1,0 +1,173 @@
+import { formatDuration, type Unit } from "../../base/duration.ts";
+import { errnoOf } from "../../kernel/errno.ts";
+import { addKnown, type Call, type CallSink, CallStage, type Note, omit, remarkAt } from "../../model/call.ts";
+import { PerTask, type Task } from "../../model/task.ts";
+
+/** The longest sequence of siblings whose repeats are found. */
+const MAX_PERIOD = 8;
+/** A call with more lines than this, once folded, is printed as it goes and is not compared with its siblings. */
+const MAX_HELD_ITEMS = 2000;
+
+/** A call with its children, a sequence of calls that repeats, or a note. Items that are alike have the same hash. */
+interface Item {
+  readonly call: Call | null;
+  readonly note: Note | null;
+  readonly items: Item[];
+  repeats: number;
+  hash: number;
+  readonly size: number;
+}
+
+interface Frame {
+  readonly call: Call | null;
+  readonly items: Item[];
+}
+
+class FoldStack {
+  /** The first stands for the level of the outermost calls. */
+  readonly frames: Frame[] = [{ call: null, items: [] }];
+  /** How many frames have been passed on. */
+  opened = 1;
+  size = 0;
+}
+
+function makeItem(call: Call | null, note: Note | null, items: Item[]): Item {
+  const hash = items.reduce((sum, item) => (Math.imul(sum, 31) + item.hash + item.repeats) | 0, call?.fn?.id ?? -1);
+  return { call, note, items, repeats: 1, hash, size: items.reduce((sum, { size }) => sum + size, 1) };
+}
+
+function alike(a: Item | undefined, b: Item | undefined): boolean {
+  if (a === undefined || b === undefined || a.hash !== b.hash || a.repeats !== b.repeats) return false;
+  if (a.note !== null || b.note !== null || a.items.length !== b.items.length) return false;
+  const [x, y] = [a.call, b.call];
+  if (x === null || y === null ? x !== y : !callsAlike(x, y)) return false;
+  return a.items.every((item, index) => alike(item, b.items[index]));
+}
+
+function callsAlike(a: Call, b: Call): boolean {
+  const sameEnds = a.entry === b.entry && a.exit === b.exit && (a.durationNs === null) === (b.durationNs === null);
+  return a.fn !== null && a.fn === b.fn && a.level === b.level && sameEnds && errnoOf(a.retval) === errnoOf(b.retval);
+}
+
+function merge(into: Item, item: Item): void {
+  const [a, b] = [into.call, item.call];
+  if (a !== null && b !== null) {
+    for (const time of ["durationNs", "selfNs", "offCpuNs", "irqNs"] as const) a[time] = addKnown(a[time], b[time]);
+    for (const text of ["args", "retval", "caller"] as const) if (a[text] !== b[text]) a[text] = null;
+    a.childNs += b.childNs;
+    a.shortened.repeats += b.shortened.repeats;
+    omit(a.shortened, b.shortened.omittedCalls, b.shortened.omittedNs);
+  }
+  for (const [index, child] of into.items.entries()) merge(child, item.items[index] as Item);
+}
+
+/** Folds the end of `items` into what it repeats, if it does. Gives how many items that has done away with. */
+function foldTail(items: Item[]): number {
+  for (let period = 1; period <= MAX_PERIOD && period < items.length; period++) {
+    const start = items.length - period;
+    const before = items[start - 1] as Item;
+    const isSequence = before.call === null && before.items.length === period;
+    const extendsSequence = isSequence && before.items.every((item, index) => alike(item, items[start + index]));
+    if (!extendsSequence && !items.slice(start).every((item, index) => alike(item, items[start - period + index])))
+      continue;
+    const tail = items.splice(start);
+    const sequence = extendsSequence ? before : makeItem(null, null, items.splice(start - period));
+    if (!extendsSequence) items.push(sequence);
+    sequence.repeats++;
+    for (const [index, item] of tail.entries()) merge(sequence.items[index] as Item, item);
+    return tail.reduce((sum, { size }) => sum + size, extendsSequence ? 0 : -1) + foldTail(items);
+  }
+  return 0;
+}
+
+const callsOf = (item: Item): Call[] => (item.call === null ? item.items.flatMap(callsOf) : [item.call]);
+
+/** Makes one of repeated siblings, and of repeated sequences of them, with their count and their total time. */
+export class Fold extends CallStage {
+  private readonly foldsOutermost: boolean;
+  private readonly unit: Unit;
+  private readonly stacks = new PerTask(() => new FoldStack());
+
+  constructor(foldsOutermost: boolean, unit: Unit, next: CallSink) {
+    super(next);
+    this.foldsOutermost = foldsOutermost;
+    this.unit = unit;
+  }
+
+  override enter(call: Call): void {
+    this.stacks.get(call.task).frames.push({ call, items: [] });
+  }
+
+  override leave(call: Call): void {
+    const stack = this.stacks.get(call.task);
+    const { items } = stack.frames.pop() as Frame;
+    if (stack.opened <= stack.frames.length) {
+      this.add(stack, makeItem(call, null, items));
+      return;
+    }
+    stack.opened--;
+    this.emitAll(stack, items);
+    this.next.leave(call);
+  }
+
+  override note(note: Note): void {
+    this.add(this.stacks.get(note.task), makeItem(null, note, []));
+  }
+
+  override pause(task: Task): void {
+    const stack = this.stacks.peek(task);
+    if (stack !== undefined) this.emitAll(stack, (stack.frames[stack.opened - 1] as Frame).items);
+    if (stack?.frames.length === 1) this.stacks.delete(task);
+    this.next.pause(task);
+  }
+
+  override flush(): void {
+    for (const stack of this.stacks.values()) this.spill(stack);
+    this.next.flush();
+  }
+
+  override finish(): void {
+    for (const stack of this.stacks.values()) this.spill(stack);
+    this.next.finish();
+  }
+
+  private add(stack: FoldStack, item: Item): void {
+    const { items } = stack.frames.at(-1) as Frame;
+    items.push(item);
+    stack.size += 1 - foldTail(items);
+    if (stack.frames.length === 1 && (!this.foldsOutermost || item.note !== null)) this.emitAll(stack, items);
+    else if (stack.size > MAX_HELD_ITEMS) this.spill(stack);
+  }
+
+  private spill(stack: FoldStack): void {
+    for (const [index, { call, items }] of stack.frames.entries()) {
+      if (index === stack.opened && call !== null) {
+        this.next.enter(call);
+        stack.opened++;
+      }
+      this.emitAll(stack, items);
+    }
+    stack.size = 0;
+  }
+
+  private emitAll(stack: FoldStack, items: Item[]): void {
+    for (const item of items.splice(0)) {
+      stack.size -= item.size;
+      this.emit(item);
+    }
+  }
+
+  private emit(item: Item): void {
+    const { call, note, items, repeats } = item;
+    if (note !== null) this.next.note(note);
+    else if (call !== null) this.next.enter(call);
+    else if (items.length > 1) {
+      const calls = callsOf(item);
+      const total = formatDuration(calls.map(({ durationNs }) => durationNs).reduce(addKnown), this.unit);
+      const first = calls[0] as Call;
+      this.next.note(remarkAt(first, first.level, `next ${calls.length} calls in turn, ${repeats} times: ${total}`));
+    }
+    for (const child of items) this.emit(child);
+    if (call !== null) this.next.leave(call);
+  }
+}

@@ -1,0 +1,35 @@
+import { UsageError } from "./errors.ts";
+
+export const UNITS = ["ns", "us", "ms", "auto"] as const;
+export type Unit = (typeof UNITS)[number];
+
+const NS_PER = { ns: 1, us: 1e3, ms: 1e6, s: 1e9 } as const;
+
+/** Exact, without trailing zeros. */
+function inUnit(ns: number, unit: keyof typeof NS_PER): string {
+  const whole = Math.floor(ns / NS_PER[unit]);
+  // The leading 1 keeps the fraction's zeros in place.
+  let fraction = NS_PER[unit] + (ns - whole * NS_PER[unit]);
+  while (fraction % 10 === 0 && fraction > 0) fraction /= 10;
+  return fraction === 1 ? `${whole}${unit}` : `${whole}.${String(fraction).slice(1)}${unit}`;
+}
+
+/** `auto` rounds to three digits in the unit that suits them. The others are exact. Unknown is `?`. */
+export function formatDuration(ns: number | null, unit: Unit = "auto"): string {
+  if (ns === null) return "?";
+  if (ns < 0) return `-${formatDuration(-ns, unit)}`;
+  if (unit !== "auto") return inUnit(Math.round(ns), unit);
+  let step = 1;
+  while (ns >= 1000 * step && step < NS_PER.s) step *= 10;
+  const rounded = Math.round(ns / step) * step;
+  return inUnit(rounded, rounded < 1e3 ? "ns" : rounded < 1e6 ? "us" : rounded < 1e9 ? "ms" : "s");
+}
+
+export function parseDuration(text: string): number {
+  const [, amount, unit] = /^(\d+\.?\d*|\.\d+) ?(ns|us|µs|ms|s)$/.exec(text) ?? (text === "0" ? ["", "0", "ns"] : []);
+  if (unit === undefined)
+    throw new UsageError(`"${text}" is not a time; give a number and a unit, such as 100us or 1.5ms`);
+  return Math.round(Number(amount) * NS_PER[unit.replace("µ", "u") as keyof typeof NS_PER]);
+}
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,0 +1,28 @@
+import { UsageError } from "./errors.ts";
+
+const MAX_GLOB_LENGTH = 1024;
+
+/** `*`, `?` and `[a-z]`. Unlike in a path, `*` also matches `/`, which task names have. */
+export function globMatcher(glob: string): (text: string) => boolean {
+  if (glob.length > MAX_GLOB_LENGTH) throw new UsageError(`a pattern is longer than ${MAX_GLOB_LENGTH} characters`);
+  // A bracket after a space is a module, as in "ext4_* [ext4]", or part of a task's name.
+  const source = glob.replace(/(?<! )\[(!?)([\w-]+)\]|[\\^$.|+(){}[\]?]/g, (token, not: string, set?: string) => {
+    if (set !== undefined)
+      return `[${not ? "^" : ""}${set.replace(/(.)-(.)/g, (range, a, b) => (a <= b ? range : ""))}]`;
+    return token === "?" ? "." : `\\${token}`;
+  });
+  // Each piece between stars is found once, from the left. One expression with all the stars could backtrack for long.
+  const parts = source.split("*");
+  const pieces = parts.map(
+    (part, index) => new RegExp(`${index === 0 ? "^" : ""}${part}${index === parts.length - 1 ? "$" : ""}`, "gs"),
+  );
+  return (text) => {
+    let at = 0;
+    return pieces.every((piece) => {
+      piece.lastIndex = at;
+      const found = piece.test(text);
+      at = piece.lastIndex;
+      return found;
+    });
+  };
+}

@@ -1,0 +1,52 @@
+import type { Call } from "../../model/call.ts";
+import type { Clock } from "../../model/clock.ts";
+
+/** One call, as `fgraph export --format jsonl` prints it. Unknown is null. docs/exports.md describes the fields. */
+export interface CallInfo {
+  name: string | null;
+  module: string | null;
+  pid: number | null;
+  comm: string | null;
+  cpu: number | null;
+  depth: number;
+  parent: string | null;
+  startNs: number | null;
+  endNs: number | null;
+  durationNs: number | null;
+  selfNs: number | null;
+  offCpuNs: number | null;
+  irqNs: number | null;
+  args: string | null;
+  retval: string | null;
+  state: "complete" | "no-entry" | "no-return";
+  /** The trace names this function only as the caller of others. */
+  inferred: boolean;
+}
+
+export function stateOf({ entry, exit }: Call): CallInfo["state"] {
+  if (exit !== "returned") return "no-return";
+  return entry === "seen" ? "complete" : "no-entry";
+}
+
+export function callInfo(call: Call, clock: Clock): CallInfo {
+  const { fn, task } = call;
+  return {
+    name: fn?.name ?? null,
+    module: fn?.module ?? null,
+    pid: task.pid,
+    comm: call.comm ?? task.comm,
+    cpu: call.cpu,
+    depth: call.depth,
+    parent: call.parent?.name ?? null,
+    startNs: clock.absoluteNs(call.startNs),
+    endNs: clock.absoluteNs(call.endNs),
+    durationNs: call.durationNs,
+    selfNs: call.selfNs,
+    offCpuNs: call.offCpuNs,
+    irqNs: call.irqNs,
+    args: call.args,
+    retval: call.retval,
+    state: stateOf(call),
+    inferred: call.entry === "inferred",
+  };
+}

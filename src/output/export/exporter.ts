@@ -1,0 +1,12 @@
+import type { CallSink } from "../../model/call.ts";
+import type { Trace } from "../../model/trace.ts";
+import type { ByteBuffer } from "../byte-buffer.ts";
+
+/** Takes calls, and may write to the output as they come. */
+export interface Exporter {
+  readonly sink: CallSink;
+  /** What is left to write once the sink has finished. */
+  rest(): Iterable<string | Uint8Array>;
+}
+
+export type CreateExporter = (trace: Trace, out: ByteBuffer, title: string) => Exporter;

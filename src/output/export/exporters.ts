@@ -1,0 +1,10 @@
+import type { CreateExporter } from "./exporter.ts";
+
+/** Each is loaded only when it is used. */
+export const EXPORTERS = {
+  jsonl: async () => (await import("./jsonl.ts")).jsonl,
+  folded: async () => (await import("./folded.ts")).folded,
+  chrome: async () => (await import("./chrome.ts")).chrome,
+  speedscope: async () => (await import("./speedscope.ts")).speedscope,
+  pprof: async () => (await import("./pprof.ts")).pprof,
+} satisfies Record<string, () => Promise<CreateExporter>>;

@@ -1,0 +1,19 @@
+import { PathTree } from "../../analysis/profile/path-tree.ts";
+import { WEIGHED_BY_CALLS, weigh } from "../../analysis/profile/weights.ts";
+import { printable } from "../printable.ts";
+import type { CreateExporter } from "./exporter.ts";
+
+/** `a;b;c 1200`: each call path with its self time in nanoseconds, as flamegraph.pl and inferno read it. */
+export const folded: CreateExporter = ({ diagnostics }) => {
+  const tree = new PathTree(false);
+  function* rest(): Generator<string> {
+    if (!tree.hasDurations) diagnostics.notices.add(WEIGHED_BY_CALLS);
+    const path: string[] = [];
+    for (const { node, depth, self } of weigh(tree)) {
+      path.length = depth;
+      path.push(printable(node.fn?.name ?? "?").replaceAll(";", ":"));
+      if (self > 0) yield `${path.join(";")} ${self}\n`;
+    }
+  }
+  return { sink: tree, rest };
+};

@@ -1,0 +1,143 @@
+import { fitInto } from "../../analysis/profile/weights.ts";
+import { type Call, CallConsumer } from "../../model/call.ts";
+import { PerTask } from "../../model/task.ts";
+import type { Trace } from "../../model/trace.ts";
+
+/** Past this many held calls, the open ones are placed without knowing their durations. */
+const MAX_HELD_CALLS = 20_000;
+
+/** Takes each task's calls top-down. Siblings never overlap, and no child outlasts its parent. */
+export interface SliceSink {
+  /** `endNs` is null for a call that is placed before it has returned. */
+  begin(call: Call, startNs: number, endNs: number | null): void;
+  end(call: Call, endNs: number, wasKnown: boolean): void;
+}
+
+interface Slice {
+  readonly call: Call;
+  children: Slice[];
+  lengthNs: number;
+  /** Set once it has been begun while still open. */
+  startNs: number | null;
+}
+
+interface Track {
+  readonly open: Slice[];
+  /** Nothing more may begin before this. */
+  cursorNs: number | null;
+}
+
+/**
+ * Lays calls out on a time axis. Timestamps are cut to microseconds and come from another clock reading than
+ * durations, so a child can seem to end after its parent. Durations are kept, and start times give way.
+ */
+export class Timeline extends CallConsumer {
+  private readonly trace: Trace;
+  private readonly sink: SliceSink;
+  private readonly tracks = new PerTask<Track>(() => ({ open: [], cursorNs: null }));
+  private readonly holding = new Map<Track, number>();
+  private held = 0;
+  private hasDurations = false;
+
+  constructor(trace: Trace, sink: SliceSink) {
+    super();
+    this.trace = trace;
+    this.sink = sink;
+  }
+
+  override enter(call: Call): void {
+    this.tracks.get(call.task).open.push({ call, children: [], lengthNs: 0, startNs: null });
+  }
+
+  override leave(call: Call): void {
+    const track = this.tracks.get(call.task);
+    const slice = track.open.pop() as Slice;
+    this.hasDurations ||= call.durationNs !== null;
+    if (slice.startNs !== null) {
+      this.placeInTurn(track, slice.children);
+      track.cursorNs = Math.max(track.cursorNs ?? 0, slice.startNs + (call.durationNs ?? 0));
+      this.sink.end(call, track.cursorNs, false);
+      return;
+    }
+    slice.lengthNs = call.durationNs ?? spanOf(slice);
+    const outer = track.open.at(-1);
+    if (outer === undefined || outer.startNs !== null) {
+      this.placeInTurn(track, [slice]);
+      return;
+    }
+    outer.children.push(slice);
+    this.holding.set(track, (this.holding.get(track) ?? 0) + 1);
+    if (++this.held > MAX_HELD_CALLS) for (const holder of this.holding.keys()) this.spill(holder);
+  }
+
+  override finish(): void {
+    const { clock, diagnostics } = this.trace;
+    if (!this.hasDurations)
+      diagnostics.notices.add("the trace has no durations, so a call is only as long as the entries beneath it show");
+    else if (clock.firstNs === null) {
+      diagnostics.notices.add(
+        "the trace has no timestamps, so each task's calls were laid end to end from their durations",
+      );
+    }
+  }
+
+  private spill(track: Track): void {
+    for (const slice of track.open) {
+      if (slice.startNs === null) {
+        slice.startNs = this.startOf(track, slice);
+        track.cursorNs = slice.startNs;
+        this.sink.begin(slice.call, slice.startNs, null);
+      }
+      this.placeInTurn(track, slice.children.splice(0));
+    }
+  }
+
+  private startOf({ cursorNs }: Track, slice: Slice): number {
+    const wantedNs = wantedStart(slice) ?? cursorNs ?? 0;
+    return cursorNs === null ? wantedNs : Math.max(cursorNs, wantedNs);
+  }
+
+  private placeInTurn(track: Track, slices: readonly Slice[]): void {
+    this.held -= this.holding.get(track) ?? 0;
+    this.holding.delete(track);
+    for (const slice of slices) {
+      const startNs = this.startOf(track, slice);
+      this.place(slice, startNs, slice.lengthNs);
+      track.cursorNs = startNs + slice.lengthNs;
+    }
+  }
+
+  private place({ call, children }: Slice, startNs: number, lengthNs: number): void {
+    const endNs = startNs + lengthNs;
+    this.sink.begin(call, startNs, endNs);
+    const lengths = fitInto(
+      lengthNs,
+      children.map((child) => child.lengthNs),
+    );
+    let latestNs = lengths.reduce((rest, length) => rest - length, endNs);
+    let cursorNs = startNs;
+    for (const [index, child] of children.entries()) {
+      const length = lengths[index] ?? 0;
+      const childStartNs = Math.min(latestNs, Math.max(cursorNs, wantedStart(child) ?? cursorNs));
+      this.place(child, childStartNs, length);
+      cursorNs = childStartNs + length;
+      latestNs += length;
+    }
+    this.sink.end(call, endNs, true);
+  }
+}
+
+function wantedStart({ call, children: [first] }: Slice): number | null {
+  if (call.durationNs !== null || call.startNs !== null) return call.placedStartNs;
+  return first === undefined ? call.endNs : wantedStart(first);
+}
+
+/** A call without a duration is drawn just long enough for what is beneath it. */
+function spanOf(slice: Slice): number {
+  const sumNs = slice.children.reduce((sum, { lengthNs }) => sum + lengthNs, 0);
+  const last = slice.children.at(-1);
+  const [startNs, lastStartNs] = [wantedStart(slice), last === undefined ? null : wantedStart(last)];
+  return startNs === null || lastStartNs === null
+    ? sumNs
+    : Math.max(sumNs, lastStartNs + (last?.lengthNs ?? 0) - startNs);
+}

@@ -1,0 +1,175 @@
+import type { Call, CallSink, Note } from "../../model/call.ts";
+import { PerTask, type Task } from "../../model/task.ts";
+import { ByteBuffer } from "../byte-buffer.ts";
+import type { Section, Sections } from "./sections.ts";
+import type { Style } from "./style.ts";
+
+/** A close this many lines after its open is on another screen, and so carries its name. */
+const FAR_LINES = 20;
+const MAX_RUN_BYTES = 64 * 1024;
+const MAX_SPARE_RUNS = 64;
+
+const NO_CALLS: readonly Call[] = [];
+
+export interface WriterOptions {
+  /** Hold each task's lines, to print them in runs. Otherwise a run ends at the first line of another task. */
+  readonly holdsRuns: boolean;
+  /** Whether a task that changes CPU gets a separator. */
+  readonly followsCpu: boolean;
+}
+
+/** One task's lines. */
+class TaskLines {
+  readonly task: Task;
+  /** The calls whose opening lines have been written, and how many lines the task had by each. */
+  readonly calls: Call[] = [];
+  readonly openedAt: number[] = [];
+  /** Entered, but not yet known to be more than one line. */
+  pending: Call | null = null;
+  lines = 0;
+  section: Section | null = null;
+  /** The lines that are held, and what their separator is to say. */
+  run: ByteBuffer | null = null;
+  runStart = 0;
+  comm: string | null = null;
+  cpu: number | null = null;
+  context = NO_CALLS;
+
+  constructor(task: Task) {
+    this.task = task;
+  }
+}
+
+/** Decides which lines a graph has and in what order: it makes one line of a childless call, and gathers runs. */
+export class GraphWriter implements CallSink {
+  private readonly style: Style;
+  private readonly sections: Sections;
+  private readonly options: WriterOptions;
+  private readonly byTask = new PerTask((task) => new TaskLines(task));
+  private readonly spareRuns: ByteBuffer[] = [];
+  private readonly lead = new ByteBuffer();
+  private latest: TaskLines | null = null;
+
+  constructor(style: Style, sections: Sections, options: WriterOptions) {
+    this.style = style;
+    this.sections = sections;
+    this.options = options;
+  }
+
+  enter(call: Call): void {
+    const taskLines = this.linesOf(call.task);
+    if (taskLines.pending !== null) this.open(taskLines, taskLines.pending);
+    taskLines.pending = call;
+  }
+
+  leave(call: Call): void {
+    const taskLines = this.linesOf(call.task);
+    if (taskLines.pending === call) {
+      taskLines.pending = null;
+      this.style.leaf(this.nextLine(taskLines, call, call.endCpu ?? call.cpu), call);
+    } else {
+      const out = this.nextLine(taskLines, call, call.endCpu);
+      taskLines.calls.pop();
+      const openedAt = taskLines.openedAt[taskLines.calls.length] as number;
+      this.style.close(out, call, openedAt <= taskLines.runStart || taskLines.lines - openedAt > FAR_LINES);
+    }
+    this.endLine(taskLines);
+  }
+
+  leaf(call: Call): void {
+    const taskLines = this.linesOf(call.task);
+    if (taskLines.pending !== null) this.open(taskLines, taskLines.pending);
+    this.style.leaf(this.nextLine(taskLines, call, call.endCpu ?? call.cpu), call);
+    this.endLine(taskLines);
+  }
+
+  note(note: Note): void {
+    const taskLines = this.linesOf(note.task);
+    if (taskLines.pending !== null) this.open(taskLines, taskLines.pending);
+    this.style.note(this.nextLine(taskLines, note, note.cpu), note);
+    this.endLine(taskLines);
+  }
+
+  pause(task: Task): void {
+    const taskLines = this.byTask.peek(task);
+    if (taskLines === undefined) return;
+    this.endRun(taskLines);
+    if (taskLines.calls.length === 0 && taskLines.pending === null) this.byTask.delete(task);
+  }
+
+  flush(): void {
+    for (const taskLines of this.byTask.values()) this.endLines(taskLines);
+  }
+
+  finish(): void {
+    this.flush();
+  }
+
+  private linesOf(task: Task): TaskLines {
+    const taskLines = this.byTask.get(task);
+    if (!this.options.holdsRuns && taskLines !== this.latest) {
+      if (this.latest !== null) this.endLines(this.latest);
+      this.latest = taskLines;
+    }
+    return taskLines;
+  }
+
+  private open(taskLines: TaskLines, call: Call): void {
+    taskLines.pending = null;
+    // A call without an entry has the CPU of its return, which need not be that of its first lines.
+    this.style.open(this.nextLine(taskLines, call, call.entry === "seen" ? call.cpu : null), call);
+    taskLines.openedAt[taskLines.calls.length] = taskLines.lines;
+    taskLines.calls[taskLines.calls.length] = call;
+  }
+
+  /** `cpu` is null for a line that is on no CPU in particular. */
+  private nextLine(taskLines: TaskLines, subject: Call | Note, cpu: number | null): ByteBuffer {
+    if (cpu !== taskLines.cpu && cpu !== null && (this.options.followsCpu || taskLines.cpu === null)) {
+      if (taskLines.cpu !== null) this.endRun(taskLines);
+      taskLines.cpu = cpu;
+    }
+    const run = taskLines.run ?? this.beginRun(taskLines, subject);
+    this.style.runCpu = taskLines.cpu ?? subject.cpu;
+    taskLines.lines++;
+    return run;
+  }
+
+  private beginRun(taskLines: TaskLines, subject: Call | Note): ByteBuffer {
+    if (taskLines.calls.length === 0) taskLines.section = this.sections.sectionOf(subject);
+    taskLines.runStart = taskLines.lines;
+    taskLines.comm = subject.comm;
+    taskLines.context = taskLines.calls.length === 0 ? NO_CALLS : [...taskLines.calls];
+    taskLines.run = this.spareRuns.pop() ?? new ByteBuffer();
+    return taskLines.run;
+  }
+
+  private endLine(taskLines: TaskLines): void {
+    if (taskLines.calls.length === 0 || (taskLines.run?.length ?? 0) > MAX_RUN_BYTES) this.endRun(taskLines);
+  }
+
+  private endLines(taskLines: TaskLines): void {
+    if (taskLines.pending !== null) this.open(taskLines, taskLines.pending);
+    this.endRun(taskLines);
+  }
+
+  private endRun(taskLines: TaskLines): void {
+    const { run, section, task } = taskLines;
+    if (run === null || section === null) return;
+    const { last } = section;
+    const cpu = taskLines.cpu ?? task.cpu;
+    const comm = taskLines.comm ?? task.comm;
+    if (last === null || last.task !== task || (last.cpu !== cpu && this.options.followsCpu)) {
+      const { lead, style } = this;
+      lead.length = 0;
+      if (last === null && section.heading !== null) style.heading(lead, section.heading);
+      section.last = { task, comm, cpu };
+      style.separator(lead, section.last, last);
+      if (taskLines.context.length > 0) style.context(lead, taskLines.context);
+      section.write(lead.contents());
+    }
+    section.write(run.contents());
+    run.length = 0;
+    taskLines.run = null;
+    if (this.spareRuns.length < MAX_SPARE_RUNS) this.spareRuns.push(run);
+  }
+}

@@ -1,0 +1,89 @@
+import { formatDuration, type Unit } from "../../base/duration.ts";
+import type { Bucket } from "../../base/histogram.ts";
+import { printable, toJson } from "../printable.ts";
+
+export type TableFormat = "text" | "json" | "csv";
+
+export interface TableColumn<Row> {
+  readonly header: string;
+  readonly cell: (row: Row, unit: Unit) => string;
+  readonly isText?: boolean;
+}
+
+type KeyOf<Row, Value> = { [Key in keyof Row]-?: Row[Key] extends Value ? Key : never }[keyof Row];
+
+export const timeColumn = <Row>(header: string, key: KeyOf<Row, number | null>): TableColumn<Row> => ({
+  header,
+  cell: (row, unit) => formatDuration(row[key] as number | null, unit),
+});
+
+export const countColumn = <Row>(header: string, key: KeyOf<Row, number | null | undefined>): TableColumn<Row> => ({
+  header,
+  cell: (row) => String(row[key] ?? "?"),
+});
+
+export const textColumn = <Row>(header: string, text: (row: Row) => string): TableColumn<Row> => ({
+  header,
+  cell: (row) => printable(text(row)),
+  isText: true,
+});
+
+/** Aligned columns. Names go last, so that a long one moves nothing. */
+export function* textTable<Row>(
+  columns: readonly TableColumn<Row>[],
+  rows: readonly Row[],
+  unit: Unit,
+): Generator<string> {
+  const lines = [columns.map(({ header }) => header), ...rows.map((row) => columns.map(({ cell }) => cell(row, unit)))];
+  const widths = columns.map((_, index) =>
+    lines.reduce((width, cells) => Math.max(width, cells[index]?.length ?? 0), 0),
+  );
+  if (columns.at(-1)?.isText) widths[columns.length - 1] = 0;
+  for (const cells of lines) {
+    const padded = cells.map((cell, index) => cell[columns[index]?.isText ? "padEnd" : "padStart"](widths[index] ?? 0));
+    yield `${padded.join("  ").trimEnd()}\n`;
+  }
+}
+
+/** `{"rows": [...]}`, with any other fields before the rows. */
+export function* jsonTable(rows: Iterable<object>, others: object = {}): Generator<string> {
+  yield toJson({ ...others, rows: [] }).slice(0, -2);
+  let comma = "";
+  for (const row of rows) {
+    yield `${comma}${toJson(row)}`;
+    comma = ",";
+  }
+  yield "]}\n";
+}
+
+function csvCell(value: unknown): string {
+  if (typeof value !== "string") return value === null || value === undefined ? "" : String(value);
+  // A spreadsheet would run a name such as =cmd() as a formula.
+  const text = printable(value).replace(/^(?=\s*[=+\-@])/, "'");
+  return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+/** Unknown is an empty cell. */
+export function* csvTable<Row>(
+  keys: readonly (keyof Row & string)[],
+  rows: Iterable<Row>,
+  hasHeader = true,
+): Generator<string> {
+  if (hasHeader) yield `${keys.join(",")}\n`;
+  for (const row of rows) yield `${keys.map((key) => csvCell(row[key])).join(",")}\n`;
+}
+
+export const SUMMARY_KEYS = ["count", "totalNs", "minNs", "meanNs", "p50Ns", "p95Ns", "p99Ns", "maxNs"] as const;
+
+const BAR_WIDTH = 40;
+
+export function histogramTable(buckets: readonly Bucket[]): Generator<string> {
+  const most = Math.max(...buckets.map(({ count }) => count));
+  const columns = [
+    timeColumn<Bucket>("from", "fromNs"),
+    timeColumn<Bucket>("below", "toNs"),
+    countColumn<Bucket>("count", "count"),
+    textColumn<Bucket>("", ({ count }) => `|${"#".repeat(Math.ceil((count * BAR_WIDTH) / most))}`),
+  ];
+  return textTable(columns, buckets, "auto");
+}

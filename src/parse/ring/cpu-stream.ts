@@ -1,0 +1,129 @@
+import { corrupt } from "../dat/bytes.ts";
+import type { Chunks } from "../dat/chunks.ts";
+
+const TYPE = { long: 0, padding: 29, extend: 30, absolute: 31 } as const;
+const DELTA_RANGE = 2 ** 27;
+const EVENTS_LOST = 1 << 31;
+const LOST_COUNT_STORED = 1 << 30;
+
+export interface PageFormat {
+  readonly littleEndian: boolean;
+  readonly pageSize: number;
+  /** The size of the kernel's long. */
+  readonly longSize: number;
+  /** Turns the ring buffer's clock into the trace's nanoseconds. */
+  readonly toNs: (ticks: bigint) => number;
+  readonly nsPerTick: number;
+}
+
+/** Walks the records in one CPU's ring buffer pages. This is the inner loop of reading a trace.dat. */
+export class CpuStream {
+  readonly cpu: number;
+  readonly buffer: number;
+  readonly chunks: Chunks;
+  /** The current record is `length` bytes at `start` of both `bytes` and `view`. */
+  bytes: Buffer = Buffer.alloc(0);
+  view: DataView = new DataView(new ArrayBuffer(0));
+  start = 0;
+  length = 0;
+  timeNs = 0;
+  /** Records were lost before the current one: this many, or null for an unknown number. */
+  lost: number | null = 0;
+  /** The task of the last record, kept here so that its name is looked up only when it changes. */
+  pid = -1;
+  comm: string | null = null;
+  private readonly format: PageFormat;
+  private nextPage = 0;
+  private at = 0;
+  private end = 0;
+  private baseTicks = 0n;
+  private baseNs = 0;
+  private ticks = 0;
+
+  constructor(cpu: number, buffer: number, chunks: Chunks, format: PageFormat) {
+    this.cpu = cpu;
+    this.buffer = buffer;
+    this.chunks = chunks;
+    this.format = format;
+  }
+
+  /** Moves to the next record. False at the end. */
+  advance(): boolean {
+    const { littleEndian, nsPerTick } = this.format;
+    for (;;) {
+      while (this.at + 4 > this.end) if (!this.turnPage()) return false;
+      const { view, at } = this;
+      const header = view.getInt32(at, littleEndian);
+      const type = littleEndian ? header & 31 : header >>> 27;
+      const delta = littleEndian ? header >>> 5 : header & (DELTA_RANGE - 1);
+      if (type === TYPE.long || type >= TYPE.padding) {
+        if (!this.readUnusual(type, delta)) continue;
+      } else {
+        this.start = at + 4;
+        this.length = type * 4;
+      }
+      this.at = this.start + this.length;
+      if (this.at > this.end) throw this.overrun();
+      this.ticks += delta;
+      this.timeNs = this.baseNs + (nsPerTick === 1 ? this.ticks : Math.floor(this.ticks * nsPerTick));
+      return true;
+    }
+  }
+
+  /** Says whether it was a record with data. */
+  private readUnusual(type: number, delta: number): boolean {
+    const { at } = this;
+    if (type === TYPE.padding && delta === 0) {
+      this.at = this.end;
+      return false;
+    }
+    if (at + 8 > this.end) throw this.overrun();
+    const word = this.view.getUint32(at + 4, this.format.littleEndian);
+    if (type === TYPE.long) {
+      if (word < 4 || word > this.end - at) throw this.overrun();
+      this.start = at + 8;
+      this.length = (word - 4 + 3) & ~3;
+      return true;
+    }
+    this.at = at + (type === TYPE.padding ? 4 + word : 8);
+    if (type === TYPE.padding) this.ticks += delta;
+    else if (type === TYPE.extend) this.ticks += word * DELTA_RANGE + delta;
+    // An absolute time has 59 bits, and keeps the top five of the one before.
+    else this.rebase(((this.baseTicks >> 59n) << 59n) | (BigInt(word) << 27n) | BigInt(delta));
+    return false;
+  }
+
+  private turnPage(): boolean {
+    const { littleEndian, pageSize, longSize } = this.format;
+    while (this.nextPage + pageSize > this.bytes.length) {
+      const chunk = this.chunks.next();
+      if (chunk === null) return false;
+      this.bytes = chunk;
+      this.view = new DataView(chunk.buffer, chunk.byteOffset, chunk.length);
+      this.nextPage = 0;
+    }
+    const page = this.nextPage;
+    this.nextPage += pageSize;
+    const lowHalf = littleEndian ? 0 : longSize - 4;
+    const commit = this.view.getInt32(page + 8 + lowHalf, littleEndian);
+    this.at = page + 8 + longSize;
+    this.end = this.at + (commit & (DELTA_RANGE - 1));
+    if (this.end > this.nextPage) throw this.overrun();
+    if (commit & EVENTS_LOST) {
+      const isCounted = commit & LOST_COUNT_STORED && this.end + longSize <= this.nextPage && this.lost !== null;
+      this.lost = isCounted ? (this.lost ?? 0) + this.view.getUint32(this.end + lowHalf, littleEndian) : null;
+    }
+    if (this.end > this.at) this.rebase(this.view.getBigUint64(page, littleEndian));
+    return true;
+  }
+
+  private rebase(ticks: bigint): void {
+    this.baseTicks = ticks;
+    this.baseNs = this.format.toNs(ticks);
+    this.ticks = 0;
+  }
+
+  private overrun(): Error {
+    return corrupt(`a record of CPU ${this.cpu} runs past the end of its page`);
+  }
+}

@@ -1,0 +1,13 @@
+import type { Filters } from "../analysis/filter/filter-options.ts";
+import { applyFilters } from "../analysis/filter/filters.ts";
+import type { CallSink } from "../model/call.ts";
+import type { RecordSink } from "../model/record.ts";
+import type { Trace } from "../model/trace.ts";
+import { type NestingOptions, nestRecords } from "../stack/nesting.ts";
+
+export type CallOptions = NestingOptions & Filters;
+
+/** The stages that every command on calls shares: records are nested, and the calls filtered. */
+export function callPipeline(trace: Trace, options: CallOptions, sink: CallSink): RecordSink {
+  return nestRecords(trace, options, applyFilters(trace, options, sink));
+}

@@ -1,0 +1,190 @@
+import { EventFeed, type EventSink } from "../analysis/latency/event-feed.ts";
+import { LatencyTable, type Split } from "../analysis/latency/latency-tally.ts";
+import { Pairing, type PairSink, type Unpaired, type Wait } from "../analysis/latency/pairing.ts";
+import type { PairingRules } from "../analysis/latency/pairing-rules.ts";
+import { type SlowOptions, SlowPairs } from "../analysis/latency/slow-pairs.ts";
+import type { TimedEvent } from "../analysis/latency/timed-event.ts";
+import { plural, type Unit } from "../base/duration.ts";
+import { UsageError } from "../base/errors.ts";
+import { suggest } from "../base/suggest.ts";
+import type { TraceRecord } from "../model/record.ts";
+import type { Trace } from "../model/trace.ts";
+import type { ByteBuffer } from "../output/byte-buffer.ts";
+import type { Heatmap } from "../output/latency/heatmap.ts";
+import { PairDescriber, type SlowPair } from "../output/latency/pair-text.ts";
+import { printable } from "../output/printable.ts";
+import { csvTable, jsonTable, type TableFormat } from "../output/table/table.ts";
+
+export interface LatencyOptions extends SlowOptions {
+  readonly format: TableFormat;
+  readonly unit: Unit;
+  readonly split: Split | null;
+  readonly intervalNs?: number | undefined;
+  readonly histogram: boolean;
+  readonly listsUnpaired: boolean;
+  readonly heatmap: Heatmap | null;
+}
+
+const REASONS: Record<Unpaired, string> = {
+  open: "still waiting at the end",
+  replaced: "replaced by a later start",
+  lost: "dropped at a loss",
+  "out of order": "with an end that lies before it",
+  evicted: "dropped to stay within --max-held",
+  cancelled: "of a task that exited",
+};
+
+/** Runs the pairing engine over a trace, and writes its tables and slow pairs to `out` as they become known. */
+export class Latency implements EventSink, PairSink {
+  readonly records = new EventFeed(this);
+  private readonly trace: Trace;
+  private readonly rules: PairingRules;
+  private readonly options: LatencyOptions;
+  private readonly out: ByteBuffer;
+  private readonly pairing: Pairing;
+  private readonly table: LatencyTable;
+  private readonly describer: PairDescriber;
+  private readonly slow: SlowPairs;
+  private readonly unpairedCounts = new Map<Unpaired, number>();
+  /** For JSON, where they are part of the table's object. */
+  private listed: { slow: SlowPair[]; unpaired: object[] } = { slow: [], unpaired: [] };
+  private intervalStartNs: number | null = null;
+  private tables = 0;
+
+  constructor(trace: Trace, rules: PairingRules, options: LatencyOptions, out: ByteBuffer) {
+    this.trace = trace;
+    this.rules = rules;
+    this.options = options;
+    this.out = out;
+    this.pairing = new Pairing(rules, options.maxHeld, this);
+    this.table = new LatencyTable(rules, options.split, options.histogram);
+    this.describer = new PairDescriber(trace, rules, options.unit);
+    this.slow = new SlowPairs(options, this.describer, (pair) =>
+      this.list(this.listed.slow, pair, this.describer.text(pair)),
+    );
+  }
+
+  see(record: TraceRecord): void {
+    this.slow.remember(record, () => this.pairing.oldestNs());
+  }
+
+  add(timed: TimedEvent): void {
+    this.intervalStartNs ??= timed.timeNs;
+    this.pairing.add(timed);
+  }
+
+  advance(timeNs: number): void {
+    this.slow.advance(timeNs);
+    const { intervalNs } = this.options;
+    if (intervalNs === undefined || this.intervalStartNs === null || timeNs < this.intervalStartNs + intervalNs) return;
+    this.writeTable(false);
+    this.intervalStartNs += Math.floor((timeNs - this.intervalStartNs) / intervalNs) * intervalNs;
+  }
+
+  lose(cpu: number | null): void {
+    this.pairing.lose(cpu);
+  }
+
+  pair(wait: Wait, end: TimedEvent): void {
+    this.table.pair(wait, end);
+    this.options.heatmap?.add(end.timeNs, end.timeNs - wait.start.timeNs);
+    this.slow.offer(wait, end);
+  }
+
+  unpaired(wait: Wait, reason: Unpaired): void {
+    if (reason === "cancelled") return;
+    this.table.unpaired(wait, reason);
+    this.unpairedCounts.set(reason, (this.unpairedCounts.get(reason) ?? 0) + 1);
+    if (!this.options.listsUnpaired) return;
+    const { start, step, key } = wait;
+    const line = this.describer.eventLine(start);
+    const entry = {
+      name: this.rules.rowName(start, step),
+      key,
+      startNs: this.trace.clock.absoluteNs(start.timeNs),
+      reason,
+      line,
+    };
+    this.list(this.listed.unpaired, entry, `unpaired (${reason}): ${printable(line)}\n`);
+  }
+
+  finish(): void {
+    if (!this.trace.diagnostics.hasRecords) return;
+    this.checkEvents();
+    this.slow.advance(Number.POSITIVE_INFINITY);
+    this.pairing.finish();
+    this.writeTable(true);
+    const counts = [...this.unpairedCounts];
+    if (counts.length === 0) return;
+    const total = plural(
+      counts.reduce((sum, [, count]) => sum + count, 0),
+      "unpaired start",
+    );
+    const reasons = counts.map(([reason, count]) => `${count} ${REASONS[reason]}`).join(", ");
+    this.trace.diagnostics.notices.add(
+      `${total}: ${reasons}${this.options.listsUnpaired ? "" : "; --unpaired lists them"}`,
+    );
+  }
+
+  private list<Entry>(entries: Entry[], entry: Entry, text: string): void {
+    if (this.options.format === "text") this.out.text(text);
+    else if (entries.length < this.options.maxHeld) entries.push(entry);
+    else this.trace.diagnostics.notices.add("the JSON lists only as many single pairs and starts as --max-held");
+  }
+
+  private writeTable(isLast: boolean): void {
+    const { format, unit, intervalNs, thanNs, slowest, listsUnpaired } = this.options;
+    const { clock } = this.trace;
+    const rows = this.table.takeRows();
+    if (rows.length === 0 && (!isLast || this.tables > 0) && this.listed.unpaired.length === 0) return;
+    const fromNs = intervalNs === undefined ? null : this.intervalStartNs;
+    const span = fromNs === null ? {} : { intervalStartNs: clock.absoluteNs(fromNs) };
+    if (format === "text" && fromNs !== null) {
+      this.out.text(
+        `${this.tables > 0 ? "\n" : ""}${clock.format(fromNs)} to ${clock.format(fromNs + (intervalNs ?? 0))}\n`,
+      );
+    }
+    this.slow.emitSlowest();
+    let lines = this.table.text(rows, unit);
+    if (format === "json") {
+      const { slow, unpaired } = this.listed;
+      lines = jsonTable(rows, {
+        ...span,
+        ...((thanNs ?? slowest) !== undefined && { slow }),
+        ...(listsUnpaired && { unpaired }),
+      });
+    } else if (format === "csv") {
+      const keys = [...(fromNs === null ? [] : (["intervalStartNs"] as const)), ...this.table.csvKeys()];
+      lines = csvTable(
+        keys,
+        rows.map((row) => ({ ...span, ...row })),
+        this.tables === 0,
+      );
+    }
+    for (const line of lines) this.out.text(line);
+    this.listed = { slow: [], unpaired: [] };
+    this.tables++;
+  }
+
+  private checkEvents(): void {
+    const { steps, needs } = this.rules;
+    const { eventNames, untimedEvents } = this.records;
+    const { notices } = this.trace.diagnostics;
+    const present = eventNames.size === 0 ? "it has no events" : `it has ${[...eventNames].sort().join(", ")}`;
+    if (untimedEvents > 0) {
+      notices.add(
+        `${plural(untimedEvents, "event")} without a timestamp cannot be paired; record with funcgraph-abstime, on a clock that counts time`,
+      );
+    } else if (needs !== undefined && steps.some((_, step) => !this.pairing.seenSteps.has(step))) {
+      notices.add(`this needs the events ${needs}, which the trace lacks; ${present}`);
+    }
+    if (needs !== undefined) return;
+    for (const step of steps) {
+      const missing = step.map(({ event }) => String(event)).filter((name) => !eventNames.has(name));
+      if (missing[0] === undefined) continue;
+      const message = `the trace has no event ${missing.join(", ")}; ${present}${suggest(missing[0], eventNames)}`;
+      if (missing.length === step.length) throw new UsageError(message);
+      notices.add(message);
+    }
+  }
+}

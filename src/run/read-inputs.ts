@@ -1,0 +1,126 @@
+import { performance } from "node:perf_hooks";
+import { TraceError } from "../base/errors.ts";
+import { type Input, nameOf } from "../input/byte-source.ts";
+import type { Architecture } from "../kernel/syscalls.ts";
+import type { RecordReader, RecordSink } from "../model/record.ts";
+import type { Trace } from "../model/trace.ts";
+import type { InputFormat } from "../parse/formats.ts";
+import { InputReader } from "../parse/input-reader.ts";
+import { MergedReader } from "../parse/merged-reader.ts";
+import { BannerTasks } from "../stack/banner-tasks.ts";
+
+export interface InputOptions {
+  readonly inputFormat?: InputFormat | undefined;
+  /** The machine that raw system call numbers are from. */
+  readonly arch?: Architecture | undefined;
+  /** Ends the reading early. What was read is still completed. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface ReadState {
+  readonly live: boolean;
+  readonly progress: number | null;
+  /** A read is still waiting for a writer. */
+  readonly waiting: boolean;
+}
+
+const QUIET_MS = 200;
+const MAX_WAIT_MS = 1000;
+
+/**
+ * Reads the inputs into `sink`, yielding after each batch so that the caller can pass its output on and wait for
+ * its own reader. With `flushWhenQuiet`, what the stages hold is passed on when a live input pauses.
+ * An error is thrown only after the sink has finished.
+ */
+export async function* readInputs(
+  inputs: readonly Input[],
+  trace: Trace,
+  sink: RecordSink,
+  options: InputOptions & { readonly flushWhenQuiet?: boolean },
+): AsyncGenerator<ReadState, void> {
+  trace.architecture = options.arch ?? null;
+  const readers = inputs.map(
+    (input) => new InputReader(input, trace, options.inputFormat ?? "auto", inputs.length > 1),
+  );
+  const reader: RecordReader = readers.length === 1 && readers[0] ? readers[0] : new MergedReader(trace, readers);
+  const records = new BannerTasks(trace, sink);
+  const state = (waiting: boolean): ReadState => ({ live: reader.live, progress: reader.progress(), waiting });
+  let failure: TraceError | null = null;
+  let reading: Promise<boolean> | null = null;
+  let waitedMs = 0;
+
+  try {
+    for (let more = true; more && !options.signal?.aborted; yield state(reading !== null)) {
+      // Once a quiet pipe has caused a flush, nothing new arrives until the same read ends, so that needs no timer.
+      const isTimed = options.flushWhenQuiet && reader.live && reading === null;
+      const idleMs = performance.nodeTiming.idleTime;
+      reading ??= reader.read(records);
+      const result = await outwait(
+        reading,
+        isTimed ? Math.min(QUIET_MS, MAX_WAIT_MS - waitedMs) : null,
+        options.signal,
+      );
+      if (result !== null) {
+        more = result;
+        reading = null;
+        if (isTimed) waitedMs += performance.nodeTiming.idleTime - idleMs;
+      }
+      if (isTimed && (result === null || waitedMs >= MAX_WAIT_MS) && !options.signal?.aborted) {
+        reader.flush();
+        records.flush();
+        waitedMs = 0;
+      }
+    }
+  } catch (error) {
+    if (!(error instanceof TraceError)) throw error;
+    failure = error;
+    reading = null;
+  } finally {
+    reader.close();
+  }
+
+  for (const step of [() => reader.flush(), () => records.finish()]) {
+    try {
+      step();
+    } catch (error) {
+      if (!(error instanceof TraceError)) throw error;
+      failure ??= error;
+    }
+  }
+  yield state(reading !== null);
+  if (failure !== null) throw failure;
+  if (!options.signal?.aborted) checkIsTrace(inputs, trace);
+}
+
+/** Resolves to null if the time runs out or the signal aborts first. */
+function outwait<Result>(work: Promise<Result>, ms: number | null, signal?: AbortSignal): Promise<Result | null> {
+  return new Promise((resolve, reject) => {
+    const stopWaiting = (): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", giveUp);
+    };
+    const giveUp = (): void => {
+      stopWaiting();
+      resolve(null);
+    };
+    const timer = ms === null ? undefined : setTimeout(giveUp, ms);
+    signal?.addEventListener("abort", giveUp);
+    work.finally(stopWaiting).then(resolve, reject);
+  });
+}
+
+function checkIsTrace(inputs: readonly Input[], { diagnostics }: Trace): void {
+  if (diagnostics.hasRecords) return;
+  if (diagnostics.sawHeader && diagnostics.skippedLines === 0) {
+    diagnostics.notices.add(
+      "the trace has no records; was tracing_on set, and did the filter match a function that ran?",
+    );
+    return;
+  }
+  const name = inputs.map(nameOf).join(", ");
+  const wrapped = diagnostics.findings().some(({ kind }) => kind === "wrappedLines") ? ": they were wrapped" : "";
+  if (diagnostics.lines === 0) throw new TraceError(`${name} is empty`);
+  throw new TraceError(
+    `${name} is not a trace: none of its lines is a record of ftrace, trace-cmd or perf script${wrapped}`,
+  );
+}

@@ -1,0 +1,81 @@
+import type { RecordSink, TraceRecord } from "../model/record.ts";
+
+const LOOKAHEAD_RECORDS = 20_000;
+
+/** What kinds of record a recording holds. How one record is to be read can depend on that. */
+export class RecordKinds {
+  hasGraph = false;
+  /** False for tracing_thresh and for a grepped trace, where a missing entry is normal. */
+  hasEntries = false;
+  hasFunctions = false;
+  hasProbes = false;
+  readonly enteredSites = new Set<string | null>();
+  readonly returningSites = new Set<string | null>();
+  readonly returnOnlySites = new Set<string | null>();
+  readonly eventNames = new Set<string>();
+
+  learn(record: TraceRecord): void {
+    const { kind } = record;
+    if (kind === "leaf" || kind === "exit") this.hasGraph = true;
+    else if (kind === "entry") this.hasGraph = this.hasEntries = true;
+    else if (kind === "function") this.hasFunctions = true;
+    else if (kind === "event" && record.event !== null) this.eventNames.add(record.event.name);
+    else if (kind === "probe-entry" || kind === "probe-exit") {
+      this.hasProbes = true;
+      this.learnSite(record.site, kind === "probe-entry");
+    }
+  }
+
+  learnSite(site: string | null, isEntry: boolean): void {
+    (isEntry ? this.enteredSites : this.returningSites).add(site);
+    if (this.enteredSites.has(site)) this.returnOnlySites.delete(site);
+    else this.returnOnlySites.add(site);
+  }
+
+  forget(): void {
+    this.hasGraph = this.hasEntries = this.hasFunctions = this.hasProbes = false;
+    for (const set of [this.enteredSites, this.returningSites, this.returnOnlySites, this.eventNames]) set.clear();
+  }
+}
+
+/** Reads ahead at the start of a recording, so that its first records are nested with the same kinds as the rest. */
+export class KindLookahead implements RecordSink {
+  private readonly kinds: RecordKinds;
+  private readonly next: RecordSink;
+  private readAhead: TraceRecord[] | null = [];
+
+  constructor(kinds: RecordKinds, next: RecordSink) {
+    this.kinds = kinds;
+    this.next = next;
+  }
+
+  record(record: TraceRecord): void {
+    if (record.kind === "restart") {
+      this.release();
+      this.next.record(record);
+      this.kinds.forget();
+      this.readAhead = [];
+      return;
+    }
+    this.kinds.learn(record);
+    if (this.readAhead === null) this.next.record(record);
+    // An ordinary function_graph trace leaves nothing more to find out.
+    else if (this.readAhead.push(record.copy()) === LOOKAHEAD_RECORDS || this.kinds.hasEntries) this.release();
+  }
+
+  flush(): void {
+    if (this.readAhead?.length !== 0) this.release();
+    this.next.flush();
+  }
+
+  finish(): void {
+    this.release();
+    this.next.finish();
+  }
+
+  private release(): void {
+    const { readAhead } = this;
+    this.readAhead = null;
+    for (const record of readAhead ?? []) this.next.record(record);
+  }
+}

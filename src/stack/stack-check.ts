@@ -1,0 +1,49 @@
+import type { Call } from "../model/call.ts";
+import { depthBefore, isGraphRecord, type TraceRecord } from "../model/record.ts";
+
+/**
+ * In a trace with holes, a task can leave one CPU, run unrecorded on another, and come back with a different stack.
+ * This reads ahead through such a task's records, to see how much of the remembered stack they unwind as it was.
+ */
+export class StackCheck {
+  readonly records: TraceRecord[] = [];
+  /** The remembered stack by depth, null where no entry was read. */
+  private readonly frames: readonly (Call | null)[];
+  /** The frames from this depth on have been judged. */
+  private judged: number;
+  /** The outermost frame that the records contradict. */
+  private stale: number | null = null;
+  private started = false;
+
+  constructor(frames: readonly (Call | null)[]) {
+    this.frames = frames;
+    this.judged = frames.length;
+  }
+
+  get isComplete(): boolean {
+    return this.judged === 0;
+  }
+
+  /** How many frames to keep. One contradiction discredits all that the records have not confirmed. */
+  get soundFrames(): number {
+    if (this.stale === null) return this.frames.length;
+    return this.isComplete ? this.stale : 0;
+  }
+
+  add(record: TraceRecord): void {
+    this.records.push(record.copy());
+    if (!isGraphRecord(record)) return;
+    const { depth } = record;
+    const before = depthBefore(record);
+    if (before < this.judged || (before > this.judged && !this.started)) this.stale = Math.min(before, this.judged);
+    this.started = true;
+    if (depth >= this.judged) return;
+    if (record.kind === "exit" && !isReturnOf(this.frames[depth] ?? null, record)) this.stale = depth;
+    this.judged = depth;
+  }
+}
+
+function isReturnOf(call: Call | null, record: TraceRecord): boolean {
+  const fn = record.fn ?? record.impliedFn;
+  return call?.fn == null || fn === null || fn.name === call.fn.name;
+}
