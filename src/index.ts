@@ -1,6 +1,6 @@
 /// <reference types="node" preserve="true" />
 import type { Filters } from "./analysis/filter/filter-options.ts";
-import { CallConsumer } from "./model/call.ts";
+import { CallConsumer } from "./model/call-sink.ts";
 import { type Account, accountOf } from "./model/diagnostics.ts";
 import type { RecordSink } from "./model/record.ts";
 import { Trace } from "./model/trace.ts";

@@ -22,23 +22,9 @@ const ROWS: Numbering = {
 
 export const ERRNO_NAMES = numbered(ROWS);
 
-// -17, or the same in 32 or 64 bits of hex. A return probe with several fields is read by the one that is its result.
-const ERROR_VALUE = /(?:^|\b(?:ret|retval|rval|arg1)=)(?:-(\d{1,4})|(?:0x)?(?:f{8})?f{5}([\da-f]{3}))(?: |$)/;
+export const MAX_ERRNO = 4095;
 
-/** The error number that a return value spells, if any. */
-export function errnoOf(retval: string | null): number | null {
-  const match = retval === null ? null : ERROR_VALUE.exec(retval);
-  if (match === null) return null;
-  const errno = match[1] === undefined ? 0x1000 - Number.parseInt(match[2] ?? "", 16) : Number(match[1]);
-  return errno > 0 && errno < 0x1000 ? errno : null;
-}
-
-/** Spells a register as function_graph does: errors in decimal, also from the low half alone, and the rest in hex. */
-export function spellRetval(high: number, low: number): string {
-  if ((high === 0 || high === 0xffffffff) && low > 0xfffff000) return String(low | 0);
-  return spellHex(high, low);
-}
-
-export function spellHex(high: number, low: number): string {
-  return high === 0 ? `0x${low.toString(16)}` : `0x${high.toString(16)}${low.toString(16).padStart(8, "0")}`;
+/** The error in a return register. A function that returns an int leaves the high half as it likes: zero or all ones. */
+export function errnoInRegister(high: number, low: number): number | null {
+  return (high === 0 || high === 0xffffffff) && low > 0xffffffff - MAX_ERRNO ? -(low | 0) : null;
 }

@@ -81,6 +81,6 @@ const NAMES: Record<Architecture, ReadonlyMap<number, string>> = {
   arm64: numbered({ ...ARM64, ...COMMON }),
 };
 
-export function syscallNameOn(architecture: Architecture, id: number | null): string {
-  return NAMES[architecture].get(id ?? -1) ?? `syscall_${id ?? "?"}`;
+export function syscallNameOn(architecture: Architecture, id: number): string {
+  return NAMES[architecture].get(id) ?? `syscall_${Number.isNaN(id) ? "?" : id}`;
 }

@@ -1,4 +1,7 @@
+import type { TraceEvent } from "./event.ts";
 import type { Fn } from "./symbols.ts";
+import type { TaskName } from "./task.ts";
+import type { FieldList, Value } from "./value.ts";
 
 export type RecordKind =
   /** function_graph, with a recorded depth. A leaf is an entry and its exit on one line. */
@@ -22,22 +25,6 @@ export type RecordKind =
   | "gap"
   /** What follows is another recording. */
   | "restart";
-
-export interface TaskName {
-  readonly pid: number;
-  readonly comm: string | null;
-}
-
-export type Fields = ReadonlyMap<string, string>;
-
-export interface TraceEvent {
-  /** Empty for a bare message. */
-  readonly name: string;
-  readonly text: string;
-  readonly fields: Fields;
-  /** A recorded stack, innermost frame first. */
-  stack: readonly string[] | null;
-}
 
 /** A taken branch. The record's `fn` is its target and `caller` its source, either null when unknown. */
 export interface Branch {
@@ -71,11 +58,15 @@ export class TraceRecord {
   /** What a bare `}` must be closing, by the kernel's rule for when it prints a name. */
   impliedFn: Fn | null = null;
   caller: Fn | null = null;
+  /** How far into `caller` the return address lies. */
+  callerOffset: number | null = null;
   /** The probed symbol or address. */
   site: string | null = null;
+  /** Where the probe sits, in a trace that has no name for that place. */
+  siteAddress: bigint | null = null;
   durationNs: number | null = null;
-  args: string | null = null;
-  retval: string | null = null;
+  args: FieldList | null = null;
+  retval: Value | null = null;
   /** The flags column or a marker says that this ran in an interrupt. */
   inIrq = false;
   event: TraceEvent | null = null;
@@ -88,7 +79,7 @@ export class TraceRecord {
     this.buffer = 0;
     this.cpu = this.pid = this.comm = this.timeNs = this.leafEndNs = null;
     this.depth = 0;
-    this.fn = this.impliedFn = this.caller = this.site = null;
+    this.fn = this.impliedFn = this.caller = this.callerOffset = this.site = this.siteAddress = null;
     this.durationNs = this.args = this.retval = null;
     this.inIrq = false;
     this.event = this.branch = this.next = this.lost = null;
@@ -108,7 +99,9 @@ export class TraceRecord {
     copy.fn = this.fn;
     copy.impliedFn = this.impliedFn;
     copy.caller = this.caller;
+    copy.callerOffset = this.callerOffset;
     copy.site = this.site;
+    copy.siteAddress = this.siteAddress;
     copy.durationNs = this.durationNs;
     copy.args = this.args;
     copy.retval = this.retval;
@@ -136,8 +129,6 @@ export const isDiscontinuity = ({ kind }: TraceRecord): boolean =>
 
 /** The depth that the task had just before a graph record. */
 export const depthBefore = ({ kind, depth }: TraceRecord): number => (kind === "exit" ? depth + 1 : depth);
-
-export const eventText = ({ name, text }: TraceEvent): string => (name === "" ? text : `${name}: ${text}`);
 
 export interface RecordSink {
   record(record: TraceRecord): void;

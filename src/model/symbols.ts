@@ -14,6 +14,8 @@ export class Fn {
   /** The name in the source: without `.isra.0`, the leading dot of ppc64, or the detail of `softirq:RCU`. */
   readonly baseName: string;
   readonly role: Role;
+  /** For a place that the trace has no name for, and so calls `0xffffffffc0a01000`. */
+  readonly address: bigint | null;
 
   constructor(id: number, label: string) {
     const bracket = label.endsWith("]") ? label.lastIndexOf(" [") : -1;
@@ -23,8 +25,12 @@ export class Fn {
     this.module = bracket < 0 ? null : label.slice(bracket + 2, -1);
     this.baseName = /^\.?((?:[^.:]|::)+)/.exec(this.name)?.[1] ?? this.name;
     this.role = roleOf(this.baseName);
+    this.address = /^0x[\da-f]{1,16}$/.test(label) ? BigInt(label) : null;
   }
 }
+
+/** Stands for the caller of a function that was tail-called by another probed function. */
+export const TAIL_CALLER = "[unknown/kretprobe'd]";
 
 export const labelOf = (fn: Fn | null): string => fn?.label ?? "?";
 

@@ -12,6 +12,11 @@ export class Task {
   }
 }
 
+export interface TaskName {
+  readonly pid: number;
+  readonly comm: string | null;
+}
+
 export function taskLabel(pid: number | null, comm: string | null): string {
   return pid === null ? "?" : `${comm ?? "<...>"}-${pid}`;
 }

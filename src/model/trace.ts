@@ -20,7 +20,7 @@ export class Trace {
   }
 
   /** Names the number in a raw_syscalls event. Text does not say which architecture it is from. */
-  syscallName(id: number | null): string {
+  syscallName(id: number): string {
     if (this.architecture === null) {
       this.diagnostics.notices.add("system call numbers were named as on x86_64; --arch says which machine this was");
     }

@@ -1,6 +1,6 @@
 import type { Filters } from "../analysis/filter/filter-options.ts";
 import { applyFilters } from "../analysis/filter/filters.ts";
-import type { CallSink } from "../model/call.ts";
+import type { CallSink } from "../model/call-sink.ts";
 import type { RecordSink } from "../model/record.ts";
 import type { Trace } from "../model/trace.ts";
 import { type NestingOptions, nestRecords } from "../stack/nesting.ts";

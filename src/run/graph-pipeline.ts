@@ -5,7 +5,7 @@ import { Excerpt } from "../analysis/shorten/excerpt.ts";
 import { Fold } from "../analysis/shorten/fold.ts";
 import type { Unit } from "../base/duration.ts";
 import { UsageError } from "../base/errors.ts";
-import type { CallSink } from "../model/call.ts";
+import type { CallSink } from "../model/call-sink.ts";
 import type { Trace } from "../model/trace.ts";
 import type { ByteBuffer } from "../output/byte-buffer.ts";
 import { BlockStyle } from "../output/graph/block-style.ts";
@@ -61,10 +61,10 @@ export function createGraph(trace: Trace, options: GraphOptions & Filters, out: 
   let sink: CallSink = new GraphWriter(style, sections, { holdsRuns: order !== "time", followsCpu });
   if (order === "time") sink = new TimeOrder(sink);
   if (maxLines !== undefined) {
-    sink = new Excerpt({ maxLines: maxLines - style.headerLines, separatorLines: style.separatorLines, unit }, sink);
+    sink = new Excerpt({ maxLines: maxLines - style.headerLines, separatorLines: style.separatorLines }, sink);
   }
-  if (options.fold || options.brief) sink = new Fold(options.fold === true && groupBy === undefined, unit, sink);
-  if (options.brief) sink = new Brief(!options.function?.length, unit, sink);
+  if (options.fold || options.brief) sink = new Fold(options.fold === true && groupBy === undefined, sink);
+  if (options.brief) sink = new Brief(!options.function?.length, sink);
   if (groupBy !== undefined) sink = new WithArgument(trace, groupBy, sink);
   return { sink, sections };
 }

@@ -1,5 +1,5 @@
 import { EventFeed, type EventSink } from "../analysis/latency/event-feed.ts";
-import { LatencyTable, type Split } from "../analysis/latency/latency-tally.ts";
+import { LatencyTally, type Split } from "../analysis/latency/latency-tally.ts";
 import { Pairing, type PairSink, type Unpaired, type Wait } from "../analysis/latency/pairing.ts";
 import type { PairingRules } from "../analysis/latency/pairing-rules.ts";
 import { type SlowOptions, SlowPairs } from "../analysis/latency/slow-pairs.ts";
@@ -11,9 +11,11 @@ import type { TraceRecord } from "../model/record.ts";
 import type { Trace } from "../model/trace.ts";
 import type { ByteBuffer } from "../output/byte-buffer.ts";
 import type { Heatmap } from "../output/latency/heatmap.ts";
-import { PairDescriber, type SlowPair } from "../output/latency/pair-text.ts";
+import { latencyKeys, latencyText } from "../output/latency/latency-table.ts";
+import { PairDescriber, type PairDescription } from "../output/latency/pair-text.ts";
 import { printable } from "../output/printable.ts";
 import { csvTable, jsonTable, type TableFormat } from "../output/table/table.ts";
+import { spanGraph } from "./span-graph.ts";
 
 export interface LatencyOptions extends SlowOptions {
   readonly format: TableFormat;
@@ -42,12 +44,12 @@ export class Latency implements EventSink, PairSink {
   private readonly options: LatencyOptions;
   private readonly out: ByteBuffer;
   private readonly pairing: Pairing;
-  private readonly table: LatencyTable;
+  private readonly tally: LatencyTally;
   private readonly describer: PairDescriber;
   private readonly slow: SlowPairs;
   private readonly unpairedCounts = new Map<Unpaired, number>();
   /** For JSON, where they are part of the table's object. */
-  private listed: { slow: SlowPair[]; unpaired: object[] } = { slow: [], unpaired: [] };
+  private listed: { slow: PairDescription[]; unpaired: object[] } = { slow: [], unpaired: [] };
   private intervalStartNs: number | null = null;
   private tables = 0;
 
@@ -57,11 +59,12 @@ export class Latency implements EventSink, PairSink {
     this.options = options;
     this.out = out;
     this.pairing = new Pairing(rules, options.maxHeld, this);
-    this.table = new LatencyTable(rules, options.split, options.histogram);
-    this.describer = new PairDescriber(trace, rules, options.unit);
-    this.slow = new SlowPairs(options, this.describer, (pair) =>
-      this.list(this.listed.slow, pair, this.describer.text(pair)),
-    );
+    this.tally = new LatencyTally(rules, options.split, options.histogram);
+    this.describer = new PairDescriber(trace, rules, options.unit, (records) => spanGraph(trace, records));
+    this.slow = new SlowPairs(options, rules, (pair) => {
+      const description = this.describer.describe(pair);
+      this.list(this.listed.slow, description, this.describer.text(description));
+    });
   }
 
   see(record: TraceRecord): void {
@@ -86,21 +89,21 @@ export class Latency implements EventSink, PairSink {
   }
 
   pair(wait: Wait, end: TimedEvent): void {
-    this.table.pair(wait, end);
+    this.tally.pair(wait, end);
     this.options.heatmap?.add(end.timeNs, end.timeNs - wait.start.timeNs);
     this.slow.offer(wait, end);
   }
 
   unpaired(wait: Wait, reason: Unpaired): void {
     if (reason === "cancelled") return;
-    this.table.unpaired(wait, reason);
+    this.tally.unpaired(wait, reason);
     this.unpairedCounts.set(reason, (this.unpairedCounts.get(reason) ?? 0) + 1);
     if (!this.options.listsUnpaired) return;
     const { start, step, key } = wait;
     const line = this.describer.eventLine(start);
     const entry = {
       name: this.rules.rowName(start, step),
-      key,
+      key: key.text,
       startNs: this.trace.clock.absoluteNs(start.timeNs),
       reason,
       line,
@@ -133,9 +136,9 @@ export class Latency implements EventSink, PairSink {
   }
 
   private writeTable(isLast: boolean): void {
-    const { format, unit, intervalNs, thanNs, slowest, listsUnpaired } = this.options;
+    const { format, unit, split, intervalNs, thanNs, slowest, listsUnpaired } = this.options;
     const { clock } = this.trace;
-    const rows = this.table.takeRows();
+    const rows = this.tally.takeRows();
     if (rows.length === 0 && (!isLast || this.tables > 0) && this.listed.unpaired.length === 0) return;
     const fromNs = intervalNs === undefined ? null : this.intervalStartNs;
     const span = fromNs === null ? {} : { intervalStartNs: clock.absoluteNs(fromNs) };
@@ -145,7 +148,7 @@ export class Latency implements EventSink, PairSink {
       );
     }
     this.slow.emitSlowest();
-    let lines = this.table.text(rows, unit);
+    let lines = latencyText(this.rules, split, rows, unit);
     if (format === "json") {
       const { slow, unpaired } = this.listed;
       lines = jsonTable(rows, {
@@ -154,7 +157,7 @@ export class Latency implements EventSink, PairSink {
         ...(listsUnpaired && { unpaired }),
       });
     } else if (format === "csv") {
-      const keys = [...(fromNs === null ? [] : (["intervalStartNs"] as const)), ...this.table.csvKeys()];
+      const keys = [...(fromNs === null ? [] : (["intervalStartNs"] as const)), ...latencyKeys(this.rules, split)];
       lines = csvTable(
         keys,
         rows.map((row) => ({ ...span, ...row })),

@@ -1,11 +1,13 @@
-import { isGraphRecord, type RecordSink, type TaskName, type TraceRecord } from "../model/record.ts";
+import { switchIn } from "../model/event.ts";
+import { isGraphRecord, type RecordSink, type TraceRecord } from "../model/record.ts";
+import { RunningTasks } from "../model/running-tasks.ts";
+import type { TaskName } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
 
 const LOOKAHEAD_RECORDS = 50_000;
 
 interface CpuState {
-  /** Null until a banner names it. */
-  task: TaskName | null;
+  readonly cpu: number | null;
   /** Whether to wait for a banner. */
   awaited: boolean;
   /** The waiting records that lack their task. */
@@ -21,6 +23,8 @@ interface CpuState {
 export class BannerTasks implements RecordSink {
   private readonly trace: Trace;
   private readonly next: RecordSink;
+  /** By the banners, which follow the printed records and not the scheduler. */
+  private readonly onCpus = new RunningTasks();
   /** Index 0 is for lines without a CPU column. */
   private cpus: (CpuState | undefined)[] = [];
   private readonly bannerCpus = new Set<number | null>();
@@ -44,12 +48,12 @@ export class BannerTasks implements RecordSink {
     if (kind === "switch") this.switchTask(record);
     else if (kind === "gap" || kind === "restart") this.forgetTasks(kind === "gap");
     else if (record.pid === null && (isGraphRecord(record) || record.event !== null)) {
-      const state = this.stateOf(cpu);
-      if (state.task !== null) {
-        record.pid = state.task.pid;
-        record.comm = state.task.comm;
-      } else if (state.awaited) {
-        this.holdUnnamed(state, record.copy());
+      const task = this.onCpus.on(cpu);
+      if (task !== null) {
+        record.pid = task.pid;
+        record.comm = task.comm;
+      } else if (this.stateOf(cpu).awaited) {
+        this.holdUnnamed(this.stateOf(cpu), record.copy());
         return;
       }
     } else if (this.waitingCpus > 0 && record.pid !== null && isGraphRecord(record)) {
@@ -75,7 +79,7 @@ export class BannerTasks implements RecordSink {
     const index = cpu === null ? 0 : cpu + 1;
     let state = this.cpus[index];
     if (state === undefined) {
-      state = { task: null, awaited: true, unnamed: [], fallback: null };
+      state = { cpu, awaited: true, unnamed: [], fallback: null };
       this.cpus[index] = state;
     }
     return state;
@@ -83,21 +87,18 @@ export class BannerTasks implements RecordSink {
 
   private holdUnnamed(state: CpuState, record: TraceRecord): void {
     if (state.unnamed.push(record) === 1) this.waitingCpus++;
-    const fields = record.event?.name === "sched_switch" ? record.event.fields : null;
-    const pid = Number(fields?.get("prev_pid"));
-    if (Number.isInteger(pid))
-      state.fallback = { pid, comm: pid === 0 ? "<idle>" : (fields?.get("prev_comm") ?? null) };
+    state.fallback = switchIn(record.event)?.previous ?? state.fallback;
     if (this.unreleased.push(record) >= LOOKAHEAD_RECORDS) this.release();
   }
 
   private switchTask({ cpu, pid, comm, next, line }: TraceRecord): void {
     this.bannerCpus.add(cpu);
-    const state = this.stateOf(cpu);
-    if (state.task !== null && state.task.pid !== pid && state.task.pid !== next?.pid)
+    const expected = this.onCpus.on(cpu);
+    if (expected !== null && expected.pid !== pid && expected.pid !== next?.pid)
       this.trace.diagnostics.count("missedSwitches", line);
-    for (const named of [state, this.stateOf(null)]) {
+    for (const named of [this.stateOf(cpu), this.stateOf(null)]) {
       this.name(named, pid === null ? null : { pid, comm });
-      named.task = next;
+      this.onCpus.place(named.cpu, next);
     }
   }
 
@@ -108,7 +109,7 @@ export class BannerTasks implements RecordSink {
       record.comm = task?.comm ?? null;
     }
     state.unnamed = [];
-    state.task = task;
+    this.onCpus.place(state.cpu, task);
     state.awaited = false;
     this.waitingCpus--;
   }
@@ -117,8 +118,9 @@ export class BannerTasks implements RecordSink {
   private forgetTasks(probablyUnchanged: boolean): void {
     this.release();
     this.cpus = this.cpus.map((state) =>
-      probablyUnchanged ? { task: null, awaited: true, unnamed: [], fallback: state?.task ?? null } : undefined,
+      state && probablyUnchanged ? { ...state, awaited: true, fallback: this.onCpus.on(state.cpu) } : undefined,
     );
+    this.onCpus.forget(null);
   }
 
   /** Without a CPU column, all idle tasks look alike; without a task column too, all tasks do. */

@@ -1,4 +1,4 @@
-import { Call, UNCOUNTED } from "../model/call.ts";
+import { UNCOUNTED, WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
 import type { TraceRecord } from "../model/record.ts";
 import type { Fn } from "../model/symbols.ts";
@@ -7,7 +7,7 @@ import { abandon, markReturned, type Nester, type NesterContext, namedCaller, ti
 import type { Step } from "./reorder-queue.ts";
 
 interface Frame {
-  readonly call: Call;
+  readonly call: WritableCall;
   /** A function that was jumped to returns together with the one that jumped. */
   readonly via: "call" | "trap" | "jump";
 }
@@ -19,7 +19,7 @@ interface BranchStack {
   base: Fn | null;
   /** A placeholder before all that has run inside `base`, and the first call of that. */
   baseStart: Step | null;
-  firstCall: Call | null;
+  firstCall: WritableCall | null;
 }
 
 /** Nests the branches of a hardware trace. Every call and return is there, so a return ends the innermost call. */
@@ -66,8 +66,8 @@ export class BranchNester implements Nester {
 
   private enter(stack: BranchStack, record: TraceRecord, via: Frame["via"]): void {
     if (stack.frames.length > MAX_DEPTH) throw tooDeep(record.line);
-    const call = new Call(stack.task, record, UNCOUNTED, "seen");
-    call.caller = null;
+    const call = new WritableCall(stack.task, record, UNCOUNTED, "seen");
+    call.caller = call.callerOffset = null;
     stack.firstCall ??= call;
     stack.frames.push({ call, via });
     this.context.queue.enter(call);
@@ -128,8 +128,8 @@ export class BranchNester implements Nester {
     }
   }
 
-  private returnedCall({ task }: BranchStack, fn: Fn | null, record: TraceRecord): Call {
-    const call = new Call(task, record, UNCOUNTED, "untraced");
+  private returnedCall({ task }: BranchStack, fn: Fn | null, record: TraceRecord): WritableCall {
+    const call = new WritableCall(task, record, UNCOUNTED, "untraced");
     call.fn = fn;
     markReturned(call, record, null);
     return call;

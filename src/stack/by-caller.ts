@@ -1,4 +1,4 @@
-import { Call, UNCOUNTED } from "../model/call.ts";
+import { UNCOUNTED, WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
 import type { TraceRecord } from "../model/record.ts";
 import type { Fn } from "../model/symbols.ts";
@@ -10,7 +10,7 @@ const MAX_CHAINS = 64;
 
 /** Calls that each called the next. */
 interface Chain {
-  readonly calls: Call[];
+  readonly calls: WritableCall[];
   /** A placeholder where the next chain began, which is where these calls end unless one of them calls again. */
   end: Step | null;
 }
@@ -29,9 +29,9 @@ export class CallerNester implements Nester {
 
   record(task: Task, record: TraceRecord): void {
     const chains = this.chains.get(task);
-    const call = new Call(task, record, UNCOUNTED, "seen");
+    const call = new WritableCall(task, record, UNCOUNTED, "seen");
     call.exit = "untraced";
-    call.caller = null;
+    call.caller = call.callerOffset = null;
     const chain = this.resume(chains, record.caller) ?? this.begin(chains, record.caller, call);
     if (chain.calls.push(call) > MAX_DEPTH + 1) {
       chain.calls.pop();
@@ -61,7 +61,7 @@ export class CallerNester implements Nester {
     return null;
   }
 
-  private begin(chains: Chain[], caller: Fn | null, callee: Call): Chain {
+  private begin(chains: Chain[], caller: Fn | null, callee: WritableCall): Chain {
     const { queue } = this.context;
     const endOldest = (): void => this.cut(chains.shift() as Chain, 0);
     const previous = chains.at(-1);

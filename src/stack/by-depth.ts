@@ -1,22 +1,26 @@
-import { Call } from "../model/call.ts";
+import { WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
 import { isGraphRecord, type TraceRecord, UNKNOWN_DEPTH } from "../model/record.ts";
+import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
 import { DisplacedCall } from "./displaced-call.ts";
 import { abandon, markReturned, type Nester, type NesterContext, noteOf } from "./nester.ts";
+import type { Step } from "./reorder-queue.ts";
 import { StackCheck } from "./stack-check.ts";
 import { UnknownFrame } from "./unknown-frame.ts";
 
 class DepthStack {
   readonly task: Task;
   /** Indexed by depth. */
-  readonly frames: (Call | UnknownFrame)[] = [];
+  readonly frames: (WritableCall | UnknownFrame)[] = [];
   /** The task may have run unrecorded since its last record. */
   inDoubt = false;
   /** How many losses the trace had at its last record. */
   losses: number;
   check: StackCheck | null = null;
   displaced: DisplacedCall | null = null;
+  /** The open calls whose entries have no name, each with the placeholder that keeps it back until its close gives one. */
+  nameless: Map<WritableCall, Step> | null = null;
 
   constructor(task: Task, losses: number) {
     this.task = task;
@@ -24,7 +28,7 @@ class DepthStack {
   }
 }
 
-const callOf = (frame: Call | UnknownFrame | undefined): Call | null =>
+const callOf = (frame: WritableCall | UnknownFrame | undefined): WritableCall | null =>
   frame instanceof UnknownFrame ? frame.interruptedCall : (frame ?? null);
 
 /** Nests function_graph records. It trusts their recorded depth over counting, and a close's name over the frame. */
@@ -129,7 +133,7 @@ export class DepthNester implements Nester {
       this.exit(stack, record, depth);
       return;
     }
-    const call = new Call(stack.task, record, depth, "seen");
+    const call = new WritableCall(stack.task, record, depth, "seen");
     call.offCpuNs = call.irqNs = 0;
     if (record.kind === "leaf" && stack.frames.length === depth) {
       this.complete(call, record);
@@ -137,12 +141,36 @@ export class DepthNester implements Nester {
       this.tellOuter(stack, call);
       return;
     }
+    if (call.fn === null && record.kind === "entry") this.awaitName(stack, call);
     this.enter(stack, call);
     if (record.kind === "leaf") {
       this.leave(stack, call, record);
     } else if (record.kind === "call") {
       call.exit = "untraced";
     }
+  }
+
+  /**
+   * Sinks file a call under its name when it is entered, so they must not see it before its close has had its say:
+   *
+   *                   |  ?() {
+   *       5.000 us    |  } /* foo *\/
+   */
+  private awaitName(stack: DepthStack, call: WritableCall): void {
+    stack.nameless ??= new Map();
+    stack.nameless.set(
+      call,
+      this.context.queue.reserve(() => this.name(stack, call, null)),
+    );
+  }
+
+  /** A call that could not be kept back any longer has been passed on without a name, and stays so. */
+  private name({ nameless }: DepthStack, call: WritableCall, fn: Fn | null): void {
+    const placeholder = nameless?.get(call);
+    if (placeholder === undefined) return;
+    call.fn = fn;
+    nameless?.delete(call);
+    this.context.queue.settle(placeholder);
   }
 
   private endsDisplaced(stack: DepthStack, displaced: DisplacedCall, record: TraceRecord, depth: number): boolean {
@@ -157,7 +185,7 @@ export class DepthNester implements Nester {
     return true;
   }
 
-  private enter(stack: DepthStack, call: Call): void {
+  private enter(stack: DepthStack, call: WritableCall): void {
     const { frames } = stack;
     const { depth } = call;
     if (frames.length !== depth) {
@@ -169,8 +197,9 @@ export class DepthNester implements Nester {
         here.setInterruptedCall(call);
         return;
       }
-      if (here instanceof Call && isExact && here.exit === "open" && here.fn !== call.fn) {
+      if (here instanceof WritableCall && isExact && here.exit === "open" && here.fn !== call.fn) {
         stack.displaced?.settle();
+        this.name(stack, here, null);
         stack.displaced = new DisplacedCall(this.context, here);
         frames.pop();
       }
@@ -186,13 +215,13 @@ export class DepthNester implements Nester {
     const frame = frames[depth];
     const entered = callOf(frame);
     if (entered !== null && (record.fn === null || entered.fn === null || record.fn.name === entered.fn.name)) {
-      entered.fn ??= record.fn;
+      if (entered.fn === null) this.name(stack, entered, record.fn);
       this.leave(stack, entered, record);
       return;
     }
 
     const { kinds, queue, diagnostics } = this.context;
-    const call = new Call(stack.task, record, depth, kinds.hasEntries ? "lost" : "untraced");
+    const call = new WritableCall(stack.task, record, depth, kinds.hasEntries ? "lost" : "untraced");
     call.fn ??= record.impliedFn;
     call.offCpuNs = call.irqNs = 0;
     call.partial = kinds.hasEntries;
@@ -206,13 +235,13 @@ export class DepthNester implements Nester {
     }
     if (kinds.hasEntries) {
       this.hasHoles = true;
-      diagnostics.count(frames[0] instanceof Call ? "lostEntries" : "orphanReturns", record.line);
+      diagnostics.count(frames[0] instanceof WritableCall ? "lostEntries" : "orphanReturns", record.line);
     }
     frames.push(call);
     this.leave(stack, call, record);
   }
 
-  private complete(call: Call, record: TraceRecord): void {
+  private complete(call: WritableCall, record: TraceRecord): void {
     let { durationNs } = record;
     // The kernel subtracts without a sign, so a clock that stepped back gives 1.8e16 us.
     if (durationNs !== null && (durationNs < 0 || durationNs > Number.MAX_SAFE_INTEGER)) {
@@ -223,7 +252,7 @@ export class DepthNester implements Nester {
     if (record.kind === "leaf") call.endNs = record.leafEndNs;
   }
 
-  private leave(stack: DepthStack, call: Call, record: TraceRecord): void {
+  private leave(stack: DepthStack, call: WritableCall, record: TraceRecord): void {
     this.complete(call, record);
     const frame = stack.frames.pop();
     if (frame instanceof UnknownFrame) frame.settleInterruptedCall();
@@ -231,7 +260,7 @@ export class DepthNester implements Nester {
     this.tellOuter(stack, call);
   }
 
-  private tellOuter({ frames }: DepthStack, call: Call): void {
+  private tellOuter({ frames }: DepthStack, call: WritableCall): void {
     const outer = frames.length === 0 ? null : frames[frames.length - 1];
     if (outer instanceof UnknownFrame) outer.addChild(call);
   }
@@ -241,12 +270,15 @@ export class DepthNester implements Nester {
     while (stack.frames.length < depth) stack.frames.push(new UnknownFrame(this.context));
   }
 
-  private unwind({ frames }: DepthStack, depth: number, exit: "open" | "lost"): void {
+  private unwind(stack: DepthStack, depth: number, exit: "open" | "lost"): void {
+    const { frames } = stack;
     while (frames.length > depth) {
       const frame = frames.pop();
       if (frame instanceof UnknownFrame) frame.dismiss();
       const call = callOf(frame);
-      if (call !== null) abandon(this.context, call, exit);
+      if (call === null) continue;
+      this.name(stack, call, null);
+      abandon(this.context, call, exit);
     }
   }
 }

@@ -1,4 +1,4 @@
-import { Call, UNCOUNTED } from "../model/call.ts";
+import { UNCOUNTED, WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
 import { SYSCALL_SITE, type TraceRecord } from "../model/record.ts";
 import { PerTask, type Task } from "../model/task.ts";
@@ -8,12 +8,12 @@ import type { Step } from "./reorder-queue.ts";
 import { WaitingReturns } from "./waiting-returns.ts";
 
 interface Scope {
-  readonly call: Call | null;
+  readonly call: WritableCall | null;
   returns: WaitingReturns | null;
 }
 
 interface Frame extends Scope {
-  readonly call: Call;
+  readonly call: WritableCall;
   readonly site: string | null;
   /** A placeholder before the call, for a caller that is probed only on its return. */
   start: Step | null;
@@ -86,7 +86,7 @@ export class SiteNester implements Nester {
   private enter(task: Task, stack: SiteStack, record: TraceRecord): void {
     const { queue, kinds } = this.context;
     if (stack.frames.length > MAX_DEPTH) throw tooDeep(record.line);
-    const call = new Call(task, record, UNCOUNTED, "seen");
+    const call = new WritableCall(task, record, UNCOUNTED, "seen");
     const frame: Frame = { call, site: record.site, returns: null, start: null, earlyEnd: null };
     if (kinds.returnOnlySites.size > 0) frame.start = queue.reserve(() => this.settle(frame.start));
     queue.enter(call);
@@ -114,7 +114,7 @@ export class SiteNester implements Nester {
   private returnAlone(task: Task, scope: Scope, record: TraceRecord): void {
     const { queue, kinds, diagnostics } = this.context;
     const hasEntryProbe = kinds.enteredSites.has(record.site);
-    const call = new Call(task, record, UNCOUNTED, hasEntryProbe ? "lost" : "untraced");
+    const call = new WritableCall(task, record, UNCOUNTED, hasEntryProbe ? "lost" : "untraced");
     call.partial = hasEntryProbe;
     if (hasEntryProbe) diagnostics.count("orphanReturns", record.line);
     markReturned(call, record, record.durationNs);
@@ -126,7 +126,7 @@ export class SiteNester implements Nester {
   }
 
   /** Called just after the queue has taken the end of `call`, which begins right after `before`. */
-  private wait(scope: Scope, call: Call, { caller }: TraceRecord, before: Step, showsCaller: boolean): void {
+  private wait(scope: Scope, call: WritableCall, { caller }: TraceRecord, before: Step, showsCaller: boolean): void {
     const { queue } = this.context;
     const end = queue.last ?? before;
     scope.returns ??= new WaitingReturns(this.context);

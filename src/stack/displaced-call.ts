@@ -1,4 +1,4 @@
-import type { Call } from "../model/call.ts";
+import type { WritableCall } from "../model/call.ts";
 import type { TraceRecord } from "../model/record.ts";
 import { markAbandoned, type NesterContext } from "./nester.ts";
 import type { Step } from "./reorder-queue.ts";
@@ -16,12 +16,12 @@ const MAX_INTRUDERS = 64;
  *     } /* __vfs_write *\/
  */
 export class DisplacedCall {
-  readonly call: Call;
+  readonly call: WritableCall;
   private readonly context: NesterContext;
   private readonly end: Step;
   private intruders = 0;
 
-  constructor(context: NesterContext, call: Call) {
+  constructor(context: NesterContext, call: WritableCall) {
     this.context = context;
     this.call = call;
     this.end = context.queue.reserve(() => this.settle());

@@ -1,5 +1,7 @@
-import { type Fields, SYSCALL_SITE, type TraceRecord } from "../model/record.ts";
+import type { TraceEvent } from "../model/event.ts";
+import { SYSCALL_SITE, type TraceRecord } from "../model/record.ts";
 import type { Trace } from "../model/trace.ts";
+import { type FieldList, type Fields, numberOf } from "../model/value.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";
 
 export type EventPair = readonly [entry: string, exit: string];
@@ -28,6 +30,18 @@ function customKind(events: EventPair): FrameKind {
   const [entry, exit] = events.map((name) => name.slice(name.indexOf(":") + 1)) as [string, string];
   const standard = STANDARD.find((kind) => kind.events[0] === entry && kind.events[1] === exit);
   return standard ?? { events: [entry, exit], site: entry.replace(/_(?:entry|enter|start|begin)$/, "") };
+}
+
+/** The arguments of a raw system call have no names. */
+function registersOf({ fields }: TraceEvent): FieldList | null {
+  const registers = fields.get("args");
+  if (registers === undefined) return null;
+  return {
+    fields: new Map(),
+    get text() {
+      return registers.text;
+    },
+  };
 }
 
 /** Makes frames of the events that mark an entry and an exit. */
@@ -64,17 +78,18 @@ export class EventPairs {
     record.fn = name === null ? null : this.trace.symbols.fn(name);
     record.inIrq ||= kind.isInterrupt === true;
     if (!isEntry) record.retval = event.fields.get("ret") ?? null;
-    else if (kind.site === SYSCALL_SITE) record.args = event.fields.get("args") ?? null;
-    else if (kind.detail === undefined) record.args = event.text || null;
+    else if (kind.site === SYSCALL_SITE) record.args = registersOf(event);
+    else if (kind.detail === undefined) record.args = event.text === "" ? null : event;
     return true;
   }
 
   private nameOf({ site, detail }: FrameKind, fields: Fields): string | null {
     if (site === SYSCALL_SITE) {
-      return fields.get("id") === "-1" ? null : `sys_${this.trace.syscallName(Number(fields.get("id")))}`;
+      const id = numberOf(fields.get("id"));
+      return id === -1 ? null : `sys_${this.trace.syscallName(id)}`;
     }
     // trace-cmd prints function=tick_nohz_handler/0x0
-    const value = detail === undefined ? undefined : fields.get(detail)?.replace(/[+/]0x.*| \[.*/, "");
+    const value = detail === undefined ? undefined : fields.get(detail)?.text.replace(/[+/]0x.*| \[.*/, "");
     return value === undefined ? site : `${site}:${value}`;
   }
 }

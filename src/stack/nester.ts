@@ -1,9 +1,10 @@
-import { plural } from "../base/duration.ts";
-import { Call, type Note, UNCOUNTED } from "../model/call.ts";
+import { NO_RECORD, UNCOUNTED, WritableCall } from "../model/call.ts";
 import type { Diagnostics } from "../model/diagnostics.ts";
-import { eventText, TraceRecord } from "../model/record.ts";
-import { type Fn, labelOf } from "../model/symbols.ts";
+import type { NoteContent } from "../model/note.ts";
+import type { TraceRecord } from "../model/record.ts";
+import type { Fn } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
+import type { NoteAtDepth } from "./call-linker.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";
 import type { ReorderQueue } from "./reorder-queue.ts";
 
@@ -22,21 +23,18 @@ export interface Nester {
   pause(task: Task): void;
 }
 
-function noteText(record: TraceRecord): string {
-  if (record.event !== null) return eventText(record.event);
-  if (record.kind !== "loss") return `${labelOf(record.fn)} <-${labelOf(record.caller)}`;
-  const what = record.lost === null ? "events" : plural(record.lost, "event");
-  return `${what} lost${record.cpu === null ? "" : ` on cpu ${record.cpu}`}`;
+function contentOf({ kind, event, lost, fn, caller }: TraceRecord): NoteContent {
+  if (event !== null) return { kind: "event", event };
+  return kind === "loss" ? { kind, lost } : { kind: "function", fn, caller };
 }
 
-export function noteOf(task: Task, record: TraceRecord, level = UNCOUNTED): Note {
-  const { comm, cpu, timeNs, lost, inIrq } = record;
-  const kind = record.kind === "loss" ? "loss" : "event";
-  return { kind, task, comm, cpu, timeNs, text: noteText(record), lost, inIrq, level };
+export function noteOf(task: Task, record: TraceRecord, depth = UNCOUNTED): NoteAtDepth {
+  const { comm, cpu, timeNs, inIrq } = record;
+  return { note: { content: contentOf(record), task, comm, cpu, timeNs, inIrq }, depth };
 }
 
 /** Completes `call` from the record of its return. */
-export function markReturned(call: Call, record: TraceRecord, durationNs: number | null): void {
+export function markReturned(call: WritableCall, record: TraceRecord, durationNs: number | null): void {
   call.exit = "returned";
   call.endCpu = record.cpu;
   call.endNs = record.timeNs;
@@ -44,20 +42,20 @@ export function markReturned(call: Call, record: TraceRecord, durationNs: number
   call.retval = record.retval;
 }
 
-export function markAbandoned(diagnostics: Diagnostics, call: Call, exit: "open" | "lost"): void {
+export function markAbandoned(diagnostics: Diagnostics, call: WritableCall, exit: "open" | "lost"): void {
   if (call.exit !== "open") return;
   call.exit = exit;
   diagnostics.count(exit === "open" ? "leftOpen" : "lostReturns", call.line);
 }
 
 /** Ends a call whose return was not read. */
-export function abandon({ queue, diagnostics }: NesterContext, call: Call, exit: "open" | "lost"): void {
+export function abandon({ queue, diagnostics }: NesterContext, call: WritableCall, exit: "open" | "lost"): void {
   markAbandoned(diagnostics, call, exit);
   queue.leave(call);
 }
 
 /** The time from a call's entry to `record`, for inputs that have timestamps but no durations. */
-export function timeSinceEntry(call: Call, record: TraceRecord, diagnostics: Diagnostics): number | null {
+export function timeSinceEntry(call: WritableCall, record: TraceRecord, diagnostics: Diagnostics): number | null {
   if (call.startNs === null || record.timeNs === null) return null;
   const ns = record.timeNs - call.startNs;
   if (ns >= 0 && Number.isSafeInteger(ns)) return ns;
@@ -65,11 +63,9 @@ export function timeSinceEntry(call: Call, record: TraceRecord, diagnostics: Dia
   return null;
 }
 
-const NOTHING = new TraceRecord();
-
 /** A frame for a function that the trace names only as the caller of `callee`. */
-export function namedCaller(fn: Fn, callee: Call): Call {
-  const call = new Call(callee.task, NOTHING, UNCOUNTED, "inferred");
+export function namedCaller(fn: Fn, callee: WritableCall): WritableCall {
+  const call = new WritableCall(callee.task, NO_RECORD, UNCOUNTED, "inferred");
   call.fn = fn;
   call.comm = callee.comm;
   call.cpu = callee.cpu;

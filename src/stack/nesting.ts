@@ -1,4 +1,4 @@
-import type { CallSink } from "../model/call.ts";
+import type { CallSink } from "../model/call-sink.ts";
 import { DEFAULT_MAX_HELD, tooDeep } from "../model/limits.ts";
 import { isGraphRecord, type RecordSink, type TraceRecord } from "../model/record.ts";
 import type { Task } from "../model/task.ts";

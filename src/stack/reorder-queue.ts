@@ -1,14 +1,15 @@
-import type { Call, CallSink, Note } from "../model/call.ts";
+import type { WritableCall } from "../model/call.ts";
 import type { Task } from "../model/task.ts";
+import type { CallLinker, NoteAtDepth } from "./call-linker.ts";
 
 /** Must settle its placeholder with what is known so far. `full` tells the cap from the end of the input or a quiet pipe. */
 export type GiveUp = (full: boolean) => void;
 
 interface Subjects {
-  enter: Call;
-  leave: Call;
-  leaf: Call;
-  note: Note;
+  enter: WritableCall;
+  leave: WritableCall;
+  leaf: WritableCall;
+  note: NoteAtDepth;
   pause: Task;
   placeholder: GiveUp;
   nothing: null;
@@ -36,19 +37,19 @@ const STEPS_PER_CALL = 4;
 const countsAsCall = ({ kind }: Step): boolean => kind === "enter" || kind === "leaf" || kind === "note";
 
 /**
- * The reverse-stack buffer. A return whose entry is missing comes after its children, but must open before them.
+ * A return whose entry is missing comes after its children, but must open before them.
  * So a nester reserves a placeholder wherever an opening may yet be needed, and all that follows queues behind it until
  * the placeholder is settled. One queue serves all tasks, which keeps their order. Without placeholders, calls pass straight through.
  */
 export class ReorderQueue {
-  private readonly sink: CallSink;
+  private readonly sink: CallLinker;
   private readonly maxCalls: number;
   private head: Step | null = null;
   private tail: Step | null = null;
   private steps = 0;
   private calls = 0;
 
-  constructor(sink: CallSink, maxCalls: number) {
+  constructor(sink: CallLinker, maxCalls: number) {
     this.sink = sink;
     this.maxCalls = maxCalls;
   }
@@ -58,22 +59,22 @@ export class ReorderQueue {
     return this.tail;
   }
 
-  enter(call: Call): void {
+  enter(call: WritableCall): void {
     if (this.tail === null) this.sink.enter(call);
     else this.insert(this.tail, "enter", call);
   }
 
-  leave(call: Call): void {
+  leave(call: WritableCall): void {
     if (this.tail === null) this.sink.leave(call);
     else this.insert(this.tail, "leave", call);
   }
 
-  leaf(call: Call): void {
+  leaf(call: WritableCall): void {
     if (this.tail === null) this.sink.leaf(call);
     else this.insert(this.tail, "leaf", call);
   }
 
-  note(note: Note): void {
+  note(note: NoteAtDepth): void {
     if (this.tail === null) this.sink.note(note);
     else this.insert(this.tail, "note", note);
   }
@@ -133,10 +134,10 @@ export class ReorderQueue {
       step.next = null;
       this.settle(step);
       this.steps--;
-      if (kind === "leaf") this.sink.leaf(subject as Call);
-      else if (kind === "enter") this.sink.enter(subject as Call);
-      else if (kind === "leave") this.sink.leave(subject as Call);
-      else if (kind === "note") this.sink.note(subject as Note);
+      if (kind === "leaf") this.sink.leaf(subject as WritableCall);
+      else if (kind === "enter") this.sink.enter(subject as WritableCall);
+      else if (kind === "leave") this.sink.leave(subject as WritableCall);
+      else if (kind === "note") this.sink.note(subject as NoteAtDepth);
       else if (kind === "pause") this.sink.pause(subject as Task);
     }
   }

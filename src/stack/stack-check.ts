@@ -1,4 +1,4 @@
-import type { Call } from "../model/call.ts";
+import type { WritableCall } from "../model/call.ts";
 import { depthBefore, isGraphRecord, type TraceRecord } from "../model/record.ts";
 
 /**
@@ -8,14 +8,14 @@ import { depthBefore, isGraphRecord, type TraceRecord } from "../model/record.ts
 export class StackCheck {
   readonly records: TraceRecord[] = [];
   /** The remembered stack by depth, null where no entry was read. */
-  private readonly frames: readonly (Call | null)[];
+  private readonly frames: readonly (WritableCall | null)[];
   /** The frames from this depth on have been judged. */
   private judged: number;
   /** The outermost frame that the records contradict. */
   private stale: number | null = null;
   private started = false;
 
-  constructor(frames: readonly (Call | null)[]) {
+  constructor(frames: readonly (WritableCall | null)[]) {
     this.frames = frames;
     this.judged = frames.length;
   }
@@ -43,7 +43,7 @@ export class StackCheck {
   }
 }
 
-function isReturnOf(call: Call | null, record: TraceRecord): boolean {
+function isReturnOf(call: WritableCall | null, record: TraceRecord): boolean {
   const fn = record.fn ?? record.impliedFn;
   return call?.fn == null || fn === null || fn.name === call.fn.name;
 }

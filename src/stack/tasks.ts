@@ -1,11 +1,12 @@
 import { isGraphRecord, type TraceRecord } from "../model/record.ts";
+import { RunningTasks } from "../model/running-tasks.ts";
 import { Task } from "../model/task.ts";
 
 /** Knows each task, and which one is on each CPU. */
 export class Tasks {
   readonly all: Task[] = [];
   private readonly byKey = new Map<number | string, Task>();
-  private readonly onCpu: (Task | null | undefined)[] = [];
+  private readonly onCpus = new RunningTasks<Task>();
   /** The instance whose calls are nested with the events of all. */
   private graphBuffer: number | null = null;
   private hasSideBuffers = false;
@@ -19,7 +20,7 @@ export class Tasks {
   running(record: TraceRecord): Task {
     const { cpu } = record;
     if (record.buffer !== this.graphBuffer && isGraphRecord(record)) this.noticeBuffer(record.buffer);
-    const current = cpu === null ? null : this.onCpu[cpu];
+    const current = this.onCpus.on(cpu);
     const task = current?.pid === record.pid && !this.hasSideBuffers ? current : this.find(record);
     if (task !== current) this.place(task, cpu);
     if (record.comm !== null) task.comm = record.comm;
@@ -27,7 +28,7 @@ export class Tasks {
   }
 
   current(cpu: number): Task | null {
-    return this.onCpu[cpu] ?? null;
+    return this.onCpus.on(cpu);
   }
 
   known(pid: number | null, cpu: number | null): Task | undefined {
@@ -62,13 +63,13 @@ export class Tasks {
 
   private place(task: Task, cpu: number | null): void {
     if (cpu === null) return;
-    const previous = this.onCpu[cpu];
+    const previous = this.onCpus.on(cpu);
     if (previous) this.onPause(previous);
-    if (task.cpu !== null && this.onCpu[task.cpu] === task) {
-      this.onCpu[task.cpu] = null;
+    if (task.cpu !== null && this.onCpus.on(task.cpu) === task) {
+      this.onCpus.place(task.cpu, null);
       this.onPause(task);
     }
-    this.onCpu[cpu] = task;
+    this.onCpus.place(cpu, task);
     task.cpu = cpu;
   }
 }

@@ -1,4 +1,4 @@
-import type { Call } from "../model/call.ts";
+import type { WritableCall } from "../model/call.ts";
 import type { NesterContext } from "./nester.ts";
 import type { Step } from "./reorder-queue.ts";
 
@@ -14,7 +14,7 @@ interface Child {
 /** A level of a stack whose entry was not read, although deeper calls were. They wait for its return to name it. */
 export class UnknownFrame {
   /** A call that was entered at this level just after an interrupt had run one level deeper. */
-  interruptedCall: Call | null = null;
+  interruptedCall: WritableCall | null = null;
   private interruptedEntry: Step | null = null;
   private readonly context: NesterContext;
   private readonly placeholder: Step;
@@ -39,7 +39,7 @@ export class UnknownFrame {
   }
 
   /** Called just after the queue has taken the end of `child`. */
-  addChild(child: Call): void {
+  addChild(child: WritableCall): void {
     this.hadChildren = true;
     const end = this.context.queue.last;
     if (!this.placeholder.isPlaceholder || end === null) return;
@@ -47,7 +47,7 @@ export class UnknownFrame {
   }
 
   /** Called just after the queue has taken the entry of `call`. */
-  setInterruptedCall(call: Call): void {
+  setInterruptedCall(call: WritableCall): void {
     this.interruptedCall = call;
     this.interruptedEntry = this.context.queue.last;
   }
@@ -62,13 +62,13 @@ export class UnknownFrame {
       this.firstChildWithin(durationNs) === 0
     ) {
       this.context.queue.settle(this.interruptedEntry);
-      this.context.queue.insert(this.placeholder, "enter", this.interruptedCall as Call);
+      this.context.queue.insert(this.placeholder, "enter", this.interruptedCall as WritableCall);
     }
     this.dismiss();
   }
 
   /** Opens `call`, which has just returned from this level, before as many of the waiting calls as fit inside it. */
-  adoptInto(call: Call): void {
+  adoptInto(call: WritableCall): void {
     const { queue } = this.context;
     if (this.placeholder.isPlaceholder) {
       const first = call.durationNs === null ? 0 : this.firstChildOf(call.durationNs);

@@ -1,7 +1,7 @@
-import { type Call, remarkAt, UNCOUNTED } from "../model/call.ts";
+import { UNCOUNTED, type WritableCall } from "../model/call.ts";
+import { remarkAt } from "../model/note.ts";
 import type { TraceRecord } from "../model/record.ts";
-import type { Fn } from "../model/symbols.ts";
-import { TAIL_CALLER } from "../parse/probes.ts";
+import { type Fn, TAIL_CALLER } from "../model/symbols.ts";
 import { type NesterContext, namedCaller } from "./nester.ts";
 import type { Step } from "./reorder-queue.ts";
 
@@ -10,7 +10,7 @@ const MAX_FUNCTION_BYTES = 4096n;
 
 /** A finished call, with all beneath it, whose caller may yet return. */
 export interface Tree {
-  readonly call: Call;
+  readonly call: WritableCall;
   readonly caller: Fn | null;
   /** Whether to draw a frame for a caller that never returns. Calls that have their entries do without. */
   readonly showsCaller: boolean;
@@ -27,8 +27,6 @@ interface Link extends Tree {
   previousOfCaller: Link | null;
   waiting: boolean;
 }
-
-const isAddress = (name: string): boolean => /^0x[\da-f]{1,16}$/.test(name);
 
 /** The calls inside one frame that have returned, in order. Each is linked and unlinked once, so the time is linear. */
 export class WaitingReturns {
@@ -109,23 +107,23 @@ export class WaitingReturns {
   giveUpLoneTree(): boolean {
     const { first } = this;
     if (first === null || first !== this.last || !this.needsFrame(first, null)) return false;
-    const note = remarkAt(first.call, UNCOUNTED, `in ${first.caller?.label}`);
-    this.context.queue.insert(first.start, "note", note);
+    const note = remarkAt(first.call, { kind: "calledFrom", caller: first.caller });
+    this.context.queue.insert(first.start, "note", { note, depth: UNCOUNTED });
     this.settleFrom(first, first.caller);
     return true;
   }
 
   /** A tail call names no caller, and trace-cmd's text gives only a return address. */
-  private isUnnamedChild({ caller, call }: Link, { site, fn }: TraceRecord): boolean {
+  private isUnnamedChild({ caller, call }: Link, { siteAddress, fn }: TraceRecord): boolean {
     if (caller?.name === TAIL_CALLER) return true;
-    if (caller === null || site === null || call.fn === fn || !isAddress(caller.name) || !isAddress(site)) return false;
-    const offset = BigInt(caller.name) - BigInt(site);
+    if (caller === null || caller.address === null || siteAddress === null || call.fn === fn) return false;
+    const offset = caller.address - siteAddress;
     return offset > 0n && offset < MAX_FUNCTION_BYTES;
   }
 
   private needsFrame({ caller, showsCaller }: Link, owner: Fn | null): boolean {
     if (!showsCaller || caller === null) return false;
-    return caller.name !== owner?.name && caller.name !== TAIL_CALLER && !isAddress(caller.name);
+    return caller.name !== owner?.name && caller.name !== TAIL_CALLER && caller.address === null;
   }
 
   private settleFrom(first: Link, owner: Fn | null): void {

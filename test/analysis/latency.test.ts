@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { parseFilter } from "../../src/analysis/filter/expression.ts";
+import { TextEvent } from "../../src/parse/text/event-fields.ts";
 import { event } from "../support/printers.ts";
 import { cli, json, live, scratch } from "../support/run.ts";
 
@@ -102,8 +103,8 @@ test.each([
   ["ret < 0", true],
   ["prev_state == 2", true],
 ])("the filter %s is %s", (text, expected) => {
-  const fields = { n: "005", comm: "Web Content", ret: "0xfffffffffffffffe", prev_state: "D" };
-  expect(parseFilter(text)((name) => fields[name])).toBe(expected);
+  const { fields } = new TextEvent("sched_switch", "n=005 comm=Web Content ret=0xfffffffffffffffe prev_state=D");
+  expect(parseFilter(text)((name) => fields.get(name))).toBe(expected);
 });
 
 test("a filter with an endless pattern is refused", () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { banner, kernelText } from "../support/printers.ts";
-import { body, calls, findings, graph, lines } from "../support/run.ts";
+import { body, calls, findings, graph, json, lines } from "../support/run.ts";
 
 const states = async (text, options) =>
   (await calls(text, options)).map(({ name, parent, state }) => `${parent}>${name} ${state}`);
@@ -245,4 +245,13 @@ test.each([
   ],
 ])("a depth of 3,000 by %s is refused", async (_, text) => {
   await expect(calls(text)).rejects.toThrow("deeper than the limit of 1024 levels");
+});
+
+test("a call that only its close names reaches every view under that name", async () => {
+  const text = kernelText("? {\n  x 1\n} 5 foo\n? {\n  x 1\n} 90 bar\n");
+  const times = (command) => json(`${command} --json`, text).rows.map(({ name, totalNs }) => `${name} ${totalNs}`);
+  expect(times("report")).toEqual(["bar 90000", "foo 5000", "x 2000"]);
+  expect(times("tree")).toEqual(["bar 90000", "x 1000", "foo 5000", "x 1000"]);
+  expect(await graph(text, { function: ["bar"] })).toBe("bar() <\n  x() 1us\n> 90us\n");
+  expect(await states(text, { maxHeld: 1 })).toHaveLength(4);
 });

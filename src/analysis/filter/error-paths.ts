@@ -1,8 +1,8 @@
-import { errnoOf } from "../../kernel/errno.ts";
-import { type Call, type CallSink, CallStage, type Note } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import { PerTask } from "../../model/task.ts";
 import { CallNode, replay } from "../shorten/call-tree.ts";
-import { DeferredStack } from "./keep-with-callers.ts";
+import { DeferredStack } from "./deferred-stack.ts";
 
 /** A loop of failing calls must not fill the memory while its caller is yet to return. */
 const MAX_CANDIDATES = 1000;
@@ -33,30 +33,30 @@ export class ErrorPaths extends CallStage {
     this.wanted = wanted;
   }
 
-  override enter(call: Call): void {
+  override enter(call: Call, level: number): void {
     const stack = this.stacks.get(call.task);
-    stack.calls.push(call);
+    stack.push(call, level);
     stack.candidates.push([]);
   }
 
-  override leave(call: Call): void {
+  override leave(call: Call, level: number): void {
     const stack = this.stacks.get(call.task);
-    const returned = errnoOf(call.retval);
+    const returned = call.retval?.errno ?? null;
     const errno = returned !== null && (this.wanted?.has(returned) ?? true) ? returned : null;
-    const node = new CallNode(call);
+    const node = new CallNode(call, level);
     for (const child of stack.candidates.pop() ?? []) {
       if (child.isSure || child.errno === errno) node.children.push(child.node);
     }
     const siblings = stack.candidates.at(-1);
     if (stack.shown === stack.calls.length) for (const child of node.children) replay(child, this.next);
-    if (!stack.pop(this.next) && (errno !== null || node.children.length > 0)) {
+    if (!stack.pop(this.next, call, level) && (errno !== null || node.children.length > 0)) {
       if (siblings === undefined) replay(node, this.next);
       else if (siblings.push({ node, errno, isSure: node.children.length > 0 }) > MAX_CANDIDATES) this.spill(stack);
     }
     if (siblings === undefined) this.stacks.delete(call.task);
   }
 
-  override note(_note: Note): void {}
+  override note(): void {}
 
   override flush(): void {
     for (const stack of this.stacks.values()) this.spill(stack);
@@ -67,7 +67,7 @@ export class ErrorPaths extends CallStage {
   private spill(stack: ErrorStack): void {
     const deepest = stack.candidates.findLastIndex((children) => children.some(({ isSure }) => isSure));
     stack.candidates.forEach((children, level) => {
-      if (level <= deepest && level === stack.shown) this.next.enter(stack.calls[stack.shown++] as Call);
+      if (level <= deepest) stack.reveal(this.next, level + 1);
       for (const { node, isSure } of children) if (isSure) replay(node, this.next);
       stack.candidates[level] = level < deepest ? [] : children.slice(-1).filter(({ isSure }) => !isSure);
     });

@@ -1,9 +1,9 @@
 import { UsageError } from "../../base/errors.ts";
 import { globMatcher } from "../../base/glob.ts";
-import { spellTaskState } from "../../parse/text/event-fields.ts";
+import { PrintedValue, type Value } from "../../model/value.ts";
 
 /** Gives the value of a field, or throws where there is none. */
-export type FieldReader = (name: string) => string;
+export type FieldReader = (name: string) => Value;
 export type Predicate = (field: FieldReader) => boolean;
 
 const TOKEN = /\s*("[^"]*"|'[^']*'|&&|\|\||[=!<>]=|!~|[<>~&!()=]|[^\s"'&|=!<>~()]+)\s*/y;
@@ -18,30 +18,23 @@ const ORDERINGS: Record<string, (a: bigint, b: bigint) => boolean> = {
   "&": (a, b) => (a & b) !== 0n,
 };
 
-function integer(text: string): bigint | null {
-  // Kernel text prints pointers as 16 digits of hex without 0x.
-  if (/^(?=\d*[a-f]|0)[\da-f]{16}$/.test(text)) return BigInt.asIntN(64, BigInt(`0x${text}`));
-  if (/^0x[\da-f]{1,16}$/i.test(text)) return BigInt.asIntN(64, BigInt(text));
-  return /^-?\d{1,20}$/.test(text) ? BigInt(text) : null;
-}
-
 function comparison(name: string, operator: string, literal: string): Predicate | null {
-  const number = integer(literal);
+  const number = new PrintedValue(literal).integer;
   if (operator === "~" || operator === "!~") {
     const matches = globMatcher(literal);
-    return (field) => matches(field(name)) === (operator === "~");
+    return (field) => matches(field(name).text) === (operator === "~");
   }
   if (operator === "==" || operator === "=" || operator === "!=") {
-    // The kernel's own filters take a task state as a number, but its text has letters.
-    const text = name === "prev_state" && number !== null ? spellTaskState(Number(number)) : literal;
-    return (field) =>
-      (field(name) === text || (number !== null && integer(field(name)) === number)) === (operator !== "!=");
+    return (field) => {
+      const value = field(name);
+      return ((number !== null && value.integer === number) || value.text === literal) === (operator !== "!=");
+    };
   }
   const holds = Object.hasOwn(ORDERINGS, operator) ? ORDERINGS[operator] : undefined;
   if (holds === undefined || number === null) return null;
   return (field) => {
-    const value = integer(field(name));
-    return value !== null && holds(value, number);
+    const { integer } = field(name);
+    return integer !== null && holds(integer, number);
   };
 }
 

@@ -1,6 +1,7 @@
 import { globMatcher } from "../../base/glob.ts";
 import { suggest } from "../../base/suggest.ts";
-import { type Call, type CallSink, CallStage } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import { functionMatcher } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { Filters } from "./filter-options.ts";
@@ -33,13 +34,13 @@ export class FilterAdvice extends CallStage {
     this.passed = passed;
   }
 
-  override leave(call: Call): void {
+  override leave(call: Call, level: number): void {
     if (this.filters.pid !== undefined) this.pids.add(call.task.pid);
     if (this.filters.cpu !== undefined) this.cpus.add(call.cpu);
     if (this.filters.comm !== undefined) this.comms.add(call.comm ?? call.task.comm ?? "");
     this.hasRetvals ||= call.retval !== null;
     this.hasDurations ||= call.durationNs !== null;
-    this.next.leave(call);
+    this.next.leave(call, level);
   }
 
   override finish(): void {

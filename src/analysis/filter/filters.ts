@@ -1,9 +1,11 @@
 import { UsageError } from "../../base/errors.ts";
 import { globMatcher } from "../../base/glob.ts";
 import { ERRNO_NAMES } from "../../kernel/errno.ts";
-import { type Call, type CallSink, CallStage, type Note } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import type { Clock } from "../../model/clock.ts";
 import { DEFAULT_MAX_HELD } from "../../model/limits.ts";
+import { isLoss, type Note } from "../../model/note.ts";
 import { functionMatcher } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import { ErrorPaths } from "./error-paths.ts";
@@ -21,7 +23,6 @@ const SLOWEST_SHARE = 5;
 
 const given = <Item>(list: readonly Item[] | undefined): list is readonly Item[] =>
   list !== undefined && list.length > 0;
-const isLoss = (note: Note): boolean => note.kind === "loss";
 
 /** Puts the filters before `sink`. Without any, it gives `sink` itself. */
 export function applyFilters(
@@ -71,9 +72,9 @@ export function applyFilters(
 class CallCounter extends CallStage {
   calls = 0;
 
-  override enter(call: Call): void {
+  override enter(call: Call, level: number): void {
     this.calls++;
-    this.next.enter(call);
+    this.next.enter(call, level);
   }
 }
 

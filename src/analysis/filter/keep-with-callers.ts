@@ -1,25 +1,8 @@
-import { type Call, type CallSink, CallStage, type Note } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { type CallSink, CallStage } from "../../model/call-sink.ts";
+import type { Note } from "../../model/note.ts";
 import { PerTask, type Task } from "../../model/task.ts";
-
-/** One task's open calls, of which the outer `shown` have been passed on. */
-export class DeferredStack {
-  readonly calls: Call[] = [];
-  shown = 0;
-
-  /** Passes on the entries that were held back. */
-  reveal(sink: CallSink): void {
-    while (this.shown < this.calls.length) sink.enter(this.calls[this.shown++] as Call);
-  }
-
-  /** Ends the innermost call. Says whether it had been passed on. */
-  pop(sink: CallSink): boolean {
-    const call = this.calls.pop();
-    if (call === undefined || this.shown <= this.calls.length) return false;
-    this.shown--;
-    sink.leave(call);
-    return true;
-  }
-}
+import { DeferredStack } from "./deferred-stack.ts";
 
 /**
  * Keeps the calls that qualify, and the paths that lead to them. An entry is held until its call or one beneath it
@@ -36,20 +19,20 @@ export class KeepWithCallers extends CallStage {
     this.keepsNote = keepsNote;
   }
 
-  override enter(call: Call): void {
-    this.stacks.get(call.task).calls.push(call);
+  override enter(call: Call, level: number): void {
+    this.stacks.get(call.task).push(call, level);
   }
 
-  override leave(call: Call): void {
+  override leave(call: Call, level: number): void {
     const stack = this.stacks.get(call.task);
     if (this.qualifies(call)) stack.reveal(this.next);
-    stack.pop(this.next);
+    stack.pop(this.next, call, level);
   }
 
-  override note(note: Note): void {
+  override note(note: Note, level: number): void {
     if (!this.keepsNote(note)) return;
     this.stacks.peek(note.task)?.reveal(this.next);
-    this.next.note(note);
+    this.next.note(note, level);
   }
 
   override pause(task: Task): void {

@@ -1,4 +1,6 @@
-import { type Call, type CallSink, CallStage, type Note } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { type CallSink, CallStage } from "../../model/call-sink.ts";
+import { isLoss, type Note } from "../../model/note.ts";
 import { PerTask } from "../../model/task.ts";
 
 /** The filters that can judge a call at its entry. */
@@ -32,35 +34,33 @@ export class Selection extends CallStage {
     this.top = rules.selects === undefined ? { state: "hidden", shift: 0 } : UNSELECTED;
   }
 
-  override enter(call: Call): void {
+  override enter(call: Call, level: number): void {
     const stack = this.stacks.get(call.task);
-    const frame = this.judge(call, stack.at(-1) ?? this.top);
+    const frame = this.judge(call, level, stack.at(-1) ?? this.top);
     stack.push(frame);
-    if (frame.state !== "shown") return;
-    call.level -= frame.shift;
-    this.next.enter(call);
+    if (frame.state === "shown") this.next.enter(call, level - frame.shift);
   }
 
-  override leave(call: Call): void {
+  override leave(call: Call, level: number): void {
     const stack = this.stacks.get(call.task);
-    if (stack.pop()?.state === "shown") this.next.leave(call);
+    const frame = stack.pop();
+    if (frame?.state === "shown") this.next.leave(call, level - frame.shift);
     if (stack.length === 0) this.stacks.delete(call.task);
   }
 
-  override note(note: Note): void {
+  override note(note: Note, outerLevel: number): void {
     const { state, shift } = this.stacks.peek(note.task)?.at(-1) ?? this.top;
     const isInside = state === "shown" || state === "hidden";
-    const level = isInside ? Math.max(0, note.level - shift) : 0;
+    const level = isInside ? Math.max(0, outerLevel - shift) : 0;
     // A loss may have held what the filter is looking for.
-    if ((!isInside && note.kind !== "loss") || this.rules.keepsNote?.(note, level) === false) return;
-    note.level = level;
-    this.next.note(note);
+    if ((!isInside && !isLoss(note)) || this.rules.keepsNote?.(note, level) === false) return;
+    this.next.note(note, level);
   }
 
-  private judge(call: Call, outer: Frame): Frame {
+  private judge(call: Call, level: number, outer: Frame): Frame {
     const { drops, selects, hides } = this.rules;
-    const shift = outer === UNSELECTED ? call.level : outer.shift;
-    if (outer === DROPPED || drops?.(call, call.level - shift)) return DROPPED;
+    const shift = outer === UNSELECTED ? level : outer.shift;
+    if (outer === DROPPED || drops?.(call, level - shift)) return DROPPED;
     if (outer === UNSELECTED && !selects?.(call)) return UNSELECTED;
     return hides?.(call) ? { state: "hidden", shift: shift + 1 } : { state: "shown", shift };
   }

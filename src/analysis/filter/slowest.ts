@@ -1,5 +1,7 @@
 import { Heap } from "../../base/heap.ts";
-import { type Call, type CallSink, CallStage, type Note } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { type CallSink, CallStage } from "../../model/call-sink.ts";
+import type { Note } from "../../model/note.ts";
 import { PerTask } from "../../model/task.ts";
 import { CallNode, replay } from "../shorten/call-tree.ts";
 import { PrunedForest } from "../shorten/prune.ts";
@@ -22,9 +24,9 @@ export class Slowest extends CallStage {
     this.growing = new PerTask(() => ({ forest: new PrunedForest(treeLines), open: [] }));
   }
 
-  override enter(call: Call): void {
+  override enter(call: Call, level: number): void {
     const { forest, open } = this.growing.get(call.task);
-    const node = new CallNode(call);
+    const node = new CallNode(call, level);
     forest.add(node, open.at(-1));
     open.push(node);
   }
@@ -32,7 +34,7 @@ export class Slowest extends CallStage {
   override leave(call: Call): void {
     const { forest, open } = this.growing.get(call.task);
     const node = open.pop() as CallNode;
-    forest.close(node);
+    forest.close(node, call);
     if (open.length > 0) return;
     this.growing.delete(call.task);
     // A frame without a time is not ranked, but the calls directly in it are.
@@ -43,9 +45,9 @@ export class Slowest extends CallStage {
     rank(node);
   }
 
-  override note(note: Note): void {
+  override note(note: Note, level: number): void {
     const growing = this.growing.peek(note.task);
-    growing?.forest.add(note, growing.open.at(-1));
+    growing?.forest.add({ note, level }, growing.open.at(-1));
   }
 
   override pause(): void {}
@@ -53,10 +55,7 @@ export class Slowest extends CallStage {
   override flush(): void {}
 
   override finish(): void {
-    for (const node of this.slowest.drain().reverse()) {
-      moveUp(node, node.call.level);
-      replay(node, this.next);
-    }
+    for (const node of this.slowest.drain().reverse()) replay(node, this.next, node.level);
     this.next.finish();
   }
 
@@ -66,14 +65,5 @@ export class Slowest extends CallStage {
       this.slowest.pop();
     }
     this.slowest.push(node);
-  }
-}
-
-function moveUp(item: CallNode | Note, levels: number): void {
-  if (item instanceof CallNode) {
-    item.call.level -= levels;
-    for (const child of item.children) moveUp(child, levels);
-  } else {
-    item.level = Math.max(0, item.level - levels);
   }
 }

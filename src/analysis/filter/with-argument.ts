@@ -1,12 +1,13 @@
-import { Call, type CallSink, type Note } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import type { CallSink } from "../../model/call-sink.ts";
+import type { Note } from "../../model/note.ts";
 import type { Trace } from "../../model/trace.ts";
-import { splitFields } from "../../parse/text/event-fields.ts";
 import { Selection } from "./selection.ts";
 
 /** `file=0xffff8881` for a call that has the argument `file`. */
 export function groupOf(subject: Call | Note, argument: string): string | null {
-  const value = subject instanceof Call && subject.args !== null ? splitFields(subject.args).get(argument) : undefined;
-  return value === undefined ? null : `${argument}=${value}`;
+  const value = "args" in subject ? subject.args?.fields.get(argument) : undefined;
+  return value === undefined ? null : `${argument}=${value.text}`;
 }
 
 /** Keeps the calls that have an argument, with what is beneath them, and says so where none has it. */
@@ -21,11 +22,11 @@ export class WithArgument extends Selection {
     this.argument = argument;
   }
 
-  override enter(call: Call): void {
+  override enter(call: Call, level: number): void {
     if (call.args !== null && !this.seen.has(this.argument)) {
-      for (const name of splitFields(call.args).keys()) this.seen.add(name);
+      for (const name of call.args.fields.keys()) this.seen.add(name);
     }
-    super.enter(call);
+    super.enter(call, level);
   }
 
   override finish(): void {

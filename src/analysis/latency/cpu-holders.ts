@@ -1,5 +1,6 @@
 import type { TraceRecord } from "../../model/record.ts";
 import { taskLabel } from "../../model/task.ts";
+import { numberOf, type Value } from "../../model/value.ts";
 import type { History } from "./history.ts";
 import type { Wait } from "./pairing.ts";
 import type { TimedEvent } from "./timed-event.ts";
@@ -17,19 +18,19 @@ export interface Holder {
   ns: number;
 }
 
-export const isMigrationOf = ({ event }: TraceRecord, pid: string): boolean =>
-  event?.name === "sched_migrate_task" && event.fields.get("pid") === pid;
+export const isMigrationOf = ({ event }: TraceRecord, pid: Value): boolean =>
+  event?.name === "sched_migrate_task" && event.fields.get("pid")?.integer === pid.integer;
 
 /** Follows a runnable task from CPU to CPU. */
 export function queuesOf({ start, key }: Wait, end: TimedEvent, history: History): Queued[] {
   const moves = history.between(start.timeNs, end.timeNs).filter((record) => isMigrationOf(record, key));
   let fromNs = start.timeNs;
   const queues = moves.map(({ event, timeNs }): Queued => {
-    const queued = { cpu: Number(event?.fields.get("orig_cpu")), fromNs, toNs: timeNs ?? fromNs };
+    const queued = { cpu: numberOf(event?.fields.get("orig_cpu")), fromNs, toNs: timeNs ?? fromNs };
     fromNs = queued.toNs;
     return queued;
   });
-  const firstCpu = start.field("target_cpu") === undefined ? start.cpu : Number(start.field("target_cpu"));
+  const firstCpu = start.field("target_cpu") === undefined ? start.cpu : numberOf(start.field("target_cpu"));
   // Where it ran on another CPU without a recorded move, there is no telling when it went there.
   return [...queues, { cpu: moves.length > 0 || firstCpu === end.cpu ? end.cpu : null, fromNs, toNs: end.timeNs }];
 }

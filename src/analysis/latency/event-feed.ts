@@ -1,5 +1,5 @@
 import { Heap } from "../../base/heap.ts";
-import { isDiscontinuity, type RecordSink, type TraceEvent, type TraceRecord } from "../../model/record.ts";
+import { isDiscontinuity, type RecordSink, type TraceRecord } from "../../model/record.ts";
 import { TimedEvent } from "./timed-event.ts";
 
 /** perf merges its CPUs in rounds, and their clocks can differ a little. Events this far out of order are put right. */
@@ -24,7 +24,7 @@ export class EventFeed implements RecordSink {
   private readonly reordering = new Heap<{ timed: TimedEvent; order: number }>(
     (a, b) => (a.timed.timeNs - b.timed.timeNs || a.order - b.order) < 0,
   );
-  private readonly lastOnCpu = new Map<number | null, TraceEvent>();
+  private readonly lastOnCpu = new Map<number | null, TimedEvent | null>();
   private order = 0;
   private latestNs = Number.NEGATIVE_INFINITY;
 
@@ -41,12 +41,13 @@ export class EventFeed implements RecordSink {
       this.sink.lose(cpu);
     } else if (event?.stack) {
       const owner = this.lastOnCpu.get(cpu);
-      if (owner !== undefined) owner.stack ??= event.stack;
+      if (owner) owner.stack ??= event.stack;
     } else if (event !== null && event.name !== "") {
       this.eventNames.add(event.name);
-      this.lastOnCpu.set(cpu, event);
-      if (timeNs === null) this.untimedEvents++;
-      else this.add(new TimedEvent(event, timeNs, record));
+      const timed = timeNs === null ? null : new TimedEvent(event, timeNs, record);
+      this.lastOnCpu.set(cpu, timed);
+      if (timed === null) this.untimedEvents++;
+      else this.add(timed);
     }
   }
 

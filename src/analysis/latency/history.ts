@@ -1,17 +1,12 @@
-import { isDiscontinuity, type TaskName, type TraceRecord } from "../../model/record.ts";
+import { isDiscontinuity, type TraceRecord } from "../../model/record.ts";
+import { RunningTasks } from "../../model/running-tasks.ts";
 import type { Fn } from "../../model/symbols.ts";
+import type { TaskName } from "../../model/task.ts";
 
 interface Remembered {
   readonly record: TraceRecord;
   /** Never less than that of the record before, so that they can be searched. */
   readonly timeNs: number;
-}
-
-/** The task that is on the CPU once `record` has happened. */
-function runningAfter({ event, pid, comm }: TraceRecord): TaskName | null {
-  if (event?.name !== "sched_switch") return pid === null ? null : { pid, comm };
-  const next = Number(event.fields.get("next_pid"));
-  return { pid: next, comm: next === 0 ? "<idle>" : (event.fields.get("next_comm") ?? null) };
 }
 
 /** The recent records, for `--detail`. */
@@ -20,7 +15,7 @@ export class History {
   cutAtNs = Number.NEGATIVE_INFINITY;
   private readonly maxRecords: number;
   private records: Remembered[] = [];
-  private readonly lastOnCpu = new Map<number | null, TraceRecord>();
+  private readonly running = new RunningTasks();
   /** A bare close must keep its name when its entry is no longer remembered. */
   private readonly openNames = new Map<string, (Fn | null)[]>();
 
@@ -41,7 +36,7 @@ export class History {
     if (kind === "exit") record.fn ??= this.openNames.get(task)?.[depth] ?? null;
     if (kind === "exit" && depth === 0) this.openNames.delete(task);
     if (isDiscontinuity(record)) this.openNames.clear();
-    else if (kind !== "switch") this.lastOnCpu.set(cpu, record);
+    else if (kind !== "switch") this.running.follow(record);
     const previousNs = this.records.at(-1)?.timeNs ?? Number.NEGATIVE_INFINITY;
     this.records.push({ record, timeNs: Math.max(previousNs, record.timeNs ?? previousNs) });
   }
@@ -63,8 +58,7 @@ export class History {
       const { pid, comm, cpu: ownCpu, kind } = (this.records[index] as Remembered).record;
       if (ownCpu === cpu && pid !== null && kind !== "switch") return { pid, comm };
     }
-    const last = this.lastOnCpu.get(cpu);
-    return last === undefined ? null : runningAfter(last);
+    return this.running.on(cpu);
   }
 
   private indexAt(timeNs: number): number {

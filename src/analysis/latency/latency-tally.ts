@@ -1,23 +1,19 @@
 import { Distribution, type Statistics } from "../../base/distribution.ts";
-import type { Unit } from "../../base/duration.ts";
 import { type Bucket, Histogram } from "../../base/histogram.ts";
-import { printable } from "../../output/printable.ts";
-import {
-  countColumn,
-  histogramTable,
-  SUMMARY_KEYS,
-  type TableColumn,
-  textColumn,
-  textTable,
-  timeColumn,
-} from "../../output/table/table.ts";
 import type { Unpaired, Wait } from "./pairing.ts";
 import type { PairingRules } from "./pairing-rules.ts";
 import type { TimedEvent } from "./timed-event.ts";
 
 export type Split = "key" | "task" | "cpu";
 
-const OBJECT_KEYS = ["allocated", "allocatedBytes", "freed", "freedBytes", "outstanding", "outstandingBytes"] as const;
+export const OBJECT_KEYS = [
+  "allocated",
+  "allocatedBytes",
+  "freed",
+  "freedBytes",
+  "outstanding",
+  "outstandingBytes",
+] as const;
 
 export type LatencyRow = Statistics & { name: string; unpaired: number; errors?: number; histogram?: Bucket[] } & {
   [Key in Split]?: string;
@@ -44,7 +40,7 @@ class Tally {
 }
 
 /** The rows of one span of time, or of the whole trace. */
-export class LatencyTable {
+export class LatencyTally {
   private readonly rules: PairingRules;
   private readonly split: Split | null;
   private readonly hasHistograms: boolean;
@@ -119,38 +115,6 @@ export class LatencyTable {
     );
   }
 
-  csvKeys(): (keyof LatencyRow)[] {
-    const { failed, bytesOf } = this.rules;
-    return [
-      "name",
-      ...(this.split ? [this.split] : []),
-      ...SUMMARY_KEYS,
-      "unpaired",
-      ...(failed ? (["errors"] as const) : []),
-      ...(bytesOf ? OBJECT_KEYS : []),
-    ];
-  }
-
-  *text(rows: readonly LatencyRow[], unit: Unit): Generator<string> {
-    const { split } = this;
-    const { failed, bytesOf } = this.rules;
-    const columns: TableColumn<LatencyRow>[] = [
-      ...(bytesOf
-        ? OBJECT_KEYS.map((key) => countColumn<LatencyRow>(key.endsWith("Bytes") ? "bytes" : key, key))
-        : [countColumn<LatencyRow>("count", "count"), timeColumn<LatencyRow>("total", "totalNs")]),
-      ...(["min", "p50", "p95", "p99", "max"] as const).map((header) => timeColumn<LatencyRow>(header, `${header}Ns`)),
-      ...(failed ? [countColumn<LatencyRow>("errors", "errors")] : []),
-      ...(split ? [textColumn<LatencyRow>(split, (row) => row[split] ?? "")] : []),
-      textColumn("name", ({ name }) => name),
-    ];
-    yield* textTable(columns, rows, unit);
-    for (const row of rows) {
-      if (row.histogram === undefined) continue;
-      yield `\n${printable(split ? `${row.name}, ${split} ${row[split]}` : row.name)}\n`;
-      yield* histogramTable(row.histogram);
-    }
-  }
-
   private tallyOf({ start, step, key }: Wait, end: TimedEvent): Tally {
     const { rowName, taskOf, bytesOf } = this.rules;
     const name = rowName(start, step);
@@ -160,7 +124,7 @@ export class LatencyTable {
         : this.split === "cpu"
           ? String(end.cpu ?? "?")
           : this.split
-            ? key
+            ? key.text
             : "";
     const tally = this.tallies.get(`${name}\n${group}`) ?? new Tally(name, group, step);
     this.tallies.set(`${name}\n${group}`, tally);

@@ -1,17 +1,13 @@
 import { UsageError } from "../../base/errors.ts";
+import type { RunningTasks } from "../../model/running-tasks.ts";
 import { parseFilter } from "../filter/expression.ts";
 import type { TimedEvent } from "./timed-event.ts";
-
-/** Who is on each CPU, as far as the events have shown. */
-export interface Machine {
-  isRunning(pid: number): boolean;
-}
 
 export interface Trigger {
   readonly event: string | RegExp;
   /** The field whose value ties a start to its end. */
   readonly key: string;
-  readonly when?: (timed: TimedEvent, machine: Machine) => boolean;
+  readonly when?: (timed: TimedEvent, running: RunningTasks) => boolean;
 }
 
 /** All that the pairing engine is told. Each preset is one of these, and so is a chain of `-e` flags. */

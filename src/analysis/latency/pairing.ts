@@ -1,12 +1,13 @@
-import type { Machine, PairingRules, Trigger } from "./pairing-rules.ts";
+import { RunningTasks } from "../../model/running-tasks.ts";
+import { numberOf, PrintedValue, type Value } from "../../model/value.ts";
+import type { PairingRules, Trigger } from "./pairing-rules.ts";
 import type { TimedEvent } from "./timed-event.ts";
 
 /** A start that waits for its end. */
 export interface Wait {
   readonly start: TimedEvent;
   readonly step: number;
-  /** As the event spells it. */
-  readonly key: string;
+  readonly key: Value;
   /** Only a loss on its own CPU can have touched it. */
   readonly isKeyedByCpu: boolean;
 }
@@ -19,15 +20,14 @@ export interface PairSink {
 }
 
 /** `target_cpu=001` and `cpu=1` are one key. Every CPU has an idle task of its own, all with pid 0. */
-function canonicalKey(field: string, value: string, { cpu }: TimedEvent): string {
-  const key = /^(?:\d{1,15}|0x[\da-f]{1,8})$/.test(value)
-    ? String(Number(value))
-    : value.replace(/^(?:0x)?0*(?=.)/, "");
+function canonicalKey(field: string, value: Value, { cpu }: TimedEvent): string {
+  // Some printers leave the 0x off a number.
+  const key = String(value.integer ?? new PrintedValue(`0x${value.text}`).integer ?? value.text);
   return field.endsWith("pid") && (key === "0" || key === "?") ? `${key} on ${cpu}` : key;
 }
 
 /** The pairing engine: it matches each start with the next end that has the same key. */
-export class Pairing implements Machine {
+export class Pairing {
   /** The steps whose events have been seen, whether or not their filters let them by. */
   readonly seenSteps = new Set<number>();
   private readonly rules: PairingRules;
@@ -36,18 +36,13 @@ export class Pairing implements Machine {
   /** For each step, the waits that it began, the oldest first. */
   private readonly waiting: Map<string, Wait>[];
   private readonly triggersByEvent = new Map<string, Trigger[][]>();
-  private readonly running = new Map<number | null, number>();
-  private readonly cpuOfRunning = new Map<number, number | null>();
+  private readonly running = new RunningTasks();
 
   constructor(rules: PairingRules, maxWaiting: number, sink: PairSink) {
     this.rules = rules;
     this.maxWaiting = maxWaiting;
     this.sink = sink;
     this.waiting = rules.steps.slice(0, rules.cycle ? undefined : -1).map(() => new Map());
-  }
-
-  isRunning(pid: number): boolean {
-    return this.cpuOfRunning.has(pid) && this.running.get(this.cpuOfRunning.get(pid) ?? null) === pid;
   }
 
   /** The time of the oldest start that still waits. */
@@ -58,11 +53,11 @@ export class Pairing implements Machine {
   }
 
   add(timed: TimedEvent): void {
-    this.place(timed.cpu, timed.pid);
+    this.running.follow(timed);
     const { steps } = this.rules;
     const fired = this.triggersFor(timed.event.name).map((triggers, step) => {
       if (triggers.length > 0) this.seenSteps.add(step);
-      return triggers.filter(({ when }) => when?.(timed, this) ?? true);
+      return triggers.filter(({ when }) => when?.(timed, this.running) ?? true);
     });
     // One event can be both an end and a start, and must not end the wait that it begins.
     for (const [step, waits] of this.waiting.entries()) {
@@ -72,26 +67,16 @@ export class Pairing implements Machine {
     for (const [step, waits] of this.waiting.entries()) {
       for (const trigger of fired[step] ?? []) this.begin(waits, step, trigger, timed);
     }
-    if (timed.event.name === "sched_switch") this.place(timed.cpu, Number(timed.field("next_pid")));
   }
 
   /** Events of `cpu` were lost, or of any CPU where it is null. */
   lose(cpu: number | null): void {
-    if (cpu === null) this.running.clear();
-    else this.running.delete(cpu);
+    this.running.forget(cpu);
     this.dropAll("lost", (wait) => cpu === null || !wait.isKeyedByCpu || wait.start.cpu === cpu);
   }
 
   finish(): void {
     this.dropAll("open", () => true);
-  }
-
-  private place(cpu: number | null, pid: number | null): void {
-    const previous = this.running.get(cpu);
-    if (pid === null || previous === pid) return;
-    if (previous !== undefined && this.cpuOfRunning.get(previous) === cpu) this.cpuOfRunning.delete(previous);
-    this.running.set(cpu, pid);
-    this.cpuOfRunning.set(pid, cpu);
   }
 
   /** By step, with the cancelling ones last. */
@@ -125,7 +110,7 @@ export class Pairing implements Machine {
     waits.delete(key);
     const isOwnCpu = (name: string): boolean => name === "cpu" || name === "common_cpu";
     const ends = this.rules.steps[(step + 1) % this.rules.steps.length] ?? [];
-    const isKeyedByCpu = isOwnCpu(field) && Number(value) === start.cpu && ends.every((end) => isOwnCpu(end.key));
+    const isKeyedByCpu = isOwnCpu(field) && numberOf(value) === start.cpu && ends.every((end) => isOwnCpu(end.key));
     waits.set(key, { start, step, key: value, isKeyedByCpu });
     if (waits.size <= this.maxWaiting) return;
     // A Map finds its first entry slowly after many deletions there, so a tenth go at once.

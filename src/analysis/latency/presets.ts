@@ -1,6 +1,7 @@
-import { errnoOf } from "../../kernel/errno.ts";
+import { switchIn, taskIn } from "../../model/event.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
+import { numberOf } from "../../model/value.ts";
 import type { PairingRules } from "./pairing-rules.ts";
 import type { TimedEvent } from "./timed-event.ts";
 
@@ -11,7 +12,7 @@ const HIDDEN_POINTERS =
 function syscalls(trace: Trace): PairingRules {
   const nameOf = (start: TimedEvent): string =>
     start.event.name === "sys_enter"
-      ? trace.syscallName(Number(start.field("id")))
+      ? trace.syscallName(numberOf(start.field("id")))
       : start.event.name.slice("sys_enter_".length);
   // Where both raw_syscalls and syscalls are recorded, each call is there twice.
   let usesRaw: boolean | null = null;
@@ -28,7 +29,7 @@ function syscalls(trace: Trace): PairingRules {
     ],
     cancels: [{ event: /^sched_process_(?:exit|free)$/, key: "pid" }],
     rowName: nameOf,
-    failed: (end) => errnoOf(end.field("ret") ?? null) !== null,
+    failed: (end) => (end.field("ret")?.errno ?? null) !== null,
     needs: "raw_syscalls:* or syscalls:*",
   };
 }
@@ -40,20 +41,23 @@ function rundelay(): PairingRules {
         {
           event: /^sched_wakeup(?:_new)?$/,
           key: "pid",
-          when: (wakeup, machine) => !machine.isRunning(Number(wakeup.field("pid"))),
+          when: (wakeup, running) => !running.isRunning(numberOf(wakeup.field("pid"))),
         },
         {
           event: "sched_switch",
           key: "prev_pid",
-          when: (out) => out.field("prev_pid") !== "0" && /^R\+?$/.test(out.field("prev_state") ?? ""),
+          when: ({ event }) => {
+            const change = switchIn(event);
+            return change?.staysRunnable === true && change.previous.pid !== 0;
+          },
         },
       ],
       [{ event: "sched_switch", key: "next_pid" }],
     ],
     rowName: () => "rundelay",
     taskOf: (start) => {
-      const prefix = start.event.name === "sched_switch" ? "prev_" : "";
-      return taskLabel(Number(start.field(`${prefix}pid`)), start.field(`${prefix}comm`) ?? null);
+      const task = switchIn(start.event)?.previous ?? taskIn(start.event);
+      return taskLabel(task?.pid ?? null, task?.comm ?? null);
     },
     followsTask: true,
     needs: "sched:sched_switch, sched:sched_wakeup and sched:sched_wakeup_new",
@@ -68,26 +72,30 @@ const onOneCpu = (prefix: string, rowName: PairingRules["rowName"]): PairingRule
 
 function kmem({ diagnostics }: Trace, byStack: boolean): PairingRules {
   const isObject = (timed: TimedEvent): boolean => {
-    const pointer = timed.field("ptr") ?? "";
-    if (pointer.includes("ptrval")) diagnostics.notices.add(HIDDEN_POINTERS);
+    const pointer = timed.field("ptr");
+    if (pointer === undefined) return false;
     // NULL, and the 0x10 that an allocation of no bytes gives.
-    return !/^(?:(?:0x)?0*(?:10)?|\(.*\))$/.test(pointer);
+    if (pointer.integer !== null) return pointer.integer !== 0n && pointer.integer !== 0x10n;
+    if (pointer.text.includes("ptrval")) diagnostics.notices.add(HIDDEN_POINTERS);
+    // (nil), (null), (____ptrval____)
+    return !pointer.text.startsWith("(");
   };
-  const siteOf = (start: TimedEvent): string => start.field("call_site")?.replace(/\/0x[\da-f]+| \[.*/g, "") ?? "?";
+  const siteOf = (start: TimedEvent): string =>
+    start.field("call_site")?.text.replace(/\/0x[\da-f]+| \[.*/g, "") ?? "?";
   return {
     steps: [
       [{ event: /^(?:kmalloc|kmem_cache_alloc)(?:_node)?$/, key: "ptr", when: isObject }],
       [{ event: /^(?:kfree|kmem_cache_free)$/, key: "ptr", when: isObject }],
     ],
     rowName: (start) => {
-      if (byStack && start.event.stack === null)
+      if (byStack && start.stack === null)
         diagnostics.notices.add("allocations without a recorded stack are listed by call site");
       const frames = byStack
-        ? start.event.stack?.filter((frame) => !/^(?:trace_event_|__traceiter_|perf_trace_)/.test(frame))
+        ? start.stack?.filter((frame) => !/^(?:trace_event_|__traceiter_|perf_trace_)/.test(frame))
         : null;
       return frames?.join(" <- ") ?? siteOf(start);
     },
-    bytesOf: (start) => Number(start.field("bytes_alloc")) || 0,
+    bytesOf: (start) => numberOf(start.field("bytes_alloc")) || 0,
     needs: "kmem:kmalloc and kmem:kfree, or kmem:kmem_cache_alloc and kmem:kmem_cache_free",
   };
 }
@@ -95,7 +103,7 @@ function kmem({ diagnostics }: Trace, byStack: boolean): PairingRules {
 export const PRESETS = {
   syscalls,
   rundelay,
-  softirq: () => onOneCpu("softirq", (start) => start.field("action") ?? `vec ${start.field("vec")}`),
-  irq: () => onOneCpu("irq_handler", (start) => start.field("name") ?? `irq ${start.field("irq")}`),
+  softirq: () => onOneCpu("softirq", (start) => start.field("action")?.text ?? `vec ${start.field("vec")?.text}`),
+  irq: () => onOneCpu("irq_handler", (start) => start.field("name")?.text ?? `irq ${start.field("irq")?.text}`),
   kmem,
 } satisfies Record<string, (trace: Trace, byStack: boolean) => PairingRules>;

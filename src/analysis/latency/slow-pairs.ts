@@ -1,8 +1,9 @@
 import { Heap } from "../../base/heap.ts";
 import type { TraceRecord } from "../../model/record.ts";
-import type { Detail, PairDescriber, SlowPair } from "../../output/latency/pair-text.ts";
 import { History } from "./history.ts";
+import { type Detail, detailOf, type PairDetail } from "./pair-detail.ts";
 import type { Wait } from "./pairing.ts";
+import type { PairingRules } from "./pairing-rules.ts";
 import type { TimedEvent } from "./timed-event.ts";
 
 const TRIM_EVERY = 4096;
@@ -14,10 +15,17 @@ export interface SlowOptions {
   readonly maxHeld: number;
 }
 
+export interface SlowPair {
+  readonly wait: Wait;
+  readonly end: TimedEvent;
+  readonly durationNs: number;
+  readonly detail: PairDetail | null;
+}
+
 /** Picks out the slow pairs, and keeps as much history as their details can need. */
 export class SlowPairs {
   private readonly options: SlowOptions;
-  private readonly describer: PairDescriber;
+  private readonly rules: PairingRules;
   private readonly emit: (pair: SlowPair) => void;
   private readonly detail: (Detail & { readonly history: History }) | null;
   private readonly slowest = new Heap<SlowPair>((a, b) => a.durationNs < b.durationNs);
@@ -26,9 +34,9 @@ export class SlowPairs {
   private nowNs = Number.NEGATIVE_INFINITY;
   private trimAt = TRIM_EVERY;
 
-  constructor(options: SlowOptions, describer: PairDescriber, emit: (pair: SlowPair) => void) {
+  constructor(options: SlowOptions, rules: PairingRules, emit: (pair: SlowPair) => void) {
     this.options = options;
-    this.describer = describer;
+    this.rules = rules;
     this.emit = emit;
     this.detail = options.detail === undefined ? null : { ...options.detail, history: new History(options.maxHeld) };
   }
@@ -54,8 +62,15 @@ export class SlowPairs {
     for (let next = this.due[0]; next !== undefined; next = this.due[0]) {
       if (next.end.timeNs + (this.detail?.afterNs ?? 0) >= nowNs && this.due.length < TRIM_EVERY) return;
       this.due.shift();
-      if (!this.isSlow(next.end.timeNs - next.wait.start.timeNs)) continue;
-      const pair = this.describer.describe(next.wait, next.end, this.detail);
+      const { wait, end } = next;
+      const durationNs = end.timeNs - wait.start.timeNs;
+      if (!this.isSlow(durationNs)) continue;
+      const pair = {
+        wait,
+        end,
+        durationNs,
+        detail: this.detail && detailOf(this.rules, wait, end, this.detail, this.detail.history),
+      };
       if (this.options.slowest === undefined) this.emit(pair);
       else this.slowest.push(pair);
       if (this.slowest.size > (this.options.slowest ?? 0)) this.slowest.pop();

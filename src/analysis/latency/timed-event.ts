@@ -1,6 +1,11 @@
 import { UsageError } from "../../base/errors.ts";
-import type { TraceEvent, TraceRecord } from "../../model/record.ts";
+import type { TraceEvent } from "../../model/event.ts";
+import type { TraceRecord } from "../../model/record.ts";
 import { taskLabel } from "../../model/task.ts";
+import { NumberValue, stringValue, type Value } from "../../model/value.ts";
+
+const columnValue = (number: number | null): Value =>
+  number === null ? stringValue("?") : new NumberValue(BigInt(number));
 
 /** An event with its time and place. */
 export class TimedEvent {
@@ -9,6 +14,8 @@ export class TimedEvent {
   readonly cpu: number | null;
   readonly pid: number | null;
   readonly comm: string | null;
+  /** The stack that was recorded just after it, innermost frame first. */
+  stack: readonly string[] | null = null;
 
   constructor(event: TraceEvent, timeNs: number, { cpu, pid, comm }: TraceRecord) {
     this.event = event;
@@ -23,16 +30,16 @@ export class TimedEvent {
   }
 
   /** The event's own field comes first, so `pid` of a wakeup is the task that is woken, and `common_pid` the waker. */
-  field(name: string): string | undefined {
+  field(name: string): Value | undefined {
     const own = this.event.fields.get(name);
     if (own !== undefined) return own;
-    if (name === "cpu" || name === "common_cpu") return String(this.cpu ?? "?");
-    if (name === "pid" || name === "common_pid") return String(this.pid ?? "?");
-    return name === "comm" || name === "common_comm" ? (this.comm ?? "?") : undefined;
+    if (name === "cpu" || name === "common_cpu") return columnValue(this.cpu);
+    if (name === "pid" || name === "common_pid") return columnValue(this.pid);
+    return name === "comm" || name === "common_comm" ? stringValue(this.comm ?? "?") : undefined;
   }
 
   /** For a field that the user has named. */
-  required(name: string): string {
+  required(name: string): Value {
     const value = this.field(name);
     if (value !== undefined) return value;
     const known = new Set([...this.event.fields.keys(), "cpu", "pid", "comm", "common_pid"]);

@@ -1,4 +1,5 @@
-import { type Call, CallConsumer } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { CallConsumer } from "../../model/call-sink.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { PerTask } from "../../model/task.ts";
 

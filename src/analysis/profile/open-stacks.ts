@@ -1,10 +1,17 @@
-import { type Call, CallConsumer, type Note } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { CallConsumer } from "../../model/call-sink.ts";
+import type { Note } from "../../model/note.ts";
 import type { Task } from "../../model/task.ts";
+
+export interface OpenFrame {
+  readonly call: Call;
+  readonly level: number;
+}
 
 export interface OpenStack {
   readonly task: Task;
   /** The outermost first. */
-  readonly calls: readonly Call[];
+  readonly frames: readonly OpenFrame[];
   /** The tracer records no returns, so this is the path to the task's last call, which may have ended. */
   readonly isLastCall: boolean;
 }
@@ -14,14 +21,14 @@ export class OpenStacks extends CallConsumer {
   /** The latest timestamp of the trace. */
   endNs: number | null = null;
   /** The innermost first. */
-  private readonly unreturned = new Map<Task, Call[]>();
+  private readonly unreturned = new Map<Task, OpenFrame[]>();
 
   override enter(call: Call): void {
     this.unreturned.delete(call.task);
     this.seeTime(call.startNs);
   }
 
-  override leave(call: Call): void {
+  override leave(call: Call, level: number): void {
     this.seeTime(call.endNs);
     if (call.exit !== "open" && call.exit !== "untraced") {
       this.unreturned.delete(call.task);
@@ -29,9 +36,9 @@ export class OpenStacks extends CallConsumer {
     }
     const calls = this.unreturned.get(call.task) ?? [];
     // A frame that is only a name says nothing by itself, and a lone entry probe nothing about the frames around it.
-    if (call.exit === "open" && calls[0]?.exit === "untraced") calls.length = 0;
+    if (call.exit === "open" && calls[0]?.call.exit === "untraced") calls.length = 0;
     if (calls.length === 0 && call.entry === "inferred") return;
-    calls.push(call);
+    calls.push({ call, level });
     this.unreturned.set(call.task, calls);
   }
 
@@ -42,8 +49,8 @@ export class OpenStacks extends CallConsumer {
   stacks(): OpenStack[] {
     return [...this.unreturned].map(([task, calls]) => ({
       task,
-      calls: calls.toReversed(),
-      isLastCall: calls[0]?.exit === "untraced",
+      frames: calls.toReversed(),
+      isLastCall: calls[0]?.call.exit === "untraced",
     }));
   }
 

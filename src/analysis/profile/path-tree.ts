@@ -1,5 +1,6 @@
 import { Distribution } from "../../base/distribution.ts";
-import { type Call, CallConsumer } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { CallConsumer } from "../../model/call-sink.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 

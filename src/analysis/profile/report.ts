@@ -1,5 +1,6 @@
 import { Distribution, type Statistics } from "../../base/distribution.ts";
-import { type Call, CallConsumer } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { CallConsumer } from "../../model/call-sink.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
 
 type Grouping = "function" | "task" | "cpu" | "module";

@@ -1,8 +1,9 @@
-import { formatDuration, plural, type Unit } from "../../base/duration.ts";
-import { addKnown, type Call, type CallSink, CallStage, type Note, omit, remarkAt } from "../../model/call.ts";
-import { labelOf } from "../../model/symbols.ts";
+import { addKnown, type Call } from "../../model/call.ts";
+import { type CallSink, CallStage } from "../../model/call-sink.ts";
+import { type Note, remarkAt } from "../../model/note.ts";
 import { PerTask, type Task } from "../../model/task.ts";
-import { DeferredStack } from "../filter/keep-with-callers.ts";
+import { DeferredStack } from "../filter/deferred-stack.ts";
+import { OmittedTally, withOmitted } from "./omitted.ts";
 
 /** A lock that takes this long was contended, and may be the very answer that the reader is after. */
 const SLOW_NOISE_NS = 100_000;
@@ -10,6 +11,7 @@ const SLOW_NOISE_NS = 100_000;
 /** The siblings that make up one interrupt: irq_enter_rcu, the handler and irq_exit_rcu. */
 interface Interrupt {
   readonly first: Call;
+  readonly level: number;
   handler: Call;
   calls: number;
   ns: number | null;
@@ -19,6 +21,8 @@ interface Interrupt {
 
 class BriefStack extends DeferredStack {
   interrupt: Interrupt | null = null;
+  /** For each open call, the noise that was directly in it. */
+  readonly omitted: (OmittedTally | null)[] = [];
 }
 
 const isBracket = ({ fn }: Call): boolean => fn?.baseName.startsWith("irq_e") === true;
@@ -26,22 +30,21 @@ const isBracket = ({ fn }: Call): boolean => fn?.baseName.startsWith("irq_e") ==
 /** Shrinks each interrupt to one line, and drops lock, RCU and preemption noise, counting it on the call that it was in. */
 export class Brief extends CallStage {
   private readonly shrinksOutermost: boolean;
-  private readonly unit: Unit;
   private readonly stacks = new PerTask(() => new BriefStack());
 
   /** An outermost interrupt must stay whole where it is what the user has selected. */
-  constructor(shrinksOutermost: boolean, unit: Unit, next: CallSink) {
+  constructor(shrinksOutermost: boolean, next: CallSink) {
     super(next);
     this.shrinksOutermost = shrinksOutermost;
-    this.unit = unit;
   }
 
-  override enter(call: Call): void {
+  override enter(call: Call, level: number): void {
     const stack = this.stacks.get(call.task);
     const isOutermost = stack.calls.length === 0;
-    if (stack.interrupt?.depth === 0 && !this.continuesInterrupt(stack.interrupt, call)) this.endInterrupt(stack);
+    if (stack.interrupt?.depth === 0 && !this.continuesInterrupt(stack.interrupt, call, level))
+      this.endInterrupt(stack);
     if (stack.interrupt === null && call.isInterrupt && (this.shrinksOutermost || !isOutermost)) {
-      stack.interrupt = { first: call, handler: call, calls: 0, ns: 0, depth: 0 };
+      stack.interrupt = { first: call, level, handler: call, calls: 0, ns: 0, depth: 0 };
     }
     if (stack.interrupt !== null) {
       if (stack.interrupt.depth++ === 0 && !isBracket(call)) stack.interrupt.handler = call;
@@ -49,11 +52,12 @@ export class Brief extends CallStage {
       return;
     }
     const isInNoise = stack.shown < stack.calls.length;
-    stack.calls.push(call);
+    stack.push(call, level);
+    stack.omitted.push(null);
     if (isOutermost || (!isInNoise && call.fn?.role !== "noise")) stack.reveal(this.next);
   }
 
-  override leave(call: Call): void {
+  override leave(call: Call, level: number): void {
     const stack = this.stacks.get(call.task);
     const { interrupt } = stack;
     if (interrupt !== null && interrupt.depth > 0) {
@@ -64,17 +68,21 @@ export class Brief extends CallStage {
     }
     this.endInterrupt(stack);
     if (call.leastNs >= SLOW_NOISE_NS || call.exit === "open") stack.reveal(this.next);
-    const outer = stack.calls.at(-2);
-    if (!stack.pop(this.next) && outer !== undefined) omit(outer.shortened, call.weight, call.durationNs);
+    const omitted = stack.omitted.pop() ?? null;
+    const isShown = stack.shown === stack.calls.length;
+    stack.pop(this.next, isShown ? withOmitted(call, omitted) : call, level);
+    if (isShown) return;
+    const tally = stack.omitted.pop() ?? new OmittedTally();
+    tally.addCalls(call.weight + (omitted?.calls ?? 0), call.durationNs);
+    stack.omitted.push(tally);
   }
 
-  override note(note: Note): void {
+  override note(note: Note, level: number): void {
     const stack = this.stacks.get(note.task);
     if (stack.interrupt?.depth === 0) this.endInterrupt(stack);
-    // An event in an interrupt, such as a wakeup, stands just before the interrupt's line.
-    note.level = stack.interrupt?.first.level ?? note.level;
     stack.reveal(this.next);
-    this.next.note(note);
+    // An event in an interrupt, such as a wakeup, stands just before the interrupt's line.
+    this.next.note(note, stack.interrupt?.level ?? level);
   }
 
   override pause(task: Task): void {
@@ -89,18 +97,17 @@ export class Brief extends CallStage {
     this.next.finish();
   }
 
-  private continuesInterrupt({ first, handler }: Interrupt, call: Call): boolean {
-    if (!call.isInterrupt || call.level !== first.level || call.fn?.baseName.startsWith("irq_enter")) return false;
+  private continuesInterrupt({ level, handler }: Interrupt, call: Call, callLevel: number): boolean {
+    if (!call.isInterrupt || callLevel !== level || call.fn?.baseName.startsWith("irq_enter")) return false;
     // Two handlers in a row are two interrupts. The flags column also marks the helpers that stand around one.
     return isBracket(call) || isBracket(handler) || call.fn?.role !== "interrupt";
   }
 
   private endInterrupt(stack: BriefStack): void {
     if (stack.interrupt === null) return;
-    const { first, handler, calls, ns } = stack.interrupt;
+    const { first, level, handler, calls, ns } = stack.interrupt;
     stack.interrupt = null;
     stack.reveal(this.next);
-    const text = `interrupt ${labelOf(handler.fn)}: ${plural(calls, "call")}, ${formatDuration(ns, this.unit)}`;
-    this.next.note(remarkAt(first, first.level, text));
+    this.next.note(remarkAt(first, { kind: "interrupt", handler: handler.fn, calls, ns }), level);
   }
 }

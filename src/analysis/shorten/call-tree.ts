@@ -1,23 +1,33 @@
-import type { Call, CallSink, Note } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import type { CallSink } from "../../model/call-sink.ts";
+import type { Note } from "../../model/note.ts";
+import { type OmittedTally, withOmitted } from "./omitted.ts";
 
-/** A call that is held with what is beneath it. */
+/** A call that is kept with what is beneath it. */
 export class CallNode {
-  readonly call: Call;
+  /** As it was entered, and once it has been left, as that. */
+  call: Call;
+  readonly level: number;
   children: TreeItem[] = [];
+  /** The children that have been pruned. */
+  omitted: OmittedTally | null = null;
 
-  constructor(call: Call) {
+  constructor(call: Call, level: number) {
     this.call = call;
+    this.level = level;
   }
 }
 
-export type TreeItem = CallNode | Note;
+export type TreeItem = CallNode | { readonly note: Note; readonly level: number };
 
-export function replay(item: TreeItem, sink: CallSink): void {
+/** Passes a tree on, `raise` levels further out than it was. */
+export function replay(item: TreeItem, sink: CallSink, raise = 0): void {
   if (item instanceof CallNode) {
-    sink.enter(item.call);
-    for (const child of item.children) replay(child, sink);
-    sink.leave(item.call);
+    const call = withOmitted(item.call, item.omitted);
+    sink.enter(call, item.level - raise);
+    for (const child of item.children) replay(child, sink, raise);
+    sink.leave(call, item.level - raise);
   } else {
-    sink.note(item);
+    sink.note(item.note, Math.max(0, item.level - raise));
   }
 }

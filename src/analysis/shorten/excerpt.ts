@@ -1,5 +1,6 @@
-import { formatDuration, plural, type Unit } from "../../base/duration.ts";
-import { type Call, type CallSink, CallStage, type Digest, type Note, remarkAt } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { type CallSink, CallStage } from "../../model/call-sink.ts";
+import { lineCountOf, type Note, remarkAt } from "../../model/note.ts";
 import { PerTask } from "../../model/task.ts";
 import { CallNode, replay, type TreeItem } from "./call-tree.ts";
 import { PrunedForest } from "./prune.ts";
@@ -7,19 +8,12 @@ import { PrunedForest } from "./prune.ts";
 /** Held beyond what is wanted, as a call that looks cheap now can turn out to be on the most expensive path. */
 const SPARE_LINES = 2000;
 
-export function describeOmitted({ omittedCalls, omittedNs, omittedEvents }: Digest, unit: Unit): string | null {
-  const parts = [plural(omittedCalls, "call"), plural(omittedEvents, "event")].filter((part) => !part.startsWith("0"));
-  if (parts.length === 0) return null;
-  return `${parts.join(" and ")} omitted${omittedCalls > 0 ? `, ${formatDuration(omittedNs, unit)}` : ""}`;
-}
-
 export interface ExcerptOptions {
   readonly maxLines: number;
   readonly separatorLines: number;
-  readonly unit: Unit;
 }
 
-const subjectOf = (item: TreeItem): Call | Note => (item instanceof CallNode ? item.call : item);
+const subjectOf = (item: TreeItem): Call | Note => (item instanceof CallNode ? item.call : item.note);
 
 /** Cuts the whole graph down to a number of lines that hold its most expensive paths. */
 export class Excerpt extends CallStage {
@@ -33,21 +27,21 @@ export class Excerpt extends CallStage {
     this.forest = new PrunedForest(options.maxLines + SPARE_LINES);
   }
 
-  override enter(call: Call): void {
+  override enter(call: Call, level: number): void {
     const stack = this.stacks.get(call.task);
-    const node = new CallNode(call);
+    const node = new CallNode(call, level);
     this.forest.add(node, stack.at(-1));
     stack.push(node);
   }
 
   override leave(call: Call): void {
     const stack = this.stacks.get(call.task);
-    this.forest.close(stack.pop() as CallNode);
+    this.forest.close(stack.pop() as CallNode, call);
     if (stack.length === 0) this.stacks.delete(call.task);
   }
 
-  override note(note: Note): void {
-    this.forest.add(note, this.stacks.peek(note.task)?.at(-1));
+  override note(note: Note, level: number): void {
+    this.forest.add({ note, level }, this.stacks.peek(note.task)?.at(-1));
   }
 
   override pause(): void {}
@@ -56,23 +50,24 @@ export class Excerpt extends CallStage {
 
   override finish(): void {
     const { forest } = this;
-    const { maxLines, separatorLines, unit } = this.options;
+    const { maxLines, separatorLines } = this.options;
     const [first] = forest.roots;
-    if (first !== undefined && (describeOmitted(forest.dropped, unit) !== null || this.countLines() > maxLines)) {
+    const hasDropped = (): boolean => forest.dropped.calls + forest.dropped.events > 0;
+    if (first !== undefined && (hasDropped() || this.countLines() > maxLines)) {
       const isOneTask = forest.roots.every((root) => subjectOf(root).task === subjectOf(first).task);
       // One line is kept for saying which whole trees were left out.
       forest.cutTo(maxLines - 1 - (isOneTask ? separatorLines : 0), isOneTask ? 0 : separatorLines);
     }
     for (const root of forest.roots) replay(root, this.next);
-    const omitted = describeOmitted(forest.dropped, unit);
     const last = forest.roots.at(-1) ?? first;
-    if (omitted !== null && last !== undefined) this.next.note(remarkAt(subjectOf(last), 0, `elsewhere: ${omitted}`));
+    if (hasDropped() && last !== undefined)
+      this.next.note(remarkAt(subjectOf(last), { kind: "elsewhere", omitted: forest.dropped }), 0);
     this.next.finish();
   }
 
   private countLines(): number {
     const linesOf = (item: TreeItem): number => {
-      if (!(item instanceof CallNode)) return item.text.split("\n").length;
+      if (!(item instanceof CallNode)) return lineCountOf(item.note);
       return item.children.reduce((sum, child) => sum + linesOf(child), item.children.length > 0 ? 2 : 1);
     };
     return this.forest.roots.reduce((sum, root, index, roots) => {

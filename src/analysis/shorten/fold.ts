@@ -1,7 +1,8 @@
-import { formatDuration, type Unit } from "../../base/duration.ts";
-import { errnoOf } from "../../kernel/errno.ts";
-import { addKnown, type Call, type CallSink, CallStage, type Note, omit, remarkAt } from "../../model/call.ts";
+import { addKnown, type Call } from "../../model/call.ts";
+import { type CallSink, CallStage } from "../../model/call-sink.ts";
+import { type Note, remarkAt } from "../../model/note.ts";
 import { PerTask, type Task } from "../../model/task.ts";
+import { CallSum } from "./call-sum.ts";
 
 /** The longest sequence of siblings whose repeats are found. */
 const MAX_PERIOD = 8;
@@ -12,6 +13,9 @@ const MAX_HELD_ITEMS = 2000;
 interface Item {
   readonly call: Call | null;
   readonly note: Note | null;
+  readonly level: number;
+  /** Null until another call has been folded into `call`. */
+  sum: CallSum | null;
   readonly items: Item[];
   repeats: number;
   hash: number;
@@ -20,25 +24,35 @@ interface Item {
 
 interface Frame {
   readonly call: Call | null;
+  readonly level: number;
   readonly items: Item[];
 }
 
 class FoldStack {
   /** The first stands for the level of the outermost calls. */
-  readonly frames: Frame[] = [{ call: null, items: [] }];
+  readonly frames: Frame[] = [{ call: null, level: 0, items: [] }];
   /** How many frames have been passed on. */
   opened = 1;
   size = 0;
 }
 
-function makeItem(call: Call | null, note: Note | null, items: Item[]): Item {
+function makeItem(call: Call | null, note: Note | null, level: number, items: Item[]): Item {
   const hash = items.reduce((sum, item) => (Math.imul(sum, 31) + item.hash + item.repeats) | 0, call?.fn?.id ?? -1);
-  return { call, note, items, repeats: 1, hash, size: items.reduce((sum, { size }) => sum + size, 1) };
+  return {
+    call,
+    note,
+    level,
+    sum: null,
+    items,
+    repeats: 1,
+    hash,
+    size: items.reduce((sum, { size }) => sum + size, 1),
+  };
 }
 
 function alike(a: Item | undefined, b: Item | undefined): boolean {
   if (a === undefined || b === undefined || a.hash !== b.hash || a.repeats !== b.repeats) return false;
-  if (a.note !== null || b.note !== null || a.items.length !== b.items.length) return false;
+  if (a.note !== null || b.note !== null || a.level !== b.level || a.items.length !== b.items.length) return false;
   const [x, y] = [a.call, b.call];
   if (x === null || y === null ? x !== y : !callsAlike(x, y)) return false;
   return a.items.every((item, index) => alike(item, b.items[index]));
@@ -46,17 +60,13 @@ function alike(a: Item | undefined, b: Item | undefined): boolean {
 
 function callsAlike(a: Call, b: Call): boolean {
   const sameEnds = a.entry === b.entry && a.exit === b.exit && (a.durationNs === null) === (b.durationNs === null);
-  return a.fn !== null && a.fn === b.fn && a.level === b.level && sameEnds && errnoOf(a.retval) === errnoOf(b.retval);
+  return a.fn !== null && a.fn === b.fn && sameEnds && (a.retval?.errno ?? 0) === (b.retval?.errno ?? 0);
 }
 
 function merge(into: Item, item: Item): void {
-  const [a, b] = [into.call, item.call];
-  if (a !== null && b !== null) {
-    for (const time of ["durationNs", "selfNs", "offCpuNs", "irqNs"] as const) a[time] = addKnown(a[time], b[time]);
-    for (const text of ["args", "retval", "caller"] as const) if (a[text] !== b[text]) a[text] = null;
-    a.childNs += b.childNs;
-    a.shortened.repeats += b.shortened.repeats;
-    omit(a.shortened, b.shortened.omittedCalls, b.shortened.omittedNs);
+  if (into.call !== null && item.call !== null) {
+    into.sum ??= new CallSum(into.call);
+    into.sum.add(item.sum ?? item.call);
   }
   for (const [index, child] of into.items.entries()) merge(child, item.items[index] as Item);
 }
@@ -71,7 +81,7 @@ function foldTail(items: Item[]): number {
     if (!extendsSequence && !items.slice(start).every((item, index) => alike(item, items[start - period + index])))
       continue;
     const tail = items.splice(start);
-    const sequence = extendsSequence ? before : makeItem(null, null, items.splice(start - period));
+    const sequence = extendsSequence ? before : makeItem(null, null, 0, items.splice(start - period));
     if (!extendsSequence) items.push(sequence);
     sequence.repeats++;
     for (const [index, item] of tail.entries()) merge(sequence.items[index] as Item, item);
@@ -80,38 +90,36 @@ function foldTail(items: Item[]): number {
   return 0;
 }
 
-const callsOf = (item: Item): Call[] => (item.call === null ? item.items.flatMap(callsOf) : [item.call]);
+const callsIn = (item: Item): Item[] => (item.call === null ? item.items.flatMap(callsIn) : [item]);
 
 /** Makes one of repeated siblings, and of repeated sequences of them, with their count and their total time. */
 export class Fold extends CallStage {
   private readonly foldsOutermost: boolean;
-  private readonly unit: Unit;
   private readonly stacks = new PerTask(() => new FoldStack());
 
-  constructor(foldsOutermost: boolean, unit: Unit, next: CallSink) {
+  constructor(foldsOutermost: boolean, next: CallSink) {
     super(next);
     this.foldsOutermost = foldsOutermost;
-    this.unit = unit;
   }
 
-  override enter(call: Call): void {
-    this.stacks.get(call.task).frames.push({ call, items: [] });
+  override enter(call: Call, level: number): void {
+    this.stacks.get(call.task).frames.push({ call, level, items: [] });
   }
 
-  override leave(call: Call): void {
+  override leave(call: Call, level: number): void {
     const stack = this.stacks.get(call.task);
     const { items } = stack.frames.pop() as Frame;
     if (stack.opened <= stack.frames.length) {
-      this.add(stack, makeItem(call, null, items));
+      this.add(stack, makeItem(call, null, level, items));
       return;
     }
     stack.opened--;
     this.emitAll(stack, items);
-    this.next.leave(call);
+    this.next.leave(call, level);
   }
 
-  override note(note: Note): void {
-    this.add(this.stacks.get(note.task), makeItem(null, note, []));
+  override note(note: Note, level: number): void {
+    this.add(this.stacks.get(note.task), makeItem(null, note, level, []));
   }
 
   override pause(task: Task): void {
@@ -140,9 +148,9 @@ export class Fold extends CallStage {
   }
 
   private spill(stack: FoldStack): void {
-    for (const [index, { call, items }] of stack.frames.entries()) {
+    for (const [index, { call, level, items }] of stack.frames.entries()) {
       if (index === stack.opened && call !== null) {
-        this.next.enter(call);
+        this.next.enter(call, level);
         stack.opened++;
       }
       this.emitAll(stack, items);
@@ -158,16 +166,18 @@ export class Fold extends CallStage {
   }
 
   private emit(item: Item): void {
-    const { call, note, items, repeats } = item;
-    if (note !== null) this.next.note(note);
-    else if (call !== null) this.next.enter(call);
+    const { note, level, sum, items, repeats } = item;
+    const call = sum === null ? item.call : (item.call as Call).with(sum);
+    if (note !== null) this.next.note(note, level);
+    else if (call !== null) this.next.enter(call, level);
     else if (items.length > 1) {
-      const calls = callsOf(item);
-      const total = formatDuration(calls.map(({ durationNs }) => durationNs).reduce(addKnown), this.unit);
-      const first = calls[0] as Call;
-      this.next.note(remarkAt(first, first.level, `next ${calls.length} calls in turn, ${repeats} times: ${total}`));
+      const calls = callsIn(item);
+      const ns = calls.map((one) => (one.sum ?? (one.call as Call)).durationNs).reduce(addKnown);
+      const first = calls[0] as Item;
+      const remark = { kind: "sequence", calls: calls.length, times: repeats, ns } as const;
+      this.next.note(remarkAt(first.call as Call, remark), first.level);
     }
     for (const child of items) this.emit(child);
-    if (call !== null) this.next.leave(call);
+    if (call !== null) this.next.leave(call, level);
   }
 }

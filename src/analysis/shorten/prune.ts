@@ -1,6 +1,8 @@
 import { Heap } from "../../base/heap.ts";
-import { type Digest, emptyDigest, omit } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { isLoss, lineCountOf } from "../../model/note.ts";
 import { CallNode, type TreeItem } from "./call-tree.ts";
+import { OmittedTally } from "./omitted.ts";
 
 interface Budget {
   readonly lines: number;
@@ -18,14 +20,18 @@ interface Candidate {
 }
 
 /**
- * Cuts trees down to a number of lines, keeping the most expensive calls. What goes is counted in the digest of the
+ * Cuts trees down to a number of lines, keeping the most expensive calls. What goes is counted on the
  * call that it was in, or in `dropped` for whole trees. Gives the trees that stay, and how many items they hold.
  */
-function prune(roots: readonly TreeItem[], budget: Budget, dropped: Digest): { roots: TreeItem[]; items: number } {
+function prune(
+  roots: readonly TreeItem[],
+  budget: Budget,
+  dropped: OmittedTally,
+): { roots: TreeItem[]; items: number } {
   const candidates = new Heap<Candidate>((a, b) => (a.ns === b.ns ? a.order < b.order : a.ns > b.ns));
   let order = 0;
   const offer = (item: TreeItem, parent: CallNode | null): void => {
-    const isVital = item instanceof CallNode ? budget.isOpen?.(item) : item.kind === "loss";
+    const isVital = item instanceof CallNode ? budget.isOpen?.(item) : isLoss(item.note);
     const ns = isVital ? Number.POSITIVE_INFINITY : item instanceof CallNode ? item.call.leastNs : -1;
     candidates.push({ item, parent, ns, order: order++ });
   };
@@ -39,7 +45,7 @@ function prune(roots: readonly TreeItem[], budget: Budget, dropped: Digest): { r
     const isNode = item instanceof CallNode;
     // A call's first child makes its one line into two.
     const extra = parent === null ? budget.linesPerRoot : opened.has(parent) ? 0 : 1;
-    const cost = extra + (isNode ? 1 : item.text.split("\n").length);
+    const cost = extra + (isNode ? 1 : lineCountOf(item.note));
     if (cost > lines && !(isNode && budget.isOpen?.(item))) continue;
     lines -= cost;
     kept.add(item);
@@ -47,29 +53,34 @@ function prune(roots: readonly TreeItem[], budget: Budget, dropped: Digest): { r
     if (isNode) for (const child of item.children) offer(child, item);
   }
 
-  const sift = (items: readonly TreeItem[], digest: () => Digest): TreeItem[] =>
+  const sift = (items: readonly TreeItem[], tally: () => OmittedTally): TreeItem[] =>
     items.filter((item) => {
-      if (!kept.has(item)) drop(item, digest(), true);
-      else if (item instanceof CallNode) item.children = sift(item.children, () => item.call.shortened);
+      if (!kept.has(item)) drop(item, tally(), true);
+      else if (item instanceof CallNode) item.children = sift(item.children, () => tallyOf(item));
       return kept.has(item);
     });
   return { roots: sift(roots, () => dropped), items: kept.size };
 }
 
-function drop(item: TreeItem, digest: Digest, isOutermost: boolean): void {
+function tallyOf(node: CallNode): OmittedTally {
+  node.omitted ??= new OmittedTally();
+  return node.omitted;
+}
+
+function drop(item: TreeItem, tally: OmittedTally, isOutermost: boolean): void {
   if (item instanceof CallNode) {
-    omit(digest, item.call.weight, isOutermost ? item.call.durationNs : 0);
-    digest.omittedEvents += item.call.digest?.omittedEvents ?? 0;
-    for (const child of item.children) drop(child, digest, false);
+    tally.addCalls(item.call.weight + (item.omitted?.calls ?? 0), isOutermost ? item.call.durationNs : 0);
+    tally.events += (item.call.omitted?.events ?? 0) + (item.omitted?.events ?? 0);
+    for (const child of item.children) drop(child, tally, false);
   } else {
-    digest.omittedEvents++;
+    tally.events++;
   }
 }
 
 /** Collects trees, and prunes them whenever they have grown to twice the number of lines that are wanted. */
 export class PrunedForest {
   roots: TreeItem[] = [];
-  readonly dropped = emptyDigest();
+  readonly dropped = new OmittedTally();
   private readonly lines: number;
   private readonly open = new Set<CallNode>();
   private items = 0;
@@ -89,7 +100,8 @@ export class PrunedForest {
     this.limit = Math.max(2 * this.lines, 2 * this.items);
   }
 
-  close(node: CallNode): void {
+  close(node: CallNode, call: Call): void {
+    node.call = call;
     this.open.delete(node);
   }
 

@@ -1,3 +1,4 @@
+import { type Detail, SCOPES } from "../../analysis/latency/pair-detail.ts";
 import { chainRules } from "../../analysis/latency/pairing-rules.ts";
 import { PRESETS } from "../../analysis/latency/presets.ts";
 import { parseDuration } from "../../base/duration.ts";
@@ -5,7 +6,6 @@ import { UsageError } from "../../base/errors.ts";
 import { DEFAULT_MAX_HELD } from "../../model/limits.ts";
 import { Trace } from "../../model/trace.ts";
 import { Heatmap } from "../../output/latency/heatmap.ts";
-import { type Detail, SCOPES } from "../../output/latency/pair-text.ts";
 import { Latency } from "../../run/latency.ts";
 import type { LATENCY_OPTIONS } from "../command-options.ts";
 import { tableFormat } from "../options.ts";

@@ -2,7 +2,7 @@ import { unmatchedFunction } from "../../analysis/filter/filter-advice.ts";
 import { Report } from "../../analysis/profile/report.ts";
 import { UsageError } from "../../base/errors.ts";
 import { Histogram } from "../../base/histogram.ts";
-import { CallConsumer } from "../../model/call.ts";
+import { CallConsumer } from "../../model/call-sink.ts";
 import { functionMatcher } from "../../model/symbols.ts";
 import { Trace } from "../../model/trace.ts";
 import {

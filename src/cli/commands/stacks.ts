@@ -20,30 +20,30 @@ export const execute: Action<typeof STACKS_OPTIONS> = async (run, values) => {
   const openNs = ({ startNs, exit }: Call): number | null =>
     startNs === null || open.endNs === null || exit !== "open" ? null : open.endNs - startNs;
 
-  const rowsOf = ({ task, calls }: OpenStack) =>
-    calls.map((call) => ({
+  const rowsOf = ({ task, frames }: OpenStack) =>
+    frames.map(({ call }) => ({
       pid: task.pid,
       comm: task.comm,
       cpu: task.cpu,
       depth: call.depth,
       name: call.fn?.name ?? null,
       module: call.fn?.module ?? null,
-      args: call.args,
+      args: call.args?.text ?? null,
       startNs: clock.absoluteNs(call.startNs),
       openNs: openNs(call),
     }));
 
-  function* linesOf({ task, calls, isLastCall }: OpenStack): Generator<string> {
+  function* linesOf({ task, frames, isLastCall }: OpenStack): Generator<string> {
     const place = task.cpu === null ? "" : `, last on cpu ${task.cpu}`;
     yield `${taskLabel(task.pid, task.comm)}${place}${isLastCall ? ": its last call, as no returns were traced" : ""}`;
     let level = 0;
-    for (const call of calls) {
-      if (call.level > level)
-        yield `${"  ".repeat(level + 1)}/* ${plural(call.level - level, "call")} whose entry is not in the trace */`;
-      level = call.level + 1;
+    for (const { call, level: ownLevel } of frames) {
+      if (ownLevel > level)
+        yield `${"  ".repeat(level + 1)}/* ${plural(ownLevel - level, "call")} whose entry is not in the trace */`;
+      level = ownLevel + 1;
       const age = openNs(call) === null ? "" : `, for ${formatDuration(openNs(call), values.unit)}`;
       const since = call.startNs === null ? "" : ` since ${clock.format(call.startNs)}${age}`;
-      yield `${"  ".repeat(level)}${labelOf(call.fn)}(${call.args ?? ""})${since}`;
+      yield `${"  ".repeat(level)}${labelOf(call.fn)}(${call.args?.text ?? ""})${since}`;
     }
   }
 

@@ -44,8 +44,8 @@ export function callInfo(call: Call, clock: Clock): CallInfo {
     selfNs: call.selfNs,
     offCpuNs: call.offCpuNs,
     irqNs: call.irqNs,
-    args: call.args,
-    retval: call.retval,
+    args: call.args?.text ?? null,
+    retval: call.retval?.text ?? null,
     state: stateOf(call),
     inferred: call.entry === "inferred",
   };

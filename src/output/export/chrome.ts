@@ -1,5 +1,7 @@
-import type { Call, Note } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import type { Note } from "../../model/note.ts";
 import { fullTaskLabel, type Task } from "../../model/task.ts";
+import { noteText } from "../phrases.ts";
 import { toJson } from "../printable.ts";
 import { stateOf } from "./call-info.ts";
 import type { CreateExporter } from "./exporter.ts";
@@ -34,8 +36,8 @@ export const chrome: CreateExporter = (trace, out) => {
   const at = (ns: number): string => `,"ts":${micros(clock.absoluteDigits(ns))}`;
   const detailsOf = (call: Call): object => ({
     cpu: call.cpu ?? undefined,
-    args: call.args ?? undefined,
-    retval: call.retval ?? undefined,
+    args: call.args?.text,
+    retval: call.retval?.text,
     state: stateOf(call) === "complete" ? undefined : stateOf(call),
     duration: call.durationNs === null ? "unknown" : undefined,
   });
@@ -58,7 +60,9 @@ export const chrome: CreateExporter = (trace, out) => {
         out.text(format(call.task, { name: call.fn?.name ?? "?", ph: "E", args: detailsOf(call) }, at(endNs)));
     },
   });
-  sink.note = ({ task, text, timeNs }: Note): void => {
+  sink.note = (note: Note): void => {
+    const { task, timeNs } = note;
+    const text = noteText(note, "us");
     if (timeNs !== null)
       out.text(format(task, { name: text.split(/: |\n/)[0], ph: "i", s: "t", args: { text } }, at(timeNs)));
   };

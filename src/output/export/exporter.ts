@@ -1,4 +1,4 @@
-import type { CallSink } from "../../model/call.ts";
+import type { CallSink } from "../../model/call-sink.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { ByteBuffer } from "../byte-buffer.ts";
 

@@ -1,4 +1,5 @@
-import { type Call, CallConsumer } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { CallConsumer } from "../../model/call-sink.ts";
 import { toJson } from "../printable.ts";
 import { callInfo } from "./call-info.ts";
 import type { CreateExporter } from "./exporter.ts";

@@ -1,5 +1,6 @@
 import { fitInto } from "../../analysis/profile/weights.ts";
-import { type Call, CallConsumer } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { CallConsumer } from "../../model/call-sink.ts";
 import { PerTask } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 

@@ -1,24 +1,18 @@
 import { formatDuration } from "../../base/duration.ts";
-import { errnoOf } from "../../kernel/errno.ts";
-import type { Call, Note } from "../../model/call.ts";
-import { type Fn, labelOf } from "../../model/symbols.ts";
+import type { Call } from "../../model/call.ts";
+import { isLoss, type Note } from "../../model/note.ts";
+import type { Fn } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import { type ByteBuffer, Encoded, MAX_LINE_NS } from "../byte-buffer.ts";
+import { noteText, retvalText } from "../phrases.ts";
 import { printable } from "../printable.ts";
-import { fitWidth } from "./fit-width.ts";
-import {
-  entryRemarks,
-  exitRemarks,
-  isPlain,
-  type Palette,
-  type RunHeading,
-  retvalText,
-  type Style,
-  type StyleOptions,
-} from "./style.ts";
+import { entryComments, exitComments, isPlain } from "./comments.ts";
+import { cutLine, fitParts, type LineParts, labelIn, partsOf } from "./fit-width.ts";
+import type { Palette, RunHeading, Style, StyleOptions } from "./style.ts";
 
 const SCISSORS = "------8<------";
+const SHORT_SCISSORS = "-8<-";
 const SLOW_NS = 100_000;
 const VERY_SLOW_NS = 1_000_000;
 const NO_TIME = -1;
@@ -62,54 +56,68 @@ export class BlockStyle implements Style {
   }
 
   heading(out: ByteBuffer, text: string): void {
-    this.write(out, this.paint("separator", `${SCISSORS} ${printable(text)} ${SCISSORS}`));
+    const { width, palette } = this.options;
+    const between = (mark: string): string => `${mark} ${printable(text)} ${mark}`;
+    const fits = width === null || between(SCISSORS).length <= width;
+    out.text(`${paint(palette, "separator", fits ? between(SCISSORS) : cutLine(between(SHORT_SCISSORS), width))}\n`);
   }
 
   context(out: ByteBuffer, calls: readonly Call[]): void {
     const names = calls.length > 3 ? [calls[0], null, calls.at(-1)] : calls;
     const path = names.map((call) => (call ? (call.fn?.name ?? "?") : "...")).join(" > ");
-    this.write(out, this.comment([`in ${path}`]).trimStart());
+    this.write(out, "", partsOf(null, 0, [{ text: `in ${path}` }]), (parts, palette) => comment(parts, palette));
   }
 
-  open(out: ByteBuffer, call: Call): void {
+  open(out: ByteBuffer, call: Call, level: number): void {
     if (this.isBare && call.fn !== null && isPlain(call)) {
-      out.line(2 * call.level, this.bytesOf(call.fn).head, NO_TIME, this.openEnd);
+      out.line(2 * level, this.bytesOf(call.fn).head, NO_TIME, this.openEnd);
     } else {
-      this.line(
+      this.write(
         out,
-        call,
-        call.cpu,
-        call.startNs,
-        `${this.head(call)} ${this.opener}${this.comment(entryRemarks(call))}`,
+        this.columns(call, call.cpu, call.startNs),
+        partsOf(call, level, entryComments(call)),
+        (parts, palette) => `${head(call, parts, palette)} ${this.opener}${trailingComment(parts, palette)}`,
       );
     }
   }
 
-  leaf(out: ByteBuffer, call: Call): void {
+  leaf(out: ByteBuffer, call: Call, level: number): void {
     const { fn, durationNs } = call;
     if (this.isBare && fn !== null && durationNs !== null && durationNs <= MAX_LINE_NS && isPlain(call)) {
-      out.line(2 * call.level, this.bytesOf(fn).head, durationNs, MICROS_END);
+      out.line(2 * level, this.bytesOf(fn).head, durationNs, MICROS_END);
     } else {
-      const remarks = [...entryRemarks(call), ...exitRemarks(call, this.options)];
-      this.line(out, call, call.cpu, call.startNs, `${this.head(call)} ${this.result(call)}${this.comment(remarks)}`);
+      const comments = [...entryComments(call), ...exitComments(call, this.options)];
+      this.write(
+        out,
+        this.columns(call, call.cpu, call.startNs),
+        partsOf(call, level, comments),
+        (parts, palette) =>
+          `${head(call, parts, palette)} ${this.result(call, palette)}${trailingComment(parts, palette)}`,
+      );
     }
   }
 
-  close(out: ByteBuffer, call: Call, isFar: boolean): void {
+  close(out: ByteBuffer, call: Call, level: number, isFar: boolean): void {
     const { fn, durationNs } = call;
     if (this.isBare && fn !== null && durationNs !== null && durationNs <= MAX_LINE_NS && isPlain(call)) {
-      out.line(2 * call.level, this.closeStart, durationNs, isFar ? this.bytesOf(fn).namedEnd : MICROS_END);
+      out.line(2 * level, this.closeStart, durationNs, isFar ? this.bytesOf(fn).namedEnd : MICROS_END);
     } else {
-      const remarks = exitRemarks(call, this.options);
-      if (isFar && call.fn !== null) remarks.unshift(call.fn.name);
-      this.line(out, call, call.endCpu, call.endNs, `${this.closer} ${this.result(call)}${this.comment(remarks)}`);
+      const comments = exitComments(call, this.options);
+      if (isFar && fn !== null) comments.unshift({ text: fn.name, isName: true });
+      this.write(
+        out,
+        this.columns(call, call.endCpu, call.endNs),
+        partsOf(null, level, comments),
+        (parts, palette) => `${this.closer} ${this.result(call, palette)}${trailingComment(parts, palette)}`,
+      );
     }
   }
 
-  note(out: ByteBuffer, note: Note): void {
-    for (const text of note.text.split("\n")) {
-      const comment = this.paint(note.kind === "loss" ? "error" : "comment", `/* ${printable(text)} */`);
-      this.line(out, note, note.cpu, note.timeNs, comment);
+  note(out: ByteBuffer, note: Note, level: number): void {
+    for (const text of noteText(note, this.options.unit).split("\n")) {
+      this.write(out, this.columns(note, note.cpu, note.timeNs), partsOf(null, level, [{ text }]), (parts, palette) =>
+        comment(parts, palette, isLoss(note) ? "error" : "comment"),
+      );
     }
   }
 
@@ -127,29 +135,16 @@ export class BlockStyle implements Style {
     return bytes;
   }
 
-  private head({ fn, args, inIrq }: Call): string {
-    const name = printable(labelOf(fn));
-    return `${inIrq ? this.paint("interrupt", name) : name}(${args === null ? "" : printable(args)})`;
-  }
-
-  private result({ durationNs, retval }: Call): string {
+  private result({ durationNs, retval }: Call, palette: Palette | null): string {
     let time = formatDuration(durationNs, this.options.unit);
     if (durationNs !== null && durationNs >= SLOW_NS)
-      time = this.paint(durationNs >= VERY_SLOW_NS ? "verySlow" : "slow", time);
+      time = paint(palette, durationNs >= VERY_SLOW_NS ? "verySlow" : "slow", time);
     if (retval === null) return time;
     const value = printable(retvalText(retval));
-    return `${time} ${errnoOf(retval) === null ? value : this.paint("error", value)}`;
+    return `${time} ${retval.errno === null ? value : paint(palette, "error", value)}`;
   }
 
-  private comment(remarks: readonly string[]): string {
-    return remarks.length === 0 ? "" : ` ${this.paint("comment", `/* ${printable(remarks.join("; "))} */`)}`;
-  }
-
-  private paint(role: keyof Palette, text: string): string {
-    return this.options.palette === null ? text : this.options.palette[role](text);
-  }
-
-  private line(out: ByteBuffer, subject: Call | Note, cpu: number | null, timeNs: number | null, body: string): void {
+  private columns(subject: Call | Note, cpu: number | null, timeNs: number | null): string {
     let columns = "";
     for (const column of this.options.columns) {
       if (column === "cpu") columns += `${String(cpu ?? "?").padStart(3)} `;
@@ -157,10 +152,31 @@ export class BlockStyle implements Style {
         columns += `${(timeNs === null ? "?" : this.trace.clock.format(timeNs)).padStart(13)} `;
       else columns += `${printable(taskLabel(subject.task.pid, subject.comm ?? subject.task.comm)).padEnd(20)} `;
     }
-    this.write(out, `${columns === "" ? "" : `${columns}| `}${"  ".repeat(subject.level)}${body}`);
+    return columns === "" ? "" : `${columns}| `;
   }
 
-  private write(out: ByteBuffer, line: string): void {
-    out.text(`${this.options.width === null ? line : fitWidth(line, this.options.width)}\n`);
+  private write(
+    out: ByteBuffer,
+    columns: string,
+    whole: LineParts,
+    body: (parts: LineParts, palette: Palette | null) => string,
+  ): void {
+    const { width, palette } = this.options;
+    const line = (parts: LineParts, colors: Palette | null): string => columns + parts.indent + body(parts, colors);
+    const parts = width === null ? whole : fitParts(whole, width, (tried) => line(tried, null).length);
+    const fits = width === null || line(parts, null).length <= width;
+    out.text(`${fits ? line(parts, palette) : cutLine(line(parts, null), width)}\n`);
   }
 }
+
+const paint = (palette: Palette | null, role: keyof Palette, text: string): string =>
+  palette === null ? text : palette[role](text);
+
+const head = ({ inIrq }: Call, parts: LineParts, palette: Palette | null): string =>
+  `${paint(inIrq ? palette : null, "interrupt", labelIn(parts))}(${parts.args})`;
+
+const comment = ({ comments }: LineParts, palette: Palette | null, role: keyof Palette = "comment"): string =>
+  paint(palette, role, `/* ${comments.map(({ text }) => text).join("; ")} */`);
+
+const trailingComment = (parts: LineParts, palette: Palette | null): string =>
+  parts.comments.length === 0 ? "" : ` ${comment(parts, palette)}`;

@@ -1,4 +1,6 @@
-import type { Call, CallSink, Note } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import type { CallSink } from "../../model/call-sink.ts";
+import type { Note } from "../../model/note.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import { ByteBuffer } from "../byte-buffer.ts";
 import type { Section, Sections } from "./sections.ts";
@@ -26,6 +28,7 @@ class TaskLines {
   readonly openedAt: number[] = [];
   /** Entered, but not yet known to be more than one line. */
   pending: Call | null = null;
+  pendingLevel = 0;
   lines = 0;
   section: Section | null = null;
   /** The lines that are held, and what their separator is to say. */
@@ -56,37 +59,38 @@ export class GraphWriter implements CallSink {
     this.options = options;
   }
 
-  enter(call: Call): void {
+  enter(call: Call, level: number): void {
     const taskLines = this.linesOf(call.task);
     if (taskLines.pending !== null) this.open(taskLines, taskLines.pending);
     taskLines.pending = call;
+    taskLines.pendingLevel = level;
   }
 
-  leave(call: Call): void {
+  leave(call: Call, level: number): void {
     const taskLines = this.linesOf(call.task);
-    if (taskLines.pending === call) {
+    if (taskLines.pending !== null) {
       taskLines.pending = null;
-      this.style.leaf(this.nextLine(taskLines, call, call.endCpu ?? call.cpu), call);
+      this.style.leaf(this.nextLine(taskLines, call, call.endCpu ?? call.cpu), call, level);
     } else {
       const out = this.nextLine(taskLines, call, call.endCpu);
       taskLines.calls.pop();
       const openedAt = taskLines.openedAt[taskLines.calls.length] as number;
-      this.style.close(out, call, openedAt <= taskLines.runStart || taskLines.lines - openedAt > FAR_LINES);
+      this.style.close(out, call, level, openedAt <= taskLines.runStart || taskLines.lines - openedAt > FAR_LINES);
     }
     this.endLine(taskLines);
   }
 
-  leaf(call: Call): void {
+  leaf(call: Call, level: number): void {
     const taskLines = this.linesOf(call.task);
     if (taskLines.pending !== null) this.open(taskLines, taskLines.pending);
-    this.style.leaf(this.nextLine(taskLines, call, call.endCpu ?? call.cpu), call);
+    this.style.leaf(this.nextLine(taskLines, call, call.endCpu ?? call.cpu), call, level);
     this.endLine(taskLines);
   }
 
-  note(note: Note): void {
+  note(note: Note, level: number): void {
     const taskLines = this.linesOf(note.task);
     if (taskLines.pending !== null) this.open(taskLines, taskLines.pending);
-    this.style.note(this.nextLine(taskLines, note, note.cpu), note);
+    this.style.note(this.nextLine(taskLines, note, note.cpu), note, level);
     this.endLine(taskLines);
   }
 
@@ -117,7 +121,11 @@ export class GraphWriter implements CallSink {
   private open(taskLines: TaskLines, call: Call): void {
     taskLines.pending = null;
     // A call without an entry has the CPU of its return, which need not be that of its first lines.
-    this.style.open(this.nextLine(taskLines, call, call.entry === "seen" ? call.cpu : null), call);
+    this.style.open(
+      this.nextLine(taskLines, call, call.entry === "seen" ? call.cpu : null),
+      call,
+      taskLines.pendingLevel,
+    );
     taskLines.openedAt[taskLines.calls.length] = taskLines.lines;
     taskLines.calls[taskLines.calls.length] = call;
   }

@@ -1,10 +1,14 @@
-import type { Call, Note } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import type { Note } from "../../model/note.ts";
 import { labelOf } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
+import type { Value } from "../../model/value.ts";
 import type { ByteBuffer } from "../byte-buffer.ts";
+import { noteText } from "../phrases.ts";
 import { printable } from "../printable.ts";
-import { fitWidth } from "./fit-width.ts";
-import { entryRemarks, exitRemarks, type RunHeading, type Style, type StyleOptions } from "./style.ts";
+import { entryComments, exitComments } from "./comments.ts";
+import { cutLine, fitParts, type LineParts, labelIn, partsOf } from "./fit-width.ts";
+import type { RunHeading, Style, StyleOptions } from "./style.ts";
 
 const HEADER = [
   "# tracer: function_graph",
@@ -70,34 +74,33 @@ export class KernelStyle implements Style {
 
   context(): void {}
 
-  open(out: ByteBuffer, call: Call): void {
-    this.line(out, call, call.startNs, null, `${head(call)} {`, entryRemarks(call));
+  open(out: ByteBuffer, call: Call, level: number): void {
+    this.line(out, this.columns(call, call.startNs, null), partsOf(call, level, entryComments(call)), " {", null);
   }
 
-  leaf(out: ByteBuffer, call: Call): void {
-    const remarks = [...entryRemarks(call), ...exitRemarks(call, this.options), ...retvalRemark(call)];
+  leaf(out: ByteBuffer, call: Call, level: number): void {
+    const parts = partsOf(call, level, [...entryComments(call), ...exitComments(call, this.options)]);
     const isOpen = call.exit === "open" || call.exit === "lost";
-    this.line(out, call, call.startNs, call.durationNs, `${head(call)}${isOpen ? " {" : ";"}`, remarks);
+    this.line(out, this.columns(call, call.startNs, call.durationNs), parts, isOpen ? " {" : ";", call.retval);
   }
 
-  close(out: ByteBuffer, call: Call, isFar: boolean): void {
+  close(out: ByteBuffer, call: Call, level: number, isFar: boolean): void {
     // As in the kernel's own text, a call that did not return has no close.
     if (call.exit === "open" || call.exit === "lost") return;
-    const remarks = [...exitRemarks(call, this.options), ...retvalRemark(call)];
-    this.line(
-      out,
-      call,
-      call.endNs,
-      call.durationNs,
-      "}",
-      isFar || remarks.length > 0 ? [labelOf(call.fn), ...remarks] : [],
-    );
+    const comments = exitComments(call, this.options);
+    if (isFar || comments.length > 0 || call.retval !== null) comments.unshift({ text: labelOf(call.fn) });
+    this.line(out, this.columns(call, call.endNs, call.durationNs), partsOf(null, level, comments), "}", call.retval);
   }
 
-  note(out: ByteBuffer, note: Note): void {
-    if (note.kind === "loss" && note.cpu !== null)
-      out.text(`CPU:${note.cpu} [LOST ${note.lost === null ? "" : `${note.lost} `}EVENTS]\n`);
-    else for (const text of note.text.split("\n")) this.line(out, note, note.timeNs, null, `/* ${text} */`, []);
+  note(out: ByteBuffer, note: Note, level: number): void {
+    const { content, cpu, timeNs } = note;
+    if (content.kind === "loss" && cpu !== null) {
+      out.text(`CPU:${cpu} [LOST ${content.lost === null ? "" : `${content.lost} `}EVENTS]\n`);
+      return;
+    }
+    for (const text of noteText(note, this.options.unit).split("\n")) {
+      this.line(out, this.columns(note, timeNs, null), partsOf(null, level, [{ text }]), "", null);
+    }
   }
 
   private begin(out: ByteBuffer): void {
@@ -105,27 +108,27 @@ export class KernelStyle implements Style {
     this.hasHeader = true;
   }
 
-  private line(
-    out: ByteBuffer,
-    subject: Call | Note,
-    timeNs: number | null,
-    ns: number | null,
-    body: string,
-    remarks: readonly string[],
-  ): void {
-    const { columns, width } = this.options;
-    const { task, comm, level } = subject;
+  private columns({ task, comm }: Call | Note, timeNs: number | null, durationNs: number | null): string {
+    const { columns } = this.options;
     const cpu = this.runCpu;
-    let line = "";
-    if (columns.includes("time") && timeNs !== null) line += `${this.trace.clock.format(timeNs).padStart(12)} |  `;
-    if (cpu !== null) line += ` ${cpu}) `;
+    let text = "";
+    if (columns.includes("time") && timeNs !== null) text += `${this.trace.clock.format(timeNs).padStart(12)} |  `;
+    if (cpu !== null) text += ` ${cpu}) `;
     if (task.pid !== null && (columns.includes("task") || cpu === null))
-      line += `${taskColumn(task.pid, comm ?? task.comm)} | `;
-    line += `${durationColumn(ns)}|  ${"  ".repeat(level)}${printable(body)}`;
-    if (remarks.length > 0) line += ` /* ${printable(remarks.join(" "))} */`;
-    out.text(`${width === null ? line : fitWidth(line, width)}\n`);
+      text += `${taskColumn(task.pid, comm ?? task.comm)} | `;
+    return `${text}${durationColumn(durationNs)}|  `;
+  }
+
+  /** `mark` follows the name, if there is one. The return value is part of the comment, but is never cut. */
+  private line(out: ByteBuffer, columns: string, whole: LineParts, mark: string, retval: Value | null): void {
+    const { width } = this.options;
+    const spell = (parts: LineParts): string => {
+      const code = parts.name === null ? mark : `${labelIn(parts)}(${parts.args})${mark}`;
+      const comments = [...parts.comments.map(({ text }) => text), ...(retval ? [`= ${printable(retval.text)}`] : [])];
+      const comment = comments.length === 0 ? "" : `/* ${comments.join(" ")} */`;
+      return `${columns}${parts.indent}${code}${code && comment ? " " : ""}${comment}`;
+    };
+    const parts = width === null ? whole : fitParts(whole, width, (tried) => spell(tried).length);
+    out.text(`${cutLine(spell(parts), width)}\n`);
   }
 }
-
-const head = ({ fn, args }: Call): string => `${labelOf(fn)}(${args ?? ""})`;
-const retvalRemark = ({ retval }: Call): string[] => (retval === null ? [] : [`= ${retval}`]);

@@ -1,4 +1,5 @@
-import type { Call, Note } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import type { Note } from "../../model/note.ts";
 import { PerTask } from "../../model/task.ts";
 import type { ByteBuffer } from "../byte-buffer.ts";
 import { Spool, SpooledText } from "../spool.ts";

@@ -5,14 +5,15 @@ import { Slowest } from "../../analysis/filter/slowest.ts";
 import { PathTree } from "../../analysis/profile/path-tree.ts";
 import { Report } from "../../analysis/profile/report.ts";
 import { WEIGHED_BY_CALLS, weigh } from "../../analysis/profile/weights.ts";
-import { describeOmitted } from "../../analysis/shorten/excerpt.ts";
 import { formatDuration, plural } from "../../base/duration.ts";
-import { type Call, CallConsumer, type CallSink, type Note } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { CallConsumer, type CallSink } from "../../model/call-sink.ts";
 import { describeFinding } from "../../model/diagnostics.ts";
+import type { Note } from "../../model/note.ts";
 import { labelOf } from "../../model/symbols.ts";
 import { fullTaskLabel } from "../../model/task.ts";
 import type { CreateExporter } from "../export/exporter.ts";
-import { retvalText } from "../graph/style.ts";
+import { noteText, omittedText, retvalText } from "../phrases.ts";
 import { printable, toJson } from "../printable.ts";
 import { DEFAULT_SORT, presentFigures, rowLabel, sortReport } from "../table/report-table.ts";
 import type { FlameNode, PageData, TreeLine } from "./page-data.ts";
@@ -33,7 +34,11 @@ class TreeLines extends CallConsumer {
   private readonly open: TreeLine[] = [];
 
   override enter(call: Call): void {
-    const line: TreeLine = { text: shortened(`${labelOf(call.fn)}(${call.args ?? ""})`), result: null, children: [] };
+    const line: TreeLine = {
+      text: shortened(`${labelOf(call.fn)}(${call.args?.text ?? ""})`),
+      result: null,
+      children: [],
+    };
     if (this.open.at(-1)?.children.push(line) === undefined)
       this.trees.push({ task: shortened(fullTaskLabel(call.task)), tree: line });
     this.open.push(line);
@@ -44,12 +49,12 @@ class TreeLines extends CallConsumer {
     line.result = shortened(
       `${formatDuration(call.durationNs)}${call.retval === null ? "" : ` ${retvalText(call.retval)}`}`,
     );
-    const omitted = call.digest && describeOmitted(call.digest, "auto");
+    const omitted = call.omitted && omittedText(call.omitted, "auto");
     if (omitted) line.children.push({ text: omitted, result: null, children: [] });
   }
 
-  override note({ text }: Note): void {
-    this.open.at(-1)?.children.push({ text: shortened(text), result: null, children: [] });
+  override note(note: Note): void {
+    this.open.at(-1)?.children.push({ text: shortened(noteText(note, "auto")), result: null, children: [] });
   }
 }
 
@@ -90,10 +95,10 @@ function flameOf(tree: PathTree, notices: string[]): FlameNode {
 /** Feeds several sinks. */
 function tee(...sinks: CallSink[]): CallSink {
   return {
-    enter: (call) => sinks.forEach((sink) => void sink.enter(call)),
-    leave: (call) => sinks.forEach((sink) => void sink.leave(call)),
-    leaf: (call) => sinks.forEach((sink) => void sink.leaf(call)),
-    note: (note) => sinks.forEach((sink) => void sink.note(note)),
+    enter: (call, level) => sinks.forEach((sink) => void sink.enter(call, level)),
+    leave: (call, level) => sinks.forEach((sink) => void sink.leave(call, level)),
+    leaf: (call, level) => sinks.forEach((sink) => void sink.leaf(call, level)),
+    note: (note, level) => sinks.forEach((sink) => void sink.note(note, level)),
     pause: (task) => sinks.forEach((sink) => void sink.pause(task)),
     flush: () => {},
     finish: () => sinks.forEach((sink) => void sink.finish()),

@@ -1,6 +1,13 @@
 /** A 64-bit value as its high and low halves. */
 export type Halves = readonly [high: number, low: number];
 
+export const halvesOf = (value: bigint): Halves => [
+  Number(BigInt.asUintN(32, value >> 32n)),
+  Number(BigInt.asUintN(32, value)),
+];
+
+export const inHex = (value: bigint): string => `0x${value.toString(16)}`;
+
 /** The data of one record. Reads past its end give 0 or nothing, as a field can be longer than the record. */
 export class Payload {
   readonly bytes: Buffer;
@@ -23,11 +30,10 @@ export class Payload {
       : [read(offset, size - lowSize), read(offset + size - lowSize, lowSize)];
   }
 
-  decimal(offset: number, size: number, signed: boolean): string {
+  integer(offset: number, size: number, signed: boolean): bigint {
     const [high, low] = this.halves(offset, size);
-    if (high === 0 && (!signed || low < 2 ** (size * 8 - 1))) return String(low);
-    const value = (BigInt(high) << 32n) | BigInt(low);
-    return String(signed ? BigInt.asIntN(size * 8, value) : value);
+    const value = high === 0 ? BigInt(low) : (BigInt(high) << 32n) | BigInt(low);
+    return signed ? BigInt.asIntN(size * 8, value) : value;
   }
 
   /** Up to the first NUL. */

@@ -1,4 +1,4 @@
-import { spellHex } from "../../kernel/errno.ts";
+import { spellHex } from "../../model/value.ts";
 import type { KernelTables } from "../symbols/kernel-tables.ts";
 import type { Payload } from "./payload.ts";
 
@@ -33,7 +33,7 @@ export function formatPrintk(
   };
   const integer = (conversion: string, length: string, flags: string): string => {
     const size = { hh: 1, h: 2, "": 4, ll: 8, L: 8 }[length] ?? longSize;
-    const value = BigInt(payload.decimal(take(size), size, conversion === "d" || conversion === "i"));
+    const value = payload.integer(take(size), size, conversion === "d" || conversion === "i");
     if (conversion === "o") return value.toString(8);
     if (conversion !== "x" && conversion !== "X") return String(value);
     const digits = `${flags.includes("#") ? "0x" : ""}${value.toString(16)}`;

@@ -1,12 +1,13 @@
-import { spellHex, spellRetval } from "../../kernel/errno.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
-import { ProbeReader } from "../probes.ts";
+import { type FieldList, NumberValue, RegisterValue, type Value } from "../../model/value.ts";
+import { JoinedFields } from "../field-list.ts";
+import { Probes } from "../probes.ts";
 import type { KernelTables } from "../symbols/kernel-tables.ts";
 import type { CpuStream } from "./cpu-stream.ts";
-import { type EventDecoder, eventDecoder } from "./event-decoder.ts";
+import { type EventDecoder, eventDecoder, type Machine } from "./event-decoder.ts";
 import { type EventFormat, type EventFormats, type Field, requireField } from "./event-formats.ts";
-import { Payload } from "./payload.ts";
+import { inHex, Payload } from "./payload.ts";
 
 /** Hard interrupt, softirq and NMI, in `common_flags`. */
 const IRQ_FLAGS = 0x08 | 0x10 | 0x40;
@@ -45,7 +46,7 @@ const KINDS = new Map<string, Plan["kind"]>([
 export class RecordDecoder {
   private readonly formats: EventFormats;
   private readonly tables: KernelTables;
-  private readonly probes: ProbeReader;
+  private readonly machine: Machine;
   private readonly littleEndian: boolean;
   private readonly longSize: number;
   private readonly plans: (Plan | null | undefined)[] = new Array(1 << 16);
@@ -55,7 +56,7 @@ export class RecordDecoder {
   constructor(formats: EventFormats, tables: KernelTables, symbols: Symbols, littleEndian: boolean, longSize: number) {
     this.formats = formats;
     this.tables = tables;
-    this.probes = new ProbeReader(symbols);
+    this.machine = { tables, symbols, probes: new Probes(symbols), longSize };
     this.littleEndian = littleEndian;
     this.longSize = longSize;
   }
@@ -79,7 +80,7 @@ export class RecordDecoder {
     record.comm = stream.comm;
     record.inIrq = (view.getUint8(start + plan.flags) & IRQ_FLAGS) !== 0;
     if (plan.decodeEvent !== null) {
-      this.probes.read(plan.decodeEvent(this.payloadOf(stream)), record);
+      plan.decodeEvent(this.payloadOf(stream), record);
       return true;
     }
 
@@ -112,7 +113,7 @@ export class RecordDecoder {
   private readResult(view: DataView, start: number, { returnTime, callTime, retval }: Plan, record: TraceRecord): void {
     record.durationNs = this.difference(view, start + returnTime, start + callTime);
     if (retval === null) return;
-    record.retval = spellRetval(
+    record.retval = new RegisterValue(
       this.high(view, start, retval) >>> 0,
       view.getUint32(start + retval.low, this.littleEndian),
     );
@@ -142,13 +143,13 @@ export class RecordDecoder {
   }
 
   /** Their names and number are in the kernel's BTF, which is not read. */
-  private registers(stream: CpuStream, first: number): string {
+  private registers(stream: CpuStream, first: number): FieldList {
     const payload = this.payloadOf(stream);
-    const values: string[] = [];
+    const values = new Map<string, Value>();
     for (let at = first; at + this.longSize <= stream.length; at += this.longSize) {
-      values.push(`arg${values.length + 1}=${spellHex(...payload.halves(at, this.longSize))}`);
+      values.set(`arg${values.size + 1}`, new NumberValue(payload.integer(at, this.longSize, false), inHex));
     }
-    return values.join(", ");
+    return new JoinedFields(values, ", ");
   }
 
   private planFor(format: EventFormat | null): Plan | null {
@@ -177,7 +178,7 @@ export class RecordDecoder {
       callTime: kind === "exit" ? field("calltime", 8).offset : 0,
       returnTime: kind === "exit" ? field("rettime", 8).offset : 0,
       args: format.fields.get("args")?.offset ?? null,
-      decodeEvent: kind === "event" ? eventDecoder(format, { tables: this.tables, longSize: this.longSize }) : null,
+      decodeEvent: kind === "event" ? eventDecoder(format, this.machine) : null,
       leastLength,
     };
   }

@@ -1,6 +1,7 @@
-import { spellHex } from "../../kernel/errno.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
+import { spellHex } from "../../model/value.ts";
 import type { Layout } from "../dat/layout.ts";
+import type { CodePlace } from "../probes.ts";
 import { Kallsyms } from "./kallsyms.ts";
 
 /** The tables that turn a trace.dat's addresses and pids into names. The large ones are read on first use. */
@@ -37,6 +38,12 @@ export class KernelTables {
     return fn;
   }
 
+  codePlace(high: number, low: number): CodePlace {
+    const location = this.table().locate(high, low);
+    if (location === null) return { address: (BigInt(high) << 32n) | BigInt(low) };
+    return { fn: this.symbols.fn(location.label), offset: location.offset };
+  }
+
   /** As `%pS` prints it: `f+0x1c/0x90 [module]`. */
   place(high: number, low: number): string {
     const location = this.table().locate(high, low);
@@ -58,6 +65,11 @@ export class KernelTables {
       this.strings = new Map([...lines].map(([, address = "", text = ""]) => [address, unescaped(text)]));
     }
     return this.strings.get(spellHex(high, low)) ?? null;
+  }
+
+  /** Values are spelled when they are printed, which can be after the file has been closed. */
+  loadSymbols(): void {
+    this.table();
   }
 
   private table(): Kallsyms {

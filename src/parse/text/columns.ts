@@ -1,5 +1,5 @@
-import type { TaskName } from "../../model/record.ts";
 import type { Symbols } from "../../model/symbols.ts";
+import type { TaskName } from "../../model/task.ts";
 
 /** `d..1.`: four characters in old kernels, five today, and more in real-time ones. */
 export const FLAGS = String.raw`[dDbX.][.nNpPlLBhHszZ\da-f]{3,7}`;

@@ -1,9 +1,11 @@
 import type { TraceRecord } from "../../model/record.ts";
 import { detach, type Symbols } from "../../model/symbols.ts";
-import { functionAt, ProbeReader } from "../probes.ts";
+import { Probes } from "../probes.ts";
 import { readBranchBody } from "./branch-body.ts";
+import { functionAt, readReturnAddress } from "./code-places.ts";
 import type { EventColumns } from "./event-columns.ts";
-import { TextEvent } from "./event-fields.ts";
+import { printedArguments, TextEvent } from "./event-fields.ts";
+import { readProbeBody } from "./probe-body.ts";
 import { TraceCmdBodyReader } from "./trace-cmd-body.ts";
 
 // sched_switch: ...          perf: sched:sched_switch: ...          a sample: 250000 cycles:P: ...
@@ -23,12 +25,12 @@ export type BodyFormat = "trace-cmd" | "ftrace" | "perf" | "stack";
 /** Reads what follows the timestamp in the kernel's generic lines, trace-cmd's report and perf's script. */
 export class EventBodyReader {
   private readonly symbols: Symbols;
-  private readonly probes: ProbeReader;
+  private readonly probes: Probes;
   private readonly traceCmd: TraceCmdBodyReader;
 
   constructor(symbols: Symbols) {
     this.symbols = symbols;
-    this.probes = new ProbeReader(symbols);
+    this.probes = new Probes(symbols);
     this.traceCmd = new TraceCmdBodyReader(symbols);
   }
 
@@ -81,7 +83,9 @@ export class EventBodyReader {
   }
 
   private readNamed(name: string, text: string, record: TraceRecord): void {
-    this.probes.read(new TextEvent(this.symbols.word(name), detach(text)), record);
+    const event = new TextEvent(this.symbols.word(name), detach(text));
+    this.probes.event(event, record);
+    if (text.startsWith("(")) readProbeBody(this.symbols, this.probes, event.text, record);
   }
 
   /** The kernel prints no event name for these. */
@@ -97,9 +101,9 @@ export class EventBodyReader {
     if (callee === undefined) return false;
     record.kind = "function";
     record.fn = functionAt(this.symbols, callee);
-    record.args = args ? detach(args) : null;
+    record.args = printedArguments(args);
     const isKnown = caller !== undefined && caller !== "0" && !caller.startsWith("[");
-    record.caller = isKnown ? functionAt(this.symbols, caller) : null;
+    if (isKnown) readReturnAddress(this.symbols, caller, record);
     return true;
   }
 }

@@ -1,7 +1,17 @@
-import type { Fields, TraceEvent } from "../../model/record.ts";
+import { spellTaskState, taskStateBits } from "../../kernel/task-states.ts";
+import type { TraceEvent } from "../../model/event.ts";
+import { detach } from "../../model/symbols.ts";
+import {
+  type FieldList,
+  type Fields,
+  namedValue,
+  numberOf,
+  PrintedValue,
+  stringValue,
+  type Value,
+} from "../../model/value.ts";
 
 const SOFTIRQS = ["HI", "TIMER", "NET_TX", "NET_RX", "BLOCK", "IRQ_POLL", "TASKLET", "SCHED", "HRTIMER", "RCU"];
-const TASK_STATES = "SDTtXZPI";
 
 // b:9 [120] CPU:001
 const WAKEUP = /^(?<comm>.{0,16}):(?<pid>\d+) \[(?<prio>-?\d+)\](?: success=\d)?(?: CPU:(?<target_cpu>\d+))?$/;
@@ -52,32 +62,31 @@ function parseFields(name: string, text: string): Map<string, string> {
   return splitFields(text);
 }
 
-export function spellTaskState(state: number): string {
-  const letters = [...TASK_STATES].filter((_, bit) => state & (1 << bit));
-  // The bit that means "preempted" has moved between kernels, but has always been above these.
-  return letters.join("|") || (state === 0 ? "R" : "R+");
-}
-
-/** Gives raw values the spelling that kernel text has, so that one filter works on every form of a recording. */
-export function spellLikeKernel(name: string, fields: Map<string, string>): Map<string, string> {
+/** Gives a value both its number and the kernel's name for it, so that one filter works on every form of a recording. */
+export function addKernelNames(name: string, fields: Map<string, Value>): Map<string, Value> {
   if (name === "sched_switch") {
-    const state = Number(fields.get("prev_state"));
-    if (Number.isInteger(state)) fields.set("prev_state", spellTaskState(state));
+    const state = fields.get("prev_state");
+    const bits = numberOf(state);
+    if (!Number.isNaN(bits)) fields.set("prev_state", namedValue(bits, spellTaskState(bits)));
+    else if (state !== undefined) fields.set("prev_state", namedValue(taskStateBits(state.text), state.text));
   } else if (name.startsWith("softirq_") && !fields.has("action")) {
-    const action = SOFTIRQS[Number(fields.get("vec"))];
-    if (action !== undefined) fields.set("action", action);
+    const action = SOFTIRQS[numberOf(fields.get("vec"))];
+    if (action !== undefined) fields.set("action", stringValue(action));
   } else if (name === "irq_handler_exit") {
-    const handled = Number(fields.get("ret"));
-    if (Number.isInteger(handled)) fields.set("ret", handled === 0 ? "unhandled" : "handled");
+    const handled = numberOf(fields.get("ret"));
+    if (!Number.isNaN(handled)) fields.set("ret", namedValue(handled, handled === 0 ? "unhandled" : "handled"));
   }
   return fields;
 }
+
+const asValues = (fields: ReadonlyMap<string, string>): Map<string, Value> =>
+  new Map(Array.from(fields, ([name, text]) => [name, new PrintedValue(text)]));
 
 /** An event read from text. Most are only ever printed, so the fields are split on first use. */
 export class TextEvent implements TraceEvent {
   readonly name: string;
   readonly text: string;
-  stack: readonly string[] | null = null;
+  readonly stack = null;
   private split: Fields | null = null;
 
   constructor(name: string, text: string) {
@@ -86,13 +95,11 @@ export class TextEvent implements TraceEvent {
   }
 
   get fields(): Fields {
-    this.split ??= spellLikeKernel(this.name, parseFields(this.name, this.text));
+    this.split ??= addKernelNames(this.name, asValues(parseFields(this.name, this.text)));
     return this.split;
   }
 }
 
-export function stackEvent(frames: readonly string[]): TraceEvent {
-  const event = new TextEvent("", `stack: ${frames.join(" <- ")}`);
-  event.stack = frames;
-  return event;
-}
+/** The arguments of a call, as the text has them: `file=0xffff8881, count=2`. */
+export const printedArguments = (text: string | undefined): FieldList | null =>
+  text ? new TextEvent("", detach(text)) : null;

@@ -1,6 +1,8 @@
 import type { TraceRecord } from "../../model/record.ts";
 import { detach, type Symbols } from "../../model/symbols.ts";
-import { functionAt } from "../probes.ts";
+import { PrintedValue } from "../../model/value.ts";
+import { readReturnAddress } from "./code-places.ts";
+import { printedArguments } from "./event-fields.ts";
 
 const NAME = String.raw`(?:[\w.$?]+(?::[\w.:/-]+)?|\(null\))(?: \[[\w-]+\])?`;
 const WHOLE_NAME = new RegExp(`^${NAME}$`);
@@ -34,14 +36,14 @@ export function named(symbols: Symbols, name: string): TraceRecord["fn"] {
 function readRemarks(symbols: Symbols, remarks: string | undefined, record: TraceRecord): void {
   if (remarks === undefined) return;
   const caller = RETURN_ADDRESS.exec(remarks)?.[1];
-  if (caller !== undefined) record.caller = functionAt(symbols, caller);
+  if (caller !== undefined) readReturnAddress(symbols, caller, record);
   const retval = RETURN_VALUE.exec(remarks)?.[1];
-  if (retval !== undefined) record.retval = detach(retval);
+  if (retval !== undefined) record.retval = new PrintedValue(detach(retval));
 }
 
 function readSuffixes(depth: string | undefined, retval: string | undefined, record: TraceRecord): void {
   if (depth !== undefined) record.depth = Number(depth);
-  if (retval !== undefined) record.retval = detach(retval);
+  if (retval !== undefined) record.retval = new PrintedValue(detach(retval));
 }
 
 /** Reads what follows the indentation: an open, a leaf or a close, in the kernel's or trace-cmd's spelling. */
@@ -61,7 +63,7 @@ export function readGraphBody(symbols: Symbols, text: string, record: TraceRecor
   }
   record.kind = call[4] === ";" ? "leaf" : "entry";
   record.fn = named(symbols, call[1] ?? "?");
-  record.args = call[2] ? detach(call[2]) : null;
+  record.args = printedArguments(call[2]);
   readRemarks(symbols, call[3] ?? call[5], record);
   readSuffixes(call[6], call[7], record);
   return true;

@@ -1,4 +1,5 @@
 import type { Anomaly } from "../../model/diagnostics.ts";
+import { stackEvent } from "../../model/event.ts";
 import { markerRecord, type RecordSink, TraceRecord, UNKNOWN_DEPTH } from "../../model/record.ts";
 import { detach, labelOf } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -7,7 +8,6 @@ import { type Continuation, commentLines, stackLines, wrappedLine } from "./cont
 import { lineAfterCut } from "./cut-lines.ts";
 import { EventBodyReader } from "./event-body.ts";
 import { EventColumnReader } from "./event-columns.ts";
-import { stackEvent } from "./event-fields.ts";
 import { isBareBody, readGraphBody } from "./graph-body.ts";
 import { isInterruptMarker, readGraphColumns } from "./graph-columns.ts";
 import { IdleFolds } from "./idle-folds.ts";

@@ -1,6 +1,6 @@
 import type { TraceRecord } from "../../model/record.ts";
 import type { Symbols } from "../../model/symbols.ts";
-import { functionAt } from "../probes.ts";
+import { functionAt, readReturnAddress } from "./code-places.ts";
 
 // func1+0x10/0x80 -> func2 (5000 ns) (Overruns: 0)
 const RETURN = /^(\S+(?: \[[\w-]+\])?) -> (\S+(?: \[[\w-]+\])?) \((\d{1,15}) ns\)(?: \(Overruns: (\d+)\))?$/;
@@ -12,7 +12,8 @@ export function readReturnLine(symbols: Symbols, line: string, record: TraceReco
   record.kind = "probe-exit";
   record.fn = functionAt(symbols, name);
   record.site = record.fn.name;
-  record.caller = /^(?:0x)?0+$/.test(caller) ? null : functionAt(symbols, caller);
+  record.siteAddress = record.fn.address;
+  if (!/^(?:0x)?0+$/.test(caller)) readReturnAddress(symbols, caller, record);
   record.durationNs = Number(ns);
   return Number(overruns ?? 0);
 }

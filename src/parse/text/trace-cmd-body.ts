@@ -1,7 +1,7 @@
-import { spellRetval } from "../../kernel/errno.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
-import { functionAt } from "../probes.ts";
+import { RegisterValue } from "../../model/value.ts";
+import { functionAt } from "./code-places.ts";
 import { DURATION_COLUMN, depthAfterColumn, microsToNs } from "./columns.ts";
 import { splitFields } from "./event-fields.ts";
 import { named, readGraphBody } from "./graph-body.ts";
@@ -65,7 +65,7 @@ export class TraceCmdBodyReader {
     if (start === null || end === null) return false;
     record.durationNs = Number(end - start);
     const retval = hex(fields.get("retval"));
-    if (retval !== null) record.retval = spellRetval(Number(retval >> 32n), Number(retval & 0xffffffffn));
+    if (retval !== null) record.retval = new RegisterValue(Number(retval >> 32n), Number(retval & 0xffffffffn));
     return true;
   }
 }

@@ -1,0 +1,23 @@
+/** By bit, from Linux 4.14 on. */
+const LETTERS = "SDTtXZPI";
+const PREEMPTED = 1 << LETTERS.length;
+/** Letters that only older kernels print, with the bits that they had there. */
+const OLD_BITS: Readonly<Record<string, number>> = { x: 64, K: 128, W: 256, N: 1024 };
+
+export function spellTaskState(state: number): string {
+  const letters = [...LETTERS].filter((_, bit) => state & (1 << bit));
+  // The bit that means "preempted" has moved between kernels, but has always been above these.
+  return letters.join("|") || (state === 0 ? "R" : "R+");
+}
+
+/** The number behind `D|K` or `R+`, which is what the kernel's own filters take. */
+export function taskStateBits(letters: string): number {
+  const bitOf = (letter: string): number => {
+    if (LETTERS.includes(letter)) return 1 << LETTERS.indexOf(letter);
+    return letter === "+" ? PREEMPTED : (OLD_BITS[letter] ?? 0);
+  };
+  return [...letters].reduce((bits, letter) => bits | bitOf(letter), 0);
+}
+
+/** Whether a task that left its CPU in this state still wanted it. */
+export const isRunnableState = (letters: string): boolean => letters === "R" || letters === "R+";

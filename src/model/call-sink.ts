@@ -1,0 +1,66 @@
+import type { Call } from "./call.ts";
+import type { Note } from "./note.ts";
+import type { Task } from "./task.ts";
+
+/**
+ * Takes calls. Tasks interleave, but within a task `enter` and `leave` always balance.
+ * `level` is the depth to draw at. It starts as the recorded depth, and filters change it.
+ */
+export interface CallSink {
+  enter(call: Call, level: number): void;
+  leave(call: Call, level: number): void;
+  /** The same as `enter` and then `leave`. Most calls have no children, so a sink may have a quicker way for them. */
+  leaf(call: Call, level: number): void;
+  note(note: Note, level: number): void;
+  /** The task has left its CPU. */
+  pause(task: Task): void;
+  /** A live input has gone quiet: pass on what is held. More may follow. */
+  flush(): void;
+  finish(): void;
+}
+
+/** A sink that passes everything on. Stages override what they change. */
+export class CallStage implements CallSink {
+  protected readonly next: CallSink;
+
+  constructor(next: CallSink) {
+    this.next = next;
+  }
+
+  enter(call: Call, level: number): void {
+    this.next.enter(call, level);
+  }
+  leave(call: Call, level: number): void {
+    this.next.leave(call, level);
+  }
+  leaf(call: Call, level: number): void {
+    this.enter(call, level);
+    this.leave(call, level);
+  }
+  note(note: Note, level: number): void {
+    this.next.note(note, level);
+  }
+  pause(task: Task): void {
+    this.next.pause(task);
+  }
+  flush(): void {
+    this.next.flush();
+  }
+  finish(): void {
+    this.next.finish();
+  }
+}
+
+/** A sink that ignores everything. Consumers override what they need. */
+export class CallConsumer implements CallSink {
+  enter(_call: Call, _level: number): void {}
+  leave(_call: Call, _level: number): void {}
+  leaf(call: Call, level: number): void {
+    this.enter(call, level);
+    this.leave(call, level);
+  }
+  note(_note: Note, _level: number): void {}
+  pause(_task: Task): void {}
+  flush(): void {}
+  finish(): void {}
+}

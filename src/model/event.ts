@@ -1,0 +1,45 @@
+import { isRunnableState } from "../kernel/task-states.ts";
+import type { TaskName } from "./task.ts";
+import { type FieldList, numberOf } from "./value.ts";
+
+export interface TraceEvent extends FieldList {
+  /** Empty for a bare message. */
+  readonly name: string;
+  /** A recorded stack, innermost frame first. */
+  readonly stack: readonly string[] | null;
+}
+
+export const eventText = ({ name, text }: TraceEvent): string => (name === "" ? text : `${name}: ${text}`);
+
+export function stackEvent(frames: readonly string[]): TraceEvent {
+  return {
+    name: "",
+    fields: new Map(),
+    stack: frames,
+    get text() {
+      return `stack: ${frames.join(" <- ")}`;
+    },
+  };
+}
+
+export interface TaskSwitch {
+  readonly previous: TaskName;
+  readonly next: TaskName;
+  /** The previous task was preempted, or yielded, and did not go to sleep. */
+  readonly staysRunnable: boolean;
+}
+
+/** The task in the fields `pid` and `comm`, behind `prefix`. The scheduler calls the idle task swapper/N. */
+export function taskIn({ fields }: TraceEvent, prefix = ""): TaskName | null {
+  const pid = numberOf(fields.get(`${prefix}pid`));
+  if (!Number.isInteger(pid)) return null;
+  return { pid, comm: pid === 0 ? "<idle>" : (fields.get(`${prefix}comm`)?.text ?? null) };
+}
+
+/** Null for any event but a sched_switch that names both tasks. */
+export function switchIn(event: TraceEvent | null): TaskSwitch | null {
+  if (event?.name !== "sched_switch") return null;
+  const [previous, next] = [taskIn(event, "prev_"), taskIn(event, "next_")];
+  if (previous === null || next === null) return null;
+  return { previous, next, staysRunnable: isRunnableState(event.fields.get("prev_state")?.text ?? "") };
+}

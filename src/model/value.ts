@@ -1,0 +1,106 @@
+import { errnoInRegister, MAX_ERRNO } from "../kernel/errno.ts";
+
+/** A traced value. Binary input gives its number and text its spelling. The other is made only when it is asked for. */
+export interface Value {
+  /** As a signed 64-bit number. Null for a string. */
+  readonly integer: bigint | null;
+  readonly text: string;
+  /** The error that it is, if a function returned it. */
+  readonly errno: number | null;
+}
+
+export type Fields = ReadonlyMap<string, Value>;
+
+/** The arguments of a call, or the body of an event. */
+export interface FieldList {
+  readonly fields: Fields;
+  /** All of them, as the kernel prints them. */
+  readonly text: string;
+}
+
+/** A small number, such as a pid. NaN where there is none. */
+export const numberOf = (value: Value | undefined): number => Number(value?.integer ?? Number.NaN);
+
+export function spellHex(high: number, low: number): string {
+  return high === 0 ? `0x${low.toString(16)}` : `0x${high.toString(16)}${low.toString(16).padStart(8, "0")}`;
+}
+
+/** A return register, as two unsigned halves. It reads as function_graph prints it: errors in decimal, the rest in hex. */
+export class RegisterValue implements Value {
+  readonly high: number;
+  readonly low: number;
+
+  constructor(high: number, low: number) {
+    this.high = high;
+    this.low = low;
+  }
+
+  get errno(): number | null {
+    return errnoInRegister(this.high, this.low);
+  }
+
+  get integer(): bigint {
+    const { errno } = this;
+    return errno === null ? BigInt.asIntN(64, (BigInt(this.high) << 32n) | BigInt(this.low)) : BigInt(-errno);
+  }
+
+  get text(): string {
+    const { errno } = this;
+    return errno === null ? spellHex(this.high, this.low) : String(-errno);
+  }
+}
+
+/** A number that was recorded as one. */
+export class NumberValue implements Value {
+  private readonly recorded: bigint;
+  private readonly spell: (recorded: bigint) => string;
+
+  constructor(recorded: bigint, spell: (recorded: bigint) => string = String) {
+    this.recorded = recorded;
+    this.spell = spell;
+  }
+
+  get integer(): bigint {
+    return BigInt.asIntN(64, this.recorded);
+  }
+
+  get text(): string {
+    return this.spell(this.recorded);
+  }
+
+  get errno(): number | null {
+    const bits = BigInt.asUintN(64, this.recorded);
+    return errnoInRegister(Number(bits >> 32n), Number(bits & 0xffffffffn));
+  }
+}
+
+// -17, or the same in 32 or 64 bits of hex. A return probe with several fields is read by the one that is its result.
+const PRINTED_ERROR = /(?:^|\b(?:ret|retval|rval|arg1)=)(?:-(\d{1,4})|(?:0x)?(?:f{8})?f{5}([\da-f]{3}))(?: |$)/;
+
+/** A value as the input or the user has written it. */
+export class PrintedValue implements Value {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+
+  get integer(): bigint | null {
+    const { text } = this;
+    // Kernel text prints pointers as 16 digits of hex without 0x.
+    if (/^(?=\d*[a-f]|0)[\da-f]{16}$/.test(text)) return BigInt.asIntN(64, BigInt(`0x${text}`));
+    return /^(?:0x[\da-f]{1,16}|-?\d{1,20})$/i.test(text) ? BigInt.asIntN(64, BigInt(text)) : null;
+  }
+
+  get errno(): number | null {
+    const [, decimal, hex] = PRINTED_ERROR.exec(this.text) ?? [];
+    const errno = hex === undefined ? Number(decimal) : MAX_ERRNO + 1 - Number.parseInt(hex, 16);
+    return errno > 0 && errno <= MAX_ERRNO ? errno : null;
+  }
+}
+
+/** A string that is never a number, whatever it looks like: a task may call itself 1234. */
+export const stringValue = (text: string): Value => ({ integer: null, text, errno: null });
+
+/** A number that goes by a name, such as `D` for 2. */
+export const namedValue = (number: number, text: string): Value => ({ integer: BigInt(number), text, errno: null });

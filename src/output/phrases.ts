@@ -1,0 +1,37 @@
+import { formatDuration, plural, type Unit } from "../base/duration.ts";
+import { ERRNO_NAMES } from "../kernel/errno.ts";
+import type { Omitted } from "../model/call.ts";
+import { eventText } from "../model/event.ts";
+import type { Note } from "../model/note.ts";
+import { labelOf } from "../model/symbols.ts";
+import type { Value } from "../model/value.ts";
+
+/** `= -17 EEXIST` */
+export function retvalText({ text, errno }: Value): string {
+  const error = ERRNO_NAMES.get(errno ?? 0);
+  return error === undefined ? `= ${text}` : `= ${text} ${error}`;
+}
+
+export function omittedText({ calls, ns, events }: Omitted, unit: Unit): string {
+  const parts = [calls > 0 && plural(calls, "call"), events > 0 && plural(events, "event")].filter(Boolean);
+  return `${parts.join(" and ")} omitted${calls > 0 ? `, ${formatDuration(ns, unit)}` : ""}`;
+}
+
+export function noteText({ content, cpu }: Note, unit: Unit): string {
+  switch (content.kind) {
+    case "event":
+      return eventText(content.event);
+    case "function":
+      return `${labelOf(content.fn)} <-${labelOf(content.caller)}`;
+    case "loss":
+      return `${content.lost === null ? "events" : plural(content.lost, "event")} lost${cpu === null ? "" : ` on cpu ${cpu}`}`;
+    case "calledFrom":
+      return `in ${labelOf(content.caller)}`;
+    case "interrupt":
+      return `interrupt ${labelOf(content.handler)}: ${plural(content.calls, "call")}, ${formatDuration(content.ns, unit)}`;
+    case "sequence":
+      return `next ${content.calls} calls in turn, ${content.times} times: ${formatDuration(content.ns, unit)}`;
+    case "elsewhere":
+      return `elsewhere: ${omittedText(content.omitted, unit)}`;
+  }
+}
