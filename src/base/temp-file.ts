@@ -1,11 +1,24 @@
-import { openSync, unlinkSync } from "node:fs";
+import { openSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { describeSystemError, OutputError } from "./errors.ts";
+
+function orBlameTmpdir<Result>(action: () => Result): Result {
+  try {
+    return action();
+  } catch (error) {
+    throw new OutputError(
+      `cannot write a temporary file in ${tmpdir()}: ${describeSystemError(error) ?? error}; set TMPDIR`,
+    );
+  }
+}
 
 /** Opens a file that has no name, so that it is gone however the process ends. */
 export function openTempFile(): number {
   const path = join(tmpdir(), `fgraph-${crypto.randomUUID()}`);
-  const fd = openSync(path, "wx+", 0o600);
+  const fd = orBlameTmpdir(() => openSync(path, "wx+", 0o600));
   unlinkSync(path);
   return fd;
 }
+
+export const appendToTempFile = (fd: number, bytes: Uint8Array): void => orBlameTmpdir(() => writeFileSync(fd, bytes));

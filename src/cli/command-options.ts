@@ -50,7 +50,7 @@ export const EXPORT_OPTIONS = {
 export const LATENCY_OPTIONS = {
   ...inGroup("Pairs:", {
     event: repeated("A step: EVENT[/FILTER/key=FIELD/], or several joined by commas", (word) => [text(word)], "e"),
-    key: value("The field that ties a start to its end (default pid)", text, "k"),
+    key: value("The field, or fields such as dev,sector, that ties a start to its end (default pid)", text, "k"),
     cycle: flag("Also pair the last step with the first"),
     than: value("Print each pair longer than this, such as 10ms", parseDuration),
     slowest: value("Print the N slowest pairs", integer(1)),

@@ -9,8 +9,10 @@ import {
   rmSync,
   type Stats,
   statSync,
+  writeFile,
   writeFileSync,
 } from "node:fs";
+import { resolve } from "node:path";
 import type { Writable } from "node:stream";
 import { describeSystemError, OutputError } from "../base/errors.ts";
 
@@ -68,11 +70,28 @@ export function isSameFile(a: Stats | undefined, b: Stats | undefined): boolean 
   return a?.isFile() === true && a.dev === b?.dev && a.ino === b.ino;
 }
 
+/** Opening `/dev/stdout` anew would empty a file that the shell has opened to append to. */
+function inheritedDescriptor(path: string): number | null {
+  const name = /^\/(?:dev\/(?:fd\/)?|proc\/self\/fd\/)(stdout|stderr|\d+)$/.exec(resolve(path))?.[1];
+  return name === undefined ? null : name === "stdout" ? 1 : name === "stderr" ? 2 : Number(name);
+}
+
+/** A write to a pipe or a device can wait, and signals must be heard meanwhile. */
+function writeWaiting(fd: number, name: string, bytes: Uint8Array): Promise<void> {
+  return new Promise((done, reject) =>
+    writeFile(fd, bytes, (error) => (error ? reject(failure(name, error)) : done())),
+  );
+}
+
 /** Writes beside the file and renames at the end, so that a failure leaves what was there. */
 export function fileOutput(path: string, inputs: readonly (Stats | undefined)[]): Destination {
   const existing = attempt(path, () => statSync(path, { throwIfNoEntry: false }));
   if (inputs.some((input) => isSameFile(existing, input)))
     throw new OutputError(`will not overwrite ${path}, which is an input`);
+  const inherited = inheritedDescriptor(path);
+  if (inherited === 1) return standardOutput();
+  if (inherited !== null)
+    return { kind: "plain", write: (bytes) => writeWaiting(inherited, path, bytes), close: async () => {} };
   if (existing !== undefined) attempt(path, () => accessSync(path, constants.W_OK));
   const target = existing?.isFile() ? realpathSync(path) : path;
   // A device or a pipe cannot be replaced.
@@ -81,7 +100,7 @@ export function fileOutput(path: string, inputs: readonly (Stats | undefined)[])
   if (draft !== null) process.on("exit", () => rmSync(draft, { force: true }));
   return {
     kind: "plain",
-    write: async (bytes) => attempt(path, () => writeFileSync(fd, bytes)),
+    write: (bytes) => writeWaiting(fd, path, bytes),
     close: async (isComplete) =>
       attempt(path, () => {
         closeSync(fd);

@@ -14,8 +14,8 @@ To trace a running kernel, as root:
 
   cd /sys/kernel/tracing
   echo do_sys_openat2 > set_graph_function
-  echo funcgraph-proc > trace_options
   echo function_graph > current_tracer
+  echo funcgraph-proc > trace_options
   echo 1 > tracing_on
   cat trace_pipe | fgraph
 
@@ -49,10 +49,10 @@ async function main(): Promise<number> {
     await run.destination.close(false);
     throw error;
   }
-  await run.destination.close(!run.wasCutShort);
+  await run.destination.close(run.isComplete);
   run.report();
   if (run.wasCutShort) return STATUS.interrupted;
-  return common.strict && run.isDamaged ? STATUS.failed : STATUS.ok;
+  return run.failsStrict ? STATUS.failed : STATUS.ok;
 }
 
 function explain(error: unknown): number {
@@ -62,14 +62,7 @@ function explain(error: unknown): number {
   return error instanceof UsageError ? STATUS.usage : STATUS.failed;
 }
 
-function exit(status: number): void {
-  if (run?.hasStuckRead) {
-    // Node waits for its threads on exit, so only a signal can end it.
-    process.emit("exit", status);
-    process.removeAllListeners("SIGINT").kill(process.pid, "SIGINT");
-  }
-  exitProcess(status);
-}
+const exit = (status: number): never => (run === null ? exitProcess(status) : run.exit(status));
 
 process.stderr.on("error", () => {});
 // These would otherwise skip the removal of a half-written file.

@@ -1,9 +1,12 @@
 import { fstatSync, type Stats, statSync } from "node:fs";
 import { basename } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { isatty } from "node:tty";
+import type { Backlog } from "../base/backlog.ts";
 import { OutputError, TraceError } from "../base/errors.ts";
 import { type Input, nameOf } from "../input/byte-source.ts";
 import { describeFinding } from "../model/diagnostics.ts";
+import type { Pause } from "../model/pause.ts";
 import type { RecordSink } from "../model/record.ts";
 import type { Trace } from "../model/trace.ts";
 import { ByteBuffer } from "../output/byte-buffer.ts";
@@ -16,6 +19,7 @@ import type { INPUT_OPTIONS } from "./options.ts";
 import { Progress } from "./progress.ts";
 
 const WRITE_BYTES = 256 * 1024;
+const MAX_DEAF_MS = 50;
 export const STDIN = "-";
 
 export const warn = (message: string): void => void process.stderr.write(`fgraph: ${printable(message)}\n`);
@@ -36,6 +40,13 @@ function inputOf(file: string): Input {
   return stats?.isFile() || stats?.isDirectory() ? { fd: 0, name } : Object.assign(process.stdin, { name });
 }
 
+interface ReadOptions {
+  readonly files?: readonly string[];
+  readonly backlog?: Backlog;
+  /** For a graph, which is drawn as a live input arrives: what its filters go by. */
+  readonly watched?: Pause["filters"] | undefined;
+}
+
 /** One run of a command: its inputs, its output, Ctrl-C, and what is said on standard error at the end. */
 export class Run {
   readonly files: readonly string[];
@@ -45,10 +56,12 @@ export class Run {
   /** Ctrl-C stopped the reading of a file, so the result is of only a part. For a pipe it is the usual end. */
   wasCutShort = false;
   /** A thread is stuck in a read of something like trace_pipe, and would keep the process from exiting. */
-  hasStuckRead = false;
+  private hasStuckRead = false;
   /** The output itself says what was not clean. */
   isQuiet = false;
   private readonly options: Values<typeof INPUT_OPTIONS>;
+  private isWriting = false;
+  private breakAtMs = 0;
   private readonly interrupt = new AbortController();
   private readonly traces: { readonly trace: Trace; readonly label: string }[] = [];
 
@@ -63,8 +76,7 @@ export class Run {
         ? (pager ?? standardOutput())
         : this.openFile(options.output);
     process.on("SIGINT", () => {
-      // The pager has its own use for Ctrl-C, and must not be left behind on the terminal.
-      if (this.interrupt.signal.aborted && pager === null) exitProcess(130);
+      if (this.interrupt.signal.aborted) this.exit(130);
       this.interrupt.abort();
     });
   }
@@ -80,16 +92,35 @@ export class Run {
     return this.files.map((file) => basename(nameOf(inputOf(file)))).join(", ");
   }
 
-  get isDamaged(): boolean {
-    return this.traces.some(({ trace }) => trace.diagnostics.damaged);
+  get failsStrict(): boolean {
+    return this.options.strict && this.traces.some(({ trace }) => trace.diagnostics.damaged);
+  }
+
+  /** Only a complete result takes the place of a file. */
+  get isComplete(): boolean {
+    return !this.wasCutShort && !this.failsStrict;
+  }
+
+  exit(status: number): never {
+    if (this.hasStuckRead || (this.isWriting && this.options.output !== undefined)) {
+      // Node waits for its threads on exit, so only a signal can end it.
+      process.emit("exit", status);
+      const signal = status === 143 ? "SIGTERM" : "SIGINT";
+      process.removeAllListeners(signal).kill(process.pid, signal);
+    }
+    exitProcess(status);
   }
 
   openFile(path: string): Destination {
     return fileOutput(path, this.files.map(statOf));
   }
 
-  /** Reads the run's files, or some of them, into `sink`. Only a graph may look at the clock. */
-  async read(trace: Trace, sink: RecordSink, { files = this.files, flushWhenQuiet = false } = {}): Promise<void> {
+  /** Reads the run's files, or some of them, into `sink`. */
+  async read(
+    trace: Trace,
+    sink: RecordSink,
+    { files = this.files, watched, backlog }: ReadOptions = {},
+  ): Promise<void> {
     this.traces.push({ trace, label: files === this.files ? "" : `${files.join(", ")}: ` });
     const { arch, "input-format": inputFormat } = this.options;
     const { signal } = this.interrupt;
@@ -99,7 +130,7 @@ export class Run {
         arch,
         inputFormat,
         signal,
-        flushWhenQuiet,
+        watched,
       })) {
         this.hasStuckRead =
           state.waiting && state.live && files.some((file) => file !== STDIN || statOf(file)?.isFile());
@@ -109,7 +140,8 @@ export class Run {
           progress?.clear();
           progress = null;
         }
-        if (trace.diagnostics.hasRecords) await this.drain();
+        for (const _ of backlog?.work() ?? []) if (this.needsBreak) await this.takeBreak();
+        if (trace.diagnostics.hasRecords) await this.takeBreak();
         progress?.show(state.progress);
       }
     } finally {
@@ -122,10 +154,10 @@ export class Run {
     trace: Trace,
     sink: RecordSink,
     rest: () => Iterable<string | Uint8Array>,
-    flushWhenQuiet = false,
+    watched?: ReadOptions["watched"],
   ): Promise<void> {
     try {
-      await this.read(trace, sink, { flushWhenQuiet });
+      await this.read(trace, sink, { watched });
     } catch (error) {
       if (error instanceof TraceError && trace.diagnostics.hasRecords) await this.write(rest());
       throw error;
@@ -137,7 +169,7 @@ export class Run {
     for (const piece of pieces) {
       if (typeof piece === "string") this.out.text(piece);
       else this.out.raw(piece);
-      if (this.out.length >= WRITE_BYTES) await this.drain();
+      if (this.needsBreak) await this.takeBreak();
     }
     await this.drain();
   }
@@ -148,14 +180,34 @@ export class Run {
       for (const message of [...trace.diagnostics.findings().map(describeFinding), ...trace.diagnostics.notices])
         warn(label + message);
     }
+    if (this.failsStrict && this.options.output !== undefined)
+      warn(`${this.options.output} was not written, as --strict failed`);
     if (this.wasCutShort)
       warn(
         `interrupted; ${this.options.output === undefined ? "this is only part of the trace" : "nothing was written"}`,
       );
   }
 
+  private get needsBreak(): boolean {
+    return this.out.length >= WRITE_BYTES || performance.now() > this.breakAtMs;
+  }
+
+  /** Passes the output on. Signals are seen only when the event loop turns, which writing to a file does not make it do. */
+  private async takeBreak(): Promise<void> {
+    await this.drain();
+    if (performance.now() < this.breakAtMs) return;
+    await setImmediate();
+    this.breakAtMs = performance.now() + MAX_DEAF_MS;
+  }
+
   private async drain(): Promise<void> {
-    if (this.out.length > 0) await this.destination.write(this.out.contents());
+    if (this.out.length === 0) return;
+    this.isWriting = true;
+    try {
+      await this.destination.write(this.out.contents());
+    } finally {
+      this.isWriting = false;
+    }
     this.out.length = 0;
   }
 }

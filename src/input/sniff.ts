@@ -1,13 +1,19 @@
-import type { Transform } from "node:stream";
 import { TraceError } from "../base/errors.ts";
 import type { ByteSource } from "./byte-source.ts";
+import { inflate } from "./inflate.ts";
+import { traceInPage } from "./systrace-page.ts";
 
-const DAT_MAGIC = "\x17\x08\x44tracing";
+export const DAT_MAGIC = "\x17\x08\x44tracing";
 const GZIP_MAGIC = "\x1f\x8b";
 const UTF16_MARKS = [
   ["\xff\xfe", "utf-16le"],
   ["\xfe\xff", "utf-16be"],
 ] as const;
+
+// Two lines of text, and then the header of zlib.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: the header's second byte can be one
+const COMPRESSED_ATRACE = /^(?:capturing trace[^\n]{0,20}\n)?TRACE:\r?\n(?=x[\x01\x5e\x9c\xda])/;
+const SYSTRACE_PAGE = /^\s*<(?:!doctype )?html.*(?:Android System Trace|systrace|trace-viewer|trace_viewer)/is;
 
 const UNSUPPORTED = [
   ["PERFILE2", "is a perf.data file; run `perf script -i FILE | fgraph`"],
@@ -19,9 +25,6 @@ const UNSUPPORTED = [
 ] as const;
 
 const SAMPLE_BYTES = 4096;
-/** Deflate can expand a thousandfold, so it is fed little at a time. */
-const GZIP_SLICE_BYTES = 16 * 1024;
-
 export interface Content {
   readonly kind: "text" | "dat";
   readonly source: ByteSource;
@@ -30,7 +33,7 @@ export interface Content {
 /** Finds from its first bytes what an input is, and unpacks it. */
 export async function sniff(source: ByteSource, mayUnpack = true): Promise<Content> {
   let head = Buffer.alloc(0);
-  while (head.length < DAT_MAGIC.length) {
+  while (needsMore(head)) {
     const { done, value } = await source.chunks.next();
     if (done) break;
     head = Buffer.concat([head, value]);
@@ -40,13 +43,28 @@ export async function sniff(source: ByteSource, mayUnpack = true): Promise<Conte
 
   if (sample.startsWith(DAT_MAGIC)) return { kind: "dat", source: whole };
   if (sample.startsWith(GZIP_MAGIC) && mayUnpack)
-    return sniff({ ...source, file: null, chunks: gunzip(whole.chunks) }, false);
+    return sniff({ ...source, file: null, chunks: inflate(whole.chunks, "gzip") }, false);
+  const atraceHead = COMPRESSED_ATRACE.exec(sample)?.[0].length;
+  if (atraceHead !== undefined) {
+    const chunks = inflate(prepend(head.subarray(atraceHead), source.chunks), "atrace -z");
+    return { kind: "text", source: { ...source, file: null, chunks } };
+  }
+  if (SYSTRACE_PAGE.test(sample))
+    return { kind: "text", source: { ...source, file: null, chunks: traceInPage(whole.chunks) } };
   const encoding = UTF16_MARKS.find(([mark]) => sample.startsWith(mark))?.[1];
-  if (encoding !== undefined) return { kind: "text", source: { ...source, chunks: toUtf8(whole.chunks, encoding) } };
+  if (encoding !== undefined)
+    return { kind: "text", source: { ...source, file: null, chunks: toUtf8(whole.chunks, encoding) } };
   const refusal = UNSUPPORTED.find(([magic]) => sample.startsWith(magic))?.[1];
   if (refusal !== undefined) throw new TraceError(refusal);
   if (isBinary(sample)) throw new TraceError("is binary data, but not a trace.dat; fgraph reads that and ftrace text");
   return { kind: "text", source: whole };
+}
+
+/** A live pipe must not wait for more bytes than it takes to tell its kind. */
+function needsMore(head: Buffer): boolean {
+  const start = head.toString("latin1", 0, DAT_MAGIC.length);
+  if (/^<(?:!doctype|html)/i.test(start)) return head.length < SAMPLE_BYTES;
+  return head.length < (/^(?:TRACE:|capturing )/.test(start) ? 64 : DAT_MAGIC.length);
 }
 
 /** A serial log has a few control bytes too, and a damaged trace has whole lines beside its damage. */
@@ -64,30 +82,4 @@ async function* prepend(head: Buffer, rest: AsyncIterable<Buffer>): AsyncGenerat
 async function* toUtf8(chunks: AsyncIterable<Buffer>, encoding: string): AsyncGenerator<Buffer, void> {
   const decoder = new TextDecoder(encoding);
   for await (const chunk of chunks) yield Buffer.from(decoder.decode(chunk, { stream: true }));
-}
-
-/** Not a stream pipeline, which would drop what it had unpacked on finding that the file is cut short. */
-async function* gunzip(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer, void> {
-  const stream: Transform = (await import("node:zlib")).createGunzip({ chunkSize: 256 * 1024 });
-  const unpacked: Buffer[] = [];
-  let wake = (): void => {};
-  stream.on("data", (chunk: Buffer) => unpacked.push(chunk));
-  stream.on("error", () => wake()).on("close", () => wake());
-
-  async function* feed(slice: Buffer | null): AsyncGenerator<Buffer, void> {
-    await new Promise<void>((resolve) => {
-      wake = resolve;
-      if (stream.destroyed) resolve();
-      else if (slice === null) stream.end();
-      else stream.write(slice, () => resolve());
-    });
-    yield* unpacked.splice(0);
-    if (stream.errored)
-      throw new TraceError(`is a cut or corrupt gzip file (${stream.errored.message}); copy it again`);
-  }
-
-  for await (const chunk of chunks) {
-    for (let at = 0; at < chunk.length; at += GZIP_SLICE_BYTES) yield* feed(chunk.subarray(at, at + GZIP_SLICE_BYTES));
-  }
-  yield* feed(null);
 }

@@ -45,3 +45,10 @@ const ROLES: ReadonlyArray<readonly [Role, RegExp]> = [
 export function roleOf(baseName: string): Role {
   return ROLES.find(([, names]) => names.test(baseName))?.[0] ?? "plain";
 }
+
+export type IrqBracket = "enter" | "exit";
+
+/** The two functions between which every architecture runs an interrupt's handler. */
+export function irqBracketOf(baseName: string): IrqBracket | null {
+  return (/^irq_(enter|exit)(?:_rcu)?$/.exec(baseName)?.[1] as IrqBracket | undefined) ?? null;
+}

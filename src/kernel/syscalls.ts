@@ -1,6 +1,6 @@
 import { type Numbering, numbered } from "./numbering.ts";
 
-export const ARCHITECTURES = ["x86_64", "arm64"] as const;
+export const ARCHITECTURES = ["x86_64", "arm64", "riscv64", "loongarch64", "other"] as const;
 export type Architecture = (typeof ARCHITECTURES)[number];
 
 const X86_64: Numbering = {
@@ -34,10 +34,11 @@ const X86_64: Numbering = {
     open_by_handle_at clock_adjtime syncfs sendmmsg setns getcpu process_vm_readv process_vm_writev kcmp finit_module
     sched_setattr sched_getattr renameat2 seccomp getrandom memfd_create kexec_file_load bpf execveat userfaultfd
     membarrier mlock2 copy_file_range preadv2 pwritev2 pkey_mprotect pkey_alloc pkey_free statx io_pgetevents rseq
-    uretprobe`,
+    uretprobe uprobe`,
 };
 
-const ARM64: Numbering = {
+// The numbering of every architecture that was added since 2010.
+const GENERIC: Numbering = {
   0: `io_setup io_destroy io_submit io_cancel io_getevents setxattr lsetxattr fsetxattr getxattr lgetxattr fgetxattr
     listxattr llistxattr flistxattr removexattr lremovexattr fremovexattr getcwd lookup_dcookie eventfd2 epoll_create1
     epoll_ctl epoll_pwait dup dup3 fcntl inotify_init1 inotify_add_watch inotify_rm_watch ioctl ioprio_set ioprio_get
@@ -66,20 +67,28 @@ const ARM64: Numbering = {
     pkey_alloc pkey_free statx io_pgetevents rseq kexec_file_load`,
 };
 
-// From 424 on, all architectures number alike.
+// From 424 on, these architectures number alike.
 const COMMON: Numbering = {
   424: `pidfd_send_signal io_uring_setup io_uring_enter io_uring_register open_tree move_mount fsopen fsconfig fsmount
     fspick pidfd_open clone3 close_range openat2 pidfd_getfd faccessat2 process_madvise epoll_pwait2 mount_setattr
     quotactl_fd landlock_create_ruleset landlock_add_rule landlock_restrict_self memfd_secret process_mrelease
     futex_waitv set_mempolicy_home_node cachestat fchmodat2 map_shadow_stack futex_wake futex_wait futex_requeue
     statmount listmount lsm_get_self_attr lsm_set_self_attr lsm_list_modules mseal setxattrat getxattrat listxattrat
-    removexattrat open_tree_attr`,
+    removexattrat open_tree_attr file_getattr file_setattr listns rseq_slice_yield`,
 };
 
 const NAMES: Record<Architecture, ReadonlyMap<number, string>> = {
   x86_64: numbered({ ...X86_64, ...COMMON }),
-  arm64: numbered({ ...ARM64, ...COMMON }),
+  arm64: numbered({ ...GENERIC, ...COMMON }),
+  riscv64: numbered({ ...GENERIC, 258: "riscv_hwprobe riscv_flush_icache", ...COMMON }),
+  loongarch64: numbered({ ...GENERIC, ...COMMON }),
+  other: new Map(),
 };
+
+/** `machine` is as `uname -m` prints it. */
+export function architectureOf(machine: string): Architecture {
+  return machine === "aarch64" ? "arm64" : (ARCHITECTURES.find((name) => name === machine) ?? "other");
+}
 
 export function syscallNameOn(architecture: Architecture, id: number): string {
   return NAMES[architecture].get(id) ?? `syscall_${Number.isNaN(id) ? "?" : id}`;

@@ -5,8 +5,8 @@ import type { FieldList, Value } from "./value.ts";
 
 /** `untraced`: the tracer records none, which is normal. `inferred`: the call is known only as another's caller. */
 export type Entry = "seen" | "lost" | "untraced" | "inferred";
-/** `open`: the trace ended first. `untraced`: the tracer records none. */
-export type Exit = "returned" | "open" | "lost" | "untraced";
+/** `open`: the trace ended first. `untraced`: the tracer records none. `elsewhere`: on a CPU whose task has no name. */
+export type Exit = "returned" | "open" | "lost" | "elsewhere" | "untraced";
 
 /** The depth of a call whose input has none, until it has been counted. */
 export const UNCOUNTED = -1;
@@ -57,8 +57,8 @@ export class WritableCall {
   caller: Fn | null;
   callerOffset: number | null;
   inIrq: boolean;
-  /** The task was off the CPU during this call's self time. */
-  sleeps = false;
+  /** The part of its self time that was spent off the CPU. Null where the trace cannot tell. */
+  sleptNs: number | null = 0;
   /** Some of its children are missing, so its self time is unknown. */
   partial = false;
   /** How many calls it stands for in a folded view. Its times are then their sum. */
@@ -93,6 +93,10 @@ export class WritableCall {
   get runningNs(): number | null {
     if (this.durationNs === null || this.offCpuNs === null || this.irqNs === null) return null;
     return this.durationNs - this.offCpuNs - this.irqNs;
+  }
+
+  get selfOnCpuNs(): number | null {
+    return this.selfNs === null || this.sleptNs === null ? null : this.selfNs - this.sleptNs;
   }
 
   /** How many recorded calls its own lines stand for. */

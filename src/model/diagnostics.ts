@@ -27,6 +27,18 @@ const ANOMALIES = {
     advice: "the reader of trace_pipe was restarted, or was busybox's cat; let fgraph read the file itself",
     damage: true,
   },
+  cutLastLine: {
+    one: "last line cut short",
+    many: "last lines cut short",
+    advice: "skipped, as the input ends in the middle of a record",
+    damage: true,
+  },
+  zeroedBytes: {
+    one: "stretch of zero bytes",
+    many: "stretches of zero bytes",
+    advice: "part of the file was never written, as after a crash",
+    damage: true,
+  },
   wrappedLines: {
     one: "wrapped line that cannot be rebuilt",
     many: "wrapped lines that cannot be rebuilt",
@@ -36,7 +48,8 @@ const ANOMALIES = {
   flattenedLines: {
     one: "line without its indentation",
     many: "lines without their indentation",
-    advice: "spaces were collapsed, so depth was counted from the braces",
+    advice:
+      "spaces were collapsed, so depth was counted from the braces, and a return without its entry has no self time",
     damage: true,
   },
   lostEvents: {
@@ -86,6 +99,12 @@ const ANOMALIES = {
     many: "lines that could be from any of several CPUs",
     advice: "their nesting is unsure; record with funcgraph-cpu",
     damage: true,
+  },
+  changedCpu: {
+    one: "call split by a change of CPU",
+    many: "calls split by changes of CPU",
+    advice: "nothing was lost, but no line says which task went where; record with funcgraph-proc",
+    damage: false,
   },
   orphanReturns: {
     one: "orphan return",

@@ -1,4 +1,5 @@
 import type { TraceEvent } from "./event.ts";
+import type { Pause } from "./pause.ts";
 import type { Fn } from "./symbols.ts";
 import type { TaskName } from "./task.ts";
 import type { FieldList, Value } from "./value.ts";
@@ -31,6 +32,12 @@ export interface Branch {
   readonly type: "call" | "return" | "trap" | "trap-return" | "jump" | "start";
   /** The target is the first instruction of its function. */
   readonly toStart: boolean;
+}
+
+/** A task's stay off the CPU. Its length is filled in when the task comes back, if both switches have a time. */
+export interface Absence {
+  readonly fromNs: number | null;
+  ns: number | null;
 }
 
 /** The depth of a line whose indentation was lost on the way. */
@@ -73,6 +80,8 @@ export class TraceRecord {
   branch: Branch | null = null;
   next: TaskName | null = null;
   lost: number | null = null;
+  /** stack/ adds it to the sched_switch at which the task leaves its CPU. */
+  absence: Absence | null = null;
 
   reset(line: number): void {
     this.line = line;
@@ -82,7 +91,7 @@ export class TraceRecord {
     this.fn = this.impliedFn = this.caller = this.callerOffset = this.site = this.siteAddress = null;
     this.durationNs = this.args = this.retval = null;
     this.inIrq = false;
-    this.event = this.branch = this.next = this.lost = null;
+    this.event = this.branch = this.next = this.lost = this.absence = null;
   }
 
   copy(): TraceRecord {
@@ -110,6 +119,7 @@ export class TraceRecord {
     copy.branch = this.branch;
     copy.next = this.next;
     copy.lost = this.lost;
+    copy.absence = this.absence;
     return copy;
   }
 }
@@ -132,8 +142,8 @@ export const depthBefore = ({ kind, depth }: TraceRecord): number => (kind === "
 
 export interface RecordSink {
   record(record: TraceRecord): void;
-  /** A live input has gone quiet: pass on what is held. More may follow. */
-  flush(): void;
+  /** Passes on what is held and can wait no longer. More may follow. */
+  flush(pause: Pause): void;
   finish(): void;
 }
 
@@ -145,7 +155,7 @@ export interface RecordReader {
   progress(): number | null;
   /** Passes the next batch to `sink`, which is the same each time. Resolves to false at the end of the input. */
   read(sink: RecordSink): Promise<boolean>;
-  /** Passes on what waits for a next line. */
-  flush(): void;
+  /** Passes on what waits for a next line: all of it, or without a pause only what looks whole. */
+  flush(pause: Pause | null): void;
   close(): void;
 }

@@ -1,5 +1,5 @@
 import { globMatcher } from "../base/glob.ts";
-import { type Role, roleOf } from "../kernel/roles.ts";
+import { type IrqBracket, irqBracketOf, type Role, roleOf } from "../kernel/roles.ts";
 
 /** Copies a substring. V8 would otherwise keep the whole input chunk that it was cut from. */
 export const detach = (slice: string): string => ` ${slice}`.slice(1);
@@ -14,6 +14,7 @@ export class Fn {
   /** The name in the source: without `.isra.0`, the leading dot of ppc64, or the detail of `softirq:RCU`. */
   readonly baseName: string;
   readonly role: Role;
+  readonly irqBracket: IrqBracket | null;
   /** For a place that the trace has no name for, and so calls `0xffffffffc0a01000`. */
   readonly address: bigint | null;
 
@@ -25,6 +26,7 @@ export class Fn {
     this.module = bracket < 0 ? null : label.slice(bracket + 2, -1);
     this.baseName = /^\.?((?:[^.:]|::)+)/.exec(this.name)?.[1] ?? this.name;
     this.role = roleOf(this.baseName);
+    this.irqBracket = irqBracketOf(this.baseName);
     this.address = /^0x[\da-f]{1,16}$/.test(label) ? BigInt(label) : null;
   }
 }
@@ -55,6 +57,10 @@ export class Symbols {
       this.words.set(word, word);
     }
     return word;
+  }
+
+  get count(): number {
+    return this.functions.size;
   }
 
   all(): Iterable<Fn> {

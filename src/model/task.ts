@@ -5,6 +5,8 @@ export class Task {
   comm: string | null = null;
   /** Where it last ran. */
   cpu: number | null = null;
+  /** For stack/ alone: the nester that its last record went to. */
+  nestedBy: "depth" | "site" | "caller" | "branch" | null = null;
 
   constructor(index: number, pid: number | null) {
     this.index = index;
@@ -26,9 +28,13 @@ export function fullTaskLabel({ pid, comm, cpu }: Task): string {
   return `${taskLabel(pid, comm)}${(pid ?? 0) === 0 && cpu !== null ? ` on cpu ${cpu}` : ""}`;
 }
 
-/** One stage's state for each task. It is an array, as a Map lookup per line shows in the profile. */
+const CACHE_SIZE = 256;
+
+/** One stage's state for each task. A small array stands before the Map, as a lookup per line shows in the profile. */
 export class PerTask<State> {
-  private readonly states: (State | undefined)[] = [];
+  private readonly states = new Map<Task, State>();
+  private readonly cachedTasks: (Task | null)[] = new Array(CACHE_SIZE).fill(null);
+  private readonly cachedStates: (State | undefined)[] = new Array(CACHE_SIZE).fill(undefined);
   private readonly create: (task: Task) => State;
 
   constructor(create: (task: Task) => State) {
@@ -36,26 +42,34 @@ export class PerTask<State> {
   }
 
   get(task: Task): State {
-    return this.states[task.index] ?? this.add(task);
+    return this.peek(task) ?? this.add(task);
   }
 
   peek(task: Task): State | undefined {
-    return this.states[task.index];
+    const slot = task.index & (CACHE_SIZE - 1);
+    return this.cachedTasks[slot] === task ? this.cachedStates[slot] : this.cache(task, this.states.get(task));
   }
 
   delete(task: Task): void {
-    if (task.index < this.states.length) this.states[task.index] = undefined;
+    this.states.delete(task);
+    this.cache(task, undefined);
   }
 
+  /** In the order in which the tasks first appeared. */
   values(): State[] {
-    return this.states.filter((state) => state !== undefined);
+    return [...this.states].sort(([a], [b]) => a.index - b.index).map(([, state]) => state);
   }
 
   private add(task: Task): State {
-    // Filling the gap keeps the array in V8's fast mode.
-    while (this.states.length < task.index) this.states.push(undefined);
     const state = this.create(task);
-    this.states[task.index] = state;
+    this.states.set(task, state);
+    this.cache(task, state);
+    return state;
+  }
+
+  private cache(task: Task, state: State | undefined): State | undefined {
+    this.cachedTasks[task.index & (CACHE_SIZE - 1)] = task;
+    this.cachedStates[task.index & (CACHE_SIZE - 1)] = state;
     return state;
   }
 }

@@ -1,4 +1,5 @@
-import { type Architecture, syscallNameOn } from "../kernel/syscalls.ts";
+import { ERRNO_NAMES, hasOwnErrnos, isSameOnAllMachines } from "../kernel/errno.ts";
+import { type Architecture, architectureOf, syscallNameOn } from "../kernel/syscalls.ts";
 import { Clock } from "./clock.ts";
 import { Diagnostics } from "./diagnostics.ts";
 import { Symbols } from "./symbols.ts";
@@ -10,13 +11,31 @@ export class Trace {
   readonly diagnostics = new Diagnostics();
   /** Decides the names of raw system call numbers. Null until the user or a trace.dat names it. */
   architecture: Architecture | null = null;
+  /** As `uname -m` prints it, where a file has said so. */
+  private machine: string | null = null;
   /** How many CPUs the records have named so far. */
   cpuCount = 0;
 
   /** A second look at part of a trace shares its names and times, but keeps accounts of its own. */
   constructor(whole?: Trace) {
     this.symbols = whole?.symbols ?? new Symbols();
+    this.machine = whole?.machine ?? null;
     this.clock = whole?.clock ?? new Clock();
+  }
+
+  /** What a file says of itself counts for more than `--arch`. */
+  nameMachine(machine: string): void {
+    const architecture = (this.machine ?? machine) === machine ? architectureOf(machine) : "other";
+    if (this.machine === null && (this.architecture ?? architecture) !== architecture) {
+      this.diagnostics.notices.add(`--arch was ignored, as the file is from ${machine}`);
+    }
+    this.machine ??= machine;
+    this.architecture = architecture;
+  }
+
+  errnoName(errno: number): string | null {
+    const isKnown = isSameOnAllMachines(errno) || !hasOwnErrnos(this.machine ?? "");
+    return isKnown ? (ERRNO_NAMES.get(errno) ?? null) : null;
   }
 
   /** Names the number in a raw_syscalls event. Text does not say which architecture it is from. */

@@ -1,15 +1,15 @@
 import { formatDuration, plural, type Unit } from "../base/duration.ts";
-import { ERRNO_NAMES } from "../kernel/errno.ts";
 import type { Omitted } from "../model/call.ts";
 import { eventText } from "../model/event.ts";
 import type { Note } from "../model/note.ts";
 import { labelOf } from "../model/symbols.ts";
+import type { Trace } from "../model/trace.ts";
 import type { Value } from "../model/value.ts";
 
 /** `= -17 EEXIST` */
-export function retvalText({ text, errno }: Value): string {
-  const error = ERRNO_NAMES.get(errno ?? 0);
-  return error === undefined ? `= ${text}` : `= ${text} ${error}`;
+export function retvalText({ text, errno }: Value, trace: Trace): string {
+  const error = errno === null ? null : trace.errnoName(errno);
+  return error === null ? `= ${text}` : `= ${text} ${error}`;
 }
 
 export function omittedText({ calls, ns, events }: Omitted, unit: Unit): string {

@@ -1,6 +1,5 @@
-import { closeSync, readSync, writeFileSync } from "node:fs";
-import { describeSystemError, OutputError } from "../base/errors.ts";
-import { openTempFile } from "../base/temp-file.ts";
+import { closeSync, readSync } from "node:fs";
+import { appendToTempFile, openTempFile } from "../base/temp-file.ts";
 import { ByteBuffer } from "./byte-buffer.ts";
 
 const MAX_MEMORY_BYTES = 4 * 1024 * 1024;
@@ -45,18 +44,14 @@ export class Spool {
   }
 
   private spill(): void {
-    try {
-      this.fd ??= openTempFile();
-      for (const text of this.inMemory.splice(0)) {
-        const bytes = (text.memory as ByteBuffer).contents();
-        writeFileSync(this.fd, bytes);
-        text.extents.push(this.fileBytes, bytes.length);
-        text.memory = null;
-        this.fileBytes += bytes.length;
-      }
-      this.memoryBytes = 0;
-    } catch (error) {
-      throw new OutputError(`cannot write a temporary file: ${describeSystemError(error) ?? error}; set TMPDIR`);
+    this.fd ??= openTempFile();
+    for (const text of this.inMemory.splice(0)) {
+      const bytes = (text.memory as ByteBuffer).contents();
+      appendToTempFile(this.fd, bytes);
+      text.extents.push(this.fileBytes, bytes.length);
+      text.memory = null;
+      this.fileBytes += bytes.length;
     }
+    this.memoryBytes = 0;
   }
 }

@@ -1,6 +1,7 @@
 import { describeSystemError, TraceError } from "../base/errors.ts";
 import { type ByteSource, type Input, nameOf, openBytes } from "../input/byte-source.ts";
 import { sniff } from "../input/sniff.ts";
+import type { Pause } from "../model/pause.ts";
 import type { RecordReader, RecordSink } from "../model/record.ts";
 import type { Trace } from "../model/trace.ts";
 import type { DatReader } from "./dat/dat-reader.ts";
@@ -51,8 +52,8 @@ export class InputReader implements RecordReader {
     }
   }
 
-  flush(): void {
-    this.text?.flush();
+  flush(pause: Pause | null): void {
+    this.text?.flush(pause);
   }
 
   close(): void {

@@ -5,12 +5,19 @@ import type { Trace } from "../model/trace.ts";
 const UNTIMED =
   "files without timestamps were read one after another, so calls that change CPU are split; record with funcgraph-abstime";
 
+/** Files that follow each other on one CPU are pieces of one recording only if they are closer than this. */
+const MAX_GAP_NS = { beforeHeader: 10_000_000, otherwise: 1_000_000_000 } as const;
+
 /** One file's records that have been read but not yet merged. */
 class Queue implements RecordSink {
   readonly reader: RecordReader;
   readonly order: number;
   /** The time of the next record. Files without timestamps stay at minus infinity, and so go first, whole. */
   timeNs = Number.NEGATIVE_INFINITY;
+  hasHeader = false;
+  hasBegun = false;
+  /** The CPUs of the records that have been read. */
+  readonly cpus = new Set<number | null>();
   private records: TraceRecord[] = [];
   private at = 0;
   private hasMore = true;
@@ -29,6 +36,7 @@ class Queue implements RecordSink {
     // Later stages could not say which file a line number belongs to.
     copy.line = 0;
     this.records.push(copy);
+    this.cpus.add(record.cpu);
   }
   flush(): void {}
   finish(): void {}
@@ -42,6 +50,7 @@ class Queue implements RecordSink {
   }
 
   take(): TraceRecord {
+    this.hasBegun = true;
     const record = this.records[this.at++] as TraceRecord;
     this.timeNs = this.records[this.at]?.timeNs ?? this.timeNs;
     return record;
@@ -55,6 +64,7 @@ export class MergedReader implements RecordReader {
   private readonly queues = new Heap<Queue>((a, b) =>
     a.timeNs === b.timeNs ? a.order < b.order : a.timeNs < b.timeNs,
   );
+  private all: Queue[] = [];
   private started = false;
 
   constructor(trace: Trace, readers: readonly RecordReader[]) {
@@ -93,8 +103,14 @@ export class MergedReader implements RecordReader {
     this.started = true;
     for (const [order, reader] of this.readers.entries()) {
       const queue = new Queue(reader, order);
+      const { diagnostics } = this.trace;
+      const { sawHeader } = diagnostics;
+      diagnostics.sawHeader = false;
       await queue.refill();
+      queue.hasHeader = diagnostics.sawHeader;
+      diagnostics.sawHeader ||= sawHeader;
       if (!queue.isEmpty) this.queues.push(queue);
+      this.all.push(queue);
     }
   }
 
@@ -109,6 +125,18 @@ export class MergedReader implements RecordReader {
       this.trace.diagnostics.notices.add(UNTIMED);
       sink.record(markerRecord("restart"));
       sink.record(markerRecord("gap"));
+    } else if (this.isOtherRecordingNext(queue.timeNs)) {
+      this.all = this.all.filter(({ hasBegun }) => !hasBegun);
+      sink.record(markerRecord("restart"));
     }
+  }
+
+  /** The files of one buffer can follow each other in time too, but each has a CPU of its own. */
+  private isOtherRecordingNext(endNs: number): boolean {
+    const next = this.queues.peek();
+    const begun = this.all.filter(({ hasBegun }) => hasBegun);
+    if (next === undefined || begun.some(({ isEmpty }) => !isEmpty)) return false;
+    const sharesCpu = begun.some(({ cpus }) => [...next.cpus].some((cpu) => cpus.has(cpu)));
+    return sharesCpu && next.timeNs - endNs > MAX_GAP_NS[next.hasHeader ? "beforeHeader" : "otherwise"];
   }
 }

@@ -70,3 +70,17 @@ export class Probes {
     if (record.kind === "probe-entry") this.namedByEntry.set(probed.address, record.fn);
   }
 }
+
+/** A return probe with several fields shows them all, and is judged by the one that is named like a result. */
+export function resultOf(values: FieldList): Value | null {
+  const [only = null] = values.fields.values();
+  if (values.fields.size <= 1) return only;
+  const result = [...values.fields].find(([field]) => /^(?:ret|retval|rval|arg1)$/.test(field))?.[1];
+  return {
+    integer: result?.integer ?? null,
+    errno: result?.errno ?? null,
+    get text() {
+      return values.text;
+    },
+  };
+}

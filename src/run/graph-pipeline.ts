@@ -6,6 +6,7 @@ import { Fold } from "../analysis/shorten/fold.ts";
 import type { Unit } from "../base/duration.ts";
 import { UsageError } from "../base/errors.ts";
 import type { CallSink } from "../model/call-sink.ts";
+import type { RecordSink } from "../model/record.ts";
 import type { Trace } from "../model/trace.ts";
 import type { ByteBuffer } from "../output/byte-buffer.ts";
 import { BlockStyle } from "../output/graph/block-style.ts";
@@ -14,6 +15,7 @@ import { KernelStyle } from "../output/graph/kernel-style.ts";
 import { type Sections, sectionPerHeading, sectionPerTask, singleSection } from "../output/graph/sections.ts";
 import type { Column, Palette, StyleOptions } from "../output/graph/style.ts";
 import { TimeOrder } from "../output/graph/time-order.ts";
+import { type CallOptions, callPipeline } from "./call-pipeline.ts";
 
 /** How a graph is drawn. docs/graph.md describes each. */
 export interface GraphOptions {
@@ -67,4 +69,14 @@ export function createGraph(trace: Trace, options: GraphOptions & Filters, out: 
   if (options.brief) sink = new Brief(!options.function?.length, sink);
   if (groupBy !== undefined) sink = new WithArgument(trace, groupBy, sink);
   return { sink, sections };
+}
+
+/** All the stages from records to the graph. */
+export function graphPipeline(
+  trace: Trace,
+  options: GraphOptions & CallOptions,
+  out: ByteBuffer,
+): { records: RecordSink; sections: Sections } {
+  const { sink, sections } = createGraph(trace, options, out);
+  return { records: callPipeline(trace, options, sink, options.order === "time" ? "input" : "runs"), sections };
 }

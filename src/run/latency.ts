@@ -1,9 +1,10 @@
 import { EventFeed, type EventSink } from "../analysis/latency/event-feed.ts";
-import { LatencyTally, type Split } from "../analysis/latency/latency-tally.ts";
+import { type LatencyRow, LatencyTally, type Split } from "../analysis/latency/latency-tally.ts";
 import { Pairing, type PairSink, type Unpaired, type Wait } from "../analysis/latency/pairing.ts";
 import type { PairingRules } from "../analysis/latency/pairing-rules.ts";
 import { type SlowOptions, SlowPairs } from "../analysis/latency/slow-pairs.ts";
 import type { TimedEvent } from "../analysis/latency/timed-event.ts";
+import { Backlog } from "../base/backlog.ts";
 import { plural, type Unit } from "../base/duration.ts";
 import { UsageError } from "../base/errors.ts";
 import { suggest } from "../base/suggest.ts";
@@ -39,6 +40,8 @@ const REASONS: Record<Unpaired, string> = {
 /** Runs the pairing engine over a trace, and writes its tables and slow pairs to `out` as they become known. */
 export class Latency implements EventSink, PairSink {
   readonly records = new EventFeed(this);
+  /** All writing goes through here, which keeps it in order. */
+  readonly backlog = new Backlog();
   private readonly trace: Trace;
   private readonly rules: PairingRules;
   private readonly options: LatencyOptions;
@@ -61,7 +64,7 @@ export class Latency implements EventSink, PairSink {
     this.pairing = new Pairing(rules, options.maxHeld, this);
     this.tally = new LatencyTally(rules, options.split, options.histogram);
     this.describer = new PairDescriber(trace, rules, options.unit, (records) => spanGraph(trace, records));
-    this.slow = new SlowPairs(options, rules, (pair) => {
+    this.slow = new SlowPairs(options, rules, this.backlog, (pair) => {
       const description = this.describer.describe(pair);
       this.list(this.listed.slow, description, this.describer.text(description));
     });
@@ -72,6 +75,7 @@ export class Latency implements EventSink, PairSink {
   }
 
   add(timed: TimedEvent): void {
+    if (timed.timeNs < (this.intervalStartNs ?? timed.timeNs)) this.endInterval();
     this.intervalStartNs ??= timed.timeNs;
     this.pairing.add(timed);
   }
@@ -80,12 +84,18 @@ export class Latency implements EventSink, PairSink {
     this.slow.advance(timeNs);
     const { intervalNs } = this.options;
     if (intervalNs === undefined || this.intervalStartNs === null || timeNs < this.intervalStartNs + intervalNs) return;
-    this.writeTable(false);
+    this.endTable(false);
     this.intervalStartNs += Math.floor((timeNs - this.intervalStartNs) / intervalNs) * intervalNs;
   }
 
   lose(cpu: number | null): void {
     this.pairing.lose(cpu);
+  }
+
+  restart(): void {
+    this.slow.restart();
+    this.pairing.finish();
+    this.endInterval();
   }
 
   pair(wait: Wait, end: TimedEvent): void {
@@ -108,7 +118,7 @@ export class Latency implements EventSink, PairSink {
       reason,
       line,
     };
-    this.list(this.listed.unpaired, entry, `unpaired (${reason}): ${printable(line)}\n`);
+    this.backlog.add(() => this.list(this.listed.unpaired, entry, `unpaired (${reason}): ${printable(line)}\n`));
   }
 
   finish(): void {
@@ -116,7 +126,7 @@ export class Latency implements EventSink, PairSink {
     this.checkEvents();
     this.slow.advance(Number.POSITIVE_INFINITY);
     this.pairing.finish();
-    this.writeTable(true);
+    this.endTable(true);
     const counts = [...this.unpairedCounts];
     if (counts.length === 0) return;
     const total = plural(
@@ -135,12 +145,21 @@ export class Latency implements EventSink, PairSink {
     else this.trace.diagnostics.notices.add("the JSON lists only as many single pairs and starts as --max-held");
   }
 
-  private writeTable(isLast: boolean): void {
+  private endInterval(): void {
+    if (this.options.intervalNs !== undefined) this.endTable(false);
+    this.intervalStartNs = null;
+  }
+
+  private endTable(isLast: boolean): void {
+    const rows = this.tally.takeRows();
+    const fromNs = this.options.intervalNs === undefined ? null : this.intervalStartNs;
+    this.backlog.add(() => this.writeTable(rows, fromNs, isLast));
+  }
+
+  private writeTable(rows: LatencyRow[], fromNs: number | null, isLast: boolean): void {
     const { format, unit, split, intervalNs, thanNs, slowest, listsUnpaired } = this.options;
     const { clock } = this.trace;
-    const rows = this.tally.takeRows();
     if (rows.length === 0 && (!isLast || this.tables > 0) && this.listed.unpaired.length === 0) return;
-    const fromNs = intervalNs === undefined ? null : this.intervalStartNs;
     const span = fromNs === null ? {} : { intervalStartNs: clock.absoluteNs(fromNs) };
     if (format === "text" && fromNs !== null) {
       this.out.text(
@@ -180,6 +199,9 @@ export class Latency implements EventSink, PairSink {
       );
     } else if (needs !== undefined && steps.some((_, step) => !this.pairing.seenSteps.has(step))) {
       notices.add(`this needs the events ${needs}, which the trace lacks; ${present}`);
+    } else {
+      const caveat = this.rules.caveat?.(eventNames);
+      if (caveat) notices.add(caveat);
     }
     if (needs !== undefined) return;
     for (const step of steps) {

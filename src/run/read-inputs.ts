@@ -2,6 +2,7 @@ import { performance } from "node:perf_hooks";
 import { TraceError } from "../base/errors.ts";
 import { type Input, nameOf } from "../input/byte-source.ts";
 import type { Architecture } from "../kernel/syscalls.ts";
+import { LAST_PAUSE, type Pause } from "../model/pause.ts";
 import type { RecordReader, RecordSink } from "../model/record.ts";
 import type { Trace } from "../model/trace.ts";
 import type { InputFormat } from "../parse/formats.ts";
@@ -29,14 +30,14 @@ const MAX_WAIT_MS = 1000;
 
 /**
  * Reads the inputs into `sink`, yielding after each batch so that the caller can pass its output on and wait for
- * its own reader. With `flushWhenQuiet`, what the stages hold is passed on when a live input pauses.
- * An error is thrown only after the sink has finished.
+ * its own reader. Where someone watches a graph, `watched` says what its filters go by, and the stages are told of
+ * each pause in a live input. An error is thrown only after the sink has finished.
  */
 export async function* readInputs(
   inputs: readonly Input[],
   trace: Trace,
   sink: RecordSink,
-  options: InputOptions & { readonly flushWhenQuiet?: boolean },
+  options: InputOptions & { readonly watched?: Pause["filters"] | undefined },
 ): AsyncGenerator<ReadState, void> {
   trace.architecture = options.arch ?? null;
   const readers = inputs.map(
@@ -51,23 +52,20 @@ export async function* readInputs(
 
   try {
     for (let more = true; more && !options.signal?.aborted; yield state(reading !== null)) {
-      // Once a quiet pipe has caused a flush, nothing new arrives until the same read ends, so that needs no timer.
-      const isTimed = options.flushWhenQuiet && reader.live && reading === null;
+      const isTimed = reader.live;
+      const quietMs = reading === null ? Math.min(QUIET_MS, MAX_WAIT_MS - waitedMs) : MAX_WAIT_MS;
       const idleMs = performance.nodeTiming.idleTime;
       reading ??= reader.read(records);
-      const result = await outwait(
-        reading,
-        isTimed ? Math.min(QUIET_MS, MAX_WAIT_MS - waitedMs) : null,
-        options.signal,
-      );
+      const result = await outwait(reading, isTimed ? quietMs : null, options.signal);
       if (result !== null) {
         more = result;
         reading = null;
         if (isTimed) waitedMs += performance.nodeTiming.idleTime - idleMs;
       }
-      if (isTimed && (result === null || waitedMs >= MAX_WAIT_MS) && !options.signal?.aborted) {
-        reader.flush();
-        records.flush();
+      if (isTimed && reader.live && (result === null || waitedMs >= MAX_WAIT_MS) && !options.signal?.aborted) {
+        const pause = options.watched === undefined ? null : { nowMs: performance.now(), filters: options.watched };
+        reader.flush(pause);
+        if (pause !== null) records.flush(pause);
         waitedMs = 0;
       }
     }
@@ -79,12 +77,12 @@ export async function* readInputs(
     reader.close();
   }
 
-  for (const step of [() => reader.flush(), () => records.finish()]) {
+  for (const step of [() => reader.flush(LAST_PAUSE), () => records.finish()]) {
     try {
       step();
     } catch (error) {
       if (!(error instanceof TraceError)) throw error;
-      failure ??= error;
+      failure ??= new TraceError(`${inputs.map(nameOf).join(", ")}: ${error.message}`);
     }
   }
   yield state(reading !== null);

@@ -1,4 +1,5 @@
 import { switchIn } from "../model/event.ts";
+import { PATIENCE, type Pause, WaitTimer } from "../model/pause.ts";
 import { isGraphRecord, type RecordSink, type TraceRecord } from "../model/record.ts";
 import { RunningTasks } from "../model/running-tasks.ts";
 import type { TaskName } from "../model/task.ts";
@@ -16,6 +17,11 @@ interface CpuState {
   fallback: TaskName | null;
 }
 
+function endsInCall({ unnamed }: CpuState): boolean {
+  const last = unnamed.findLast(isGraphRecord);
+  return last !== undefined && (last.kind === "entry" || last.depth > 0);
+}
+
 /**
  * Gives each record its task where the text has no task column. A banner names the task that follows it on its CPU,
  * but only the left side of a CPU's first banner names the task before, so the records wait for that, within a bound.
@@ -31,6 +37,7 @@ export class BannerTasks implements RecordSink {
   private readonly seenCpus: boolean[] = [];
   private unreleased: TraceRecord[] = [];
   private waitingCpus = 0;
+  private readonly wait = new WaitTimer();
 
   constructor(trace: Trace, next: RecordSink) {
     this.trace = trace;
@@ -65,9 +72,11 @@ export class BannerTasks implements RecordSink {
     else if (this.unreleased.push(record.copy()) >= LOOKAHEAD_RECORDS || this.waitingCpus === 0) this.release();
   }
 
-  flush(): void {
-    this.release();
-    this.next.flush();
+  flush(pause: Pause): void {
+    // A task that is inside a call may finish it on another CPU, where it has a name.
+    const matters = pause.filters === "tasks" || this.cpus.some((state) => state !== undefined && endsInCall(state));
+    if (!matters || this.wait.isOver(pause, PATIENCE.forPlace)) this.release();
+    this.next.flush(pause);
   }
 
   finish(): void {
@@ -131,6 +140,7 @@ export class BannerTasks implements RecordSink {
 
   private release(): void {
     for (const state of this.cpus) if (state !== undefined) this.name(state, state.fallback);
+    this.wait.reset();
     const { unreleased } = this;
     this.unreleased = [];
     for (const record of unreleased) this.next.record(record);

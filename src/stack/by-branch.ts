@@ -42,7 +42,7 @@ export class BranchNester implements Nester {
     const { branch, fn: target, caller: source } = record;
     if (branch === null) return;
     if (stack.frames.length === 0) {
-      stack.baseStart ??= this.context.queue.reserve(() => this.showBase(stack));
+      stack.baseStart ??= this.context.queue.reserve(task, () => this.showBase(stack));
       stack.base ??= source;
     }
     if (branch.type === "call" || branch.type === "trap") this.enter(stack, record, branch.type);

@@ -65,7 +65,7 @@ export class CallerNester implements Nester {
     const { queue } = this.context;
     const endOldest = (): void => this.cut(chains.shift() as Chain, 0);
     const previous = chains.at(-1);
-    if (previous !== undefined) previous.end = queue.reserve(endOldest);
+    if (previous !== undefined) previous.end = queue.reserve(callee.task, endOldest);
     if (chains.length === MAX_CHAINS) endOldest();
     const chain: Chain = { calls: caller === null ? [] : [namedCaller(caller, callee)], end: null };
     for (const call of chain.calls) queue.enter(call);

@@ -1,5 +1,6 @@
 import { WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
+import { PATIENCE, type Pause } from "../model/pause.ts";
 import { isGraphRecord, type TraceRecord, UNKNOWN_DEPTH } from "../model/record.ts";
 import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
@@ -39,6 +40,7 @@ export class DepthNester implements Nester {
   private readonly beingChecked = new Set<DepthStack>();
   private losses = 0;
   private hasHoles = false;
+  private hasMigrations = false;
 
   /** `checkRecords` bounds how far a doubtful task's records are read ahead, and so how far they can be delayed. */
   constructor(context: NesterContext, checkRecords: number) {
@@ -72,7 +74,7 @@ export class DepthNester implements Nester {
   doubtAll(): void {
     this.losses++;
     this.hasHoles = true;
-    this.flush();
+    for (const stack of this.beingChecked) this.endCheck(stack);
   }
 
   isInCall(task: Task): boolean {
@@ -97,8 +99,8 @@ export class DepthNester implements Nester {
     this.stacks.delete(task);
   }
 
-  flush(): void {
-    for (const stack of this.beingChecked) this.endCheck(stack);
+  flush(pause: Pause): void {
+    for (const stack of this.beingChecked) if (stack.check?.wait.isOver(pause, PATIENCE.forPlace)) this.endCheck(stack);
   }
 
   private startCheck(stack: DepthStack): void {
@@ -160,7 +162,7 @@ export class DepthNester implements Nester {
     stack.nameless ??= new Map();
     stack.nameless.set(
       call,
-      this.context.queue.reserve(() => this.name(stack, call, null)),
+      this.context.queue.reserve(stack.task, () => this.name(stack, call, null), PATIENCE.forOutcome),
     );
   }
 
@@ -200,7 +202,7 @@ export class DepthNester implements Nester {
       if (here instanceof WritableCall && isExact && here.exit === "open" && here.fn !== call.fn) {
         stack.displaced?.settle();
         this.name(stack, here, null);
-        stack.displaced = new DisplacedCall(this.context, here);
+        stack.displaced = new DisplacedCall(this.context, here, this.hasChangedCpu(here) ? "elsewhere" : "lost");
         frames.pop();
       }
       this.moveTo(stack, depth);
@@ -224,7 +226,8 @@ export class DepthNester implements Nester {
     const call = new WritableCall(stack.task, record, depth, kinds.hasEntries ? "lost" : "untraced");
     call.fn ??= record.impliedFn;
     call.offCpuNs = call.irqNs = 0;
-    call.partial = kinds.hasEntries;
+    // Without its indentation, nothing says which of the earlier calls were inside it.
+    call.partial = kinds.hasEntries || record.depth === UNKNOWN_DEPTH;
     if (frame instanceof UnknownFrame && entered === null) {
       call.durationNs = record.durationNs;
       frame.adoptInto(call);
@@ -235,7 +238,8 @@ export class DepthNester implements Nester {
     }
     if (kinds.hasEntries) {
       this.hasHoles = true;
-      diagnostics.count(frames[0] instanceof WritableCall ? "lostEntries" : "orphanReturns", record.line);
+      const hole = frames[0] instanceof WritableCall ? "lostEntries" : "orphanReturns";
+      diagnostics.count(this.hasChangedCpu(call) && hole === "lostEntries" ? "changedCpu" : hole, record.line);
     }
     frames.push(call);
     this.leave(stack, call, record);
@@ -267,7 +271,7 @@ export class DepthNester implements Nester {
 
   private moveTo(stack: DepthStack, depth: number): void {
     this.unwind(stack, depth, "lost");
-    while (stack.frames.length < depth) stack.frames.push(new UnknownFrame(this.context));
+    while (stack.frames.length < depth) stack.frames.push(new UnknownFrame(this.context, stack.task));
   }
 
   private unwind(stack: DepthStack, depth: number, exit: "open" | "lost"): void {
@@ -278,7 +282,17 @@ export class DepthNester implements Nester {
       const call = callOf(frame);
       if (call === null) continue;
       this.name(stack, call, null);
-      abandon(this.context, call, exit);
+      abandon(this.context, call, exit === "lost" && this.hasChangedCpu(call) ? "elsewhere" : exit);
     }
+  }
+
+  /**
+   * Says whether the call that lacks an end probably has it on another CPU. That is so where nothing was lost, some
+   * CPU's task has no name, and a stack has broken off in the scheduler.
+   */
+  private hasChangedCpu({ fn }: WritableCall): boolean {
+    if (this.losses > 0 || !this.context.kinds.hasUnnamedTasks) return false;
+    this.hasMigrations ||= fn?.role === "scheduler";
+    return this.hasMigrations;
   }
 }

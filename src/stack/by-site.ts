@@ -1,9 +1,11 @@
 import { UNCOUNTED, WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
+import { PATIENCE } from "../model/pause.ts";
 import { SYSCALL_SITE, type TraceRecord } from "../model/record.ts";
+import { labelOf } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
-import { NON_REENTRANT_SITES } from "./event-pairs.ts";
-import { abandon, markReturned, type Nester, type NesterContext, timeSinceEntry } from "./nester.ts";
+import { NON_REENTRANT_SITES, SLICE_SITE } from "./event-pairs.ts";
+import { abandon, markAbandoned, markReturned, type Nester, type NesterContext, timeSinceEntry } from "./nester.ts";
 import type { Step } from "./reorder-queue.ts";
 import { WaitingReturns } from "./waiting-returns.ts";
 
@@ -19,18 +21,48 @@ interface Frame extends Scope {
   start: Step | null;
   /** A placeholder just after the entry, where the call ends if it turns out that nothing probes its return. */
   earlyEnd: Step | null;
+  /** The places at which it may have ended, the earliest first. */
+  reentries: Reentry[];
 }
+
+/**
+ * A site was entered while an earlier call of it was open. That is recursion, unless the kernel missed the earlier
+ * call's return, as it does when a return probe runs out of instances. Only a return of the earlier call can tell.
+ */
+interface Reentry {
+  /** The earlier call, and those that were open inside it. */
+  readonly frames: readonly Frame[];
+  /** Where they end if the return was missed, and the last step that has been put there. */
+  readonly placeholder: Step;
+  last: Step;
+}
+
+/** Past this depth, the oldest return that may have been missed is taken to have been. */
+const MAX_DOUBTFUL_DEPTH = 512;
+
+const firstReentry = ({ reentries }: Frame): Reentry | undefined =>
+  reentries.find(({ placeholder }) => placeholder.isPlaceholder);
 
 interface SiteStack {
   readonly base: Scope;
   readonly frames: Frame[];
+  /** By site, when the calls began that were passed on as entries alone. One may yet return. */
+  readonly earlyStarts: Map<string | null, number | null>;
 }
 
 /** Nests records that have no depth. An entry pairs with the return of its site; a return alone names its caller. */
 export class SiteNester implements Nester {
   private readonly context: NesterContext;
-  private readonly stacks = new PerTask<SiteStack>(() => ({ base: { call: null, returns: null }, frames: [] }));
+  private readonly stacks = new PerTask<SiteStack>(() => ({
+    base: { call: null, returns: null },
+    frames: [],
+    earlyStarts: new Map(),
+  }));
   private readonly active = new Set<Task>();
+  /** The sites that have returned to a caller other than themselves, and those that have proved to be recursive. */
+  private readonly calledFromOutside = new Set<string | null>();
+  private readonly recursive = new Set<string | null>();
+  private readonly missed = new Set<string | null>();
   private tasks = 0;
   private hasGivenUp = false;
 
@@ -45,21 +77,21 @@ export class SiteNester implements Nester {
     const index = stack.frames.findLastIndex(({ site }) => site === record.site);
     const frame = stack.frames[index];
     if (record.kind === "probe-entry") {
-      if (frame?.earlyEnd?.isPlaceholder && !this.returns(frame)) this.endEarly(stack, frame);
-      else if (frame !== undefined && NON_REENTRANT_SITES.has(record.site)) this.unwind(stack, index, "lost");
+      if (frame !== undefined) this.reenter(stack, frame, index);
       this.enter(task, stack, record);
     } else if (frame !== undefined && !isOtherSyscall(frame, record)) {
       this.unwind(stack, index + 1, "lost");
       this.leave(stack, frame, record);
     } else {
       if (frame !== undefined) this.unwind(stack, index, "lost");
-      this.returnAlone(task, stack.frames.at(-1) ?? stack.base, record);
+      this.returnAlone(task, stack, record);
     }
   }
 
   pause(task: Task): void {
     const stack = this.stacks.peek(task);
-    if (stack?.frames.length === 0 && stack.base.returns?.isEmpty !== false) this.forget(task);
+    if (stack?.frames.length === 0 && stack.earlyStarts.size === 0 && stack.base.returns?.isEmpty !== false)
+      this.forget(task);
   }
 
   close(task: Task, exit: "open" | "lost"): void {
@@ -83,19 +115,89 @@ export class SiteNester implements Nester {
     return this.context.kinds.returningSites.has(site);
   }
 
+  private reenter(stack: SiteStack, earlier: Frame, index: number): void {
+    const { site, call } = earlier;
+    if (earlier.earlyEnd?.isPlaceholder && !this.returns(earlier)) {
+      this.context.kinds.entryOnlySites.add(site);
+      this.endEarly(stack, earlier);
+    } else if (NON_REENTRANT_SITES.has(site)) {
+      this.unwind(stack, index, "lost");
+    } else if (site !== SLICE_SITE && firstReentry(earlier) === undefined) {
+      const frames = stack.frames.slice(index);
+      for (const frame of frames) frame.returns?.settleAll(frame.call.fn);
+      const placeholder = this.context.queue.reserve(call.task, () => this.decide(stack, reentry), PATIENCE.forOutcome);
+      const reentry = { frames, placeholder, last: placeholder };
+      for (const frame of frames)
+        frame.reentries = [...frame.reentries.filter((old) => old.placeholder.isPlaceholder), reentry];
+    }
+    const oldest = stack.frames.length > MAX_DOUBTFUL_DEPTH ? stack.frames.find(firstReentry) : undefined;
+    const reentry = oldest && firstReentry(oldest);
+    if (reentry !== undefined) this.decide(stack, reentry);
+  }
+
+  /** Stops waiting for the earlier call's return. */
+  private decide(stack: SiteStack, reentry: Reentry): void {
+    if (this.wasMissed(reentry)) {
+      for (const frame of reentry.frames.toReversed())
+        if (stack.frames.includes(frame)) this.endAtReentry(stack, frame);
+    }
+    this.settle(reentry.placeholder);
+  }
+
+  private wasMissed({ frames: [earlier] }: Reentry): boolean {
+    return earlier !== undefined && this.calledFromOutside.has(earlier.site) && !this.recursive.has(earlier.site);
+  }
+
+  private endAtReentry(stack: SiteStack, frame: Frame): void {
+    const reentry = firstReentry(frame);
+    if (frame.earlyEnd?.isPlaceholder && !this.returns(frame)) {
+      this.endEarly(stack, frame);
+    } else if (reentry !== undefined) {
+      stack.frames.splice(stack.frames.lastIndexOf(frame), 1);
+      this.dissolve(frame);
+      this.missed.add(frame.site);
+      markAbandoned(this.context.diagnostics, frame.call, "lost");
+      reentry.last = this.context.queue.insert(reentry.last, "leave", frame.call);
+    }
+    if (reentry?.frames[0] === frame) this.settle(reentry.placeholder);
+  }
+
+  /** The frame was still running at each of its reentries. */
+  private confirm(frame: Frame): void {
+    for (const { frames, placeholder } of frame.reentries) {
+      if (frames[0] === frame && placeholder.isPlaceholder && frame.call.exit === "returned")
+        this.recursive.add(frame.site);
+      this.settle(placeholder);
+    }
+  }
+
   private enter(task: Task, stack: SiteStack, record: TraceRecord): void {
     const { queue, kinds } = this.context;
     if (stack.frames.length > MAX_DEPTH) throw tooDeep(record.line);
     const call = new WritableCall(task, record, UNCOUNTED, "seen");
-    const frame: Frame = { call, site: record.site, returns: null, start: null, earlyEnd: null };
-    if (kinds.returnOnlySites.size > 0) frame.start = queue.reserve(() => this.settle(frame.start));
+    const frame: Frame = { call, site: record.site, returns: null, start: null, earlyEnd: null, reentries: [] };
+    call.offCpuNs = 0;
+    stack.earlyStarts.delete(record.site);
+    if (kinds.returnOnlySites.size > 0) frame.start = queue.reserve(task, () => this.settle(frame.start));
     queue.enter(call);
     if (!this.returns(frame)) {
-      frame.earlyEnd = queue.reserve(() =>
-        this.returns(frame) ? this.settle(frame.earlyEnd) : this.endEarly(stack, frame),
+      frame.earlyEnd = queue.reserve(
+        task,
+        (full) => this.stopAwaitingReturn(stack, frame, full),
+        kinds.entryOnlySites.has(record.site) ? PATIENCE.forPlace : PATIENCE.forOutcome,
       );
     }
     stack.frames.push(frame);
+  }
+
+  private stopAwaitingReturn(stack: SiteStack, frame: Frame, full: boolean): void {
+    if (this.returns(frame)) {
+      this.settle(frame.earlyEnd);
+      return;
+    }
+    if (!full && !this.context.kinds.entryOnlySites.has(frame.site))
+      stack.earlyStarts.set(frame.site, frame.call.startNs);
+    this.endEarly(stack, frame);
   }
 
   private leave(stack: SiteStack, frame: Frame, record: TraceRecord): void {
@@ -103,6 +205,11 @@ export class SiteNester implements Nester {
     const { call, start } = frame;
     markReturned(call, record, timeSinceEntry(call, record, diagnostics));
     stack.frames.pop();
+    this.confirm(frame);
+    const outer = stack.frames.at(-1);
+    if (outer !== undefined && record.caller !== null && record.caller.name === outer.call.fn?.name)
+      this.confirm(outer);
+    else this.calledFromOutside.add(frame.site);
     this.settle(frame.earlyEnd);
     frame.returns?.settleAll(call.fn);
     queue.leave(call);
@@ -111,14 +218,17 @@ export class SiteNester implements Nester {
     this.settle(start);
   }
 
-  private returnAlone(task: Task, scope: Scope, record: TraceRecord): void {
+  private returnAlone(task: Task, stack: SiteStack, record: TraceRecord): void {
     const { queue, kinds, diagnostics } = this.context;
+    const scope = stack.frames.at(-1) ?? stack.base;
     const hasEntryProbe = kinds.enteredSites.has(record.site);
     const call = new WritableCall(task, record, UNCOUNTED, hasEntryProbe ? "lost" : "untraced");
     call.partial = hasEntryProbe;
-    if (hasEntryProbe) diagnostics.count("orphanReturns", record.line);
-    markReturned(call, record, record.durationNs);
-    const start = scope.returns?.adopt(record) ?? queue.reserve(() => {});
+    call.startNs = stack.earlyStarts.get(record.site) ?? null;
+    if (stack.earlyStarts.delete(record.site)) call.entry = "untraced";
+    else if (hasEntryProbe) diagnostics.count("orphanReturns", record.line);
+    markReturned(call, record, record.durationNs ?? timeSinceEntry(call, record, diagnostics));
+    const start = scope.returns?.adopt(record) ?? queue.reserve(task, () => {});
     queue.settle(start);
     queue.insert(start, "enter", call);
     queue.leave(call);
@@ -128,12 +238,17 @@ export class SiteNester implements Nester {
   /** Called just after the queue has taken the end of `call`, which begins right after `before`. */
   private wait(scope: Scope, call: WritableCall, { caller }: TraceRecord, before: Step, showsCaller: boolean): void {
     const { queue } = this.context;
-    const end = queue.last ?? before;
+    const end = queue.lastOf(call.task) ?? before;
     scope.returns ??= new WaitingReturns(this.context);
-    const start = queue.reserve((full) => {
-      if (full || !this.giveUpLoneTree(scope)) scope.returns?.giveUpOldest(scope.call?.fn ?? null, full);
-      this.hasGivenUp = true;
-    }, before);
+    const start = queue.reserve(
+      call.task,
+      (full) => {
+        if (full || !this.giveUpLoneTree(scope)) scope.returns?.giveUpOldest(scope.call?.fn ?? null, full);
+        this.hasGivenUp = true;
+      },
+      PATIENCE.forPlace,
+      before,
+    );
     scope.returns.add({ call, caller, showsCaller, start, end });
   }
 
@@ -151,11 +266,18 @@ export class SiteNester implements Nester {
 
   private unwind(stack: SiteStack, depth: number, exit: "open" | "lost"): void {
     for (const frame of stack.frames.slice(depth).reverse()) {
-      if (frame.earlyEnd?.isPlaceholder && !this.returns(frame)) {
-        this.endEarly(stack, frame);
+      const reentry = firstReentry(frame);
+      if ((frame.earlyEnd?.isPlaceholder && !this.returns(frame)) || (reentry && this.wasMissed(reentry))) {
+        this.endAtReentry(stack, frame);
         continue;
       }
+      if (exit === "open" && this.missed.has(frame.site)) {
+        this.context.diagnostics.notices.add(
+          `the kernel missed returns of ${labelOf(frame.call.fn)}, so a call of it that is left open may have returned too; raise its probe's maxactive`,
+        );
+      }
       stack.frames.pop();
+      this.confirm(frame);
       this.dissolve(frame);
       abandon(this.context, frame.call, exit);
     }

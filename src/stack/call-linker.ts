@@ -2,52 +2,75 @@ import { UNCOUNTED, type WritableCall } from "../model/call.ts";
 import type { CallSink } from "../model/call-sink.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
 import { isLoss, type Note } from "../model/note.ts";
-import type { Task } from "../model/task.ts";
+import type { Absence } from "../model/record.ts";
+import { PerTask, type Task } from "../model/task.ts";
+import type { RecordKinds } from "./kind-lookahead.ts";
+import { TimeSplit } from "./time-split.ts";
 
 export interface NoteAtDepth {
   readonly note: Note;
   readonly depth: number;
+  /** The note is the switch at which this stay off the CPU began. */
+  readonly absence?: Absence | null;
+}
+
+/** An interrupt makes only a few calls between its brackets. More mean that irq_exit is not traced. */
+const MAX_BRACKETED = 8;
+
+class LinkedStack {
+  innermost: WritableCall | null = null;
+  /** The irq_enter whose irq_exit has not come yet, and how many siblings have followed it. */
+  irqEnter: WritableCall | null = null;
+  bracketed = 0;
 }
 
 /**
  * The last step of nesting. Calls arrive top-down by now, so this links each to the one around it, counts depths
- * that were not recorded, and works out self time and the split into running, off the CPU and interrupts.
+ * that were not recorded, finds the interrupts, and works out self time.
  */
 export class CallLinker {
   /** The line of the first call that nested too deep. Such calls are not passed on. */
   tooDeepLine: number | null = null;
-  private readonly innermost: (WritableCall | null)[] = [];
+
+  private readonly stacks = new PerTask(() => new LinkedStack());
+  private readonly split: TimeSplit;
   private readonly next: CallSink;
 
-  constructor(next: CallSink) {
+  constructor(kinds: RecordKinds, next: CallSink) {
+    this.split = new TimeSplit(kinds);
     this.next = next;
   }
 
   enter(call: WritableCall): void {
-    link(call, this.innermostOf(call.task));
-    this.innermost[call.task.index] = call;
+    const stack = this.stacks.get(call.task);
+    this.link(stack, call);
+    stack.innermost = call;
     if (this.fits(call)) this.next.enter(call, call.depth);
   }
 
   leave(call: WritableCall): void {
-    this.innermost[call.task.index] = call.outer;
-    account(call);
+    this.stacks.get(call.task).innermost = call.outer;
+    this.account(call, call.outer);
     if (this.fits(call)) this.next.leave(call, call.depth);
   }
 
   leaf(call: WritableCall): void {
-    link(call, this.innermostOf(call.task));
-    account(call);
+    this.link(this.stacks.get(call.task), call);
+    this.account(call, call.outer);
     if (this.fits(call)) this.next.leaf(call, call.depth);
   }
 
-  note({ note, depth }: NoteAtDepth): void {
-    const innermost = this.innermostOf(note.task);
-    if (isLoss(note) && innermost !== null) innermost.partial = true;
+  note({ note, depth, absence }: NoteAtDepth): void {
+    const innermost = this.stacks.peek(note.task)?.innermost ?? null;
+    if (innermost !== null && isLoss(note)) innermost.partial = true;
+    if (innermost !== null && absence) this.split.switchOut(innermost, absence);
     this.next.note(note, depth === UNCOUNTED ? (innermost?.depth ?? -1) + 1 : depth);
   }
 
-  pause(task: Task): void {
+  pause(task: Task, hasSwitched: boolean): void {
+    const innermost = this.stacks.peek(task)?.innermost ?? null;
+    if (innermost === null) this.stacks.delete(task);
+    else if (hasSwitched) this.split.switchOut(innermost, null);
     this.next.pause(task);
   }
 
@@ -64,51 +87,53 @@ export class CallLinker {
     return call.depth <= MAX_DEPTH;
   }
 
-  private innermostOf({ index }: Task): WritableCall | null {
-    while (this.innermost.length <= index) this.innermost.push(null);
-    return this.innermost[index] as WritableCall | null;
+  private link(stack: LinkedStack, call: WritableCall): void {
+    const outer = stack.innermost;
+    call.outer = outer;
+    if (call.depth === UNCOUNTED) call.depth = outer === null ? 0 : outer.depth + 1;
+    if (call.fn?.role === "interrupt") {
+      call.inIrq = true;
+      if (
+        call.fn.irqBracket === "enter" &&
+        call.entry === "seen" &&
+        outer?.inIrq !== true &&
+        call.exit !== "untraced"
+      ) {
+        stack.irqEnter = call;
+        stack.bracketed = 0;
+      }
+    } else if (outer?.inIrq === true) {
+      call.inIrq = true;
+    }
+    if (stack.irqEnter !== null && stack.irqEnter !== call) followBrackets(stack, stack.irqEnter, call);
+    this.split.enter(call, outer);
+  }
+
+  private account(call: WritableCall, outer: WritableCall | null): void {
+    const { durationNs, childNs } = call;
+    // Truncated digits can make a parent look shorter than its children.
+    if (durationNs !== null && !call.partial) call.selfNs = durationNs > childNs ? durationNs - childNs : 0;
+    this.split.leave(call, outer);
+    if (outer === null) return;
+    outer.childNs += call.leastNs;
+    // A frame that is only a name hides nothing, but a call without a time does.
+    if (durationNs === null && call.entry !== "inferred") outer.partial = true;
   }
 }
 
-function link(call: WritableCall, outer: WritableCall | null): void {
-  call.outer = outer;
-  if (call.depth === UNCOUNTED) call.depth = outer === null ? 0 : outer.depth + 1;
-  const role = call.fn === null ? "plain" : call.fn.role;
-  if (role === "interrupt" || outer?.inIrq === true) call.inIrq = true;
-  if (role === "resumed" && outer !== null) outer.sleeps = true;
-}
-
-function account(call: WritableCall): void {
-  const { outer, durationNs, childNs } = call;
-  // Truncated digits can make a parent look shorter than its children.
-  if (durationNs !== null && !call.partial) call.selfNs = durationNs > childNs ? durationNs - childNs : 0;
-  splitTime(call);
-  if (outer !== null) addToOuter(call, outer);
-}
-
-function splitTime(call: WritableCall): void {
-  const { durationNs, selfNs, offCpuNs, irqNs } = call;
-  if (durationNs !== null && call.inIrq) {
-    call.irqNs = durationNs;
-    call.offCpuNs = 0;
-  } else if (durationNs === null || selfNs === null || offCpuNs === null || irqNs === null) {
-    call.offCpuNs = call.irqNs = null;
-  } else {
-    const role = call.fn === null ? "plain" : call.fn.role;
-    if (role === "scheduler" || (role === "sleeper" && call.childNs === 0)) call.sleeps = true;
-    call.offCpuNs = Math.min(durationNs, call.sleeps ? offCpuNs + selfNs : offCpuNs);
-    call.irqNs = Math.min(irqNs, durationNs - call.offCpuNs);
-  }
-}
-
-function addToOuter(call: WritableCall, outer: WritableCall): void {
-  outer.childNs += call.leastNs;
-  // A frame that is only a name hides nothing, but a call without a time does.
-  if (call.durationNs === null && call.entry !== "inferred") outer.partial = true;
-  if (call.offCpuNs === null || call.irqNs === null || outer.offCpuNs === null || outer.irqNs === null) {
-    outer.offCpuNs = outer.irqNs = null;
-  } else {
-    outer.offCpuNs += call.offCpuNs;
-    outer.irqNs += call.irqNs;
-  }
+/**
+ * Each architecture has its own names for its handlers, but all call them between the same two functions:
+ *
+ *     irq_enter_rcu();
+ *     riscv_intc_irq() { ... }
+ *     irq_exit_rcu();
+ */
+function followBrackets(stack: LinkedStack, irqEnter: WritableCall, call: WritableCall): void {
+  if (call.depth > irqEnter.depth && call.inIrq) return;
+  const isSibling = call.outer === irqEnter.outer && call.depth === irqEnter.depth;
+  const role = call.fn?.role;
+  // After a handler that is known by its name, as after irq_exit, the interrupt is over.
+  if (isSibling && role !== "interrupt" && role !== "scheduler" && ++stack.bracketed <= MAX_BRACKETED)
+    call.inIrq = true;
+  else stack.irqEnter = null;
 }

@@ -1,4 +1,5 @@
 import type { WritableCall } from "../model/call.ts";
+import { PATIENCE } from "../model/pause.ts";
 import type { TraceRecord } from "../model/record.ts";
 import { markAbandoned, type NesterContext } from "./nester.ts";
 import type { Step } from "./reorder-queue.ts";
@@ -19,12 +20,15 @@ export class DisplacedCall {
   readonly call: WritableCall;
   private readonly context: NesterContext;
   private readonly end: Step;
+  /** What has become of it if its return does not follow. */
+  private readonly exit: "lost" | "elsewhere";
   private intruders = 0;
 
-  constructor(context: NesterContext, call: WritableCall) {
+  constructor(context: NesterContext, call: WritableCall, exit: "lost" | "elsewhere") {
+    this.exit = exit;
     this.context = context;
     this.call = call;
-    this.end = context.queue.reserve(() => this.settle());
+    this.end = context.queue.reserve(call.task, () => this.settle(), PATIENCE.forOutcome);
   }
 
   get isWaiting(): boolean {
@@ -44,7 +48,7 @@ export class DisplacedCall {
   /** Ends the call where it was displaced. One that has returned by now stays so. */
   settle(): void {
     if (!this.isWaiting) return;
-    markAbandoned(this.context.diagnostics, this.call, "lost");
+    markAbandoned(this.context.diagnostics, this.call, this.exit);
     this.context.queue.insert(this.end, "leave", this.call);
     this.context.queue.settle(this.end);
   }

@@ -18,6 +18,11 @@ interface Levels {
 export class EventLevels {
   private readonly levels = new PerTask<Levels>(() => ({ frames: [], nextDepth: 0 }));
 
+  pause(task: Task): void {
+    const levels = this.levels.peek(task);
+    if (levels?.frames.length === 0 && levels.nextDepth === 0) this.levels.delete(task);
+  }
+
   /** Rewrites `record` in place. An exit event without its entry stays an event. */
   shift(task: Task, record: TraceRecord): void {
     const levels = this.levels.get(task);

@@ -23,6 +23,8 @@ const STANDARD: readonly FrameKind[] = [
   { events: ["sys_enter", "sys_exit"], site: SYSCALL_SITE },
 ];
 
+export const SLICE_SITE = "atrace slice";
+
 /** A second entry at one of these means that the exit of the first was lost. */
 export const NON_REENTRANT_SITES: ReadonlySet<string | null> = new Set([SYSCALL_SITE, "softirq", "timer", "workqueue"]);
 
@@ -64,6 +66,7 @@ export class EventPairs {
   /** Turns an event of a pair into a probe record. Says whether it was one. */
   convert(record: TraceRecord): boolean {
     const { event } = record;
+    if (event?.name === "tracing_mark_write") return this.convertSlice(event, record);
     const kind = event === null ? undefined : this.byEvent.get(event.name);
     if (event === null || kind === undefined) return false;
     const { kinds } = this;
@@ -83,10 +86,23 @@ export class EventPairs {
     return true;
   }
 
+  /** Android's atrace marks a slice with `B|pid|name`, and ends the thread's innermost one with `E`. */
+  private convertSlice({ text }: TraceEvent, record: TraceRecord): boolean {
+    const [mark, name] = /^(?:B\|\d+\|\s*(.*)|E(?:\|\d*(?:\|.*)?)?$)/.exec(text.trimEnd()) ?? [];
+    if (mark === undefined || this.kinds.hasGraph || this.kinds.hasFunctions) return false;
+    for (const isEntry of [true, false]) this.kinds.learnSite(SLICE_SITE, isEntry);
+    record.kind = name === undefined ? "probe-exit" : "probe-entry";
+    record.site = SLICE_SITE;
+    record.fn = name ? this.trace.symbols.fn(name) : null;
+    return true;
+  }
+
   private nameOf({ site, detail }: FrameKind, fields: Fields): string | null {
     if (site === SYSCALL_SITE) {
       const id = numberOf(fields.get("id"));
-      return id === -1 ? null : `sys_${this.trace.syscallName(id)}`;
+      if (id === -1) return null;
+      const name = this.trace.syscallName(id);
+      return name.startsWith("syscall_") ? name : `sys_${name}`;
     }
     // trace-cmd prints function=tick_nohz_handler/0x0
     const value = detail === undefined ? undefined : fields.get(detail)?.text.replace(/[+/]0x.*| \[.*/, "");

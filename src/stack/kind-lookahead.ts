@@ -1,3 +1,4 @@
+import { PATIENCE, type Pause, WaitTimer } from "../model/pause.ts";
 import type { RecordSink, TraceRecord } from "../model/record.ts";
 
 const LOOKAHEAD_RECORDS = 20_000;
@@ -13,6 +14,19 @@ export class RecordKinds {
   readonly returningSites = new Set<string | null>();
   readonly returnOnlySites = new Set<string | null>();
   readonly eventNames = new Set<string>();
+  /** The probed sites that were entered twice, by one task, without any return so far. */
+  readonly entryOnlySites = new Set<string | null>();
+  /** Some calls are known only by their CPU. */
+  hasUnnamedTasks = false;
+
+  /** More records are unlikely to change how the first ones are read. */
+  get areSettled(): boolean {
+    return this.hasGraph || this.hasFunctions || (this.hasProbes && this.returnOnlySites.size === 0);
+  }
+
+  get hasSwitches(): boolean {
+    return this.eventNames.has("sched_switch");
+  }
 
   learn(record: TraceRecord): void {
     const { kind } = record;
@@ -33,8 +47,15 @@ export class RecordKinds {
   }
 
   forget(): void {
-    this.hasGraph = this.hasEntries = this.hasFunctions = this.hasProbes = false;
-    for (const set of [this.enteredSites, this.returningSites, this.returnOnlySites, this.eventNames]) set.clear();
+    this.hasGraph = this.hasEntries = this.hasFunctions = this.hasProbes = this.hasUnnamedTasks = false;
+    for (const set of [
+      this.entryOnlySites,
+      this.enteredSites,
+      this.returningSites,
+      this.returnOnlySites,
+      this.eventNames,
+    ])
+      set.clear();
   }
 }
 
@@ -42,6 +63,7 @@ export class RecordKinds {
 export class KindLookahead implements RecordSink {
   private readonly kinds: RecordKinds;
   private readonly next: RecordSink;
+  private readonly wait = new WaitTimer();
   private readAhead: TraceRecord[] | null = [];
 
   constructor(kinds: RecordKinds, next: RecordSink) {
@@ -63,9 +85,10 @@ export class KindLookahead implements RecordSink {
     else if (this.readAhead.push(record.copy()) === LOOKAHEAD_RECORDS || this.kinds.hasEntries) this.release();
   }
 
-  flush(): void {
-    if (this.readAhead?.length !== 0) this.release();
-    this.next.flush();
+  flush(pause: Pause): void {
+    const isWaiting = this.readAhead !== null && this.readAhead.length > 0;
+    if (isWaiting && (this.kinds.areSettled || this.wait.isOver(pause, PATIENCE.forPlace))) this.release();
+    this.next.flush(pause);
   }
 
   finish(): void {
@@ -76,6 +99,7 @@ export class KindLookahead implements RecordSink {
   private release(): void {
     const { readAhead } = this;
     this.readAhead = null;
+    this.wait.reset();
     for (const record of readAhead ?? []) this.next.record(record);
   }
 }

@@ -30,7 +30,7 @@ function contentOf({ kind, event, lost, fn, caller }: TraceRecord): NoteContent 
 
 export function noteOf(task: Task, record: TraceRecord, depth = UNCOUNTED): NoteAtDepth {
   const { comm, cpu, timeNs, inIrq } = record;
-  return { note: { content: contentOf(record), task, comm, cpu, timeNs, inIrq }, depth };
+  return { note: { content: contentOf(record), task, comm, cpu, timeNs, inIrq }, depth, absence: record.absence };
 }
 
 /** Completes `call` from the record of its return. */
@@ -42,14 +42,16 @@ export function markReturned(call: WritableCall, record: TraceRecord, durationNs
   call.retval = record.retval;
 }
 
-export function markAbandoned(diagnostics: Diagnostics, call: WritableCall, exit: "open" | "lost"): void {
+const ABANDONED = { open: "leftOpen", lost: "lostReturns", elsewhere: "changedCpu" } as const;
+
+export function markAbandoned(diagnostics: Diagnostics, call: WritableCall, exit: keyof typeof ABANDONED): void {
   if (call.exit !== "open") return;
   call.exit = exit;
-  diagnostics.count(exit === "open" ? "leftOpen" : "lostReturns", call.line);
+  diagnostics.count(ABANDONED[exit], call.line);
 }
 
 /** Ends a call whose return was not read. */
-export function abandon({ queue, diagnostics }: NesterContext, call: WritableCall, exit: "open" | "lost"): void {
+export function abandon({ queue, diagnostics }: NesterContext, call: WritableCall, exit: keyof typeof ABANDONED): void {
   markAbandoned(diagnostics, call, exit);
   queue.leave(call);
 }

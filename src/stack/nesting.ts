@@ -1,6 +1,8 @@
 import type { CallSink } from "../model/call-sink.ts";
+import { switchIn } from "../model/event.ts";
 import { DEFAULT_MAX_HELD, tooDeep } from "../model/limits.ts";
-import { isGraphRecord, type RecordSink, type TraceRecord } from "../model/record.ts";
+import { LAST_PAUSE, type Pause } from "../model/pause.ts";
+import { type Absence, isGraphRecord, type RecordSink, type TraceRecord } from "../model/record.ts";
 import type { Task } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
 import { BranchNester } from "./by-branch.ts";
@@ -20,53 +22,63 @@ export interface NestingOptions {
   readonly nest?: readonly EventPair[] | undefined;
   /** How many calls may wait for their callers' returns. */
   readonly maxHeld?: number | undefined;
-  /** Never let one task's records overtake another's. */
-  readonly keepOrder?: boolean | undefined;
 }
+
+/** How far the sink cares about the order among tasks. With `input`, no task's records overtake another's. */
+export type TaskOrder = "input" | "runs" | "any";
+
+type NesterName = NonNullable<Task["nestedBy"]>;
 
 const STACK_CHECK_RECORDS = 4096;
 
 /** Turns records, which have their tasks already, into balanced calls. */
-export function nestRecords(trace: Trace, options: NestingOptions, sink: CallSink): RecordSink {
+export function nestRecords(trace: Trace, options: NestingOptions, order: TaskOrder, sink: CallSink): RecordSink {
   const kinds = new RecordKinds();
-  return new KindLookahead(kinds, new Nesting(trace, kinds, options, sink));
+  return new KindLookahead(kinds, new Nesting(trace, kinds, options, order, sink));
 }
 
 /** Sends each record to the nester for its kind, and tells the nesters about losses and task switches. */
 class Nesting implements RecordSink {
+  private readonly trace: Trace;
   private readonly kinds: RecordKinds;
   private readonly linker: CallLinker;
   private readonly queue: ReorderQueue;
-  private readonly tasks = new Tasks((task) => this.pause(task));
+  private readonly tasks = new Tasks((task, hasSwitched) => this.pause(task, hasSwitched));
   private readonly pairs: EventPairs;
   private readonly eventLevels: EventLevels | null;
   private readonly byDepth: DepthNester;
   private readonly bySite: SiteNester;
-  private readonly byCaller: CallerNester;
-  private readonly byBranch: BranchNester;
-  /** By task index. */
-  private readonly nesters: (Nester | null)[] = [];
+  private readonly nesters: Record<NesterName, Nester>;
+  /** Of the tasks that a sched_switch has taken off their CPUs. */
+  private readonly absences = new Map<Task, Absence>();
   /** Losses on CPUs that have no task yet, to be shown with the next. */
   private readonly earlyLosses = new Map<number | null, TraceRecord>();
 
-  constructor(trace: Trace, kinds: RecordKinds, options: NestingOptions, sink: CallSink) {
+  constructor(trace: Trace, kinds: RecordKinds, options: NestingOptions, order: TaskOrder, sink: CallSink) {
+    this.trace = trace;
     this.kinds = kinds;
-    this.linker = new CallLinker(sink);
+    this.linker = new CallLinker(kinds, sink);
     this.queue = new ReorderQueue(this.linker, options.maxHeld ?? DEFAULT_MAX_HELD);
+    if (order === "any") this.queue.separateTasks();
     this.pairs = new EventPairs(trace, kinds, options.nest ?? []);
     this.eventLevels = this.pairs.areExplicit ? new EventLevels() : null;
     const context = { queue: this.queue, kinds, diagnostics: trace.diagnostics };
-    this.byDepth = new DepthNester(context, options.keepOrder ? 1 : STACK_CHECK_RECORDS);
+    this.byDepth = new DepthNester(context, order === "input" ? 1 : STACK_CHECK_RECORDS);
     this.bySite = new SiteNester(context);
-    this.byCaller = new CallerNester(context);
-    this.byBranch = new BranchNester(context);
+    this.nesters = {
+      depth: this.byDepth,
+      site: this.bySite,
+      caller: new CallerNester(context),
+      branch: new BranchNester(context),
+    };
   }
 
   record(record: TraceRecord): void {
     if (isGraphRecord(record)) {
       const task = this.taskOf(record);
       this.eventLevels?.shift(task, record);
-      this.use(this.byDepth, task).record(task, record);
+      this.use("depth", task);
+      this.byDepth.record(task, record);
     } else {
       this.dispatch(record);
     }
@@ -74,16 +86,16 @@ class Nesting implements RecordSink {
     this.checkDepth();
   }
 
-  flush(): void {
-    this.byDepth.flush();
-    this.queue.flush(false);
+  flush(pause: Pause): void {
+    this.byDepth.flush(pause);
+    this.queue.flush(pause);
     this.linker.flush();
   }
 
   finish(): void {
     for (const loss of this.earlyLosses.values()) this.taskOf(loss);
     this.closeAll();
-    this.queue.flush(true);
+    this.queue.flush(LAST_PAUSE);
     this.linker.finish();
     this.checkDepth();
   }
@@ -96,37 +108,52 @@ class Nesting implements RecordSink {
     else if (kind === "restart") this.closeAll();
     else {
       const task = this.taskOf(record);
+      if (record.event?.name === "sched_switch") this.timeAbsences(record);
       const nester = this.nesterFor(task, record);
-      if (nester !== null) this.use(nester, task).record(task, record);
-      else if (this.nesters[task.index] === this.byDepth) this.byDepth.record(task, record);
+      if (nester !== null) this.use(nester, task);
+      if (nester !== null || task.nestedBy === "depth") this.nesterOf(task)?.record(task, record);
       else this.queue.note(noteOf(task, record));
     }
   }
 
-  /** Null for a record that is to be a comment. Among richer records, probes and events are. */
-  private nesterFor(task: Task, record: TraceRecord): Nester | null {
-    const { hasGraph, hasFunctions } = this.kinds;
-    if (record.kind === "branch") return this.byBranch;
-    if (record.kind === "function") return this.nesters[task.index] === this.byDepth ? null : this.byCaller;
-    if (record.event === null) return this.bySite;
-    const isPaired = this.pairs.convert(record);
-    if (hasGraph && isPaired) this.eventLevels?.shift(task, record);
-    if (hasGraph) return isPaired ? this.byDepth : null;
-    return hasFunctions || record.kind === "event" ? null : this.bySite;
+  private timeAbsences(record: TraceRecord): void {
+    const { event, timeNs, cpu } = record;
+    const change = switchIn(event);
+    if (change === null) return;
+    const [leaving, coming] = [change.previous, change.next].map(({ pid }) => this.tasks.known(pid, cpu));
+    const absence = coming && this.absences.get(coming);
+    if (absence && absence.fromNs !== null && timeNs !== null) absence.ns = Math.max(0, timeNs - absence.fromNs);
+    if (coming) this.absences.delete(coming);
+    record.absence = { fromNs: timeNs, ns: null };
+    if (leaving && !/[XZx]/.test(event?.fields.get("prev_state")?.text ?? ""))
+      this.absences.set(leaving, record.absence);
   }
 
-  private use(nester: Nester, task: Task): Nester {
-    const previous = this.nesters[task.index];
-    if (previous !== nester) {
-      previous?.close(task, "open");
-      while (this.nesters.length < task.index) this.nesters.push(null);
-      this.nesters[task.index] = nester;
-    }
-    return nester;
+  /** Null for a record that is to be a comment. Among richer records, probes and events are. */
+  private nesterFor(task: Task, record: TraceRecord): NesterName | null {
+    const { hasGraph, hasFunctions } = this.kinds;
+    if (record.kind === "branch") return "branch";
+    if (record.kind === "function") return task.nestedBy === "depth" ? null : "caller";
+    if (record.event === null) return "site";
+    const isPaired = this.pairs.convert(record);
+    if (hasGraph && isPaired) this.eventLevels?.shift(task, record);
+    if (hasGraph) return isPaired ? "depth" : null;
+    return hasFunctions || record.kind === "event" ? null : "site";
+  }
+
+  private use(name: NesterName, task: Task): void {
+    if (task.nestedBy === name) return;
+    this.nesterOf(task)?.close(task, "open");
+    task.nestedBy = name;
+  }
+
+  private nesterOf({ nestedBy }: Task): Nester | null {
+    return nestedBy === null ? null : this.nesters[nestedBy];
   }
 
   private taskOf(record: TraceRecord): Task {
     const task = this.tasks.running(record);
+    if (task.pid === null && this.trace.cpuCount > 1) this.kinds.hasUnnamedTasks = true;
     if (this.earlyLosses.size > 0) {
       const loss = this.earlyLosses.get(record.cpu);
       this.earlyLosses.delete(record.cpu);
@@ -135,26 +162,28 @@ class Nesting implements RecordSink {
     return task;
   }
 
-  private pause(task: Task): void {
-    this.nesters[task.index]?.pause(task);
-    this.queue.pause(task);
+  private pause(task: Task, hasSwitched: boolean): void {
+    this.nesterOf(task)?.pause(task);
+    this.eventLevels?.pause(task);
+    this.queue.pause(task, hasSwitched);
   }
 
   private switchTask({ cpu, pid, comm }: TraceRecord): void {
     const unnamed = this.tasks.known(null, cpu);
     const named = this.tasks.known(pid, cpu);
     if (unnamed !== undefined && pid !== null) {
-      if (named !== undefined && this.byDepth.isInCall(named)) this.nesters[unnamed.index]?.close(unnamed, "lost");
+      if (named !== undefined && this.byDepth.isInCall(named)) this.nesterOf(unnamed)?.close(unnamed, "lost");
       else this.tasks.identify(unnamed, pid, comm);
     }
     // Lines without a CPU cannot show that their task has left it.
     const leaving = named ?? this.tasks.known(pid, null);
-    if (leaving?.cpu === null) this.pause(leaving);
+    if (leaving?.cpu === null) this.pause(leaving, true);
   }
 
   private lose(record: TraceRecord): void {
     const { cpu, pid } = record;
     this.byDepth.doubtAll();
+    this.absences.clear();
     const task = pid !== null || cpu === null ? this.tasks.running(record) : this.tasks.current(cpu);
     if (task !== null) this.loseIn(task, record);
     else if (this.earlyLosses.has(cpu)) this.loseIn(this.taskOf(record), record);
@@ -163,7 +192,7 @@ class Nesting implements RecordSink {
     // The CPU's idle task may have run in the lost stretch too, and so may any task that is on no CPU.
     // Depths and names show later whether one did. Without depths, nothing would.
     const idle = this.tasks.known(0, cpu);
-    if (idle !== undefined && idle !== task) this.nesters[idle.index]?.close(idle, "lost");
+    if (idle !== undefined && idle !== task) this.nesterOf(idle)?.close(idle, "lost");
     for (const other of this.bySite.tasksInCalls()) {
       if (other.pid !== 0 && (other.cpu === null || this.tasks.current(other.cpu) !== other)) {
         this.bySite.close(other, "lost");
@@ -172,20 +201,20 @@ class Nesting implements RecordSink {
   }
 
   private loseIn(task: Task, record: TraceRecord): void {
-    const nester = this.nesters[task.index];
+    const nester = this.nesterOf(task);
     if (nester === this.byDepth) {
       this.byDepth.lose(task, record);
     } else {
       // The function tracer's last call need not be still running, so the loss is not put inside it.
-      if (nester === this.byCaller) nester.close(task, "lost");
+      if (task.nestedBy === "caller") nester?.close(task, "lost");
       this.queue.note(noteOf(task, record));
       nester?.close(task, "lost");
     }
   }
 
   private closeAll(): void {
-    for (const task of this.tasks.all) {
-      this.nesters[task.index]?.close(task, "open");
+    for (const task of this.tasks.all()) {
+      this.nesterOf(task)?.close(task, "open");
       this.queue.release();
     }
   }

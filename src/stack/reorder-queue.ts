@@ -1,34 +1,51 @@
 import type { WritableCall } from "../model/call.ts";
+import { LAST_PAUSE, PATIENCE, type Patience, type Pause, WaitTimer } from "../model/pause.ts";
 import type { Task } from "../model/task.ts";
 import type { CallLinker, NoteAtDepth } from "./call-linker.ts";
 
 /** Must settle its placeholder with what is known so far. `full` tells the cap from the end of the input or a quiet pipe. */
 export type GiveUp = (full: boolean) => void;
 
+interface Placeholder {
+  readonly giveUp: GiveUp;
+  readonly patience: Patience;
+  timer: WaitTimer | null;
+}
+
 interface Subjects {
   enter: WritableCall;
   leave: WritableCall;
   leaf: WritableCall;
   note: NoteAtDepth;
-  pause: Task;
-  placeholder: GiveUp;
+  pause: boolean;
+  placeholder: Placeholder;
   nothing: null;
 }
 
-/** A place in the output. While it is a placeholder, nothing behind it can leave the queue. */
+/** A place in the output. While it is a placeholder, nothing behind it can leave its lane. */
 export class Step {
   kind: keyof Subjects;
   subject: Subjects[keyof Subjects];
+  readonly task: Task;
+  lane: Lane;
   next: Step | null = null;
 
-  constructor(kind: keyof Subjects, subject: Subjects[keyof Subjects]) {
+  constructor(kind: keyof Subjects, subject: Subjects[keyof Subjects], task: Task, lane: Lane) {
     this.kind = kind;
     this.subject = subject;
+    this.task = task;
+    this.lane = lane;
   }
 
   get isPlaceholder(): boolean {
     return this.kind === "placeholder";
   }
+}
+
+/** Steps that must keep their order. */
+class Lane {
+  head: Step | null = null;
+  tail: Step | null = null;
 }
 
 /** Placeholders and pauses take memory too, so the steps are capped as well as the calls. */
@@ -39,13 +56,17 @@ const countsAsCall = ({ kind }: Step): boolean => kind === "enter" || kind === "
 /**
  * A return whose entry is missing comes after its children, but must open before them.
  * So a nester reserves a placeholder wherever an opening may yet be needed, and all that follows queues behind it until
- * the placeholder is settled. One queue serves all tasks, which keeps their order. Without placeholders, calls pass straight through.
+ * the placeholder is settled. Without placeholders, calls pass straight through.
  */
 export class ReorderQueue {
   private readonly sink: CallLinker;
   private readonly maxCalls: number;
-  private head: Step | null = null;
-  private tail: Step | null = null;
+  /** One lane for all tasks keeps their order. Null once each has its own. */
+  private shared: Lane | null = new Lane();
+  /** Only those that hold something, the one that has done so longest first. */
+  private readonly lanes = new Map<Task, Lane>();
+  /** The lanes whose first step has been settled. */
+  private readonly ready: Lane[] = [];
   private steps = 0;
   private calls = 0;
 
@@ -54,91 +75,163 @@ export class ReorderQueue {
     this.maxCalls = maxCalls;
   }
 
-  /** The step that was queued last, or null when nothing is held. */
-  get last(): Step | null {
-    return this.tail;
+  /** The step that the task's next one would follow, or null when nothing holds it back. */
+  lastOf(task: Task): Step | null {
+    return this.steps === 0 ? null : ((this.shared ?? this.lanes.get(task))?.tail ?? null);
   }
 
   enter(call: WritableCall): void {
-    if (this.tail === null) this.sink.enter(call);
-    else this.insert(this.tail, "enter", call);
+    const last = this.lastOf(call.task);
+    if (last === null) this.sink.enter(call);
+    else this.link(last, "enter", call, call.task);
   }
 
   leave(call: WritableCall): void {
-    if (this.tail === null) this.sink.leave(call);
-    else this.insert(this.tail, "leave", call);
+    const last = this.lastOf(call.task);
+    if (last === null) this.sink.leave(call);
+    else this.link(last, "leave", call, call.task);
   }
 
   leaf(call: WritableCall): void {
-    if (this.tail === null) this.sink.leaf(call);
-    else this.insert(this.tail, "leaf", call);
+    const last = this.lastOf(call.task);
+    if (last === null) this.sink.leaf(call);
+    else this.link(last, "leaf", call, call.task);
   }
 
   note(note: NoteAtDepth): void {
-    if (this.tail === null) this.sink.note(note);
-    else this.insert(this.tail, "note", note);
+    const last = this.lastOf(note.note.task);
+    if (last === null) this.sink.note(note);
+    else this.link(last, "note", note, note.note.task);
   }
 
-  pause(task: Task): void {
-    if (this.tail === null) this.sink.pause(task);
-    else this.insert(this.tail, "pause", task);
+  /** `hasSwitched` says that it gave way to another task for certain. */
+  pause(task: Task, hasSwitched: boolean): void {
+    const last = this.lastOf(task);
+    if (last === null) this.sink.pause(task, hasSwitched);
+    else this.link(last, "pause", hasSwitched, task);
   }
 
-  reserve(giveUp: GiveUp, after: Step | null = this.tail): Step {
-    return this.insert(after, "placeholder", giveUp);
+  reserve(task: Task, giveUp: GiveUp, patience: Patience = PATIENCE.forPlace, after = this.lastOf(task)): Step {
+    return this.link(after, "placeholder", { giveUp, patience, timer: null }, task);
   }
 
-  /** `after` must still be held: it is a placeholder, or stands behind one. Null is only for an empty queue. */
-  insert<Kind extends keyof Subjects>(after: Step | null, kind: Kind, subject: Subjects[Kind]): Step {
-    const step = new Step(kind, subject);
-    this.steps++;
-    if (countsAsCall(step)) this.calls++;
-    if (after === null) {
-      this.head = step;
-    } else {
-      step.next = after.next;
-      after.next = step;
-    }
-    if (after === this.tail) this.tail = step;
-    return step;
+  /** `after` must still be held: it is a placeholder, or stands behind one. */
+  insert(after: Step, kind: "enter" | "leave", call: WritableCall): Step {
+    return this.link(after, kind, call, call.task);
+  }
+
+  insertNote(after: Step, note: NoteAtDepth): void {
+    this.link(after, "note", note, note.note.task);
   }
 
   /** Empties a placeholder, or takes back a step that is still held. */
   settle(step: Step): void {
+    if (step === step.lane.head && step.kind !== "nothing") this.ready.push(step.lane);
+    this.empty(step);
+  }
+
+  /** From here on, a placeholder holds back only its own task. */
+  separateTasks(): void {
+    let step = this.shared?.head ?? null;
+    this.shared = null;
+    while (step !== null) {
+      const { next } = step;
+      const lane = this.laneOf(step.task);
+      step.lane = lane;
+      step.next = null;
+      if (lane.tail === null) this.ready.push(lane);
+      else lane.tail.next = step;
+      lane.head ??= step;
+      lane.tail = step;
+      step = next;
+    }
+  }
+
+  /** Passes on all that no placeholder holds back, and gives up the oldest placeholders while the queue is over its cap. */
+  release(): void {
+    if (this.steps === 0) return;
+    if (this.shared !== null) this.drain(this.shared, null);
+    else for (const lane of this.ready) this.drain(lane, null);
+    this.ready.length = 0;
+    for (const lane of this.isFull ? this.lanes.values() : []) {
+      this.drain(lane, null);
+      if (!this.isFull) break;
+    }
+  }
+
+  /** Gives up the placeholders that have waited long enough. */
+  flush(pause: Pause): void {
+    // Someone is waiting for each line now, which counts for more than the order among tasks.
+    if (pause !== LAST_PAUSE) this.separateTasks();
+    for (const lane of this.shared === null ? this.lanes.values() : [this.shared]) {
+      for (let step = lane.head; step !== null; step = step.next) this.isOverdue(step, pause);
+      this.drain(lane, pause);
+    }
+    this.ready.length = 0;
+  }
+
+  private get isFull(): boolean {
+    return this.calls > this.maxCalls || this.steps > this.maxCalls * STEPS_PER_CALL;
+  }
+
+  /** A placeholder's time runs from the first pause at which something waits behind it. */
+  private isOverdue(step: Step, pause: Pause): boolean {
+    if (pause === LAST_PAUSE) return true;
+    if (!step.isPlaceholder || step.next === null) return false;
+    const placeholder = step.subject as Placeholder;
+    placeholder.timer ??= new WaitTimer();
+    return placeholder.timer.isOver(pause, placeholder.patience);
+  }
+
+  private laneOf(task: Task): Lane {
+    const lane = this.shared ?? this.lanes.get(task) ?? new Lane();
+    if (this.shared === null) this.lanes.set(task, lane);
+    return lane;
+  }
+
+  private link<Kind extends keyof Subjects>(after: Step | null, kind: Kind, subject: Subjects[Kind], task: Task): Step {
+    const lane = after === null ? this.laneOf(task) : after.lane;
+    const step = new Step(kind, subject, task, lane);
+    this.steps++;
+    if (countsAsCall(step)) this.calls++;
+    if (after === null) {
+      lane.head = step;
+    } else {
+      step.next = after.next;
+      after.next = step;
+    }
+    if (after === lane.tail) lane.tail = step;
+    return step;
+  }
+
+  private empty(step: Step): void {
     if (countsAsCall(step)) this.calls--;
     step.kind = "nothing";
     step.subject = null;
   }
 
-  /** Passes on all that no placeholder holds back, and gives up the oldest placeholders while the queue is over its cap. */
-  release(): void {
-    if (this.head !== null) this.drain(false, false);
-  }
-
-  /** Gives up every placeholder, but for one that nothing waits behind if more input may come. */
-  flush(isFinal: boolean): void {
-    this.drain(true, !isFinal);
-  }
-
-  private drain(forced: boolean, sparesLast: boolean): void {
-    for (let step = this.head; step !== null; step = this.head) {
+  private drain(lane: Lane, pause: Pause | null): void {
+    for (let step = lane.head; step !== null; step = lane.head) {
       if (step.isPlaceholder) {
-        const full = this.calls > this.maxCalls || this.steps > this.maxCalls * STEPS_PER_CALL;
-        if (!(full || forced) || (sparesLast && step === this.tail)) return;
-        (step.subject as GiveUp)(full);
+        const { isFull } = this;
+        if (!isFull && (pause === null || !this.isOverdue(step, pause))) return;
+        (step.subject as Placeholder).giveUp(isFull);
       }
-      const { kind, subject } = step;
-      this.head = step.next;
-      if (this.head === null) this.tail = null;
+      const { kind, subject, task } = step;
+      lane.head = step.next;
+      if (lane.head === null) {
+        lane.tail = null;
+        this.lanes.delete(task);
+      }
       // A nester may keep this step, which must not keep its call, or all later steps.
       step.next = null;
-      this.settle(step);
+      this.empty(step);
       this.steps--;
       if (kind === "leaf") this.sink.leaf(subject as WritableCall);
       else if (kind === "enter") this.sink.enter(subject as WritableCall);
       else if (kind === "leave") this.sink.leave(subject as WritableCall);
       else if (kind === "note") this.sink.note(subject as NoteAtDepth);
-      else if (kind === "pause") this.sink.pause(subject as Task);
+      else if (kind === "pause") this.sink.pause(task, subject as boolean);
     }
   }
 }

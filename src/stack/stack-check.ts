@@ -1,4 +1,5 @@
 import type { WritableCall } from "../model/call.ts";
+import { WaitTimer } from "../model/pause.ts";
 import { depthBefore, isGraphRecord, type TraceRecord } from "../model/record.ts";
 
 /**
@@ -7,6 +8,7 @@ import { depthBefore, isGraphRecord, type TraceRecord } from "../model/record.ts
  */
 export class StackCheck {
   readonly records: TraceRecord[] = [];
+  readonly wait = new WaitTimer();
   /** The remembered stack by depth, null where no entry was read. */
   private readonly frames: readonly (WritableCall | null)[];
   /** The frames from this depth on have been judged. */

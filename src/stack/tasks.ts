@@ -1,18 +1,22 @@
 import { isGraphRecord, type TraceRecord } from "../model/record.ts";
 import { RunningTasks } from "../model/running-tasks.ts";
 import { Task } from "../model/task.ts";
+import { TaskTable } from "./task-table.ts";
+
+/** `hasSwitched` is false where the CPU may only have got a name for the same task. */
+type OnPause = (task: Task, hasSwitched: boolean) => void;
 
 /** Knows each task, and which one is on each CPU. */
 export class Tasks {
-  readonly all: Task[] = [];
-  private readonly byKey = new Map<number | string, Task>();
+  private readonly byKey = new TaskTable();
+  private count = 0;
   private readonly onCpus = new RunningTasks<Task>();
   /** The instance whose calls are nested with the events of all. */
   private graphBuffer: number | null = null;
   private hasSideBuffers = false;
-  private readonly onPause: (task: Task) => void;
+  private readonly onPause: OnPause;
 
-  constructor(onPause: (task: Task) => void) {
+  constructor(onPause: OnPause) {
     this.onPause = onPause;
   }
 
@@ -25,6 +29,10 @@ export class Tasks {
     if (task !== current) this.place(task, cpu);
     if (record.comm !== null) task.comm = record.comm;
     return task;
+  }
+
+  all(): Task[] {
+    return this.byKey.values().sort((a, b) => a.index - b.index);
   }
 
   current(cpu: number): Task | null {
@@ -54,8 +62,7 @@ export class Tasks {
     if (record.buffer !== this.graphBuffer && isGraphRecord(record)) key = `${key} in ${record.buffer}`;
     let task = this.byKey.get(key);
     if (task === undefined) {
-      task = new Task(this.all.length, record.pid);
-      this.all.push(task);
+      task = new Task(this.count++, record.pid);
       this.byKey.set(key, task);
     }
     return task;
@@ -64,10 +71,10 @@ export class Tasks {
   private place(task: Task, cpu: number | null): void {
     if (cpu === null) return;
     const previous = this.onCpus.on(cpu);
-    if (previous) this.onPause(previous);
+    if (previous) this.onPause(previous, previous.pid !== null && task.pid !== null && previous.pid !== task.pid);
     if (task.cpu !== null && this.onCpus.on(task.cpu) === task) {
       this.onCpus.place(task.cpu, null);
-      this.onPause(task);
+      this.onPause(task, true);
     }
     this.onCpus.place(cpu, task);
     task.cpu = cpu;

@@ -1,4 +1,6 @@
 import type { WritableCall } from "../model/call.ts";
+import { PATIENCE } from "../model/pause.ts";
+import type { Task } from "../model/task.ts";
 import type { NesterContext } from "./nester.ts";
 import type { Step } from "./reorder-queue.ts";
 
@@ -21,13 +23,17 @@ export class UnknownFrame {
   private children: Child[] = [];
   private hadChildren = false;
 
-  constructor(context: NesterContext) {
+  constructor(context: NesterContext, task: Task) {
     this.context = context;
-    this.placeholder = context.queue.reserve((full) => {
-      if (full && this.interruptedCall === null && this.children.length > 0)
-        context.diagnostics.count("flushed", 0, this.children.length);
-      this.dismiss();
-    });
+    this.placeholder = context.queue.reserve(
+      task,
+      (full) => {
+        if (full && this.interruptedCall === null && this.children.length > 0)
+          context.diagnostics.count("flushed", 0, this.children.length);
+        this.dismiss();
+      },
+      PATIENCE.forCaller,
+    );
   }
 
   /**
@@ -41,7 +47,7 @@ export class UnknownFrame {
   /** Called just after the queue has taken the end of `child`. */
   addChild(child: WritableCall): void {
     this.hadChildren = true;
-    const end = this.context.queue.last;
+    const end = this.context.queue.lastOf(child.task);
     if (!this.placeholder.isPlaceholder || end === null) return;
     this.children.push({ end, ns: child.durationNs ?? 0, isInterrupt: child.inIrq || child.fn?.role === "interrupt" });
   }
@@ -49,7 +55,7 @@ export class UnknownFrame {
   /** Called just after the queue has taken the entry of `call`. */
   setInterruptedCall(call: WritableCall): void {
     this.interruptedCall = call;
-    this.interruptedEntry = this.context.queue.last;
+    this.interruptedEntry = this.context.queue.lastOf(call.task);
   }
 
   /** The stray interrupt belongs to the interruptedCall if that has returned after long enough to have held it. */

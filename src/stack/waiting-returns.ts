@@ -108,7 +108,7 @@ export class WaitingReturns {
     const { first } = this;
     if (first === null || first !== this.last || !this.needsFrame(first, null)) return false;
     const note = remarkAt(first.call, { kind: "calledFrom", caller: first.caller });
-    this.context.queue.insert(first.start, "note", { note, depth: UNCOUNTED });
+    this.context.queue.insertNote(first.start, { note, depth: UNCOUNTED });
     this.settleFrom(first, first.caller);
     return true;
   }

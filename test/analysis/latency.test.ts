@@ -233,7 +233,7 @@ describe("output", () => {
   test("--interval prints each table as its span passes, on a pipe that stays open", async () => {
     const run = live("latency -e a -e b --interval 1s --json".split(" "));
     run.child.stdin.write(trace("0 0 1 a: x", "5 0 1 b: x", "2500000 0 1 a: x"));
-    await vi.waitFor(() => expect(run.stdout).toContain("\n"), { timeout: 60_000 });
+    await vi.waitFor(() => expect(run.stdout).toContain("\n"), { timeout: 20_000 });
     run.child.stdin.end(trace("2500007 0 1 b: x"));
     await run.ended;
     expect(run.stdout.trim().split("\n").map(JSON.parse)).toMatchObject([

@@ -39,7 +39,11 @@ describe.each(TEXT_SAMPLES)("%s", (name) => {
   });
 
   test("is balanced wherever it starts or stops", async () => {
-    for (let at = 600; at < text.length - 600; at += Math.ceil(text.length / 12)) {
+    for (
+      let at = text.indexOf("\n", text.search(/^[^#]/m)) + 600;
+      at < text.length - 600;
+      at += Math.ceil(text.length / 12)
+    ) {
       const header = "# tracer: function_graph\n";
       assertBalanced(await graph(header + text.slice(0, at), { order: "task" }));
       assertBalanced(await graph(header + text.slice(at), { order: "task" }));

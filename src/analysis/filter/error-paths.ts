@@ -58,11 +58,6 @@ export class ErrorPaths extends CallStage {
 
   override note(): void {}
 
-  override flush(): void {
-    for (const stack of this.stacks.values()) this.spill(stack);
-    this.next.flush();
-  }
-
   /** Passes on what is sure already. Of the rest, each open call keeps only its last child. */
   private spill(stack: ErrorStack): void {
     const deepest = stack.candidates.findLastIndex((children) => children.some(({ isSure }) => isSure));

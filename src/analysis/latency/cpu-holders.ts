@@ -1,7 +1,7 @@
 import type { TraceRecord } from "../../model/record.ts";
 import { taskLabel } from "../../model/task.ts";
 import { numberOf, type Value } from "../../model/value.ts";
-import type { History } from "./history.ts";
+import { cpuTag, type History } from "./history.ts";
 import type { Wait } from "./pairing.ts";
 import type { TimedEvent } from "./timed-event.ts";
 
@@ -18,12 +18,11 @@ export interface Holder {
   ns: number;
 }
 
-export const isMigrationOf = ({ event }: TraceRecord, pid: Value): boolean =>
-  event?.name === "sched_migrate_task" && event.fields.get("pid")?.integer === pid.integer;
+export const migrationTag = (pid: Value | undefined): string => `migration of ${pid?.integer}`;
 
 /** Follows a runnable task from CPU to CPU. */
 export function queuesOf({ start, key }: Wait, end: TimedEvent, history: History): Queued[] {
-  const moves = history.between(start.timeNs, end.timeNs).filter((record) => isMigrationOf(record, key));
+  const moves = history.between(start.timeNs, end.timeNs, [migrationTag(key)]);
   let fromNs = start.timeNs;
   const queues = moves.map(({ event, timeNs }): Queued => {
     const queued = { cpu: numberOf(event?.fields.get("orig_cpu")), fromNs, toNs: timeNs ?? fromNs };
@@ -39,11 +38,11 @@ export function queuesOf({ start, key }: Wait, end: TimedEvent, history: History
 export function holdersOf(queues: readonly Queued[], history: History): Holder[] {
   const holders = new Map<string, Holder>();
   for (const { cpu, fromNs, toNs } of queues) {
-    const isSwitch = (record: TraceRecord): boolean => record.cpu === cpu && record.event?.name === "sched_switch";
+    const isSwitch = (record: TraceRecord): boolean => record.event?.name === "sched_switch";
     let sinceNs = fromNs;
     for (const untilNs of [
       ...history
-        .between(fromNs, toNs)
+        .between(fromNs, toNs, [cpuTag(cpu)])
         .filter(isSwitch)
         .map(({ timeNs }) => timeNs ?? toNs),
       toNs,

@@ -5,6 +5,8 @@ import { TimedEvent } from "./timed-event.ts";
 /** perf merges its CPUs in rounds, and their clocks can differ a little. Events this far out of order are put right. */
 const REORDER_NS = 10_000_000;
 const MAX_REORDERED = 4096;
+/** A clock that goes back further than this is that of another recording. */
+const MAX_STEP_BACK_NS = 1_000_000_000;
 
 export interface EventSink {
   /** Every record, as it arrives. */
@@ -13,6 +15,8 @@ export interface EventSink {
   /** No event before this time is still to come. */
   advance(timeNs: number): void;
   lose(cpu: number | null): void;
+  /** What follows is another recording. */
+  restart(): void;
   finish(): void;
 }
 
@@ -34,6 +38,9 @@ export class EventFeed implements RecordSink {
 
   record(record: TraceRecord): void {
     const { event, timeNs, cpu } = record;
+    const stepsBack = timeNs !== null && timeNs < this.latestNs - MAX_STEP_BACK_NS;
+    if (record.kind === "restart" || stepsBack) this.restart();
+    if (record.kind === "restart") return;
     this.sink.see(record);
     if (isDiscontinuity(record)) {
       this.release(Number.POSITIVE_INFINITY);
@@ -51,12 +58,19 @@ export class EventFeed implements RecordSink {
     }
   }
 
-  /** KernelTables do not depend on how the input arrives. */
+  /** Tables do not depend on how the input arrives. */
   flush(): void {}
 
   finish(): void {
     this.release(Number.POSITIVE_INFINITY);
     this.sink.finish();
+  }
+
+  private restart(): void {
+    this.release(Number.POSITIVE_INFINITY);
+    this.lastOnCpu.clear();
+    this.latestNs = Number.NEGATIVE_INFINITY;
+    this.sink.restart();
   }
 
   private add(timed: TimedEvent): void {

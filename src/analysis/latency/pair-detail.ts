@@ -1,7 +1,8 @@
 import type { TraceEvent } from "../../model/event.ts";
 import type { TraceRecord } from "../../model/record.ts";
-import { type Holder, holdersOf, isMigrationOf, queuesOf } from "./cpu-holders.ts";
-import type { History } from "./history.ts";
+import type { Value } from "../../model/value.ts";
+import { type Holder, holdersOf, migrationTag, queuesOf } from "./cpu-holders.ts";
+import { cpuTag, type History } from "./history.ts";
 import type { Wait } from "./pairing.ts";
 import type { PairingRules } from "./pairing-rules.ts";
 import { TimedEvent } from "./timed-event.ts";
@@ -26,6 +27,26 @@ export interface PairDetail {
 
 const NO_EVENT: TraceEvent = { name: "", text: "", fields: new Map(), stack: null };
 
+const taskTag = ({ pid, cpu }: Pick<TraceRecord, "pid" | "cpu">): string =>
+  `task ${pid}${pid === 0 ? ` on ${cpu}` : ""}`;
+const keyTag = ({ text }: Value): string => `key ${text}`;
+const timeTag = ({ timeNs }: Pick<TraceRecord, "timeNs">): string => `at ${timeNs}`;
+const edgeTags = (...edges: TimedEvent[]): string[] => edges.map(timeTag);
+
+/** What the history must know a record by, for details of these scopes. */
+export function taggerFor(rules: PairingRules, { scopes }: Detail): (record: TraceRecord) => string[] {
+  const keys = scopes.includes("samekey") ? [...new Set(rules.steps.flat().map(({ key }) => key))] : [];
+  return (record) => {
+    const { event } = record;
+    const timed = new TimedEvent(event ?? NO_EVENT, 0, record);
+    const tags = new Set(keys.flatMap((key) => timed.key(key) ?? []).map(keyTag));
+    if (event !== null) tags.add(timeTag(record));
+    if (scopes.includes("sametask")) tags.add(taskTag(record));
+    if (event?.name === "sched_migrate_task") tags.add(migrationTag(event.fields.get("pid")));
+    return [...tags];
+  };
+}
+
 export function detailOf(
   rules: PairingRules,
   wait: Wait,
@@ -36,25 +57,27 @@ export function detailOf(
   const { start, key } = wait;
   const { followsTask = false } = rules;
   const queues = followsTask ? queuesOf(wait, end, history) : [];
-  const keyFields = [...new Set(rules.steps.flat().map((trigger) => trigger.key))];
+  const wanted = scopes.length === 0 && followsTask ? (["samecpu"] as const) : scopes;
+  const between = (tags?: string[]): TraceRecord[] =>
+    history.between(start.timeNs - beforeNs, end.timeNs + afterNs, tags);
   const isOnItsCpu = ({ cpu, timeNs }: TraceRecord): boolean => {
     const queued = queues.find(({ toNs }) => (timeNs ?? toNs) <= toNs) ?? queues.at(-1);
     return queued === undefined || queued.cpu === null ? cpu === start.cpu || cpu === end.cpu : cpu === queued.cpu;
   };
-  const isInScope: Record<Detail["scopes"][number], (record: TraceRecord) => boolean> = {
-    samecpu: (record) => isOnItsCpu(record) || (followsTask && isMigrationOf(record, key)),
-    sametask: ({ pid, cpu }) => [start, end].some((edge) => pid === edge.pid && (pid !== 0 || cpu === edge.cpu)),
-    samekey: (record) => {
-      const timed = new TimedEvent(record.event ?? NO_EVENT, 0, record);
-      return keyFields.some((field) => timed.field(field)?.text === key.text);
-    },
-  };
-  const wanted = scopes.length === 0 && followsTask ? (["samecpu"] as const) : scopes;
-  const records = history.between(start.timeNs - beforeNs, end.timeNs + afterNs).filter((record) => {
+  const tags = [
+    ...(wanted.includes("sametask") ? [taskTag(start), taskTag(end)] : []),
+    ...(wanted.includes("samekey") ? [keyTag(key)] : []),
+    ...(wanted.includes("samecpu") && followsTask ? [migrationTag(key)] : []),
+  ];
+  const tagged = new Set(between(tags));
+  const cpuTags = wanted.includes("samecpu") ? [start, end, ...queues].map(({ cpu }) => cpuTag(cpu)) : [];
+  const candidates = between(
+    wanted.length === 0 ? undefined : [...new Set([...tags, ...cpuTags, ...edgeTags(start, end)])],
+  );
+  const records = candidates.filter((record) => {
     const isEdge = record.event === start.event || record.event === end.event;
-    return (
-      record.kind !== "switch" && (isEdge || wanted.length === 0 || wanted.some((scope) => isInScope[scope](record)))
-    );
+    const isInScope = wanted.length === 0 || tagged.has(record) || (cpuTags.length > 0 && isOnItsCpu(record));
+    return record.kind !== "switch" && (isEdge || isInScope);
   });
   return {
     holders: followsTask ? holdersOf(queues, history) : null,

@@ -5,8 +5,10 @@ import type { TimedEvent } from "./timed-event.ts";
 
 export interface Trigger {
   readonly event: string | RegExp;
-  /** The field whose value ties a start to its end. */
+  /** The field whose value ties a start to its end, or several with commas between them. */
   readonly key: string;
+  /** A better start may follow, and then replaces this one without a word. */
+  readonly isStandIn?: boolean;
   readonly when?: (timed: TimedEvent, running: RunningTasks) => boolean;
 }
 
@@ -29,12 +31,14 @@ export interface PairingRules {
   readonly followsTask?: boolean;
   /** What to record for it, for a trace that lacks its events. */
   readonly needs?: string;
+  /** What the table lacks, in a trace that has only these events. */
+  readonly caveat?: (eventNames: ReadonlySet<string>) => string | null;
 }
 
 /** Splits at each `mark` that is outside quotes. */
 function splitAt(text: string, mark: string): string[] {
   const parts = [""];
-  for (const [piece] of text.matchAll(/"[^"]*"|'[^']*'|./gs)) {
+  for (const [piece] of text.matchAll(/"[^"]*"|'[^']*'|(?<=\/)key=\w+(?:,\w+)+(?=\/)|./gs)) {
     if (piece === mark) parts.push("");
     else parts[parts.length - 1] += piece;
   }
@@ -45,7 +49,7 @@ function splitAt(text: string, mark: string): string[] {
 function parseTrigger(text: string, defaultKey: string): Trigger & { readonly event: string } {
   const [name = "", ...attributes] = splitAt(text, "/").map((part) => part.trim());
   const event = /^(?:[\w-]+:)?([\w.]+)$/.exec(name)?.[1];
-  const keys = attributes.filter((attribute) => /^key=\w+$/.test(attribute));
+  const keys = attributes.filter((attribute) => /^key=\w+(?:,\w+)*$/.test(attribute));
   const filters = attributes.filter((attribute) => attribute !== "" && !keys.includes(attribute));
   if (event === undefined || keys.length > 1 || filters.length > 1) {
     throw new UsageError(

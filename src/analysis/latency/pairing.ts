@@ -10,6 +10,7 @@ export interface Wait {
   readonly key: Value;
   /** Only a loss on its own CPU can have touched it. */
   readonly isKeyedByCpu: boolean;
+  readonly isStandIn: boolean;
 }
 
 export type Unpaired = "open" | "replaced" | "lost" | "out of order" | "evicted" | "cancelled";
@@ -20,10 +21,14 @@ export interface PairSink {
 }
 
 /** `target_cpu=001` and `cpu=1` are one key. Every CPU has an idle task of its own, all with pid 0. */
-function canonicalKey(field: string, value: Value, { cpu }: TimedEvent): string {
-  // Some printers leave the 0x off a number.
-  const key = String(value.integer ?? new PrintedValue(`0x${value.text}`).integer ?? value.text);
-  return field.endsWith("pid") && (key === "0" || key === "?") ? `${key} on ${cpu}` : key;
+function canonicalKey(fields: string, timed: TimedEvent): string {
+  const partOf = (field: string): string => {
+    const value = timed.required(field);
+    // Some printers leave the 0x off a number.
+    const key = String(value.integer ?? new PrintedValue(`0x${value.text}`).integer ?? value.text);
+    return field.endsWith("pid") && (key === "0" || key === "?") ? `${key} on ${timed.cpu}` : key;
+  };
+  return fields.includes(",") ? fields.split(",").map(partOf).join("\n") : partOf(fields);
 }
 
 /** The pairing engine: it matches each start with the next end that has the same key. */
@@ -75,7 +80,9 @@ export class Pairing {
     this.dropAll("lost", (wait) => cpu === null || !wait.isKeyedByCpu || wait.start.cpu === cpu);
   }
 
+  /** The recording has ended. */
   finish(): void {
+    this.running.forget(null);
     this.dropAll("open", () => true);
   }
 
@@ -92,7 +99,7 @@ export class Pairing {
   }
 
   private end(waits: Map<string, Wait>, { key: field }: Trigger, end: TimedEvent, cancels: boolean): void {
-    const key = canonicalKey(field, end.required(field), end);
+    const key = canonicalKey(field, end);
     const wait = waits.get(key);
     if (wait === undefined) return;
     waits.delete(key);
@@ -101,17 +108,22 @@ export class Pairing {
     else this.sink.pair(wait, end);
   }
 
-  private begin(waits: Map<string, Wait>, step: number, { key: field }: Trigger, start: TimedEvent): void {
-    const value = start.required(field);
-    const key = canonicalKey(field, value, start);
+  private begin(
+    waits: Map<string, Wait>,
+    step: number,
+    { key: field, isStandIn = false }: Trigger,
+    start: TimedEvent,
+  ): void {
+    const key = canonicalKey(field, start);
+    const value = start.key(field) as Value;
     const earlier = waits.get(key);
     if (earlier?.start === start) return;
-    if (earlier !== undefined) this.sink.unpaired(earlier, "replaced");
+    if (earlier !== undefined && !earlier.isStandIn) this.sink.unpaired(earlier, "replaced");
     waits.delete(key);
     const isOwnCpu = (name: string): boolean => name === "cpu" || name === "common_cpu";
     const ends = this.rules.steps[(step + 1) % this.rules.steps.length] ?? [];
     const isKeyedByCpu = isOwnCpu(field) && numberOf(value) === start.cpu && ends.every((end) => isOwnCpu(end.key));
-    waits.set(key, { start, step, key: value, isKeyedByCpu });
+    waits.set(key, { start, step, key: value, isKeyedByCpu, isStandIn });
     if (waits.size <= this.maxWaiting) return;
     // A Map finds its first entry slowly after many deletions there, so a tenth go at once.
     for (const [oldKey, oldest] of waits) {

@@ -2,7 +2,7 @@ import { switchIn, taskIn } from "../../model/event.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import { numberOf } from "../../model/value.ts";
-import type { PairingRules } from "./pairing-rules.ts";
+import type { PairingRules, Trigger } from "./pairing-rules.ts";
 import type { TimedEvent } from "./timed-event.ts";
 
 const HIDDEN_POINTERS =
@@ -35,13 +35,25 @@ function syscalls(trace: Trace): PairingRules {
 }
 
 function rundelay(): PairingRules {
+  const isOffCpu: Trigger["when"] = (wakeup, running) => !running.isRunning(numberOf(wakeup.field("pid")));
+  // sched_waking comes a little before sched_wakeup, and is all that `perf sched record` saves.
+  let hasWakeups = false;
   return {
     steps: [
       [
         {
+          event: "sched_waking",
+          key: "pid",
+          isStandIn: true,
+          when: (waking, running) => !hasWakeups && isOffCpu(waking, running),
+        },
+        {
           event: /^sched_wakeup(?:_new)?$/,
           key: "pid",
-          when: (wakeup, running) => !running.isRunning(numberOf(wakeup.field("pid"))),
+          when: (wakeup, running) => {
+            hasWakeups ||= wakeup.event.name === "sched_wakeup";
+            return isOffCpu(wakeup, running);
+          },
         },
         {
           event: "sched_switch",
@@ -60,6 +72,10 @@ function rundelay(): PairingRules {
       return taskLabel(task?.pid ?? null, task?.comm ?? null);
     },
     followsTask: true,
+    caveat: (names) =>
+      names.has("sched_wakeup") || names.has("sched_waking")
+        ? null
+        : "the trace has no wakeups, so these are only the waits after a preemption; record sched:sched_wakeup too",
     needs: "sched:sched_switch, sched:sched_wakeup and sched:sched_wakeup_new",
   };
 }

@@ -1,7 +1,8 @@
+import type { Backlog } from "../../base/backlog.ts";
 import { Heap } from "../../base/heap.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import { History } from "./history.ts";
-import { type Detail, detailOf, type PairDetail } from "./pair-detail.ts";
+import { type Detail, detailOf, type PairDetail, taggerFor } from "./pair-detail.ts";
 import type { Wait } from "./pairing.ts";
 import type { PairingRules } from "./pairing-rules.ts";
 import type { TimedEvent } from "./timed-event.ts";
@@ -27,18 +28,27 @@ export class SlowPairs {
   private readonly options: SlowOptions;
   private readonly rules: PairingRules;
   private readonly emit: (pair: SlowPair) => void;
-  private readonly detail: (Detail & { readonly history: History }) | null;
+  private readonly backlog: Backlog;
+  private detail: (Detail & { readonly history: History }) | null;
   private readonly slowest = new Heap<SlowPair>((a, b) => a.durationNs < b.durationNs);
   /** Pairs whose margin after the end has not passed yet. */
   private readonly due: { readonly wait: Wait; readonly end: TimedEvent }[] = [];
   private nowNs = Number.NEGATIVE_INFINITY;
   private trimAt = TRIM_EVERY;
 
-  constructor(options: SlowOptions, rules: PairingRules, emit: (pair: SlowPair) => void) {
+  constructor(options: SlowOptions, rules: PairingRules, backlog: Backlog, emit: (pair: SlowPair) => void) {
+    this.backlog = backlog;
     this.options = options;
     this.rules = rules;
     this.emit = emit;
-    this.detail = options.detail === undefined ? null : { ...options.detail, history: new History(options.maxHeld) };
+    this.detail = this.freshDetail();
+  }
+
+  /** The recording has ended, and another may follow. */
+  restart(): void {
+    this.advance(Number.POSITIVE_INFINITY);
+    this.nowNs = Number.NEGATIVE_INFINITY;
+    this.detail = this.freshDetail();
   }
 
   /** `oldestNs` gives the time of the oldest start that waits. */
@@ -46,14 +56,18 @@ export class SlowPairs {
     if (this.detail === null) return;
     const { history, beforeNs } = this.detail;
     history.add(record);
-    if (history.size < this.trimAt) return;
+    if (history.size < this.trimAt || !this.backlog.isEmpty) return;
     const dueNs = this.due.reduce((least, { wait }) => Math.min(least, wait.start.timeNs), this.nowNs);
     history.forgetBefore(Math.min(oldestNs(), dueNs) - beforeNs);
     this.trimAt = history.size + Math.max(TRIM_EVERY, history.size >> 2);
   }
 
   offer(wait: Wait, end: TimedEvent): void {
-    if (this.isSlow(end.timeNs - wait.start.timeNs)) this.due.push({ wait, end });
+    // The slowest so far are those of this interval only once the backlog is done.
+    const { thanNs, slowest } = this.options;
+    const ns = end.timeNs - wait.start.timeNs;
+    if (this.backlog.isEmpty ? this.isSlow(ns) : ns > (thanNs ?? (slowest === undefined ? ns : -1)))
+      this.due.push({ wait, end });
     if (this.detail === null) this.advance(Number.POSITIVE_INFINITY);
   }
 
@@ -62,24 +76,29 @@ export class SlowPairs {
     for (let next = this.due[0]; next !== undefined; next = this.due[0]) {
       if (next.end.timeNs + (this.detail?.afterNs ?? 0) >= nowNs && this.due.length < TRIM_EVERY) return;
       this.due.shift();
+      const { detail } = this;
       const { wait, end } = next;
-      const durationNs = end.timeNs - wait.start.timeNs;
-      if (!this.isSlow(durationNs)) continue;
-      const pair = {
-        wait,
-        end,
-        durationNs,
-        detail: this.detail && detailOf(this.rules, wait, end, this.detail, this.detail.history),
-      };
-      if (this.options.slowest === undefined) this.emit(pair);
-      else this.slowest.push(pair);
-      if (this.slowest.size > (this.options.slowest ?? 0)) this.slowest.pop();
+      this.backlog.add(() => this.judge(wait, end, detail));
     }
   }
 
   /** Passes on the slowest so far, and starts anew. */
   emitSlowest(): void {
     for (const pair of this.slowest.drain().reverse()) this.emit(pair);
+  }
+
+  private judge(wait: Wait, end: TimedEvent, detail: typeof this.detail): void {
+    const durationNs = end.timeNs - wait.start.timeNs;
+    if (!this.isSlow(durationNs)) return;
+    const pair = { wait, end, durationNs, detail: detail && detailOf(this.rules, wait, end, detail, detail.history) };
+    if (this.options.slowest === undefined) this.emit(pair);
+    else this.slowest.push(pair);
+    if (this.slowest.size > (this.options.slowest ?? 0)) this.slowest.pop();
+  }
+
+  private freshDetail(): typeof this.detail {
+    const { detail, maxHeld } = this.options;
+    return detail === undefined ? null : { ...detail, history: new History(maxHeld, taggerFor(this.rules, detail)) };
   }
 
   private isSlow(ns: number): boolean {

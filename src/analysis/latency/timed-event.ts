@@ -38,6 +38,13 @@ export class TimedEvent {
     return name === "comm" || name === "common_comm" ? stringValue(this.comm ?? "?") : undefined;
   }
 
+  /** The value of one field, or of several such as `dev,sector`. */
+  key(fields: string): Value | undefined {
+    const values = fields.split(",").map((name) => this.field(name));
+    if (values.length === 1 || values.includes(undefined)) return values.length === 1 ? values[0] : undefined;
+    return stringValue(values.map((value) => value?.text).join(" "));
+  }
+
   /** For a field that the user has named. */
   required(name: string): Value {
     const value = this.field(name);

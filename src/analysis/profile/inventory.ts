@@ -21,7 +21,7 @@ export class Inventory extends CallConsumer {
         this.count(record);
         next.record(record);
       },
-      flush: () => next.flush(),
+      flush: (pause) => next.flush(pause),
       finish: () => next.finish(),
     };
   }

@@ -1,4 +1,5 @@
 import { Distribution } from "../../base/distribution.ts";
+import { PartialSum } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import type { Fn } from "../../model/symbols.ts";
@@ -12,8 +13,8 @@ export class PathNode {
   unmeasured = 0;
   /** Includes the measured time beneath unmeasured calls. */
   weightNs = 0;
-  selfNs: number | null = null;
-  /** The part of its self time that was spent off the CPU. */
+  readonly selfNs = new PartialSum();
+  /** The part of its self time that is known to have been spent off the CPU. */
   sleptNs = 0;
   durations: Distribution | null = null;
   private byFunction: Map<Fn | null, PathNode> | null = null;
@@ -47,8 +48,8 @@ export class PathNode {
       return;
     }
     this.count++;
-    if (call.selfNs !== null) this.selfNs = (this.selfNs ?? 0) + call.selfNs;
-    if (call.sleeps) this.sleptNs += call.selfNs ?? 0;
+    this.selfNs.add(call.selfNs);
+    this.sleptNs += call.sleptNs ?? 0;
     if (!keepsDurations) return;
     this.durations ??= new Distribution();
     this.durations.add(call.durationNs);

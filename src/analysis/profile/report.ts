@@ -1,9 +1,14 @@
 import { Distribution, type Statistics } from "../../base/distribution.ts";
+import { PartialSum } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
 
 type Grouping = "function" | "task" | "cpu" | "module";
+
+const PARTS = ["runningNs", "offCpuNs", "irqNs"] as const;
+
+export type PartialFigure = (typeof PARTS)[number] | "selfNs" | "selfOnCpuNs";
 
 export interface ReportRow extends Statistics {
   name: string;
@@ -16,28 +21,27 @@ export interface ReportRow extends Statistics {
   irqNs: number | null;
   /** Calls without a duration. They are in no other figure. */
   unmeasured: number;
+  /** The figures that some of its measured calls lack, and that are therefore sums of the others only. */
+  partial: PartialFigure[];
 }
 
 /** The figures that a call inside another call of the same row must not add again. */
 class Totals {
   totalNs = 0;
-  hasSplit = false;
-  runningNs = 0;
-  offCpuNs = 0;
-  irqNs = 0;
+  readonly runningNs = new PartialSum();
+  readonly offCpuNs = new PartialSum();
+  readonly irqNs = new PartialSum();
 
-  addCall({ durationNs, runningNs, offCpuNs, irqNs }: Call): void {
-    this.totalNs += durationNs ?? 0;
-    if (runningNs === null) return;
-    this.hasSplit = true;
-    this.runningNs += runningNs;
-    this.offCpuNs += offCpuNs ?? 0;
-    this.irqNs += irqNs ?? 0;
+  addCall(call: Call): void {
+    this.totalNs += call.durationNs ?? 0;
+    this.runningNs.add(call.runningNs);
+    this.offCpuNs.add(call.offCpuNs);
+    this.irqNs.add(call.irqNs);
   }
 
   add(other: Totals): void {
-    this.hasSplit ||= other.hasSplit;
-    for (const time of ["totalNs", "runningNs", "offCpuNs", "irqNs"] as const) this[time] += other[time];
+    this.totalNs += other.totalNs;
+    for (const part of PARTS) this[part].merge(other[part]);
   }
 }
 
@@ -45,9 +49,8 @@ class Tally {
   readonly first: Call;
   readonly durations = new Distribution();
   readonly totals = new Totals();
-  hasSelf = false;
-  selfNs = 0;
-  sleptNs = 0;
+  readonly selfNs = new PartialSum();
+  readonly selfOnCpuNs = new PartialSum();
   unmeasured = 0;
   /** Its open calls in all tasks. While there is only one, none can be recursive. */
   open = 0;
@@ -100,10 +103,8 @@ export class Report extends CallConsumer {
     }
     tally.durations.add(call.durationNs);
     totals.addCall(call);
-    if (call.selfNs === null) return;
-    tally.hasSelf = true;
-    tally.selfNs += call.selfNs;
-    if (call.sleeps) tally.sleptNs += call.selfNs;
+    tally.selfNs.add(call.selfNs);
+    tally.selfOnCpuNs.add(call.selfOnCpuNs);
   }
 
   override pause(task: Task): void {
@@ -112,18 +113,23 @@ export class Report extends CallConsumer {
 
   rows(): ReportRow[] {
     const counted = [...this.tallies.values()].filter(({ durations, unmeasured }) => durations.count + unmeasured > 0);
-    return counted.map(({ first, durations, totals, hasSelf, selfNs, sleptNs, unmeasured }) => ({
-      name: this.nameOf(first),
-      module: this.by === "function" ? (first.fn?.module ?? null) : null,
-      ...durations.summary(),
-      totalNs: durations.count > 0 ? totals.totalNs : null,
-      selfNs: hasSelf ? selfNs : null,
-      selfOnCpuNs: hasSelf ? selfNs - sleptNs : null,
-      runningNs: totals.hasSplit ? totals.runningNs : null,
-      offCpuNs: totals.hasSplit ? totals.offCpuNs : null,
-      irqNs: totals.hasSplit ? totals.irqNs : null,
-      unmeasured,
-    }));
+    return counted.map(({ first, durations, totals, selfNs, selfOnCpuNs, unmeasured }) => {
+      const { runningNs, offCpuNs, irqNs } = totals;
+      const sums = { selfNs, selfOnCpuNs, runningNs, offCpuNs, irqNs };
+      return {
+        name: this.nameOf(first),
+        module: this.by === "function" ? (first.fn?.module ?? null) : null,
+        ...durations.summary(),
+        totalNs: durations.count > 0 ? totals.totalNs : null,
+        selfNs: selfNs.value,
+        selfOnCpuNs: selfOnCpuNs.value,
+        runningNs: runningNs.value,
+        offCpuNs: offCpuNs.value,
+        irqNs: irqNs.value,
+        unmeasured,
+        partial: (Object.keys(sums) as PartialFigure[]).filter((figure) => sums[figure].isPartial),
+      };
+    });
   }
 
   private find(call: Call): Tally {

@@ -25,7 +25,7 @@ class BriefStack extends DeferredStack {
   readonly omitted: (OmittedTally | null)[] = [];
 }
 
-const isBracket = ({ fn }: Call): boolean => fn?.baseName.startsWith("irq_e") === true;
+const isBracket = ({ fn }: Call): boolean => (fn?.irqBracket ?? null) !== null;
 
 /** Shrinks each interrupt to one line, and drops lock, RCU and preemption noise, counting it on the call that it was in. */
 export class Brief extends CallStage {
@@ -63,7 +63,7 @@ export class Brief extends CallStage {
     if (interrupt !== null && interrupt.depth > 0) {
       if (--interrupt.depth > 0) return;
       interrupt.ns = addKnown(interrupt.ns, call.durationNs);
-      if (call.fn?.baseName.startsWith("irq_exit")) this.endInterrupt(stack);
+      if (call.fn?.irqBracket === "exit") this.endInterrupt(stack);
       return;
     }
     this.endInterrupt(stack);
@@ -98,7 +98,7 @@ export class Brief extends CallStage {
   }
 
   private continuesInterrupt({ level, handler }: Interrupt, call: Call, callLevel: number): boolean {
-    if (!call.isInterrupt || callLevel !== level || call.fn?.baseName.startsWith("irq_enter")) return false;
+    if (!call.isInterrupt || callLevel !== level || call.fn?.irqBracket === "enter") return false;
     // Two handlers in a row are two interrupts. The flags column also marks the helpers that stand around one.
     return isBracket(call) || isBracket(handler) || call.fn?.role !== "interrupt";
   }

@@ -62,9 +62,10 @@ export const execute: Action<typeof LATENCY_OPTIONS> = async (run, values, prese
     detail,
     maxHeld: values["max-held"] ?? DEFAULT_MAX_HELD,
   };
-  await run.readThenWrite(trace, new Latency(trace, rules, options, run.out).records, () => []);
+  const { records, backlog } = new Latency(trace, rules, options, run.out);
+  await run.read(trace, records, { backlog });
   await picture?.file.write(
     Buffer.from(picture.heatmap.svg(`${preset ?? event?.join(" -> ")}: ${run.title}`, trace.clock)),
   );
-  await picture?.file.close(!run.wasCutShort);
+  await picture?.file.close(run.isComplete);
 };

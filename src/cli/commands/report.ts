@@ -7,6 +7,7 @@ import { functionMatcher } from "../../model/symbols.ts";
 import { Trace } from "../../model/trace.ts";
 import {
   DEFAULT_SORT,
+  explainFigures,
   REPORT_FIGURES,
   REPORT_KEYS,
   type ReportSort,
@@ -49,6 +50,7 @@ export const execute: Action<typeof REPORT_OPTIONS> = async (run, values) => {
   const [trace, report] = [new Trace(), new Report(values.by)];
   await run.readThenWrite(trace, callPipeline(trace, callOptions(values), report), () => {
     const rows = sortReport(report.rows(), sort).slice(0, values.top);
+    if (format === "text") explainFigures(rows, trace.diagnostics.notices);
     if (format === "json") return jsonTable(rows);
     return format === "csv"
       ? csvTable(REPORT_KEYS, rows)

@@ -1,7 +1,7 @@
+import { filtersOf } from "../../analysis/filter/filter-options.ts";
 import { Trace } from "../../model/trace.ts";
 import type { Palette } from "../../output/graph/style.ts";
-import { callPipeline } from "../../run/call-pipeline.ts";
-import { createGraph } from "../../run/graph-pipeline.ts";
+import { graphPipeline } from "../../run/graph-pipeline.ts";
 import type { SHOW_OPTIONS } from "../command-options.ts";
 import { callOptions } from "../options.ts";
 import type { Action } from "../run.ts";
@@ -28,12 +28,11 @@ export const execute: Action<typeof SHOW_OPTIONS> = async (run, values) => {
   const options = {
     ...values,
     ...callOptions(values),
-    keepOrder: values.order === "time",
     groupBy: values["group-by"],
     maxLines: values["max-lines"],
     palette: hasColor ? await loadPalette() : undefined,
   };
   const trace = new Trace();
-  const { sink, sections } = createGraph(trace, options, run.out);
-  await run.readThenWrite(trace, callPipeline(trace, options, sink), () => sections.rest(), true);
+  const { records, sections } = graphPipeline(trace, options, run.out);
+  await run.readThenWrite(trace, records, () => sections.rest(), filtersOf(options));
 };

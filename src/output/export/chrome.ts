@@ -10,6 +10,9 @@ import { Timeline } from "./timeline.ts";
 /** Above any real pid. Idle and unknown tasks get numbers from here on, to have a track each. */
 const FIRST_SPARE_ID = 1 << 23;
 
+/** Readers parse microseconds into doubles, which past this no longer hold a nanosecond. A wall clock is far past it. */
+const MAX_ORIGIN_NS = 1e15;
+
 function micros(nsDigits: string): string {
   if (nsDigits.length <= 4) return String(Number(nsDigits) / 1000);
   return `${nsDigits.slice(0, -3)}.${nsDigits.slice(-3)}`;
@@ -33,7 +36,8 @@ export const chrome: CreateExporter = (trace, out) => {
     lead = ",\n";
     return text;
   };
-  const at = (ns: number): string => `,"ts":${micros(clock.absoluteDigits(ns))}`;
+  const isRebased = (): boolean => clock.absoluteNs(0) > MAX_ORIGIN_NS;
+  const at = (ns: number): string => `,"ts":${micros(isRebased() ? String(ns) : clock.absoluteDigits(ns))}`;
   const detailsOf = (call: Call): object => ({
     cpu: call.cpu ?? undefined,
     args: call.args?.text,
@@ -68,6 +72,8 @@ export const chrome: CreateExporter = (trace, out) => {
   };
 
   function* rest(): Generator<string> {
+    if (isRebased())
+      trace.diagnostics.notices.add(`times count from ${clock.format(0)}, as a viewer would round greater ones`);
     for (const task of tracks.keys()) {
       for (const name of ["process_name", "thread_name"])
         yield format(task, { name, ph: "M", args: { name: fullTaskLabel(task) } });

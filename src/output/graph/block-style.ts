@@ -140,7 +140,7 @@ export class BlockStyle implements Style {
     if (durationNs !== null && durationNs >= SLOW_NS)
       time = paint(palette, durationNs >= VERY_SLOW_NS ? "verySlow" : "slow", time);
     if (retval === null) return time;
-    const value = printable(retvalText(retval));
+    const value = printable(retvalText(retval, this.trace));
     return `${time} ${retval.errno === null ? value : paint(palette, "error", value)}`;
   }
 

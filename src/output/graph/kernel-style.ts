@@ -26,6 +26,8 @@ const MARKS = [
   [1e4, "+"],
 ] as const;
 
+const lacksReturn = ({ exit }: Call): boolean => exit !== "returned" && exit !== "untraced";
+
 function durationColumn(ns: number | null): string {
   if (ns === null) return " ".repeat(14);
   const mark = MARKS.find(([limit]) => ns > limit)?.[1] ?? " ";
@@ -80,13 +82,13 @@ export class KernelStyle implements Style {
 
   leaf(out: ByteBuffer, call: Call, level: number): void {
     const parts = partsOf(call, level, [...entryComments(call), ...exitComments(call, this.options)]);
-    const isOpen = call.exit === "open" || call.exit === "lost";
+    const isOpen = lacksReturn(call);
     this.line(out, this.columns(call, call.startNs, call.durationNs), parts, isOpen ? " {" : ";", call.retval);
   }
 
   close(out: ByteBuffer, call: Call, level: number, isFar: boolean): void {
     // As in the kernel's own text, a call that did not return has no close.
-    if (call.exit === "open" || call.exit === "lost") return;
+    if (lacksReturn(call)) return;
     const comments = exitComments(call, this.options);
     if (isFar || comments.length > 0 || call.retval !== null) comments.unshift({ text: labelOf(call.fn) });
     this.line(out, this.columns(call, call.endNs, call.durationNs), partsOf(null, level, comments), "}", call.retval);

@@ -17,6 +17,11 @@ export class Heatmap {
 
   add(timeNs: number, latencyNs: number): void {
     this.originNs ??= timeNs;
+    // A later recording can have an earlier clock.
+    for (; timeNs < this.originNs; this.originNs -= this.columnNs) {
+      if (this.columns.length >= MAX_COLUMNS) this.halve();
+      this.columns.unshift(new Map());
+    }
     while (timeNs - this.originNs >= this.columnNs * MAX_COLUMNS) this.halve();
     this.count(Math.max(0, Math.floor((timeNs - this.originNs) / this.columnNs)), bucketOf(latencyNs), 1);
   }

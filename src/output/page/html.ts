@@ -12,6 +12,7 @@ import { describeFinding } from "../../model/diagnostics.ts";
 import type { Note } from "../../model/note.ts";
 import { labelOf } from "../../model/symbols.ts";
 import { fullTaskLabel } from "../../model/task.ts";
+import type { Trace } from "../../model/trace.ts";
 import type { CreateExporter } from "../export/exporter.ts";
 import { noteText, omittedText, retvalText } from "../phrases.ts";
 import { printable, toJson } from "../printable.ts";
@@ -32,6 +33,12 @@ const shortened = (text: string): string => printable(text).replace(OVERLONG, ".
 class TreeLines extends CallConsumer {
   readonly trees: PageData["slowest"] = [];
   private readonly open: TreeLine[] = [];
+  private readonly trace: Trace;
+
+  constructor(trace: Trace) {
+    super();
+    this.trace = trace;
+  }
 
   override enter(call: Call): void {
     const line: TreeLine = {
@@ -47,7 +54,7 @@ class TreeLines extends CallConsumer {
   override leave(call: Call): void {
     const line = this.open.pop() as TreeLine;
     line.result = shortened(
-      `${formatDuration(call.durationNs)}${call.retval === null ? "" : ` ${retvalText(call.retval)}`}`,
+      `${formatDuration(call.durationNs)}${call.retval === null ? "" : ` ${retvalText(call.retval, this.trace)}`}`,
     );
     const omitted = call.omitted && omittedText(call.omitted, "auto");
     if (omitted) line.children.push({ text: omitted, result: null, children: [] });
@@ -106,8 +113,9 @@ function tee(...sinks: CallSink[]): CallSink {
 }
 
 /** One page that needs no network: a flame graph, the report, and the slowest calls. */
-export const html: CreateExporter = ({ diagnostics }, _out, title) => {
-  const [tree, report, lines] = [new PathTree(false), new Report(), new TreeLines()];
+export const html: CreateExporter = (trace, _out, title) => {
+  const { diagnostics } = trace;
+  const [tree, report, lines] = [new PathTree(false), new Report(), new TreeLines(trace)];
 
   function* rest(): Generator<string> {
     const notices = [...diagnostics.findings().map(describeFinding), ...diagnostics.notices];

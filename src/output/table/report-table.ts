@@ -1,5 +1,5 @@
 import type { ReportRow } from "../../analysis/profile/report.ts";
-import { countColumn, SUMMARY_KEYS, type TableColumn, textColumn, timeColumn } from "./table.ts";
+import { countColumn, PARTIAL_SUMS, SUMMARY_KEYS, sumColumn, type TableColumn, textColumn } from "./table.ts";
 
 /** The report's figures by their headers, which are also the values of `--sort`. */
 export const REPORT_FIGURES = {
@@ -19,6 +19,8 @@ export const REPORT_FIGURES = {
   untimed: "unmeasured",
 } as const satisfies Record<string, keyof ReportRow>;
 
+export type ReportFigure = (typeof REPORT_FIGURES)[keyof typeof REPORT_FIGURES];
+
 export type ReportSort = keyof typeof REPORT_FIGURES | "name";
 
 /** By plain self time, `schedule` would stand above everything that the CPUs did. */
@@ -34,6 +36,7 @@ export const REPORT_KEYS = [
   "offCpuNs",
   "irqNs",
   "unmeasured",
+  "partial",
 ] as const;
 
 export const rowLabel = ({ name, module }: Pick<ReportRow, "name" | "module">): string =>
@@ -44,23 +47,32 @@ export function sortReport(rows: ReportRow[], sort: ReportSort): ReportRow[] {
   const byName = (a: ReportRow, b: ReportRow): number => (a.name < b.name ? -1 : Number(a.name > b.name));
   if (sort === "name") return rows.sort(byName);
   const key = REPORT_FIGURES[sort];
-  return rows.sort(
-    (a, b) => (b[key] ?? -1) - (a[key] ?? -1) || b.count + b.unmeasured - a.count - a.unmeasured || byName(a, b),
-  );
+  // Self time is the most that the time on the CPU can be, so a row that lacks the one is ranked by the other.
+  const rank = (row: ReportRow): number => row[key] ?? (key === "selfOnCpuNs" ? row.selfNs : null) ?? -1;
+  return rows.sort((a, b) => rank(b) - rank(a) || b.count + b.unmeasured - a.count - a.unmeasured || byName(a, b));
 }
 
-/** Leaves out the figures that no row has. */
-export function presentFigures(
-  rows: readonly ReportRow[],
-): [header: string, key: (typeof REPORT_FIGURES)[keyof typeof REPORT_FIGURES]][] {
-  return Object.entries(REPORT_FIGURES).filter(
-    ([, key]) => key === "count" || rows.some((row) => (key === "unmeasured" ? row[key] > 0 : row[key] !== null)),
+/** Leaves out the figures that no row has. In a trace without durations, all that there is to count is untimed. */
+export function presentFigures(rows: readonly ReportRow[]): [header: string, key: ReportFigure][] {
+  if (rows.every(({ count }) => count === 0)) return [["count", "unmeasured"]];
+  return Object.entries(REPORT_FIGURES).filter(([, key]) =>
+    rows.some((row) => (key === "unmeasured" ? row[key] > 0 : row[key] !== null)),
   );
 }
 
 export function reportColumns(rows: readonly ReportRow[], nameHeader: string): TableColumn<ReportRow>[] {
   const figures = presentFigures(rows).map(([header, key]) =>
-    (key.endsWith("Ns") ? timeColumn : countColumn)<ReportRow>(header, key),
+    key.endsWith("Ns") ? sumColumn<ReportRow>(header, key) : countColumn<ReportRow>(header, key),
   );
   return [...figures, textColumn(nameHeader, rowLabel)];
+}
+
+/** Says what the marks in a table of these rows mean, and what to record to be rid of them. */
+export function explainFigures(rows: readonly ReportRow[], notices: Set<string>): void {
+  if (rows.some(({ partial }) => partial.length > 0)) notices.add(PARTIAL_SUMS);
+  if (rows.some(({ selfNs, selfOnCpuNs }) => selfNs !== null && selfOnCpuNs === null)) {
+    notices.add(
+      "where the trace does not show when a task slept, self-cpu is unknown; record sched_switch, with timestamps",
+    );
+  }
 }

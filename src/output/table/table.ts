@@ -17,6 +17,17 @@ export const timeColumn = <Row>(header: string, key: KeyOf<Row, number | null>):
   cell: (row, unit) => formatDuration(row[key] as number | null, unit),
 });
 
+/** A sum that lacks some of its terms is the least that the whole can be. */
+export const sumColumn = <Row extends { partial: readonly string[] }>(
+  header: string,
+  key: KeyOf<Row, number | null> & string,
+): TableColumn<Row> => ({
+  header,
+  cell: (row, unit) => `${row.partial.includes(key) ? ">=" : ""}${formatDuration(row[key] as number | null, unit)}`,
+});
+
+export const PARTIAL_SUMS = ">= marks a sum that leaves out calls for which the trace does not give that figure";
+
 export const countColumn = <Row>(header: string, key: KeyOf<Row, number | null | undefined>): TableColumn<Row> => ({
   header,
   cell: (row) => String(row[key] ?? "?"),
@@ -57,6 +68,7 @@ export function* jsonTable(rows: Iterable<object>, others: object = {}): Generat
 }
 
 function csvCell(value: unknown): string {
+  if (Array.isArray(value)) return value.join(" ");
   if (typeof value !== "string") return value === null || value === undefined ? "" : String(value);
   // A spreadsheet would run a name such as =cmd() as a formula.
   const text = printable(value).replace(/^(?=\s*[=+\-@])/, "'");

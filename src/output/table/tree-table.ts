@@ -2,7 +2,7 @@ import type { PathNode } from "../../analysis/profile/path-tree.ts";
 import { Distribution, type Statistics } from "../../base/distribution.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { rowLabel } from "./report-table.ts";
-import { countColumn, SUMMARY_KEYS, type TableColumn, textColumn, timeColumn } from "./table.ts";
+import { countColumn, SUMMARY_KEYS, sumColumn, type TableColumn, textColumn } from "./table.ts";
 
 export interface TreeRow extends Statistics {
   name: string;
@@ -14,6 +14,7 @@ export interface TreeRow extends Statistics {
   unmeasured: number;
   /** The same function stands higher up on this path. */
   recursive: boolean;
+  partial: "selfNs"[];
 }
 
 export const TREE_KEYS = [
@@ -25,6 +26,7 @@ export const TREE_KEYS = [
   "selfNs",
   "unmeasured",
   "recursive",
+  "partial",
 ] as const;
 
 /** Parents before their children, and the heaviest sibling first. */
@@ -44,9 +46,10 @@ export function treeRows(root: PathNode, isUpsideDown: boolean): TreeRow[] {
       depth: path.length,
       parent,
       ...summary,
-      selfNs,
+      selfNs: selfNs.value,
       unmeasured,
       recursive,
+      partial: selfNs.isPartial ? ["selfNs"] : [],
     });
     path.push(fn);
     for (const child of node.children()) visit(child);
@@ -58,10 +61,15 @@ export function treeRows(root: PathNode, isUpsideDown: boolean): TreeRow[] {
 
 export function treeColumns(rows: readonly TreeRow[]): TableColumn<TreeRow>[] {
   const times = rows.some(({ count }) => count > 0) ? (["total", "self", "p50", "p95", "p99", "max"] as const) : [];
+  const name: TableColumn<TreeRow> = textColumn(
+    "function",
+    (row) => `${"  ".repeat(row.depth)}${rowLabel(row)}${row.recursive ? " (recursive)" : ""}`,
+  );
+  if (times.length === 0) return [countColumn<TreeRow>("count", "unmeasured"), name];
   return [
     countColumn<TreeRow>("count", "count"),
-    ...times.map((header) => timeColumn<TreeRow>(header, `${header}Ns`)),
+    ...times.map((header) => sumColumn<TreeRow>(header, `${header}Ns`)),
     ...(rows.some(({ unmeasured }) => unmeasured > 0) ? [countColumn<TreeRow>("untimed", "unmeasured")] : []),
-    textColumn("function", (row) => `${"  ".repeat(row.depth)}${rowLabel(row)}${row.recursive ? " (recursive)" : ""}`),
+    name,
   ];
 }

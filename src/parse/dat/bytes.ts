@@ -82,6 +82,10 @@ export class Cursor {
     return Number(this.littleEndian ? this.bytes(8).readBigUInt64LE() : this.bytes(8).readBigUInt64BE());
   }
 
+  i64(): bigint {
+    return this.littleEndian ? this.bytes(8).readBigInt64LE() : this.bytes(8).readBigInt64BE();
+  }
+
   /** A count of things that each take at least `leastBytes`. */
   count(leastBytes: number): number {
     const count = this.u32();

@@ -1,8 +1,8 @@
-import { closeSync, writeFileSync } from "node:fs";
+import { closeSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { TraceError } from "../../base/errors.ts";
 import { Heap } from "../../base/heap.ts";
-import { openTempFile } from "../../base/temp-file.ts";
+import { appendToTempFile, openTempFile } from "../../base/temp-file.ts";
 import type { ByteSource } from "../../input/byte-source.ts";
 import { COUNTER_CLOCK } from "../../model/clock.ts";
 import { markerRecord, type RecordSink, TraceRecord } from "../../model/record.ts";
@@ -10,6 +10,7 @@ import type { Trace } from "../../model/trace.ts";
 import { CpuStream, type PageFormat } from "../ring/cpu-stream.ts";
 import { EventFormats, parseFields, requireField } from "../ring/event-formats.ts";
 import { RecordDecoder } from "../ring/record-decoder.ts";
+import { FileTables } from "../symbols/file-tables.ts";
 import { KernelTables } from "../symbols/kernel-tables.ts";
 import { TextTraceDecoder } from "../text/text-decoder.ts";
 import { corrupt, cutShort, fileStore } from "./bytes.ts";
@@ -19,7 +20,7 @@ import { Layout, type RingBuffer } from "./layout.ts";
 const BATCH_RECORDS = 8192;
 /** In a longer gap, the task could have made calls on another CPU and come back. Such a pair is left to the nester. */
 const MAX_LEAF_NS = 4000;
-const COUNTER_CLOCKS = /^(?:counter|uptime|x86-tsc|ppc-tb)$/;
+const COUNTER_CLOCKS = /^(?:counter|uptime|x86-tsc|ppc-tb|s390-tod)$/;
 const NS_PER_SECOND = 1_000_000_000n;
 
 /** A trace.dat is read out of order, so one that comes through a pipe or gzip is first copied to a temporary file. */
@@ -30,7 +31,7 @@ export async function openDat(source: ByteSource, trace: Trace): Promise<DatRead
   try {
     let size = 0;
     for await (const chunk of source.chunks) {
-      writeFileSync(fd, chunk);
+      appendToTempFile(fd, chunk);
       size += chunk.length;
     }
     return new DatReader(await Layout.read(fileStore(fd, size)), trace, fd);
@@ -44,7 +45,8 @@ export async function openDat(source: ByteSource, trace: Trace): Promise<DatRead
 export class DatReader {
   private readonly trace: Trace;
   private readonly tempFile: number | null;
-  private readonly decoder: RecordDecoder;
+  /** By instance. */
+  private readonly decoders: RecordDecoder[];
   private readonly all: CpuStream[];
   private readonly streams = new Heap<CpuStream>(
     (a, b) => a.timeNs < b.timeNs || (a.timeNs === b.timeNs && a.cpu < b.cpu),
@@ -53,6 +55,7 @@ export class DatReader {
   private readonly isTimed: boolean;
   private readonly text: Chunks | null;
   private textDecoder: TextTraceDecoder | null = null;
+  private readonly isCutShort: boolean;
   private started = false;
   /** One CPU's damage does not stop the others, so it is reported at the end. */
   private failure: TraceError | null = null;
@@ -62,28 +65,34 @@ export class DatReader {
     this.tempFile = tempFile;
     const { littleEndian } = layout.file;
     const longSize = kernelLongSize(layout);
-    this.decoder = new RecordDecoder(
-      new EventFormats(layout),
-      new KernelTables(layout, trace.symbols),
-      trace.symbols,
-      littleEndian,
-      longSize,
+    const [formats, tables] = [new EventFormats(layout), new FileTables(layout, trace.diagnostics)];
+    this.decoders = layout.buffers.map(
+      ({ name }) =>
+        new RecordDecoder(formats, new KernelTables(tables, name, trace.symbols), trace, littleEndian, longSize),
     );
     this.isTimed = layout.tsc !== null || !layout.buffers.some(({ clock }) => COUNTER_CLOCKS.test(clock));
     this.all = layout.buffers.flatMap((buffer, index) => {
-      const format = this.pageFormat(layout, buffer, longSize);
       return buffer.cpus.map((data) => {
         const chunks = new Chunks(layout, data, buffer.compressed, buffer.pageSize, `the records of CPU ${data.cpu}`);
-        return new CpuStream(data.cpu, index, chunks, format);
+        return new CpuStream(data.cpu, index, chunks, this.pageFormat(layout, buffer, data.cpu, longSize));
       });
     });
     const { latencyText } = layout;
     this.text = latencyText && new Chunks(layout, latencyText, latencyText.compressed, 1, "its text");
+    const second = layout.latencyText === null ? layout.findSecondFile() : null;
     if (layout.isCutShort) this.failure = cutShort("its table of CPUs");
+    else if (second !== null) {
+      this.failure = new TraceError(
+        `is followed by a second trace.dat at byte ${second}, which was not read; name the files one by one`,
+      );
+    }
+    this.isCutShort = layout.isCutShort;
     trace.diagnostics.sawHeader = true;
     if (!this.isTimed) trace.diagnostics.notices.add(COUNTER_CLOCK);
-    if (/\b(?:aarch64|x86_64)$/.test(layout.uname))
-      trace.architecture ??= layout.uname.endsWith("x86_64") ? "x86_64" : "arm64";
+    // Without a uname, the layout can still rule out the machine that would be assumed.
+    const machine = /\S+$/.exec(layout.uname)?.[0];
+    if (machine !== undefined) trace.nameMachine(machine);
+    else if (!littleEndian || longSize < 8) trace.architecture ??= "other";
   }
 
   progress(): number {
@@ -105,11 +114,11 @@ export class DatReader {
     if (this.tempFile !== null) closeSync(this.tempFile);
   }
 
-  private pageFormat(layout: Layout, { pageSize }: RingBuffer, longSize: number): PageFormat {
+  private pageFormat(layout: Layout, { pageSize }: RingBuffer, cpu: number, longSize: number): PageFormat {
     const { multiplier, shift } = layout.tsc ?? { multiplier: 1n, shift: 0n };
     const toNs = (ticks: bigint): number => {
       if (!this.isTimed) return Number(ticks);
-      const ns = ((ticks * multiplier) >> shift) + layout.timeOffsetNs;
+      const ns = (((layout.timeShift?.apply(cpu, ticks) ?? ticks) * multiplier) >> shift) + layout.timeOffsetNs;
       return this.trace.clock.toNs(Number(ns / NS_PER_SECOND), Number(ns % NS_PER_SECOND));
     };
     return {
@@ -117,7 +126,7 @@ export class DatReader {
       pageSize,
       longSize,
       toNs,
-      nsPerTick: Number(multiplier) / 2 ** Number(shift),
+      nsPerTick: layout.timeShift === null ? Number(multiplier) / 2 ** Number(shift) : null,
     };
   }
 
@@ -130,15 +139,16 @@ export class DatReader {
     // The clock has seen the first page of each CPU, and not in the order of time.
     if (this.isTimed && this.trace.diagnostics.lines === 0) this.trace.clock.firstNs = first.timeNs;
     // Until each CPU has begun, tasks can run unrecorded on one that has not.
-    if (this.failure !== null || this.all.some(({ lost }) => lost !== 0)) sink.record(markerRecord("gap"));
+    if (this.isCutShort || this.all.some(({ lost }) => lost !== 0)) sink.record(markerRecord("gap"));
   }
 
   private readBatch(sink: RecordSink): boolean {
-    const { streams, record, decoder, isTimed } = this;
+    const { streams, record, decoders, isTimed } = this;
     const { diagnostics } = this.trace;
     for (let count = 0; count < BATCH_RECORDS; count++) {
       const stream = streams.peek();
       if (stream === undefined) return false;
+      const decoder = decoders[stream.buffer] as RecordDecoder;
       if (stream.lost !== 0) this.reportLoss(stream, sink);
       record.reset(0);
       record.cpu = stream.cpu;

@@ -1,8 +1,10 @@
 import { TraceError } from "../../base/errors.ts";
+import { DAT_MAGIC } from "../../input/sniff.ts";
 import { MAX_CPUS } from "../../model/limits.ts";
 import { Cursor, corrupt, repeat, type Store } from "./bytes.ts";
 import { loadUnpack, type Unpack } from "./compression.ts";
 import { type CpuData, cpuWithRecords, findCpuData } from "./salvage.ts";
+import { TimeShift } from "./time-shift.ts";
 
 const MAGIC_BYTES = 10;
 const SECTION_HEADER_BYTES = 16;
@@ -22,11 +24,17 @@ const OPTION = {
   clock: 4,
   uname: 5,
   offset: 7,
+  timeShift: 12,
   tsc: 14,
   latencyText: 22,
+  btf: 23,
+  lastBoot: 24,
+  modules: 25,
 } as const;
 
 export interface RingBuffer {
+  /** Empty for the top instance. */
+  readonly name: string;
   readonly clock: string;
   readonly pageSize: number;
   readonly compressed: boolean;
@@ -51,6 +59,12 @@ export class Layout {
   uname = "";
   timeOffsetNs = 0n;
   tsc: { readonly multiplier: bigint; readonly shift: bigint } | null = null;
+  timeShift: TimeShift | null = null;
+  /** For each persistent instance, where the kernel and its modules were in the boot that wrote it. */
+  readonly lastBoots = new Map<string, string>();
+  private readonly sections = new Map<"BTF" | "modules", number>();
+  /** Where the last of what has been found ends. */
+  private end = 0;
   private clock = "local";
   private readonly cpusWithRecords: number[] = [];
   private readonly blocks = new Map<Block, () => Cursor>();
@@ -81,6 +95,25 @@ export class Layout {
     return this.blocks.get(block)?.() ?? null;
   }
 
+  wholeSection(name: "BTF" | "modules"): Buffer | null {
+    const offset = this.sections.get(name);
+    const section = offset === undefined ? null : this.section(offset, `its ${name}`);
+    return section?.bytes(section.store.size) ?? null;
+  }
+
+  /** The offset of another trace.dat that follows this one, as after `cat a.dat b.dat`. */
+  findSecondFile(): number | null {
+    const { store } = this.file;
+    // In version 7, sections that no option points to can follow.
+    for (let at = this.end; at + SECTION_HEADER_BYTES <= store.size; ) {
+      if (store.read(at, MAGIC_BYTES).toString("latin1") === DAT_MAGIC) return at;
+      const { id, size } = this.sectionHeader(at, "its end");
+      if (id === 0 && size === 0) break;
+      at += SECTION_HEADER_BYTES + size;
+    }
+    return null;
+  }
+
   private readVersion6(pageSize: number): void {
     const { file } = this;
     const skips: Record<Block, () => unknown> = {
@@ -97,13 +130,13 @@ export class Layout {
       skips[block]();
     }
     const cpuCount = checkedCpus(file.u32());
-    const instances: number[] = [];
+    const instances: { start: number; name: string }[] = [];
     let hasClock = false;
     let tag = readTag(file);
     for (; tag === "options"; tag = readTag(file)) {
       for (let id = file.u16(); id !== OPTION.end; id = file.u16()) {
         const option = file.over(file.bytes(file.u32()), "its options");
-        if (id === OPTION.buffer) instances.push(option.u64());
+        if (id === OPTION.buffer) instances.push({ start: option.u64() + "flyrecord\0".length, name: option.name() });
         else this.readOption(id, option);
         hasClock ||= id === OPTION.clock;
       }
@@ -113,12 +146,12 @@ export class Layout {
       return;
     }
     if (tag !== "flyrecord") throw corrupt("no table of CPUs follows its header");
-    for (const offset of [file.offset, ...instances.map((start) => start + "flyrecord\0".length)]) {
+    for (const { start: offset, name } of [{ start: file.offset, name: "" }, ...instances]) {
       const table = file.at(offset, "its table of CPUs");
       const cpus = repeat(cpuCount, (cpu) => ({ cpu, offset: table.u64(), size: table.u64() }));
       const clocks = hasClock && offset === file.offset ? table.bytes(table.u64()).toString() : "";
       const clock = clockIn(clocks) ?? this.buffers[0]?.clock ?? "local";
-      this.addBuffer({ clock, pageSize, compressed: false, cpus });
+      this.addBuffer({ name, clock, pageSize, compressed: false, cpus });
     }
   }
 
@@ -144,7 +177,7 @@ export class Layout {
     const { id, body, compressed } = this.sectionHeader(endOf(previous), "its records");
     if (id !== OPTION.buffer || !compressed || this.buffers.length > 0) return false;
     const cpus: CpuData[] = [];
-    this.addBuffer({ clock: this.clock, pageSize, compressed, cpus });
+    this.addBuffer({ name: "", clock: this.clock, pageSize, compressed, cpus });
     cpus.push(...findCpuData(body, this.cpusWithRecords, pageSize));
     this.isCutShort = true;
     return true;
@@ -162,14 +195,13 @@ export class Layout {
         this.blocks.set(block, () => this.section(offset, `its ${block}`));
       } else if (id === OPTION.buffer) {
         const { compressed } = this.sectionHeader(option.u64(), "its records");
-        option.name();
-        const [clock, pageSize] = [option.name(), option.u32()];
+        const [name, clock, pageSize] = [option.name(), option.name(), option.u32()];
         const cpus = repeat(option.count(20), () => ({
           cpu: checkedCpus(option.u32()),
           offset: option.u64(),
           size: option.u64(),
         }));
-        this.addBuffer({ clock, pageSize, compressed, cpus });
+        this.addBuffer({ name, clock, pageSize, compressed, cpus });
       } else if (id === OPTION.latencyText) {
         const { body, size, compressed } = this.sectionHeader(option.u64(), "its text");
         this.latencyText = { offset: body.offset, size, compressed };
@@ -185,7 +217,13 @@ export class Layout {
     else if (id === OPTION.clock) this.clock = clockIn(text()) ?? this.clock;
     else if (id === OPTION.statistics) this.cpusWithRecords.push(...[cpuWithRecords(text()) ?? []].flat());
     else if (id === OPTION.tsc) this.tsc = { multiplier: BigInt(option.u32()), shift: BigInt(option.u32() % 64) };
-    else if (id === OPTION.date || id === OPTION.offset) {
+    else if (id === OPTION.timeShift) this.timeShift = new TimeShift(option);
+    else if (id === OPTION.btf || id === OPTION.modules)
+      this.sections.set(id === OPTION.btf ? "BTF" : "modules", option.u64());
+    else if (id === OPTION.lastBoot) {
+      const [, instance = "", info = ""] = /^([^:]*):(.*)/s.exec(text()) ?? [];
+      this.lastBoots.set(instance, info);
+    } else if (id === OPTION.date || id === OPTION.offset) {
       const [, minus, digits] = /^(-?)(0x[\da-f]{1,16}|\d{1,20})$/i.exec(text()) ?? [];
       this.timeOffsetNs += BigInt(digits ?? 0) * (minus ? -1n : 1n) * (id === OPTION.date ? 1000n : 1n);
     }
@@ -193,6 +231,7 @@ export class Layout {
 
   private addBuffer(buffer: RingBuffer): void {
     if (buffer.pageSize < 64 || buffer.pageSize > MAX_PAGE_BYTES) throw corrupt(`its page size is ${buffer.pageSize}`);
+    for (const { offset, size } of buffer.cpus) this.end = Math.max(this.end, offset + size);
     if (this.buffers.push(buffer) > MAX_INSTANCES) throw corrupt(`it claims over ${MAX_INSTANCES} instances`);
   }
 
@@ -206,6 +245,7 @@ export class Layout {
 
   private section(offset: number, what: string): Cursor {
     const { body, size, compressed } = this.sectionHeader(offset, what);
+    this.end = Math.max(this.end, body.offset + size);
     return body.over(compressed ? this.unpack(body) : body.bytes(size), what);
   }
 }

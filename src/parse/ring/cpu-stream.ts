@@ -13,7 +13,8 @@ export interface PageFormat {
   readonly longSize: number;
   /** Turns the ring buffer's clock into the trace's nanoseconds. */
   readonly toNs: (ticks: bigint) => number;
-  readonly nsPerTick: number;
+  /** Null where that varies, as in a guest whose times are shifted. */
+  readonly nsPerTick: number | null;
 }
 
 /** Walks the records in one CPU's ring buffer pages. This is the inner loop of reading a trace.dat. */
@@ -65,7 +66,9 @@ export class CpuStream {
       this.at = this.start + this.length;
       if (this.at > this.end) throw this.overrun();
       this.ticks += delta;
-      this.timeNs = this.baseNs + (nsPerTick === 1 ? this.ticks : Math.floor(this.ticks * nsPerTick));
+      if (nsPerTick === 1) this.timeNs = this.baseNs + this.ticks;
+      else if (nsPerTick === null) this.timeNs = this.format.toNs(this.baseTicks + BigInt(this.ticks));
+      else this.timeNs = this.baseNs + Math.floor(this.ticks * nsPerTick);
       return true;
     }
   }
@@ -109,6 +112,8 @@ export class CpuStream {
     this.at = page + 8 + longSize;
     this.end = this.at + (commit & (DELTA_RANGE - 1));
     if (this.end > this.nextPage) throw this.overrun();
+    // Even a page without records has its time.
+    if (commit === 0 && this.view.getFloat64(page) === 0) throw corrupt(`pages of CPU ${this.cpu} are all zeros`);
     if (commit & EVENTS_LOST) {
       const isCounted = commit & LOST_COUNT_STORED && this.end + longSize <= this.nextPage && this.lost !== null;
       this.lost = isCounted ? (this.lost ?? 0) + this.view.getUint32(this.end + lowHalf, littleEndian) : null;

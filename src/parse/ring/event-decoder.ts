@@ -1,30 +1,23 @@
 import { stackEvent, type TraceEvent } from "../../model/event.ts";
 import type { TraceRecord } from "../../model/record.ts";
-import { type Symbols, TAIL_CALLER } from "../../model/symbols.ts";
-import { type FieldList, NumberValue, spellHex, stringValue, type Value } from "../../model/value.ts";
+import { TAIL_CALLER } from "../../model/symbols.ts";
+import type { FieldList, Fields } from "../../model/value.ts";
 import { JoinedFields } from "../field-list.ts";
-import type { Probes } from "../probes.ts";
-import type { KernelTables } from "../symbols/kernel-tables.ts";
-import { addKernelNames, TextEvent } from "../text/event-fields.ts";
+import { resultOf } from "../probes.ts";
+import { TextEvent } from "../text/event-fields.ts";
 import { type EventFormat, type Field, requireField } from "./event-formats.ts";
-import { type Halves, halvesOf, inHex, type Payload } from "./payload.ts";
+import { fieldsReader } from "./field-values.ts";
+import type { Halves, Payload } from "./payload.ts";
+import { compilePrintFormat, type Machine, type Printer } from "./print-format.ts";
 import { formatPrintk } from "./printk.ts";
 
 export type EventDecoder = (payload: Payload, record: TraceRecord) => void;
-
-/** What decoding needs to know of the machine that was traced. */
-export interface Machine {
-  readonly tables: KernelTables;
-  readonly symbols: Symbols;
-  readonly probes: Probes;
-  readonly longSize: number;
-}
 
 const RETURN_TRAMPOLINE = /^(?:arch_rethook|_*kretprobe)_trampoline/;
 
 /** Makes the decoder for one kind of event that is not a function record. */
 export function eventDecoder(format: EventFormat, machine: Machine): EventDecoder {
-  const { name, fields } = format;
+  const { name } = format;
   const { probes } = machine;
   const plain =
     (read: (payload: Payload) => TraceEvent): EventDecoder =>
@@ -32,21 +25,49 @@ export function eventDecoder(format: EventFormat, machine: Machine): EventDecode
       probes.event(read(payload), record);
   if (name === "print" || name === "bputs" || name === "bprint") return plain(messageDecoder(format, machine));
   if (name === "kernel_stack" || name === "user_stack") return plain(stackDecoder(format, machine));
-  const readers = [...fields.values()]
-    .filter((field) => !/^(?:common_|__probe_|__syscall_nr$)/.test(field.name))
-    .map((field) => [field.name, valueReader(field, format, machine)] as const);
-  const valuesOf = (payload: Payload): FieldList =>
-    new JoinedFields(addKernelNames(name, new Map(readers.map(([field, read]) => [field, read(payload)]))), " ");
-  return probeDecoder(format, machine, valuesOf) ?? plain((payload) => eventOf(name, valuesOf(payload)));
+  const printed = compilePrintFormat(format, machine);
+  const readFields = fieldsReader(format, printed, machine);
+  const valuesOf = (payload: Payload): FieldList => new JoinedFields(readFields(payload), " ");
+  // A system call reads the same from every form of a recording, and so not as its print format has it.
+  const print = /^sys_(?:enter|exit)_/.test(name) ? undefined : printed?.print;
+  return (
+    probeDecoder(format, machine, valuesOf) ?? plain((payload) => new RecordedEvent(name, payload, readFields, print))
+  );
 }
 
-function eventOf(name: string, values: FieldList, place?: () => string): TraceEvent {
+/** Most events are either only printed or only paired, so the text and the fields are each made on first use. */
+class RecordedEvent implements TraceEvent {
+  readonly name: string;
+  readonly stack = null;
+  private readonly payload: Payload;
+  private readonly readFields: (payload: Payload) => Fields;
+  private readonly print: Printer | undefined;
+  private read: Fields | null = null;
+
+  constructor(name: string, payload: Payload, readFields: (payload: Payload) => Fields, print: Printer | undefined) {
+    this.name = name;
+    this.payload = payload;
+    this.readFields = readFields;
+    this.print = print;
+  }
+
+  get fields(): Fields {
+    this.read ??= this.readFields(this.payload);
+    return this.read;
+  }
+
+  get text(): string {
+    return this.print?.(this.payload).trim() ?? new JoinedFields(this.fields, " ").text;
+  }
+}
+
+function probeEvent(name: string, values: FieldList, place: () => string): TraceEvent {
   return {
     name,
     fields: values.fields,
     stack: null,
     get text() {
-      return place === undefined ? values.text : `(${place()}) ${values.text}`.trimEnd();
+      return `(${place()}) ${values.text}`.trimEnd();
     },
   };
 }
@@ -96,7 +117,7 @@ function probeDecoder(
     const at = fieldHalves(payload, probed);
     if (returnIp === undefined) {
       probes.event(
-        eventOf(name, values, () => tables.place(...at)),
+        probeEvent(name, values, () => tables.place(...at)),
         record,
       );
       probes.entry(tables.codePlace(...at), values.fields.size > 0 ? values : null, record);
@@ -105,76 +126,8 @@ function probeDecoder(
     const from = fieldHalves(payload, returnIp);
     const isTailCall = RETURN_TRAMPOLINE.test(tables.fn(...from).name);
     const place = (): string => `${isTailCall ? TAIL_CALLER : tables.place(...from)} <- ${tables.fn(...at).label}`;
-    probes.event(eventOf(name, values, place), record);
+    probes.event(probeEvent(name, values, place), record);
     const caller = isTailCall ? { fn: symbols.fn(TAIL_CALLER), offset: null } : tables.codePlace(...from);
     probes.exit(tables.codePlace(...at), caller, resultOf(values), record);
   };
-}
-
-/** A return probe with several fields shows them all, and is judged by the one that is named like a result. */
-function resultOf(values: FieldList): Value | null {
-  const [only = null] = values.fields.values();
-  if (values.fields.size <= 1) return only;
-  const result = [...values.fields].find(([field]) => /^(?:ret|retval|rval|arg1)$/.test(field))?.[1];
-  return {
-    integer: result?.integer ?? null,
-    errno: result?.errno ?? null,
-    get text() {
-      return values.text;
-    },
-  };
-}
-
-/** The conversion that the event's print format has for a field: `pS` in `call_site=%pS`. */
-function conversionOf(field: Field, { printFormat }: EventFormat): string {
-  return new RegExp(`\\b${field.name}[=: ] ?(?:0x)?%[#\\d.]*[hlLz]*(p[sSfF]?|[a-z])`).exec(printFormat)?.[1] ?? "";
-}
-
-function valueReader(field: Field, format: EventFormat, machine: Machine): (payload: Payload) => Value {
-  const { offset, size, type } = field;
-  const isText = /\bchar\b/.test(type) && !/unsigned/.test(type);
-  if (/^__(?:data|rel)_loc/.test(type)) {
-    return (payload) => {
-      const word = payload.halves(offset, 4)[1];
-      const start = (word & 0xffff) + (type.startsWith("__rel") ? offset + 4 : 0);
-      if (!isText) return stringValue(payload.bytes.toString("hex", start, start + (word >>> 16)));
-      const text = payload.string(start, word >>> 16);
-      return stringValue(format.printFormat.includes(`${field.name}=\\"`) ? `"${text}"` : text);
-    };
-  }
-  if (field.isArray || size === 0 || size > 8) {
-    if (isText) return (payload) => stringValue(payload.string(offset, size || undefined));
-    const itemSize = field.length !== null && [1, 2, 4, 8].includes(size / field.length) ? size / field.length : 1;
-    return (payload) => {
-      const items: string[] = [];
-      const end = Math.min(payload.bytes.length, size === 0 ? Number.POSITIVE_INFINITY : offset + size);
-      for (let at = offset; at + itemSize <= end; at += itemSize)
-        items.push(payload.integer(at, itemSize, false).toString(16));
-      return stringValue(items.join(", "));
-    };
-  }
-  const conversion = conversionOf(field, format);
-  if (conversion === "s" && isText && size === machine.longSize) {
-    return (payload) =>
-      stringValue(machine.tables.string(...fieldHalves(payload, field)) ?? spellHex(...fieldHalves(payload, field)));
-  }
-  const spell = spellerOf(field, conversion, format, machine);
-  return (payload) => new NumberValue(payload.integer(offset, size, field.signed && spell === String), spell);
-}
-
-function spellerOf(
-  field: Field,
-  conversion: string,
-  { name }: EventFormat,
-  { tables }: Machine,
-): (value: bigint) => string {
-  if (/^p[sSfF]$/.test(conversion)) {
-    tables.loadSymbols();
-    return /[SF]/.test(conversion)
-      ? (value) => tables.place(...halvesOf(value))
-      : (value) => tables.fn(...halvesOf(value)).label;
-  }
-  if (name.startsWith("sys_enter_")) return (value) => (value < 10n ? String(value) : inHex(value));
-  const isHex = conversion === "p" || conversion === "x" || field.type.includes("*") || /flags$/.test(field.name);
-  return isHex || name.startsWith("sys_exit_") ? inHex : String;
 }

@@ -43,6 +43,15 @@ export function parseFields(text: string): Map<string, Field> {
   return fields;
 }
 
+/** Its four bytes say where in the record its data is, and how long. */
+export const isDynamic = ({ type }: Field): boolean => /^__(?:data|rel)_loc/.test(type);
+
+export const isSequence = (field: Field): boolean =>
+  isDynamic(field) || field.isArray || field.size === 0 || field.size > 8;
+
+export const itemSizeOf = ({ size, length }: Field): number =>
+  length !== null && [1, 2, 4, 8].includes(size / length) ? size / length : 1;
+
 export function requireField(format: Pick<EventFormat, "name" | "fields">, name: string): Field {
   const field = format.fields.get(name);
   if (field === undefined || ![1, 2, 4, 8].includes(field.size))

@@ -1,3 +1,5 @@
+import { type Field, isDynamic } from "./event-formats.ts";
+
 /** A 64-bit value as its high and low halves. */
 export type Halves = readonly [high: number, low: number];
 
@@ -5,6 +7,8 @@ export const halvesOf = (value: bigint): Halves => [
   Number(BigInt.asUintN(32, value >> 32n)),
   Number(BigInt.asUintN(32, value)),
 ];
+
+export const joinHalves = (high: number, low: number): bigint => (BigInt(high) << 32n) | BigInt(low);
 
 export const inHex = (value: bigint): string => `0x${value.toString(16)}`;
 
@@ -32,8 +36,17 @@ export class Payload {
 
   integer(offset: number, size: number, signed: boolean): bigint {
     const [high, low] = this.halves(offset, size);
-    const value = high === 0 ? BigInt(low) : (BigInt(high) << 32n) | BigInt(low);
-    return signed ? BigInt.asIntN(size * 8, value) : value;
+    const value = high === 0 ? BigInt(low) : joinHalves(high, low);
+    return signed && value !== 0n ? BigInt.asIntN(size * 8, value) : value;
+  }
+
+  /** The bytes of an array or a string. */
+  sequence(field: Field): Buffer {
+    const { offset, size, type } = field;
+    if (!isDynamic(field)) return this.bytes.subarray(offset, size === 0 ? undefined : offset + size);
+    const word = this.halves(offset, 4)[1];
+    const start = (word & 0xffff) + (type.startsWith("__rel") ? offset + 4 : 0);
+    return this.bytes.subarray(start, start + (word >>> 16));
   }
 
   /** Up to the first NUL. */

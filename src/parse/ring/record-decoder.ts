@@ -1,13 +1,17 @@
+import type { Diagnostics } from "../../model/diagnostics.ts";
 import type { TraceRecord } from "../../model/record.ts";
-import type { Fn, Symbols } from "../../model/symbols.ts";
-import { type FieldList, NumberValue, RegisterValue, type Value } from "../../model/value.ts";
-import { JoinedFields } from "../field-list.ts";
+import type { Fn } from "../../model/symbols.ts";
+import type { Trace } from "../../model/trace.ts";
+import { type FieldList, RegisterValue } from "../../model/value.ts";
 import { Probes } from "../probes.ts";
+import type { Signature } from "../symbols/btf.ts";
 import type { KernelTables } from "../symbols/kernel-tables.ts";
 import type { CpuStream } from "./cpu-stream.ts";
-import { type EventDecoder, eventDecoder, type Machine } from "./event-decoder.ts";
+import { type EventDecoder, eventDecoder } from "./event-decoder.ts";
 import { type EventFormat, type EventFormats, type Field, requireField } from "./event-formats.ts";
-import { inHex, Payload } from "./payload.ts";
+import { Payload } from "./payload.ts";
+import type { Machine } from "./print-format.ts";
+import { SavedArguments } from "./saved-arguments.ts";
 
 /** Hard interrupt, softirq and NMI, in `common_flags`. */
 const IRQ_FLAGS = 0x08 | 0x10 | 0x40;
@@ -35,6 +39,9 @@ interface Plan {
   readonly decodeEvent: EventDecoder | null;
 }
 
+const NO_SIGNATURE =
+  "the file's BTF lacks the functions of modules and those that the compiler has split, so their arguments are not shown";
+
 const KINDS = new Map<string, Plan["kind"]>([
   ["funcgraph_entry", "entry"],
   ["fgraph_retaddr_entry", "entry"],
@@ -47,15 +54,24 @@ export class RecordDecoder {
   private readonly formats: EventFormats;
   private readonly tables: KernelTables;
   private readonly machine: Machine;
+  private readonly diagnostics: Diagnostics;
+  private readonly signatures = new Map<Fn, Signature | null>();
   private readonly littleEndian: boolean;
   private readonly longSize: number;
-  private readonly plans: (Plan | null | undefined)[] = new Array(1 << 16);
+  private readonly plans: (Plan | null | undefined)[] = [];
   /** The low half of the function's address in the record that was decoded last. */
   private lastAddress = 0;
 
-  constructor(formats: EventFormats, tables: KernelTables, symbols: Symbols, littleEndian: boolean, longSize: number) {
+  constructor(
+    formats: EventFormats,
+    tables: KernelTables,
+    { symbols, diagnostics }: Trace,
+    littleEndian: boolean,
+    longSize: number,
+  ) {
     this.formats = formats;
     this.tables = tables;
+    this.diagnostics = diagnostics;
     this.machine = { tables, symbols, probes: new Probes(symbols), longSize };
     this.littleEndian = littleEndian;
     this.longSize = longSize;
@@ -93,7 +109,8 @@ export class RecordDecoder {
       return true;
     }
     if (plan.caller !== null) record.caller = this.functionAt(view, start, plan.caller);
-    if (plan.args !== null && plan.args + this.longSize <= length) record.args = this.registers(stream, plan.args);
+    if (plan.args !== null && plan.args + this.longSize <= length)
+      record.args = this.argumentsOf(stream, plan.args, record.fn);
     return true;
   }
 
@@ -112,7 +129,7 @@ export class RecordDecoder {
 
   private readResult(view: DataView, start: number, { returnTime, callTime, retval }: Plan, record: TraceRecord): void {
     record.durationNs = this.difference(view, start + returnTime, start + callTime);
-    if (retval === null) return;
+    if (retval === null || this.signatureOf(record.fn)?.returnsVoid) return;
     record.retval = new RegisterValue(
       this.high(view, start, retval) >>> 0,
       view.getUint32(start + retval.low, this.littleEndian),
@@ -138,18 +155,31 @@ export class RecordDecoder {
     return highPart === 0 && lowPart === (lowPart | 0) ? lowPart | 0 : highPart * 2 ** 32 + lowPart;
   }
 
-  private payloadOf({ bytes, start, length }: CpuStream): Payload {
-    return new Payload(bytes.subarray(start, start + length), this.littleEndian);
+  /** A copy, as it is read when it is printed, and must not keep its whole chunk of pages until then. */
+  private payloadOf({ bytes, start, length }: CpuStream, from = 0): Payload {
+    return new Payload(Buffer.from(bytes.subarray(start + from, start + length)), this.littleEndian);
   }
 
-  /** Their names and number are in the kernel's BTF, which is not read. */
-  private registers(stream: CpuStream, first: number): FieldList {
-    const payload = this.payloadOf(stream);
-    const values = new Map<string, Value>();
-    for (let at = first; at + this.longSize <= stream.length; at += this.longSize) {
-      values.set(`arg${values.size + 1}`, new NumberValue(payload.integer(at, this.longSize, false), inHex));
+  private argumentsOf(stream: CpuStream, first: number, fn: Fn | null): FieldList | null {
+    const signature = this.signatureOf(fn);
+    if (signature === null && this.tables.btf() !== null) {
+      this.diagnostics.notices.add(NO_SIGNATURE);
+      return null;
     }
-    return new JoinedFields(values, ", ");
+    return signature?.parameters.length === 0
+      ? null
+      : new SavedArguments(this.payloadOf(stream, first), this.longSize, signature);
+  }
+
+  private signatureOf(fn: Fn | null): Signature | null {
+    if (fn === null) return null;
+    let signature = this.signatures.get(fn);
+    if (signature === undefined) {
+      // The file has only the kernel's own types, and a module's function may share its name with one of those.
+      signature = fn.module === null ? (this.tables.btf()?.signatureOf(fn.name) ?? null) : null;
+      this.signatures.set(fn, signature);
+    }
+    return signature;
   }
 
   private planFor(format: EventFormat | null): Plan | null {

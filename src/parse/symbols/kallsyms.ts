@@ -1,3 +1,5 @@
+import { firstIndexWhere } from "../../base/search.ts";
+
 const NEWLINE = 0x0a;
 const SPACE = 0x20;
 /** An address further than this past the last symbol before it belongs to none. */
@@ -8,6 +10,12 @@ export interface Location {
   readonly label: string;
   readonly offset: number;
   readonly size: number;
+}
+
+/** `$x` marks code among data on Arm and RISC-V. `.L12` and `L0^A` are local labels, which RISC-V and LoongArch keep. */
+function isAssemblerLabel(text: Buffer, at: number): boolean {
+  const first = text[at];
+  return first === 0x24 || (first === 0x2e && text[at + 1] === 0x4c) || (first === 0x4c && text[at + 1] === 0x30);
 }
 
 /** The kernel's symbol table. A trace uses one symbol in a hundred, so names stay as bytes until they are asked for. */
@@ -31,13 +39,8 @@ export class Kallsyms {
         upper = (upper << 4) | (lower >>> 28);
         lower = (lower << 4) | ((byte & 15) + (byte >> 6) * 9);
       }
-      // Absolute symbols are no places, and those with a $ are Arm's marks between code and data.
-      if (
-        text[at] === SPACE &&
-        ((text[at + 1] ?? 0) | 0x20) !== 0x61 &&
-        text[at + 3] !== 0x24 &&
-        (upper | lower) !== 0
-      ) {
+      const isAbsolute = ((text[at + 1] ?? 0) | 0x20) === 0x61;
+      if (text[at] === SPACE && !isAbsolute && !isAssemblerLabel(text, at + 3) && (upper | lower) !== 0) {
         high[count] = upper;
         low[count] = lower;
         nameAt[count++] = at + 3;
@@ -53,12 +56,7 @@ export class Kallsyms {
 
   locate(high: number, low: number): Location | null {
     const { order } = this;
-    let after = 0;
-    for (let end = order.length; after < end; ) {
-      const middle = (after + end) >>> 1;
-      if (this.distance(order[middle] as number, high, low) >= 0) after = middle + 1;
-      else end = middle;
-    }
+    const after = firstIndexWhere(order.length, (index) => this.distance(order[index] as number, high, low) < 0);
     if (after === 0) return null;
     let first = after - 1;
     const offset = this.distance(order[first] as number, high, low);
@@ -70,6 +68,14 @@ export class Kallsyms {
     const label = this.text.toString("utf8", start, end < 0 ? undefined : end).replace(/\s+/, " ");
     const next = order[after];
     return { label, offset, size: next === undefined ? offset : offset - this.distance(next, high, low) };
+  }
+
+  addressOf(name: string): bigint | null {
+    const end = this.text.indexOf(` ${name}\n`);
+    const digits = /([\da-f]{1,16}) .$/.exec(
+      this.text.toString("latin1", Math.max(0, end - 18), Math.max(0, end)),
+    )?.[1];
+    return digits === undefined ? null : BigInt(`0x${digits}`);
   }
 
   /** From the symbol to the address. Exact wherever it is small enough to matter. */

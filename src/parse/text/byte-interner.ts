@@ -1,6 +1,9 @@
 const FIELDS = 4;
 const [HASH, LENGTH, FIRST_WORD, VALUE] = [0, 1, 2, 3];
 
+/** A trace can have millions of short-lived tasks, so the table starts anew when it has this many. */
+const MAX_VALUES = 1 << 15;
+
 export const mixHash = (hash: number, word: number): number => Math.imul(hash ^ (hash >>> 15) ^ word, 0x9e3779b1);
 
 /** Keeps the first `bytes` (0 to 3) bytes of a little-endian word. */
@@ -45,6 +48,11 @@ export class ByteInterner<Value> {
   }
 
   private add(view: DataView, start: number, end: number, hash: number): Value {
+    if (this.values.length === MAX_VALUES) {
+      this.slots.fill(0);
+      this.wordsUsed = 1;
+      this.values.length = 0;
+    }
     const value = this.create(Buffer.from(view.buffer, view.byteOffset + start, end - start).toString());
     if (this.values.push(value) * FIELDS * 3 > this.slots.length) {
       const old = this.slots;

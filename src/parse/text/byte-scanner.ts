@@ -55,7 +55,7 @@ interface ColumnValue {
 }
 
 const TASK_CELL =
-  /^(?![/|>[<](?!idle>|\.\.\.>))([^\p{Cc}\p{Cf}\p{Zs}|][^\p{Cc}\p{Cf}\u00a0\u202f|]{0,14})-(\d{1,10}) *$/u;
+  /^(?![/|>[<+*#](?!idle>|\.\.\.>))([^\p{Cc}\p{Cf}\p{Zs}|][^\p{Cc}\p{Cf}\u00a0\u202f|]{0,14})-(\d{1,10}) *$/u;
 const FLAGS_CELL = new RegExp(`^(${FLAGS}) $`);
 
 /**
@@ -81,8 +81,8 @@ export class ByteScanner {
       const flags = FLAGS_CELL.exec(text)?.[1];
       if (flags !== undefined) return { pid: null, comm: null, inIrq: flagsSayInterrupt(flags) };
       const [, comm, pid] = TASK_CELL.exec(text) ?? [];
-      // A name with ": " in it can also be read as trace-cmd's name of an instance.
-      return pid === undefined || text.includes(": ")
+      // A name with ": " in it can also be read as trace-cmd's name of an instance, and one with & as HTML.
+      return pid === undefined || /: |&/.test(text)
         ? null
         : { pid: Number(pid), comm: readComm(trace.symbols, comm), inIrq: false };
     });
@@ -276,6 +276,6 @@ export class ByteScanner {
     this.at = this.input.indexOf(NEWLINE, start);
     if (this.at - start > MAX_BODY_BYTES) return false;
     const text = this.input.toString("latin1", start, this.input[this.at - 1] === RETURN ? this.at - 1 : this.at);
-    return !/[^ -~]/.test(text) && readGraphBody(this.trace.symbols, text, record);
+    return !/[^ -%'-~]/.test(text) && readGraphBody(this.trace.symbols, text, record);
   }
 }

@@ -1,6 +1,5 @@
 import { isBareBody } from "./graph-body.ts";
 import type { LineParser } from "./line-parser.ts";
-import { expandTabs } from "./unwrap.ts";
 
 const MAX_UNDECIDED_LINES = 500;
 const CPU_COLUMN = /^\s*(?:\d+\.\d+ \| +|\d+ us \| +)?\d+\) |^ -{42}/;
@@ -48,7 +47,7 @@ export class ColumnlessDetector {
       this.parser.parse(line, number);
       return;
     }
-    const indent = isBareBody(line.trim()) ? expandTabs(line).search(/\S/) : null;
+    const indent = isBareBody(line.trim()) ? line.search(/\S/) : null;
     if (indent === null && this.isEmpty) {
       this.parser.parse(line, number);
       return;

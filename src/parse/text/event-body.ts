@@ -1,11 +1,14 @@
-import type { TraceRecord } from "../../model/record.ts";
+import { TraceRecord } from "../../model/record.ts";
 import { detach, type Symbols } from "../../model/symbols.ts";
+import type { Trace } from "../../model/trace.ts";
 import { Probes } from "../probes.ts";
 import { readBranchBody } from "./branch-body.ts";
 import { functionAt, readReturnAddress } from "./code-places.ts";
 import type { EventColumns } from "./event-columns.ts";
 import { printedArguments, TextEvent } from "./event-fields.ts";
-import { readProbeBody } from "./probe-body.ts";
+import { isBareBody, readGraphBody } from "./graph-body.ts";
+import { readGraphColumns } from "./graph-columns.ts";
+import { readProbeBody, readRawProbe } from "./probe-body.ts";
 import { TraceCmdBodyReader } from "./trace-cmd-body.ts";
 
 // sched_switch: ...          perf: sched:sched_switch: ...          a sample: 250000 cycles:P: ...
@@ -14,21 +17,27 @@ const PERF_EVENT = /^(?:\d+ +)?(?:[\w-]+:(?![ukhHGpPS]{1,4}:)(?=\w+:))?([\w.:/=,
 // vfs_read <-ksys_read          f+0x4/0x90 [mod] <ffffffff81234560> <-g          f(a=1) <-g (repeats: 5, ...)
 const FUNCTION =
   /^([\w.$]+(?:\+0x[\da-f]+\/0x[\da-f]+)?(?: \[[\w-]+\])?)(?: <[\da-f]+>)?(?:\((.*)\))?(?: <-(\S+(?: \[[\w-]+\])?)(?: <[\da-f]+>)?)?(?: \(repeats: [^()]*\))?$/;
-const SYSCALL_ENTRY = /^sys_(\w+)\((\w+: .*)?\)$/;
+const SYSCALL_ENTRY = /^sys_(\w+)\(([\w *]+: .*)?\)$/;
 const SYSCALL_EXIT = /^sys_(\w+) -> (\S+)$/;
 // print: tracing_mark_write: text          with -R, print: ip=tracing_mark_write buf=text
 const PRINT = /^(?:ip=([\w.]+) buf=|([\w.]+) ?: )/;
+
+// funcgraph_entry:0.410          vfs_read <-          sys_read(fd: 3
+const BROKEN = /^(?:f(?:unc)?graph_\w+:|[\w.]+(?:\(.*\))? <-?$|sys_\w+\([^)]*$|sys_\w+ -?>?$)/;
 
 /** The format that a body was in, or `stack` where the frames of a stack follow on the next lines. */
 export type BodyFormat = "trace-cmd" | "ftrace" | "perf" | "stack";
 
 /** Reads what follows the timestamp in the kernel's generic lines, trace-cmd's report and perf's script. */
 export class EventBodyReader {
+  private readonly trace: Trace;
   private readonly symbols: Symbols;
   private readonly probes: Probes;
   private readonly traceCmd: TraceCmdBodyReader;
 
-  constructor(symbols: Symbols) {
+  constructor(trace: Trace) {
+    const { symbols } = trace;
+    this.trace = trace;
     this.symbols = symbols;
     this.probes = new Probes(symbols);
     this.traceCmd = new TraceCmdBodyReader(symbols);
@@ -42,6 +51,9 @@ export class EventBodyReader {
     if (/^(?:<(?:user )?stack trace>$|(?:kernel|user)_stack: )/.test(body)) return "stack";
     const name = EVENT.exec(body)?.[1];
     if (name === undefined) {
+      if (this.readPersistent(rest, record)) return "ftrace";
+      // What is left of a damaged call or probe is no message.
+      if (BROKEN.test(body)) return null;
       if (!this.readSyscall(body, record) && !this.readFunction(body, record)) this.readNamed("", body, record);
       return "ftrace";
     }
@@ -74,6 +86,17 @@ export class EventBodyReader {
     record.depth = 0;
   }
 
+  /** After a reboot the tracer is nop, so the kernel prints a persistent buffer's calls behind the columns of events. */
+  private readPersistent(rest: string, record: TraceRecord): boolean {
+    if (!/[{};/]$/.test(rest)) return false;
+    const call = new TraceRecord();
+    const { body, count } = readGraphColumns(this.trace, rest, call);
+    if ((count === 0 && !isBareBody(body)) || !readGraphBody(this.symbols, body, record)) return false;
+    record.depth = call.depth;
+    record.durationNs = call.durationNs;
+    return true;
+  }
+
   private readPerf(body: string, record: TraceRecord): BodyFormat | null {
     if (readBranchBody(this.symbols, body, record)) return "perf";
     const [label, name] = PERF_EVENT.exec(body) ?? [];
@@ -86,6 +109,7 @@ export class EventBodyReader {
     const event = new TextEvent(this.symbols.word(name), detach(text));
     this.probes.event(event, record);
     if (text.startsWith("(")) readProbeBody(this.symbols, this.probes, event.text, record);
+    else if (text.startsWith("__probe_")) readRawProbe(this.symbols, this.probes, event, record);
   }
 
   /** The kernel prints no event name for these. */

@@ -6,6 +6,10 @@ import { FLAGS, flagsSayInterrupt, readComm } from "./columns.ts";
 const TIME = String.raw`(?<seconds>\d{1,20})(?:\.(?<decimals>\d{1,9}))?:`;
 // trace-cmd -R prints the flags as "-0x1".
 const RAW_FLAGS = String.raw`(?:-0x[\da-f]+)?`;
+// trace-cmd prints a clock that it does not take for time without a space before it: dLs5.140318974785:
+const TOUCHING_FLAGS = String.raw`[dDbX.][.\w]{4}(?=\d{12,20}:)`;
+// Android's tools put in the whole name of a process. With spaces, that is believed only before their tgid column.
+const COMM = String.raw`.{0,16}?|\S{17,128}?|.{17,128}?(?=-\d+ +\( *[\d-]+\) )`;
 const INSTANCE = String.raw`(?:(?<instance>[^\s:]{1,255}): +(?=\S))?`;
 
 /** The columns before an event, for each tool that prints one. Lines are trimmed before they are tried. */
@@ -14,7 +18,7 @@ const LAYOUTS: ReadonlyArray<readonly [tool: "ftrace" | "perf", RegExp]> = [
     // cat-4021    (   4021) [001] d..1.   812.000103:
     "ftrace",
     new RegExp(
-      String.raw`^${INSTANCE}(?<comm>.{0,16}?)-(?<pid>\d{1,10}) +(?:\( *[\d-]+\) +)?\[(?<cpu>\d{1,4})\]${RAW_FLAGS} *(?:(?<flags>${FLAGS}) +)?${TIME}`,
+      String.raw`^${INSTANCE}(?<comm>${COMM})-(?<pid>\d{1,10}) +(?:\( *[\d-]+\) +)?\[(?<cpu>\d{1,4})\]${RAW_FLAGS} *(?:(?<flags>${TOUCHING_FLAGS}|${FLAGS}(?= )) *)?${TIME}`,
     ),
   ],
   [

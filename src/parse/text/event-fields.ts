@@ -1,34 +1,38 @@
-import { spellTaskState, taskStateBits } from "../../kernel/task-states.ts";
 import type { TraceEvent } from "../../model/event.ts";
 import { detach } from "../../model/symbols.ts";
-import {
-  type FieldList,
-  type Fields,
-  namedValue,
-  numberOf,
-  PrintedValue,
-  stringValue,
-  type Value,
-} from "../../model/value.ts";
+import { type FieldList, type Fields, NumberValue, PrintedValue, stringValue, type Value } from "../../model/value.ts";
+import { addKernelNames, deviceNumber, spellSyscallNumber } from "../kernel-spellings.ts";
+import { splitSyscallArguments } from "./syscall-arguments.ts";
 
-const SOFTIRQS = ["HI", "TIMER", "NET_TX", "NET_RX", "BLOCK", "IRQ_POLL", "TASKLET", "SCHED", "HRTIMER", "RCU"];
-
-// b:9 [120] CPU:001
-const WAKEUP = /^(?<comm>.{0,16}):(?<pid>\d+) \[(?<prio>-?\d+)\](?: success=\d)?(?: CPU:(?<target_cpu>\d+))?$/;
+// b:9 [120] CPU:001          in 2009, task b:9 [120] success=1 [001]
+const WAKEUP = [
+  /^task (?<comm>.{0,16}):(?<pid>\d+) \[(?<prio>-?\d+)\] success=\d(?: \[(?<target_cpu>\d+)\])?$/,
+  /^(?<comm>.{0,16}):(?<pid>\d+) \[(?<prio>-?\d+)\](?: success=\d)?(?: CPU:(?<target_cpu>\d+))?$/,
+];
+// a:7 [120] S ==> b:9 [120]          in 2009, task a:7 [120] (S) ==> b:9 [120]
+const switchWith = (lead: string, state: string): RegExp =>
+  new RegExp(
+    String.raw`^${lead}(?<prev_comm>.{0,16}):(?<prev_pid>\d+) \[(?<prev_prio>-?\d+)\] ${state} ==> (?<next_comm>.{0,16}):(?<next_pid>\d+) \[(?<next_prio>-?\d+)\]$`,
+  );
 // work struct 0xffff8881: function vmstat_update
-const WORK = /^work struct (?<work>[^\s:]+)(?:: function (?<function>\S+))?/;
+const WORK = [/^work struct (?<work>[^\s:]+)(?:: function (?<function>\S+))?/];
+// 254,16 RM 1024 () 8742 + 2 be,0,4 [dd]          a completion has no bytes, and ends in its error: [0]
+const BLOCK =
+  /^(?<dev>\d+,\d+) (?<rwbs>\w*) (?:(?:(?<bytes>\d+) )?\((?<cmd>[^()]*)\) )?(?<sector>\d+) (?:\+ (?<nr_sector>\d+))?[^[]*(?:\[(?:(?<error>-?\d+)|(?<comm>.*))\])?$/;
+// ext4, jbd2, xfs and others: dev 254,16 ino 12 parent 2 datasync 0
+const FILE_SYSTEM = /^dev \d+[,:]\d+,? /;
+const RAW_FIELD = /=0x[\da-f]+ \(-?\d+\)(?: |$)/;
 
 /** Events that some printer spells without `name=value`. Each group is named after the field that it holds. */
-const SPELLINGS = new Map<string, RegExp>([
+const SPELLINGS = new Map<string, readonly RegExp[]>([
   [
-    // a:7 [120] S ==> b:9 [120]
     "sched_switch",
-    /^(?<prev_comm>.{0,16}):(?<prev_pid>\d+) \[(?<prev_prio>-?\d+)\] (?<prev_state>\S+) ==> (?<next_comm>.{0,16}):(?<next_pid>\d+) \[(?<next_prio>-?\d+)\]$/,
+    [switchWith("task ", String.raw`\((?<prev_state>\S+)\)`), switchWith("", String.raw`(?<prev_state>\S+)`)],
   ],
   ["sched_wakeup", WAKEUP],
   ["sched_wakeup_new", WAKEUP],
-  ["sys_enter", /^NR (?<id>-?\d+) \((?<args>.*)\)$/],
-  ["sys_exit", /^NR (?<id>-?\d+) = (?<ret>\S+)$/],
+  ["sys_enter", [/^NR (?<id>-?\d+) \((?<args>.*)\)$/]],
+  ["sys_exit", [/^NR (?<id>-?\d+) = (?<ret>\S+)$/]],
   ["workqueue_execute_start", WORK],
   ["workqueue_execute_end", WORK],
 ]);
@@ -45,42 +49,48 @@ export function splitFields(text: string): Map<string, string> {
   return fields;
 }
 
-/** Splits `fd: 3, buf: 7ffc1000`. The kernel prints hex without 0x, but for the digits that are the same in both. */
-function splitSyscallArguments(text: string): Map<string, string> {
-  const fields = new Map<string, string>();
-  for (const [, name = "", digits = ""] of text.matchAll(/\b(\w+): (?:0x)?0*([\da-f]+)/g)) {
-    fields.set(name, /^\d$/.test(digits) ? digits : `0x${digits}`);
+const asValues = (fields: Iterable<readonly [string, string | undefined]>): Map<string, Value> =>
+  new Map(
+    [...fields].flatMap(([name, text]) => (text === undefined ? [] : [[name, printedValue(name, text)] as const])),
+  );
+
+function printedValue(name: string, text: string): Value {
+  const [, major, minor] = (name === "dev" && /^(\d{1,4})[,:](\d{1,7})$/.exec(text)) || [];
+  return major === undefined || minor === undefined
+    ? new PrintedValue(text)
+    : new NumberValue(deviceNumber(major, minor), () => text);
+}
+
+/** The fields option prints `pid=0x75 (117)`, and a system call's user data last: `__filename_val=/dev/null`. */
+function rawFields(name: string, text: string): Map<string, Value> {
+  const isSyscall = name.startsWith("sys_e");
+  const [numbers = "", ...userData] = isSyscall ? text.split(/ __(\w+)_val=/) : [text];
+  const fields = new Map<string, Value>();
+  for (const [field, printed] of splitFields(numbers)) {
+    const [, spelled, decimal] = /^(.*) \((-?\d{1,20})\)$/.exec(printed) ?? [];
+    if (spelled === undefined || decimal === undefined) fields.set(field, printedValue(field, printed));
+    else if (!/^0x[\da-f]{1,16}$/.test(spelled)) fields.set(field, stringValue(spelled));
+    else if (name.startsWith("sys_enter_")) fields.set(field, new NumberValue(BigInt(spelled), spellSyscallNumber));
+    // What needs more than 32 bits is most likely an address.
+    else
+      fields.set(field, new NumberValue(BigInt(decimal), () => (isSyscall || spelled.length > 10 ? spelled : decimal)));
   }
+  for (let at = 0; at < userData.length; at += 2) fields.set(userData[at] ?? "", stringValue(`"${userData[at + 1]}"`));
   return fields;
 }
 
-function parseFields(name: string, text: string): Map<string, string> {
-  const groups = SPELLINGS.get(name)?.exec(text)?.groups;
-  if (groups !== undefined) return new Map(Object.entries(groups).filter(([, value]) => value !== undefined));
-  if (name.startsWith("sys_enter_") && !text.includes("=")) return splitSyscallArguments(text);
-  if (name.startsWith("sys_exit_") && !text.includes("=")) return new Map([["ret", text]]);
-  return splitFields(text);
+function parseFields(name: string, text: string): Map<string, Value> {
+  if (RAW_FIELD.test(text) && /^\w+=/.test(text)) return rawFields(name, text);
+  const spellings = name.startsWith("block_") ? [BLOCK] : (SPELLINGS.get(name) ?? []);
+  const groups = spellings.map((spelling) => spelling.exec(text)?.groups).find((found) => found !== undefined);
+  if (groups !== undefined) return asValues(Object.entries(groups));
+  if (name.startsWith("sys_enter_") && !/^\w+=/.test(text)) return splitSyscallArguments(text) ?? new Map();
+  if (name.startsWith("sys_exit_") && !text.includes("=")) return asValues([["ret", text]]);
+  if (!FILE_SYSTEM.test(text)) return asValues(splitFields(text));
+  return asValues(
+    Array.from(text.matchAll(/([A-Za-z_]\w*):? (\S+?),?(?: +|$)/g), ([, field = "", value]) => [field, value]),
+  );
 }
-
-/** Gives a value both its number and the kernel's name for it, so that one filter works on every form of a recording. */
-export function addKernelNames(name: string, fields: Map<string, Value>): Map<string, Value> {
-  if (name === "sched_switch") {
-    const state = fields.get("prev_state");
-    const bits = numberOf(state);
-    if (!Number.isNaN(bits)) fields.set("prev_state", namedValue(bits, spellTaskState(bits)));
-    else if (state !== undefined) fields.set("prev_state", namedValue(taskStateBits(state.text), state.text));
-  } else if (name.startsWith("softirq_") && !fields.has("action")) {
-    const action = SOFTIRQS[numberOf(fields.get("vec"))];
-    if (action !== undefined) fields.set("action", stringValue(action));
-  } else if (name === "irq_handler_exit") {
-    const handled = numberOf(fields.get("ret"));
-    if (!Number.isNaN(handled)) fields.set("ret", namedValue(handled, handled === 0 ? "unhandled" : "handled"));
-  }
-  return fields;
-}
-
-const asValues = (fields: ReadonlyMap<string, string>): Map<string, Value> =>
-  new Map(Array.from(fields, ([name, text]) => [name, new PrintedValue(text)]));
 
 /** An event read from text. Most are only ever printed, so the fields are split on first use. */
 export class TextEvent implements TraceEvent {
@@ -95,11 +105,12 @@ export class TextEvent implements TraceEvent {
   }
 
   get fields(): Fields {
-    this.split ??= addKernelNames(this.name, asValues(parseFields(this.name, this.text)));
+    this.split ??= addKernelNames(this.name, parseFields(this.name, this.text));
     return this.split;
   }
 }
 
 /** The arguments of a call, as the text has them: `file=0xffff8881, count=2`. */
 export const printedArguments = (text: string | undefined): FieldList | null =>
-  text ? new TextEvent("", detach(text)) : null;
+  // trace-cmd 3.4 prints f(...) where none were recorded.
+  text && text !== "..." ? new TextEvent("", detach(text)) : null;

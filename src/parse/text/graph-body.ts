@@ -8,12 +8,14 @@ const NAME = String.raw`(?:[\w.$?]+(?::[\w.:/-]+)?|\(null\))(?: \[[\w-]+\])?`;
 const WHOLE_NAME = new RegExp(`^${NAME}$`);
 // trace-cmd's suffixes: " (2)" is the depth, " (ret=0x0)" the return value.
 const SUFFIXES = String.raw`(?: \((\d+)\))?(?: \(ret=([^\s)]+)\))?$`;
-// f(a=1) { /* <-g+0x1c/0x90 */        f(); /* <-g ret=0x1 */        f() /* <-g */ {
+// f(a=1) { /* <-g+0x1c/0x90 */        f(); /* <-g ret=0x1 */        f() /* <-g */ {        f(); (1) /* <-g */
 const CALL = new RegExp(
-  String.raw`^(${NAME})\(([^|;]*?)\)(?: /\* ([^*]*) \*/)?( ?\{|;)(?: +/\* ([^*]*) \*/)?${SUFFIXES}`,
+  String.raw`^(${NAME})\(([^|;]*?)\)(?: /\* ([^*]*) \*/)?( ?\{|;)(?: \((\d+)\)(?= /))?(?: +/\* ([^*]*) \*/)?${SUFFIXES}`,
 );
-// }        } /* f */        } /* f() */        } /* f = -22 */        } /* f ret=-22 */
-const CLOSE = new RegExp(String.raw`^\}(?: +/\* (${NAME})(?:\(\))?([ ,][^*]*)? \*/)?${SUFFIXES}`);
+// }        } /* f */        } /* f() */        } /* f = -22 */        } /* f ret=-22 */        } /* ret=0x0 */
+const CLOSE = new RegExp(
+  String.raw`^\}(?: +/\* (?:(${NAME})(?:\(\))?(?=,| (?:\*|=|ret=|<-|\d|running )))?([^*]*) \*/)?${SUFFIXES}`,
+);
 // trace-cmd 3.4 prints this much of an entry that it cannot name.
 const NAMELESS_OPEN = /^\) \{$/;
 const RETURN_ADDRESS = /<-(\S+(?: \[[\w-]+\])?)/;
@@ -64,7 +66,7 @@ export function readGraphBody(symbols: Symbols, text: string, record: TraceRecor
   record.kind = call[4] === ";" ? "leaf" : "entry";
   record.fn = named(symbols, call[1] ?? "?");
   record.args = printedArguments(call[2]);
-  readRemarks(symbols, call[3] ?? call[5], record);
-  readSuffixes(call[6], call[7], record);
+  readRemarks(symbols, call[3] ?? call[6], record);
+  readSuffixes(call[5] ?? call[7], call[8], record);
   return true;
 }

@@ -13,6 +13,8 @@ const TASK = / *(?![ |]|\/\*)(.{0,15}?)-(\d{1,10}) *\|/y;
 // Before 5.1 no bar follows the flags.
 const FLAGS_COLUMN = new RegExp(String.raw` *(${FLAGS})(?: \||(?= +[|\d=<]| *[+!#*@$] ))`, "y");
 const DURATION = new RegExp(` *${DURATION_COLUMN}`, "y");
+// OP-TEE's tracer adds the depth, from 1, and indents by single spaces.
+const DEPTH = / +([1-9]\d{0,2}) \|(?= )/y;
 const MARKER = /^(?:==========>|<==========)(?: *\|)?$/;
 
 export interface GraphColumns {
@@ -20,6 +22,8 @@ export interface GraphColumns {
   readonly body: string;
   /** How many columns there were. */
   readonly count: number;
+  /** The spaces before the body, where they follow a column and are what gives the depth. */
+  readonly indent: number | null;
   /** The layout of the latency tracers, which make up calls to mark where their measurement starts and ends. */
   readonly hasRelativeTime: boolean;
   /** The kernel puts an even number of spaces after the duration. */
@@ -57,8 +61,25 @@ export function readGraphColumns({ clock, symbols }: Trace, line: string, record
   const duration = take(DURATION);
   if (duration?.[1] !== undefined) record.durationNs = microsToNs(duration[1], duration[2]);
 
+  const depth = duration === null ? null : take(DEPTH);
   const body = line.slice(at).trimStart();
+  if (depth !== null) {
+    record.depth = Number(depth[1]) - 1;
+    return {
+      body: body.endsWith(")") ? `${body};` : body,
+      count,
+      indent: null,
+      hasRelativeTime: false,
+      hasOddIndent: false,
+    };
+  }
   const spaces = line.length - at - body.length;
   record.depth = count === 0 ? spaces >> 1 : depthAfterColumn(spaces);
-  return { body, count, hasRelativeTime: reltime !== null, hasOddIndent: duration !== null && spaces % 2 === 1 };
+  return {
+    body,
+    count,
+    indent: count === 0 ? null : spaces,
+    hasRelativeTime: reltime !== null,
+    hasOddIndent: duration !== null && spaces % 2 === 1,
+  };
 }

@@ -11,21 +11,22 @@ import { EventColumnReader } from "./event-columns.ts";
 import { isBareBody, readGraphBody } from "./graph-body.ts";
 import { isInterruptMarker, readGraphColumns } from "./graph-columns.ts";
 import { IdleFolds } from "./idle-folds.ts";
+import { IndentCheck } from "./indent-check.ts";
+import { LastLine } from "./last-line.ts";
 import { isDecoration, readBanner, readLoss, readOverruns, readStackFrame, recordingBegun } from "./notices.ts";
 import { PrinterMemory } from "./printer-memory.ts";
 import { RecordingBreaks } from "./recording-breaks.ts";
 import { readReturnLine } from "./return-tracer.ts";
-import { expandTabs } from "./unwrap.ts";
 
 const LATENCY_TRACERS = /^(?:irqsoff|preempt\w*off|wakeup\w*)$/;
 const ODD_INDENT = "the spaces after the columns were changed on the way, so all depths may be off by one";
-// A blank duration that has shrunk to one space.
-const FLATTENED_OPEN = /[)|] \| \S/;
 
 /** Turns lines of any text format into records, and accounts for the lines that are none. It knows no stacks. */
 export class LineParser {
   /** The indentation of the outermost level in function_graph without any column, or null while that is not expected. */
   bareIndent: number | null = null;
+  /** The number of the last line, once it has turned out to lack its line end. */
+  unterminatedLine: number | null = null;
   private readonly trace: Trace;
   private readonly format: InputFormat;
   private readonly file: string | null;
@@ -39,7 +40,8 @@ export class LineParser {
   private unfinished: Continuation | null = null;
   private lastFormat: TextFormat | null = null;
   private tracer = "";
-  private flattened = false;
+  private readonly indents = new IndentCheck();
+  private readonly lastLine: LastLine;
   private overruns = 0;
 
   /** `file` names the input in messages, where there are several. */
@@ -49,7 +51,8 @@ export class LineParser {
     this.file = file;
     this.sink = sink;
     this.columns = new EventColumnReader(trace);
-    this.bodies = new EventBodyReader(trace.symbols);
+    this.bodies = new EventBodyReader(trace);
+    this.lastLine = new LastLine(trace);
   }
 
   get skippedLines(): number {
@@ -62,7 +65,9 @@ export class LineParser {
 
   /** Whether the next line's meaning depends on that line alone. */
   get isBetweenRecords(): boolean {
-    return this.unfinished === null && !this.flattened;
+    return (
+      this.unfinished === null && !this.indents.isCollapsed && (this.indents.isDone || this.lastFormat === "trace-cmd")
+    );
   }
 
   /** `line` is unwrapped already. */
@@ -123,11 +128,8 @@ export class LineParser {
   private parseGraph(line: string, number: number): boolean {
     const { record } = this;
     record.reset(number);
-    const { body, count, hasRelativeTime, hasOddIndent } = readGraphColumns(
-      this.trace,
-      expandTabs(line).trimEnd(),
-      record,
-    );
+    const columns = readGraphColumns(this.trace, line.trimEnd(), record);
+    const { body, count, hasRelativeTime, hasOddIndent } = columns;
     if (count === 0) {
       if (this.bareIndent === null || !(isBareBody(body) || /^(?:\/\* |=====|<====)/.test(body))) return false;
       record.depth = Math.max(0, record.depth - (this.bareIndent >> 1));
@@ -150,14 +152,11 @@ export class LineParser {
     if (this.isMadeUp(record, hasRelativeTime)) {
       record.durationNs = null;
       this.bodies.readComment(`latency mark in ${labelOf(record.fn)}`, record);
-    } else if (!line.trimStart().includes("  ")) {
-      this.flattened ||= record.kind === "entry" && FLATTENED_OPEN.test(line);
-      if (this.flattened) {
-        record.depth = UNKNOWN_DEPTH;
-        this.trace.diagnostics.count("flattenedLines", number, 1, this.file);
-      }
+    } else if (this.indents.see(line, columns, record)) {
+      record.depth = UNKNOWN_DEPTH;
+      this.trace.diagnostics.count("flattenedLines", number, 1, this.file);
     }
-    if (hasOddIndent && !this.flattened) this.trace.diagnostics.notices.add(ODD_INDENT);
+    if (hasOddIndent && !this.indents.isCollapsed) this.trace.diagnostics.notices.add(ODD_INDENT);
     this.accept(record, "graph");
     return true;
   }
@@ -175,8 +174,14 @@ export class LineParser {
     if (columns === null || (this.format !== "auto" && (this.format === "perf") !== (columns.tool === "perf"))) {
       return false;
     }
+    const knownFunctions = this.trace.symbols.count;
     const format = this.bodies.read(columns, record);
     if (format === null) return false;
+    if (number === this.unterminatedLine && this.lastLine.isCut(text, record, knownFunctions)) {
+      this.skip("cutLastLine", number, 1);
+      return true;
+    }
+    this.lastLine.see(record);
     if (format === "ftrace" && this.breaks.isBefore(record)) this.emit(markerRecord("restart"));
     const stack = format === "stack" || (format === "perf" && record.event !== null) ? record.copy() : null;
     // Most events look the same from the kernel and from trace-cmd.
@@ -212,7 +217,7 @@ export class LineParser {
     }
     const tracer = recordingBegun(text);
     if (tracer !== null) this.beginRecording(tracer);
-    else if (text.startsWith("cpus=")) this.tracer = "trace-cmd";
+    else if (/^cpus=\d+$/.test(text)) this.beginRecording("trace-cmd");
     // The latency tracers end with a stack, whose first line is often left out.
     const isTrailer = LATENCY_TRACERS.test(this.tracer) && readStackFrame(line) !== null;
     if (tracer === null && !isTrailer && !isDecoration(text)) return false;
@@ -242,7 +247,7 @@ export class LineParser {
     return verdict !== "unrelated";
   }
 
-  private beginsRecord(line: string): boolean {
+  beginsRecord(line: string): boolean {
     const scratch = new TraceRecord();
     const { count, body } = readGraphColumns(this.trace, line, scratch);
     if (count > 0 || /^-{40}/.test(body) || readLoss(line.trim(), scratch)) return true;
@@ -266,6 +271,8 @@ export class LineParser {
       this.memory.forget();
       this.emit(markerRecord("gap"));
       this.parseGraph(whole, number);
+    } else if (this.beginsRecord(line) && number === this.unterminatedLine) {
+      skip("cutLastLine", 1);
     } else if (this.beginsRecord(line)) {
       this.unfinished = wrappedLine(line, (joined) => this.parseRecord(joined, joined.trim(), number), skip);
     } else {

@@ -13,7 +13,7 @@ const OVERWRITTEN = /^##### CPU (\d{1,4}) buffer started ####$/;
 // instruction trace error type 1 time 2472089.651285037 cpu -1 pid 1439745 tid 1439745 ip 0x7f59 code 7: Overflow
 const DECODER_ERROR = /^instruction trace error .{0,80}?\bcpu (-1|\d{1,4}) pid -?\d+ tid (-?\d{1,10}) /;
 const DECORATION =
-  /^(?:#|-{3,}$|```|~~~|cpus=\d+$|version = \d+$|CPU \d+ is empty$|(?:sysrq: |SysRq : )Dump ftrace|\(ftrace buffer empty\)$)/;
+  /^(?:#|-{3,}$|```|~~~|cpus=\d+$|TRACE:$|capturing trace\.\.\.|version = \d+$|CPU \d+ is empty$|(?:sysrq: |SysRq : )Dump ftrace|\(ftrace buffer empty\)$)/;
 const NEW_RECORDING = /^(?:# tracer: (\w+)|Dumping ftrace .*buffer:$)/;
 
 export function readBanner(symbols: Symbols, line: string, record: TraceRecord): boolean {

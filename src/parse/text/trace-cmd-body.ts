@@ -3,10 +3,15 @@ import type { Fn, Symbols } from "../../model/symbols.ts";
 import { RegisterValue } from "../../model/value.ts";
 import { functionAt } from "./code-places.ts";
 import { DURATION_COLUMN, depthAfterColumn, microsToNs } from "./columns.ts";
-import { splitFields } from "./event-fields.ts";
+import { printedArguments, splitFields } from "./event-fields.ts";
 import { named, readGraphBody } from "./graph-body.ts";
 
 const DURATION = new RegExp(`^${DURATION_COLUMN}( *)`);
+// vfs_write(count=0x2) <-- ksys_write          with -R, ip=vfs_write parent_ip=ksys_write args=ARRAY[]
+const RAW_ADDRESS = String.raw`(?: \(0x[\da-f]+\))?`;
+const FUNCTION = new RegExp(
+  String.raw`^(?:ip=)?([\w.$]+)(?:\((.*)\))?${RAW_ADDRESS}(?:(?: <-- | parent_ip=)(\S+)${RAW_ADDRESS})?(?: args=.*)?$`,
+);
 /** trace-cmd pads the event's name to 20 columns, so this many spaces follow "function:" at the outermost level. */
 const FUNCTION_PADDING = 13;
 
@@ -33,10 +38,11 @@ export class TraceCmdBodyReader {
 
   /** `text` still has its leading spaces. */
   readFunction(text: string, record: TraceRecord): boolean {
-    const [, name, caller] = /^(?:ip=)?([\w.$]+)(?:\(.*\))?(?:(?: <-- | parent_ip=)(\S+))?$/.exec(text.trim()) ?? [];
+    const [, name, args, caller] = FUNCTION.exec(text.trim()) ?? [];
     if (name === undefined) return false;
     record.kind = "function";
     record.fn = this.symbols.fn(name);
+    record.args = printedArguments(args);
     if (caller !== undefined) {
       record.caller = functionAt(this.symbols, caller);
       return true;

@@ -1,0 +1,71 @@
+import type { Diagnostics } from "../../model/diagnostics.ts";
+import type { Layout } from "../dat/layout.ts";
+import { unescapeC } from "../ring/c-tokens.ts";
+import { Btf } from "./btf.ts";
+import { Kallsyms } from "./kallsyms.ts";
+import { type AddressMover, lastBootMover } from "./last-boot.ts";
+
+/** The tables of a trace.dat that all of its instances share. The large ones are read on first use. */
+export class FileTables {
+  readonly comms = new Map<number, string>();
+  private readonly layout: Layout;
+  private readonly diagnostics: Diagnostics;
+  private symbolTable: Kallsyms | null = null;
+  private stringTable: Map<string, string> | null = null;
+  private types: Btf | null | undefined;
+
+  constructor(layout: Layout, diagnostics: Diagnostics) {
+    this.layout = layout;
+    this.diagnostics = diagnostics;
+    const names = layout.block("command names");
+    for (const [, pid, comm] of names
+      ?.bytes(names.u64())
+      .toString()
+      .matchAll(/^([1-9]\d*) (.+)$/gm) ?? []) {
+      if (comm !== undefined && comm !== "<...>") this.comms.set(Number(pid), comm);
+    }
+  }
+
+  kallsyms(): Kallsyms {
+    if (this.symbolTable === null) {
+      const block = this.layout.block("kallsyms");
+      this.symbolTable = new Kallsyms(block?.bytes(block.u32()) ?? Buffer.alloc(0));
+    }
+    return this.symbolTable;
+  }
+
+  /** The kernel's constant strings, such as the formats of trace_printk, by their address in hex. */
+  strings(): ReadonlyMap<string, string> {
+    if (this.stringTable === null) {
+      const table = this.layout.block("printk table");
+      const lines =
+        table
+          ?.bytes(table.u32())
+          .toString()
+          .matchAll(/^(0x[\da-f]+) : "(.*)"$/gm) ?? [];
+      this.stringTable = new Map([...lines].map(([, address = "", text = ""]) => [address, unescapeC(text)]));
+    }
+    return this.stringTable;
+  }
+
+  btf(): Btf | null {
+    if (this.types !== undefined) return this.types;
+    const bytes = this.layout.wholeSection("BTF");
+    this.types = null;
+    try {
+      this.types = bytes && new Btf(bytes);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      this.diagnostics.notices.add("the file's BTF is damaged, so arguments are shown as registers");
+    }
+    return this.types;
+  }
+
+  /** Null for an instance that was recorded in the boot that these tables are of. */
+  moverFor(instance: string): AddressMover | null {
+    const bootInfo = this.layout.lastBoots.get(instance);
+    if (bootInfo === undefined) return null;
+    const text = this.kallsyms().addressOf("_text") ?? this.kallsyms().addressOf("_stext");
+    return lastBootMover(bootInfo, this.layout.wholeSection("modules")?.toString() ?? "", text);
+  }
+}

@@ -1,0 +1,98 @@
+import { stripVTControlCharacters } from "node:util";
+
+const CLOCK = String.raw`\d\d:\d\d:\d\d(?:[.,]\d+)?`;
+
+/** What a mail or a log puts before each line, in the order in which they nest. */
+const PREFIX = new RegExp(
+  `^${[
+    // > > quoted
+    "(?: {0,3}>(?: ?>)* ?)?",
+    // Dec 25 10:00:00 host kernel:          2026-12-25T10:00:00+0000 host kernel:          [ 12.3] host run.sh[812]:
+    String.raw`(?:(?:[^|]{0,20}?${CLOCK}[^|]{0,16}?| {0,8}\[ *\d+\.\d+\]|\d+\.\d+)(?: \S{1,64})? (?:kernel|unknown|[\w@.-]+\[\d+\]): ?|\w{3} [ \d]\d ${CLOCK} \S{1,64} [\w@.-]+: ?)?`,
+    // dmesg -r, dmesg -x, /dev/kmsg
+    String.raw`(?: {0,8}<\d{1,3}> ?(?=\[)|kern {0,2}:\w+ {0,3}: |\d+,\d+,\d+,[-c+][^;]{0,40};)?`,
+    // [   12.345678], dmesg -T, dmesg -H, a terminal program's own stamp; then the printk caller, [  T123]
+    String.raw`(?:[ \t]{0,8}\[(?: *\+?\d+\.\d+(?: < *\d+\.\d+>)?|[\w -]{0,12}${CLOCK}(?: \d{4})?|\w{3} ?\d+ \d\d:\d\d)\](?: ?\[ *[TC]\d+\])? ?){0,2}`,
+    // dmesg --time-format iso
+    String.raw`(?:\d{4}-\d\d-\d\dT${CLOCK}\S{0,6} )?`,
+  ].join("")}`,
+);
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes and the NULs of a serial line are the point
+const UNUSUAL = /[\x00\x1b\u00a0\u200b\u202f\ufeff]/;
+
+// A patch's +, and then a comment's * or //. Without a CPU column, a duration's mark starts a line too: "+ 12.480 us".
+const SOURCE_PREFIX = /^(?:\+(?! \d+(?:\.\d+)? us\b))?(?:[ \t]{0,8}(?:\*(?! \d+(?:\.\d+)? us\b)|\/\/)(?=[ \t]|$))?/;
+// A header starts with # as well, so here the rest must be a record beyond doubt.
+const SHELL_COMMENT = /^#(?=[ \t]+(?:\d+\) .*\||[\d.]+ \| +\d+\) |\S.*-\d+ +\[\d+\] .*\d\.\d{6}: ))/;
+
+const ENTITY = /&(?:(lt|gt|amp|quot|apos|nbsp)|#(\d{2,3})|#x([\da-f]{2}));/gi;
+const ENTITIES: Readonly<Record<string, string>> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'", nbsp: " " };
+const TAGS = /^(?:<(?:pre|code)\b[^<>]{0,200}>)+|(?:<br ?\/?>|<\/(?:pre|code)>)+$/gi;
+
+/** From here on a line is what a traced program wrote, and nothing in it is a paste's doing. */
+const MESSAGE = /tracing_mark_write: |\|\s+\/\* /;
+// gate_wait();   anything at all
+const NOTE_AFTER_CALL =
+  /^([^{};]*\|\s+(?:\}|[^|{};]*\)(?: \/\* [^*]* \*\/)?(?: \{|;))(?: +\/\* [^*]* \*\/| \((?:\d+|ret=\S+)\))*)\s+(?!\/\*|\(ret=|\(\d+\))[^|\s][^|]*$/;
+// ret=0   <---- here. trace-cmd's own "f <-- caller" has one space, and the kernel's <========== stands alone.
+const ARROW_NOTE = /(?<=\S)(?:\s{2,}(?:<-{1,2}\s|<=\s|<<|\/\/\s)|\s+(?:<-{3}|<==(?!=*\s*\|?$)|←)).*$/;
+const MAX_NOTED_LENGTH = 1000;
+
+// perf's own tabs: before a frame of a stack, and before the indented name of a branch.
+const PERF_TAB = /^\t *[\da-f]+ \S.* \(.*\)$|^\t *[\da-f]{8,16} \S|: +(?:[a-z ]+ )?\([^()]*\) *\t/;
+const ZEROED = "\0".repeat(64);
+
+/** Takes off what a line picks up on its way through a log, a terminal, a mail, a patch or a web page. */
+export class PasteCleaner {
+  private readonly onZeros: () => void;
+  private isHtml = false;
+
+  /** `onZeros` is called for a stretch of NULs, which is what a crash leaves of a file's last blocks. */
+  constructor(onZeros: () => void) {
+    this.onZeros = onZeros;
+  }
+
+  clean(raw: string): string {
+    let line = raw;
+    if (UNUSUAL.test(line)) {
+      if (line.includes(ZEROED)) this.onZeros();
+      line = stripVTControlCharacters(line)
+        .replace(/[\0\u200b\ufeff]/g, "")
+        .replace(/[\u00a0\u202f]/g, " ");
+    }
+    if (line.startsWith("<") || line.endsWith(">")) line = line.replace(TAGS, "");
+    if (line.includes("&")) line = this.withoutEntities(line);
+    line = line.replace(PREFIX, "").replace(SOURCE_PREFIX, "").replace(SHELL_COMMENT, "");
+    const messageAt = line.search(MESSAGE);
+    if (messageAt < 0) return withoutNote(expandTabs(line));
+    const end = line.indexOf(line[messageAt] === "|" ? "/*" : ":", messageAt);
+    return expandTabs(line.slice(0, end)) + line.slice(end);
+  }
+
+  private withoutEntities(line: string): string {
+    const [first, messageAt] = [line.search(ENTITY), line.search(MESSAGE)];
+    this.isHtml ||= first >= 0 && (messageAt < 0 || first < messageAt) && !line.slice(0, first).includes('"');
+    if (!this.isHtml) return line;
+    return line.replace(ENTITY, (_, name?: string, decimal?: string, hex?: string) => {
+      const code = decimal === undefined ? Number.parseInt(hex ?? "", 16) : Number(decimal);
+      return ENTITIES[name?.toLowerCase() ?? ""] ?? (code < 0x20 || code === 0xa0 ? " " : String.fromCharCode(code));
+    });
+  }
+}
+
+function withoutNote(line: string): string {
+  if (line.length > MAX_NOTED_LENGTH || (line.startsWith("#") && !/ us +\|/.test(line))) return line;
+  if (line.includes("|")) return NOTE_AFTER_CALL.exec(line)?.[1] ?? line;
+  const note = ARROW_NOTE.exec(line);
+  // The quotes are those of a string that a system call was given.
+  return note === null || line.lastIndexOf('"') > note.index || !/\d: /.test(line.slice(0, note.index))
+    ? line
+    : line.slice(0, note.index);
+}
+
+/** Undoes an editor's turning of spaces into tabs. */
+function expandTabs(line: string): string {
+  if (!line.includes("\t") || PERF_TAB.test(line)) return line;
+  return line.split("\t").reduce((left, right) => left + " ".repeat(8 - (left.length % 8)) + right);
+}

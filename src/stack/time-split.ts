@@ -1,0 +1,99 @@
+import { addKnown, type WritableCall } from "../model/call.ts";
+import type { Absence } from "../model/record.ts";
+import type { RecordKinds } from "./kind-lookahead.ts";
+
+/** A call that takes this long by itself may have slept, if the trace would not show that. */
+const SUSPECT_SELF_NS = 1_000_000;
+
+/** What is known about an open call's own stays off the CPU. Few calls have any. */
+interface Stays {
+  /** It has called finish_task_switch, so the scheduler ran in its self time. */
+  hasResumed: boolean;
+  /** Another task had its CPU meanwhile. */
+  wasSwitchedOut: boolean;
+  /** The sum of the stays before `latest`, by the times of their switches. */
+  earlierNs: number | null;
+  latest: Absence | null;
+}
+
+/** Splits each call's duration into running, off the CPU and interrupts, as far as the trace can tell. */
+export class TimeSplit {
+  private readonly kinds: RecordKinds;
+  private readonly stays = new Map<WritableCall, Stays>();
+  private seesScheduler = false;
+  private hasNames = false;
+  private deepest = 0;
+
+  constructor(kinds: RecordKinds) {
+    this.kinds = kinds;
+  }
+
+  /** `call` has been linked to the one around it. */
+  enter(call: WritableCall, outer: WritableCall | null): void {
+    const { fn, depth } = call;
+    if (depth > this.deepest) this.deepest = depth;
+    if (fn === null) return;
+    if (fn.address === null) this.hasNames = true;
+    if (fn.role === "scheduler" || fn.role === "resumed") this.seesScheduler = true;
+    if (fn.role === "resumed" && outer !== null) this.staysOf(outer).hasResumed = true;
+  }
+
+  /** The task has left its CPU while `innermost` was open. */
+  switchOut(innermost: WritableCall, absence: Absence | null): void {
+    let call = innermost;
+    // The event is written inside __traceiter_sched_switch, which returns before the switch.
+    while (call.outer !== null && call.fn?.baseName.endsWith("sched_switch")) call = call.outer;
+    const stays = this.staysOf(call);
+    stays.wasSwitchedOut = true;
+    if (absence === null) return;
+    if (stays.latest !== null) stays.earlierNs = addKnown(stays.earlierNs, stays.latest.ns);
+    stays.latest = absence;
+  }
+
+  /** Until now, the call's parts are the sums of those of its children. */
+  leave(call: WritableCall, outer: WritableCall | null): void {
+    const { durationNs, selfNs } = call;
+    const stays = this.stays.size === 0 ? undefined : this.stays.get(call);
+    if (stays !== undefined) this.stays.delete(call);
+    call.sleptNs = selfNs === null ? null : this.sleptIn(call, selfNs, stays);
+    if (durationNs === null) {
+      call.offCpuNs = call.irqNs = null;
+    } else if (call.inIrq) {
+      // On a real-time kernel, a softirq can sleep.
+      call.offCpuNs = Math.min(durationNs, (call.offCpuNs ?? 0) + (call.sleptNs ?? 0));
+      call.irqNs = durationNs - call.offCpuNs;
+    } else {
+      const offCpuNs = addKnown(call.offCpuNs, call.sleptNs);
+      call.offCpuNs = offCpuNs === null ? null : Math.min(durationNs, offCpuNs);
+      const hasIrqs = selfNs !== null && call.irqNs !== null && call.fn !== null && this.hasNames;
+      call.irqNs = hasIrqs ? Math.min(call.irqNs ?? 0, durationNs - (call.offCpuNs ?? 0)) : null;
+    }
+    if (outer === null) return;
+    outer.offCpuNs = addKnown(outer.offCpuNs, call.offCpuNs);
+    outer.irqNs = addKnown(outer.irqNs, call.irqNs);
+  }
+
+  private sleptIn(call: WritableCall, selfNs: number, stays: Stays | undefined): number | null {
+    const role = call.fn === null ? "plain" : call.fn.role;
+    if (role === "scheduler" || (role === "sleeper" && call.childNs === 0) || stays?.hasResumed) return selfNs;
+    if (stays?.latest) {
+      const ns = addKnown(stays.earlierNs, stays.latest.ns);
+      // With the sleep-time option off, the kernel has taken the stay out of the duration already.
+      return ns === null ? null : ns > 2 * selfNs ? 0 : Math.min(ns, selfNs);
+    }
+    // In a trace of returns alone, the switch comes before the child that it was in.
+    if (stays?.wasSwitchedOut && call.offCpuNs === 0) return null;
+    if (call.inIrq || this.kinds.hasSwitches) return 0;
+    // Probes and events see no scheduler, and without names it cannot be told from the rest.
+    if (!this.kinds.hasGraph || call.fn === null || !this.hasNames) return null;
+    // A filter or max_graph_depth can hide the scheduler. Interrupts inside a call show that it did run.
+    const mayHideSleep = !(this.seesScheduler && call.depth < this.deepest) && call.irqNs === 0;
+    return selfNs >= SUSPECT_SELF_NS && mayHideSleep ? null : 0;
+  }
+
+  private staysOf(call: WritableCall): Stays {
+    const stays = this.stays.get(call) ?? { hasResumed: false, wasSwitchedOut: false, earlierNs: 0, latest: null };
+    this.stays.set(call, stays);
+    return stays;
+  }
+}
