@@ -1,10 +1,11 @@
-// npm run fuzz -- [CASES [SEED]]: mutates the samples, written trace.dat files and event filters.
+// npm run fuzz -- [CASES [SEED]]: mutates the samples, written trace.dat files, their print formats and BTF, and event filters.
 // Case N depends only on SEED + N, so `npm run fuzz -- 1 THAT_SUM` repeats a finding.
 import { readdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { graphRecords, writeDat } from "../test/support/dat-writer.ts";
+import { BTF, datWithArguments, datWithEvent, PRINT_FORMATS } from "../test/support/described-dat.ts";
 import { dice, mutate, readSample, tryFilter, tryTrace, VIEWS } from "../test/support/mutate.ts";
 import { machines } from "../test/support/random-trace.ts";
 
@@ -69,6 +70,7 @@ const dats = fc.sample(machines, { seed: 1, numRuns: 12 }).map(({ records }, ind
     longSize: index < 6 ? 8 : 4,
   }),
 );
+dats.push(datWithArguments(), ...PRINT_FORMATS.map(([format]) => datWithEvent(format)));
 const realDat = readSample("thresh.dat");
 const filter = Buffer.from('s:a/pid != 0 && (comm ~ "W[a-e]b *" || !(prio & 0x8))/key=pid/,b');
 
@@ -79,7 +81,11 @@ for (let seed = firstSeed; seed < firstSeed + cases; seed++) {
   const kind = roll(100);
   const isDat = kind >= 10 && kind < 40;
   const original = kind < 10 ? filter : kind === 10 ? realDat : pick(isDat ? dats : texts);
-  const input = mutate(original, pick(texts), roll, isDat);
+  let input = mutate(original, pick(texts), roll, isDat);
+  // A change anywhere in a whole file would seldom hit these two.
+  const formatOf = () => Buffer.from(pick(PRINT_FORMATS)[0]);
+  if (kind >= 40 && kind < 55) input = datWithEvent(mutate(formatOf(), formatOf(), roll, roll(2) === 0).toString());
+  else if (kind >= 55 && kind < 65) input = datWithArguments(mutate(BTF, BTF, roll, true));
   const startMs = performance.now();
   try {
     if (original === filter) tryFilter(input.toString());

@@ -42,18 +42,26 @@ export class Distribution {
     }
   }
 
+  /** By nearest rank: for each, the least value that this percentage of the values does not exceed. It must not be empty. */
+  percentiles<Percents extends number[]>(...percents: Percents): { [Index in keyof Percents]: number } {
+    const sorted = Float64Array.from(this.exact).sort();
+    const values = percents.map((percent) => {
+      const rank = Math.ceil((percent * this.count) / 100);
+      return sorted[rank - 1] ?? Math.min(this.maxNs, Math.max(this.minNs, valueAt(this.octaves ?? [], rank)));
+    });
+    return values as { [Index in keyof Percents]: number };
+  }
+
+  get median(): number {
+    return this.percentiles(50)[0];
+  }
+
   summary(): Statistics {
     const { count, totalNs, minNs, maxNs } = this;
     if (count === 0) {
       return { count, totalNs: null, minNs: null, meanNs: null, p50Ns: null, p95Ns: null, p99Ns: null, maxNs: null };
     }
-    const sorted = Float64Array.from(this.exact).sort();
-    // By nearest rank: the least value that this percentage of the values does not exceed.
-    const percentile = (percent: number): number => {
-      const rank = Math.ceil((percent * count) / 100);
-      return sorted[rank - 1] ?? Math.min(maxNs, Math.max(minNs, valueAt(this.octaves ?? [], rank)));
-    };
-    const [p50Ns, p95Ns, p99Ns] = [percentile(50), percentile(95), percentile(99)];
+    const [p50Ns, p95Ns, p99Ns] = this.percentiles(50, 95, 99);
     return { count, totalNs, minNs, meanNs: Math.round(totalNs / count), p50Ns, p95Ns, p99Ns, maxNs };
   }
 }

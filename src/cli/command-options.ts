@@ -1,4 +1,5 @@
 import { parseDuration, UNITS } from "../base/duration.ts";
+import { UsageError } from "../base/errors.ts";
 import { choice, commaList, flag, inGroup, integer, oneOf, repeated, text, value } from "./option-kinds.ts";
 import { CALL_OPTIONS, INPUT_OPTIONS, NEST_OPTION, TABLE_OPTIONS } from "./options.ts";
 
@@ -37,7 +38,17 @@ export const TREE_OPTIONS = {
   ...STACKS_OPTIONS,
 };
 
+function percentage(word: string): number {
+  if (!/^\d+(?:\.\d+)?%$/.test(word)) throw new UsageError(`"${word}" is not a percentage, such as 20%`);
+  return Number.parseFloat(word) / 100;
+}
+
 export const DIFF_OPTIONS = {
+  ...inGroup("Runs:", {
+    base: repeated("A run from before the change; repeatable", (word) => [text(word)]),
+    new: repeated("A run from after the change; repeatable", (word) => [text(word)]),
+    "fail-over": value("Exit with status 3 if a median duration rose by more than this, such as 20%", percentage),
+  }),
   ...inGroup("Table:", { top: value("Rows for each kind of change (default 5 in text)", integer(1)) }),
   ...STACKS_OPTIONS,
 };

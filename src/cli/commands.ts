@@ -21,6 +21,8 @@ export interface Command<Table extends OptionTable = OptionTable> {
   readonly presets?: readonly string[];
   /** Its output is for programs, so it never goes through the pager. */
   readonly isForPrograms?: true;
+  /** The inputs that flags name. */
+  filesOf?(values: Values<Table>): readonly string[];
   /** Commands are loaded when they are used, which keeps the start quick. */
   load(): Promise<{ execute(run: Run, values: Values<Table>, preset: string | null): Promise<void> }>;
 }
@@ -71,7 +73,11 @@ export const COMMANDS = {
     operands: "A B",
     summary: "What got slower or faster, appeared or vanished",
     options: DIFF_OPTIONS,
-    examples: [["fgraph diff -F '*_fsync' old.dat new.dat", "One call on two kernels"]],
+    examples: [
+      ["fgraph diff -F '*_fsync' old.dat new.dat", "One call on two kernels"],
+      ["fgraph diff --base a1 --base a2 --new b1 --new b2 --fail-over 20%", "Fail a build that got slower"],
+    ],
+    filesOf: (values) => [...(values.base ?? []), ...(values.new ?? [])],
     load: () => import("./commands/diff.ts"),
   }),
   html: command({

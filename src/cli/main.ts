@@ -23,7 +23,7 @@ Stop with Ctrl-C, then: echo nop > current_tracer
 For all commands and options: fgraph --help
 `;
 
-const STATUS = { ok: 0, failed: 1, usage: 2, interrupted: 130 } as const;
+const STATUS = { ok: 0, failed: 1, usage: 2, regression: 3, interrupted: 130 } as const;
 
 let run: Run | null = null;
 
@@ -34,7 +34,7 @@ async function main(): Promise<number> {
   const values = readOptions(command.options, flags, process.env);
   const common = readOptions(INPUT_OPTIONS, flags, process.env);
   const preset = command.presets?.find((name) => name === operands[0]) ?? null;
-  const files = operands.slice(preset === null ? 0 : 1);
+  const files = [...(command.filesOf?.(values) ?? []), ...operands.slice(preset === null ? 0 : 1)];
   if (files.filter((file) => file === STDIN).length > 1) throw new UsageError("standard input can be read only once");
   if (files.length === 0 && isatty(0)) {
     process.stderr.write(USAGE);
@@ -52,7 +52,8 @@ async function main(): Promise<number> {
   await run.destination.close(run.isComplete);
   run.report();
   if (run.wasCutShort) return STATUS.interrupted;
-  return run.failsStrict ? STATUS.failed : STATUS.ok;
+  if (run.failsStrict) return STATUS.failed;
+  return run.hasRegression ? STATUS.regression : STATUS.ok;
 }
 
 function explain(error: unknown): number {

@@ -59,6 +59,7 @@ export class Run {
   private hasStuckRead = false;
   /** The output itself says what was not clean. */
   isQuiet = false;
+  hasRegression = false;
   private readonly options: Values<typeof INPUT_OPTIONS>;
   private isWriting = false;
   private breakAtMs = 0;

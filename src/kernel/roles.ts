@@ -52,3 +52,7 @@ export type IrqBracket = "enter" | "exit";
 export function irqBracketOf(baseName: string): IrqBracket | null {
   return (/^irq_(enter|exit)(?:_rcu)?$/.exec(baseName)?.[1] as IrqBracket | undefined) ?? null;
 }
+
+/** A task that leaves its CPU in one of these was preempted, and was waiting for nothing but the CPU. */
+export const isPreemptionPoint = (baseName: string): boolean =>
+  /^(?:preempt_schedule\w*|_{1,2}cond_resched\w*|dynamic_(?:cond|might)_resched)$/.test(baseName);

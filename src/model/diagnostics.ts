@@ -103,7 +103,7 @@ const ANOMALIES = {
   changedCpu: {
     one: "call split by a change of CPU",
     many: "calls split by changes of CPU",
-    advice: "nothing was lost, but no line says which task went where; record with funcgraph-proc",
+    advice: "a task seems to have moved, and no line says which one; record with funcgraph-proc",
     damage: false,
   },
   orphanReturns: {

@@ -1,5 +1,5 @@
 import { globMatcher } from "../base/glob.ts";
-import { type IrqBracket, irqBracketOf, type Role, roleOf } from "../kernel/roles.ts";
+import { type IrqBracket, irqBracketOf, isPreemptionPoint, type Role, roleOf } from "../kernel/roles.ts";
 
 /** Copies a substring. V8 would otherwise keep the whole input chunk that it was cut from. */
 export const detach = (slice: string): string => ` ${slice}`.slice(1);
@@ -15,6 +15,7 @@ export class Fn {
   readonly baseName: string;
   readonly role: Role;
   readonly irqBracket: IrqBracket | null;
+  readonly isPreemptionPoint: boolean;
   /** For a place that the trace has no name for, and so calls `0xffffffffc0a01000`. */
   readonly address: bigint | null;
 
@@ -27,6 +28,7 @@ export class Fn {
     this.baseName = /^\.?((?:[^.:]|::)+)/.exec(this.name)?.[1] ?? this.name;
     this.role = roleOf(this.baseName);
     this.irqBracket = irqBracketOf(this.baseName);
+    this.isPreemptionPoint = isPreemptionPoint(this.baseName);
     this.address = /^0x[\da-f]{1,16}$/.test(label) ? BigInt(label) : null;
   }
 }

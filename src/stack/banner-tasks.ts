@@ -80,8 +80,11 @@ export class BannerTasks implements RecordSink {
   }
 
   finish(): void {
-    this.release();
-    this.next.finish();
+    try {
+      this.release();
+    } finally {
+      this.next.finish();
+    }
   }
 
   private stateOf(cpu: number | null): CpuState {

@@ -92,8 +92,11 @@ export class KindLookahead implements RecordSink {
   }
 
   finish(): void {
-    this.release();
-    this.next.finish();
+    try {
+      this.release();
+    } finally {
+      this.next.finish();
+    }
   }
 
   private release(): void {

@@ -4,6 +4,8 @@ import type { RecordKinds } from "./kind-lookahead.ts";
 
 /** A call that takes this long by itself may have slept, if the trace would not show that. */
 const SUSPECT_SELF_NS = 1_000_000;
+/** A trace that goes deeper than this is taken to have no max_graph_depth. */
+const MAX_USUAL_LIMIT = 10;
 
 /** What is known about an open call's own stays off the CPU. Few calls have any. */
 interface Stays {
@@ -34,7 +36,8 @@ export class TimeSplit {
     if (depth > this.deepest) this.deepest = depth;
     if (fn === null) return;
     if (fn.address === null) this.hasNames = true;
-    if (fn.role === "scheduler" || fn.role === "resumed") this.seesScheduler = true;
+    // A filter on functions would have left out locks and interrupts too.
+    if (fn.role !== "plain" && fn.role !== "sleeper") this.seesScheduler = true;
     if (fn.role === "resumed" && outer !== null) this.staysOf(outer).hasResumed = true;
   }
 
@@ -87,7 +90,8 @@ export class TimeSplit {
     // Probes and events see no scheduler, and without names it cannot be told from the rest.
     if (!this.kinds.hasGraph || call.fn === null || !this.hasNames) return null;
     // A filter or max_graph_depth can hide the scheduler. Interrupts inside a call show that it did run.
-    const mayHideSleep = !(this.seesScheduler && call.depth < this.deepest) && call.irqNs === 0;
+    const isAtLimit = call.depth === this.deepest && this.deepest < MAX_USUAL_LIMIT;
+    const mayHideSleep = (!this.seesScheduler || isAtLimit) && call.irqNs === 0;
     return selfNs >= SUSPECT_SELF_NS && mayHideSleep ? null : 0;
   }
 

@@ -47,6 +47,8 @@ export function writeDat(
     clock = "local",
     options = [],
     formats = {},
+    printFormats = {},
+    btf = null,
   } = {},
 ) {
   const FORMATS = { ...BASIC_FORMATS, ...formats };
@@ -135,11 +137,15 @@ export function writeDat(
     ["int", "common_pid", 4],
   ];
   const format = (name) =>
-    sized(8, `name: ${name}\nID: ${idOf(name)}\nformat:\n${describe([...common, ...FORMATS[name]])}\nprint fmt: ""\n`);
+    sized(
+      8,
+      `name: ${name}\nID: ${idOf(name)}\nformat:\n${describe([...common, ...FORMATS[name]])}\nprint fmt: ${printFormats[name] ?? '""'}\n`,
+    );
   const table = [...symbols]
     .reverse()
     .map(([name, at]) => `${at.toString(16).padStart(longSize * 2, "0")} T ${name.replace(" ", "\t")}\n`);
   const comms = new Map(buffers.flat().map(({ pid, comm }) => [pid, `${pid} ${comm}\n`]));
+  const events = Object.keys(FORMATS).slice(4);
   const blocks = [
     join(
       "header_page\0",
@@ -154,7 +160,7 @@ export function writeDat(
       sized(8, ""),
     ),
     join(int(4, 4), ["funcgraph_entry", "funcgraph_exit", "bprint", "kernel_stack"].map(format)),
-    join(int(4, 1), "test\0", int(4, 1), format("demo")),
+    join(int(4, 1), "test\0", int(4, events.length), events.map(format)),
     join(sized(4, table.join(""))),
     join(sized(4, '0x1234 : "n=%d at %ps of %-4s|%#llx\\n"\n')),
     join(sized(8, [...comms.values()].join(""))),
@@ -196,6 +202,7 @@ export function writeDat(
   const blockOptions = blocks.map((block, index) =>
     option(16 + index, int(8, section(16 + index, isPacked, isPacked ? pack(block) : block))),
   );
+  if (btf !== null) blockOptions.push(option(23, int(8, section(23, false, btf))));
   const first = section(0, false, [blockOptions, extraOptions, option(99, "unknown"), option(0, int(8, 0))]);
   const nextLink = file.length - 8;
   const bufferOptions = pages.map((cpus, index) => {
@@ -229,3 +236,28 @@ export const graphRecords = (records) =>
     name: isExit ? "funcgraph_exit" : "funcgraph_entry",
     fields: { func: call.label, depth: call.depth, calltime: call.startNs, rettime: timeNs },
   }));
+
+/** Little-endian BTF. Each function is `[name, returned type, { parameter: type }]`, of the types named in here. */
+export function writeBtf(functions) {
+  let strings = "\0";
+  const name = (text) => {
+    strings += `${text}\0`;
+    return strings.length - text.length - 1;
+  };
+  const ids = { void: 0, int: 1, pointer: 2, state: 3, size_t: 5 };
+  const words = [
+    [name("int"), 1 << 24, 4, (1 << 24) | 32],
+    [0, 2 << 24, 0],
+    [name("state"), (6 << 24) | 2, 4, name("IDLE"), 0, name("BUSY"), 1],
+    [name("unsigned long"), 1 << 24, 8, 64],
+    [name("size_t"), 8 << 24, 4],
+  ];
+  for (const [fn, returned, parameters] of functions) {
+    const members = Object.entries(parameters).map(([parameter, type]) => [name(parameter), ids[type]]);
+    words.push([0, (13 << 24) | members.length, ids[returned], ...members.flat()]);
+    words.push([name(fn), 12 << 24, words.length]);
+  }
+  const types = words.flat();
+  const header = [0x1eb9f, 24, 0, 4 * types.length, 4 * types.length, strings.length];
+  return Buffer.concat([Buffer.from(Uint32Array.from([...header, ...types]).buffer), Buffer.from(strings)]);
+}

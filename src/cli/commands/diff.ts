@@ -1,80 +1,54 @@
-import { CHANGES, type Change, compare, type DiffRow, Profile } from "../../analysis/profile/diff.ts";
-import { formatDuration, plural, type Unit } from "../../base/duration.ts";
-import { UsageError } from "../../base/errors.ts";
+import { CHANGES, compare } from "../../analysis/diff/compare.ts";
+import { Side } from "../../analysis/diff/side.ts";
+import { verdictsOn } from "../../analysis/diff/verdicts.ts";
+import { TraceError, UsageError } from "../../base/errors.ts";
 import { Trace } from "../../model/trace.ts";
-import { printable } from "../../output/printable.ts";
-import {
-  countColumn,
-  csvTable,
-  jsonTable,
-  type TableColumn,
-  textColumn,
-  textTable,
-  timeColumn,
-} from "../../output/table/table.ts";
+import { DIFF_KEYS, diffText, sideText, verdictText } from "../../output/table/diff-table.ts";
+import { csvTable, jsonTable } from "../../output/table/table.ts";
 import { callPipeline } from "../../run/call-pipeline.ts";
 import type { DIFF_OPTIONS } from "../command-options.ts";
 import { callOptions, tableFormat } from "../options.ts";
-import type { Action } from "../run.ts";
+import { type Action, warn } from "../run.ts";
 
 const DEFAULT_TOP = 5;
-const KEYS = ["change", "name", "caller", "countA", "countB", "timeANs", "timeBNs", "deltaNs"] as const;
-
-function columnsFor(change: Change): TableColumn<DiffRow>[] {
-  const name = textColumn<DiffRow>("function", (row) =>
-    row.caller === null ? row.name : `${row.name}, in ${row.caller}`,
-  );
-  const effect: TableColumn<DiffRow> = {
-    header: "effect",
-    cell: ({ deltaNs }, unit) => `${deltaNs > 0 ? "+" : ""}${formatDuration(deltaNs, unit)}`,
-  };
-  if (change === "appeared" || change === "vanished")
-    return [effect, countColumn<DiffRow>("calls", change === "appeared" ? "countB" : "countA"), name];
-  const [countA, countB] = [countColumn<DiffRow>("calls A", "countA"), countColumn<DiffRow>("calls B", "countB")];
-  return [
-    effect,
-    timeColumn<DiffRow>("self A", "timeANs"),
-    timeColumn<DiffRow>("self B", "timeBNs"),
-    countA,
-    countB,
-    name,
-  ];
-}
-
-function* text(
-  files: readonly string[],
-  sides: readonly Profile[],
-  rows: readonly DiffRow[],
-  top: number,
-  unit: Unit,
-): Generator<string> {
-  for (const [index, { totalNs, outermostCalls }] of sides.entries()) {
-    const time = totalNs > 0 ? `, ${formatDuration(totalNs, unit)}` : "";
-    yield `${"AB"[index]}: ${printable(files[index] ?? "")}: ${plural(outermostCalls, "outermost call")}${time}\n`;
-  }
-  if (rows.length === 0) yield "\nno differences\n";
-  for (const change of CHANGES) {
-    const ofKind = rows.filter((row) => row.change === change);
-    if (ofKind.length === 0) continue;
-    if (change === "wrapper") {
-      yield `\n${plural(ofKind.length, "wrapper")} came or went around the same calls; --json lists them\n`;
-      continue;
-    }
-    yield `\n${change}${ofKind.length > top ? ` (${top} of ${ofKind.length})` : ""}:\n`;
-    for (const line of textTable(columnsFor(change), ofKind.slice(0, top), unit)) yield `  ${line}`;
-  }
-}
 
 export const execute: Action<typeof DIFF_OPTIONS> = async (run, values) => {
   const format = tableFormat(values);
-  if (run.files.length !== 2) throw new UsageError("diff needs two traces: fgraph diff A B");
-  const sides = [new Profile(), new Profile()] as const;
-  for (const [index, file] of run.files.entries()) {
-    const trace = new Trace();
-    await run.read(trace, callPipeline(trace, callOptions(values), sides[index] as Profile), { files: [file] });
+  const { unit = "auto", top, "fail-over": limit } = values;
+  const { base = run.files.slice(0, 1), new: changed = run.files.slice(1, 2) } = values;
+  const isNamed = values.base !== undefined;
+  if (isNamed !== (values.new !== undefined) || run.files.length !== (isNamed ? base.length + changed.length : 2)) {
+    throw new UsageError("diff needs two traces, as in fgraph diff A B, or --base and --new for each run");
   }
-  const all = compare(...sides);
-  const rows = CHANGES.flatMap((change) => all.filter((row) => row.change === change).slice(0, values.top));
-  if (format === "text") await run.write(text(run.files, sides, all, values.top ?? DEFAULT_TOP, values.unit ?? "auto"));
-  else await run.write(format === "json" ? jsonTable(rows) : csvTable(KEYS, rows));
+  const read = async (files: readonly string[]): Promise<Side> => {
+    const side = new Side();
+    for (const file of files) {
+      const trace = new Trace();
+      await run.read(trace, callPipeline(trace, callOptions(values), side), { files: [file] });
+    }
+    return side;
+  };
+  const [a, b] = [await read(base), await read(changed)];
+  const all = compare(a, b);
+  const rows = CHANGES.flatMap((change) => all.filter((row) => row.change === change).slice(0, top));
+  const verdicts = limit === undefined ? null : verdictsOn(a, b, limit);
+  if (verdicts?.length === 0)
+    throw new TraceError("--fail-over has nothing to judge: no outermost function has a duration on both sides");
+  run.hasRegression = verdicts?.some(({ regressed }) => regressed) ?? false;
+  const shown = (verdicts ?? []).filter(
+    ({ regressed }, index) => regressed || (!run.hasRegression && index < (top ?? DEFAULT_TOP)),
+  );
+  if (format === "text") {
+    const sides = [sideText("A", base, a, unit), sideText("B", changed, b, unit)];
+    await run.write([
+      ...sides,
+      ...shown.map((verdict) => `${verdictText(verdict, unit)}\n`),
+      ...diffText(all, top ?? DEFAULT_TOP, unit),
+    ]);
+    return;
+  }
+  await run.write(
+    format === "json" ? jsonTable(rows, verdicts === null ? {} : { verdicts }) : csvTable(DIFF_KEYS, rows),
+  );
+  if (run.hasRegression) for (const verdict of shown) warn(verdictText(verdict, unit));
 };

@@ -36,7 +36,7 @@ export function exitComments(call: Call, { unit, breakdownNs }: StyleOptions): C
   const parts: CommentPart[] = [];
   if (exit === "open") parts.push({ text: "never returned" });
   else if (exit === "lost") parts.push({ text: "return lost" });
-  else if (exit === "elsewhere") parts.push({ text: "changed CPU" });
+  else if (exit === "elsewhere") parts.push({ text: "changed CPU?" });
   if (breakdownNs !== null && durationNs !== null && durationNs >= breakdownNs && !call.inIrq)
     parts.push(breakdown(call, unit));
   if (omitted !== null) {

@@ -1,0 +1,129 @@
+import { Distribution } from "../../base/distribution.ts";
+import { PartialSum } from "../../base/partial-sum.ts";
+import { addKnown, type Call } from "../../model/call.ts";
+import { CallConsumer } from "../../model/call-sink.ts";
+import type { Fn } from "../../model/symbols.ts";
+import { PerTask } from "../../model/task.ts";
+
+/** The name without what compilers, allocation profiling and fashions in underscores add to it between kernels. */
+function stableName({ name }: Fn): string {
+  return name
+    .replace(/^\.?_*(?=.)/, "")
+    .replace(/\..*/, "")
+    .replace(/_noprof$/, "");
+}
+
+/** Values over all the runs of one side, and for each run. */
+export class Samples {
+  readonly all = new Distribution();
+  private readonly byRun = new Map<number, Distribution>();
+
+  add(run: number, ns: number): void {
+    const ofRun = this.byRun.get(run) ?? new Distribution();
+    this.byRun.set(run, ofRun);
+    ofRun.add(ns);
+    this.all.add(ns);
+  }
+
+  /** In rising order. */
+  runMedians(): number[] {
+    return Array.from(this.byRun.values(), ({ median }) => median).sort((a, b) => a - b);
+  }
+}
+
+/** The calls of one function from one caller. */
+export class Edge {
+  count = 0;
+  readonly selfTimes = new Samples();
+}
+
+export class Usage {
+  readonly key: string;
+  readonly shownName: string;
+  count = 0;
+  readonly totalNs = new PartialSum();
+  readonly selfTimes = new Distribution();
+  /** The key is null for an outermost call. */
+  readonly callers = new Map<Usage | null, Edge>();
+  readonly outermostTimes = new Samples();
+
+  constructor(key: string, shownName: string) {
+    this.key = key;
+    this.shownName = shownName;
+  }
+}
+
+interface Frame {
+  /** Null inside an interrupt or a preemption. */
+  readonly usage: Usage | null;
+  readonly isPreemptionPoint: boolean;
+  preemptedNs: number;
+  /** The self time of foo's call of __foo, which counts as foo's own. */
+  twinSelfNs: number;
+}
+
+/** One side of a comparison, of one run or several. Interrupts and preemption fall where they will, and are left out. */
+export class Side extends CallConsumer {
+  readonly usages = new Map<string, Usage>();
+  outermostCalls = 0;
+  totalNs = 0;
+  runs = 0;
+
+  private readonly byFunction = new Map<Fn | null, Usage>();
+  private readonly stacks = new PerTask<Frame[]>(() => []);
+
+  override enter(call: Call): void {
+    const stack = this.stacks.get(call.task);
+    const outer = stack.at(-1);
+    const isLeftOut = outer !== undefined && (outer.usage === null || outer.isPreemptionPoint || call.isInterrupt);
+    const isPreemptionPoint = outer !== undefined && call.fn?.isPreemptionPoint === true;
+    stack.push({ usage: isLeftOut ? null : this.usageOf(call.fn), isPreemptionPoint, preemptedNs: 0, twinSelfNs: 0 });
+  }
+
+  override leave(call: Call): void {
+    const stack = this.stacks.get(call.task);
+    const { usage, isPreemptionPoint, preemptedNs, twinSelfNs } = stack.pop() as Frame;
+    const outer = stack.at(-1);
+    if (outer === undefined) this.stacks.delete(call.task);
+    if (usage === null) return;
+    const ownNs = call.durationNs === null ? null : call.durationNs - (call.inIrq ? 0 : (call.irqNs ?? 0));
+    const wasPreempted = isPreemptionPoint && call.offCpuNs !== 0;
+    if (outer !== undefined) outer.preemptedNs += wasPreempted ? (ownNs ?? 0) : preemptedNs;
+    if (wasPreempted) return;
+    const ns = ownNs === null ? null : Math.max(0, ownNs - preemptedNs);
+    if (!stack.some((frame) => frame.usage === usage)) usage.totalNs.add(ns);
+    const selfNs = addKnown(call.selfNs, twinSelfNs);
+    if (outer?.usage === usage) outer.twinSelfNs += selfNs ?? 0;
+    else this.count(usage, outer?.usage ?? null, selfNs);
+    if (outer !== undefined) return;
+    this.outermostCalls++;
+    this.totalNs += ns ?? 0;
+    if (ns !== null && !call.inIrq) usage.outermostTimes.add(this.runs, ns);
+  }
+
+  override finish(): void {
+    this.runs++;
+    this.byFunction.clear();
+  }
+
+  private count(usage: Usage, caller: Usage | null, selfNs: number | null): void {
+    const edge = usage.callers.get(caller) ?? new Edge();
+    usage.callers.set(caller, edge);
+    usage.count++;
+    edge.count++;
+    if (selfNs === null) return;
+    usage.selfTimes.add(selfNs);
+    edge.selfTimes.add(this.runs, selfNs);
+  }
+
+  private usageOf(fn: Fn | null): Usage {
+    let usage = this.byFunction.get(fn);
+    if (usage === undefined) {
+      const key = fn === null ? "?" : stableName(fn);
+      usage = this.usages.get(key) ?? new Usage(key, fn?.name.replace(/(?<=.)\..*/, "") ?? "?");
+      this.usages.set(key, usage);
+      this.byFunction.set(fn, usage);
+    }
+    return usage;
+  }
+}

@@ -1,0 +1,42 @@
+import type { Side, Usage } from "./side.ts";
+
+const totalOf = ({ totalNs }: Usage): number => totalNs.value ?? 0;
+
+/** The functions that only `side` has: the top of each new subtree, and apart from them, mere wrappers. */
+export function uniqueFunctions(side: Side, other: Side): { usage: Usage; isWrapper: boolean }[] {
+  const isShared = (usage: Usage | null): boolean => usage === null || other.usages.has(usage.key);
+  const callees = new Map<Usage | null, Usage[]>();
+  for (const usage of side.usages.values()) {
+    for (const caller of usage.callers.keys()) {
+      const list = callees.get(caller) ?? [];
+      list.push(usage);
+      callees.set(caller, list);
+    }
+  }
+  // A wrapper stands between a caller and a callee that the other side joins directly, or through a wrapper of its own.
+  const sharedCallers = (usage: Usage, shared: Side, seen = new Set<Usage>()): (string | null)[] =>
+    [...usage.callers.keys()].flatMap((caller) => {
+      if (caller === null || shared.usages.has(caller.key)) return [caller?.key ?? null];
+      return seen.has(caller) ? [] : sharedCallers(caller, shared, seen.add(caller));
+    });
+  const wraps = (usage: Usage, above: readonly (string | null)[], seen = new Set([usage])): boolean =>
+    (callees.get(usage) ?? []).some((callee) => {
+      const twin = other.usages.get(callee.key);
+      if (twin === undefined) return !seen.has(callee) && wraps(callee, above, seen.add(callee));
+      return (
+        totalOf(callee) * 2 >= totalOf(usage) && sharedCallers(twin, side).some((caller) => above.includes(caller))
+      );
+    });
+
+  const unique = [...side.usages.values()].filter((usage) => !isShared(usage) && usage.count > 0);
+  const wrappers = new Set(
+    unique.filter(
+      (usage) => usage.selfTimes.totalNs * 2 <= totalOf(usage) && wraps(usage, sharedCallers(usage, other)),
+    ),
+  );
+  const isTop = ({ callers }: Usage): boolean =>
+    [...callers.keys()].some((caller) => isShared(caller) || wrappers.has(caller as Usage));
+  return unique
+    .filter((usage) => wrappers.has(usage) || isTop(usage))
+    .map((usage) => ({ usage, isWrapper: wrappers.has(usage) }));
+}

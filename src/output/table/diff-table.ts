@@ -1,0 +1,72 @@
+import { CHANGES, type Change, type DiffRow } from "../../analysis/diff/compare.ts";
+import type { Side } from "../../analysis/diff/side.ts";
+import type { Verdict } from "../../analysis/diff/verdicts.ts";
+import { formatDuration, plural, type Unit } from "../../base/duration.ts";
+import { printable } from "../printable.ts";
+import { countColumn, type TableColumn, textColumn, textTable, timeColumn } from "./table.ts";
+
+export const DIFF_KEYS = [
+  "change",
+  "name",
+  "caller",
+  "countA",
+  "countB",
+  "timeANs",
+  "timeBNs",
+  "deltaNs",
+  "p50ANs",
+  "p50BNs",
+] as const;
+
+function columnsFor(change: Change): TableColumn<DiffRow>[] {
+  const name = textColumn<DiffRow>("function", (row) =>
+    row.caller === null ? row.name : `${row.name}, in ${row.caller}`,
+  );
+  const effect: TableColumn<DiffRow> = {
+    header: "effect",
+    cell: ({ deltaNs }, unit) => `${(deltaNs ?? 0) > 0 ? "+" : ""}${formatDuration(deltaNs, unit)}`,
+  };
+  if (change === "appeared" || change === "vanished")
+    return [effect, countColumn<DiffRow>("calls", change === "appeared" ? "countB" : "countA"), name];
+  const [countA, countB] = [countColumn<DiffRow>("calls A", "countA"), countColumn<DiffRow>("calls B", "countB")];
+  return [
+    effect,
+    timeColumn<DiffRow>("self A", "p50ANs"),
+    timeColumn<DiffRow>("self B", "p50BNs"),
+    countA,
+    countB,
+    name,
+  ];
+}
+
+export function sideText(
+  label: string,
+  files: readonly string[],
+  { totalNs, outermostCalls }: Side,
+  unit: Unit,
+): string {
+  const time = totalNs > 0 ? `, ${formatDuration(totalNs, unit)}` : "";
+  return `${label}: ${printable(files.join(", "))}: ${plural(outermostCalls, "outermost call")}${time}\n`;
+}
+
+export function verdictText({ name, p50ANs, p50BNs, noiseNs, regressed }: Verdict, unit: Unit): string {
+  const [before, after, noise] = [p50ANs, p50BNs, noiseNs].map((ns) => formatDuration(ns, unit));
+  const percent =
+    p50ANs === 0 ? "" : ` (${p50BNs >= p50ANs ? "+" : ""}${Math.round((100 * (p50BNs - p50ANs)) / p50ANs)}%)`;
+  const among = noiseNs === 0 ? "" : `; runs differ by up to ${noise}`;
+  return `${regressed ? "regression" : "ok"}: the median of ${printable(name)} went from ${before} to ${after}${percent}${among}`;
+}
+
+export function* diffText(rows: readonly DiffRow[], top: number, unit: Unit): Generator<string> {
+  if (rows.length === 0) yield "\nno differences\n";
+  for (const change of CHANGES) {
+    const ofKind = rows.filter((row) => row.change === change);
+    if (ofKind.length === 0) continue;
+    if (change === "wrapper") {
+      yield `\n${plural(ofKind.length, "wrapper")} came or went around the same calls; --json lists them\n`;
+      continue;
+    }
+    yield `\n${change}${ofKind.length > top ? ` (${top} of ${ofKind.length})` : ""}:\n`;
+    for (const line of textTable(columnsFor(change), ofKind.slice(0, top), unit)) yield `  ${line}`;
+  }
+}

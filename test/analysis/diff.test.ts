@@ -1,0 +1,81 @@
+import { writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { kernelText } from "../support/printers.ts";
+import { cli, json, scratch } from "../support/run.ts";
+
+/** A file of `count` calls of `top`, each with the children that `childrenOf` gives as `[name, microseconds]`. */
+function run(count, childrenOf) {
+  const call = (_, index) => {
+    const children = childrenOf(index);
+    const lines = children.map(([name, us, inner]) =>
+      inner ? `  ${name} {\n    ${inner} 1\n  } ${us}` : `  ${name} ${us}`,
+    );
+    return `top {\n${lines.join("\n")}\n} ${children.reduce((sum, [, us]) => sum + us, 1)}\n`;
+  };
+  const file = `${scratch()}/run`;
+  writeFileSync(file, kernelText(Array.from({ length: count }, call).join("")));
+  return file;
+}
+
+const changes = (a, b) =>
+  json(`diff --json ${a} ${b}`).rows.map(({ change, name, deltaNs }) => `${change} ${name} ${deltaNs}`);
+const steady = (us, count = 40) => run(count, (index) => [["work", us + (index % 3)]]);
+
+test("one outlier is no change", () => {
+  expect(
+    changes(
+      steady(10),
+      run(40, (index) => [["work", index === 7 ? 900 : 10 + (index % 3)]]),
+    ),
+  ).toEqual([]);
+});
+
+test("a slow tail is one", () => {
+  expect(
+    changes(
+      steady(10, 200),
+      run(200, (index) => [["work", index % 5 === 0 ? 112 : 11]]),
+    ),
+  ).toEqual([expect.stringMatching(/^slower work 200\d{4}$/)]);
+});
+
+test("a function that runs more often is not faster", () => {
+  const [a, b] = [run(40, (index) => [["work", index ? 10 : 900]]), run(40, () => Array(3).fill(["work", 10]))];
+  expect(changes(a, b)).toEqual(["more often work 800000"]);
+});
+
+test("preemption is left out, with its time", () => {
+  const [a, b] = [2, 500].map((us) =>
+    run(40, (index) => [
+      ["work", 10],
+      ["__cond_resched", index ? us : 2, us > 2 && index ? "finish_task_switch" : "rcu_all_qs"],
+    ]),
+  );
+  expect(json(`diff --json --fail-over 20% ${a} ${b}`).verdicts).toMatchObject([{ name: "top", regressed: false }]);
+  expect(changes(a, b).filter((change) => !change.startsWith("less often"))).toEqual([]);
+});
+
+test("effects are on one scale, whatever the lengths of the recordings", () => {
+  const before = (count) =>
+    run(count, () => [
+      ["work", 10],
+      ["old", 5],
+    ]);
+  const after = run(20, () => [["work", 20]]);
+  expect(changes(before(200), after)).toEqual(["slower work 200000", "vanished old -100000"]);
+  expect(changes(before(10), after)).toEqual(changes(before(200), after));
+});
+
+test.each([
+  [[100, 104, 98], [130, 135, 128], 3],
+  [[100, 104, 98], [110, 115, 112], 0],
+  [[100, 160, 98], [130, 135, 128], 0],
+  [[130, 135, 128], [100, 104, 98], 0],
+])("--fail-over from %j to %j exits with %d", (base, changed, status) => {
+  const flags = [...base.map((us) => `--base ${steady(us)}`), ...changed.map((us) => `--new ${steady(us)}`)];
+  expect(cli(`diff --fail-over 20% ${flags.join(" ")}`).status).toBe(status);
+});
+
+test("--fail-over does not pass when it has nothing to judge", () => {
+  expect(cli(`diff --fail-over 20% -F none ${steady(1)} ${steady(9)}`).status).toBe(1);
+});

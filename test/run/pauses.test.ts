@@ -1,0 +1,97 @@
+import { readFileSync } from "node:fs";
+import fc from "fast-check";
+import { expect, test, vi } from "vitest";
+import { filtersOf } from "../../src/analysis/filter/filter-options.ts";
+import { CallConsumer } from "../../src/model/call-sink.ts";
+import { Trace } from "../../src/model/trace.ts";
+import { TextTraceDecoder } from "../../src/parse/text/text-decoder.ts";
+import { callPipeline } from "../../src/run/call-pipeline.ts";
+import { BannerTasks } from "../../src/stack/banner-tasks.ts";
+import { DEFAULT_LAYOUT, event, FULL_LAYOUT, kernelText, printKernel } from "../support/printers.ts";
+import { machines } from "../support/random-trace.ts";
+import { live, sample } from "../support/run.ts";
+
+/** The calls that pass the filters, with a pause of `pauseMs` after each of the lines in `pauses`. */
+function keptCalls(text, filters, pauses = new Set(), pauseMs = 3000 / pauses.size) {
+  const [trace, sink, kept] = [new Trace(), new CallConsumer(), []];
+  sink.leave = ({ fn, durationNs, entry }) => void (entry !== "inferred" && kept.push(`${fn?.name} ${durationNs}`));
+  const records = new BannerTasks(trace, callPipeline(trace, filters, sink, "runs"));
+  const decoder = new TextTraceDecoder(trace, "auto", null, records);
+  let nowMs = 0;
+  for (const [index, line] of text.split(/(?<=\n)/).entries()) {
+    decoder.push(Buffer.from(line));
+    for (const passedMs of pauses.has(index) ? [0, pauseMs] : []) {
+      nowMs += passedMs;
+      const pause = { nowMs, filters: filtersOf(filters) };
+      decoder.flush(pause);
+      records.flush(pause);
+    }
+  }
+  decoder.end();
+  records.finish();
+  return kept.sort();
+}
+
+const FILTERS = [
+  { minTimeNs: 20_000 },
+  { function: ["read", "do_fsync", "vfs_*"] },
+  { notrace: ["write", "ksys_*"] },
+  { caller: ["a", "ext4_*"] },
+  { hide: ["read"], depth: 2 },
+  { pid: [100, 101] },
+  { errors: [] },
+  { slowest: 2, function: ["*"] },
+];
+
+const returnsOnly = (machine) =>
+  printKernel(
+    machine.records.filter(({ isExit }) => isExit),
+    FULL_LAYOUT,
+  );
+const traces = fc.oneof(
+  machines.map((machine) => printKernel(machine.records, { ...DEFAULT_LAYOUT, retval: true })),
+  machines.map((machine) => printKernel(machine.records.slice(3), FULL_LAYOUT)),
+  machines.map(returnsOnly),
+  fc.constantFrom(...["kprobes.txt", "kretprobes.txt", "fprobes.txt"].map(sample)),
+  fc.constantFrom(
+    ...["live-probe", "live-thresh", "missed-kretprobe"].map((name) => readFileSync(`test/cases/${name}.txt`, "utf8")),
+  ),
+);
+
+test("with pauses anywhere, every filter keeps the same calls with the same durations", () => {
+  fc.assert(
+    fc.property(
+      traces,
+      fc.constantFrom(...FILTERS),
+      fc.array(fc.nat(), { minLength: 1, maxLength: 30 }),
+      (text, filters, places) => {
+        const pauses = new Set(places.map((place) => place % text.split("\n").length));
+        const [paused, whole] = [keptCalls(text, filters, pauses), keptCalls(text, filters)];
+        // Which of two calls of the same length is the slower one is open.
+        if (filters.slowest) expect(paused.length > 0).toBe(whole.length > 0);
+        else expect(paused).toEqual(whole);
+      },
+    ),
+  );
+});
+
+test("a probed call keeps its duration however long the pause", () => {
+  const text = readFileSync("test/cases/live-probe.txt", "utf8");
+  expect(keptCalls(text, { minTimeNs: 5e8 }, new Set([4]), 1e6)).toEqual(keptCalls(text, { minTimeNs: 5e8 }));
+});
+
+test("one task's unfinished call does not hold back another's slow one", async () => {
+  const run = live(["-t", "1ms"]);
+  const of = (task, text) => `${kernelText(text).replace(/^ 0\) /gm, ` 0) ${task} | `)}\n`;
+  run.child.stdin.write(of("a-1", "    deep 1") + of("b-2", "slow {\n  g 1\n} 2000"));
+  await vi.waitFor(() => expect(run.stdout).toContain("slow() 2000us"), { timeout: 20_000 });
+});
+
+test("a quiet pipe does not cost a probed call its duration", async () => {
+  const run = live([]);
+  run.child.stdin.write(event("a-1", 0, 0, "p: (f+0x0/0x9)") + event("a-1", 0, 1, "q: (g+0x0/0x9)"));
+  await vi.waitFor(() => expect(run.stdout).toContain("f() <"), { timeout: 20_000 });
+  run.child.stdin.end(event("a-1", 0, 3, "r: (f+0x4/0x9 <- g)") + event("a-1", 0, 7, "s: (m+0x4/0x9 <- f)"));
+  await run.ended;
+  expect(run.stdout).toMatch(/g\(\) 2us.*> 7us/s);
+});
