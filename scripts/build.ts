@@ -4,13 +4,21 @@ import { build } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
 
-const node = { bundle: true, packages: "external", platform: "node", target: "node20" } as const;
+const node = {
+  bundle: true,
+  packages: "external",
+  platform: "node",
+  target: "node20",
+  // V8 is far quicker with constants written out than with variables that hold them.
+  minifySyntax: true,
+} as const;
 await build({ ...node, entryPoints: ["src/index.ts"], outfile: "dist/index.js", format: "esm" });
 // One CommonJS file starts sooner than ES modules do. What it imports dynamically is still run only when it is needed.
 await build({
   ...node,
-  entryPoints: ["src/cli/main.ts"],
-  outfile: "dist/cli.cjs",
+  entryPoints: { cli: "src/cli/main.ts", worker: "src/parse/worker.ts" },
+  outdir: "dist",
+  outExtension: { ".js": ".cjs" },
   format: "cjs",
   supported: { "dynamic-import": false },
   define: { "import.meta.dirname": "__dirname" },

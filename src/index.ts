@@ -5,7 +5,7 @@ import type { Input } from "./input/byte-source.ts";
 import { CallConsumer } from "./model/call-sink.ts";
 import { type Account, accountOf } from "./model/diagnostics.ts";
 import type { Pause } from "./model/pause.ts";
-import type { RecordSink } from "./model/record.ts";
+import type { RecordSink } from "./model/record-batch.ts";
 import { Trace } from "./model/trace.ts";
 import { ByteBuffer } from "./output/byte-buffer.ts";
 import { type CallInfo, callInfo } from "./output/export/call-info.ts";

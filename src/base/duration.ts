@@ -19,11 +19,17 @@ export function formatDuration(ns: number | null, unit: Unit = "auto"): string {
   if (ns === null) return "?";
   if (ns < 0) return `-${formatDuration(-ns, unit)}`;
   if (unit !== "auto") return inUnit(Math.round(ns), unit);
+  const rounded = toThreeDigits(ns);
+  return inUnit(rounded, unitFor(rounded));
+}
+
+export function toThreeDigits(ns: number): number {
   let step = 1;
   while (ns >= 1000 * step && step < NS_PER.s) step *= 10;
-  const rounded = Math.round(ns / step) * step;
-  return inUnit(rounded, rounded < 1e3 ? "ns" : rounded < 1e6 ? "us" : rounded < 1e9 ? "ms" : "s");
+  return Math.round(ns / step) * step;
 }
+
+export const unitFor = (ns: number): keyof typeof NS_PER => (ns < 1e3 ? "ns" : ns < 1e6 ? "us" : ns < 1e9 ? "ms" : "s");
 
 export function parseDuration(text: string): number {
   const [, amount, unit] = /^(\d+\.?\d*|\.\d+) ?(ns|us|µs|ms|s)$/.exec(text) ?? (text === "0" ? ["", "0", "ns"] : []);

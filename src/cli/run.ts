@@ -7,8 +7,8 @@ import { OutputError, TraceError } from "../base/errors.ts";
 import { type Input, nameOf } from "../input/byte-source.ts";
 import { describeFinding } from "../model/diagnostics.ts";
 import type { Pause } from "../model/pause.ts";
-import type { RecordSink } from "../model/record.ts";
-import type { Trace } from "../model/trace.ts";
+import type { RecordSink } from "../model/record-batch.ts";
+import { FAST_PATHS, type Trace } from "../model/trace.ts";
 import { ByteBuffer } from "../output/byte-buffer.ts";
 import { printable } from "../output/printable.ts";
 import { readInputs } from "../run/read-inputs.ts";
@@ -123,6 +123,8 @@ export class Run {
     { files = this.files, watched, backlog }: ReadOptions = {},
   ): Promise<void> {
     this.traces.push({ trace, label: files === this.files ? "" : `${files.join(", ")}: ` });
+    for (const path of FAST_PATHS)
+      if (process.env.FGRAPH_WITHOUT?.split(",").includes(path)) trace.fastPaths.delete(path);
     const { arch, "input-format": inputFormat } = this.options;
     const { signal } = this.interrupt;
     let progress = isatty(2) ? new Progress() : null;

@@ -1,5 +1,7 @@
 import type { Call } from "./call.ts";
 import type { Note } from "./note.ts";
+import type { RecordBatch } from "./record-batch.ts";
+import type { Fn } from "./symbols.ts";
 import type { Task } from "./task.ts";
 
 /**
@@ -11,6 +13,11 @@ export interface CallSink {
   leave(call: Call, level: number): void;
   /** The same as `enter` and then `leave`. Most calls have no children, so a sink may have a quicker way for them. */
   leaf(call: Call, level: number): void;
+  /**
+   * The same as `leaf`, without an object, for a call that has a name and a duration, is inside another, did not sleep,
+   * is no interrupt of its own, and has no arguments or return address. False asks for the object after all.
+   */
+  leafRow(batch: RecordBatch, row: number, fn: Fn, outer: Call): boolean;
   note(note: Note, level: number): void;
   /** The task has left its CPU. */
   pause(task: Task): void;
@@ -37,6 +44,10 @@ export class CallStage implements CallSink {
     this.enter(call, level);
     this.leave(call, level);
   }
+  leafRow(_batch: RecordBatch, _row: number, _fn: Fn, _outer: Call): boolean {
+    return false;
+  }
+
   note(note: Note, level: number): void {
     this.next.note(note, level);
   }
@@ -59,6 +70,10 @@ export class CallConsumer implements CallSink {
     this.enter(call, level);
     this.leave(call, level);
   }
+  leafRow(_batch: RecordBatch, _row: number, _fn: Fn, _outer: Call): boolean {
+    return false;
+  }
+
   note(_note: Note, _level: number): void {}
   pause(_task: Task): void {}
   flush(): void {}

@@ -50,7 +50,8 @@ export class Clock {
     return `${seconds}.${String(Math.floor(fractionNs / 1000)).padStart(6, "0")}`;
   }
 
-  private split(ns: number): [seconds: number, fractionNs: number] {
+  /** On the recording's own clock. */
+  split(ns: number): [seconds: number, fractionNs: number] {
     const seconds = Math.floor(ns / NS_PER_SECOND);
     return [seconds + (this.originSeconds ?? 0), ns - seconds * NS_PER_SECOND];
   }

@@ -1,5 +1,4 @@
 import type { TraceEvent } from "./event.ts";
-import type { Pause } from "./pause.ts";
 import type { Fn } from "./symbols.ts";
 import type { TaskName } from "./task.ts";
 import type { FieldList, Value } from "./value.ts";
@@ -139,23 +138,3 @@ export const isDiscontinuity = ({ kind }: TraceRecord): boolean =>
 
 /** The depth that the task had just before a graph record. */
 export const depthBefore = ({ kind, depth }: TraceRecord): number => (kind === "exit" ? depth + 1 : depth);
-
-export interface RecordSink {
-  record(record: TraceRecord): void;
-  /** Passes on what is held and can wait no longer. More may follow. */
-  flush(pause: Pause): void;
-  finish(): void;
-}
-
-/** An open input, read a batch at a time. */
-export interface RecordReader {
-  /** Whether a read can wait for a writer. */
-  readonly live: boolean;
-  /** The part that has been read, from 0 to 1, or null where the size is unknown. */
-  progress(): number | null;
-  /** Passes the next batch to `sink`, which is the same each time. Resolves to false at the end of the input. */
-  read(sink: RecordSink): Promise<boolean>;
-  /** Passes on what waits for a next line: all of it, or without a pause only what looks whole. */
-  flush(pause: Pause | null): void;
-  close(): void;
-}

@@ -40,25 +40,43 @@ export const labelOf = (fn: Fn | null): string => fn?.label ?? "?";
 
 export class Symbols {
   private readonly functions = new Map<string, Fn>();
-  private readonly words = new Map<string, string>();
+  private readonly functionList: Fn[] = [];
+  private readonly wordIds = new Map<string, number>();
+  private readonly words: string[] = [];
 
   fn(label: string): Fn {
     let fn = this.functions.get(label);
     if (fn === undefined) {
       fn = new Fn(this.functions.size, detach(label));
       this.functions.set(fn.label, fn);
+      this.functionList.push(fn);
     }
     return fn;
   }
 
+  /** Null for a negative id. */
+  fnWithId(id: number): Fn | null {
+    return id < 0 ? null : (this.functionList[id] as Fn);
+  }
+
   /** Interns a task or event name. */
   word(slice: string): string {
-    let word = this.words.get(slice);
-    if (word === undefined) {
-      word = detach(slice);
-      this.words.set(word, word);
+    return this.words[this.wordId(slice)] as string;
+  }
+
+  wordId(slice: string | null): number {
+    if (slice === null) return -1;
+    let id = this.wordIds.get(slice);
+    if (id === undefined) {
+      const word = detach(slice);
+      id = this.words.push(word) - 1;
+      this.wordIds.set(word, id);
     }
-    return word;
+    return id;
+  }
+
+  wordWithId(id: number): string | null {
+    return id < 0 ? null : (this.words[id] as string);
   }
 
   get count(): number {

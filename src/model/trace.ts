@@ -4,6 +4,11 @@ import { Clock } from "./clock.ts";
 import { Diagnostics } from "./diagnostics.ts";
 import { Symbols } from "./symbols.ts";
 
+/** Each gives the same result as a plainer way, and can be turned off to show that, or to measure what it gains. */
+export const FAST_PATHS = ["scanner", "fast-loop", "worker"] as const;
+
+export type FastPath = (typeof FAST_PATHS)[number];
+
 /** What the stages that read one trace have in common. */
 export class Trace {
   readonly symbols: Symbols;
@@ -15,6 +20,7 @@ export class Trace {
   private machine: string | null = null;
   /** How many CPUs the records have named so far. */
   cpuCount = 0;
+  readonly fastPaths = new Set<FastPath>(FAST_PATHS);
 
   /** A second look at part of a trace shares its names and times, but keeps accounts of its own. */
   constructor(whole?: Trace) {

@@ -13,8 +13,12 @@ const DECIMAL_LENGTHS = Uint8Array.from({ length: 1000 }, (_, n) =>
   n === 0 ? 0 : n % 100 === 0 ? 2 : n % 10 === 0 ? 3 : 4,
 );
 
-/** The longest duration that `ByteBuffer.line` takes, which is the greatest small integer. */
-export const MAX_LINE_NS = 0x7fffffff;
+const SHORT_COPY = 384;
+const MAX_SMALL = 0x7fffffff;
+const DOT = 0x2e;
+const HEX_DIGITS = Buffer.from("0123456789abcdef");
+/** "042" for 42, as a little-endian word. */
+const TRIPLES = DECIMALS.map((word) => word >>> 8);
 
 /** Printable text that is written often, encoded once. */
 export class Encoded {
@@ -27,32 +31,6 @@ export class Encoded {
     padded.write(text);
     this.words = Array.from({ length: padded.length / 8 }, (_, word) => padded.readDoubleLE(word * 8));
   }
-}
-
-function copy(view: DataView, at: number, { words, length }: Encoded): number {
-  view.setFloat64(at, words[0] as number, true);
-  if (length <= 8) return at + length;
-  view.setFloat64(at + 8, words[1] as number, true);
-  view.setFloat64(at + 16, words[2] as number, true);
-  view.setFloat64(at + 24, words[3] as number, true);
-  for (let done = BLOCK; done < length; done += 8) view.setFloat64(at + done, words[done >> 3] as number, true);
-  return at + length;
-}
-
-/** Whole nanoseconds as a number of microseconds, without trailing zeros. */
-function writeMicros(view: DataView, start: number, ns: number): number {
-  const whole = (ns / 1000) | 0;
-  let end = start + 1;
-  if (whole < 10) {
-    view.setUint8(start, ZERO + whole);
-  } else {
-    for (let power = 10; power <= whole; power *= 10) end++;
-    for (let at = end - 1, rest = whole; at >= start; at--, rest = (rest / 10) | 0)
-      view.setUint8(at, ZERO + (rest % 10));
-  }
-  const thousandths = ns - whole * 1000;
-  view.setInt32(end, DECIMALS[thousandths] as number, true);
-  return end + (DECIMAL_LENGTHS[thousandths] as number);
 }
 
 /** A growing buffer of output. Lines are put together here as bytes, since strings would cost more than the parsing. */
@@ -84,9 +62,38 @@ export class ByteBuffer {
     this.length += bytes.length;
   }
 
-  /** Indentation, `head`, a duration in microseconds unless `ns` is negative, and `tail`. */
-  line(indent: number, head: Encoded, ns: number, tail: Encoded): void {
-    this.reserve(indent + head.length + tail.length + 2 * BLOCK);
+  /** For a few lines, this is quicker than making a view to copy from. */
+  append(other: ByteBuffer): void {
+    const { length } = other;
+    if (length > SHORT_COPY || length + 8 > other.capacity) {
+      this.raw(other.contents());
+      return;
+    }
+    this.reserve(length + 8);
+    const { view, length: at } = this;
+    for (let done = 0; done < length; done += 4) view.setInt32(at + done, other.view.getInt32(done, true), true);
+    this.length = at + length;
+  }
+
+  put(piece: Encoded | string): void {
+    if (typeof piece === "string") this.text(piece);
+    else this.encoded(piece);
+  }
+
+  encoded({ words, length }: Encoded): void {
+    this.reserve(length + BLOCK);
+    const { view, length: at } = this;
+    this.length = at + length;
+    view.setFloat64(at, words[0] as number, true);
+    if (length <= 8) return;
+    view.setFloat64(at + 8, words[1] as number, true);
+    view.setFloat64(at + 16, words[2] as number, true);
+    view.setFloat64(at + 24, words[3] as number, true);
+    for (let done = BLOCK; done < length; done += 8) view.setFloat64(at + done, words[done >> 3] as number, true);
+  }
+
+  spaces(count: number): void {
+    this.reserve(count + BLOCK);
     const { view, length } = this;
     let done = 0;
     do {
@@ -95,9 +102,70 @@ export class ByteBuffer {
       view.setFloat64(length + done + 16, EIGHT_SPACES, true);
       view.setFloat64(length + done + 24, EIGHT_SPACES, true);
       done += BLOCK;
-    } while (done < indent);
-    const at = copy(view, length + indent, head);
-    this.length = copy(view, ns < 0 ? at : writeMicros(view, at, ns | 0), tail);
+    } while (done < count);
+    this.length = length + count;
+  }
+
+  /** A whole number that is not negative. */
+  integer(value: number): void {
+    if (value < 1000) {
+      this.reserve(4);
+      const digits = value < 10 ? 1 : value < 100 ? 2 : 3;
+      this.view.setInt32(this.length, (TRIPLES[value] as number) >>> (8 * (3 - digits)), true);
+      this.length += digits;
+    } else {
+      const thousands = value <= MAX_SMALL ? (value / 1000) | 0 : Math.floor(value / 1000);
+      this.integer(thousands);
+      this.triple(value - thousands * 1000);
+    }
+  }
+
+  /** `value` in `3 * triples` digits, with leading zeros. */
+  padded(value: number, triples: number): void {
+    if (triples > 1) this.padded((value / 1000) | 0, triples - 1);
+    this.triple((value | 0) % 1000);
+  }
+
+  /** A whole number of thousandths as a decimal, without trailing zeros. */
+  thousandths(value: number): void {
+    const whole = value <= MAX_SMALL ? (value / 1000) | 0 : Math.floor(value / 1000);
+    this.integer(whole);
+    this.reserve(4);
+    this.view.setInt32(this.length, DECIMALS[value - whole * 1000] as number, true);
+    this.length += DECIMAL_LENGTHS[value - whole * 1000] as number;
+  }
+
+  /** The same for millionths. */
+  millionths(value: number): void {
+    const whole = Math.floor(value / 1e6);
+    this.integer(whole);
+    if (value === whole * 1e6) return;
+    this.byte(DOT);
+    this.padded(value - whole * 1e6, 2);
+    while (this.bytes[this.length - 1] === ZERO) this.length--;
+  }
+
+  /** The digits of a 64-bit number that is given as its halves. */
+  hex(high: number, low: number): void {
+    this.reserve(16);
+    const { bytes } = this;
+    let at = this.length;
+    for (let shift = high === 0 ? -1 : (31 - Math.clz32(high)) & ~3; shift >= 0; shift -= 4)
+      bytes[at++] = HEX_DIGITS[(high >>> shift) & 15] as number;
+    for (let shift = high === 0 ? (31 - Math.clz32(low | 1)) & ~3 : 28; shift >= 0; shift -= 4)
+      bytes[at++] = HEX_DIGITS[(low >>> shift) & 15] as number;
+    this.length = at;
+  }
+
+  byte(byte: number): void {
+    this.reserve(1);
+    this.bytes[this.length++] = byte;
+  }
+
+  private triple(value: number): void {
+    this.reserve(4);
+    this.view.setInt32(this.length, TRIPLES[value] as number, true);
+    this.length += 3;
   }
 
   private reserve(length: number): void {

@@ -2,13 +2,15 @@ import { describeSystemError, TraceError } from "../base/errors.ts";
 import { type ByteSource, type Input, nameOf, openBytes } from "../input/byte-source.ts";
 import { sniff } from "../input/sniff.ts";
 import type { Pause } from "../model/pause.ts";
-import type { RecordReader, RecordSink } from "../model/record.ts";
+import type { RecordReader, RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
 import type { DatReader } from "./dat/dat-reader.ts";
 import type { InputFormat } from "./formats.ts";
+import { CHUNK_BYTES, ScanAhead } from "./text/scan-ahead.ts";
 import { TextTraceDecoder } from "./text/text-decoder.ts";
 
-const CHUNK_BYTES = 256 * 1024;
+/** A worker takes about as long to start as this much text takes without one. */
+const WORKER_TEXT_BYTES = 8 * 1024 * 1024;
 /** With a file per CPU, hundreds can be open, each with a chunk's records queued. */
 const SHARED_CHUNK_BYTES = 16 * 1024;
 
@@ -21,6 +23,8 @@ export class InputReader implements RecordReader {
   private source: ByteSource | null = null;
   private text: TextTraceDecoder | null = null;
   private dat: DatReader | null = null;
+  private ahead: ScanAhead | null = null;
+  private textBytes = 0;
   private closed = false;
 
   constructor(input: Input, trace: Trace, format: InputFormat, isOneOfMany: boolean) {
@@ -42,11 +46,7 @@ export class InputReader implements RecordReader {
     try {
       this.source ??= await this.open(sink);
       if (this.dat !== null) return await this.dat.read(sink);
-      const { done, value } = await this.source.chunks.next();
-      if (this.closed) return false;
-      if (done) this.text?.end();
-      else this.text?.push(value);
-      return !done;
+      return await this.readText(this.source, this.text as TextTraceDecoder);
     } catch (error) {
       throw this.blame(error);
     }
@@ -58,8 +58,29 @@ export class InputReader implements RecordReader {
 
   close(): void {
     this.closed = true;
+    this.ahead?.close();
     this.dat?.close();
     this.source?.close();
+  }
+
+  private async readText(source: ByteSource, text: TextTraceDecoder): Promise<boolean> {
+    const { done, value } = await source.chunks.next().catch((error) => {
+      this.ahead?.catchUp();
+      throw error;
+    });
+    if (this.closed) return false;
+    if (done) {
+      this.ahead?.catchUp();
+      text.end();
+      return false;
+    }
+    // The size of a packed file's text shows only as it is read.
+    this.textBytes += value.length;
+    const isLarge = !source.live && (source.file?.size ?? this.textBytes) >= WORKER_TEXT_BYTES;
+    if (isLarge && !this.isOneOfMany && this.trace.fastPaths.has("worker"))
+      this.ahead ??= new ScanAhead(text, this.trace.symbols);
+    (this.ahead ?? text).push(value);
+    return true;
   }
 
   private async open(sink: RecordSink): Promise<ByteSource> {
@@ -70,7 +91,7 @@ export class InputReader implements RecordReader {
     }
     if (kind === "dat") {
       const { openDat } = await import("./dat/dat-reader.ts");
-      this.dat = await openDat(source, this.trace);
+      this.dat = await openDat(source, this.trace, !this.isOneOfMany);
     } else {
       this.text = new TextTraceDecoder(this.trace, this.format, this.isOneOfMany ? nameOf(this.input) : null, sink);
     }

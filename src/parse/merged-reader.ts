@@ -1,5 +1,7 @@
 import { Heap } from "../base/heap.ts";
-import { markerRecord, type RecordReader, type RecordSink, type TraceRecord } from "../model/record.ts";
+import { markerRecord, type TraceRecord } from "../model/record.ts";
+import { passAsRecords, type RecordBatch, type RecordReader, type RecordSink } from "../model/record-batch.ts";
+import type { Symbols } from "../model/symbols.ts";
 import type { Trace } from "../model/trace.ts";
 
 const UNTIMED =
@@ -22,7 +24,10 @@ class Queue implements RecordSink {
   private at = 0;
   private hasMore = true;
 
-  constructor(reader: RecordReader, order: number) {
+  private readonly symbols: Symbols;
+
+  constructor(reader: RecordReader, order: number, symbols: Symbols) {
+    this.symbols = symbols;
     this.reader = reader;
     this.order = order;
   }
@@ -38,6 +43,10 @@ class Queue implements RecordSink {
     this.records.push(copy);
     this.cpus.add(record.cpu);
   }
+  rows(batch: RecordBatch, from: number, to: number): void {
+    passAsRecords(batch, from, to, this.symbols, this);
+  }
+
   flush(): void {}
   finish(): void {}
 
@@ -102,7 +111,7 @@ export class MergedReader implements RecordReader {
   private async start(): Promise<void> {
     this.started = true;
     for (const [order, reader] of this.readers.entries()) {
-      const queue = new Queue(reader, order);
+      const queue = new Queue(reader, order, this.trace.symbols);
       const { diagnostics } = this.trace;
       const { sawHeader } = diagnostics;
       diagnostics.sawHeader = false;

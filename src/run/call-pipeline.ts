@@ -1,7 +1,7 @@
 import type { Filters } from "../analysis/filter/filter-options.ts";
 import { applyFilters } from "../analysis/filter/filters.ts";
 import type { CallSink } from "../model/call-sink.ts";
-import type { RecordSink } from "../model/record.ts";
+import type { RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
 import { type NestingOptions, nestRecords, type TaskOrder } from "../stack/nesting.ts";
 

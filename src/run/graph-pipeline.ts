@@ -6,7 +6,7 @@ import { Fold } from "../analysis/shorten/fold.ts";
 import type { Unit } from "../base/duration.ts";
 import { UsageError } from "../base/errors.ts";
 import type { CallSink } from "../model/call-sink.ts";
-import type { RecordSink } from "../model/record.ts";
+import type { RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
 import type { ByteBuffer } from "../output/byte-buffer.ts";
 import { BlockStyle } from "../output/graph/block-style.ts";

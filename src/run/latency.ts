@@ -39,7 +39,8 @@ const REASONS: Record<Unpaired, string> = {
 
 /** Runs the pairing engine over a trace, and writes its tables and slow pairs to `out` as they become known. */
 export class Latency implements EventSink, PairSink {
-  readonly records = new EventFeed(this);
+  readonly records: EventFeed;
+  readonly seesCalls: boolean;
   /** All writing goes through here, which keeps it in order. */
   readonly backlog = new Backlog();
   private readonly trace: Trace;
@@ -61,6 +62,8 @@ export class Latency implements EventSink, PairSink {
     this.rules = rules;
     this.options = options;
     this.out = out;
+    this.records = new EventFeed(trace.symbols, this);
+    this.seesCalls = options.detail !== undefined;
     this.pairing = new Pairing(rules, options.maxHeld, this);
     this.tally = new LatencyTally(rules, options.split, options.histogram);
     this.describer = new PairDescriber(trace, rules, options.unit, (records) => spanGraph(trace, records));

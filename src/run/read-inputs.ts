@@ -3,7 +3,7 @@ import { TraceError } from "../base/errors.ts";
 import { type Input, nameOf } from "../input/byte-source.ts";
 import type { Architecture } from "../kernel/syscalls.ts";
 import { LAST_PAUSE, type Pause } from "../model/pause.ts";
-import type { RecordReader, RecordSink } from "../model/record.ts";
+import type { RecordReader, RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
 import type { InputFormat } from "../parse/formats.ts";
 import { InputReader } from "../parse/input-reader.ts";

@@ -1,11 +1,13 @@
 import { switchIn } from "../model/event.ts";
 import { PATIENCE, type Pause, WaitTimer } from "../model/pause.ts";
-import { isGraphRecord, type RecordSink, type TraceRecord } from "../model/record.ts";
+import { isGraphRecord, TraceRecord } from "../model/record.ts";
+import { NONE, type RecordBatch, type RecordSink } from "../model/record-batch.ts";
 import { RunningTasks } from "../model/running-tasks.ts";
 import type { TaskName } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
 
 const LOOKAHEAD_RECORDS = 50_000;
+const MAX_ROW_PID = 0x7fffffff;
 
 interface CpuState {
   readonly cpu: number | null;
@@ -30,7 +32,8 @@ export class BannerTasks implements RecordSink {
   private readonly trace: Trace;
   private readonly next: RecordSink;
   /** By the banners, which follow the printed records and not the scheduler. */
-  private readonly onCpus = new RunningTasks();
+  private readonly onCpus = new RunningTasks<TaskName & { readonly commId: number }>();
+  private readonly scratch = new TraceRecord();
   /** Index 0 is for lines without a CPU column. */
   private cpus: (CpuState | undefined)[] = [];
   private readonly bannerCpus = new Set<number | null>();
@@ -72,6 +75,33 @@ export class BannerTasks implements RecordSink {
     else if (this.unreleased.push(record.copy()) >= LOOKAHEAD_RECORDS || this.waitingCpus === 0) this.release();
   }
 
+  rows(batch: RecordBatch, from: number, to: number): void {
+    for (let row = from; row < to; ) {
+      let end = this.unreleased.length === 0 ? this.nameRows(batch, row, to) : row;
+      if (end > row) this.next.rows(batch, row, end);
+      else this.record(batch.read(end++, this.trace.symbols, this.scratch));
+      row = end;
+    }
+  }
+
+  /** Goes on for as long as there is nothing to wait for. */
+  private nameRows({ cpu, pid, comm }: RecordBatch, from: number, to: number): number {
+    for (let row = from; row < to; row++) {
+      if (this.seenCpus[cpu[row] as number] !== true) return row;
+      if (pid[row] !== NONE) continue;
+      const task = this.onCpus.on(cpu[row] as number);
+      if (task === null ? this.stateOf(cpu[row] as number).awaited : task.pid > MAX_ROW_PID) return row;
+      if (task === null) continue;
+      pid[row] = task.pid;
+      comm[row] = task.commId;
+    }
+    return to;
+  }
+
+  private place(cpu: number | null, task: TaskName | null): void {
+    this.onCpus.place(cpu, task && { pid: task.pid, comm: task.comm, commId: this.trace.symbols.wordId(task.comm) });
+  }
+
   flush(pause: Pause): void {
     // A task that is inside a call may finish it on another CPU, where it has a name.
     const matters = pause.filters === "tasks" || this.cpus.some((state) => state !== undefined && endsInCall(state));
@@ -110,7 +140,7 @@ export class BannerTasks implements RecordSink {
       this.trace.diagnostics.count("missedSwitches", line);
     for (const named of [this.stateOf(cpu), this.stateOf(null)]) {
       this.name(named, pid === null ? null : { pid, comm });
-      this.onCpus.place(named.cpu, next);
+      this.place(named.cpu, next);
     }
   }
 
@@ -121,7 +151,7 @@ export class BannerTasks implements RecordSink {
       record.comm = task?.comm ?? null;
     }
     state.unnamed = [];
-    this.onCpus.place(state.cpu, task);
+    this.place(state.cpu, task);
     state.awaited = false;
     this.waitingCpus--;
   }

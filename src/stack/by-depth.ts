@@ -8,7 +8,7 @@ import { DisplacedCall } from "./displaced-call.ts";
 import { abandon, markReturned, type Nester, type NesterContext, noteOf } from "./nester.ts";
 import type { Step } from "./reorder-queue.ts";
 import { StackCheck } from "./stack-check.ts";
-import { UnknownFrame } from "./unknown-frame.ts";
+import { tellOuter, UnknownFrame } from "./unknown-frame.ts";
 
 class DepthStack {
   readonly task: Task;
@@ -81,6 +81,20 @@ export class DepthNester implements Nester {
     return (this.stacks.peek(task)?.frames.length ?? 0) > 0;
   }
 
+  /** It is in a call, but neither that nor the one around it is the scheduler. */
+  isOutsideScheduler(task: Task): boolean {
+    const frames = this.stacks.peek(task)?.frames.slice(-2) ?? [];
+    return frames.length > 0 && !frames.some((frame) => callOf(frame)?.fn?.role === "scheduler");
+  }
+
+  /** The task's frames by depth, for the fast loop to go on with. Null while anything about them is in doubt. */
+  soundFrames(task: Task): (WritableCall | UnknownFrame)[] | null {
+    const stack = this.stacks.get(task);
+    const isSound =
+      !stack.inDoubt && stack.losses === this.losses && stack.check === null && !stack.displaced?.isWaiting;
+    return isSound ? stack.frames : null;
+  }
+
   pause(task: Task): void {
     const stack = this.stacks.peek(task);
     if (stack === undefined) return;
@@ -140,7 +154,7 @@ export class DepthNester implements Nester {
     if (record.kind === "leaf" && stack.frames.length === depth) {
       this.complete(call, record);
       this.context.queue.leaf(call);
-      this.tellOuter(stack, call);
+      tellOuter(stack.frames, call);
       return;
     }
     if (call.fn === null && record.kind === "entry") this.awaitName(stack, call);
@@ -261,12 +275,7 @@ export class DepthNester implements Nester {
     const frame = stack.frames.pop();
     if (frame instanceof UnknownFrame) frame.settleInterruptedCall();
     this.context.queue.leave(call);
-    this.tellOuter(stack, call);
-  }
-
-  private tellOuter({ frames }: DepthStack, call: WritableCall): void {
-    const outer = frames.length === 0 ? null : frames[frames.length - 1];
-    if (outer instanceof UnknownFrame) outer.addChild(call);
+    tellOuter(stack.frames, call);
   }
 
   private moveTo(stack: DepthStack, depth: number): void {

@@ -3,6 +3,8 @@ import type { CallSink } from "../model/call-sink.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
 import { isLoss, type Note } from "../model/note.ts";
 import type { Absence } from "../model/record.ts";
+import { HAS_ARGS, HAS_CALLER, IN_IRQ, type RecordBatch } from "../model/record-batch.ts";
+import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";
 import { TimeSplit } from "./time-split.ts";
@@ -58,6 +60,17 @@ export class CallLinker {
     this.link(this.stacks.get(call.task), call);
     this.account(call, call.outer);
     if (this.fits(call)) this.next.leaf(call, call.depth);
+  }
+
+  /** Takes the row of a leaf directly inside `outer`, if it adds nothing to that but its time and the sink can do without an object. */
+  leafRow(batch: RecordBatch, row: number, fn: Fn, outer: WritableCall): boolean {
+    const ns = batch.durationNs[row] as number;
+    const details = (batch.flags[row] as number) & (HAS_ARGS | HAS_CALLER | (outer.inIrq ? 0 : IN_IRQ));
+    if (details !== 0 || !this.split.onlyRuns(fn, outer.depth + 1, ns) || this.stacks.get(outer.task).irqEnter !== null)
+      return false;
+    if (!this.next.leafRow(batch, row, fn, outer)) return false;
+    outer.childNs += ns | 0;
+    return true;
   }
 
   note({ note, depth, absence }: NoteAtDepth): void {

@@ -1,5 +1,7 @@
 import { PATIENCE, type Pause, WaitTimer } from "../model/pause.ts";
-import type { RecordSink, TraceRecord } from "../model/record.ts";
+import { TraceRecord } from "../model/record.ts";
+import type { RecordBatch, RecordSink } from "../model/record-batch.ts";
+import type { Symbols } from "../model/symbols.ts";
 
 const LOOKAHEAD_RECORDS = 20_000;
 
@@ -63,10 +65,14 @@ export class RecordKinds {
 export class KindLookahead implements RecordSink {
   private readonly kinds: RecordKinds;
   private readonly next: RecordSink;
+  private readonly scratch = new TraceRecord();
   private readonly wait = new WaitTimer();
   private readAhead: TraceRecord[] | null = [];
 
-  constructor(kinds: RecordKinds, next: RecordSink) {
+  private readonly symbols: Symbols;
+
+  constructor(kinds: RecordKinds, symbols: Symbols, next: RecordSink) {
+    this.symbols = symbols;
     this.kinds = kinds;
     this.next = next;
   }
@@ -83,6 +89,13 @@ export class KindLookahead implements RecordSink {
     if (this.readAhead === null) this.next.record(record);
     // An ordinary function_graph trace leaves nothing more to find out.
     else if (this.readAhead.push(record.copy()) === LOOKAHEAD_RECORDS || this.kinds.hasEntries) this.release();
+  }
+
+  rows(batch: RecordBatch, from: number, to: number): void {
+    let row = from;
+    for (; row < to && (this.readAhead !== null || !this.kinds.hasEntries); row++)
+      this.record(batch.read(row, this.symbols, this.scratch));
+    if (row < to) this.next.rows(batch, row, to);
   }
 
   flush(pause: Pause): void {

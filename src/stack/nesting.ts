@@ -2,7 +2,8 @@ import type { CallSink } from "../model/call-sink.ts";
 import { switchIn } from "../model/event.ts";
 import { DEFAULT_MAX_HELD, tooDeep } from "../model/limits.ts";
 import { LAST_PAUSE, type Pause } from "../model/pause.ts";
-import { type Absence, isGraphRecord, type RecordSink, type TraceRecord } from "../model/record.ts";
+import { type Absence, isGraphRecord, TraceRecord } from "../model/record.ts";
+import type { RecordBatch, RecordSink } from "../model/record-batch.ts";
 import type { Task } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
 import { BranchNester } from "./by-branch.ts";
@@ -12,6 +13,7 @@ import { SiteNester } from "./by-site.ts";
 import { CallLinker } from "./call-linker.ts";
 import { EventLevels } from "./event-levels.ts";
 import { type EventPair, EventPairs } from "./event-pairs.ts";
+import { FastLoop } from "./fast-loop.ts";
 import { KindLookahead, RecordKinds } from "./kind-lookahead.ts";
 import { type Nester, noteOf } from "./nester.ts";
 import { ReorderQueue } from "./reorder-queue.ts";
@@ -29,12 +31,14 @@ export type TaskOrder = "input" | "runs" | "any";
 
 type NesterName = NonNullable<Task["nestedBy"]>;
 
+/** How many calls of other tasks may wait behind one that waits for its caller, so as to keep their order. */
+const MAX_SHARED_CALLS = { input: Number.POSITIVE_INFINITY, runs: 20_000, any: -1 };
 const STACK_CHECK_RECORDS = 4096;
 
 /** Turns records, which have their tasks already, into balanced calls. */
 export function nestRecords(trace: Trace, options: NestingOptions, order: TaskOrder, sink: CallSink): RecordSink {
   const kinds = new RecordKinds();
-  return new KindLookahead(kinds, new Nesting(trace, kinds, options, order, sink));
+  return new KindLookahead(kinds, trace.symbols, new Nesting(trace, kinds, options, order, sink));
 }
 
 /** Sends each record to the nester for its kind, and tells the nesters about losses and task switches. */
@@ -47,6 +51,8 @@ class Nesting implements RecordSink {
   private readonly pairs: EventPairs;
   private readonly eventLevels: EventLevels | null;
   private readonly byDepth: DepthNester;
+  private readonly fastLoop: FastLoop | null;
+  private readonly scratch = new TraceRecord();
   private readonly bySite: SiteNester;
   private readonly nesters: Record<NesterName, Nester>;
   /** Of the tasks that a sched_switch has taken off their CPUs. */
@@ -58,12 +64,13 @@ class Nesting implements RecordSink {
     this.trace = trace;
     this.kinds = kinds;
     this.linker = new CallLinker(kinds, sink);
-    this.queue = new ReorderQueue(this.linker, options.maxHeld ?? DEFAULT_MAX_HELD);
-    if (order === "any") this.queue.separateTasks();
+    this.queue = new ReorderQueue(this.linker, options.maxHeld ?? DEFAULT_MAX_HELD, MAX_SHARED_CALLS[order]);
     this.pairs = new EventPairs(trace, kinds, options.nest ?? []);
     this.eventLevels = this.pairs.areExplicit ? new EventLevels() : null;
     const context = { queue: this.queue, kinds, diagnostics: trace.diagnostics };
     this.byDepth = new DepthNester(context, order === "input" ? 1 : STACK_CHECK_RECORDS);
+    const isPlain = trace.fastPaths.has("fast-loop") && !this.pairs.areExplicit;
+    this.fastLoop = isPlain ? new FastLoop(trace, context, this.tasks, this.byDepth, this.linker) : null;
     this.bySite = new SiteNester(context);
     this.nesters = {
       depth: this.byDepth,
@@ -83,6 +90,14 @@ class Nesting implements RecordSink {
       this.dispatch(record);
     }
     this.queue.release();
+    this.checkDepth();
+  }
+
+  rows(batch: RecordBatch, from: number, to: number): void {
+    for (let row = from; row < to; row++) {
+      if (this.fastLoop !== null && this.earlyLosses.size === 0) row = this.fastLoop.nest(batch, row, to);
+      if (row < to) this.record(batch.read(row, this.trace.symbols, this.scratch));
+    }
     this.checkDepth();
   }
 
@@ -108,7 +123,7 @@ class Nesting implements RecordSink {
     else if (kind === "restart") this.closeAll();
     else {
       const task = this.taskOf(record);
-      if (record.event?.name === "sched_switch") this.timeAbsences(record);
+      if (record.event?.name === "sched_switch") this.timeAbsences(task, record);
       const nester = this.nesterFor(task, record);
       if (nester !== null) this.use(nester, task);
       if (nester !== null || task.nestedBy === "depth") this.nesterOf(task)?.record(task, record);
@@ -116,14 +131,17 @@ class Nesting implements RecordSink {
     }
   }
 
-  private timeAbsences(record: TraceRecord): void {
+  private timeAbsences(task: Task, record: TraceRecord): void {
     const { event, timeNs, cpu } = record;
-    const change = switchIn(event);
+    // Taking the event apart costs as much as fifty calls, and mostly the graph has the scheduler's own time.
+    const isNeeded = !this.kinds.hasEntries || this.byDepth.isOutsideScheduler(task);
+    const change = isNeeded || this.absences.size > 0 ? switchIn(event) : null;
     if (change === null) return;
     const [leaving, coming] = [change.previous, change.next].map(({ pid }) => this.tasks.known(pid, cpu));
     const absence = coming && this.absences.get(coming);
     if (absence && absence.fromNs !== null && timeNs !== null) absence.ns = Math.max(0, timeNs - absence.fromNs);
     if (coming) this.absences.delete(coming);
+    if (!isNeeded) return;
     record.absence = { fromNs: timeNs, ns: null };
     if (leaving && !/[XZx]/.test(event?.fields.get("prev_state")?.text ?? ""))
       this.absences.set(leaving, record.absence);

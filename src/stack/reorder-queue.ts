@@ -61,6 +61,7 @@ const countsAsCall = ({ kind }: Step): boolean => kind === "enter" || kind === "
 export class ReorderQueue {
   private readonly sink: CallLinker;
   private readonly maxCalls: number;
+  private readonly maxSharedCalls: number;
   /** One lane for all tasks keeps their order. Null once each has its own. */
   private shared: Lane | null = new Lane();
   /** Only those that hold something, the one that has done so longest first. */
@@ -70,7 +71,9 @@ export class ReorderQueue {
   private steps = 0;
   private calls = 0;
 
-  constructor(sink: CallLinker, maxCalls: number) {
+  /** Once more than `maxSharedCalls` wait in the one lane, each task gets its own. */
+  constructor(sink: CallLinker, maxCalls: number, maxSharedCalls: number) {
+    this.maxSharedCalls = maxSharedCalls;
     this.sink = sink;
     this.maxCalls = maxCalls;
   }
@@ -132,7 +135,9 @@ export class ReorderQueue {
 
   /** From here on, a placeholder holds back only its own task. */
   separateTasks(): void {
-    let step = this.shared?.head ?? null;
+    if (this.shared === null) return;
+    let step = this.shared.head;
+    this.shared.head = null;
     this.shared = null;
     while (step !== null) {
       const { next } = step;
@@ -150,6 +155,8 @@ export class ReorderQueue {
   /** Passes on all that no placeholder holds back, and gives up the oldest placeholders while the queue is over its cap. */
   release(): void {
     if (this.steps === 0) return;
+    if (this.shared !== null && this.calls > this.maxSharedCalls) this.separateTasks();
+    if (this.ready.length === 0 && !this.isFull) return;
     if (this.shared !== null) this.drain(this.shared, null);
     else for (const lane of this.ready) this.drain(lane, null);
     this.ready.length = 0;

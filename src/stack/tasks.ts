@@ -31,6 +31,11 @@ export class Tasks {
     return task;
   }
 
+  /** Whether, for calls of this instance, a pid that is on its CPU already is all there is to know. */
+  isOnlyBuffer(buffer: number): boolean {
+    return buffer === this.graphBuffer && !this.hasSideBuffers;
+  }
+
   all(): Task[] {
     return this.byKey.values().sort((a, b) => a.index - b.index);
   }

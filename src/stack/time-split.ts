@@ -1,10 +1,11 @@
 import { addKnown, type WritableCall } from "../model/call.ts";
 import type { Absence } from "../model/record.ts";
+import type { Fn } from "../model/symbols.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";
 
 /** A call that takes this long by itself may have slept, if the trace would not show that. */
 const SUSPECT_SELF_NS = 1_000_000;
-/** A trace that goes deeper than this is taken to have no max_graph_depth. */
+/** A trace that goes deeper than this is taken to have neither a filter nor max_graph_depth. */
 const MAX_USUAL_LIMIT = 10;
 
 /** What is known about an open call's own stays off the CPU. Few calls have any. */
@@ -39,6 +40,12 @@ export class TimeSplit {
     // A filter on functions would have left out locks and interrupts too.
     if (fn.role !== "plain" && fn.role !== "sleeper") this.seesScheduler = true;
     if (fn.role === "resumed" && outer !== null) this.staysOf(outer).hasResumed = true;
+  }
+
+  /** Whether such a leaf is all running time, and has nothing new to show about the trace. */
+  onlyRuns(fn: Fn, depth: number, ns: number): boolean {
+    const isOrdinary = fn.role === "plain" || (fn.role === "noise" && this.seesScheduler);
+    return isOrdinary && this.hasNames && depth <= this.deepest && ns >= 0 && ns < SUSPECT_SELF_NS;
   }
 
   /** The task has left its CPU while `innermost` was open. */
@@ -90,8 +97,8 @@ export class TimeSplit {
     // Probes and events see no scheduler, and without names it cannot be told from the rest.
     if (!this.kinds.hasGraph || call.fn === null || !this.hasNames) return null;
     // A filter or max_graph_depth can hide the scheduler. Interrupts inside a call show that it did run.
-    const isAtLimit = call.depth === this.deepest && this.deepest < MAX_USUAL_LIMIT;
-    const mayHideSleep = (!this.seesScheduler || isAtLimit) && call.irqNs === 0;
+    const mayHideSleep =
+      this.deepest < MAX_USUAL_LIMIT && (!this.seesScheduler || call.depth === this.deepest) && call.irqNs === 0;
     return selfNs >= SUSPECT_SELF_NS && mayHideSleep ? null : 0;
   }
 

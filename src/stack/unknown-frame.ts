@@ -119,3 +119,9 @@ export class UnknownFrame {
     return first;
   }
 }
+
+/** Called just after the queue has taken the end of `call`, with the frames that are left. */
+export function tellOuter(frames: readonly (WritableCall | UnknownFrame)[], call: WritableCall): void {
+  const outer = frames.length === 0 ? null : frames[frames.length - 1];
+  if (outer instanceof UnknownFrame) outer.addChild(call);
+}

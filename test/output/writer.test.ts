@@ -1,8 +1,12 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { formatDuration } from "../../src/base/duration.ts";
+import { ByteBuffer } from "../../src/output/byte-buffer.ts";
+import { writeDuration } from "../../src/output/numbers.ts";
 import { kernelLayouts, printKernel } from "../support/printers.ts";
 import { machines } from "../support/random-trace.ts";
-import { graph } from "../support/run.ts";
+import { calls, cli, graph, SAMPLES } from "../support/run.ts";
 
 test("a return address is shown where it is not the call above", async () => {
   const text =
@@ -17,6 +21,10 @@ const views = fc.record({
   style: fc.constantFrom("angles", "braces"),
   order: fc.constantFrom("runs", "time"),
   fold: fc.boolean(),
+  unit: fc.constantFrom("us", "ns", "ms", "auto"),
+  columns: fc.subarray(["cpu", "task", "time"]),
+  breakdown: fc.boolean(),
+  palette: fc.constantFrom(undefined, new Proxy({}, { get: (_, role) => (text) => `[${role}:${text}]` })),
 });
 
 test("lines are the same whether or not they are measured against a width that they fit", () =>
@@ -27,3 +35,17 @@ test("lines are the same whether or not they are measured against a width that t
       expect(await graph(text, view)).toBe(await graph(text, { ...view, width: 10_000 }));
     }),
   ));
+
+test("a duration is the same as bytes and as a string", () =>
+  fc.assert(
+    fc.property(fc.maxSafeNat(), fc.nat(50), fc.constantFrom("us", "ns", "ms", "auto"), (large, shift, unit) => {
+      const [ns, out] = [Math.floor(large / 2 ** (shift + 2)), new ByteBuffer(1)];
+      writeDuration(out, ns, unit);
+      expect(out.contents().toString()).toBe(formatDuration(ns, unit));
+    }),
+  ));
+
+test.each(SAMPLES)("jsonl of %s has the library's calls", async (name) => {
+  const wanted = (await calls(readFileSync(`samples/${name}`))).map((call) => `${JSON.stringify(call)}\n`);
+  expect(cli(`export --format jsonl samples/${name}`).stdout).toBe(wanted.join(""));
+});

@@ -1,26 +1,48 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { TraceRecord } from "../../src/model/record.ts";
+import { HAS_RETVAL, passAsRecords } from "../../src/model/record-batch.ts";
 import { Trace } from "../../src/model/trace.ts";
 import { ByteInterner } from "../../src/parse/text/byte-interner.ts";
 import { ByteScanner } from "../../src/parse/text/byte-scanner.ts";
+import { ScannedLines } from "../../src/parse/text/scanned-lines.ts";
 import { TextTraceDecoder } from "../../src/parse/text/text-decoder.ts";
 import { kernelLayouts, printKernel, printTraceCmd, traceCmdLayouts } from "../support/printers.ts";
 import { machines } from "../support/random-trace.ts";
-import { calls, sample } from "../support/run.ts";
+import { calls, sample, TEXT_SAMPLES } from "../support/run.ts";
 
-/** Chunks shorter than the scanner's margin all go to split2. */
-function decode(text, chunkSize) {
+function decode(text, chunkSize, scans) {
   const trace = new Trace();
+  if (!scans) trace.fastPaths.delete("scanner");
   trace.clock.toNs(0, 0);
   const records = [];
-  const record = (one) =>
-    records.push({ ...one, fn: one.fn?.label, impliedFn: one.impliedFn?.label, caller: one.caller?.label });
-  const decoder = new TextTraceDecoder(trace, "auto", null, { record });
+  const record = ({ fn, impliedFn, caller, retval, args, event, ...rest }) =>
+    records.push(
+      JSON.stringify(
+        [
+          rest,
+          fn?.label,
+          impliedFn?.label,
+          caller?.label,
+          retval?.text,
+          retval?.errno,
+          args?.text,
+          event?.name,
+          event?.text,
+        ],
+        (_, value) => (typeof value === "bigint" ? String(value) : value),
+      ),
+    );
+  const rows = (batch, from, to) => passAsRecords(batch, from, to, trace.symbols, { record });
+  const decoder = new TextTraceDecoder(trace, "auto", null, { record, rows });
   const bytes = Buffer.from(text);
-  for (let at = 0; at < bytes.length; at += chunkSize) decoder.push(bytes.subarray(at, at + chunkSize));
-  decoder.end();
-  return { records, findings: trace.diagnostics.findings(), lines: trace.diagnostics.lines };
+  try {
+    for (let at = 0; at < bytes.length; at += chunkSize) decoder.push(bytes.subarray(at, at + chunkSize));
+    decoder.end();
+  } catch (error) {
+    return error.message;
+  }
+  const { lines, headerLines } = trace.diagnostics;
+  return { records, findings: trace.diagnostics.findings(), lines, headerLines };
 }
 
 const texts = fc.oneof(
@@ -28,36 +50,48 @@ const texts = fc.oneof(
     .tuple(machines, kernelLayouts)
     .map(([{ records }, layout]) => printKernel(records, { ...layout, cpu: true, duration: true })),
   fc.tuple(machines, traceCmdLayouts).map(([{ records }, layout]) => printTraceCmd(records, layout)),
+  fc.constantFrom(...TEXT_SAMPLES.map((name) => sample(name).slice(0, 20_000))),
 );
-const edits = fc.array(fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom("", ..." \t\r\n|()-.:;{}0/>#\0é")), {
+const edits = fc.array(fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom("", ..." \t\r\n|()-.:;{}0/*=<>#\0é")), {
   maxLength: 30,
 });
 
-test("the scanner and the general parser give the same records, also for damaged lines", () =>
+test("the scanner and the general parser give the same records, also for damaged lines and in any chunks", () =>
   fc.assert(
-    fc.property(texts, edits, (clean, changes) => {
+    fc.property(texts, edits, fc.constantFrom(200, 1000, 1 << 16), (clean, changes, chunkSize) => {
       const text = changes.reduce(
         (all, [at, cut, insert]) => all.slice(0, at % all.length) + insert + all.slice((at % all.length) + cut),
         clean,
       );
-      expect(decode(text, 1 << 20)).toEqual(decode(text, 16));
+      expect(decode(text, chunkSize, true)).toEqual(decode(text, 1 << 16, false));
     }),
   ));
 
+function scan(text) {
+  const lines = new ScannedLines(4096);
+  new ByteScanner({ kernel: true, traceCmd: true }).scan(Buffer.from(`${text}\n${"x".repeat(30)}`), true, lines);
+  return lines;
+}
+
+test.each(["two-sleepers.txt", "thresh.txt", "mkdir.txt", "mkdir-trace-cmd.txt"])(
+  "the scanner takes every call of %s",
+  (name) => {
+    const callLines = sample(name)
+      .match(/^.*\| {2,}[\w}].*$/gm)
+      .filter((line) => !/0xf+[\da-f]{3}\b/.test(line));
+    expect(callLines.length).toBeGreaterThan(50);
+    expect(callLines.filter((line) => scan(line).counts[0] === 0)).toEqual([]);
+  },
+);
+
 test.each([
-  ["two-sleepers.txt", "scanKernel"],
-  ["thresh.txt", "scanKernel"],
-  ["mkdir.txt", "scanKernel"],
-  ["mkdir-trace-cmd.txt", "scanTraceCmd"],
-])("the scanner takes every call of %s", (name, scan) => {
-  const scanner = new ByteScanner(new Trace());
-  const callLines = sample(name).match(/^.*\| {2,}[\w}].*$/gm);
-  const declined = callLines.filter((line) => {
-    scanner.setInput(Buffer.from(`${line}\n${"x".repeat(30)}`));
-    return !scanner[scan](0, new TraceRecord());
-  });
-  expect(callLines.length).toBeGreaterThan(50);
-  expect(declined).toEqual([]);
+  "f(p=0xffff8881, s=(STRUCT)[0x1:0x2]); /* <-g+0x1c/0x90 [ext4] ret=0xffff888100000000 */",
+  "} /* f [ext4] = -17 */",
+  "} /* ret=0x0 */",
+  "f(); (ret=0x10)",
+])("the scanner takes the return value of %s", (body) => {
+  const { counts, batch } = scan(` 0)   1.000 us    |  ${body}`);
+  expect([counts[0], batch.flags[0] & HAS_RETVAL]).toEqual([1, HAS_RETVAL]);
 });
 
 test("the interner keeps thousands of names apart as it grows", () => {

@@ -88,7 +88,7 @@ describe.each([
   });
 
   test("instances are merged by time, and do not share a stack", async () => {
-    const read = await calls(writeDat([call("top", 10, 40), call("side", 20, 30)], kind));
+    const read = await calls(writeDat([call("top", 10, 40_000), call("side", 20, 30)], kind));
     expect(read.map(({ name, state }) => `${name} ${state}`)).toEqual(["side complete", "top complete"]);
   });
 });

@@ -1,5 +1,7 @@
 import { Heap } from "../../base/heap.ts";
-import { isDiscontinuity, type RecordSink, type TraceRecord } from "../../model/record.ts";
+import { isDiscontinuity, type TraceRecord } from "../../model/record.ts";
+import { passAsRecords, type RecordBatch, type RecordSink } from "../../model/record-batch.ts";
+import type { Symbols } from "../../model/symbols.ts";
 import { TimedEvent } from "./timed-event.ts";
 
 /** perf merges its CPUs in rounds, and their clocks can differ a little. Events this far out of order are put right. */
@@ -9,6 +11,8 @@ const MAX_REORDERED = 4096;
 const MAX_STEP_BACK_NS = 1_000_000_000;
 
 export interface EventSink {
+  /** Whether `see` has any use for the records of function_graph. */
+  readonly seesCalls: boolean;
   /** Every record, as it arrives. */
   see(record: TraceRecord): void;
   add(timed: TimedEvent): void;
@@ -32,7 +36,10 @@ export class EventFeed implements RecordSink {
   private order = 0;
   private latestNs = Number.NEGATIVE_INFINITY;
 
-  constructor(sink: EventSink) {
+  private readonly symbols: Symbols;
+
+  constructor(symbols: Symbols, sink: EventSink) {
+    this.symbols = symbols;
     this.sink = sink;
   }
 
@@ -56,6 +63,10 @@ export class EventFeed implements RecordSink {
       if (timed === null) this.untimedEvents++;
       else this.add(timed);
     }
+  }
+
+  rows(batch: RecordBatch, from: number, to: number): void {
+    if (this.sink.seesCalls) passAsRecords(batch, from, to, this.symbols, this);
   }
 
   /** Tables do not depend on how the input arrives. */

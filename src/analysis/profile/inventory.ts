@@ -1,7 +1,8 @@
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
-import type { RecordSink, TraceRecord } from "../../model/record.ts";
-import type { Fn } from "../../model/symbols.ts";
+import type { TraceRecord } from "../../model/record.ts";
+import { passAsRecords, type RecordSink } from "../../model/record-batch.ts";
+import type { Fn, Symbols } from "../../model/symbols.ts";
 
 /** Counts what a trace holds, for `fgraph info`. */
 export class Inventory extends CallConsumer {
@@ -15,11 +16,15 @@ export class Inventory extends CallConsumer {
   span: { firstNs: number; lastNs: number } | null = null;
 
   /** Counts the records on their way to `next`. */
-  tap(next: RecordSink): RecordSink {
+  tap(symbols: Symbols, next: RecordSink): RecordSink {
     return {
       record: (record) => {
         this.count(record);
         next.record(record);
+      },
+      rows: (batch, from, to) => {
+        passAsRecords(batch, from, to, symbols, { record: (record) => this.count(record) });
+        next.rows(batch, from, to);
       },
       flush: (pause) => next.flush(pause),
       finish: () => next.finish(),

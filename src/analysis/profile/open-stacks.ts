@@ -24,7 +24,7 @@ export class OpenStacks extends CallConsumer {
   private readonly unreturned = new Map<Task, OpenFrame[]>();
 
   override enter(call: Call): void {
-    this.unreturned.delete(call.task);
+    if (this.unreturned.size > 0) this.unreturned.delete(call.task);
     this.seeTime(call.startNs);
   }
 

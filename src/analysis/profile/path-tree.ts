@@ -2,6 +2,7 @@ import { Distribution } from "../../base/distribution.ts";
 import { PartialSum } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
+import type { RecordBatch } from "../../model/record-batch.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 
@@ -42,17 +43,22 @@ export class PathNode {
   }
 
   add(call: Call, keepsDurations: boolean): void {
-    this.weightNs += call.leastNs;
     if (call.durationNs === null) {
+      this.weightNs += call.childNs;
       if (call.entry !== "inferred") this.unmeasured++;
       return;
     }
-    this.count++;
-    this.selfNs.add(call.selfNs);
     this.sleptNs += call.sleptNs ?? 0;
+    this.addMeasured(call.durationNs, call.selfNs, keepsDurations);
+  }
+
+  addMeasured(ns: number, selfNs: number | null, keepsDurations: boolean): void {
+    this.weightNs += ns;
+    this.count++;
+    this.selfNs.add(selfNs);
     if (!keepsDurations) return;
     this.durations ??= new Distribution();
-    this.durations.add(call.durationNs);
+    this.durations.add(ns);
   }
 }
 
@@ -77,6 +83,14 @@ export class PathTree extends CallConsumer {
   override leave(call: Call): void {
     this.stacks.get(call.task).pop()?.add(call, this.keepsDurations);
     this.hasDurations ||= call.durationNs !== null;
+  }
+
+  override leafRow(batch: RecordBatch, row: number, fn: Fn, outer: Call): boolean {
+    const stack = this.stacks.get(outer.task);
+    const ns = (batch.durationNs[row] as number) | 0;
+    (stack[stack.length - 1] as PathNode).child(fn).addMeasured(ns, ns, this.keepsDurations);
+    this.hasDurations = true;
+    return true;
   }
 
   override pause(task: Task): void {

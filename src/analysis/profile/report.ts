@@ -2,6 +2,8 @@ import { Distribution, type Statistics } from "../../base/distribution.ts";
 import { PartialSum } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
+import type { RecordBatch } from "../../model/record-batch.ts";
+import type { Fn } from "../../model/symbols.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
 
 type Grouping = "function" | "task" | "cpu" | "module";
@@ -55,8 +57,24 @@ class Tally {
   /** Its open calls in all tasks. While there is only one, none can be recursive. */
   open = 0;
 
+  /** The leaves that came as rows, whose time is all their own. */
+  hasLeaves = false;
+  leavesNs = 0;
+  leavesInIrqNs = 0;
+
   constructor(first: Call) {
     this.first = first;
+  }
+
+  addLeaves(): void {
+    const { totals, leavesNs, leavesInIrqNs } = this;
+    if (!this.hasLeaves) return;
+    totals.totalNs += leavesNs + leavesInIrqNs;
+    for (const sum of [this.selfNs, this.selfOnCpuNs]) sum.add(leavesNs + leavesInIrqNs);
+    totals.runningNs.add(leavesNs);
+    totals.offCpuNs.add(0);
+    totals.irqNs.add(leavesInIrqNs);
+    this.leavesNs = this.leavesInIrqNs = 0;
   }
 }
 
@@ -107,11 +125,23 @@ export class Report extends CallConsumer {
     tally.selfOnCpuNs.add(call.selfOnCpuNs);
   }
 
+  override leafRow(batch: RecordBatch, row: number, fn: Fn, outer: Call): boolean {
+    const tally = fn.id < this.byFunction.length ? this.byFunction[fn.id] : undefined;
+    if (tally === undefined || tally.open > 0) return false;
+    const ns = (batch.durationNs[row] as number) | 0;
+    tally.durations.add(ns);
+    if (outer.inIrq) tally.leavesInIrqNs += ns;
+    else tally.leavesNs += ns;
+    tally.hasLeaves = true;
+    return true;
+  }
+
   override pause(task: Task): void {
     if (this.stacks.peek(task)?.tallies.length === 0) this.stacks.delete(task);
   }
 
   rows(): ReportRow[] {
+    for (const tally of this.tallies.values()) tally.addLeaves();
     const counted = [...this.tallies.values()].filter(({ durations, unmeasured }) => durations.count + unmeasured > 0);
     return counted.map(({ first, durations, totals, selfNs, selfOnCpuNs, unmeasured }) => {
       const { runningNs, offCpuNs, irqNs } = totals;

@@ -1,6 +1,8 @@
 import { addKnown, type Call } from "../../model/call.ts";
 import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import { type Note, remarkAt } from "../../model/note.ts";
+import type { RecordBatch } from "../../model/record-batch.ts";
+import type { Fn } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import { DeferredStack } from "../filter/deferred-stack.ts";
 import { OmittedTally, withOmitted } from "./omitted.ts";
@@ -75,6 +77,21 @@ export class Brief extends CallStage {
     const tally = stack.omitted.pop() ?? new OmittedTally();
     tally.addCalls(call.weight + (omitted?.calls ?? 0), call.durationNs);
     stack.omitted.push(tally);
+  }
+
+  override leaf(call: Call, level: number): void {
+    const stack = this.stacks.get(call.task);
+    const isOrdinary =
+      stack.interrupt === null && !call.inIrq && stack.shown === stack.calls.length && call.fn?.role !== "noise";
+    if (isOrdinary) this.next.leaf(call, level);
+    else super.leaf(call, level);
+  }
+
+  override leafRow(_batch: RecordBatch, _row: number, _fn: Fn, outer: Call): boolean {
+    const { interrupt } = this.stacks.get(outer.task);
+    if (interrupt === null || interrupt.depth === 0) return false;
+    interrupt.calls++;
+    return true;
   }
 
   override note(note: Note, level: number): void {

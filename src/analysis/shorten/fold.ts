@@ -36,18 +36,27 @@ class FoldStack {
   size = 0;
 }
 
+const NO_ITEMS: Item[] = [];
+
 function makeItem(call: Call | null, note: Note | null, level: number, items: Item[]): Item {
-  const hash = items.reduce((sum, item) => (Math.imul(sum, 31) + item.hash + item.repeats) | 0, call?.fn?.id ?? -1);
-  return {
-    call,
-    note,
-    level,
-    sum: null,
-    items,
-    repeats: 1,
-    hash,
-    size: items.reduce((sum, { size }) => sum + size, 1),
-  };
+  let hash = call?.fn?.id ?? -1;
+  let size = 1;
+  for (const item of items) {
+    hash = (Math.imul(hash, 31) + item.hash + item.repeats) & 0x3fffffff;
+    size += item.size;
+  }
+  return { call, note, level, sum: null, items, repeats: 1, hash, size };
+}
+
+function stretchesAlike(
+  a: readonly Item[],
+  aStart: number,
+  b: readonly Item[],
+  bStart: number,
+  length: number,
+): boolean {
+  for (let index = 0; index < length; index++) if (!alike(a[aStart + index], b[bStart + index])) return false;
+  return true;
 }
 
 function alike(a: Item | undefined, b: Item | undefined): boolean {
@@ -55,7 +64,7 @@ function alike(a: Item | undefined, b: Item | undefined): boolean {
   if (a.note !== null || b.note !== null || a.level !== b.level || a.items.length !== b.items.length) return false;
   const [x, y] = [a.call, b.call];
   if (x === null || y === null ? x !== y : !callsAlike(x, y)) return false;
-  return a.items.every((item, index) => alike(item, b.items[index]));
+  return stretchesAlike(a.items, 0, b.items, 0, a.items.length);
 }
 
 function callsAlike(a: Call, b: Call): boolean {
@@ -77,9 +86,8 @@ function foldTail(items: Item[]): number {
     const start = items.length - period;
     const before = items[start - 1] as Item;
     const isSequence = before.call === null && before.items.length === period;
-    const extendsSequence = isSequence && before.items.every((item, index) => alike(item, items[start + index]));
-    if (!extendsSequence && !items.slice(start).every((item, index) => alike(item, items[start - period + index])))
-      continue;
+    const extendsSequence = isSequence && stretchesAlike(before.items, 0, items, start, period);
+    if (!extendsSequence && (start < period || !stretchesAlike(items, start, items, start - period, period))) continue;
     const tail = items.splice(start);
     const sequence = extendsSequence ? before : makeItem(null, null, 0, items.splice(start - period));
     if (!extendsSequence) items.push(sequence);
@@ -116,6 +124,10 @@ export class Fold extends CallStage {
     stack.opened--;
     this.emitAll(stack, items);
     this.next.leave(call, level);
+  }
+
+  override leaf(call: Call, level: number): void {
+    this.add(this.stacks.get(call.task), makeItem(call, null, level, NO_ITEMS));
   }
 
   override note(note: Note, level: number): void {
@@ -169,6 +181,7 @@ export class Fold extends CallStage {
     const { note, level, sum, items, repeats } = item;
     const call = sum === null ? item.call : (item.call as Call).with(sum);
     if (note !== null) this.next.note(note, level);
+    else if (call !== null && items.length === 0) this.next.leaf(call, level);
     else if (call !== null) this.next.enter(call, level);
     else if (items.length > 1) {
       const calls = callsIn(item);
@@ -178,6 +191,6 @@ export class Fold extends CallStage {
       this.next.note(remarkAt(first.call as Call, remark), first.level);
     }
     for (const child of items) this.emit(child);
-    if (call !== null) this.next.leave(call, level);
+    if (call !== null && items.length > 0) this.next.leave(call, level);
   }
 }

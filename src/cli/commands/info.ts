@@ -55,7 +55,7 @@ export const execute: Action<typeof INFO_OPTIONS> = async (run, values) => {
   const [trace, inventory] = [new Trace(), new Inventory()];
   const nesting = callPipeline(trace, { nest: values.nest, maxHeld: values["max-held"] }, inventory);
   run.isQuiet = true;
-  await run.readThenWrite(trace, inventory.tap(nesting), () => {
+  await run.readThenWrite(trace, inventory.tap(trace.symbols, nesting), () => {
     const rows = rowsOf(trace, inventory);
     if (format === "csv") return csvTable(["name", "value"], rows);
     if (format === "text")

@@ -1,21 +1,77 @@
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
+import type { Clock } from "../../model/clock.ts";
+import { PerFunction } from "../../model/per-function.ts";
+import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
+import { writeAbsoluteNs, writeOrNull, writeRegister } from "../numbers.ts";
 import { toJson } from "../printable.ts";
-import { callInfo } from "./call-info.ts";
+import { stateOf } from "./call-info.ts";
 import type { CreateExporter } from "./exporter.ts";
 
-export const jsonl: CreateExporter = ({ clock }, out) => {
-  const sink = new CallConsumer();
-  sink.leave = (call: Call): void => {
-    const info = callInfo(call, clock);
-    let line = toJson(info);
-    // After 104 days of uptime a double has rounded these, but the text need not.
-    for (const key of ["startNs", "endNs"] as const) {
-      const ns = call[key];
-      if (ns === null || Number.isSafeInteger(info[key])) continue;
-      line = line.replace(`,"${key}":${info[key]},`, `,"${key}":${clock.absoluteDigits(ns)},`);
+const KEYS = ["cpu", "depth", "startNs", "endNs", "durationNs", "selfNs", "offCpuNs", "irqNs"] as const;
+const KEY = Object.fromEntries(KEYS.map((key) => [key, new Encoded(`,"${key}":`)])) as Record<
+  (typeof KEYS)[number],
+  Encoded
+>;
+const NO_ARGS = new Encoded(',"args":null');
+const NO_RETVAL = new Encoded(',"retval":null');
+const RETVAL = new Encoded(',"retval":"');
+const COMPLETE = new Encoded(',"state":"complete","inferred":false}\n');
+const QUOTE = 0x22;
+
+/** Writes what `callInfo` gives, as bytes. A test holds the two equal. */
+class JsonLines extends CallConsumer {
+  private readonly clock: Clock;
+  private readonly out: ByteBuffer;
+  private readonly heads = new PerFunction(
+    (fn) => new Encoded(`{"name":${toJson(fn?.name ?? null)},"module":${toJson(fn?.module ?? null)},"pid":`),
+  );
+  private readonly parents = new PerFunction((fn) => new Encoded(`,"parent":${toJson(fn?.name ?? null)}`));
+  private readonly comms = new Map<string | null, Encoded>();
+
+  constructor(clock: Clock, out: ByteBuffer) {
+    super();
+    this.clock = clock;
+    this.out = out;
+  }
+
+  override leave(call: Call): void {
+    const { out, clock } = this;
+    const { args, retval } = call;
+    out.encoded(this.heads.get(call.fn));
+    writeOrNull(out, call.task.pid);
+    out.encoded(this.commOf(call.comm ?? call.task.comm));
+    this.number(KEY.cpu, call.cpu);
+    this.number(KEY.depth, call.depth);
+    out.encoded(this.parents.get(call.parent));
+    out.encoded(KEY.startNs);
+    writeAbsoluteNs(out, clock, call.startNs);
+    out.encoded(KEY.endNs);
+    writeAbsoluteNs(out, clock, call.endNs);
+    this.number(KEY.durationNs, call.durationNs);
+    this.number(KEY.selfNs, call.selfNs);
+    this.number(KEY.offCpuNs, call.offCpuNs);
+    this.number(KEY.irqNs, call.irqNs);
+    out.put(args === null ? NO_ARGS : `,"args":${toJson(args.text)}`);
+    if (retval !== null && writeRegister(out, retval, RETVAL)) out.byte(QUOTE);
+    else out.put(retval === null ? NO_RETVAL : `,"retval":${toJson(retval.text)}`);
+    const state = stateOf(call);
+    out.put(state === "complete" ? COMPLETE : `,"state":"${state}","inferred":${call.entry === "inferred"}}\n`);
+  }
+
+  private number(key: Encoded, value: number | null): void {
+    this.out.encoded(key);
+    writeOrNull(this.out, value);
+  }
+
+  private commOf(comm: string | null): Encoded {
+    let bytes = this.comms.get(comm);
+    if (bytes === undefined) {
+      bytes = new Encoded(`,"comm":${toJson(comm)}`);
+      this.comms.set(comm, bytes);
     }
-    out.text(`${line}\n`);
-  };
-  return { sink, rest: () => [] };
-};
+    return bytes;
+  }
+}
+
+export const jsonl: CreateExporter = ({ clock }, out) => ({ sink: new JsonLines(clock, out), rest: () => [] });

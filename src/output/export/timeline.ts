@@ -26,7 +26,11 @@ interface Track {
   readonly open: Slice[];
   /** Nothing more may begin before this. */
   cursorNs: number | null;
+  /** How many of its calls have ended, and are not placed yet. */
+  held: number;
 }
+
+const NO_SLICES: Slice[] = [];
 
 /**
  * Lays calls out on a time axis. Timestamps are cut to microseconds and come from another clock reading than
@@ -35,8 +39,8 @@ interface Track {
 export class Timeline extends CallConsumer {
   private readonly trace: Trace;
   private readonly sink: SliceSink;
-  private readonly tracks = new PerTask<Track>(() => ({ open: [], cursorNs: null }));
-  private readonly holding = new Map<Track, number>();
+  private readonly tracks = new PerTask<Track>(() => ({ open: [], cursorNs: null, held: 0 }));
+  private readonly holding = new Set<Track>();
   private held = 0;
   private hasDurations = false;
 
@@ -61,14 +65,12 @@ export class Timeline extends CallConsumer {
       return;
     }
     slice.lengthNs = call.durationNs ?? spanOf(slice);
-    const outer = track.open.at(-1);
-    if (outer === undefined || outer.startNs !== null) {
-      this.placeInTurn(track, [slice]);
-      return;
-    }
-    outer.children.push(slice);
-    this.holding.set(track, (this.holding.get(track) ?? 0) + 1);
-    if (++this.held > MAX_HELD_CALLS) for (const holder of this.holding.keys()) this.spill(holder);
+    this.add(track, slice);
+  }
+
+  override leaf(call: Call): void {
+    this.hasDurations ||= call.durationNs !== null;
+    this.add(this.tracks.get(call.task), { call, children: NO_SLICES, lengthNs: call.durationNs ?? 0, startNs: null });
   }
 
   override finish(): void {
@@ -80,6 +82,17 @@ export class Timeline extends CallConsumer {
         "the trace has no timestamps, so each task's calls were laid end to end from their durations",
       );
     }
+  }
+
+  private add(track: Track, slice: Slice): void {
+    const outer = track.open[track.open.length - 1];
+    if (outer === undefined || outer.startNs !== null) {
+      this.placeInTurn(track, [slice]);
+      return;
+    }
+    outer.children.push(slice);
+    if (track.held++ === 0) this.holding.add(track);
+    if (++this.held > MAX_HELD_CALLS) for (const holder of this.holding) this.spill(holder);
   }
 
   private spill(track: Track): void {
@@ -99,8 +112,9 @@ export class Timeline extends CallConsumer {
   }
 
   private placeInTurn(track: Track, slices: readonly Slice[]): void {
-    this.held -= this.holding.get(track) ?? 0;
-    this.holding.delete(track);
+    if (track.held > 0) this.holding.delete(track);
+    this.held -= track.held;
+    track.held = 0;
     for (const slice of slices) {
       const startNs = this.startOf(track, slice);
       this.place(slice, startNs, slice.lengthNs);
@@ -111,14 +125,20 @@ export class Timeline extends CallConsumer {
   private place({ call, children }: Slice, startNs: number, lengthNs: number): void {
     const endNs = startNs + lengthNs;
     this.sink.begin(call, startNs, endNs);
-    const lengths = fitInto(
-      lengthNs,
-      children.map((child) => child.lengthNs),
-    );
-    let latestNs = lengths.reduce((rest, length) => rest - length, endNs);
+    let sumNs = 0;
+    for (const child of children) sumNs += child.lengthNs;
+    const lengths =
+      sumNs <= lengthNs
+        ? null
+        : fitInto(
+            lengthNs,
+            children.map((child) => child.lengthNs),
+          );
+    let latestNs = endNs - (lengths?.reduce((sum, length) => sum + length) ?? sumNs);
     let cursorNs = startNs;
-    for (const [index, child] of children.entries()) {
-      const length = lengths[index] ?? 0;
+    for (let index = 0; index < children.length; index++) {
+      const child = children[index] as Slice;
+      const length = lengths?.[index] ?? child.lengthNs;
       const childStartNs = Math.min(latestNs, Math.max(cursorNs, wantedStart(child) ?? cursorNs));
       this.place(child, childStartNs, length);
       cursorNs = childStartNs + length;
@@ -128,9 +148,9 @@ export class Timeline extends CallConsumer {
   }
 }
 
-function wantedStart({ call, children: [first] }: Slice): number | null {
+function wantedStart({ call, children }: Slice): number | null {
   if (call.durationNs !== null || call.startNs !== null) return call.placedStartNs;
-  return first === undefined ? call.endNs : wantedStart(first);
+  return children[0] === undefined ? call.endNs : wantedStart(children[0]);
 }
 
 /** A call without a duration is drawn just long enough for what is beneath it. */

@@ -1,25 +1,39 @@
 import { formatDuration } from "../../base/duration.ts";
 import type { Call } from "../../model/call.ts";
 import { isLoss, type Note } from "../../model/note.ts";
-import type { Fn } from "../../model/symbols.ts";
+import { PerFunction } from "../../model/per-function.ts";
+import { type RecordBatch, timeIn } from "../../model/record-batch.ts";
+import { type Fn, labelOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
-import { type ByteBuffer, Encoded, MAX_LINE_NS } from "../byte-buffer.ts";
+import type { Value } from "../../model/value.ts";
+import { ByteBuffer, Encoded } from "../byte-buffer.ts";
+import { writeDuration, writeRegister } from "../numbers.ts";
 import { noteText, retvalText } from "../phrases.ts";
 import { printable } from "../printable.ts";
-import { entryComments, exitComments, isPlain } from "./comments.ts";
+import { Columns } from "./columns.ts";
+import { type CommentPart, entryComments, exitComments, isPlain } from "./comments.ts";
 import { cutLine, fitParts, type LineParts, labelIn, partsOf } from "./fit-width.ts";
-import type { Palette, RunHeading, Style, StyleOptions } from "./style.ts";
+import type { Context, Palette, RunHeading, Style, StyleOptions } from "./style.ts";
 
 const SCISSORS = "------8<------";
 const SHORT_SCISSORS = "-8<-";
 const SLOW_NS = 100_000;
 const VERY_SLOW_NS = 1_000_000;
-const NO_TIME = -1;
-const MICROS_END = new Encoded("us\n");
+const NEWLINE = new Encoded("\n");
+const EQUALS = new Encoded(" = ");
+const INSIDE = new Encoded(" > ");
+const ELLIPSIS = new Encoded("...");
+const CACHED_SEPARATORS = 256;
+const NO_COMMENTS: readonly CommentPart[] = [];
 
+type Shape = "open" | "leaf" | "close";
+
+/** What a function's lines begin and end with, where they have no arguments and no comment. */
 interface FunctionBytes {
+  readonly name: Encoded;
   readonly head: Encoded;
+  readonly headInIrq: Encoded;
   readonly namedEnd: Encoded;
 }
 
@@ -28,155 +42,239 @@ export class BlockStyle implements Style {
   readonly separatorLines = 1;
   readonly headerLines = 0;
   runCpu: number | null = null;
+
   private readonly trace: Trace;
   private readonly options: StyleOptions;
-  private readonly opener: string;
-  private readonly closer: string;
-  // Nearly all lines are only a name and a time. Where no option adds to them, they are copied together from bytes.
-  private readonly isBare: boolean;
-  private readonly openEnd: Encoded;
-  private readonly closeStart: Encoded;
-  private readonly byFunction: (FunctionBytes | undefined)[] = [];
+  private readonly columns: Columns | null;
+  private readonly opener: Encoded;
+  private readonly closer: Encoded;
+  private readonly byFunction = new PerFunction((fn) => this.encode(fn));
+  private readonly contextStart: Encoded;
+  private readonly contextEnd: Encoded;
+  /** With `--order time`, nearly every line has one. */
+  private readonly separators: ((RunHeading & { pid: number | null; bytes: Encoded }) | undefined)[] = new Array(
+    CACHED_SEPARATORS,
+  ).fill(undefined);
+  private readonly measured = new ByteBuffer();
 
   constructor(trace: Trace, options: StyleOptions, hasBraces: boolean) {
     this.trace = trace;
     this.options = options;
-    this.opener = hasBraces ? "{" : "<";
-    this.closer = hasBraces ? "}" : ">";
-    const { unit, columns, palette, breakdownNs, width } = options;
-    this.isBare = unit === "us" && columns.length === 0 && palette === null && breakdownNs === null && width === null;
-    this.openEnd = new Encoded(`${this.opener}\n`);
-    this.closeStart = new Encoded(`${this.closer} `);
+    this.columns = options.columns.length === 0 ? null : new Columns(options.columns, trace.clock);
+    const [start, end] = paint(options.palette, "comment", "/* in \0 */").split("\0");
+    this.contextStart = new Encoded(`${start}`);
+    this.contextEnd = new Encoded(`${end}\n`);
+    this.opener = new Encoded(hasBraces ? "{" : "<");
+    this.closer = new Encoded(hasBraces ? "} " : "> ");
   }
 
   separator(out: ByteBuffer, { task, comm, cpu }: RunHeading, previous: RunHeading | null): void {
     // A lone CPU that never names its task has nothing to switch between.
     if (previous === null && task.pid === null && this.trace.cpuCount < 2) return;
-    this.heading(out, `switch to task ${taskLabel(task.pid, comm)}${cpu === null ? "" : ` on cpu ${cpu}`}`);
+    const slot = (task.index * 7 + (cpu ?? 0)) % CACHED_SEPARATORS;
+    let known = this.separators[slot];
+    if (known?.task !== task || known.pid !== task.pid || known.comm !== comm || known.cpu !== cpu) {
+      const line = this.headingLine(
+        `switch to task ${taskLabel(task.pid, comm)}${cpu === null ? "" : ` on cpu ${cpu}`}`,
+      );
+      known = { task, pid: task.pid, comm, cpu, bytes: new Encoded(line) };
+      this.separators[slot] = known;
+    }
+    out.encoded(known.bytes);
   }
 
   heading(out: ByteBuffer, text: string): void {
-    const { width, palette } = this.options;
-    const between = (mark: string): string => `${mark} ${printable(text)} ${mark}`;
-    const fits = width === null || between(SCISSORS).length <= width;
-    out.text(`${paint(palette, "separator", fits ? between(SCISSORS) : cutLine(between(SHORT_SCISSORS), width))}\n`);
+    out.text(this.headingLine(text));
   }
 
-  context(out: ByteBuffer, calls: readonly Call[]): void {
-    const names = calls.length > 3 ? [calls[0], null, calls.at(-1)] : calls;
-    const path = names.map((call) => (call ? (call.fn?.name ?? "?") : "...")).join(" > ");
-    this.write(out, "", partsOf(null, 0, [{ text: `in ${path}` }]), (parts, palette) => comment(parts, palette));
+  context(out: ByteBuffer, calls: Context): void {
+    if (this.options.width !== null) {
+      this.commentLine(out, null, `in ${calls.map((call) => (call ? (call.fn?.name ?? "?") : "...")).join(" > ")}`, 0);
+      return;
+    }
+    for (let index = 0; index < calls.length; index++) {
+      const call = calls[index];
+      out.encoded(index === 0 ? this.contextStart : INSIDE);
+      out.encoded(call ? this.byFunction.get(call.fn).name : ELLIPSIS);
+    }
+    out.encoded(this.contextEnd);
   }
 
   open(out: ByteBuffer, call: Call, level: number): void {
-    if (this.isBare && call.fn !== null && isPlain(call)) {
-      out.line(2 * level, this.bytesOf(call.fn).head, NO_TIME, this.openEnd);
-    } else {
-      this.write(
-        out,
-        this.columns(call, call.cpu, call.startNs),
-        partsOf(call, level, entryComments(call)),
-        (parts, palette) => `${head(call, parts, palette)} ${this.opener}${trailingComment(parts, palette)}`,
-      );
-    }
+    this.callLine(out, "open", call, level, isPlain(call) ? NO_COMMENTS : entryComments(call), false);
   }
 
   leaf(out: ByteBuffer, call: Call, level: number): void {
-    const { fn, durationNs } = call;
-    if (this.isBare && fn !== null && durationNs !== null && durationNs <= MAX_LINE_NS && isPlain(call)) {
-      out.line(2 * level, this.bytesOf(fn).head, durationNs, MICROS_END);
-    } else {
-      const comments = [...entryComments(call), ...exitComments(call, this.options)];
-      this.write(
-        out,
-        this.columns(call, call.cpu, call.startNs),
-        partsOf(call, level, comments),
-        (parts, palette) =>
-          `${head(call, parts, palette)} ${this.result(call, palette)}${trailingComment(parts, palette)}`,
-      );
+    const comments = this.saysNothing(call)
+      ? NO_COMMENTS
+      : [...entryComments(call), ...exitComments(call, this.options)];
+    this.callLine(out, "leaf", call, level, comments, false);
+  }
+
+  takesRow(batch: RecordBatch, row: number): boolean {
+    const { width, breakdownNs } = this.options;
+    return width === null && (breakdownNs === null || (batch.durationNs[row] as number) < breakdownNs);
+  }
+
+  leafRow(out: ByteBuffer, batch: RecordBatch, row: number, fn: Fn, { task, depth, inIrq }: Call): void {
+    if (this.columns !== null) {
+      const comm = this.trace.symbols.wordWithId(batch.comm[row] as number);
+      this.columns.write(out, task, comm, batch.cpu[row] as number, timeIn(batch.timeNs, row));
     }
+    out.spaces(2 * depth + 2);
+    const bytes = this.byFunction.get(fn);
+    out.encoded(inIrq ? bytes.headInIrq : bytes.head);
+    this.result(out, (batch.durationNs[row] as number) | 0, batch.retvalOf(row), this.options.palette);
+    out.encoded(NEWLINE);
   }
 
   close(out: ByteBuffer, call: Call, level: number, isFar: boolean): void {
-    const { fn, durationNs } = call;
-    if (this.isBare && fn !== null && durationNs !== null && durationNs <= MAX_LINE_NS && isPlain(call)) {
-      out.line(2 * level, this.closeStart, durationNs, isFar ? this.bytesOf(fn).namedEnd : MICROS_END);
-    } else {
-      const comments = exitComments(call, this.options);
-      if (isFar && fn !== null) comments.unshift({ text: fn.name, isName: true });
-      this.write(
-        out,
-        this.columns(call, call.endCpu, call.endNs),
-        partsOf(null, level, comments),
-        (parts, palette) => `${this.closer} ${this.result(call, palette)}${trailingComment(parts, palette)}`,
-      );
-    }
+    const comments = this.saysNothing(call) ? NO_COMMENTS : exitComments(call, this.options);
+    this.callLine(out, "close", call, level, comments, isFar && call.fn !== null);
   }
 
   note(out: ByteBuffer, note: Note, level: number): void {
-    for (const text of noteText(note, this.options.unit).split("\n")) {
-      this.write(out, this.columns(note, note.cpu, note.timeNs), partsOf(null, level, [{ text }]), (parts, palette) =>
-        comment(parts, palette, isLoss(note) ? "error" : "comment"),
+    const { unit, width, palette } = this.options;
+    const text = noteText(note, unit);
+    if (width === null && palette === null && !text.includes("\n")) {
+      this.columns?.write(out, note.task, note.comm, note.cpu, note.timeNs);
+      out.spaces(2 * level);
+      out.text(`/* ${printable(text)} */\n`);
+    } else {
+      for (const line of text.split("\n")) this.commentLine(out, note, line, level);
+    }
+  }
+
+  private headingLine(text: string): string {
+    const { width, palette } = this.options;
+    const between = (mark: string): string => `${mark} ${printable(text)} ${mark}`;
+    const fits = width === null || between(SCISSORS).length <= width;
+    return `${paint(palette, "separator", fits ? between(SCISSORS) : cutLine(between(SHORT_SCISSORS), width))}\n`;
+  }
+
+  private saysNothing(call: Call): boolean {
+    const { breakdownNs } = this.options;
+    return isPlain(call) && call.exit === "returned" && (breakdownNs === null || call.leastNs < breakdownNs);
+  }
+
+  private encode(fn: Fn | null): FunctionBytes {
+    const { palette } = this.options;
+    const label = printable(labelOf(fn));
+    const head = new Encoded(`${label}() `);
+    return {
+      name: new Encoded(printable(fn?.name ?? "?")),
+      head,
+      headInIrq: palette === null ? head : new Encoded(`${palette.interrupt(label)}() `),
+      namedEnd: new Encoded(` ${paint(palette, "comment", `/* ${printable(fn?.name ?? "?")} */`)}\n`),
+    };
+  }
+
+  private callLine(
+    out: ByteBuffer,
+    shape: Shape,
+    call: Call,
+    level: number,
+    comments: readonly CommentPart[],
+    isNamed: boolean,
+  ): void {
+    const { width, palette } = this.options;
+    if (width === null && comments.length === 0 && (call.args === null || shape === "close")) {
+      const bytes = this.byFunction.get(call.fn);
+      this.writeCall(
+        out,
+        shape,
+        call,
+        level,
+        call.inIrq ? bytes.headInIrq : bytes.head,
+        isNamed ? bytes.namedEnd : NEWLINE,
+        palette,
+      );
+    } else {
+      this.spelledLine(
+        out,
+        shape,
+        call,
+        level,
+        isNamed ? [{ text: call.fn?.name ?? "?", isName: true }, ...comments] : comments,
       );
     }
   }
 
-  private bytesOf(fn: Fn): FunctionBytes {
-    return (fn.id < this.byFunction.length && this.byFunction[fn.id]) || this.encode(fn);
-  }
-
-  private encode(fn: Fn): FunctionBytes {
-    while (this.byFunction.length < fn.id) this.byFunction.push(undefined);
-    const bytes = {
-      head: new Encoded(`${printable(fn.label)}() `),
-      namedEnd: new Encoded(`us /* ${printable(fn.name)} */\n`),
-    };
-    this.byFunction[fn.id] = bytes;
-    return bytes;
-  }
-
-  private result({ durationNs, retval }: Call, palette: Palette | null): string {
-    let time = formatDuration(durationNs, this.options.unit);
-    if (durationNs !== null && durationNs >= SLOW_NS)
-      time = paint(palette, durationNs >= VERY_SLOW_NS ? "verySlow" : "slow", time);
-    if (retval === null) return time;
-    const value = printable(retvalText(retval, this.trace));
-    return `${time} ${retval.errno === null ? value : paint(palette, "error", value)}`;
-  }
-
-  private columns(subject: Call | Note, cpu: number | null, timeNs: number | null): string {
-    let columns = "";
-    for (const column of this.options.columns) {
-      if (column === "cpu") columns += `${String(cpu ?? "?").padStart(3)} `;
-      else if (column === "time")
-        columns += `${(timeNs === null ? "?" : this.trace.clock.format(timeNs)).padStart(13)} `;
-      else columns += `${printable(taskLabel(subject.task.pid, subject.comm ?? subject.task.comm)).padEnd(20)} `;
-    }
-    return columns === "" ? "" : `${columns}| `;
-  }
-
-  private write(
+  /** The same writing, of pieces that are spelled for this line alone. */
+  private spelledLine(
     out: ByteBuffer,
-    columns: string,
+    shape: Shape,
+    call: Call,
+    level: number,
+    comments: readonly CommentPart[],
+  ): void {
+    this.fitted(out, partsOf(shape === "close" ? null : call, level, comments), (to, parts, palette) => {
+      const head = `${paint(call.inIrq ? palette : null, "interrupt", labelIn(parts))}(${parts.args}) `;
+      const end = parts.comments.length === 0 ? NEWLINE : ` ${comment(parts, palette)}\n`;
+      this.writeCall(to, shape, call, parts.indent, head, end, palette);
+    });
+  }
+
+  private writeCall(
+    out: ByteBuffer,
+    shape: Shape,
+    call: Call,
+    indent: number | string,
+    head: Encoded | string,
+    end: Encoded | string,
+    palette: Palette | null,
+  ): void {
+    const isClose = shape === "close";
+    this.columns?.write(
+      out,
+      call.task,
+      call.comm,
+      isClose ? call.endCpu : call.cpu,
+      isClose ? call.endNs : call.startNs,
+    );
+    if (typeof indent === "string") out.text(indent);
+    else out.spaces(2 * indent);
+    out.put(isClose ? this.closer : head);
+    if (shape === "open") out.encoded(this.opener);
+    else this.result(out, call.durationNs, call.retval, palette);
+    out.put(end);
+  }
+
+  private result(out: ByteBuffer, ns: number | null, retval: Value | null, palette: Palette | null): void {
+    const { unit } = this.options;
+    if (ns !== null && (palette === null || ns < SLOW_NS)) writeDuration(out, ns, unit);
+    else
+      out.text(ns === null ? "?" : paint(palette, ns >= VERY_SLOW_NS ? "verySlow" : "slow", formatDuration(ns, unit)));
+    if (retval === null || writeRegister(out, retval, EQUALS)) return;
+    out.text(` ${paint(retval.errno === null ? null : palette, "error", printable(retvalText(retval, this.trace)))}`);
+  }
+
+  private commentLine(out: ByteBuffer, note: Note | null, text: string, level: number): void {
+    this.fitted(out, partsOf(null, level, [{ text }]), (to, parts, palette) => {
+      if (note !== null) this.columns?.write(to, note.task, note.comm, note.cpu, note.timeNs);
+      to.text(`${parts.indent}${comment(parts, palette, note !== null && isLoss(note) ? "error" : "comment")}\n`);
+    });
+  }
+
+  private fitted(
+    out: ByteBuffer,
     whole: LineParts,
-    body: (parts: LineParts, palette: Palette | null) => string,
+    write: (to: ByteBuffer, parts: LineParts, palette: Palette | null) => void,
   ): void {
     const { width, palette } = this.options;
-    const line = (parts: LineParts, colors: Palette | null): string => columns + parts.indent + body(parts, colors);
-    const parts = width === null ? whole : fitParts(whole, width, (tried) => line(tried, null).length);
-    const fits = width === null || line(parts, null).length <= width;
-    out.text(`${fits ? line(parts, palette) : cutLine(line(parts, null), width)}\n`);
+    const spell = (parts: LineParts): string => {
+      this.measured.length = 0;
+      write(this.measured, parts, null);
+      return this.measured.contents().toString().slice(0, -1);
+    };
+    const parts = width === null ? whole : fitParts(whole, width, (tried) => spell(tried).length);
+    if (width === null || spell(parts).length <= width) write(out, parts, palette);
+    else out.text(`${cutLine(spell(parts), width)}\n`);
   }
 }
 
 const paint = (palette: Palette | null, role: keyof Palette, text: string): string =>
   palette === null ? text : palette[role](text);
 
-const head = ({ inIrq }: Call, parts: LineParts, palette: Palette | null): string =>
-  `${paint(inIrq ? palette : null, "interrupt", labelIn(parts))}(${parts.args})`;
-
 const comment = ({ comments }: LineParts, palette: Palette | null, role: keyof Palette = "comment"): string =>
   paint(palette, role, `/* ${comments.map(({ text }) => text).join("; ")} */`);
-
-const trailingComment = (parts: LineParts, palette: Palette | null): string =>
-  parts.comments.length === 0 ? "" : ` ${comment(parts, palette)}`;

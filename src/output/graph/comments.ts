@@ -12,12 +12,10 @@ export interface CommentPart {
   readonly isName?: true;
 }
 
-/** Whether its lines have nothing to say but name and time. */
+/** Whether nothing is to be said of its entry, or of what it stands for. */
 export const isPlain = (call: Call): boolean =>
   (call.entry === "seen" || (call.entry === "untraced" && !call.partial)) &&
-  call.args === null &&
-  call.retval === null &&
-  call.caller === null &&
+  (call.caller === null || call.caller === call.outer?.fn) &&
   call.repeats === 1 &&
   call.omitted === null;
 

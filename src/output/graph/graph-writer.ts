@@ -1,17 +1,19 @@
 import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 import type { Note } from "../../model/note.ts";
+import type { RecordBatch } from "../../model/record-batch.ts";
+import type { Fn } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import { ByteBuffer } from "../byte-buffer.ts";
 import type { Section, Sections } from "./sections.ts";
-import type { Style } from "./style.ts";
+import type { Context, Style } from "./style.ts";
 
 /** A close this many lines after its open is on another screen, and so carries its name. */
 const FAR_LINES = 20;
 const MAX_RUN_BYTES = 64 * 1024;
 const MAX_SPARE_RUNS = 64;
 
-const NO_CALLS: readonly Call[] = [];
+const NO_CALLS: Context = [];
 
 export interface WriterOptions {
   /** Hold each task's lines, to print them in runs. Otherwise a run ends at the first line of another task. */
@@ -19,6 +21,9 @@ export interface WriterOptions {
   /** Whether a task that changes CPU gets a separator. */
   readonly followsCpu: boolean;
 }
+
+const contextOf = (calls: readonly Call[]): Context =>
+  calls.length > 3 ? [calls[0] as Call, null, calls[calls.length - 1] as Call] : calls.slice();
 
 /** One task's lines. */
 class TaskLines {
@@ -36,7 +41,7 @@ class TaskLines {
   runStart = 0;
   comm: string | null = null;
   cpu: number | null = null;
-  context = NO_CALLS;
+  context: Context = NO_CALLS;
 
   constructor(task: Task) {
     this.task = task;
@@ -85,6 +90,18 @@ export class GraphWriter implements CallSink {
     if (taskLines.pending !== null) this.open(taskLines, taskLines.pending);
     this.style.leaf(this.nextLine(taskLines, call, call.endCpu ?? call.cpu), call, level);
     this.endLine(taskLines);
+  }
+
+  leafRow(batch: RecordBatch, row: number, fn: Fn, outer: Call): boolean {
+    const taskLines = this.linesOf(outer.task);
+    if (taskLines.pending !== null) this.open(taskLines, taskLines.pending);
+    const { run } = taskLines;
+    // The first line of a run gives its separator a name and a CPU.
+    if (run === null || taskLines.cpu !== batch.cpu[row] || !this.style.takesRow(batch, row)) return false;
+    taskLines.lines++;
+    this.style.leafRow(run, batch, row, fn, outer);
+    this.endLine(taskLines);
+    return true;
   }
 
   note(note: Note, level: number): void {
@@ -146,7 +163,7 @@ export class GraphWriter implements CallSink {
     if (taskLines.calls.length === 0) taskLines.section = this.sections.sectionOf(subject);
     taskLines.runStart = taskLines.lines;
     taskLines.comm = subject.comm;
-    taskLines.context = taskLines.calls.length === 0 ? NO_CALLS : [...taskLines.calls];
+    taskLines.context = taskLines.calls.length === 0 ? NO_CALLS : contextOf(taskLines.calls);
     taskLines.run = this.spareRuns.pop() ?? new ByteBuffer();
     return taskLines.run;
   }
@@ -173,9 +190,9 @@ export class GraphWriter implements CallSink {
       section.last = { task, comm, cpu };
       style.separator(lead, section.last, last);
       if (taskLines.context.length > 0) style.context(lead, taskLines.context);
-      section.write(lead.contents());
+      section.write(lead);
     }
-    section.write(run.contents());
+    section.write(run);
     run.length = 0;
     taskLines.run = null;
     if (this.spareRuns.length < MAX_SPARE_RUNS) this.spareRuns.push(run);

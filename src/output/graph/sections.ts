@@ -10,7 +10,7 @@ export interface Section {
   readonly heading: string | null;
   /** Whose run was written last. */
   last: RunHeading | null;
-  write(bytes: Uint8Array): void;
+  write(lines: ByteBuffer): void;
 }
 
 /** Decides where each outermost call goes, with all that is beneath it. */
@@ -23,7 +23,7 @@ export interface Sections {
 
 /** Everything goes straight to the output. */
 export function singleSection(out: ByteBuffer): Sections {
-  const section: Section = { heading: null, last: null, write: (bytes) => out.raw(bytes) };
+  const section: Section = { heading: null, last: null, write: (lines) => out.append(lines) };
   return { sectionOf: () => section, rest: () => [], close: () => {} };
 }
 
@@ -35,7 +35,7 @@ class SpooledSections {
   add(heading: string | null): Section {
     const text = new SpooledText();
     this.texts.push(text);
-    return { heading, last: null, write: (bytes) => this.spool.append(text, bytes) };
+    return { heading, last: null, write: (lines) => this.spool.append(text, lines.contents()) };
   }
 
   *rest(): Generator<Uint8Array> {

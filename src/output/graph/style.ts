@@ -1,6 +1,8 @@
 import type { Unit } from "../../base/duration.ts";
 import type { Call } from "../../model/call.ts";
 import type { Note } from "../../model/note.ts";
+import type { RecordBatch } from "../../model/record-batch.ts";
+import type { Fn } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
 import type { ByteBuffer } from "../byte-buffer.ts";
 
@@ -33,6 +35,9 @@ export interface RunHeading {
   readonly cpu: number | null;
 }
 
+/** The calls that a task is in, from the outermost. Null stands for those that are left out. */
+export type Context = readonly (Call | null)[];
+
 /** How the lines of a graph look. Which lines there are, and in what order, is not its concern. */
 export interface Style {
   readonly separatorLines: number;
@@ -43,9 +48,12 @@ export interface Style {
   separator(out: ByteBuffer, heading: RunHeading, previous: RunHeading | null): void;
   heading(out: ByteBuffer, text: string): void;
   /** Says that the lines to come are inside these calls. */
-  context(out: ByteBuffer, calls: readonly Call[]): void;
+  context(out: ByteBuffer, calls: Context): void;
   open(out: ByteBuffer, call: Call, level: number): void;
   leaf(out: ByteBuffer, call: Call, level: number): void;
+  /** Whether `leafRow` can write this row, as `leaf` would its call. */
+  takesRow(batch: RecordBatch, row: number): boolean;
+  leafRow(out: ByteBuffer, batch: RecordBatch, row: number, fn: Fn, outer: Call): void;
   close(out: ByteBuffer, call: Call, level: number, isFar: boolean): void;
   note(out: ByteBuffer, note: Note, level: number): void;
 }

@@ -1,39 +1,58 @@
 import type { Call } from "../../model/call.ts";
 import { CallStage } from "../../model/call-sink.ts";
 import type { Note } from "../../model/note.ts";
-import type { Task } from "../../model/task.ts";
+import { PerTask, type Task } from "../../model/task.ts";
 
 /** How many lines of other tasks may wait to learn whether a call is childless. */
 const MAX_WAITING_LINES = 10_000;
 
 interface Line {
-  send: () => void;
-  /** An entry whose task has had no record since. */
-  isUndecided: boolean;
+  /** An entry is `undecided` while its task has had no record since. */
+  kind: "undecided" | "enter" | "leave" | "leaf" | "note" | "pause";
+  subject: Call | Note | Task;
+  readonly level: number;
+  next: Line | null;
 }
 
 /** Keeps the input's order, but moves the return of a childless call up to its entry, so that it is still one line. */
 export class TimeOrder extends CallStage {
-  private lines: Line[] = [];
-  private sent = 0;
-  private readonly lastEntry = new Map<Task, Line>();
+  private head: Line | null = null;
+  private tail: Line | null = null;
+  private waiting = 0;
+  private readonly tasks = new PerTask<{ entry: Line | null }>(() => ({ entry: null }));
 
   override enter(call: Call, level: number): void {
-    this.add(call.task, { send: () => this.next.enter(call, level), isUndecided: true });
+    this.decide(call.task);
+    this.tasks.get(call.task).entry = this.add("undecided", call, level);
   }
 
   override leave(call: Call, level: number): void {
-    const entry = this.lastEntry.get(call.task);
-    if (entry?.isUndecided) entry.send = () => this.next.leaf(call, level);
-    this.add(call.task, entry?.isUndecided ? null : { send: () => this.next.leave(call, level), isUndecided: false });
+    const entry = this.tasks.peek(call.task)?.entry;
+    if (entry?.kind === "undecided") {
+      entry.kind = "leaf";
+      entry.subject = call;
+      this.send(MAX_WAITING_LINES);
+    } else if (this.head === null) {
+      this.next.leave(call, level);
+    } else {
+      this.add("leave", call, level);
+    }
+  }
+
+  override leaf(call: Call, level: number): void {
+    this.decide(call.task);
+    if (this.head === null) this.next.leaf(call, level);
+    else this.add("leaf", call, level);
   }
 
   override note(note: Note, level: number): void {
-    this.add(note.task, { send: () => this.next.note(note, level), isUndecided: false });
+    this.decide(note.task);
+    this.add("note", note, level);
   }
 
   override pause(task: Task): void {
-    this.lines.push({ send: () => this.next.pause(task), isUndecided: false });
+    if (this.tasks.peek(task)?.entry?.kind !== "undecided") this.tasks.delete(task);
+    this.add("pause", task, 0);
   }
 
   override flush(): void {
@@ -46,24 +65,37 @@ export class TimeOrder extends CallStage {
     this.next.finish();
   }
 
-  private add(task: Task, line: Line | null): void {
-    const entry = this.lastEntry.get(task);
-    if (entry !== undefined) entry.isUndecided = false;
-    if (line?.isUndecided) this.lastEntry.set(task, line);
-    else this.lastEntry.delete(task);
-    if (line !== null) this.lines.push(line);
+  /** The task's last entry has turned out to have children. */
+  private decide(task: Task): void {
+    const entry = this.tasks.peek(task)?.entry;
+    if (entry?.kind !== "undecided") return;
+    entry.kind = "enter";
     this.send(MAX_WAITING_LINES);
   }
 
+  private add(kind: Line["kind"], subject: Line["subject"], level: number): Line {
+    const line: Line = { kind, subject, level, next: null };
+    if (this.tail === null) this.head = line;
+    else this.tail.next = line;
+    this.tail = line;
+    this.waiting++;
+    this.send(MAX_WAITING_LINES);
+    return line;
+  }
+
   private send(mayWait: number): void {
-    for (; this.sent < this.lines.length; this.sent++) {
-      const line = this.lines[this.sent] as Line;
-      if (line.isUndecided && this.lines.length - this.sent <= mayWait) break;
-      line.isUndecided = false;
-      line.send();
+    for (let line = this.head; line !== null; line = this.head) {
+      if (line.kind === "undecided" && this.waiting <= mayWait) return;
+      if (line.kind === "undecided") line.kind = "enter";
+      this.head = line.next;
+      line.next = null;
+      if (--this.waiting === 0) this.tail = null;
+      const { kind, subject, level } = line;
+      if (kind === "enter") this.next.enter(subject as Call, level);
+      else if (kind === "leaf") this.next.leaf(subject as Call, level);
+      else if (kind === "leave") this.next.leave(subject as Call, level);
+      else if (kind === "note") this.next.note(subject as Note, level);
+      else this.next.pause(subject as Task);
     }
-    if (this.sent < MAX_WAITING_LINES / 10) return;
-    this.lines = this.lines.slice(this.sent);
-    this.sent = 0;
   }
 }

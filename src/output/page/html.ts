@@ -105,6 +105,7 @@ function tee(...sinks: CallSink[]): CallSink {
     enter: (call, level) => sinks.forEach((sink) => void sink.enter(call, level)),
     leave: (call, level) => sinks.forEach((sink) => void sink.leave(call, level)),
     leaf: (call, level) => sinks.forEach((sink) => void sink.leaf(call, level)),
+    leafRow: () => false,
     note: (note, level) => sinks.forEach((sink) => void sink.note(note, level)),
     pause: (task) => sinks.forEach((sink) => void sink.pause(task)),
     flush: () => {},

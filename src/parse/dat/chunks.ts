@@ -1,9 +1,15 @@
 import { cutShort } from "./bytes.ts";
+import { type Inflate, type PackedBlock, readBlock, unpackBlock } from "./compression.ts";
 import type { Layout } from "./layout.ts";
+import type { UnpackAhead } from "./unpack-ahead.ts";
 
 const PLAIN_CHUNK_BYTES = 64 * 1024;
 /** trace-cmd packs ten pages into a chunk. */
 const MAX_CHUNK_BYTES = 32 * 1024 * 1024;
+
+function* unpackEach(blocks: Iterable<PackedBlock>, inflate: Inflate): Generator<Buffer, void> {
+  for (const block of blocks) yield unpackBlock(block, inflate);
+}
 
 /** A stretch of the file that holds one CPU's pages, or text, handed out in pieces of whole pages. */
 export class Chunks {
@@ -17,20 +23,24 @@ export class Chunks {
     compressed: boolean,
     pageSize: number,
     what: string,
+    ahead: UnpackAhead | null = null,
   ) {
     this.size = size;
-    this.pieces = compressed ? this.unpacked(layout, offset, what) : this.plain(layout, offset, pageSize, what);
+    const blocks = this.blocks(layout, offset, what);
+    this.pieces = compressed
+      ? (ahead?.unpack(blocks) ?? unpackEach(blocks, layout.inflate))
+      : this.plain(layout, offset, pageSize, what);
   }
 
   next(): Buffer | null {
     return this.pieces.next().value ?? null;
   }
 
-  private *unpacked(layout: Layout, offset: number, what: string): Generator<Buffer, void> {
+  private *blocks(layout: Layout, offset: number, what: string): Generator<PackedBlock, void> {
     const cursor = layout.file.at(offset, what);
     // Before trace-cmd 3.2 the stored size was 4 bytes short, so only the count of chunks is trusted.
     for (let count = this.size === 0 ? 0 : cursor.u32(); count > 0; count--) {
-      const chunk = layout.unpack(cursor, MAX_CHUNK_BYTES);
+      const chunk = readBlock(cursor, MAX_CHUNK_BYTES);
       this.bytesRead = cursor.offset - offset;
       yield chunk;
     }

@@ -1,16 +1,15 @@
 import { TraceError } from "../../base/errors.ts";
 import { type Cursor, corrupt, MAX_BLOCK_BYTES } from "./bytes.ts";
 
-type Inflate = (packed: Buffer, plainSize: number) => Uint8Array;
-/** Reads the two sizes and the stream at the cursor. */
-export type Unpack = (cursor: Cursor, maxBytes?: number) => Buffer;
-
-async function loadInflate(algorithm: string): Promise<Inflate> {
+export type Inflate = (packed: Buffer, plainSize: number) => Uint8Array;
+export async function loadInflate(algorithm: string): Promise<Inflate> {
   if (algorithm === "none") return () => new Uint8Array();
-  if (algorithm === "zlib") {
-    const { inflateSync } = await import("node:zlib");
-    return (packed, plainSize) => inflateSync(packed, { maxOutputLength: plainSize });
-  }
+  const zlib = await import("node:zlib");
+  // Node has zstd from 22.15 on.
+  const own: typeof zlib.inflateSync | undefined =
+    algorithm === "zlib" ? zlib.inflateSync : algorithm === "zstd" ? Object(zlib).zstdDecompressSync : undefined;
+  if (own !== undefined)
+    return (packed, plainSize) => own(packed, { maxOutputLength: plainSize, chunkSize: Math.max(64, plainSize + 1) });
   if (algorithm === "zstd") {
     const decoder = new (await import("zstddec")).ZSTDDecoder();
     // With nothing else to wait for, Node would first wait for the optimizing compiler to finish all of zstd.
@@ -22,21 +21,27 @@ async function loadInflate(algorithm: string): Promise<Inflate> {
   throw new TraceError(`is a trace.dat compressed with ${name}; run \`trace-cmd convert --compression none\` on it`);
 }
 
-export async function loadUnpack(algorithm: string): Promise<Unpack> {
-  const inflate = await loadInflate(algorithm);
-  return (cursor, maxBytes = MAX_BLOCK_BYTES) => {
-    const packedSize = cursor.u32();
-    const plainSize = cursor.u32();
-    if (plainSize > maxBytes) throw corrupt(`a compressed block claims ${plainSize} bytes`);
-    const packed = cursor.bytes(packedSize);
-    if (plainSize === 0) return Buffer.alloc(0);
-    let plain: Uint8Array | null = null;
-    try {
-      plain = inflate(packed, plainSize);
-    } catch {
-      // zlib throws on bad data, and zstddec gives an empty array. Both are reported below.
-    }
-    if (plain?.length !== plainSize) throw corrupt("a compressed block does not unpack");
-    return Buffer.from(plain.buffer, plain.byteOffset, plain.length);
-  };
+/** The stream and its size when unpacked. */
+export interface PackedBlock {
+  readonly packed: Buffer;
+  readonly plainSize: number;
+}
+
+export function readBlock(cursor: Cursor, maxBytes = MAX_BLOCK_BYTES): PackedBlock {
+  const packedSize = cursor.u32();
+  const plainSize = cursor.u32();
+  if (plainSize > maxBytes) throw corrupt(`a compressed block claims ${plainSize} bytes`);
+  return { packed: cursor.bytes(packedSize), plainSize };
+}
+
+export function unpackBlock({ packed, plainSize }: PackedBlock, inflate: Inflate): Buffer {
+  if (plainSize === 0) return Buffer.alloc(0);
+  let plain: Uint8Array | null = null;
+  try {
+    plain = inflate(packed, plainSize);
+  } catch {
+    // zlib throws on bad data, and zstddec gives an empty array. Both are reported below.
+  }
+  if (plain?.length !== plainSize) throw corrupt("a compressed block does not unpack");
+  return Buffer.from(plain.buffer, plain.byteOffset, plain.length);
 }

@@ -5,7 +5,8 @@ import { Heap } from "../../base/heap.ts";
 import { appendToTempFile, openTempFile } from "../../base/temp-file.ts";
 import type { ByteSource } from "../../input/byte-source.ts";
 import { COUNTER_CLOCK } from "../../model/clock.ts";
-import { markerRecord, type RecordSink, TraceRecord } from "../../model/record.ts";
+import { markerRecord, TraceRecord } from "../../model/record.ts";
+import { ENTRY, RecordBatch, type RecordSink } from "../../model/record-batch.ts";
 import type { Trace } from "../../model/trace.ts";
 import { CpuStream, type PageFormat } from "../ring/cpu-stream.ts";
 import { EventFormats, parseFields, requireField } from "../ring/event-formats.ts";
@@ -16,17 +17,20 @@ import { TextTraceDecoder } from "../text/text-decoder.ts";
 import { corrupt, cutShort, fileStore } from "./bytes.ts";
 import { Chunks } from "./chunks.ts";
 import { Layout, type RingBuffer } from "./layout.ts";
+import { UnpackAhead } from "./unpack-ahead.ts";
 
 const BATCH_RECORDS = 8192;
+/** More rows at a time would no longer fit the processor's cache. */
+const BATCH_ROWS = 1024;
 /** In a longer gap, the task could have made calls on another CPU and come back. Such a pair is left to the nester. */
 const MAX_LEAF_NS = 4000;
 const COUNTER_CLOCKS = /^(?:counter|uptime|x86-tsc|ppc-tb|s390-tod)$/;
 const NS_PER_SECOND = 1_000_000_000n;
 
 /** A trace.dat is read out of order, so one that comes through a pipe or gzip is first copied to a temporary file. */
-export async function openDat(source: ByteSource, trace: Trace): Promise<DatReader> {
+export async function openDat(source: ByteSource, trace: Trace, mayUseWorker: boolean): Promise<DatReader> {
   if (source.file !== null)
-    return new DatReader(await Layout.read(fileStore(source.file.fd, source.file.size)), trace, null);
+    return new DatReader(await Layout.read(fileStore(source.file.fd, source.file.size)), trace, null, mayUseWorker);
   const fd = openTempFile();
   try {
     let size = 0;
@@ -34,7 +38,7 @@ export async function openDat(source: ByteSource, trace: Trace): Promise<DatRead
       appendToTempFile(fd, chunk);
       size += chunk.length;
     }
-    return new DatReader(await Layout.read(fileStore(fd, size)), trace, fd);
+    return new DatReader(await Layout.read(fileStore(fd, size)), trace, fd, mayUseWorker);
   } catch (error) {
     closeSync(fd);
     throw error;
@@ -52,6 +56,10 @@ export class DatReader {
     (a, b) => a.timeNs < b.timeNs || (a.timeNs === b.timeNs && a.cpu < b.cpu),
   );
   private readonly record = new TraceRecord();
+  private readonly batch = new RecordBatch(BATCH_ROWS);
+  /** How many of its rows are filled, and not yet passed on. */
+  private rows = 0;
+  private readonly ahead: UnpackAhead | null;
   private readonly isTimed: boolean;
   private readonly text: Chunks | null;
   private textDecoder: TextTraceDecoder | null = null;
@@ -60,7 +68,7 @@ export class DatReader {
   /** One CPU's damage does not stop the others, so it is reported at the end. */
   private failure: TraceError | null = null;
 
-  constructor(layout: Layout, trace: Trace, tempFile: number | null) {
+  constructor(layout: Layout, trace: Trace, tempFile: number | null, mayUseWorker: boolean) {
     this.trace = trace;
     this.tempFile = tempFile;
     const { littleEndian } = layout.file;
@@ -71,9 +79,17 @@ export class DatReader {
         new RecordDecoder(formats, new KernelTables(tables, name, trace.symbols), trace, littleEndian, longSize),
     );
     this.isTimed = layout.tsc !== null || !layout.buffers.some(({ clock }) => COUNTER_CLOCKS.test(clock));
+    this.ahead = mayUseWorker && trace.fastPaths.has("worker") ? UnpackAhead.for(layout) : null;
     this.all = layout.buffers.flatMap((buffer, index) => {
       return buffer.cpus.map((data) => {
-        const chunks = new Chunks(layout, data, buffer.compressed, buffer.pageSize, `the records of CPU ${data.cpu}`);
+        const chunks = new Chunks(
+          layout,
+          data,
+          buffer.compressed,
+          buffer.pageSize,
+          `the records of CPU ${data.cpu}`,
+          this.ahead,
+        );
         return new CpuStream(data.cpu, index, chunks, this.pageFormat(layout, buffer, data.cpu, longSize));
       });
     });
@@ -105,12 +121,17 @@ export class DatReader {
     await setImmediate();
     if (this.text !== null) return this.readText(this.text, sink);
     if (!this.started) this.start(sink);
-    if (this.readBatch(sink)) return true;
+    try {
+      if (this.readBatch(sink)) return true;
+    } finally {
+      this.passRows(sink);
+    }
     if (this.failure !== null) throw this.failure;
     return false;
   }
 
   close(): void {
+    this.ahead?.close();
     if (this.tempFile !== null) closeSync(this.tempFile);
   }
 
@@ -143,31 +164,27 @@ export class DatReader {
   }
 
   private readBatch(sink: RecordSink): boolean {
-    const { streams, record, decoders, isTimed } = this;
+    const { streams, batch, decoders, isTimed } = this;
     const { diagnostics } = this.trace;
     for (let count = 0; count < BATCH_RECORDS; count++) {
       const stream = streams.peek();
       if (stream === undefined) return false;
       const decoder = decoders[stream.buffer] as RecordDecoder;
       if (stream.lost !== 0) this.reportLoss(stream, sink);
-      record.reset(0);
-      record.cpu = stream.cpu;
-      record.buffer = stream.buffer;
-      if (isTimed) record.timeNs = stream.timeNs;
+      if (stream.buffer !== batch.buffer || this.rows === BATCH_ROWS) this.passRows(sink);
+      batch.buffer = stream.buffer;
       diagnostics.lines++;
-      const isKnown = decoder.decode(stream, record);
+
+      const row = this.rows;
+      const { timeNs } = stream;
+      const isRow = decoder.decodeRow(stream, batch, row);
+      if (isRow) batch.timeNs[this.rows++] = isTimed ? timeNs : Number.NaN;
+      else this.readOther(stream, decoder, sink);
       let hasMore = this.advance(stream);
-      const mayBeLeaf = isKnown && hasMore && record.kind === "entry" && stream.lost === 0 && record.timeNs !== null;
-      if (mayBeLeaf && stream.timeNs - (record.timeNs ?? 0) < MAX_LEAF_NS && decoder.foldExit(stream, record)) {
-        record.leafEndNs = stream.timeNs;
+      const mayBeLeaf = isRow && hasMore && isTimed && batch.kind[row] === ENTRY && stream.lost === 0;
+      if (mayBeLeaf && stream.timeNs - timeNs < MAX_LEAF_NS && decoder.foldExit(stream, batch, row)) {
         diagnostics.lines++;
         hasMore = this.advance(stream);
-      }
-      if (isKnown) {
-        sink.record(record);
-      } else {
-        diagnostics.skippedLines++;
-        diagnostics.count("unknownRecords", 0);
       }
       if (hasMore) {
         streams.resettleFirst();
@@ -177,6 +194,28 @@ export class DatReader {
       }
     }
     return true;
+  }
+
+  private readOther(stream: CpuStream, decoder: RecordDecoder, sink: RecordSink): void {
+    const { record } = this;
+    const { diagnostics } = this.trace;
+    this.passRows(sink);
+    record.reset(0);
+    record.cpu = stream.cpu;
+    record.buffer = stream.buffer;
+    if (this.isTimed) record.timeNs = stream.timeNs;
+    if (decoder.decodeOther(stream, record)) {
+      sink.record(record);
+    } else {
+      diagnostics.skippedLines++;
+      diagnostics.count("unknownRecords", 0);
+    }
+  }
+
+  private passRows(sink: RecordSink): void {
+    const { rows } = this;
+    this.rows = 0;
+    if (rows > 0) sink.rows(this.batch, 0, rows);
   }
 
   private advance(stream: CpuStream): boolean {
@@ -192,6 +231,7 @@ export class DatReader {
 
   private reportLoss(stream: CpuStream, sink: RecordSink): void {
     const { record } = this;
+    this.passRows(sink);
     record.reset(0);
     record.kind = "loss";
     record.cpu = stream.cpu;

@@ -2,7 +2,7 @@ import { TraceError } from "../../base/errors.ts";
 import { DAT_MAGIC } from "../../input/sniff.ts";
 import { MAX_CPUS } from "../../model/limits.ts";
 import { Cursor, corrupt, repeat, type Store } from "./bytes.ts";
-import { loadUnpack, type Unpack } from "./compression.ts";
+import { type Inflate, loadInflate, readBlock, unpackBlock } from "./compression.ts";
 import { type CpuData, cpuWithRecords, findCpuData } from "./salvage.ts";
 import { TimeShift } from "./time-shift.ts";
 
@@ -51,7 +51,8 @@ export interface LatencyText {
 /** Where everything is in a trace.dat of either version. Blocks are read only when asked for. */
 export class Layout {
   readonly file: Cursor;
-  readonly unpack: Unpack;
+  readonly compression: string;
+  readonly inflate: Inflate;
   readonly buffers: RingBuffer[] = [];
   latencyText: LatencyText | null = null;
   /** Some of its CPUs may be missing altogether. */
@@ -69,9 +70,10 @@ export class Layout {
   private readonly cpusWithRecords: number[] = [];
   private readonly blocks = new Map<Block, () => Cursor>();
 
-  private constructor(file: Cursor, unpack: Unpack) {
+  private constructor(file: Cursor, compression: string, inflate: Inflate) {
     this.file = file;
-    this.unpack = unpack;
+    this.compression = compression;
+    this.inflate = inflate;
   }
 
   static async read(store: Store): Promise<Layout> {
@@ -84,7 +86,8 @@ export class Layout {
     // The size of a long that follows the byte order is user space's. The kernel's is in the page header's format.
     const file = new Cursor(store, start.bytes(2)[0] === 0, start.offset, "its header");
     const pageSize = file.u32();
-    const layout = new Layout(file, await loadUnpack(version === "7" ? file.name() : "none"));
+    const compression = version === "7" ? file.name() : "none";
+    const layout = new Layout(file, compression, await loadInflate(compression));
     if (version === "6") layout.readVersion6(pageSize);
     else layout.readVersion7(pageSize);
     return layout;
@@ -246,7 +249,7 @@ export class Layout {
   private section(offset: number, what: string): Cursor {
     const { body, size, compressed } = this.sectionHeader(offset, what);
     this.end = Math.max(this.end, body.offset + size);
-    return body.over(compressed ? this.unpack(body) : body.bytes(size), what);
+    return body.over(compressed ? unpackBlock(readBlock(body), this.inflate) : body.bytes(size), what);
   }
 }
 

@@ -1,3 +1,4 @@
+import { NONE } from "../../model/record-batch.ts";
 import { corrupt } from "../dat/bytes.ts";
 import type { Chunks } from "../dat/chunks.ts";
 
@@ -32,7 +33,7 @@ export class CpuStream {
   lost: number | null = 0;
   /** The task of the last record, kept here so that its name is looked up only when it changes. */
   pid = -1;
-  comm: string | null = null;
+  comm = NONE;
   private readonly format: PageFormat;
   private nextPage = 0;
   private at = 0;

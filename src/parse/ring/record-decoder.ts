@@ -1,8 +1,19 @@
 import type { Diagnostics } from "../../model/diagnostics.ts";
 import type { TraceRecord } from "../../model/record.ts";
+import {
+  ENTRY,
+  EXIT,
+  HAS_ARGS,
+  HAS_CALLER,
+  HAS_RETVAL,
+  IN_IRQ,
+  LEAF,
+  NONE,
+  type RecordBatch,
+} from "../../model/record-batch.ts";
 import type { Fn } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
-import { type FieldList, RegisterValue } from "../../model/value.ts";
+import type { FieldList } from "../../model/value.ts";
 import { Probes } from "../probes.ts";
 import type { Signature } from "../symbols/btf.ts";
 import type { KernelTables } from "../symbols/kernel-tables.ts";
@@ -77,63 +88,101 @@ export class RecordDecoder {
     this.longSize = longSize;
   }
 
-  /** False for a record that the file does not describe. */
-  decode(stream: CpuStream, record: TraceRecord): boolean {
+  /** Fills in all of a row but its time. False for a record that is no entry or exit of function_graph. */
+  decodeRow(stream: CpuStream, batch: RecordBatch, row: number): boolean {
+    const plan = this.planOf(stream);
+    if (plan === null || (plan.kind !== "entry" && plan.kind !== "exit")) return false;
     const { littleEndian } = this;
-    const { view, start, length } = stream;
-    if (length < 4) return false;
-    const id = view.getUint16(start, littleEndian);
-    let plan = this.plans[id];
-    if (plan === undefined) plan = this.plans[id] = this.planFor(this.formats.get(id));
-    if (plan === null || length < plan.leastLength) return false;
-
-    const pid = view.getInt32(start + plan.pid, littleEndian);
-    if (pid !== stream.pid) {
-      stream.pid = pid;
-      stream.comm = this.tables.comm(pid);
+    const { view, start } = stream;
+    const pid = this.taskOf(stream, plan);
+    let flags = (view.getUint8(start + plan.flags) & IRQ_FLAGS) === 0 ? 0 : IN_IRQ;
+    this.lastAddress = view.getInt32(start + plan.fn.low, littleEndian);
+    batch.kind[row] = plan.kind === "exit" ? EXIT : ENTRY;
+    batch.cpu[row] = stream.cpu;
+    batch.pid[row] = pid < 0 ? NONE : pid;
+    batch.comm[row] = stream.comm;
+    batch.fn[row] = this.tables.fnId(this.high(view, start, plan.fn), this.lastAddress);
+    batch.impliedFn[row] = NONE;
+    batch.depth[row] = Math.max(0, view.getInt32(start + plan.depth, littleEndian));
+    batch.leafEndNs[row] = batch.durationNs[row] = Number.NaN;
+    if (plan.kind === "exit") {
+      flags |= this.readResult(stream, plan, batch, row);
+    } else if (plan.caller !== null || plan.args !== null) {
+      batch.caller[row] = (plan.caller && this.functionAt(view, start, plan.caller))?.id ?? NONE;
+      batch.callerOffset[row] = NONE;
+      const args = this.argumentsOf(stream, plan, this.functionAt(view, start, plan.fn));
+      if (args !== null) batch.args.set(row, args);
+      flags |= HAS_CALLER | (args === null ? 0 : HAS_ARGS);
     }
+    batch.flags[row] = flags;
+    return true;
+  }
+
+  /** Makes a leaf of the entry in `row` if the stream's current record is its exit, as the kernel's text does. */
+  foldExit(stream: CpuStream, batch: RecordBatch, row: number): boolean {
+    const { littleEndian } = this;
+    const { view, start } = stream;
+    const plan = this.planOf(stream);
+    if (plan === null || plan.kind !== "exit") return false;
+    if (view.getInt32(start + plan.pid, littleEndian) !== batch.pid[row]) return false;
+    if (view.getInt32(start + plan.depth, littleEndian) !== batch.depth[row]) return false;
+    if (view.getInt32(start + plan.fn.low, littleEndian) !== this.lastAddress) return false;
+    batch.kind[row] = LEAF;
+    batch.leafEndNs[row] = stream.timeNs;
+    batch.flags[row] = (batch.flags[row] as number) | this.readResult(stream, plan, batch, row);
+    return true;
+  }
+
+  /** For the rest. False for a record that the file does not describe. */
+  decodeOther(stream: CpuStream, record: TraceRecord): boolean {
+    const plan = this.planOf(stream);
+    if (plan === null) return false;
+    const { view, start } = stream;
+    const pid = this.taskOf(stream, plan);
     record.pid = pid < 0 ? null : pid;
-    record.comm = stream.comm;
+    record.comm = this.machine.symbols.wordWithId(stream.comm);
     record.inIrq = (view.getUint8(start + plan.flags) & IRQ_FLAGS) !== 0;
     if (plan.decodeEvent !== null) {
       plan.decodeEvent(this.payloadOf(stream), record);
       return true;
     }
-
-    record.kind = plan.kind;
-    this.lastAddress = view.getInt32(start + plan.fn.low, littleEndian);
+    record.kind = "function";
     record.fn = this.functionAt(view, start, plan.fn);
-    if (plan.kind !== "function") record.depth = Math.max(0, view.getInt32(start + plan.depth, littleEndian));
-    if (plan.kind === "exit") {
-      this.readResult(view, start, plan, record);
-      return true;
+    record.caller = plan.caller && this.functionAt(view, start, plan.caller);
+    record.args = this.argumentsOf(stream, plan, record.fn);
+    return true;
+  }
+
+  private planOf({ view, start, length }: CpuStream): Plan | null {
+    if (length < 4) return null;
+    const id = view.getUint16(start, this.littleEndian);
+    let plan = this.plans[id];
+    if (plan === undefined) plan = this.plans[id] = this.planFor(this.formats.get(id));
+    return plan === null || length < plan.leastLength ? null : plan;
+  }
+
+  private taskOf(stream: CpuStream, plan: Plan): number {
+    const pid = stream.view.getInt32(stream.start + plan.pid, this.littleEndian);
+    if (pid !== stream.pid) {
+      stream.pid = pid;
+      stream.comm = this.machine.symbols.wordId(this.tables.comm(pid));
     }
-    if (plan.caller !== null) record.caller = this.functionAt(view, start, plan.caller);
-    if (plan.args !== null && plan.args + this.longSize <= length)
-      record.args = this.argumentsOf(stream, plan.args, record.fn);
-    return true;
+    return pid;
   }
 
-  /** Makes a leaf of `entry` if the stream's current record is its exit, as the kernel's text does. */
-  foldExit({ view, start, length }: CpuStream, entry: TraceRecord): boolean {
-    const { littleEndian } = this;
-    const plan = length < 4 ? null : this.plans[view.getUint16(start, littleEndian)];
-    if (plan?.kind !== "exit" || length < plan.leastLength) return false;
-    if (view.getInt32(start + plan.pid, littleEndian) !== entry.pid) return false;
-    if (view.getInt32(start + plan.depth, littleEndian) !== entry.depth) return false;
-    if (view.getInt32(start + plan.fn.low, littleEndian) !== this.lastAddress) return false;
-    entry.kind = "leaf";
-    this.readResult(view, start, plan, entry);
-    return true;
-  }
-
-  private readResult(view: DataView, start: number, { returnTime, callTime, retval }: Plan, record: TraceRecord): void {
-    record.durationNs = this.difference(view, start + returnTime, start + callTime);
-    if (retval === null || this.signatureOf(record.fn)?.returnsVoid) return;
-    record.retval = new RegisterValue(
-      this.high(view, start, retval) >>> 0,
-      view.getUint32(start + retval.low, this.littleEndian),
-    );
+  /** Gives the flag for a return value, where there is one. */
+  private readResult(
+    { view, start }: CpuStream,
+    { returnTime, callTime, retval }: Plan,
+    batch: RecordBatch,
+    row: number,
+  ): number {
+    batch.durationNs[row] = this.difference(view, start + returnTime, start + callTime);
+    if (retval === null || this.signatureOf(this.machine.symbols.fnWithId(batch.fn[row] as number))?.returnsVoid)
+      return 0;
+    batch.retvalHigh[row] = this.high(view, start, retval);
+    batch.retvalLow[row] = view.getInt32(start + retval.low, this.littleEndian);
+    return HAS_RETVAL;
   }
 
   private high(view: DataView, start: number, { high }: Word): number {
@@ -151,8 +200,7 @@ export class RecordDecoder {
     const low = littleEndian ? 0 : 4;
     const lowPart = view.getUint32(later + low, littleEndian) - view.getUint32(earlier + low, littleEndian);
     const highPart = view.getUint32(later + 4 - low, littleEndian) - view.getUint32(earlier + 4 - low, littleEndian);
-    // Most durations fit a small integer, which V8 then need not put in a box.
-    return highPart === 0 && lowPart === (lowPart | 0) ? lowPart | 0 : highPart * 2 ** 32 + lowPart;
+    return highPart * 2 ** 32 + lowPart;
   }
 
   /** A copy, as it is read when it is printed, and must not keep its whole chunk of pages until then. */
@@ -160,7 +208,8 @@ export class RecordDecoder {
     return new Payload(Buffer.from(bytes.subarray(start + from, start + length)), this.littleEndian);
   }
 
-  private argumentsOf(stream: CpuStream, first: number, fn: Fn | null): FieldList | null {
+  private argumentsOf(stream: CpuStream, { args: first }: Plan, fn: Fn | null): FieldList | null {
+    if (first === null || first + this.longSize > stream.length) return null;
     const signature = this.signatureOf(fn);
     if (signature === null && this.tables.btf() !== null) {
       this.diagnostics.notices.add(NO_SIGNATURE);

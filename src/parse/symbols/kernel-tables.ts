@@ -7,6 +7,8 @@ import type { FileTables } from "./file-tables.ts";
 import type { Location } from "./kallsyms.ts";
 import type { AddressMover } from "./last-boot.ts";
 
+const RECENT_BITS = 13;
+
 /** Turns the addresses and pids in one instance's records into names. */
 export class KernelTables {
   private readonly file: FileTables;
@@ -14,6 +16,9 @@ export class KernelTables {
   private readonly move: AddressMover | null;
   /** By the low half of the address, which is a small integer and so a fast key. */
   private readonly functions = new Map<number, { readonly high: number; readonly fn: Fn }>();
+
+  /** The two halves of an address, and one more than its function's id. */
+  private readonly recent = new Int32Array(4 << RECENT_BITS);
 
   constructor(file: FileTables, instance: string, symbols: Symbols) {
     this.file = file;
@@ -25,6 +30,18 @@ export class KernelTables {
     if (pid === 0) return "<idle>";
     // In another boot, the pid was another task's.
     return this.move === null ? (this.file.comms.get(pid) ?? null) : null;
+  }
+
+  /** For the inner loop, where a Map's lookup shows. */
+  fnId(high: number, low: number): number {
+    const { recent } = this;
+    const slot = 4 * (Math.imul(low, 0x9e3779b1) >>> (32 - RECENT_BITS));
+    if (recent[slot] !== low || recent[slot + 1] !== high) {
+      recent[slot] = low;
+      recent[slot + 1] = high;
+      recent[slot + 2] = high === 0 && low === 0 ? 0 : this.fn(high, low).id + 1;
+    }
+    return (recent[slot + 2] as number) - 1;
   }
 
   fn(high: number, low: number): Fn {

@@ -19,9 +19,9 @@ export class ByteInterner<Value> {
   private words = new Int32Array(1 << 12);
   private wordsUsed = 1;
   private readonly values: Value[] = [];
-  private readonly create: (text: string) => Value;
+  private readonly create: (text: string, start: number) => Value;
 
-  constructor(create: (text: string) => Value) {
+  constructor(create: (text: string, start: number) => Value) {
     this.create = create;
   }
 
@@ -53,7 +53,7 @@ export class ByteInterner<Value> {
       this.wordsUsed = 1;
       this.values.length = 0;
     }
-    const value = this.create(Buffer.from(view.buffer, view.byteOffset + start, end - start).toString());
+    const value = this.create(Buffer.from(view.buffer, view.byteOffset + start, end - start).toString(), start);
     if (this.values.push(value) * FIELDS * 3 > this.slots.length) {
       const old = this.slots;
       this.slots = new Int32Array(old.length * 2);

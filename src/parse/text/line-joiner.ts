@@ -36,6 +36,10 @@ export class LineJoiner {
     this.emit = emit;
   }
 
+  get isEmpty(): boolean {
+    return this.waiting === null;
+  }
+
   get looksWhole(): boolean {
     return this.waiting === null || !UNFINISHED.test(this.waiting.text.trimEnd());
   }

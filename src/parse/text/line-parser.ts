@@ -1,13 +1,14 @@
 import type { Anomaly } from "../../model/diagnostics.ts";
 import { stackEvent } from "../../model/event.ts";
-import { markerRecord, type RecordSink, TraceRecord, UNKNOWN_DEPTH } from "../../model/record.ts";
+import { markerRecord, TraceRecord, UNKNOWN_DEPTH } from "../../model/record.ts";
+import type { RecordBatch, RecordSink } from "../../model/record-batch.ts";
 import { detach, labelOf } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { InputFormat, TextFormat } from "../formats.ts";
 import { type Continuation, commentLines, stackLines, wrappedLine } from "./continuations.ts";
 import { lineAfterCut } from "./cut-lines.ts";
 import { EventBodyReader } from "./event-body.ts";
-import { EventColumnReader } from "./event-columns.ts";
+import { EventColumnReader, type EventColumns } from "./event-columns.ts";
 import { isBareBody, readGraphBody } from "./graph-body.ts";
 import { isInterruptMarker, readGraphColumns } from "./graph-columns.ts";
 import { IdleFolds } from "./idle-folds.ts";
@@ -35,7 +36,7 @@ export class LineParser {
   private readonly record = new TraceRecord();
   private readonly columns: EventColumnReader;
   private readonly bodies: EventBodyReader;
-  private readonly memory = new PrinterMemory();
+  private readonly memory: PrinterMemory;
   private readonly breaks = new RecordingBreaks();
   private unfinished: Continuation | null = null;
   private lastFormat: TextFormat | null = null;
@@ -52,6 +53,7 @@ export class LineParser {
     this.sink = sink;
     this.columns = new EventColumnReader(trace);
     this.bodies = new EventBodyReader(trace);
+    this.memory = new PrinterMemory(trace.symbols);
     this.lastLine = new LastLine(trace);
   }
 
@@ -65,9 +67,11 @@ export class LineParser {
 
   /** Whether the next line's meaning depends on that line alone. */
   get isBetweenRecords(): boolean {
-    return (
-      this.unfinished === null && !this.indents.isCollapsed && (this.indents.isDone || this.lastFormat === "trace-cmd")
-    );
+    return this.unfinished === null && this.hasRecords;
+  }
+
+  get trustsIndentation(): boolean {
+    return this.indents.isDone && !this.indents.isCollapsed;
   }
 
   /** `line` is unwrapped already. */
@@ -78,20 +82,75 @@ export class LineParser {
     else if (!this.parseRecord(line, text, number) && !this.parseNotice(line, text, number)) this.salvage(line, number);
   }
 
-  /** Takes a record that was read in `format`, by this class or by the byte scanner. */
-  accept(record: TraceRecord, format: TextFormat): void {
-    if (format !== this.lastFormat) {
-      this.lastFormat = format;
-      this.trace.diagnostics.sawRecordIn(format);
+  /** Takes calls that the byte scanner has read. */
+  acceptRows(batch: RecordBatch, from: number, to: number, format: TextFormat): void {
+    this.see(format);
+    if (format === "graph") this.memory.completeRows(batch, from, to);
+    if (format === "graph" && this.idleFolds.isEmpty) {
+      this.sink.rows(batch, from, to);
+      return;
     }
-    if (format === "graph" && record.event === null) this.memory.complete(record);
-    this.emit(record);
+    for (let row = from; row < to; ) {
+      let end = row;
+      if (this.idleFolds.isEmpty) while (end < to && batch.pid[end] !== 0) end++;
+      if (end > row) this.sink.rows(batch, row, end);
+      else this.emit(batch.read(end++, this.trace.symbols, this.record));
+      row = end;
+    }
+  }
+
+  acceptComment(text: string, record: TraceRecord): void {
+    this.bodies.readComment(text, record);
+    this.accept(record, "graph");
+  }
+
+  acceptBanner(text: string, number: number): boolean {
+    this.record.reset(number);
+    const isBanner = readBanner(this.trace.symbols, text, this.record);
+    if (isBanner) this.emit(this.record);
+    return isBanner;
+  }
+
+  /** `record` has the columns of the line, which ends in `text`. */
+  acceptEvent(columns: EventColumns, record: TraceRecord, text: string): boolean {
+    const { line: number } = record;
+    const knownFunctions = this.trace.symbols.count;
+    const format = this.bodies.read(columns, record);
+    if (format === null) return false;
+    if (number === this.unterminatedLine && this.lastLine.isCut(text, record, knownFunctions)) {
+      this.skip("cutLastLine", number, 1);
+      return true;
+    }
+    this.lastLine.see(record);
+    if (format === "ftrace" && this.breaks.isBefore(record)) this.emit(markerRecord("restart"));
+    const stack = format === "stack" || (format === "perf" && record.event !== null) ? record.copy() : null;
+    // Most events look the same from the kernel and from trace-cmd.
+    if (format !== "stack") this.accept(record, format === "ftrace" ? this.eventFormat() : format);
+    if (stack === null) return true;
+    this.unfinished = stackLines((frames) => {
+      stack.kind = "event";
+      stack.event = stackEvent(frames.map((frame) => this.trace.symbols.word(frame)));
+      this.emit(stack);
+    });
+    return true;
   }
 
   /** Passes on all that waits for more lines. */
   flush(): void {
     this.endUnfinished();
     this.idleFolds.release(0);
+  }
+
+  private see(format: TextFormat): void {
+    if (format === this.lastFormat) return;
+    this.lastFormat = format;
+    this.trace.diagnostics.sawRecordIn(format);
+  }
+
+  private accept(record: TraceRecord, format: TextFormat): void {
+    this.see(format);
+    if (format === "graph" && record.event === null) this.memory.complete(record);
+    this.emit(record);
   }
 
   private emit(record: TraceRecord): void {
@@ -141,10 +200,9 @@ export class LineParser {
     if (body.startsWith("/* ") || body === "/*") {
       const isWhole = body.endsWith("*/");
       const comment = record.copy();
-      this.unfinished = commentLines(body.slice(2, isWhole ? -2 : undefined).trim(), (text) => {
-        this.bodies.readComment(text, comment);
-        this.accept(comment, "graph");
-      });
+      this.unfinished = commentLines(body.slice(2, isWhole ? -2 : undefined).trim(), (text) =>
+        this.acceptComment(text, comment),
+      );
       if (isWhole) this.endUnfinished();
       return true;
     }
@@ -174,25 +232,7 @@ export class LineParser {
     if (columns === null || (this.format !== "auto" && (this.format === "perf") !== (columns.tool === "perf"))) {
       return false;
     }
-    const knownFunctions = this.trace.symbols.count;
-    const format = this.bodies.read(columns, record);
-    if (format === null) return false;
-    if (number === this.unterminatedLine && this.lastLine.isCut(text, record, knownFunctions)) {
-      this.skip("cutLastLine", number, 1);
-      return true;
-    }
-    this.lastLine.see(record);
-    if (format === "ftrace" && this.breaks.isBefore(record)) this.emit(markerRecord("restart"));
-    const stack = format === "stack" || (format === "perf" && record.event !== null) ? record.copy() : null;
-    // Most events look the same from the kernel and from trace-cmd.
-    if (format !== "stack") this.accept(record, format === "ftrace" ? this.eventFormat() : format);
-    if (stack === null) return true;
-    this.unfinished = stackLines((frames) => {
-      stack.kind = "event";
-      stack.event = stackEvent(frames.map((frame) => this.trace.symbols.word(frame)));
-      this.emit(stack);
-    });
-    return true;
+    return this.acceptEvent(columns, record, text);
   }
 
   private eventFormat(): TextFormat {
@@ -202,11 +242,10 @@ export class LineParser {
   private parseNotice(line: string, text: string, number: number): boolean {
     const { record, trace } = this;
     record.reset(number);
-    if (readBanner(trace.symbols, text, record) || readLoss(text, record)) {
-      if (record.kind === "loss") {
-        this.memory.trustBareCloses();
-        trace.diagnostics.countLoss(record.lost, number, this.file);
-      }
+    if (this.acceptBanner(text, number)) return true;
+    if (readLoss(text, record)) {
+      this.memory.trustBareCloses();
+      trace.diagnostics.countLoss(record.lost, number, this.file);
       this.emit(record);
       return true;
     }

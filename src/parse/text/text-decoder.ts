@@ -2,14 +2,17 @@ import split2 from "split2";
 import { TraceError } from "../../base/errors.ts";
 import { MAX_LINE_LENGTH } from "../../model/limits.ts";
 import { LAST_PAUSE, PATIENCE, type Pause, WaitTimer } from "../../model/pause.ts";
-import { type RecordSink, TraceRecord } from "../../model/record.ts";
+import type { RecordSink } from "../../model/record-batch.ts";
 import type { Trace } from "../../model/trace.ts";
-import type { InputFormat, TextFormat } from "../formats.ts";
-import { ByteScanner, SCAN_MARGIN } from "./byte-scanner.ts";
+import type { InputFormat } from "../formats.ts";
+import { ByteScanner, type Layouts } from "./byte-scanner.ts";
 import { ColumnlessDetector } from "./columnless-detector.ts";
 import { LineJoiner } from "./line-joiner.ts";
 import { LineParser } from "./line-parser.ts";
 import { PasteCleaner } from "./paste-cleaner.ts";
+import { RowReader } from "./row-reader.ts";
+import { BANNER, ScannedLines } from "./scanned-lines.ts";
+import { ScannedNames } from "./scanned-names.ts";
 
 const NEWLINE = 0x0a;
 const RETURN = 0x0d;
@@ -18,13 +21,16 @@ const LINE_END = /\r?\n|\r(?=[^\r\n])/;
 
 /** Turns chunks of text into records. All work is done before `push` returns, so the chunk can be reused. */
 export class TextTraceDecoder {
+  readonly layouts: Layouts;
+  readonly scanner: ByteScanner;
+  readonly names: ScannedNames;
   private readonly trace: Trace;
   private readonly parser: LineParser;
   private readonly columnless: ColumnlessDetector;
   private readonly cleaner: PasteCleaner;
   private readonly joiner: LineJoiner;
-  private readonly scanner: ByteScanner;
-  private readonly record = new TraceRecord();
+  private readonly rowReader: RowReader;
+  private scanned = new ScannedLines(0);
   // The mapper returns nothing, so the stream never fills, and each write runs to its end at once.
   private readonly lines = split2(LINE_END, (line: string) => this.parseLine(line), { maxLength: MAX_LINE_LENGTH });
   private readonly wait = new WaitTimer();
@@ -40,42 +46,41 @@ export class TextTraceDecoder {
       (line) => this.parser.beginsRecord(line),
       (line, number) => this.columnless.push(line, number),
     );
-    this.scanner = new ByteScanner(trace);
+    const scans = trace.fastPaths.has("scanner");
+    this.layouts = { kernel: scans && this.parser.allows("graph"), traceCmd: scans && this.parser.allows("trace-cmd") };
+    this.scanner = new ByteScanner(this.layouts);
+    this.names = new ScannedNames(trace.symbols);
+    this.rowReader = new RowReader(trace, this.parser);
     // split() throws the error itself.
     this.lines.on("error", () => {});
   }
 
-  /** The scanner takes the lines that it knows, and split2 gets the stretches between them. */
+  get lineIsOpen(): boolean {
+    return this.lastByte !== NEWLINE;
+  }
+
   push(chunk: Buffer): void {
-    const { scanner, parser, record } = this;
-    const { diagnostics } = this.trace;
-    const scanEnd = chunk.length > SCAN_MARGIN ? chunk.lastIndexOf(NEWLINE, chunk.length - SCAN_MARGIN) : -1;
-    const [allowsKernel, allowsTraceCmd] = [parser.allows("graph"), parser.allows("trace-cmd")];
-    scanner.setInput(chunk);
+    const capacity = ScannedLines.capacityFor(chunk.length);
+    if (capacity > this.scanned.batch.capacity) this.scanned = new ScannedLines(capacity);
+    this.scanner.scan(chunk, !this.lineIsOpen, this.scanned);
+    this.names.learn(chunk, this.scanned);
+    this.take(chunk, this.scanned, this.names);
+  }
+
+  /** The lines that the scanner knew have rows, and split2 gets the stretches between them. */
+  take(chunk: Buffer, lines: ScannedLines, names: ScannedNames): void {
+    const { start, end, batch } = lines;
+    const rows = lines.counts[0] as number;
     let unsent = 0;
-    let at = this.lineIsOpen ? chunk.indexOf(NEWLINE) + 1 : 0;
-    let isReady = false;
-    while (at <= scanEnd) {
-      let format: TextFormat | null = "graph";
-      record.reset(0);
-      if (!(allowsKernel && scanner.scanKernel(at, record))) {
-        record.reset(0);
-        format = allowsTraceCmd && scanner.scanTraceCmd(at, record) ? "trace-cmd" : null;
-      }
-      if (format !== null && (unsent < at || !isReady)) {
-        this.split(chunk.subarray(unsent, at));
-        unsent = at;
-        this.joiner.release();
-        isReady = this.isReady;
-      }
-      if (format === null || !isReady) {
-        at = chunk.indexOf(NEWLINE, at) + 1;
-        continue;
-      }
-      diagnostics.lines++;
-      record.line = ++this.lineNumber;
-      parser.accept(record, format);
-      unsent = at = scanner.at + 1;
+    for (let row = 0; row < rows; ) {
+      if (unsent < (start[row] as number)) this.split(chunk.subarray(unsent, start[row]));
+      unsent = start[row] as number;
+      if (batch.kind[row] !== BANNER) this.joiner.release();
+      const isReady = this.joiner.isEmpty && this.columnless.isEmpty && this.parser.isBetweenRecords;
+      const taken = isReady ? this.rowReader.read(chunk, lines, names, row, this.lineNumber + 1) : 0;
+      this.lineNumber += taken;
+      if (taken > 0) unsent = end[row + taken - 1] as number;
+      row += taken || 1;
     }
     this.split(chunk.subarray(unsent));
   }
@@ -95,14 +100,6 @@ export class TextTraceDecoder {
     this.joiner.release();
     this.columnless.decide(true);
     this.parser.flush();
-  }
-
-  private get lineIsOpen(): boolean {
-    return this.lastByte !== NEWLINE;
-  }
-
-  private get isReady(): boolean {
-    return this.parser.isBetweenRecords && this.columnless.isEmpty;
   }
 
   private split(bytes: Buffer): void {

@@ -1,0 +1,124 @@
+import { join } from "node:path";
+import { debuglog } from "node:util";
+import { Worker } from "node:worker_threads";
+
+const [FREE, QUEUED, RUNNING, DONE, FAILED] = [0, 1, 2, 3, 4];
+
+const WAKES_PER_ROUND = 4;
+
+/** What the two threads share. Each job has a slot of `memory`, for its input and its result. */
+export interface SharedJobs<Task> {
+  /** Tells the worker what kind of jobs these are. */
+  readonly task: Task;
+  readonly slots: number;
+  readonly slotBytes: number;
+  readonly memory: SharedArrayBuffer;
+  readonly states: Int32Array;
+  /** The slots in the order in which they were submitted, round and round, and how many have been. */
+  readonly queue: Int32Array;
+  readonly submitted: Int32Array;
+}
+
+const sharedInts = (length: number): Int32Array => new Int32Array(new SharedArrayBuffer(4 * length));
+
+/**
+ * Jobs that a worker does ahead of their need. No messages pass, and the main thread does any job itself that the worker
+ * has not begun. So it never waits while there is work, and all is well if the worker starts late or not at all.
+ */
+export class JobRing<Task> {
+  readonly shared: SharedJobs<Task>;
+  private readonly work: (slot: number) => void;
+  private readonly worker: Worker;
+  private readonly doneHere: boolean[];
+  private readonly tally = { jobs: 0, byWorker: 0 };
+
+  /** `work` does the job in a slot. Where it throws, it must be safe to try again. */
+  constructor(task: Task, slots: number, slotBytes: number, work: (slot: number) => void) {
+    const memory = new SharedArrayBuffer(slots * slotBytes);
+    this.shared = {
+      task,
+      slots,
+      slotBytes,
+      memory,
+      states: sharedInts(slots),
+      queue: sharedInts(slots),
+      submitted: sharedInts(1),
+    };
+    this.work = work;
+    this.doneHere = new Array(slots).fill(false);
+    // The build puts it beside the bundle that this code is in. It takes none of the host program's flags.
+    this.worker = new Worker(join(import.meta.dirname, "worker.cjs"), { workerData: this.shared, execArgv: [] });
+    this.worker.on("error", (error) => debuglog("fgraph")("the worker failed: %s", error)).unref();
+  }
+
+  submit(slot: number): void {
+    const { states, queue, submitted, slots } = this.shared;
+    this.doneHere[slot] = false;
+    Atomics.store(states, slot, QUEUED);
+    Atomics.store(queue, Atomics.load(submitted, 0) % slots, slot);
+    // Waking a thread costs as much as a small job, so a sleeping worker is woken only for several.
+    if (Atomics.add(submitted, 0, 1) % Math.ceil(slots / WAKES_PER_ROUND) === 0) Atomics.notify(submitted, 0);
+  }
+
+  /** Returns once the job is done, and says whether the worker did it. */
+  collect(slot: number): boolean {
+    const { states } = this.shared;
+    while (Atomics.load(states, slot) === RUNNING) if (!this.takeNewest()) Atomics.wait(states, slot, RUNNING);
+    if (Atomics.load(states, slot) !== DONE && !this.tryHere(slot)) {
+      if (Atomics.load(states, slot) !== FAILED) return this.collect(slot);
+      // This throws what the first try did.
+      this.work(slot);
+      this.doneHere[slot] = true;
+    }
+    Atomics.store(states, slot, FREE);
+    this.tally.jobs++;
+    if (!this.doneHere[slot]) this.tally.byWorker++;
+    return !this.doneHere[slot];
+  }
+
+  close(): void {
+    debuglog("fgraph")("the worker did %d of %d jobs", this.tally.byWorker, this.tally.jobs);
+    void this.worker.terminate();
+  }
+
+  /** The worker would come to that one last. */
+  private takeNewest(): boolean {
+    const { queue, submitted, slots } = this.shared;
+    const count = Atomics.load(submitted, 0);
+    for (let index = count - 1; index >= Math.max(0, count - slots); index--) {
+      if (this.tryHere(queue[index % slots] as number)) return true;
+    }
+    return false;
+  }
+
+  private tryHere(slot: number): boolean {
+    if (!tryJob(this.shared, slot, this.work)) return false;
+    this.doneHere[slot] = true;
+    return Atomics.load(this.shared.states, slot) === DONE;
+  }
+}
+
+/** False where the job is not there to be begun. */
+function tryJob({ states }: SharedJobs<unknown>, slot: number, work: (slot: number) => void): boolean {
+  if (Atomics.compareExchange(states, slot, QUEUED, RUNNING) !== QUEUED) return false;
+  let state = DONE;
+  try {
+    work(slot);
+  } catch {
+    state = FAILED;
+  }
+  Atomics.store(states, slot, state);
+  Atomics.notify(states, slot);
+  return true;
+}
+
+/** The worker's side. It runs until it is terminated, as a thread that ends by itself can hang (see cli/exit.ts). */
+export function serveJobs(shared: SharedJobs<unknown>, work: (slot: number) => void): never {
+  const { queue, submitted, slots } = shared;
+  for (let next = 0; ; next++) {
+    while (Atomics.load(submitted, 0) <= next) Atomics.wait(submitted, 0, next);
+    // It may have fallen a whole round behind while it started.
+    next = Math.max(next, Atomics.load(submitted, 0) - slots);
+    tryJob(shared, Atomics.load(queue, next % slots), work);
+  }
+}

@@ -1,0 +1,25 @@
+import type { Fn } from "./symbols.ts";
+
+/** Something that is made once for each function, and found by its id. */
+export class PerFunction<Value> {
+  private readonly values: (Value | undefined)[] = [];
+  private readonly create: (fn: Fn | null) => Value;
+
+  constructor(create: (fn: Fn | null) => Value) {
+    this.create = create;
+  }
+
+  get(fn: Fn | null): Value {
+    const index = fn === null ? 0 : fn.id + 1;
+    const value = index < this.values.length ? this.values[index] : undefined;
+    return value !== undefined ? value : this.add(fn, index);
+  }
+
+  private add(fn: Fn | null, index: number): Value {
+    // Filling the gap keeps the array in V8's fast mode.
+    while (this.values.length < index) this.values.push(undefined);
+    const value = this.create(fn);
+    this.values[index] = value;
+    return value;
+  }
+}

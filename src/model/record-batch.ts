@@ -1,0 +1,154 @@
+import type { Pause } from "./pause.ts";
+import { TraceRecord } from "./record.ts";
+import type { Symbols } from "./symbols.ts";
+import { type FieldList, RegisterValue, type Value } from "./value.ts";
+
+/** The kinds of row. */
+export const LEAF = 0;
+export const ENTRY = 1;
+export const EXIT = 2;
+
+/** The bits of `flags`. */
+export const IN_IRQ = 1;
+export const HAS_RETVAL = 2;
+export const HAS_ARGS = 4;
+export const HAS_CALLER = 8;
+
+/** In a column of whole numbers. In one of times it is NaN. */
+export const NONE = -1;
+
+const KINDS = ["leaf", "entry", "exit"] as const;
+const TIME_COLUMNS = 3;
+const NUMBER_COLUMNS = 12;
+
+/** V8 keeps a small integer in a field as it is, but must put a double in a box. */
+export function timeIn(column: Float64Array, row: number): number | null {
+  const ns = column[row] as number;
+  return ns === (ns | 0) ? ns | 0 : Number.isNaN(ns) ? null : ns;
+}
+
+/**
+ * Records of function_graph as columns, which is how they come by the million. All other records are few, and go
+ * between the runs of rows as objects. The columns are plain memory, so another thread can fill them.
+ */
+export class RecordBatch {
+  readonly capacity: number;
+  readonly timeNs: Float64Array;
+  readonly leafEndNs: Float64Array;
+  readonly durationNs: Float64Array;
+  readonly kind: Int32Array;
+  readonly flags: Int32Array;
+  readonly cpu: Int32Array;
+  readonly pid: Int32Array;
+  readonly depth: Int32Array;
+  /** These four are ids in the trace's `Symbols`. */
+  readonly comm: Int32Array;
+  readonly fn: Int32Array;
+  readonly impliedFn: Int32Array;
+  readonly caller: Int32Array;
+  readonly callerOffset: Int32Array;
+  readonly retvalHigh: Int32Array;
+  readonly retvalLow: Int32Array;
+  readonly args = new Map<number, FieldList | null>();
+  /** The ring buffer instance of the rows that are being passed on, and the line that row 0 would have. */
+  buffer = 0;
+  firstLine: number | null = null;
+
+  static bytesFor(capacity: number): number {
+    return capacity * (8 * TIME_COLUMNS + 4 * NUMBER_COLUMNS);
+  }
+
+  constructor(capacity: number, memory: ArrayBufferLike = new ArrayBuffer(RecordBatch.bytesFor(capacity)), offset = 0) {
+    const times = (index: number): Float64Array => new Float64Array(memory, offset + 8 * capacity * index, capacity);
+    const numbers = (index: number): Int32Array =>
+      new Int32Array(memory, offset + capacity * (8 * TIME_COLUMNS + 4 * index), capacity);
+    this.capacity = capacity;
+    this.timeNs = times(0);
+    this.leafEndNs = times(1);
+    this.durationNs = times(2);
+    this.kind = numbers(0);
+    this.flags = numbers(1);
+    this.cpu = numbers(2);
+    this.pid = numbers(3);
+    this.depth = numbers(4);
+    this.comm = numbers(5);
+    this.fn = numbers(6);
+    this.impliedFn = numbers(7);
+    this.caller = numbers(8);
+    this.callerOffset = numbers(9);
+    this.retvalHigh = numbers(10);
+    this.retvalLow = numbers(11);
+  }
+
+  lineOf(row: number): number {
+    return this.firstLine === null ? 0 : this.firstLine + row;
+  }
+
+  retvalOf(row: number): Value | null {
+    if (((this.flags[row] as number) & HAS_RETVAL) === 0) return null;
+    return new RegisterValue((this.retvalHigh[row] as number) >>> 0, (this.retvalLow[row] as number) >>> 0);
+  }
+
+  /** Fills in the arguments and the return address of a row that has any. */
+  readDetails(row: number, symbols: Symbols, into: Pick<TraceRecord, "args" | "caller" | "callerOffset">): void {
+    const flags = this.flags[row] as number;
+    if (flags & HAS_ARGS) into.args = this.args.get(row) ?? null;
+    if ((flags & HAS_CALLER) === 0) return;
+    into.caller = symbols.fnWithId(this.caller[row] as number);
+    into.callerOffset = this.callerOffset[row] === NONE ? null : (this.callerOffset[row] as number);
+  }
+
+  /** Makes `record` say what the row says, for the stages that work on objects. */
+  read(row: number, symbols: Symbols, record: TraceRecord): TraceRecord {
+    record.reset(this.lineOf(row));
+    record.kind = KINDS[this.kind[row] as number] ?? "event";
+    record.buffer = this.buffer;
+    record.cpu = this.cpu[row] as number;
+    record.pid = this.pid[row] === NONE ? null : (this.pid[row] as number);
+    record.comm = symbols.wordWithId(this.comm[row] as number);
+    record.timeNs = timeIn(this.timeNs, row);
+    record.leafEndNs = timeIn(this.leafEndNs, row);
+    record.durationNs = timeIn(this.durationNs, row);
+    record.depth = this.depth[row] as number;
+    record.fn = symbols.fnWithId(this.fn[row] as number);
+    record.impliedFn = symbols.fnWithId(this.impliedFn[row] as number);
+    record.inIrq = ((this.flags[row] as number) & IN_IRQ) !== 0;
+    record.retval = this.retvalOf(row);
+    this.readDetails(row, symbols, record);
+    return record;
+  }
+}
+
+export interface RecordSink {
+  record(record: TraceRecord): void;
+  /** The same as `record` for each row from `from` up to `to`. The batch is filled anew afterwards. */
+  rows(batch: RecordBatch, from: number, to: number): void;
+  /** Passes on what is held and can wait no longer. More may follow. */
+  flush(pause: Pause): void;
+  finish(): void;
+}
+
+/** For a sink that has no quicker way. */
+export function passAsRecords(
+  batch: RecordBatch,
+  from: number,
+  to: number,
+  symbols: Symbols,
+  sink: Pick<RecordSink, "record">,
+): void {
+  const record = new TraceRecord();
+  for (let row = from; row < to; row++) sink.record(batch.read(row, symbols, record));
+}
+
+/** An open input, read a batch at a time. */
+export interface RecordReader {
+  /** Whether a read can wait for a writer. */
+  readonly live: boolean;
+  /** The part that has been read, from 0 to 1, or null where the size is unknown. */
+  progress(): number | null;
+  /** Passes the next batch to `sink`, which is the same each time. Resolves to false at the end of the input. */
+  read(sink: RecordSink): Promise<boolean>;
+  /** Passes on what waits for a next line: all of it, or without a pause only what looks whole. */
+  flush(pause: Pause | null): void;
+  close(): void;
+}

@@ -1,0 +1,123 @@
+import type { Call } from "../../model/call.ts";
+import type { Clock } from "../../model/clock.ts";
+import { PerFunction } from "../../model/per-function.ts";
+import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
+import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
+import { toJson } from "../printable.ts";
+import { stateOf } from "./call-info.ts";
+import type { SliceSink } from "./timeline.ts";
+
+/** Above any real pid. Idle and unknown tasks get numbers from here on, to have a track each. */
+const FIRST_SPARE_ID = 1 << 23;
+/** Readers parse microseconds into doubles, which past this no longer hold a nanosecond. A wall clock is far past it. */
+const MAX_ORIGIN_NS = 1e15;
+
+const COMMA = new Encoded(",\n");
+const DURATION = new Encoded(',"dur":');
+const CPU = new Encoded('"cpu":');
+const CLOSE_BRACE = 0x7d;
+
+/** Writes the trace-event JSON of Perfetto and chrome://tracing. */
+export class TraceEventWriter implements SliceSink {
+  private readonly clock: Clock;
+  private readonly out: ByteBuffer;
+  private readonly takenIds = new Set<number>();
+  private readonly tracks = new PerTask((task) => this.addTrack(task));
+  private readonly heads = new PerFunction(
+    (fn) =>
+      new Encoded(`${toJson({ name: fn?.name ?? "?", cat: fn?.module ?? "kernel" }).slice(0, -1)},"ph":"X","args":{`),
+  );
+  private lead = new Encoded('{"displayTimeUnit":"ns","traceEvents":[\n');
+  private originNs: number | null = null;
+
+  constructor(clock: Clock, out: ByteBuffer) {
+    this.clock = clock;
+    this.out = out;
+  }
+
+  /** The times count from the trace's first second, and not from that of its clock. */
+  get isRebased(): boolean {
+    return this.clock.absoluteNs(0) > MAX_ORIGIN_NS;
+  }
+
+  idOf(task: Task): number {
+    return this.tracks.get(task).id;
+  }
+
+  begin(call: Call, startNs: number, endNs: number | null): void {
+    const { out } = this;
+    if (endNs === null) {
+      this.event(
+        { name: call.fn?.name ?? "?", cat: call.fn?.module ?? "kernel", ph: "B" },
+        this.idOf(call.task),
+        startNs,
+      );
+      return;
+    }
+    this.next();
+    out.encoded(this.heads.get(call.fn));
+    const isPlain =
+      call.args === null && call.retval === null && call.durationNs !== null && stateOf(call) === "complete";
+    if (isPlain && call.cpu !== null) {
+      out.encoded(CPU);
+      out.integer(call.cpu);
+    } else {
+      out.text(toJson(detailsOf(call)).slice(1, -1));
+    }
+    out.encoded(this.tracks.get(call.task).ids);
+    this.time(startNs);
+    out.encoded(DURATION);
+    out.thousandths(endNs - startNs);
+    out.byte(CLOSE_BRACE);
+  }
+
+  end(call: Call, endNs: number, wasKnown: boolean): void {
+    if (!wasKnown)
+      this.event({ name: call.fn?.name ?? "?", ph: "E", args: detailsOf(call) }, this.idOf(call.task), endNs);
+  }
+
+  /** Any other event, on the track `id`. */
+  event(fields: object, id: number, timeNs: number | null): void {
+    this.next();
+    this.out.text(`${toJson({ pid: id, tid: id, ...fields }).slice(0, -1)}${timeNs === null ? "" : ',"ts":'}`);
+    if (timeNs !== null) this.time(timeNs);
+    this.out.byte(CLOSE_BRACE);
+  }
+
+  /** Names the tracks and ends the list. It yields now and then, for what it has written to be passed on. */
+  *finish(): Generator<string> {
+    for (const { task, id } of this.tracks.values()) {
+      for (const name of ["process_name", "thread_name"])
+        this.event({ name, ph: "M", args: { name: fullTaskLabel(task) } }, id, null);
+      yield "";
+    }
+    if (this.lead !== COMMA) this.next();
+    yield "\n]}\n";
+  }
+
+  private next(): void {
+    this.out.encoded(this.lead);
+    this.lead = COMMA;
+  }
+
+  private time(ns: number): void {
+    if (this.clock.firstNs !== null) this.originNs ??= this.isRebased ? 0 : this.clock.absoluteNs(0);
+    const shown = (this.originNs ?? 0) + ns;
+    if (shown < 0) this.out.text(String(shown / 1000));
+    else this.out.thousandths(shown);
+  }
+
+  private addTrack(task: Task): { task: Task; id: number; ids: Encoded } {
+    const id = task.pid && !this.takenIds.has(task.pid) ? task.pid : FIRST_SPARE_ID + task.index;
+    this.takenIds.add(id);
+    return { task, id, ids: new Encoded(`},"pid":${id},"tid":${id},"ts":`) };
+  }
+}
+
+const detailsOf = (call: Call): object => ({
+  cpu: call.cpu ?? undefined,
+  args: call.args?.text,
+  retval: call.retval?.text,
+  state: stateOf(call) === "complete" ? undefined : stateOf(call),
+  duration: call.durationNs === null ? "unknown" : undefined,
+});
