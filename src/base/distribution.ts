@@ -25,19 +25,19 @@ export class Distribution {
   private minNs = Number.POSITIVE_INFINITY;
   private maxNs = 0;
   private exact: number[] = [];
-  /** By how many low bits their values lose. */
-  private octaves: (number[] | undefined)[] | null = null;
+  /** By bucket. It grows to the greatest that is in use. */
+  private counts: Uint32Array | null = null;
 
   add(ns: number): void {
     this.count++;
     this.totalNs += ns;
     if (ns < this.minNs) this.minNs = ns;
     if (ns > this.maxNs) this.maxNs = ns;
-    if (this.octaves !== null) {
-      countIn(this.octaves, ns);
+    if (this.counts !== null) {
+      this.countIn(this.counts, bucketOf(ns));
     } else if (this.exact.push(ns) > MAX_EXACT) {
-      this.octaves = new Array(53).fill(undefined);
-      for (const value of this.exact) countIn(this.octaves, value);
+      this.counts = new Uint32Array(bucketOf(this.maxNs) + BUCKETS);
+      for (const value of this.exact) this.countIn(this.counts, bucketOf(value));
       this.exact = [];
     }
   }
@@ -47,7 +47,7 @@ export class Distribution {
     const sorted = Float64Array.from(this.exact).sort();
     const values = percents.map((percent) => {
       const rank = Math.ceil((percent * this.count) / 100);
-      return sorted[rank - 1] ?? Math.min(this.maxNs, Math.max(this.minNs, valueAt(this.octaves ?? [], rank)));
+      return sorted[rank - 1] ?? Math.min(this.maxNs, Math.max(this.minNs, valueAt(this.counts ?? [], rank)));
     });
     return values as { [Index in keyof Percents]: number };
   }
@@ -64,26 +64,29 @@ export class Distribution {
     const [p50Ns, p95Ns, p99Ns] = this.percentiles(50, 95, 99);
     return { count, totalNs, minNs, meanNs: Math.round(totalNs / count), p50Ns, p95Ns, p99Ns, maxNs };
   }
+
+  private countIn(counts: Uint32Array, bucket: number): void {
+    if (bucket < counts.length) {
+      counts[bucket] = (counts[bucket] as number) + 1;
+    } else {
+      this.counts = new Uint32Array(bucket + BUCKETS);
+      this.counts.set(counts);
+      this.counts[bucket] = 1;
+    }
+  }
 }
 
-function countIn(octaves: (number[] | undefined)[], ns: number): void {
+/** Values of up to seven bits have a bucket each. Greater ones lose their low bits. */
+function bucketOf(ns: number): number {
   const isSmall = ns < 2 ** 31;
   const bits = isSmall ? 32 - Math.clz32(ns) : 63 - Math.clz32(ns / 2 ** 31);
   const shift = Math.max(0, bits - BUCKET_BITS - 1);
-  // Values of up to seven bits lose none, so the first octave has twice the buckets.
-  const bucket = (isSmall ? ns >> shift : Math.floor(ns / 2 ** shift)) - (shift === 0 ? 0 : BUCKETS);
-  const counts = octaves[shift] ?? new Array<number>(shift === 0 ? 2 * BUCKETS : BUCKETS).fill(0);
-  octaves[shift] = counts;
-  counts[bucket] = (counts[bucket] as number) + 1;
+  return shift * BUCKETS + (isSmall ? ns >> shift : Math.floor(ns / 2 ** shift));
 }
 
-function valueAt(octaves: readonly (number[] | undefined)[], rank: number): number {
-  let below = 0;
-  for (const [shift, counts] of octaves.entries()) {
-    for (let bucket = 0; counts !== undefined && bucket < counts.length; bucket++) {
-      below += counts[bucket] as number;
-      if (below >= rank) return shift === 0 ? bucket : (BUCKETS + bucket + 0.5) * 2 ** shift;
-    }
-  }
-  return Number.POSITIVE_INFINITY;
+function valueAt(counts: ArrayLike<number>, rank: number): number {
+  let bucket = 0;
+  for (let below = counts[0] ?? rank; below < rank; below += counts[++bucket] ?? rank);
+  const shift = (bucket >> BUCKET_BITS) - 1;
+  return shift <= 0 ? bucket : (bucket - shift * BUCKETS + 0.5) * 2 ** shift;
 }

@@ -1,0 +1,53 @@
+import { randomBytes } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import { gunzipSync, gzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { writeDat } from "../support/dat-writer.ts";
+import { cli, scratch, shell } from "../support/run.ts";
+
+const one = gunzipSync(readFileSync("samples/fsync-6.12.txt.gz"));
+const text = Buffer.concat(Array(Math.ceil(12e6 / one.length)).fill(one));
+
+/** Random bytes do not shrink, so that the packed pages are enough for a worker. */
+function largeDat() {
+  const records = Array.from({ length: 30_000 }, (_, index) => ({
+    cpu: index % 2,
+    pid: 1 + (index % 2),
+    comm: "a",
+    timeNs: 5e9 + index * 1000,
+    name: index & 2 ? "funcgraph_exit" : "funcgraph_entry",
+    fields: { func: `f${(index >> 2) % 50}`, calltime: 0, rettime: index },
+    tail: () => [randomBytes(170)],
+  }));
+  return writeDat([records], { compression: "zlib" });
+}
+
+function bothWays(bytes) {
+  const file = `${scratch()}/trace`;
+  writeFileSync(file, bytes);
+  const shared = cli([file], { env: { NODE_DEBUG: "fgraph" } });
+  const alone = cli([file], { env: { FGRAPH_WITHOUT: "worker" } });
+  expect(shared.stderr).toMatch(/the worker did \d+ of [1-9]/);
+  expect(shared.stderr).not.toContain("the worker failed");
+  expect(alone.stdout.length).toBeGreaterThan(50_000);
+  expect(shared.stdout === alone.stdout).toBe(true);
+  expect(shared.stderr.replace(/^FGRAPH .*\n/gm, "")).toBe(alone.stderr);
+  return shared.status;
+}
+
+test.each([
+  ["text", () => text, 0],
+  ["text that is packed and cut short", () => gzipSync(text, { level: 1 }).subarray(0, -3000), 1],
+  ["a trace.dat", largeDat, 0],
+  ["a damaged trace.dat", () => largeDat().fill(7, 2_000_000, 2_000_040), 1],
+])("%s reads the same with the worker as without", (_, bytes, status) => {
+  expect(bothWays(bytes())).toBe(status);
+});
+
+test("the library finds the worker, and leaves no thread that keeps a program alive", () => {
+  const file = `${scratch()}/trace`;
+  writeFileSync(file, text);
+  const program = `import { readCalls } from "./dist/index.js"; for await (const _ of readCalls("${file}")); await readCalls("${file}").next();`;
+  const { status, stderr } = shell(`node --input-type=module -e '${program}'`, { env: { NODE_DEBUG: "fgraph" } });
+  expect([status, stderr]).toEqual([0, expect.stringMatching(/^[^\n]*the worker did \d+ of [1-9]\d* jobs\n$/)]);
+});
