@@ -44,12 +44,15 @@ export class Distribution {
 
   /** By nearest rank: for each, the least value that this percentage of the values does not exceed. It must not be empty. */
   percentiles<Percents extends number[]>(...percents: Percents): { [Index in keyof Percents]: number } {
-    const sorted = Float64Array.from(this.exact).sort();
-    const values = percents.map((percent) => {
-      const rank = Math.ceil((percent * this.count) / 100);
-      return sorted[rank - 1] ?? Math.min(this.maxNs, Math.max(this.minNs, valueAt(this.counts ?? [], rank)));
-    });
-    return values as { [Index in keyof Percents]: number };
+    return percents.map((percent) => this.valueOfRank(Math.ceil((percent * this.count) / 100))) as {
+      [Index in keyof Percents]: number;
+    };
+  }
+
+  /** The least has rank 1. */
+  valueOfRank(rank: number): number {
+    if (this.counts === null) return Float64Array.from(this.exact).sort()[rank - 1] ?? this.maxNs;
+    return Math.min(this.maxNs, Math.max(this.minNs, valueAt(this.counts, rank)));
   }
 
   get median(): number {

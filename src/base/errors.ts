@@ -8,6 +8,11 @@ export class UsageError extends Error {
   override name = "UsageError";
 }
 
+/** The work needs more than a stated limit allows, and a part of it would be of no use. */
+export class LimitError extends Error {
+  override name = "LimitError";
+}
+
 /** The result could not be written, so there is no use in finishing it. */
 export class OutputError extends Error {
   override name = "OutputError";

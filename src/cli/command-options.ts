@@ -1,7 +1,7 @@
 import { parseDuration, UNITS } from "../base/duration.ts";
 import { UsageError } from "../base/errors.ts";
 import { choice, commaList, flag, inGroup, integer, oneOf, repeated, text, value } from "./option-kinds.ts";
-import { CALL_OPTIONS, INPUT_OPTIONS, NEST_OPTION, TABLE_OPTIONS } from "./options.ts";
+import { CALL_OPTIONS, INPUT_OPTIONS, instant, NEST_OPTION, PLACE_OPTIONS, TABLE_OPTIONS } from "./options.ts";
 
 export const SHOW_OPTIONS = {
   ...inGroup("Graph:", {
@@ -12,6 +12,7 @@ export const SHOW_OPTIONS = {
     color: { ...choice("Colour", ["auto", "always", "never"]), bare: "always" },
     "no-color": flag("The same as --color=never"),
     breakdown: flag("Split slow calls into running, off-CPU and interrupts"),
+    wakers: flag("Say of each sleep how long it was, who ended it, and how long the wait for a CPU was"),
     fold: flag("Make one of repeated calls"),
     brief: flag("Fold, shrink interrupts, and drop lock, RCU and preemption noise"),
     "group-by": value("Gather calls by the value of this argument", text),
@@ -21,7 +22,30 @@ export const SHOW_OPTIONS = {
   ...CALL_OPTIONS,
 };
 
-export const STACKS_OPTIONS = { ...TABLE_OPTIONS, ...CALL_OPTIONS };
+const CALL_TABLE_OPTIONS = { ...TABLE_OPTIONS, ...CALL_OPTIONS };
+
+export const STACKS_OPTIONS = {
+  ...inGroup("Table:", { at: value("Where each task was at this time: 812.5, or 10ms from the start", instant) }),
+  ...CALL_TABLE_OPTIONS,
+};
+
+export const WHY_OPTIONS = {
+  ...inGroup("Answer:", {
+    at: value("Explain the call that ran at this time, and not the slowest", instant),
+    json: flag("Print JSON"),
+    unit: choice("The unit of times in text", UNITS),
+  }),
+  ...CALL_OPTIONS,
+  ...inGroup("Answer:", {
+    errors: {
+      ...CALL_OPTIONS.errors,
+      declaration: {
+        type: "string",
+        describe: "Explain a call that failed, or with =EACCES one that failed so",
+      } as const,
+    },
+  }),
+};
 
 export const REPORT_OPTIONS = {
   ...inGroup("Table:", {
@@ -30,12 +54,17 @@ export const REPORT_OPTIONS = {
     by: choice("One row for each", ["function", "task", "cpu", "module"]),
     histogram: value("Show how the durations of this function are spread", String),
   }),
-  ...STACKS_OPTIONS,
+  ...CALL_TABLE_OPTIONS,
 };
 
 export const TREE_OPTIONS = {
-  ...inGroup("Table:", { callers: value("Turn the tree upside down, from this function to its callers", text) }),
-  ...STACKS_OPTIONS,
+  ...inGroup("Table:", {
+    callers: value("Turn the tree upside down, from this function to its callers", text),
+    sort: choice("Children by their time, or in their usual order of call", ["time", "flow"]),
+    brief: flag("Shrink interrupts, and drop lock, RCU and preemption noise"),
+    "max-lines": value("Keep the heaviest paths that fit this many lines", integer(2)),
+  }),
+  ...CALL_TABLE_OPTIONS,
 };
 
 function percentage(word: string): number {
@@ -50,7 +79,7 @@ export const DIFF_OPTIONS = {
     "fail-over": value("Exit with status 3 if a median duration rose by more than this, such as 20%", percentage),
   }),
   ...inGroup("Table:", { top: value("Rows for each kind of change (default 5 in text)", integer(1)) }),
-  ...STACKS_OPTIONS,
+  ...CALL_TABLE_OPTIONS,
 };
 
 export const EXPORT_OPTIONS = {
@@ -81,6 +110,7 @@ export const LATENCY_OPTIONS = {
     heatmap: value("Draw time against latency into this SVG file", text),
   }),
   ...TABLE_OPTIONS,
+  ...PLACE_OPTIONS,
   ...INPUT_OPTIONS,
 };
 

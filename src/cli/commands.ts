@@ -7,6 +7,7 @@ import {
   SHOW_OPTIONS,
   STACKS_OPTIONS,
   TREE_OPTIONS,
+  WHY_OPTIONS,
 } from "./command-options.ts";
 import type { OptionTable, Values } from "./option-kinds.ts";
 import { CALL_OPTIONS } from "./options.ts";
@@ -19,6 +20,8 @@ export interface Command<Table extends OptionTable = OptionTable> {
   readonly examples: ReadonlyArray<readonly [command: string, meaning: string]>;
   /** Words that may stand before the files. */
   readonly presets?: readonly string[];
+  /** The first operand is no file, but this. */
+  readonly firstOperand?: string;
   /** Its output is for programs, so it never goes through the pager. */
   readonly isForPrograms?: true;
   /** The inputs that flags name. */
@@ -41,6 +44,17 @@ export const COMMANDS = {
       ["fgraph --slowest 1 --max-lines 40 --width 72 trace.txt", "An excerpt for a mail"],
     ],
     load: () => import("./commands/show.ts"),
+  }),
+  why: command({
+    operands: "FUNCTION [FILE...]",
+    summary: "Why one call was slow, or failed",
+    options: WHY_OPTIONS,
+    firstOperand: "a function, as in fgraph why vfs_read trace.dat",
+    examples: [
+      ["fgraph why do_fsync trace.dat", "The slowest call against the typical one, and who it waited for"],
+      ["fgraph why do_sys_openat2 --errors=EACCES trace.dat", "Where a failing call parts from the good ones"],
+    ],
+    load: () => import("./commands/why.ts"),
   }),
   stacks: command({
     operands: "[FILE...]",

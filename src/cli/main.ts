@@ -1,6 +1,6 @@
 import { isatty } from "node:tty";
 import { setFlagsFromString } from "node:v8";
-import { OutputError, TraceError, UsageError } from "../base/errors.ts";
+import { LimitError, OutputError, TraceError, UsageError } from "../base/errors.ts";
 import { parseCommandLine } from "./command-line.ts";
 import { ClosedPipe } from "./destination.ts";
 import { exitProcess } from "./exit.ts";
@@ -33,7 +33,14 @@ async function main(): Promise<number> {
   const { command, flags, operands } = line;
   const values = readOptions(command.options, flags, process.env);
   const common = readOptions(INPUT_OPTIONS, flags, process.env);
-  const preset = command.presets?.find((name) => name === operands[0]) ?? null;
+  const preset =
+    (command.firstOperand === undefined ? command.presets?.find((name) => name === operands[0]) : operands[0]) ?? null;
+  if (
+    command.firstOperand !== undefined &&
+    (preset === null || (operands.length === 1 && /\/|\.(?:dat|txt|gz)$/.test(preset)))
+  ) {
+    throw new UsageError(`this needs ${command.firstOperand}`);
+  }
   const files = [...(command.filesOf?.(values) ?? []), ...operands.slice(preset === null ? 0 : 1)];
   if (files.filter((file) => file === STDIN).length > 1) throw new UsageError("standard input can be read only once");
   if (files.length === 0 && isatty(0)) {
@@ -58,7 +65,8 @@ async function main(): Promise<number> {
 
 function explain(error: unknown): number {
   if (error instanceof ClosedPipe) return STATUS.ok;
-  const isExpected = error instanceof UsageError || error instanceof TraceError || error instanceof OutputError;
+  const isExpected =
+    error instanceof Error && [UsageError, TraceError, OutputError, LimitError].some((kind) => error instanceof kind);
   warn(isExpected ? error.message : `internal error, please report it: ${error}`);
   return error instanceof UsageError ? STATUS.usage : STATUS.failed;
 }

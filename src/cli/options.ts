@@ -23,11 +23,12 @@ function cpuRange(word: string): number[] {
   return Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
 }
 
+/** Seconds as the trace prints them, or a time with its unit from the start of the trace. */
+export const instant = (word: string): Instant =>
+  /^\d+(?:\.\d*)?$/.test(word) ? { timestamp: word } : { elapsedNs: parseDuration(word) };
+
 function timeRange(word: string): { from: Instant | undefined; to: Instant | undefined } {
-  const ends = word.split("~").map((end): Instant | undefined => {
-    if (end === "") return undefined;
-    return /^\d+(?:\.\d*)?$/.test(end) ? { timestamp: end } : { elapsedNs: parseDuration(end) };
-  });
+  const ends = word.split("~").map((end) => (end === "" ? undefined : instant(end)));
   const [from, to] = ends;
   if (ends.length !== 2 || (from ?? to) === undefined)
     throw new UsageError(`"${word}" is not a span such as 812.5~813 or 10ms~`);
@@ -54,6 +55,13 @@ export const NEST_OPTION = inGroup("Input and output:", {
   nest: repeated("Draw ENTRY,EXIT events as frames; repeatable", eventPair),
 });
 
+export const PLACE_OPTIONS = inGroup("Filters:", {
+  range: value("Only a span: 812.5~813 in timestamps, or 10ms~20ms from the start", timeRange, "r"),
+  pid: repeated("Only these pids", commaList(integer(0)), "p"),
+  comm: repeated("Only tasks with this name (a glob)", (word) => [text(word)]),
+  cpu: repeated("Only these CPUs, such as 0,2-3", (word) => commaList(cpuRange)(word).flat()),
+});
+
 export const CALL_OPTIONS = {
   ...inGroup("Filters:", {
     function: repeated("Only these calls (a glob), and all beneath them", commaList(text), "F"),
@@ -62,10 +70,7 @@ export const CALL_OPTIONS = {
     caller: repeated("Only the paths that lead to these calls", commaList(text), "C"),
     depth: value("Only this many levels", integer(1), "D"),
     "min-time": value("Only calls at least this long, such as 1ms", parseDuration, "t"),
-    range: value("Only a span: 812.5~813 in timestamps, or 10ms~20ms from the start", timeRange, "r"),
-    pid: repeated("Only these pids", commaList(integer(0)), "p"),
-    comm: repeated("Only tasks with this name (a glob)", (word) => [text(word)]),
-    cpu: repeated("Only these CPUs, such as 0,2-3", (word) => commaList(cpuRange)(word).flat()),
+    ...PLACE_OPTIONS,
     "no-irqs": flag("All but interrupts"),
     errors: {
       ...repeated("Only the paths of returned errors, or with =EEXIST of that one", (word) =>
@@ -74,6 +79,9 @@ export const CALL_OPTIONS = {
       bare: "any",
     },
     slowest: value("Only the N slowest outermost calls, or calls of -F", integer(1)),
+    typical: flag("Only the outermost call, or call of -F, of median duration"),
+    when: value("Only whole outermost calls, or calls of -F, that fit: 'time>20ms && ret==-EIO'", text),
+    count: value("End after this many whole calls", integer(1)),
   }),
   ...INPUT_OPTIONS,
   ...NEST_OPTION,

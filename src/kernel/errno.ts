@@ -1,3 +1,4 @@
+import { UsageError } from "../base/errors.ts";
 import { type Numbering, numbered } from "./numbering.ts";
 
 // Linux's generic numbering. The host's own table is of no use: it may be another system's,
@@ -32,4 +33,10 @@ export const MAX_ERRNO = 4095;
 /** The error in a return register. A function that returns an int leaves the high half as it likes: zero or all ones. */
 export function errnoInRegister(high: number, low: number): number | null {
   return (high === 0 || high === 0xffffffff) && low > 0xffffffff - MAX_ERRNO ? -(low | 0) : null;
+}
+
+export function errnoNamed(name: string): number {
+  const errno = [...ERRNO_NAMES].find(([, known]) => known === name.toUpperCase())?.[0] ?? Math.abs(Number(name));
+  if (Number.isInteger(errno) && errno > 0) return errno;
+  throw new UsageError(`"${name}" is no error name or number; try EEXIST or 17`);
 }

@@ -56,3 +56,19 @@ export function irqBracketOf(baseName: string): IrqBracket | null {
 /** A task that leaves its CPU in one of these was preempted, and was waiting for nothing but the CPU. */
 export const isPreemptionPoint = (baseName: string): boolean =>
   /^(?:preempt_schedule\w*|_{1,2}cond_resched\w*|dynamic_(?:cond|might)_resched)$/.test(baseName);
+
+/** A task that takes long in one of these is waiting for a lock that another holds. */
+export const isLockWait = (baseName: string): boolean =>
+  /^_*(?:(?:rt_|ww_)?mutex_lock|down(?:_read|_write|_killable|_interruptible|_common|$)|(?:raw_|rt_)?(?:spin|read|write)_lock|percpu_down_|rwsem_\w*slowpath|\w*queued_\w+_slowpath|folio_lock|lock_(?:page|buffer|sock)|rtnl_lock)/.test(
+    baseName,
+  );
+
+/** The scheduler's wakeup events are written from these, unless an interrupt that is not traced wrote them. */
+export const isWakingFunction = (baseName: string): boolean => /wake_?up|^ttwu_|sched_waking$/.test(baseName);
+
+/** With every function traced, a system call's exit event is written from one of these, after the call itself. */
+export const isSyscallExitWork = (baseName: string): boolean => /^syscall_(?:slow_|trace_)?exit/.test(baseName);
+
+/** Between the function that has something to tell a sleeper and the scheduler. */
+export const isWakeupPlumbing = (baseName: string): boolean =>
+  /^_*(?:wake_up|try_to_wake_up|swake_up|complete(?:_all)?$)|_wake_function$/.test(baseName);

@@ -62,6 +62,32 @@ export class CallStage implements CallSink {
   }
 }
 
+/** A stage that only looks at what passes, and need not see the short leaves. */
+export class CallTap extends CallStage {
+  override leaf(call: Call, level: number): void {
+    this.next.leaf(call, level);
+  }
+
+  override leafRow(batch: RecordBatch, row: number, fn: Fn, outer: Call): boolean {
+    return this.next.leafRow(batch, row, fn, outer);
+  }
+}
+
+/** Shows each note to `see`. */
+export class NoteTap extends CallTap {
+  private readonly see: (note: Note) => void;
+
+  constructor(see: (note: Note) => void, next: CallSink) {
+    super(next);
+    this.see = see;
+  }
+
+  override note(note: Note, level: number): void {
+    this.see(note);
+    this.next.note(note, level);
+  }
+}
+
 /** A sink that ignores everything. Consumers override what they need. */
 export class CallConsumer implements CallSink {
   enter(_call: Call, _level: number): void {}

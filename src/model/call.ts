@@ -2,6 +2,7 @@ import { TraceRecord } from "./record.ts";
 import type { Fn } from "./symbols.ts";
 import type { Task } from "./task.ts";
 import type { FieldList, Value } from "./value.ts";
+import type { Wait } from "./wait.ts";
 
 /** `untraced`: the tracer records none, which is normal. `inferred`: the call is known only as another's caller. */
 export type Entry = "seen" | "lost" | "untraced" | "inferred";
@@ -64,6 +65,8 @@ export class WritableCall {
   /** How many calls it stands for in a folded view. Its times are then their sum. */
   repeats = 1;
   omitted: Omitted | null = null;
+  /** With `--wakers`, its stays off the CPU that are in no call beneath it. */
+  waits: readonly Wait[] | null = null;
 
   constructor(task: Task, record: TraceRecord, depth: number, entry: Entry) {
     this.task = task;
@@ -141,9 +144,14 @@ export class WritableCall {
     copy.partial = this.partial;
     copy.repeats = this.repeats;
     copy.omitted = this.omitted;
+    copy.waits = this.waits;
     return Object.assign(copy, changes);
   }
 }
 
 /** For a call that no record stands for. */
 export const NO_RECORD: Readonly<TraceRecord> = new TraceRecord();
+
+/** A call that was kept in another form. */
+export const restoredCall = (task: Task, fields: Partial<Call>): Call =>
+  Object.assign(new WritableCall(task, NO_RECORD, 0, "seen"), fields);

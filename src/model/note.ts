@@ -30,6 +30,8 @@ export interface Note {
   readonly cpu: number | null;
   readonly timeNs: number | null;
   readonly inIrq: boolean;
+  /** The innermost call that was open. stack/ sets it. */
+  outer: Call | null;
 }
 
 export const isLoss = ({ content }: Note): boolean => content.kind === "loss";
@@ -39,5 +41,5 @@ export const lineCountOf = ({ content }: Note): number =>
   content.kind === "event" ? content.event.text.split("\n").length : 1;
 
 export function remarkAt({ task, comm }: Call | Note, content: Remark): Note {
-  return { content, task, comm, cpu: null, timeNs: null, inIrq: false };
+  return { content, task, comm, cpu: null, timeNs: null, inIrq: false, outer: null };
 }

@@ -38,6 +38,9 @@ export const TAIL_CALLER = "[unknown/kretprobe'd]";
 
 export const labelOf = (fn: Fn | null): string => fn?.label ?? "?";
 
+/** Without its module. */
+export const fnName = (fn: Fn | null | undefined): string => fn?.name ?? "?";
+
 export class Symbols {
   private readonly functions = new Map<string, Fn>();
   private readonly functionList: Fn[] = [];

@@ -20,6 +20,8 @@ export class Trace {
   private machine: string | null = null;
   /** How many CPUs the records have named so far. */
   cpuCount = 0;
+  /** `--count` has been reached, so the reading can end. */
+  hasEnough = false;
   readonly fastPaths = new Set<FastPath>(FAST_PATHS);
 
   /** A second look at part of a trace shares its names and times, but keeps accounts of its own. */

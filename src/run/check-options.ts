@@ -1,8 +1,9 @@
+import type { Filters } from "../analysis/filter/filter-options.ts";
 import { UNITS } from "../base/duration.ts";
 import { UsageError } from "../base/errors.ts";
 import { ARCHITECTURES } from "../kernel/syscalls.ts";
 import { FORMATS } from "../parse/formats.ts";
-import type { CallOptions } from "./call-pipeline.ts";
+import type { NestingOptions } from "../stack/nesting.ts";
 import type { GraphOptions } from "./graph-pipeline.ts";
 import type { InputOptions } from "./read-inputs.ts";
 
@@ -54,6 +55,10 @@ const RULES = {
   noIrqs: FLAG,
   errors: arrayOf(TEXT),
   slowest: limit(1),
+  when: TEXT,
+  count: limit(1),
+  typical: FLAG,
+  wakers: FLAG,
   nest: arrayOf(["two names of events", (value) => arrayOf(TEXT)[1](value) && (value as string[]).length === 2]),
   maxHeld: limit(1),
   inputFormat: oneOf(["auto", ...Object.keys(FORMATS)]),
@@ -71,7 +76,7 @@ const RULES = {
   maxLines: limit(1),
   palette: ["an object of functions", (value) => typeof value === "object"],
   onAccount: ["a function", (value) => typeof value === "function"],
-} satisfies Record<keyof (CallOptions & InputOptions & GraphOptions) | "onAccount", Rule>;
+} satisfies Record<keyof (NestingOptions & Filters & InputOptions & GraphOptions) | "onAccount", Rule>;
 
 /** The library's callers may have no type checker, and a wrong option would quietly give a wrong result. */
 export function checkOptions(options: object): void {

@@ -1,11 +1,14 @@
 import type { Filters } from "../analysis/filter/filter-options.ts";
 import { groupOf, WithArgument } from "../analysis/filter/with-argument.ts";
+import { Schedule } from "../analysis/schedule/schedule.ts";
+import { Wakers } from "../analysis/schedule/wakers.ts";
 import { Brief } from "../analysis/shorten/brief.ts";
 import { Excerpt } from "../analysis/shorten/excerpt.ts";
 import { Fold } from "../analysis/shorten/fold.ts";
 import type { Unit } from "../base/duration.ts";
 import { UsageError } from "../base/errors.ts";
-import type { CallSink } from "../model/call-sink.ts";
+import { type CallSink, NoteTap } from "../model/call-sink.ts";
+import { DEFAULT_MAX_HELD } from "../model/limits.ts";
 import type { RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
 import type { ByteBuffer } from "../output/byte-buffer.ts";
@@ -25,6 +28,7 @@ export interface GraphOptions {
   readonly order?: "runs" | "time" | "task" | undefined;
   readonly groupBy?: string | undefined;
   readonly breakdown?: boolean | undefined;
+  readonly wakers?: boolean | undefined;
   readonly fold?: boolean | undefined;
   readonly brief?: boolean | undefined;
   readonly width?: number | undefined;
@@ -78,5 +82,16 @@ export function graphPipeline(
   out: ByteBuffer,
 ): { records: RecordSink; sections: Sections } {
   const { sink, sections } = createGraph(trace, options, out);
-  return { records: callPipeline(trace, options, sink, options.order === "time" ? "input" : "runs"), sections };
+  if (!options.wakers)
+    return {
+      records: callPipeline(trace, options, sink, { order: options.order === "time" ? "input" : "runs" }),
+      sections,
+    };
+  const schedule = new Schedule(trace, 2 * (options.maxHeld ?? DEFAULT_MAX_HELD));
+  const tap = (next: CallSink): CallSink => new NoteTap((note) => schedule.add(note), next);
+  // A wakeup must have come through by the time its sleeper returns.
+  return {
+    records: callPipeline(trace, options, new Wakers(schedule, trace.diagnostics, sink), { order: "input", tap }),
+    sections,
+  };
 }

@@ -1,6 +1,7 @@
 import { EventFeed, type EventSink } from "../analysis/latency/event-feed.ts";
 import { type LatencyRow, LatencyTally, type Split } from "../analysis/latency/latency-tally.ts";
-import { Pairing, type PairSink, type Unpaired, type Wait } from "../analysis/latency/pairing.ts";
+import { type PairFilters, pairFilter } from "../analysis/latency/pair-filter.ts";
+import { type OpenPair, Pairing, type PairSink, type Unpaired } from "../analysis/latency/pairing.ts";
 import type { PairingRules } from "../analysis/latency/pairing-rules.ts";
 import { type SlowOptions, SlowPairs } from "../analysis/latency/slow-pairs.ts";
 import type { TimedEvent } from "../analysis/latency/timed-event.ts";
@@ -18,7 +19,7 @@ import { printable } from "../output/printable.ts";
 import { csvTable, jsonTable, type TableFormat } from "../output/table/table.ts";
 import { spanGraph } from "./span-graph.ts";
 
-export interface LatencyOptions extends SlowOptions {
+export interface LatencyOptions extends SlowOptions, PairFilters {
   readonly format: TableFormat;
   readonly unit: Unit;
   readonly split: Split | null;
@@ -48,6 +49,8 @@ export class Latency implements EventSink, PairSink {
   private readonly options: LatencyOptions;
   private readonly out: ByteBuffer;
   private readonly pairing: Pairing;
+  private readonly isWanted: ReturnType<typeof pairFilter>;
+  private readonly pairs = { all: 0, wanted: 0 };
   private readonly tally: LatencyTally;
   private readonly describer: PairDescriber;
   private readonly slow: SlowPairs;
@@ -65,6 +68,7 @@ export class Latency implements EventSink, PairSink {
     this.records = new EventFeed(trace.symbols, this);
     this.seesCalls = options.detail !== undefined;
     this.pairing = new Pairing(rules, options.maxHeld, this);
+    this.isWanted = pairFilter(options, rules, trace);
     this.tally = new LatencyTally(rules, options.split, options.histogram);
     this.describer = new PairDescriber(trace, rules, options.unit, (records) => spanGraph(trace, records));
     this.slow = new SlowPairs(options, rules, this.backlog, (pair) => {
@@ -101,14 +105,17 @@ export class Latency implements EventSink, PairSink {
     this.endInterval();
   }
 
-  pair(wait: Wait, end: TimedEvent): void {
+  pair(wait: OpenPair, end: TimedEvent): void {
+    this.pairs.all++;
+    if (!this.isWanted(wait.start, end)) return;
+    this.pairs.wanted++;
     this.tally.pair(wait, end);
     this.options.heatmap?.add(end.timeNs, end.timeNs - wait.start.timeNs);
     this.slow.offer(wait, end);
   }
 
-  unpaired(wait: Wait, reason: Unpaired): void {
-    if (reason === "cancelled") return;
+  unpaired(wait: OpenPair, reason: Unpaired): void {
+    if (reason === "cancelled" || !this.isWanted(wait.start, null)) return;
     this.tally.unpaired(wait, reason);
     this.unpairedCounts.set(reason, (this.unpairedCounts.get(reason) ?? 0) + 1);
     if (!this.options.listsUnpaired) return;
@@ -130,6 +137,8 @@ export class Latency implements EventSink, PairSink {
     this.slow.advance(Number.POSITIVE_INFINITY);
     this.pairing.finish();
     this.endTable(true);
+    if (this.pairs.wanted === 0 && this.pairs.all > 0)
+      this.trace.diagnostics.notices.add(`none of the ${this.pairs.all} pairs passes the filters`);
     const counts = [...this.unpairedCounts];
     if (counts.length === 0) return;
     const total = plural(

@@ -51,7 +51,7 @@ export async function* readInputs(
   let waitedMs = 0;
 
   try {
-    for (let more = true; more && !options.signal?.aborted; yield state(reading !== null)) {
+    for (let more = true; more && !trace.hasEnough && !options.signal?.aborted; yield state(reading !== null)) {
       const isTimed = reader.live;
       const quietMs = reading === null ? Math.min(QUIET_MS, MAX_WAIT_MS - waitedMs) : MAX_WAIT_MS;
       const idleMs = performance.nodeTiming.idleTime;
@@ -85,6 +85,7 @@ export async function* readInputs(
       failure ??= new TraceError(`${inputs.map(nameOf).join(", ")}: ${error.message}`);
     }
   }
+  if (trace.hasEnough) trace.diagnostics.forget("leftOpen");
   yield state(reading !== null);
   if (failure !== null) throw failure;
   if (!options.signal?.aborted) checkIsTrace(inputs, trace);

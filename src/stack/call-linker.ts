@@ -75,6 +75,7 @@ export class CallLinker {
 
   note({ note, depth, absence }: NoteAtDepth): void {
     const innermost = this.stacks.peek(note.task)?.innermost ?? null;
+    note.outer = innermost;
     if (innermost !== null && isLoss(note)) innermost.partial = true;
     if (innermost !== null && absence) this.split.switchOut(innermost, absence);
     this.next.note(note, depth === UNCOUNTED ? (innermost?.depth ?? -1) + 1 : depth);

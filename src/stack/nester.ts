@@ -30,7 +30,11 @@ function contentOf({ kind, event, lost, fn, caller }: TraceRecord): NoteContent 
 
 export function noteOf(task: Task, record: TraceRecord, depth = UNCOUNTED): NoteAtDepth {
   const { comm, cpu, timeNs, inIrq } = record;
-  return { note: { content: contentOf(record), task, comm, cpu, timeNs, inIrq }, depth, absence: record.absence };
+  return {
+    note: { content: contentOf(record), task, comm, cpu, timeNs, inIrq, outer: null },
+    depth,
+    absence: record.absence,
+  };
 }
 
 /** Completes `call` from the record of its return. */

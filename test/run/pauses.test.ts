@@ -15,7 +15,7 @@ import { live, sample } from "../support/run.ts";
 function keptCalls(text, filters, pauses = new Set(), pauseMs = 3000 / pauses.size) {
   const [trace, sink, kept] = [new Trace(), new CallConsumer(), []];
   sink.leave = ({ fn, durationNs, entry }) => void (entry !== "inferred" && kept.push(`${fn?.name} ${durationNs}`));
-  const records = new BannerTasks(trace, callPipeline(trace, filters, sink, "runs"));
+  const records = new BannerTasks(trace, callPipeline(trace, filters, sink, { order: "runs" }));
   const decoder = new TextTraceDecoder(trace, "auto", null, records);
   let nowMs = 0;
   for (const [index, line] of text.split(/(?<=\n)/).entries()) {

@@ -20,7 +20,7 @@ async function steps(input, chunkSize, order, without = []) {
   for await (const _ of readInputs(
     [stream(input, [chunkSize])],
     trace,
-    callPipeline(trace, { maxHeld: 30 }, sink, order),
+    callPipeline(trace, { maxHeld: 30 }, sink, { order }),
     {},
   ));
   return { told, findings: trace.diagnostics.findings() };

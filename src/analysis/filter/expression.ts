@@ -2,8 +2,8 @@ import { UsageError } from "../../base/errors.ts";
 import { globMatcher } from "../../base/glob.ts";
 import { PrintedValue, type Value } from "../../model/value.ts";
 
-/** Gives the value of a field, or throws where there is none. */
-export type FieldReader = (name: string) => Value;
+/** Gives the value of a field, where there is one. No comparison holds for a field that is not there. */
+export type FieldReader = (name: string) => Value | undefined;
 export type Predicate = (field: FieldReader) => boolean;
 
 const TOKEN = /\s*("[^"]*"|'[^']*'|&&|\|\||[=!<>]=|!~|[<>~&!()=]|[^\s"'&|=!<>~()]+)\s*/y;
@@ -22,24 +22,28 @@ function comparison(name: string, operator: string, literal: string): Predicate 
   const number = new PrintedValue(literal).integer;
   if (operator === "~" || operator === "!~") {
     const matches = globMatcher(literal);
-    return (field) => matches(field(name).text) === (operator === "~");
+    return (field) => {
+      const value = field(name);
+      return value !== undefined && matches(value.text) === (operator === "~");
+    };
   }
   if (operator === "==" || operator === "=" || operator === "!=") {
     return (field) => {
       const value = field(name);
+      if (value === undefined) return false;
       return ((number !== null && value.integer === number) || value.text === literal) === (operator !== "!=");
     };
   }
   const holds = Object.hasOwn(ORDERINGS, operator) ? ORDERINGS[operator] : undefined;
   if (holds === undefined || number === null) return null;
   return (field) => {
-    const { integer } = field(name);
+    const integer = field(name)?.integer ?? null;
     return integer !== null && holds(integer, number);
   };
 }
 
 /** Parses the kernel's event filter syntax, such as `prev_pid != 0 && (comm ~ "kworker*" || prio < 100)`. */
-export function parseFilter(text: string): Predicate {
+export function parseFilter(text: string, spellOut = (_name: string, literal: string): string => literal): Predicate {
   const fail = (problem: string): never => {
     throw new UsageError(`in the filter "${text.slice(0, 200)}": ${problem}`);
   };
@@ -80,7 +84,7 @@ export function parseFilter(text: string): Predicate {
     if (!/^[A-Za-z_]\w*$/.test(name)) fail(`expected a field, but ${found()}`);
     at += 3;
     const predicate = /^[^&|=!<>~()]/.test(value)
-      ? comparison(name, operator, value.replace(/^(["'])(.*)\1$/s, "$2"))
+      ? comparison(name, operator, spellOut(name, value.replace(/^(["'])(.*)\1$/s, "$2")))
       : null;
     return predicate ?? fail(`${name} needs == != ~ !~ and a value, or < <= > >= & and a number`);
   }

@@ -1,9 +1,9 @@
-import { globMatcher } from "../../base/glob.ts";
 import { suggest } from "../../base/suggest.ts";
 import type { Call } from "../../model/call.ts";
 import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import { functionMatcher } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
+import { commMatcher } from "./comm-matcher.ts";
 import type { Filters } from "./filter-options.ts";
 
 /** Null where some function of the trace matches. */
@@ -35,20 +35,29 @@ export class FilterAdvice extends CallStage {
   }
 
   override leave(call: Call, level: number): void {
+    this.see(call);
+    this.next.leave(call, level);
+  }
+
+  override leaf(call: Call, level: number): void {
+    this.see(call);
+    this.next.leaf(call, level);
+  }
+
+  override finish(): void {
+    this.next.finish();
+    if (!this.trace.diagnostics.hasRecords || this.trace.hasEnough) return;
+    const advice = [...this.advise()].filter((line) => line !== null);
+    if (advice.length === 0 && this.passed.calls === 0) advice.push("no call matches the filters");
+    for (const line of advice) this.trace.diagnostics.notices.add(line);
+  }
+
+  private see(call: Call): void {
     if (this.filters.pid !== undefined) this.pids.add(call.task.pid);
     if (this.filters.cpu !== undefined) this.cpus.add(call.cpu);
     if (this.filters.comm !== undefined) this.comms.add(call.comm ?? call.task.comm ?? "");
     this.hasRetvals ||= call.retval !== null;
     this.hasDurations ||= call.durationNs !== null;
-    this.next.leave(call, level);
-  }
-
-  override finish(): void {
-    this.next.finish();
-    if (!this.trace.diagnostics.hasRecords) return;
-    const advice = [...this.advise()].filter((line) => line !== null);
-    if (advice.length === 0 && this.passed.calls === 0) advice.push("no call matches the filters");
-    for (const line of advice) this.trace.diagnostics.notices.add(line);
   }
 
   private *advise(): Generator<string | null> {
@@ -58,7 +67,7 @@ export class FilterAdvice extends CallStage {
       for (const glob of globs ?? []) yield unmatchedFunction(trace, flag, glob);
     comms.delete("");
     for (const glob of filters.comm ?? []) {
-      if (![...comms].some(globMatcher(glob)))
+      if (![...comms].some(commMatcher(glob, trace.diagnostics)))
         yield `--comm ${glob} matches no task in the trace${suggest(glob, comms)}`;
     }
     yield unmatchedNumbers("pid", filters.pid, this.pids);
@@ -67,7 +76,7 @@ export class FilterAdvice extends CallStage {
       yield "--range matches nothing, as the trace has no timestamps; record with funcgraph-abstime";
     }
     if (filters.errors !== undefined && !this.hasRetvals) {
-      yield "--errors matches nothing, as the trace has no return values; record with funcgraph-retval";
+      yield "--errors matches nothing, as the trace has no return values; record with funcgraph-retval, or the event raw_syscalls:sys_exit";
     }
     if ((filters.minTimeNs ?? filters.slowest) !== undefined && !this.hasDurations) {
       yield "no call matches a filter on time, as the trace has no durations";

@@ -1,7 +1,25 @@
+import type { Clock } from "../../model/clock.ts";
 import type { Pause } from "../../model/pause.ts";
 
 /** A timestamp as the trace prints it, in seconds, or nanoseconds since the trace's first. */
 export type Instant = { readonly timestamp: string } | { readonly elapsedNs: number };
+
+/** The clock must have seen the trace's first timestamp. */
+export function resolveInstant(instant: Instant, clock: Clock): number {
+  if ("elapsedNs" in instant) return (clock.firstNs ?? 0) + instant.elapsedNs;
+  const [seconds = "", decimals = ""] = instant.timestamp.split(".");
+  return clock.parse(seconds, decimals);
+}
+
+export function resolveRange(
+  { from, to }: NonNullable<Filters["range"]>,
+  clock: Clock,
+): readonly [fromNs: number, toNs: number] {
+  return [
+    from ? resolveInstant(from, clock) : Number.NEGATIVE_INFINITY,
+    to ? resolveInstant(to, clock) : Number.POSITIVE_INFINITY,
+  ];
+}
 
 /** The filters of every command that works on calls. docs/filters.md describes them. */
 export interface Filters {
@@ -19,6 +37,10 @@ export interface Filters {
   /** Names such as `EEXIST`, or none for any error. */
   readonly errors?: readonly string[] | undefined;
   readonly slowest?: number | undefined;
+  /** An expression such as `time>20ms && ret==-EIO`. */
+  readonly when?: string | undefined;
+  readonly count?: number | undefined;
+  readonly typical?: boolean | undefined;
 }
 
 /** What these filters go by, which decides how long a quiet pipe is waited for. */
@@ -26,5 +48,10 @@ export function filtersOf(filters: Filters): Pause["filters"] {
   const { pid, comm, notrace, hide, caller, cpu, depth, minTimeNs, range, errors, slowest, noIrqs } = filters;
   if (pid?.length || comm?.length) return "tasks";
   const hasList = [filters.function, notrace, hide, caller, cpu].some((list) => list?.length);
-  return hasList || noIrqs || (depth ?? minTimeNs ?? range ?? errors ?? slowest) !== undefined ? "calls" : "none";
+  return hasList ||
+    noIrqs ||
+    filters.typical ||
+    (depth ?? minTimeNs ?? range ?? errors ?? slowest ?? filters.when ?? filters.count) !== undefined
+    ? "calls"
+    : "none";
 }

@@ -1,19 +1,22 @@
 import { UsageError } from "../../base/errors.ts";
-import { globMatcher } from "../../base/glob.ts";
-import { ERRNO_NAMES } from "../../kernel/errno.ts";
+import { errnoNamed } from "../../kernel/errno.ts";
 import type { Call } from "../../model/call.ts";
 import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import type { Clock } from "../../model/clock.ts";
+import type { Diagnostics } from "../../model/diagnostics.ts";
 import { DEFAULT_MAX_HELD } from "../../model/limits.ts";
 import { isLoss, type Note } from "../../model/note.ts";
 import { functionMatcher } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
+import { commMatcher } from "./comm-matcher.ts";
 import { ErrorPaths } from "./error-paths.ts";
 import { FilterAdvice } from "./filter-advice.ts";
-import type { Filters, Instant } from "./filter-options.ts";
+import { type Filters, type Instant, resolveRange } from "./filter-options.ts";
 import { KeepWithCallers } from "./keep-with-callers.ts";
+import { MatchingCalls } from "./matching-calls.ts";
 import { Selection } from "./selection.ts";
 import { Slowest } from "./slowest.ts";
+import { Typical } from "./typical.ts";
 
 /**
  * A tree of --slowest may keep this part of --max-held: a fifth. A growing tree is pruned only when it has twice that
@@ -30,15 +33,19 @@ export function applyFilters(
   filters: Filters & { readonly maxHeld?: number | undefined },
   sink: CallSink,
 ): CallSink {
-  const { caller, minTimeNs, range, errors, slowest } = filters;
+  const { caller, minTimeNs, range, errors, slowest, when, count } = filters;
+  const maxHeld = filters.maxHeld ?? DEFAULT_MAX_HELD;
+  const treeLines = Math.ceil(maxHeld / SLOWEST_SHARE);
+  if (filters.typical && slowest !== undefined) throw new UsageError("--typical does not go with --slowest");
   // In the order in which calls pass through them.
   const stages: ((next: CallSink) => CallSink)[] = [];
   if (
     [filters.function, filters.notrace, filters.pid, filters.comm, filters.cpu].some((list) => list?.length) ||
     filters.noIrqs
   ) {
-    stages.push((next) => selectCalls(filters, next));
+    stages.push((next) => selectCalls(filters, trace.diagnostics, next));
   }
+  if ((when ?? count) !== undefined) stages.push((next) => new MatchingCalls(trace, filters, maxHeld, next));
   if (errors !== undefined)
     stages.push((next) => new ErrorPaths(given(errors) ? new Set(errors.map(errnoNamed)) : null, next));
   if (range !== undefined) stages.push((next) => selectRange(trace.clock, range.from, range.to, next));
@@ -56,8 +63,8 @@ export function applyFilters(
     );
   }
   if (given(filters.hide) || filters.depth !== undefined) stages.push((next) => reshape(filters, next));
-  if (slowest !== undefined)
-    stages.push((next) => new Slowest(slowest, Math.ceil((filters.maxHeld ?? DEFAULT_MAX_HELD) / SLOWEST_SHARE), next));
+  if (slowest !== undefined) stages.push((next) => new Slowest(slowest, treeLines, next));
+  if (filters.typical) stages.push((next) => new Typical(trace.diagnostics, treeLines, 3 * maxHeld, next));
   if (stages.length === 0) return sink;
 
   const counter = new CallCounter(sink);
@@ -72,22 +79,25 @@ export function applyFilters(
 class CallCounter extends CallStage {
   calls = 0;
 
+  override leaf(call: Call, level: number): void {
+    this.calls++;
+    this.next.leaf(call, level);
+  }
+
   override enter(call: Call, level: number): void {
     this.calls++;
     this.next.enter(call, level);
   }
 }
 
-function errnoNamed(name: string): number {
-  const errno = [...ERRNO_NAMES].find(([, known]) => known === name.toUpperCase())?.[0] ?? Math.abs(Number(name));
-  if (Number.isInteger(errno) && errno > 0) return errno;
-  throw new UsageError(`--errors: "${name}" is no error name or number; try EEXIST or 17`);
-}
-
-function selectCalls({ function: only, notrace, pid, comm, cpu, noIrqs }: Filters, next: CallSink): CallSink {
+function selectCalls(
+  { function: only, notrace, pid, comm, cpu, noIrqs }: Filters,
+  diagnostics: Diagnostics,
+  next: CallSink,
+): CallSink {
   const isSelected = functionMatcher(only ?? []);
   const isUntraced = functionMatcher(notrace ?? []);
-  const comms = comm?.map(globMatcher);
+  const comms = comm?.map((glob) => commMatcher(glob, diagnostics));
   const cpus = new Set<number | null>(cpu);
   const isOfTask = ({ task, comm: ownComm }: Call | Note): boolean => {
     const name = ownComm ?? task.comm;
@@ -120,17 +130,11 @@ function reshape({ hide = [], depth = Number.POSITIVE_INFINITY }: Filters, next:
 }
 
 function selectRange(clock: Clock, from: Instant | undefined, to: Instant | undefined, next: CallSink): CallSink {
-  const resolve = (instant: Instant | undefined, open: number): number => {
-    if (instant === undefined) return open;
-    if ("elapsedNs" in instant) return (clock.firstNs ?? 0) + instant.elapsedNs;
-    const [seconds = "", decimals = ""] = instant.timestamp.split(".");
-    return clock.parse(seconds, decimals);
-  };
   // Known only once the trace has shown a time.
   let span: readonly [number, number] | null = null;
   const overlaps = (startNs: number | null, lengthNs: number): boolean => {
     if (startNs === null) return false;
-    span ??= [resolve(from, Number.NEGATIVE_INFINITY), resolve(to, Number.POSITIVE_INFINITY)];
+    span ??= resolveRange({ from, to }, clock);
     return startNs <= span[1] && startNs + lengthNs >= span[0];
   };
   return new KeepWithCallers(

@@ -48,6 +48,11 @@ export class Selection extends CallStage {
     if (stack.length === 0) this.stacks.delete(call.task);
   }
 
+  override leaf(call: Call, level: number): void {
+    const { state, shift } = this.judge(call, level, this.stacks.peek(call.task)?.at(-1) ?? this.top);
+    if (state === "shown") this.next.leaf(call, level - shift);
+  }
+
   override note(note: Note, outerLevel: number): void {
     const { state, shift } = this.stacks.peek(note.task)?.at(-1) ?? this.top;
     const isInside = state === "shown" || state === "hidden";

@@ -2,7 +2,7 @@ import type { TraceRecord } from "../../model/record.ts";
 import { taskLabel } from "../../model/task.ts";
 import { numberOf, type Value } from "../../model/value.ts";
 import { cpuTag, type History } from "./history.ts";
-import type { Wait } from "./pairing.ts";
+import type { OpenPair } from "./pairing.ts";
 import type { TimedEvent } from "./timed-event.ts";
 
 /** A stretch that a task spent waiting for one CPU. */
@@ -21,7 +21,7 @@ export interface Holder {
 export const migrationTag = (pid: Value | undefined): string => `migration of ${pid?.integer}`;
 
 /** Follows a runnable task from CPU to CPU. */
-export function queuesOf({ start, key }: Wait, end: TimedEvent, history: History): Queued[] {
+export function queuesOf({ start, key }: OpenPair, end: TimedEvent, history: History): Queued[] {
   const moves = history.between(start.timeNs, end.timeNs, [migrationTag(key)]);
   let fromNs = start.timeNs;
   const queues = moves.map(({ event, timeNs }): Queued => {

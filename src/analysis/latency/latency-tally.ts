@@ -1,7 +1,7 @@
 import { Distribution, type Statistics } from "../../base/distribution.ts";
 import { type Bucket, Histogram } from "../../base/histogram.ts";
-import type { Unpaired, Wait } from "./pairing.ts";
-import type { PairingRules } from "./pairing-rules.ts";
+import type { OpenPair, Unpaired } from "./pairing.ts";
+import { ownerLabel, type PairingRules } from "./pairing-rules.ts";
 import type { TimedEvent } from "./timed-event.ts";
 
 export type Split = "key" | "task" | "cpu";
@@ -52,7 +52,7 @@ export class LatencyTally {
     this.hasHistograms = hasHistograms;
   }
 
-  pair(wait: Wait, end: TimedEvent): void {
+  pair(wait: OpenPair, end: TimedEvent): void {
     const tally = this.tallyOf(wait, end);
     const ns = end.timeNs - wait.start.timeNs;
     tally.durations.add(ns);
@@ -62,7 +62,7 @@ export class LatencyTally {
     tally.freedBytes += this.rules.bytesOf?.(wait.start) ?? 0;
   }
 
-  unpaired(wait: Wait, reason: Unpaired): void {
+  unpaired(wait: OpenPair, reason: Unpaired): void {
     const tally = this.tallyOf(wait, wait.start);
     tally.unpaired++;
     // An object whose address was handed out again, or whose free may have been lost, is not known to be still there.
@@ -115,12 +115,12 @@ export class LatencyTally {
     );
   }
 
-  private tallyOf({ start, step, key }: Wait, end: TimedEvent): Tally {
-    const { rowName, taskOf, bytesOf } = this.rules;
+  private tallyOf({ start, step, key }: OpenPair, end: TimedEvent): Tally {
+    const { rowName, bytesOf } = this.rules;
     const name = rowName(start, step);
     const group =
       this.split === "task"
-        ? (taskOf?.(start) ?? start.task)
+        ? ownerLabel(this.rules, start)
         : this.split === "cpu"
           ? String(end.cpu ?? "?")
           : this.split

@@ -3,7 +3,7 @@ import type { TraceRecord } from "../../model/record.ts";
 import type { Value } from "../../model/value.ts";
 import { type Holder, holdersOf, migrationTag, queuesOf } from "./cpu-holders.ts";
 import { cpuTag, type History } from "./history.ts";
-import type { Wait } from "./pairing.ts";
+import type { OpenPair } from "./pairing.ts";
 import type { PairingRules } from "./pairing-rules.ts";
 import { TimedEvent } from "./timed-event.ts";
 
@@ -49,7 +49,7 @@ export function taggerFor(rules: PairingRules, { scopes }: Detail): (record: Tra
 
 export function detailOf(
   rules: PairingRules,
-  wait: Wait,
+  wait: OpenPair,
   end: TimedEvent,
   { beforeNs, afterNs, scopes }: Detail,
   history: History,

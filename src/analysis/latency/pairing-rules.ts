@@ -1,5 +1,6 @@
 import { UsageError } from "../../base/errors.ts";
 import type { RunningTasks } from "../../model/running-tasks.ts";
+import { type TaskName, taskLabel } from "../../model/task.ts";
 import { parseFilter } from "../filter/expression.ts";
 import type { TimedEvent } from "./timed-event.ts";
 
@@ -23,7 +24,7 @@ export interface PairingRules {
   /** The row that a wait belongs to. */
   readonly rowName: (start: TimedEvent, step: number) => string;
   /** Whose wait it was, where that is not the task of its start. */
-  readonly taskOf?: (start: TimedEvent) => string;
+  readonly taskOf?: (start: TimedEvent) => TaskName | null;
   readonly failed?: (end: TimedEvent) => boolean;
   /** Makes the table one of objects, allocated and freed. */
   readonly bytesOf?: (start: TimedEvent) => number;
@@ -33,6 +34,14 @@ export interface PairingRules {
   readonly needs?: string;
   /** What the table lacks, in a trace that has only these events. */
   readonly caveat?: (eventNames: ReadonlySet<string>) => string | null;
+}
+
+export const ownerOf = ({ taskOf }: PairingRules, start: TimedEvent): Pick<TimedEvent, "pid" | "comm"> =>
+  taskOf === undefined ? start : (taskOf(start) ?? { pid: null, comm: null });
+
+export function ownerLabel(rules: PairingRules, start: TimedEvent): string {
+  const { pid, comm } = ownerOf(rules, start);
+  return taskLabel(pid, comm);
 }
 
 /** Splits at each `mark` that is outside quotes. */

@@ -4,7 +4,7 @@ import type { PairingRules, Trigger } from "./pairing-rules.ts";
 import type { TimedEvent } from "./timed-event.ts";
 
 /** A start that waits for its end. */
-export interface Wait {
+export interface OpenPair {
   readonly start: TimedEvent;
   readonly step: number;
   readonly key: Value;
@@ -16,8 +16,8 @@ export interface Wait {
 export type Unpaired = "open" | "replaced" | "lost" | "out of order" | "evicted" | "cancelled";
 
 export interface PairSink {
-  pair(wait: Wait, end: TimedEvent): void;
-  unpaired(wait: Wait, reason: Unpaired): void;
+  pair(wait: OpenPair, end: TimedEvent): void;
+  unpaired(wait: OpenPair, reason: Unpaired): void;
 }
 
 /** `target_cpu=001` and `cpu=1` are one key. Every CPU has an idle task of its own, all with pid 0. */
@@ -39,7 +39,7 @@ export class Pairing {
   private readonly maxWaiting: number;
   private readonly sink: PairSink;
   /** For each step, the waits that it began, the oldest first. */
-  private readonly waiting: Map<string, Wait>[];
+  private readonly waiting: Map<string, OpenPair>[];
   private readonly triggersByEvent = new Map<string, Trigger[][]>();
   private readonly running = new RunningTasks();
 
@@ -98,7 +98,7 @@ export class Pairing {
     return triggers;
   }
 
-  private end(waits: Map<string, Wait>, { key: field }: Trigger, end: TimedEvent, cancels: boolean): void {
+  private end(waits: Map<string, OpenPair>, { key: field }: Trigger, end: TimedEvent, cancels: boolean): void {
     const key = canonicalKey(field, end);
     const wait = waits.get(key);
     if (wait === undefined) return;
@@ -109,7 +109,7 @@ export class Pairing {
   }
 
   private begin(
-    waits: Map<string, Wait>,
+    waits: Map<string, OpenPair>,
     step: number,
     { key: field, isStandIn = false }: Trigger,
     start: TimedEvent,
@@ -133,7 +133,7 @@ export class Pairing {
     }
   }
 
-  private dropAll(reason: Unpaired, isTouched: (wait: Wait) => boolean): void {
+  private dropAll(reason: Unpaired, isTouched: (wait: OpenPair) => boolean): void {
     for (const waits of this.waiting) {
       for (const [key, wait] of waits) {
         if (!isTouched(wait)) continue;

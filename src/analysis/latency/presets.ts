@@ -1,5 +1,4 @@
 import { switchIn, taskIn } from "../../model/event.ts";
-import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import { numberOf } from "../../model/value.ts";
 import type { PairingRules, Trigger } from "./pairing-rules.ts";
@@ -67,10 +66,7 @@ function rundelay(): PairingRules {
       [{ event: "sched_switch", key: "next_pid" }],
     ],
     rowName: () => "rundelay",
-    taskOf: (start) => {
-      const task = switchIn(start.event)?.previous ?? taskIn(start.event);
-      return taskLabel(task?.pid ?? null, task?.comm ?? null);
-    },
+    taskOf: ({ event }) => switchIn(event)?.previous ?? taskIn(event),
     followsTask: true,
     caveat: (names) =>
       names.has("sched_wakeup") || names.has("sched_waking")

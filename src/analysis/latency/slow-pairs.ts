@@ -3,7 +3,7 @@ import { Heap } from "../../base/heap.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import { History } from "./history.ts";
 import { type Detail, detailOf, type PairDetail, taggerFor } from "./pair-detail.ts";
-import type { Wait } from "./pairing.ts";
+import type { OpenPair } from "./pairing.ts";
 import type { PairingRules } from "./pairing-rules.ts";
 import type { TimedEvent } from "./timed-event.ts";
 
@@ -17,7 +17,7 @@ export interface SlowOptions {
 }
 
 export interface SlowPair {
-  readonly wait: Wait;
+  readonly wait: OpenPair;
   readonly end: TimedEvent;
   readonly durationNs: number;
   readonly detail: PairDetail | null;
@@ -32,7 +32,7 @@ export class SlowPairs {
   private detail: (Detail & { readonly history: History }) | null;
   private readonly slowest = new Heap<SlowPair>((a, b) => a.durationNs < b.durationNs);
   /** Pairs whose margin after the end has not passed yet. */
-  private readonly due: { readonly wait: Wait; readonly end: TimedEvent }[] = [];
+  private readonly due: { readonly wait: OpenPair; readonly end: TimedEvent }[] = [];
   private nowNs = Number.NEGATIVE_INFINITY;
   private trimAt = TRIM_EVERY;
 
@@ -62,7 +62,7 @@ export class SlowPairs {
     this.trimAt = history.size + Math.max(TRIM_EVERY, history.size >> 2);
   }
 
-  offer(wait: Wait, end: TimedEvent): void {
+  offer(wait: OpenPair, end: TimedEvent): void {
     // The slowest so far are those of this interval only once the backlog is done.
     const { thanNs, slowest } = this.options;
     const ns = end.timeNs - wait.start.timeNs;
@@ -87,7 +87,7 @@ export class SlowPairs {
     for (const pair of this.slowest.drain().reverse()) this.emit(pair);
   }
 
-  private judge(wait: Wait, end: TimedEvent, detail: typeof this.detail): void {
+  private judge(wait: OpenPair, end: TimedEvent, detail: typeof this.detail): void {
     const durationNs = end.timeNs - wait.start.timeNs;
     if (!this.isSlow(durationNs)) return;
     const pair = { wait, end, durationNs, detail: detail && detailOf(this.rules, wait, end, detail, detail.history) };

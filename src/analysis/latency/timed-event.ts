@@ -1,7 +1,6 @@
 import { UsageError } from "../../base/errors.ts";
 import type { TraceEvent } from "../../model/event.ts";
 import type { TraceRecord } from "../../model/record.ts";
-import { taskLabel } from "../../model/task.ts";
 import { NumberValue, stringValue, type Value } from "../../model/value.ts";
 
 const columnValue = (number: number | null): Value =>
@@ -23,10 +22,6 @@ export class TimedEvent {
     this.cpu = cpu;
     this.pid = pid;
     this.comm = comm;
-  }
-
-  get task(): string {
-    return taskLabel(this.pid, this.comm);
   }
 
   /** The event's own field comes first, so `pid` of a wakeup is the task that is woken, and `common_pid` the waker. */

@@ -1,7 +1,9 @@
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
+import type { Clock } from "../../model/clock.ts";
 import type { Note } from "../../model/note.ts";
 import type { Task } from "../../model/task.ts";
+import { type Instant, resolveInstant } from "../filter/filter-options.ts";
 
 export interface OpenFrame {
   readonly call: Call;
@@ -56,5 +58,40 @@ export class OpenStacks extends CallConsumer {
 
   private seeTime(ns: number | null): void {
     if (ns !== null && (this.endNs === null || ns > this.endNs)) this.endNs = ns;
+  }
+}
+
+/** Finds where each task was at one moment. */
+export class StacksAt extends CallConsumer {
+  /** That moment, once the trace has shown a time. */
+  endNs: number | null = null;
+
+  private readonly instant: Instant;
+  private readonly clock: Clock;
+  /** The innermost first. */
+  private readonly frames = new Map<Task, OpenFrame[]>();
+
+  constructor(instant: Instant, clock: Clock) {
+    super();
+    this.instant = instant;
+    this.clock = clock;
+  }
+
+  override leave(call: Call, level: number): void {
+    const { placedStartNs: startNs, exit, task } = call;
+    if (startNs === null) return;
+    this.endNs ??= resolveInstant(this.instant, this.clock);
+    const untilNs = exit === "open" ? Number.POSITIVE_INFINITY : (call.endNs ?? startNs + call.leastNs);
+    const frames = this.frames.get(task) ?? [];
+    // Cut timestamps can make two siblings both seem to run at that moment.
+    if (startNs > this.endNs || untilNs < this.endNs || level >= (frames.at(-1)?.level ?? level + 1)) return;
+    frames.push({ call, level });
+    this.frames.set(task, frames);
+  }
+
+  stacks(): OpenStack[] {
+    return [...this.frames]
+      .sort(([a], [b]) => a.index - b.index)
+      .map(([task, frames]) => ({ task, frames: frames.toReversed(), isLastCall: false }));
   }
 }

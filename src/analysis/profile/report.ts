@@ -3,7 +3,7 @@ import { PartialSum } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import type { RecordBatch } from "../../model/record-batch.ts";
-import type { Fn } from "../../model/symbols.ts";
+import { type Fn, fnName } from "../../model/symbols.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
 
 type Grouping = "function" | "task" | "cpu" | "module";
@@ -175,7 +175,7 @@ export class Report extends CallConsumer {
   }
 
   private nameOf({ fn, task, cpu }: Call): string {
-    if (this.by === "function") return fn?.name ?? "?";
+    if (this.by === "function") return fnName(fn);
     if (this.by === "cpu") return String(cpu ?? "?");
     if (this.by === "module") return fn === null ? "?" : (fn.module ?? "kernel");
     return fullTaskLabel(task);

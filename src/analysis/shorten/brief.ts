@@ -69,7 +69,7 @@ export class Brief extends CallStage {
       return;
     }
     this.endInterrupt(stack);
-    if (call.leastNs >= SLOW_NOISE_NS || call.exit === "open") stack.reveal(this.next);
+    if (call.leastNs >= SLOW_NOISE_NS || call.waits !== null || call.exit === "open") stack.reveal(this.next);
     const omitted = stack.omitted.pop() ?? null;
     const isShown = stack.shown === stack.calls.length;
     stack.pop(this.next, isShown ? withOmitted(call, omitted) : call, level);

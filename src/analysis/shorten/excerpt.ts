@@ -41,7 +41,7 @@ export class Excerpt extends CallStage {
   }
 
   override note(note: Note, level: number): void {
-    this.forest.add({ note, level }, this.stacks.peek(note.task)?.at(-1));
+    this.forest.addLeaf({ note, level }, this.stacks.peek(note.task)?.at(-1));
   }
 
   override pause(): void {}

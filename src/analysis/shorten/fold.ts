@@ -69,7 +69,14 @@ function alike(a: Item | undefined, b: Item | undefined): boolean {
 
 function callsAlike(a: Call, b: Call): boolean {
   const sameEnds = a.entry === b.entry && a.exit === b.exit && (a.durationNs === null) === (b.durationNs === null);
-  return a.fn !== null && a.fn === b.fn && sameEnds && (a.retval?.errno ?? 0) === (b.retval?.errno ?? 0);
+  return (
+    a.fn !== null &&
+    a.fn === b.fn &&
+    a.waits === null &&
+    b.waits === null &&
+    sameEnds &&
+    (a.retval?.errno ?? 0) === (b.retval?.errno ?? 0)
+  );
 }
 
 function merge(into: Item, item: Item): void {

@@ -91,10 +91,14 @@ export class PrunedForest {
     this.limit = 2 * lines;
   }
 
-  /** A call stays open until `close`. */
-  add(item: TreeItem, parent: CallNode | undefined): void {
+  /** The call stays open until `close`. */
+  add(node: CallNode, parent: CallNode | undefined): void {
+    this.open.add(node);
+    this.addLeaf(node, parent);
+  }
+
+  addLeaf(item: TreeItem, parent: CallNode | undefined): void {
     (parent?.children ?? this.roots).push(item);
-    if (item instanceof CallNode) this.open.add(item);
     if (++this.items <= this.limit) return;
     this.cutTo(this.lines + 2 * this.open.size, 0);
     this.limit = Math.max(2 * this.lines, 2 * this.items);

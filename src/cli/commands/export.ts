@@ -1,4 +1,5 @@
 import { UsageError } from "../../base/errors.ts";
+import { type CallSink, NoteTap } from "../../model/call-sink.ts";
 import { Trace } from "../../model/trace.ts";
 import type { CreateExporter } from "../../output/export/exporter.ts";
 import { EXPORTERS } from "../../output/export/exporters.ts";
@@ -14,8 +15,9 @@ export async function runExporter(
   create: CreateExporter,
 ): Promise<void> {
   const trace = new Trace();
-  const { sink, rest } = create(trace, run.out, run.title);
-  await run.readThenWrite(trace, callPipeline(trace, callOptions(values), sink), rest);
+  const { sink, seeNote, rest } = create(trace, run.out, run.title);
+  const tap = seeNote && ((next: CallSink) => new NoteTap(seeNote, next));
+  await run.readThenWrite(trace, callPipeline(trace, callOptions(values), sink, { tap }), rest);
 }
 
 export const execute: Action<typeof EXPORT_OPTIONS> = async (run, values) => {

@@ -1,4 +1,4 @@
-import { type OpenStack, OpenStacks } from "../../analysis/profile/open-stacks.ts";
+import { type OpenStack, OpenStacks, StacksAt } from "../../analysis/profile/open-stacks.ts";
 import { formatDuration, plural } from "../../base/duration.ts";
 import type { Call } from "../../model/call.ts";
 import { labelOf } from "../../model/symbols.ts";
@@ -15,16 +15,20 @@ const KEYS = ["pid", "comm", "cpu", "depth", "name", "module", "args", "startNs"
 
 export const execute: Action<typeof STACKS_OPTIONS> = async (run, values) => {
   const format = tableFormat(values);
-  const [trace, open] = [new Trace(), new OpenStacks()];
+  const { at } = values;
+  const trace = new Trace();
+  const open = at === undefined ? new OpenStacks() : new StacksAt(at, trace.clock);
   const { clock, diagnostics } = trace;
   const openNs = ({ startNs, exit }: Call): number | null =>
-    startNs === null || open.endNs === null || exit !== "open" ? null : open.endNs - startNs;
+    startNs === null || open.endNs === null || (exit !== "open" && at === undefined) ? null : open.endNs - startNs;
 
+  const cpuOf = ({ task, frames }: Pick<OpenStack, "task" | "frames">): number | null =>
+    at === undefined ? task.cpu : (frames.at(-1)?.call.cpu ?? null);
   const rowsOf = ({ task, frames }: OpenStack) =>
     frames.map(({ call }) => ({
       pid: task.pid,
       comm: task.comm,
-      cpu: task.cpu,
+      cpu: cpuOf({ task, frames }),
       depth: call.depth,
       name: call.fn?.name ?? null,
       module: call.fn?.module ?? null,
@@ -34,7 +38,8 @@ export const execute: Action<typeof STACKS_OPTIONS> = async (run, values) => {
     }));
 
   function* linesOf({ task, frames, isLastCall }: OpenStack): Generator<string> {
-    const place = task.cpu === null ? "" : `, last on cpu ${task.cpu}`;
+    const cpu = cpuOf({ task, frames });
+    const place = cpu === null ? "" : `, last on cpu ${cpu}`;
     yield `${taskLabel(task.pid, task.comm)}${place}${isLastCall ? ": its last call, as no returns were traced" : ""}`;
     let level = 0;
     for (const { call, level: ownLevel } of frames) {
@@ -50,7 +55,12 @@ export const execute: Action<typeof STACKS_OPTIONS> = async (run, values) => {
   await run.readThenWrite(trace, callPipeline(trace, callOptions(values), open), () => {
     const stacks = open.stacks();
     diagnostics.forget("leftOpen");
-    if (stacks.length === 0) diagnostics.notices.add("no task was inside a traced call when the trace ended");
+    if (at !== undefined && clock.firstNs === null)
+      diagnostics.notices.add("--at needs timestamps; record with funcgraph-abstime");
+    else if (stacks.length === 0)
+      diagnostics.notices.add(
+        `no task was inside a traced call ${at === undefined ? "when the trace ended" : "at that time"}`,
+      );
     else if (open.endNs === null)
       diagnostics.notices.add("the trace has no timestamps to say since when; record with funcgraph-abstime");
     if (format === "json") return jsonTable(stacks.flatMap(rowsOf));

@@ -1,6 +1,7 @@
 import type { Note } from "../../model/note.ts";
 import { noteText } from "../phrases.ts";
 import type { CreateExporter } from "./exporter.ts";
+import { SchedulerText } from "./scheduler-text.ts";
 import { Timeline } from "./timeline.ts";
 import { TraceEventWriter } from "./trace-events.ts";
 
@@ -17,10 +18,17 @@ export const chrome: CreateExporter = (trace, out) => {
         note.timeNs,
       );
   };
-  function* rest(): Generator<string> {
+  const scheduler = new SchedulerText();
+  const seeNote = (note: Note): void => {
+    if (note.timeNs !== null) scheduler.add(note, writer.shownNs(note.timeNs));
+  };
+  function* rest(): Generator<string | Uint8Array> {
     if (writer.isRebased)
       trace.diagnostics.notices.add(`times count from ${trace.clock.format(0)}, as a viewer would round greater ones`);
     yield* writer.finish();
+    if (!scheduler.isEmpty) yield ',\n"systemTraceEvents":"';
+    yield* scheduler.read();
+    yield scheduler.isEmpty ? "}\n" : '"}\n';
   }
-  return { sink, rest };
+  return { sink, seeNote, rest };
 };

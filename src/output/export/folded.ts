@@ -1,5 +1,6 @@
 import { PathTree } from "../../analysis/profile/path-tree.ts";
 import { WEIGHED_BY_CALLS, weigh } from "../../analysis/profile/weights.ts";
+import { fnName } from "../../model/symbols.ts";
 import { printable } from "../printable.ts";
 import type { CreateExporter } from "./exporter.ts";
 
@@ -11,7 +12,7 @@ export const folded: CreateExporter = ({ diagnostics }) => {
     const path: string[] = [];
     for (const { node, depth, self } of weigh(tree)) {
       path.length = depth;
-      path.push(printable(node.fn?.name ?? "?").replaceAll(";", ":"));
+      path.push(printable(fnName(node.fn)).replaceAll(";", ":"));
       if (self > 0) yield `${path.join(";")} ${self}\n`;
     }
   }

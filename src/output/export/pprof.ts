@@ -2,7 +2,7 @@ import { gzipSync } from "node:zlib";
 import { Location, Function as PprofFunction, Profile, Sample, StringTable, ValueType } from "pprof-format";
 import { PathTree } from "../../analysis/profile/path-tree.ts";
 import { WEIGHED_BY_CALLS, weigh } from "../../analysis/profile/weights.ts";
-import type { Fn } from "../../model/symbols.ts";
+import { type Fn, fnName } from "../../model/symbols.ts";
 import { printable } from "../printable.ts";
 import type { CreateExporter } from "./exporter.ts";
 
@@ -29,7 +29,7 @@ export const pprof: CreateExporter = ({ diagnostics }) => {
       sample,
       location: [...ids.values()].map((id) => new Location({ id, line: [{ functionId: id }] })),
       function: [...ids].map(([fn, id]) => {
-        const name = stringTable.dedup(printable(fn?.name ?? "?"));
+        const name = stringTable.dedup(printable(fnName(fn)));
         return new PprofFunction({ id, name, filename: stringTable.dedup(fn?.module ?? "") });
       }),
       stringTable,

@@ -1,6 +1,7 @@
 import type { Call } from "../../model/call.ts";
 import type { Clock } from "../../model/clock.ts";
 import { PerFunction } from "../../model/per-function.ts";
+import { fnName } from "../../model/symbols.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
 import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
 import { toJson } from "../printable.ts";
@@ -24,8 +25,7 @@ export class TraceEventWriter implements SliceSink {
   private readonly takenIds = new Set<number>();
   private readonly tracks = new PerTask((task) => this.addTrack(task));
   private readonly heads = new PerFunction(
-    (fn) =>
-      new Encoded(`${toJson({ name: fn?.name ?? "?", cat: fn?.module ?? "kernel" }).slice(0, -1)},"ph":"X","args":{`),
+    (fn) => new Encoded(`${toJson({ name: fnName(fn), cat: fn?.module ?? "kernel" }).slice(0, -1)},"ph":"X","args":{`),
   );
   private lead = new Encoded('{"displayTimeUnit":"ns","traceEvents":[\n');
   private originNs: number | null = null;
@@ -40,6 +40,11 @@ export class TraceEventWriter implements SliceSink {
     return this.clock.absoluteNs(0) > MAX_ORIGIN_NS;
   }
 
+  shownNs(ns: number): number {
+    if (this.clock.firstNs !== null) this.originNs ??= this.isRebased ? 0 : this.clock.absoluteNs(0);
+    return (this.originNs ?? 0) + ns;
+  }
+
   idOf(task: Task): number {
     return this.tracks.get(task).id;
   }
@@ -47,11 +52,7 @@ export class TraceEventWriter implements SliceSink {
   begin(call: Call, startNs: number, endNs: number | null): void {
     const { out } = this;
     if (endNs === null) {
-      this.event(
-        { name: call.fn?.name ?? "?", cat: call.fn?.module ?? "kernel", ph: "B" },
-        this.idOf(call.task),
-        startNs,
-      );
+      this.event({ name: fnName(call.fn), cat: call.fn?.module ?? "kernel", ph: "B" }, this.idOf(call.task), startNs);
       return;
     }
     this.next();
@@ -72,8 +73,7 @@ export class TraceEventWriter implements SliceSink {
   }
 
   end(call: Call, endNs: number, wasKnown: boolean): void {
-    if (!wasKnown)
-      this.event({ name: call.fn?.name ?? "?", ph: "E", args: detailsOf(call) }, this.idOf(call.task), endNs);
+    if (!wasKnown) this.event({ name: fnName(call.fn), ph: "E", args: detailsOf(call) }, this.idOf(call.task), endNs);
   }
 
   /** Any other event, on the track `id`. */
@@ -92,7 +92,7 @@ export class TraceEventWriter implements SliceSink {
       yield "";
     }
     if (this.lead !== COMMA) this.next();
-    yield "\n]}\n";
+    yield "\n]";
   }
 
   private next(): void {
@@ -101,8 +101,7 @@ export class TraceEventWriter implements SliceSink {
   }
 
   private time(ns: number): void {
-    if (this.clock.firstNs !== null) this.originNs ??= this.isRebased ? 0 : this.clock.absoluteNs(0);
-    const shown = (this.originNs ?? 0) + ns;
+    const shown = this.shownNs(ns);
     if (shown < 0) this.out.text(String(shown / 1000));
     else this.out.thousandths(shown);
   }

@@ -3,7 +3,7 @@ import type { Call } from "../../model/call.ts";
 import { isLoss, type Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import { type RecordBatch, timeIn } from "../../model/record-batch.ts";
-import { type Fn, labelOf } from "../../model/symbols.ts";
+import { type Fn, fnName, labelOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { Value } from "../../model/value.ts";
@@ -89,7 +89,7 @@ export class BlockStyle implements Style {
 
   context(out: ByteBuffer, calls: Context): void {
     if (this.options.width !== null) {
-      this.commentLine(out, null, `in ${calls.map((call) => (call ? (call.fn?.name ?? "?") : "...")).join(" > ")}`, 0);
+      this.commentLine(out, null, `in ${calls.map((call) => (call ? fnName(call.fn) : "...")).join(" > ")}`, 0);
       return;
     }
     for (let index = 0; index < calls.length; index++) {
@@ -162,10 +162,10 @@ export class BlockStyle implements Style {
     const label = printable(labelOf(fn));
     const head = new Encoded(`${label}() `);
     return {
-      name: new Encoded(printable(fn?.name ?? "?")),
+      name: new Encoded(printable(fnName(fn))),
       head,
       headInIrq: palette === null ? head : new Encoded(`${palette.interrupt(label)}() `),
-      namedEnd: new Encoded(` ${paint(palette, "comment", `/* ${printable(fn?.name ?? "?")} */`)}\n`),
+      namedEnd: new Encoded(` ${paint(palette, "comment", `/* ${printable(fnName(fn))} */`)}\n`),
     };
   }
 
@@ -195,7 +195,7 @@ export class BlockStyle implements Style {
         shape,
         call,
         level,
-        isNamed ? [{ text: call.fn?.name ?? "?", isName: true }, ...comments] : comments,
+        isNamed ? [{ text: fnName(call.fn), isName: true }, ...comments] : comments,
       );
     }
   }

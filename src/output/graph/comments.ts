@@ -1,6 +1,7 @@
 import { formatDuration, type Unit } from "../../base/duration.ts";
 import type { Call } from "../../model/call.ts";
 import { omittedText } from "../phrases.ts";
+import { waitsText } from "../why/wait-phrases.ts";
 import type { StyleOptions } from "./style.ts";
 
 /** A piece of the comment at the end of a line. */
@@ -17,7 +18,8 @@ export const isPlain = (call: Call): boolean =>
   (call.entry === "seen" || (call.entry === "untraced" && !call.partial)) &&
   (call.caller === null || call.caller === call.outer?.fn) &&
   call.repeats === 1 &&
-  call.omitted === null;
+  call.omitted === null &&
+  call.waits === null;
 
 export function entryComments({ entry, partial, caller, outer, repeats }: Call): CommentPart[] {
   const texts: string[] = [];
@@ -37,6 +39,7 @@ export function exitComments(call: Call, { unit, breakdownNs }: StyleOptions): C
   else if (exit === "elsewhere") parts.push({ text: "changed CPU?" });
   if (breakdownNs !== null && durationNs !== null && durationNs >= breakdownNs && !call.inIrq)
     parts.push(breakdown(call, unit));
+  if (call.waits !== null) parts.push({ text: waitsText(call.waits, unit) });
   if (omitted !== null) {
     parts.push({ text: omittedText(omitted, unit), ...(omitted.calls > 0 && { short: `${omitted.calls} omitted` }) });
   }

@@ -1,4 +1,5 @@
 import type { Call } from "../../model/call.ts";
+import { fnName } from "../../model/symbols.ts";
 import { printable } from "../printable.ts";
 import type { CommentPart } from "./comments.ts";
 
@@ -19,7 +20,7 @@ export interface LineParts {
 export function partsOf(call: Call | null, level: number, comments: readonly CommentPart[]): LineParts {
   return {
     indent: "  ".repeat(level),
-    name: call && printable(call.fn?.name ?? "?"),
+    name: call && printable(fnName(call.fn)),
     module: call?.fn?.module ? printable(call.fn.module) : null,
     args: printable(call?.args?.text ?? ""),
     comments: comments.map((part) => ({ ...part, text: printable(part.text) })),

@@ -1,5 +1,5 @@
 import type { Holder } from "../../analysis/latency/cpu-holders.ts";
-import type { PairingRules } from "../../analysis/latency/pairing-rules.ts";
+import { ownerLabel, type PairingRules } from "../../analysis/latency/pairing-rules.ts";
 import type { SlowPair } from "../../analysis/latency/slow-pairs.ts";
 import { TimedEvent } from "../../analysis/latency/timed-event.ts";
 import { formatDuration, type Unit } from "../../base/duration.ts";
@@ -36,7 +36,7 @@ export class PairDescriber {
 
   describe({ wait, end, detail }: SlowPair): PairDescription {
     const { start, step, key } = wait;
-    const { rowName, taskOf } = this.rules;
+    const { rowName } = this.rules;
     let lines = [this.eventLine(start), this.eventLine(end)];
     if (detail !== null) {
       const { records, isCut } = detail;
@@ -47,7 +47,7 @@ export class PairDescriber {
     return {
       name: rowName(start, step),
       key: key.text,
-      task: taskOf?.(start) ?? start.task,
+      task: ownerLabel(this.rules, start),
       startNs: this.trace.clock.absoluteNs(start.timeNs),
       durationNs: end.timeNs - start.timeNs,
       lines,

@@ -1,0 +1,79 @@
+import { parseDuration } from "../../base/duration.ts";
+import { errnoNamed } from "../../kernel/errno.ts";
+import type { Call } from "../../model/call.ts";
+import type { CallSink } from "../../model/call-sink.ts";
+import type { Trace } from "../../model/trace.ts";
+import { NumberValue, stringValue, type Value } from "../../model/value.ts";
+import { CallNode, replay } from "../shorten/call-tree.ts";
+import { type Predicate, parseFilter } from "./expression.ts";
+import type { Filters } from "./filter-options.ts";
+import { WholeCalls } from "./whole-calls.ts";
+
+const numeric = (value: number | null): Value | undefined =>
+  value === null ? undefined : new NumberValue(BigInt(value));
+
+const FIELDS: Readonly<Record<string, (call: Call) => Value | undefined>> = {
+  time: ({ durationNs }) => numeric(durationNs),
+  // An int's error fills only the low half of its register.
+  ret: ({ retval }) => (retval?.errno ? numeric(-retval.errno) : (retval ?? undefined)),
+  pid: ({ task }) => numeric(task.pid),
+  cpu: ({ cpu }) => numeric(cpu),
+  comm: ({ comm, task }) => ((comm ?? task.comm) === null ? undefined : stringValue(comm ?? task.comm ?? "")),
+};
+
+/** `time>20ms` and `ret==-EIO` compare numbers. */
+function spellOut(name: string, literal: string): string {
+  if (name === "time") return String(parseDuration(literal));
+  return name === "ret" && /^-?E[A-Z\d_]+$/.test(literal) ? String(-errnoNamed(literal.replace("-", ""))) : literal;
+}
+
+export const asksForResult = (when: string | undefined): boolean => /\bret\b/.test(when ?? "");
+
+/** Passes on each whole outermost call that fits `--when`, as it returns, until there have been `--count`. */
+export class MatchingCalls extends WholeCalls {
+  private readonly trace: Trace;
+  private readonly holds: Predicate;
+  private left: number;
+  /** For each field that was asked for, whether any call had it. */
+  private readonly fields = new Map<string, boolean>();
+  private readonly argumentNames = new Set<string>();
+
+  constructor(trace: Trace, { when, count }: Filters, treeLines: number, next: CallSink) {
+    super(treeLines, next);
+    this.trace = trace;
+    this.holds = when === undefined ? () => true : parseFilter(when, spellOut);
+    this.left = count ?? Number.POSITIVE_INFINITY;
+  }
+
+  override finish(): void {
+    for (const [name] of [...this.fields].filter(([, isThere]) => !isThere)) {
+      const known = `it knows ${[...Object.keys(FIELDS), ...[...this.argumentNames].slice(0, 20)].join(", ")}`;
+      const advice =
+        name === "ret"
+          ? "record with funcgraph-retval, or the event raw_syscalls:sys_exit"
+          : name in FIELDS
+            ? "the trace does not give it"
+            : known;
+      this.trace.diagnostics.notices.add(`--when: no call has "${name}"; ${advice}`);
+    }
+    this.next.finish();
+  }
+
+  protected offer(outermost: CallNode): void {
+    for (const tree of outermost.call.entry === "inferred" ? outermost.children : [outermost]) {
+      if (!(tree instanceof CallNode) || this.left === 0 || !this.holds((name) => this.fieldOf(tree.call, name)))
+        continue;
+      replay(tree, this.next, tree.level);
+      this.next.pause(tree.call.task);
+      if (--this.left === 0) this.trace.hasEnough = true;
+    }
+  }
+
+  private fieldOf(call: Call, name: string): Value | undefined {
+    const value = Object.hasOwn(FIELDS, name) ? FIELDS[name]?.(call) : call.args?.fields.get(name);
+    if (this.fields.get(name) === true) return value;
+    this.fields.set(name, value !== undefined);
+    for (const argument of call.args?.fields.keys() ?? []) this.argumentNames.add(argument);
+    return value;
+  }
+}

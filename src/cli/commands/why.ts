@@ -1,0 +1,30 @@
+import { toJson } from "../../output/printable.ts";
+import { commandFor } from "../../output/why/command-for.ts";
+import { whyJson } from "../../output/why/why-json.ts";
+import { whyLines } from "../../output/why/why-text.ts";
+import { Why } from "../../run/why.ts";
+import type { WHY_OPTIONS } from "../command-options.ts";
+import { callOptions } from "../options.ts";
+import { type Action, STDIN } from "../run.ts";
+
+export const execute: Action<typeof WHY_OPTIONS> = async (run, values, name) => {
+  const why = new Why({ function: name ?? "", at: values.at, errors: values.errors }, callOptions(values));
+  const { trace } = why.stored;
+  await run.read(trace, why.records);
+  // Those of the function are mentioned, and the rest are beside the point.
+  trace.diagnostics.forget("leftOpen");
+  const { explanation, chosen } = why.answer();
+  if (values.json) {
+    await run.write([`${toJson(whyJson(explanation, trace.clock))}\n`]);
+    return;
+  }
+  const command = commandFor(
+    explanation.call,
+    explanation.failure === null ? chosen.size : 0,
+    trace.clock,
+    run.files.filter((file) => file !== STDIN),
+  );
+  await run.write(
+    whyLines(explanation, trace, values.unit ?? "auto", [[`To see it: ${command}`]]).map((line) => `${line}\n`),
+  );
+};

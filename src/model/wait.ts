@@ -1,0 +1,30 @@
+import type { Fn } from "./symbols.ts";
+
+/** Who woke a task. */
+export interface Waker {
+  readonly timeNs: number;
+  /** The task that was running. It did the waking only where `interrupt` is false. */
+  readonly pid: number | null;
+  readonly comm: string | null;
+  /** The calls that it was in, from the outermost. For an interrupt, only those of the interrupt. */
+  readonly path: readonly Fn[];
+  /** Null where the trace cannot tell. */
+  readonly interrupt: boolean | null;
+}
+
+/** A task's stay off the CPU: asleep until it is woken, and then runnable until it gets a CPU. */
+export interface Wait {
+  readonly pid: number;
+  readonly fromNs: number;
+  /** Null where the trace does not show it coming back. */
+  readonly toNs: number | null;
+  readonly path: readonly Fn[];
+  /** It never slept. */
+  readonly wasPreempted: boolean;
+  /** Both are null where the wakeup was not recorded. */
+  readonly sleptNs: number | null;
+  readonly runnableNs: number | null;
+  /** The CPU that it waited for. */
+  readonly cpu: number | null;
+  readonly waker: Waker | null;
+}

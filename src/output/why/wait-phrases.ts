@@ -1,0 +1,37 @@
+import { formatDuration, type Unit } from "../../base/duration.ts";
+import { isWakeupPlumbing } from "../../kernel/roles.ts";
+import { type Fn, fnName } from "../../model/symbols.ts";
+import { taskLabel } from "../../model/task.ts";
+import type { Wait, Waker } from "../../model/wait.ts";
+
+type Path = readonly (Fn | null)[];
+
+/** The function that decided to sleep, above the scheduler's own. */
+export const sleeperIn = (path: Path): Fn | null | undefined =>
+  path.findLast((fn) => fn?.role !== "scheduler" && fn?.role !== "sleeper" && !fn?.isPreemptionPoint) ?? path[0];
+
+/** The outermost call, and the innermost one that is not the wakeup's own plumbing. */
+export function wakingPlace(path: Path): string {
+  const end = path.findIndex((fn) => fn !== null && isWakeupPlumbing(fn.baseName));
+  const own = end > 0 ? path.slice(0, end) : path;
+  return (own.length > 2 ? [fnName(own[0]), "...", fnName(own.at(-1))] : own.map(fnName)).join(" > ");
+}
+
+/** `woken by proxy-181 in ksys_write > ... > pipe_write` */
+export function wakerText({ pid, comm, path, interrupt }: Waker): string {
+  const place = path.length === 0 ? "" : ` in ${wakingPlace(path)}`;
+  if (interrupt === null) return `woken while ${taskLabel(pid, comm)} ran${place}`;
+  return `woken by ${interrupt ? "an interrupt" : taskLabel(pid, comm)}${place}`;
+}
+
+/** For a comment in the graph. Of several waits, it gives the longest. */
+export function waitsText(waits: readonly Wait[], unit: Unit): string {
+  const lengthOf = ({ fromNs, toNs }: Wait): number => (toNs ?? fromNs) - fromNs;
+  const { wasPreempted, sleptNs, runnableNs, waker } = waits.reduce((a, b) => (lengthOf(b) > lengthOf(a) ? b : a));
+  const parts = [
+    wasPreempted ? "preempted" : `asleep ${formatDuration(sleptNs, unit)}`,
+    `runnable ${formatDuration(runnableNs, unit)}`,
+  ];
+  if (!wasPreempted) parts.push(waker === null ? "waker unknown" : wakerText(waker));
+  return `${waits.length > 1 ? `longest of ${waits.length} waits: ` : ""}${parts.join(", ")}`;
+}

@@ -1,0 +1,163 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { readInputs } from "../../src/run/read-inputs.ts";
+import { Why } from "../../src/run/why.ts";
+import { event, FULL_LAYOUT, kernelText, printKernel } from "../support/printers.ts";
+import { machines } from "../support/random-trace.ts";
+import { cli, json, shell, stream } from "../support/run.ts";
+
+const puzzle = (name) => `test/puzzles/${name}.txt.gz`;
+const why = (words, input = "") => json(`why --json ${words}`, input);
+
+describe("recordings with a planted cause", () => {
+  test("a task that was woken on time, but kept from its CPU", () => {
+    const [wait] = why(`__x64_sys_clock_nanosleep ${puzzle("starved")}`).waits;
+    expect(wait.sleptNs).toBeLessThan(12e6);
+    expect(wait.runnableNs).toBeGreaterThan(100e6);
+    expect(wait.ranInstead[0].comm).toBe("cpu-hog");
+    // This text has no flags, so the timer that woke it cannot be told from the task that it interrupted.
+    expect(wait.wokenBy).toMatchObject([{ interrupt: null }]);
+    expect(cli(`why __x64_sys_clock_nanosleep ${puzzle("starved")}`).stdout).toMatch(
+      /meanwhile ran cpu-hog.*\n +woken while cpu-hog/,
+    );
+  });
+
+  test("a read that misses the page cache", () => {
+    const { causes } = why(`__x64_sys_pread64 ${puzzle("evicted")}`);
+    expect(causes[0]).toMatchObject({
+      kind: "unusual",
+      seenIn: 1,
+      typicalNs: 0,
+      path: expect.arrayContaining(["page_cache_sync_ra"]),
+    });
+    expect(causes[1].kind).toBe("interrupts");
+  });
+
+  test("a file lock whose holder sleeps", () => {
+    const { waits, call } = why(`__x64_sys_flock ${puzzle("flocked")}`);
+    expect(call.comm).toBe("mailer");
+    expect(waits[0].wokenBy).toMatchObject([{ comm: "archiver", interrupt: false }, { interrupt: true }]);
+  });
+
+  test("a send to a closed socket, known by its exit event", () => {
+    const { parting, call } = why(`__sys_sendto --errors=EPIPE ${puzzle("hungup")}`);
+    expect([call.retval, parting.path.at(-1), parting.instead[0]]).toEqual([
+      "-32",
+      "unix_stream_sendmsg",
+      "sock_alloc_send_pskb",
+    ]);
+    expect(cli(`--errors ${puzzle("hungup")}`).stdout).toMatch(/^[^\n]*\n__sys_sendto\(\) [\d.]+us = -32 EPIPE\n$/);
+  });
+
+  test("a folder that is not empty, after a cache that hit by chance", () => {
+    const { path, after } = why(`do_rmdir --errors ${puzzle("occupied")}`).parting;
+    expect([path.at(-1), after]).toEqual(["ext4_rmdir", "ext4_empty_dir"]);
+  });
+
+  test("the command that it gives draws that call", () => {
+    const line = /To see it: (.*)/.exec(cli(`why __x64_sys_flock ${puzzle("flocked")}`).stdout)[1];
+    expect(shell(line).stdout).toMatch(/^.*mailer.*\n__x64_sys_flock\(\) <\n.*schedule\(\) 8\d{4}\./s);
+  });
+});
+
+test("a delay that is planted at any path is named as the cause", () =>
+  fc.assert(
+    fc.asyncProperty(machines, fc.nat(), fc.nat(4), async ({ records }, place, slowRound) => {
+      const task = records[0].task;
+      const own = records.filter((record) => record.task === task);
+      const victim = own[place % own.length].call;
+      // The task's calls, five times over, each time inside one more call. Other tasks run in between as they did.
+      const lines = [];
+      for (let round = 0; round < 5; round++) {
+        const startNs = records[0].timeNs + round * 1e9;
+        const copies = new Map();
+        let delayNs = round * 1e9;
+        const top = { label: "top", name: "top", depth: 0, children: [victim], retval: "0x0" };
+        lines.push({ isExit: false, call: top, task, cpu: records[0].cpu, timeNs: startNs - 1000 });
+        for (const record of records) {
+          const { call, isExit } = record;
+          if (isExit && call === victim && round === slowRound) delayNs += 5e7;
+          const timeNs = record.timeNs + delayNs;
+          if (!isExit) copies.set(call, { ...call, startNs: timeNs, depth: call.depth + Number(record.task === task) });
+          copies.get(call).durationNs = timeNs - copies.get(call).startNs;
+          lines.push({ ...record, call: copies.get(call), timeNs });
+        }
+        top.durationNs = lines.at(-1).timeNs + 2000 - startNs;
+        lines.push({ isExit: true, call: top, task, cpu: own.at(-1).cpu, timeNs: startNs - 1000 + top.durationNs });
+      }
+      const question = new Why({ function: "top" }, {});
+      for await (const _ of readInputs(
+        [stream(printKernel(lines, FULL_LAYOUT))],
+        question.stored.trace,
+        question.records,
+        {},
+      ));
+      const pathOf = (call) => (call === null ? ["top"] : [...pathOf(call.parent), call.name]);
+      const [cause] = question.answer().explanation.causes;
+      expect([cause.path.map(({ name }) => name), cause.extraNs]).toEqual([pathOf(victim), 5e7]);
+    }),
+  ));
+
+const repeated = (count, text) => `${kernelText(Array(count).fill(text).join("\n"))}\n`;
+
+test("an interrupt's time is never that of the function that it hit", () => {
+  const input = repeated(4, "f {\n  g 10\n} 11") + repeated(1, "f {\n  g {\n    do_IRQ 500\n  } 510\n} 511");
+  expect(why("f", input).causes).toMatchObject([{ kind: "interrupts", path: ["f", "do_IRQ"], extraNs: 500_000 }]);
+});
+
+test("time that is spread over many children is one cause", () => {
+  const loop = (turns) =>
+    `f {\n  copy {\n${"    a 10\n    b 10\n    c 10\n    d 10\n".repeat(turns)}  } ${40 * turns}\n} ${40 * turns + 1}`;
+  expect(why("f", repeated(4, loop(1)) + repeated(1, loop(9))).causes).toMatchObject([
+    { kind: "spread", path: ["f", "copy"], extraNs: 320_000 },
+  ]);
+});
+
+test("one call alone gets its heaviest paths, and advice for its sleep", () => {
+  const input = repeated(1, "f {\n  g {\n    schedule 900\n  } 901\n} 905");
+  const { causes, waits, advice } = why("f", input);
+  expect(causes[0]).toMatchObject({ path: ["f", "g", "schedule"], ns: 900_000, typicalNs: null, extraNs: null });
+  expect(waits).toMatchObject([{ offCpuNs: 900_000, sleptNs: null, runnableNs: null, wokenBy: [] }]);
+  expect(advice[0]).toContain("record the events sched_switch");
+});
+
+const timed = (task, cpu, at, text) =>
+  event(
+    task,
+    cpu,
+    at,
+    text.replace(/^(\d*)\|/, (_, us) => `funcgraph_${us ? "exit" : "entry"}: ${us && `${us}.000 us`} |`),
+  );
+
+test("another task in the same caller is a hint, even where a filter leaves it out", () => {
+  const input = [
+    timed("holder-2", 1, 0, "|  write() {"),
+    timed("waiter-1", 0, 100, "|  write() {"),
+    timed("waiter-1", 0, 101, "|    mutex_lock() {"),
+    timed("holder-2", 1, 900, "900|  }"),
+    timed("waiter-1", 0, 901, "800|    }"),
+    timed("waiter-1", 0, 902, "802|  }"),
+  ].join("");
+  expect(why("write --comm waiter", input).lockHint).toEqual({
+    lock: "mutex_lock",
+    caller: "write",
+    tasks: [{ pid: 2, comm: "holder", ns: 799_000 }],
+  });
+});
+
+test("--at chooses the call, and a long name matches what the text has left of it", () => {
+  const { call, count } = why(`__x64_sys_clock_nanosleep --comm metronome --at 50ms ${puzzle("starved")}`);
+  expect([call.comm, count, call.durationNs < 20e6]).toEqual(["metronome", 10, true]);
+});
+
+test.each([
+  ["why", 2, "needs a function"],
+  ["why samples/mkdir.txt", 2, "needs a function"],
+  ["why do_mkdirt samples/mkdir.txt", 1, "did you mean do_mkdirat"],
+  ["why vfs_write samples/function.txt", 1, /has a duration|matches no function/],
+  [`why __x64_sys_flock --errors ${puzzle("flocked")}`, 1, "record with funcgraph-retval"],
+  [`why do_rmdir --errors=EIO ${puzzle("occupied")}`, 1, "there is ENOTEMPTY"],
+  [`why do_rmdir --at 1.5 ${puzzle("occupied")}`, 1, "was running at 1.500000"],
+])("%s says what is missing", (words, status, message) => {
+  expect(cli(words)).toMatchObject({ status, stdout: "", stderr: expect.stringMatching(message) });
+});
