@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
@@ -23,6 +23,8 @@ await build({
   supported: { "dynamic-import": false },
   define: { "import.meta.dirname": "__dirname" },
 });
+
+copyFileSync("src/record/record.sh", "dist/record.sh");
 
 // The page carries its libraries with it, and so must name them and their licences.
 const page = { bundle: true, minify: true, outdir: "dist/page", target: "es2023" };

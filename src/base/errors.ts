@@ -13,6 +13,11 @@ export class LimitError extends Error {
   override name = "LimitError";
 }
 
+/** The kernel could not be traced. */
+export class RecordError extends Error {
+  override name = "RecordError";
+}
+
 /** The result could not be written, so there is no use in finishing it. */
 export class OutputError extends Error {
   override name = "OutputError";

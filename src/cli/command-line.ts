@@ -38,7 +38,9 @@ export async function parseCommandLine(words: readonly string[]): Promise<Comman
   const isValue = (word = ""): boolean =>
     /^(?:auto|always|never|E[A-Z\d_]+(?:,E[A-Z\d_]+)*|same(?:cpu|task|key)\b.*)$/.test(word);
   const spelled = words.map((word, index) =>
-    bare.has(word) && !isValue(words[index + 1]) ? `${word}=${bare.get(word)}` : word,
+    bare.has(word) && !words.slice(0, index).includes("--") && !isValue(words[index + 1])
+      ? `${word}=${bare.get(word)}`
+      : word,
   );
 
   let result: CommandLine | null = null;

@@ -1,6 +1,17 @@
 import { parseDuration, UNITS } from "../base/duration.ts";
 import { UsageError } from "../base/errors.ts";
-import { choice, commaList, flag, inGroup, integer, oneOf, repeated, text, value } from "./option-kinds.ts";
+import {
+  choice,
+  commaList,
+  flag,
+  inGroup,
+  integer,
+  oneOf,
+  redescribed,
+  repeated,
+  text,
+  value,
+} from "./option-kinds.ts";
 import { CALL_OPTIONS, INPUT_OPTIONS, instant, NEST_OPTION, PLACE_OPTIONS, TABLE_OPTIONS } from "./options.ts";
 
 export const SHOW_OPTIONS = {
@@ -37,13 +48,9 @@ export const WHY_OPTIONS = {
   }),
   ...CALL_OPTIONS,
   ...inGroup("Answer:", {
-    errors: {
-      ...CALL_OPTIONS.errors,
-      declaration: {
-        type: "string",
-        describe: "Explain a call that failed, or with =EACCES one that failed so",
-      } as const,
-    },
+    errors: redescribed(CALL_OPTIONS.errors, {
+      describe: "Explain a call that failed, or with =EACCES one that failed so",
+    }),
   }),
 };
 
@@ -115,3 +122,37 @@ export const LATENCY_OPTIONS = {
 };
 
 export const INFO_OPTIONS = { json: TABLE_OPTIONS.json, csv: TABLE_OPTIONS.csv, ...INPUT_OPTIONS, ...NEST_OPTION };
+
+/** What `--adb` alone stands for. No serial number has a space. */
+export const ONLY_DEVICE = "the only device";
+
+function kilobytes(word: string): number {
+  const [, amount, unit] = /^([1-9]\d{0,6})([KMG])$/i.exec(word) ?? [];
+  if (unit === undefined) throw new UsageError(`"${word}" is not a size, such as 64M`);
+  return Number(amount) * 1024 ** "KMG".indexOf(unit.toUpperCase());
+}
+
+const RECORDING = inGroup("Recording:", {
+  function: redescribed(CALL_OPTIONS.function, {
+    describe: "Trace only these functions, and all beneath them",
+    alias: ["F", "g"],
+  }),
+  pid: redescribed(CALL_OPTIONS.pid, { describe: "Trace these running tasks, with all their threads" }),
+  all: {
+    ...flag(""),
+    declaration: { type: "boolean", alias: "a", describe: "Trace all tasks, as without a command or -p" } as const,
+  },
+  event: repeated("Record these events too, such as block:*", commaList(text), "e"),
+  for: value("End after this time, such as 5s", parseDuration),
+  buffer: value("The kernel's buffer for each CPU, such as 64M", kilobytes),
+  output: redescribed(INPUT_OPTIONS.output, {
+    describe: "Save a trace.dat, or under any other ending the kernel's text",
+  }),
+  ssh: value("Record on this host", text),
+  adb: { ...value("Record on the Android device, or with =SERIAL on that one", text), bare: ONLY_DEVICE },
+  script: flag("Print a shell script that records, to carry to another machine"),
+  force: flag("Go ahead although another tracer is running"),
+});
+
+// Spread twice, so that they come first in the help and also win.
+export const RECORD_OPTIONS = { ...(RECORDING as object), ...SHOW_OPTIONS, ...RECORDING };

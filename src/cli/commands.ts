@@ -3,6 +3,7 @@ import {
   EXPORT_OPTIONS,
   INFO_OPTIONS,
   LATENCY_OPTIONS,
+  RECORD_OPTIONS,
   REPORT_OPTIONS,
   SHOW_OPTIONS,
   STACKS_OPTIONS,
@@ -22,6 +23,8 @@ export interface Command<Table extends OptionTable = OptionTable> {
   readonly presets?: readonly string[];
   /** The first operand is no file, but this. */
   readonly firstOperand?: string;
+  /** Its operands are no files, but a program and its arguments. */
+  readonly runsProgram?: true;
   /** Its output is for programs, so it never goes through the pager. */
   readonly isForPrograms?: true;
   /** The inputs that flags name. */
@@ -44,6 +47,19 @@ export const COMMANDS = {
       ["fgraph --slowest 1 --max-lines 40 --width 72 trace.txt", "An excerpt for a mail"],
     ],
     load: () => import("./commands/show.ts"),
+  }),
+  record: command({
+    operands: "[-- COMMAND...]",
+    summary: "Trace a command or running tasks, here or on another machine",
+    options: RECORD_OPTIONS,
+    runsProgram: true,
+    examples: [
+      ["fgraph record -F do_fsync -- ./db", "Trace a command, and draw its graph"],
+      ["fgraph record -F do_fsync -o db.dat -- ./db", "Save a trace.dat"],
+      ["fgraph record -F vfs_read -p 812 --when 'time>20ms' --count 1", "Wait for one slow call"],
+      ["fgraph record --ssh board -F usb_submit_urb --for 5s -o board.dat", "Trace all tasks of a board"],
+    ],
+    load: () => import("./commands/record.ts"),
   }),
   why: command({
     operands: "FUNCTION [FILE...]",

@@ -1,6 +1,6 @@
 import { isatty } from "node:tty";
 import { setFlagsFromString } from "node:v8";
-import { LimitError, OutputError, TraceError, UsageError } from "../base/errors.ts";
+import { LimitError, OutputError, RecordError, TraceError, UsageError } from "../base/errors.ts";
 import { parseCommandLine } from "./command-line.ts";
 import { ClosedPipe } from "./destination.ts";
 import { exitProcess } from "./exit.ts";
@@ -10,20 +10,13 @@ import { Run, STDIN, warn } from "./run.ts";
 
 const USAGE = `Usage: fgraph [options] FILE...      or      cat trace_pipe | fgraph
 
-To trace a running kernel, as root:
+To trace a command, as root:
+  fgraph record -F do_sys_openat2 -- cat /etc/hostname
 
-  cd /sys/kernel/tracing
-  echo do_sys_openat2 > set_graph_function
-  echo function_graph > current_tracer
-  echo funcgraph-proc > trace_options
-  echo 1 > tracing_on
-  cat trace_pipe | fgraph
-
-Stop with Ctrl-C, then: echo nop > current_tracer
 For all commands and options: fgraph --help
 `;
 
-const STATUS = { ok: 0, failed: 1, usage: 2, regression: 3, interrupted: 130 } as const;
+const STATUS = { ok: 0, failed: 1, usage: 2, interrupted: 130 } as const;
 
 let run: Run | null = null;
 
@@ -42,14 +35,17 @@ async function main(): Promise<number> {
     throw new UsageError(`this needs ${command.firstOperand}`);
   }
   const files = [...(command.filesOf?.(values) ?? []), ...operands.slice(preset === null ? 0 : 1)];
+  if (command.runsProgram) files.length = 0;
+  else if (files.length === 0 && !isatty(0)) files.push(STDIN);
   if (files.filter((file) => file === STDIN).length > 1) throw new UsageError("standard input can be read only once");
-  if (files.length === 0 && isatty(0)) {
+  if (files.length === 0 && !command.runsProgram) {
     process.stderr.write(USAGE);
     return STATUS.usage;
   }
 
   const { execute } = await command.load();
-  run = await Run.start(files.length > 0 ? files : [STDIN], common, !command.isForPrograms);
+  run = await Run.start(files, common, !command.isForPrograms);
+  if (command.runsProgram) run.commandWords = operands;
   try {
     await execute(run, values, preset);
   } catch (error) {
@@ -60,13 +56,14 @@ async function main(): Promise<number> {
   run.report();
   if (run.wasCutShort) return STATUS.interrupted;
   if (run.failsStrict) return STATUS.failed;
-  return run.hasRegression ? STATUS.regression : STATUS.ok;
+  return run.status;
 }
 
 function explain(error: unknown): number {
   if (error instanceof ClosedPipe) return STATUS.ok;
   const isExpected =
-    error instanceof Error && [UsageError, TraceError, OutputError, LimitError].some((kind) => error instanceof kind);
+    error instanceof Error &&
+    [UsageError, TraceError, OutputError, LimitError, RecordError].some((kind) => error instanceof kind);
   warn(isExpected ? error.message : `internal error, please report it: ${error}`);
   return error instanceof UsageError ? STATUS.usage : STATUS.failed;
 }
@@ -75,7 +72,12 @@ const exit = (status: number): never => (run === null ? exitProcess(status) : ru
 
 process.stderr.on("error", () => {});
 // These would otherwise skip the removal of a half-written file.
-process.on("SIGTERM", () => exit(143)).on("SIGHUP", () => exit(129));
+for (const [signal, status] of [
+  ["SIGTERM", 143],
+  ["SIGHUP", 129],
+] as const) {
+  process.on(signal, () => (run === null ? exit(status) : run.endBySignal(status)));
+}
 // fgraph has no use for the network, and with fetch there, zstddec would load it just to read its own inline code.
 Reflect.deleteProperty(globalThis, "fetch");
 // By default V8 lets the heap grow to four times what is in use before it collects.

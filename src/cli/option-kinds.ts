@@ -90,3 +90,9 @@ export function inGroup<Table extends OptionTable>(group: string, table: Table):
   for (const option of Object.values(table)) option.declaration.group = group;
   return table;
 }
+
+/** The same option, declared a little differently for one command. */
+export const redescribed = <Value>(option: Option<Value>, changes: Options): Option<Value> => ({
+  ...option,
+  declaration: { ...option.declaration, ...changes },
+});

@@ -8,10 +8,14 @@ export class Progress {
   private isShown = false;
 
   show(fraction: number | null): void {
-    if (fraction === null || performance.now() < this.dueMs) return;
+    if (fraction !== null) this.say(`reading, ${Math.floor(100 * fraction)}%`);
+  }
+
+  say(text: string): void {
+    if (performance.now() < this.dueMs) return;
     this.dueMs = performance.now() + EVERY_MS;
     this.isShown = true;
-    process.stderr.write(`${CLEAR_LINE}fgraph: reading, ${Math.floor(100 * fraction)}%`);
+    process.stderr.write(`${CLEAR_LINE}fgraph: ${text}`);
   }
 
   clear(): void {

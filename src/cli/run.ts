@@ -42,6 +42,8 @@ function inputOf(file: string): Input {
 
 interface ReadOptions {
   readonly files?: readonly string[];
+  /** In place of files. */
+  readonly inputs?: readonly Input[];
   readonly backlog?: Backlog;
   /** For a graph, which is drawn as a live input arrives: what its filters go by. */
   readonly watched?: Pause["filters"] | undefined;
@@ -59,9 +61,18 @@ export class Run {
   private hasStuckRead = false;
   /** The output itself says what was not clean. */
   isQuiet = false;
-  hasRegression = false;
+  /** What a run that went well exits with. */
+  status = 0;
+  /** Said after all other messages. */
+  lastWord: string | null = null;
+  /** For a command whose operands are a program to run. */
+  commandWords: readonly string[] = [];
   private readonly options: Values<typeof INPUT_OPTIONS>;
   private isWriting = false;
+  private signalStatus: number | null = null;
+  private wasInterrupted = false;
+  private onInterrupt = (): void => this.interrupt.abort();
+  private cleanUp: (() => Promise<void>) | null = null;
   private breakAtMs = 0;
   private readonly interrupt = new AbortController();
   private readonly traces: { readonly trace: Trace; readonly label: string }[] = [];
@@ -77,15 +88,21 @@ export class Run {
         ? (pager ?? standardOutput())
         : this.openFile(options.output);
     process.on("SIGINT", () => {
-      if (this.interrupt.signal.aborted) this.exit(130);
-      this.interrupt.abort();
+      if (this.wasInterrupted) this.endBySignal(130);
+      this.wasInterrupted = true;
+      this.onInterrupt();
     });
   }
 
   static async start(files: readonly string[], options: Values<typeof INPUT_OPTIONS>, mayPage: boolean): Promise<Run> {
     const isSaved = (stats: Stats | undefined): boolean => stats?.isFile() === true && stats.size !== 0;
     const pages =
-      mayPage && options.output === undefined && !options["no-pager"] && isatty(1) && files.map(statOf).every(isSaved);
+      mayPage &&
+      options.output === undefined &&
+      !options["no-pager"] &&
+      isatty(1) &&
+      files.length > 0 &&
+      files.map(statOf).every(isSaved);
     return new Run(files, options, pages ? (await import("./pager.ts")).pagerOutput(process.env) : null);
   }
 
@@ -99,7 +116,22 @@ export class Run {
 
   /** Only a complete result takes the place of a file. */
   get isComplete(): boolean {
-    return !this.wasCutShort && !this.failsStrict;
+    return !this.wasCutShort && this.signalStatus === null && !this.failsStrict;
+  }
+
+  /** For a command that has more to do at the first Ctrl-C than to stop reading, and something to undo before it ends. */
+  takeOverSignals(onInterrupt: () => void, cleanUp: () => Promise<void>): void {
+    this.onInterrupt = onInterrupt;
+    this.cleanUp = cleanUp;
+  }
+
+  /** A further signal does not wait for the cleaning up. */
+  endBySignal(status: number): void {
+    const { cleanUp } = this;
+    if (cleanUp === null) this.exit(status);
+    this.cleanUp = null;
+    this.signalStatus = status;
+    void cleanUp().finally(() => this.exit(status));
   }
 
   exit(status: number): never {
@@ -109,7 +141,7 @@ export class Run {
       const signal = status === 143 ? "SIGTERM" : "SIGINT";
       process.removeAllListeners(signal).kill(process.pid, signal);
     }
-    exitProcess(status);
+    exitProcess(this.signalStatus ?? status);
   }
 
   openFile(path: string): Destination {
@@ -120,7 +152,7 @@ export class Run {
   async read(
     trace: Trace,
     sink: RecordSink,
-    { files = this.files, watched, backlog }: ReadOptions = {},
+    { files = this.files, inputs = files.map(inputOf), watched, backlog }: ReadOptions = {},
   ): Promise<void> {
     this.traces.push({ trace, label: files === this.files ? "" : `${files.join(", ")}: ` });
     for (const path of FAST_PATHS)
@@ -129,7 +161,7 @@ export class Run {
     const { signal } = this.interrupt;
     let progress = isatty(2) ? new Progress() : null;
     try {
-      for await (const state of readInputs(files.map(inputOf), trace, sink, {
+      for await (const state of readInputs(inputs, trace, sink, {
         arch,
         inputFormat,
         signal,
@@ -157,10 +189,10 @@ export class Run {
     trace: Trace,
     sink: RecordSink,
     rest: () => Iterable<string | Uint8Array>,
-    watched?: ReadOptions["watched"],
+    options: ReadOptions = {},
   ): Promise<void> {
     try {
-      await this.read(trace, sink, { watched });
+      await this.read(trace, sink, options);
     } catch (error) {
       if (error instanceof TraceError && trace.diagnostics.hasRecords) await this.write(rest());
       throw error;
@@ -183,6 +215,7 @@ export class Run {
       for (const message of [...trace.diagnostics.findings().map(describeFinding), ...trace.diagnostics.notices])
         warn(label + message);
     }
+    if (this.lastWord !== null) warn(this.lastWord);
     if (this.failsStrict && this.options.output !== undefined)
       warn(`${this.options.output} was not written, as --strict failed`);
     if (this.wasCutShort)

@@ -39,6 +39,7 @@ export class BannerTasks implements RecordSink {
   private readonly bannerCpus = new Set<number | null>();
   private readonly seenCpus: boolean[] = [];
   private unreleased: TraceRecord[] = [];
+  private needsBanners = false;
   private waitingCpus = 0;
   private readonly wait = new WaitTimer();
 
@@ -58,6 +59,7 @@ export class BannerTasks implements RecordSink {
     if (kind === "switch") this.switchTask(record);
     else if (kind === "gap" || kind === "restart") this.forgetTasks(kind === "gap");
     else if (record.pid === null && (isGraphRecord(record) || record.event !== null)) {
+      this.needsBanners = true;
       const task = this.onCpus.on(cpu);
       if (task !== null) {
         record.pid = task.pid;
@@ -89,6 +91,7 @@ export class BannerTasks implements RecordSink {
     for (let row = from; row < to; row++) {
       if (this.seenCpus[cpu[row] as number] !== true) return row;
       if (pid[row] !== NONE) continue;
+      this.needsBanners = true;
       const task = this.onCpus.on(cpu[row] as number);
       if (task === null ? this.stateOf(cpu[row] as number).awaited : task.pid > MAX_ROW_PID) return row;
       if (task === null) continue;
@@ -136,7 +139,8 @@ export class BannerTasks implements RecordSink {
   private switchTask({ cpu, pid, comm, next, line }: TraceRecord): void {
     this.bannerCpus.add(cpu);
     const expected = this.onCpus.on(cpu);
-    if (expected !== null && expected.pid !== pid && expected.pid !== next?.pid)
+    // With a task column the banners are not needed, and trace_pipe drops one now and then.
+    if (this.needsBanners && expected !== null && expected.pid !== pid && expected.pid !== next?.pid)
       this.trace.diagnostics.count("missedSwitches", line);
     for (const named of [this.stateOf(cpu), this.stateOf(null)]) {
       this.name(named, pid === null ? null : { pid, comm });

@@ -138,7 +138,10 @@ test.each([
   [{ function: ["vfs_wirte"] }, "-F vfs_wirte matches no function in the trace; did you mean vfs_write?"],
   [{ comm: ["Web Cot"] }, "--comm Web Cot matches no task in the trace; did you mean Web Con?"],
   [{ pid: [9] }, "--pid matches no call in the trace; it has 7"],
-  [{ errors: [] }, "--errors matches nothing, as the trace has no return values; record with funcgraph-retval, or the event raw_syscalls:sys_exit"],
+  [
+    { errors: [] },
+    "--errors matches nothing, as the trace has no return values; record with funcgraph-retval, or the event raw_syscalls:sys_exit",
+  ],
   [
     { range: { to: { elapsedNs: 5 } } },
     "--range matches nothing, as the trace has no timestamps; record with funcgraph-abstime",

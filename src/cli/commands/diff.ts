@@ -11,6 +11,7 @@ import { callOptions, tableFormat } from "../options.ts";
 import { type Action, warn } from "../run.ts";
 
 const DEFAULT_TOP = 5;
+const REGRESSION = 3;
 
 export const execute: Action<typeof DIFF_OPTIONS> = async (run, values) => {
   const format = tableFormat(values);
@@ -34,9 +35,10 @@ export const execute: Action<typeof DIFF_OPTIONS> = async (run, values) => {
   const verdicts = limit === undefined ? null : verdictsOn(a, b, limit);
   if (verdicts?.length === 0)
     throw new TraceError("--fail-over has nothing to judge: no outermost function has a duration on both sides");
-  run.hasRegression = verdicts?.some(({ regressed }) => regressed) ?? false;
+  const hasRegression = verdicts?.some(({ regressed }) => regressed) ?? false;
+  if (hasRegression) run.status = REGRESSION;
   const shown = (verdicts ?? []).filter(
-    ({ regressed }, index) => regressed || (!run.hasRegression && index < (top ?? DEFAULT_TOP)),
+    ({ regressed }, index) => regressed || (!hasRegression && index < (top ?? DEFAULT_TOP)),
   );
   if (format === "text") {
     const sides = [sideText("A", base, a, unit), sideText("B", changed, b, unit)];
@@ -50,5 +52,5 @@ export const execute: Action<typeof DIFF_OPTIONS> = async (run, values) => {
   await run.write(
     format === "json" ? jsonTable(rows, verdicts === null ? {} : { verdicts }) : csvTable(DIFF_KEYS, rows),
   );
-  if (run.hasRegression) for (const verdict of shown) warn(verdictText(verdict, unit));
+  if (hasRegression) for (const verdict of shown) warn(verdictText(verdict, unit));
 };

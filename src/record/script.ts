@@ -1,0 +1,93 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { UsageError } from "../base/errors.ts";
+import { shellQuote } from "../base/shell-quote.ts";
+
+/** What to record. */
+export interface Plan {
+  readonly form: "text" | "pages";
+  readonly functions: readonly string[];
+  readonly notrace: readonly string[];
+  readonly depth: number | undefined;
+  readonly cpus: readonly number[] | undefined;
+  readonly noIrqs: boolean;
+  readonly events: readonly string[];
+  /** Failed calls are to be told from good ones, even if the kernel records no return values. */
+  readonly needsResults: boolean;
+  readonly pids: readonly number[];
+  readonly allTasks: boolean;
+  readonly command: readonly string[];
+  readonly durationNs: number | undefined;
+  readonly bufferKb: number | undefined;
+  readonly force: boolean;
+  /** A folder that stands in for the machine, for tests: it has `tracing`, `proc` and `run`. */
+  readonly standIn?: string | undefined;
+}
+
+/** How fgraph and the script work together. A script that runs by itself has none of it. */
+export interface Link {
+  /** Marks the parts of the output. */
+  readonly token: string;
+  /** The command has been started already, and waits. */
+  readonly commandPid?: number | undefined;
+  /** The script gives up if it hears nothing for this many seconds. */
+  readonly heartbeatSeconds?: number | undefined;
+}
+
+/** All that the reading of the trace depends on, as a new instance copies whatever the top one has. */
+const OPTIONS = {
+  1: "function-fork event-fork record-cmd overwrite context-info latency-format sleep-time funcgraph-cpu funcgraph-duration funcgraph-proc funcgraph-abstime funcgraph-retval funcgraph-args",
+  0: "raw hex bin block verbose fields sym-offset sym-addr stacktrace userstacktrace funcgraph-overrun funcgraph-retval-hex",
+};
+
+/** The kernel reads a space as the end of a name, `!` as a removal and `:` as the start of a command. */
+function kernelPattern(flag: string, glob: string): string {
+  const pattern = glob.replace(/ \[[\w-]+\]$/, "");
+  if (/^[\w.*?[][\w.*?[\]!-]*$/.test(pattern) && !/^\d+$/.test(pattern)) return pattern;
+  throw new UsageError(`${flag}: "${glob}" is no name or pattern of a kernel function`);
+}
+
+function eventPattern(event: string): string {
+  if (/^[\w*][\w*-]*(?::[\w*-]+)?$/.test(event)) return event;
+  throw new UsageError(`-e: "${event}" is no event; name one as block:block_rq_issue, or a group as block:*`);
+}
+
+/** Hex, in groups of 32 CPUs. */
+function cpuMask(cpus: readonly number[]): string {
+  const mask = cpus.reduce((bits, cpu) => bits | (1n << BigInt(cpu)), 0n);
+  return mask.toString(16).replace(/\B(?=(?:.{8})+$)/g, ",");
+}
+
+/** The one description of the set-up and its undoing, for this machine and any other. Every value in it is quoted. */
+export function scriptFor(plan: Plan, link: Link | null): string {
+  const options = Object.entries(OPTIONS).flatMap(([value, names]) =>
+    names.split(" ").map((name) => `${name}=${value}`),
+  );
+  const settings = {
+    form: plan.form,
+    functions: plan.functions.map((glob) => kernelPattern("-F", glob)).join(" "),
+    notrace: plan.notrace.map((glob) => kernelPattern("-N", glob)).join(" "),
+    depth: plan.depth ?? 0,
+    cpu_mask: plan.cpus && cpuMask(plan.cpus),
+    options: [...options, `funcgraph-irqs=${Number(!plan.noIrqs)}`].join(" "),
+    events: plan.events.map(eventPattern).join(" "),
+    needs_results: Number(plan.needsResults),
+    pids: plan.pids.join(" "),
+    all_tasks: Number(plan.allTasks),
+    seconds: plan.durationNs === undefined ? undefined : (plan.durationNs / 1e9).toFixed(3),
+    buffer_kb: plan.bufferKb,
+    force: Number(plan.force),
+    token: link?.token,
+    command_pid: link?.commandPid,
+    heartbeat: link?.heartbeatSeconds,
+    tracefs: plan.standIn && join(plan.standIn, "tracing"),
+    proc: plan.standIn && join(plan.standIn, "proc"),
+    state_folder: plan.standIn && join(plan.standIn, "run"),
+  };
+  const head = Object.entries(settings).map(([name, value]) => `${name}=${shellQuote(String(value ?? ""))}`);
+  const command = link?.commandPid === undefined ? plan.command : [];
+  // The build puts it beside the bundle that this code is in.
+  const body = readFileSync(join(import.meta.dirname, "record.sh"), "utf8");
+  // The braces make a shell read all of it first, so that what follows on its stdin is left to the script.
+  return `#!/bin/sh\n{\n${head.join("\n")}\n${["set", "--", ...command].map(shellQuote).join(" ")}\n\n${body}}\n`;
+}

@@ -1,0 +1,130 @@
+#!/bin/sh
+# Runs as root in a throw-away machine, and never anywhere else. test/guest/run starts it. Each check prints one line.
+exec > /out/log 2>&1
+T=/sys/kernel/tracing
+cd /tmp || exit
+fgraph() { node /host/fgraph/bin/fgraph.js "$@"; }
+check() { name=$1; shift; if "$@"; then echo "ok $name"; else echo "FAILED $name"; tail -n 5 out err; fi; }
+wanted() { case " $(cat /host/fgraph/parts) " in *" $1 "*) ;; *) return 1 ;; esac; }
+
+settings() {
+  cd $T || exit
+  ls instances /run /tmp /dev 2> /dev/null | grep fgraph
+  grep '' current_tracer tracing_on tracing_thresh max_graph_depth trace_clock tracing_cpumask buffer_size_kb \
+    set_graph_* set_ftrace_* set_event set_event_*pid events/raw_syscalls/sys_exit/filter options/* per_cpu/*/buffer_size_kb
+  cd /tmp || exit
+}
+is_restored() { settings > after; diff before after; }
+is_mkdir_tree() { grep -q '^do_mkdirat(.*) <' out && grep -q '^  filename_create(.*) <' out && grep -q '^    ext4_mkdir' out && [ "$(grep -c '^do_mkdirat' out)" = 1 ]; }
+await() { for _ in $(seq 600); do "$@" && return; sleep 0.2; done; return 1; }
+is_recording() { grep -qs function_graph $T/current_tracer $T/instances/*/current_tracer && grep -qs 1 $T/tracing_on $T/instances/fgraph*/tracing_on; }
+is_cleared() { ! ls /run /tmp /dev 2> /dev/null | grep -q fgraph-record; }
+
+# The journal puzzle overwrites this block.
+dd if=/dev/zero of=/mnt/log bs=4k count=1 2> /dev/null && sync
+
+# None of these is the default.
+echo 0 > $T/tracing_on
+echo 2000 > $T/buffer_size_kb
+echo 900 > $T/per_cpu/cpu1/buffer_size_kb
+echo global > $T/trace_clock
+echo vfs_statx > $T/set_graph_function
+echo ext4_mkdir > $T/set_graph_notrace
+echo 'ext4_sync*' > $T/set_ftrace_filter
+echo filename_create > $T/set_ftrace_notrace
+echo 1 > $T/set_ftrace_pid
+echo 1 > $T/set_event_pid
+echo 2 > $T/max_graph_depth
+echo 50 > $T/tracing_thresh
+echo kmem:kfree > $T/set_event
+echo 'ret == 7' > $T/events/raw_syscalls/sys_exit/filter
+echo 0 > $T/options/funcgraph-duration
+echo 1 > $T/options/sym-offset
+settings > before
+
+if wanted script; then
+  sh /host/fgraph/mkdir.sh > /out/script.txt 2> err
+  check "the script makes its folder, whose name is data" test -d "/mnt/it's \$(made)"
+  check "the script restores" is_restored
+fi
+
+if wanted local; then
+  fgraph record -F do_mkdirat -- sh -c 'mkdir /mnt/local; exit 7' > out 2> err
+  check "the command's status is passed on" test $? = 7
+  check "the local way gives the tree" is_mkdir_tree
+  check "success restores" is_restored
+  cat err
+  fgraph record -F __x64_sys_fdatasync -o /out/journal.dat -- puzzles journal > out 2> err
+  check "a trace.dat restores" is_restored
+  cat err
+fi
+
+if wanted ssh; then
+  mkdir -p /etc /root/.ssh
+  echo 'root::0:0::/root:/bin/sh' > /etc/passwd
+  ifconfig lo up
+  dropbearkey -t ed25519 -f /etc/key | grep ^ssh > /root/.ssh/authorized_keys
+  chmod go-w /root / && dropbear -r /etc/key -p 127.0.0.1:22
+  printf '#!/bin/sh\nexec dbclient -y -y -i /etc/key "$@"\n' > /bin/ssh && chmod +x /bin/ssh
+  fgraph record --ssh 127.0.0.1 -F do_mkdirat -- mkdir '/mnt/over ssh' > out 2> err
+  check "ssh gives the tree" is_mkdir_tree
+  check "ssh restores" is_restored
+  fgraph record --ssh 127.0.0.1 -F do_mkdirat -- sleep 600 > out 2> err &
+  await is_recording && killall -9 dbclient
+  wait $!
+  check "a dropped connection is an error" test $? = 1
+  await is_cleared
+  check "a dropped connection restores" is_restored
+fi
+
+if wanted endings; then
+  fgraph record -F do_mkdirta -- true > out 2> err
+  check "an unknown function is refused, with near names" grep -q 'matches no function.*did you mean do_mkdirat' err
+  check "an error restores" is_restored
+  for signal in INT TERM; do
+    node /host/fgraph/bin/fgraph.js record -F do_mkdirat -- sh -c 'mkdir /mnt/$0; exec sleep 600' $signal > out 2> err &
+    await test -d /mnt/$signal && kill -$signal $!
+    wait $!
+    echo "status $?"
+    [ $signal = TERM ] || check "Ctrl-C gives the tree" is_mkdir_tree
+    check "SIG$signal restores" is_restored
+  done
+  check "the command has ended too" test -z "$(pidof sleep)"
+  fgraph record -F vfs_write -- sh -c 'while echo > /dev/null; do sleep 0.1; done' 2> err | head -n 3 > out
+  check "a closed pipe restores" is_restored
+  sh -c 'while sleep 0.3; do mkdir /mnt/again; rmdir /mnt/again; done' &
+  fgraph record -F do_mkdirat -p $! --when 'time>1us' --count 1 > out 2> err
+  kill $!
+  check "-p with --count gives one tree" is_mkdir_tree
+  check "--count restores" is_restored
+
+  node /host/fgraph/bin/fgraph.js record -F do_mkdirat > out 2> err &
+  await is_recording && kill -9 "$(cat /*/fgraph-record/pid)" $!
+  fgraph record -F do_mkdirat -- true > out 2> err
+  check "after SIGKILL the next run says how to clear up" grep -q 'run: sh .*undo' err
+  sh "$(sed 's/.*run: sh //' err)"
+  check "and that restores" is_restored
+
+  echo function_graph > $T/current_tracer && echo 1 > $T/tracing_on && settings > before
+  fgraph record -F do_mkdirat -- true > out 2> err
+  check "another's tracer is left alone" grep -q 'is in use.*--force' err
+  fgraph record --force -F do_mkdirat --no-irqs --cpu 0-1 -e ext4:ext4_request_inode -o /out/forced.txt -- mkdir /mnt/forced > out 2> err
+  check "--force records, with the event" grep -q ext4_request_inode /out/forced.txt
+  check "--force restores" is_restored
+  echo nop > $T/current_tracer
+fi
+
+if wanted recipes; then
+  for file in set_graph_notrace set_ftrace_filter set_ftrace_notrace set_ftrace_pid set_event_pid set_event; do echo > $T/$file; done
+  echo 0 > $T/max_graph_depth && echo 0 > $T/tracing_thresh && echo 1 > $T/options/funcgraph-duration
+  for recipe in /host/fgraph/recipes/*; do
+    sh -e "$recipe" > out 2> err
+    check "the manual's recipe ${recipe##*/} runs" test $? = 0
+  done
+  echo do_mkdirat > $T/set_graph_function && echo function_graph > $T/current_tracer && echo 1 > $T/tracing_on
+  while sleep 1; do mkdir /mnt/piped && rmdir /mnt/piped; done &
+  dd bs=65536 if=$T/trace_pipe 2> /dev/null | fgraph -F do_mkdirat --count 1 > out 2> err
+  check "trace_pipe through a pipe gives the tree" is_mkdir_tree
+  kill $!
+fi
+echo finished
