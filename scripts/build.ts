@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { copyFileSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
 rmSync("dist", { recursive: true, force: true });
@@ -26,24 +26,12 @@ await build({
 
 copyFileSync("src/record/record.sh", "dist/record.sh");
 
-// The page carries its libraries with it, and so must name them and their licences.
-const page = { bundle: true, minify: true, outdir: "dist/page", target: "es2023" };
-const { metafile } = await build({
-  ...page,
-  entryPoints: ["src/output/page/script/main.ts"],
-  write: false,
-  metafile: true,
-});
-const libraries = new Set(Object.keys(metafile.inputs).flatMap((path) => /^node_modules\/[^/]+/.exec(path) ?? []));
-const credits = [...libraries].sort().map((folder) => {
-  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
-  const copyright = /^Copyright.*\d.*$/m.exec(readFileSync(`${folder}/LICENSE`, "utf8"))?.[0] ?? "";
-  return `${name} ${version} (${license}) ${copyright}`;
-});
 await build({
-  ...page,
+  bundle: true,
+  minify: true,
   entryPoints: ["src/output/page/script/main.ts"],
-  banner: { js: `/*! Includes:\n${credits.join("\n")}\n*/` },
+  outdir: "dist/page",
+  target: "es2023",
 });
 
 execFileSync("tsc", ["-p", "tsconfig.build.json"], { stdio: "inherit" });

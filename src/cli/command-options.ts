@@ -54,6 +54,8 @@ export const WHY_OPTIONS = {
   }),
 };
 
+export const BROWSE_OPTIONS = { ...CALL_OPTIONS };
+
 export const REPORT_OPTIONS = {
   ...inGroup("Table:", {
     sort: value("Sort by this column, or by name (default self-cpu)", text),

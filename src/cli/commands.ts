@@ -1,4 +1,5 @@
 import {
+  BROWSE_OPTIONS,
   DIFF_OPTIONS,
   EXPORT_OPTIONS,
   INFO_OPTIONS,
@@ -25,8 +26,8 @@ export interface Command<Table extends OptionTable = OptionTable> {
   readonly firstOperand?: string;
   /** Its operands are no files, but a program and its arguments. */
   readonly runsProgram?: true;
-  /** Its output is for programs, so it never goes through the pager. */
-  readonly isForPrograms?: true;
+  /** Its output is for programs or for the whole screen, so it never goes through the pager. */
+  readonly isUnpaged?: true;
   /** The inputs that flags name. */
   filesOf?(values: Values<Table>): readonly string[];
   /** Commands are loaded when they are used, which keeps the start quick. */
@@ -72,6 +73,14 @@ export const COMMANDS = {
     ],
     load: () => import("./commands/why.ts"),
   }),
+  browse: command({
+    operands: "[FILE...]",
+    summary: "Explore a trace in the terminal",
+    options: BROWSE_OPTIONS,
+    examples: [["fgraph browse trace.dat", "From the report down to single calls; ? lists the keys"]],
+    isUnpaged: true,
+    load: () => import("./commands/browse.ts"),
+  }),
   stacks: command({
     operands: "[FILE...]",
     summary: "Where each task was when the trace ended",
@@ -112,10 +121,10 @@ export const COMMANDS = {
   }),
   html: command({
     operands: "[FILE...]",
-    summary: "One offline page with a flame graph, the report and the slowest calls",
+    summary: "One offline page with a flame graph, the report and single calls",
     options: CALL_OPTIONS,
     examples: [["fgraph html trace.dat -o trace.html", "Write the page"]],
-    isForPrograms: true,
+    isUnpaged: true,
     load: () => import("./commands/html.ts"),
   }),
   export: command({
@@ -126,7 +135,7 @@ export const COMMANDS = {
       ["fgraph export --format jsonl trace.txt", "One JSON object for each call"],
       ["fgraph export --format chrome -o trace.json trace.dat", "For Perfetto"],
     ],
-    isForPrograms: true,
+    isUnpaged: true,
     load: () => import("./commands/export.ts"),
   }),
   latency: command({

@@ -44,7 +44,7 @@ async function main(): Promise<number> {
   }
 
   const { execute } = await command.load();
-  run = await Run.start(files, common, !command.isForPrograms);
+  run = await Run.start(files, common, !command.isUnpaged);
   if (command.runsProgram) run.commandWords = operands;
   try {
     await execute(run, values, preset);

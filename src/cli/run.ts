@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { isatty } from "node:tty";
 import type { Backlog } from "../base/backlog.ts";
+import { plural } from "../base/duration.ts";
 import { OutputError, TraceError } from "../base/errors.ts";
 import { type Input, nameOf } from "../input/byte-source.ts";
 import { describeFinding } from "../model/diagnostics.ts";
@@ -45,6 +46,8 @@ interface ReadOptions {
   /** In place of files. */
   readonly inputs?: readonly Input[];
   readonly backlog?: Backlog;
+  /** Progress is to be shown even for a pipe, whose size is not known. */
+  readonly showsLines?: boolean;
   /** For a graph, which is drawn as a live input arrives: what its filters go by. */
   readonly watched?: Pause["filters"] | undefined;
 }
@@ -152,7 +155,7 @@ export class Run {
   async read(
     trace: Trace,
     sink: RecordSink,
-    { files = this.files, inputs = files.map(inputOf), watched, backlog }: ReadOptions = {},
+    { files = this.files, inputs = files.map(inputOf), watched, backlog, showsLines }: ReadOptions = {},
   ): Promise<void> {
     this.traces.push({ trace, label: files === this.files ? "" : `${files.join(", ")}: ` });
     for (const path of FAST_PATHS)
@@ -177,7 +180,9 @@ export class Run {
         }
         for (const _ of backlog?.work() ?? []) if (this.needsBreak) await this.takeBreak();
         if (trace.diagnostics.hasRecords) await this.takeBreak();
-        progress?.show(state.progress);
+        if (showsLines && state.progress === null)
+          progress?.say(`read ${plural(trace.diagnostics.lines, "line")}; Ctrl-C goes on with those`);
+        else progress?.show(state.progress);
       }
     } finally {
       progress?.clear();

@@ -57,6 +57,11 @@ export class Symbols {
     return fn;
   }
 
+  /** The function of a table's row, if the trace has it. */
+  find({ name, module }: Pick<Fn, "name" | "module">): Fn | undefined {
+    return this.functions.get(module === null ? name : `${name} [${module}]`);
+  }
+
   /** Null for a negative id. */
   fnWithId(id: number): Fn | null {
     return id < 0 ? null : (this.functionList[id] as Fn);

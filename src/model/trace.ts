@@ -46,6 +46,11 @@ export class Trace {
     return isKnown ? (ERRNO_NAMES.get(errno) ?? null) : null;
   }
 
+  /** `EEXIST`, or `-17` where the name is not known. */
+  errorName(errno: number): string {
+    return this.errnoName(errno) ?? String(-errno);
+  }
+
   /** Names the number in a raw_syscalls event. Text does not say which architecture it is from. */
   syscallName(id: number): string {
     if (this.architecture === null) {

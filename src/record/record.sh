@@ -126,7 +126,6 @@ finish() {
   # The tracer cannot be changed while its pipe is open.
   [ -z "$copier" ] || wait "$copier" 2> /dev/null
   exec 5<&-
-  [ -z "$I" ] || [ "$is_set_up" != 1 ] || echo 0 > "$I/tracing_on"
   [ -z "$state" ] || sh "$state/undo"
   [ -z "$token" ] || part restored 2> /dev/null
 }
@@ -249,7 +248,6 @@ set_events() {
 
 set_up() {
   put "$I/tracing_on" 0
-  is_set_up=1
   put "$I/current_tracer" nop
   put "$T/tracing_thresh" 0
   put "$T/max_graph_depth" "$depth"
@@ -364,7 +362,7 @@ listen() {
 
 # ---- The run. "$@" is the command, if this is to start one.
 
-I='' is_set_up=0 proc=${proc:-/proc}
+proc=${proc:-/proc}
 trap finish EXIT
 trap 'stop=1' INT USR1
 trap 'exit 143' TERM
@@ -389,7 +387,7 @@ else
   page_bytes=$(($(sed -n 's/.* data;.*offset:\([0-9]*\);.*size:\([0-9]*\);.*/\1 + \2/p' "$I/events/header_page")))
 fi
 [ "$form" != text ] || exec 5< "$I/trace_pipe"
-echo 1 > "$I/tracing_on"
+put "$I/tracing_on" 1
 [ -z "$token" ] || part recording
 [ "$form" != text ] || echo '# tracer: function_graph'
 [ -z "$child" ] || [ -n "$stop" ] || echo > "$state/start"

@@ -88,14 +88,12 @@ export class Why {
       (_, index) => errnos[index] !== null && (wanted.length === 0 || wanted.includes(errnos[index] ?? 0)),
     );
     if (failed.length > 0) return failed.reduce((a, b) => ((b.placedStartNs ?? 0) < (a.placedStartNs ?? 0) ? b : a));
-    if (calls.every((call) => call.restore().retval === null)) {
+    if (calls.every(({ retval }) => retval === null)) {
       throw new TraceError(
         `no call of ${glob} has a result; record with funcgraph-retval or, for an outermost call, the event raw_syscalls:sys_exit`,
       );
     }
-    const others = [...new Set(errnos)].flatMap((errno) =>
-      errno === null ? [] : (this.stored.trace.errnoName(errno) ?? -errno),
-    );
+    const others = [...new Set(errnos)].flatMap((errno) => (errno === null ? [] : this.stored.trace.errorName(errno)));
     throw new TraceError(
       `no call of ${glob} failed${others.length > 0 ? ` with ${errors.join(" or ")}; there is ${others.join(", ")}` : ""}`,
     );

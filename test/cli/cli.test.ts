@@ -131,7 +131,7 @@ describe.runIf(process.platform === "linux")("on a terminal", () => {
   const RED = "\x1b[31m= -17 EEXIST";
 
   test("without a file, it shows how to start the tracer", () => {
-    expect(terminal("fgraph")).toContain("echo function_graph > current_tracer");
+    expect(terminal("fgraph")).toContain("fgraph record -F");
   });
 
   test("there is colour, unless NO_COLOR or a flag says otherwise", () => {

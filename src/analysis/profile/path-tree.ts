@@ -67,7 +67,7 @@ export class PathTree extends CallConsumer {
   readonly root = new PathNode(null);
   hasDurations = false;
   private readonly keepsDurations: boolean;
-  private readonly stacks = new PerTask<PathNode[]>(() => []);
+  protected readonly stacks = new PerTask<PathNode[]>(() => []);
 
   /** Percentiles take most of a path's memory, and pictures do without them. */
   constructor(keepsDurations: boolean) {

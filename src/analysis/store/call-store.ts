@@ -2,8 +2,9 @@ import { LimitError } from "../../base/errors.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import type { Note } from "../../model/note.ts";
+import type { RecordBatch } from "../../model/record-batch.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
-import { PerTask } from "../../model/task.ts";
+import { PerTask, type Task } from "../../model/task.ts";
 import { StoredCall } from "./stored-call.ts";
 import { TaskCalls } from "./task-calls.ts";
 
@@ -15,13 +16,18 @@ const ROWS_PER_TASK = 40;
 
 /** Keeps calls, to look at them in any order and more than once. */
 export class CallStore extends CallConsumer {
+  /** The calls that began past the limit were left out. */
+  isCutShort = false;
+
   private readonly byTask: PerTask<TaskCalls>;
-  private readonly advice: string;
+  private readonly advice: string | null;
   private readonly limit: number;
+  /** How deep each task is in a call that is left out. */
+  private readonly skipping = new Map<Task, number>();
   private rows = 0;
 
-  /** `advice` says how to get by with fewer calls. */
-  constructor(symbols: Symbols, advice: string, limit = MAX_STORED_CALLS) {
+  /** Past its limit it fails, with `advice` on how to get by with fewer calls. Without that, it keeps the first ones. */
+  constructor(symbols: Symbols, advice: string | null, limit = MAX_STORED_CALLS) {
     super();
     this.advice = advice;
     this.limit = limit;
@@ -32,17 +38,25 @@ export class CallStore extends CallConsumer {
   }
 
   override enter(call: Call): void {
-    this.count(call.args === null && call.caller === null ? 1 : 1 + ROWS_PER_OBJECT);
-    this.byTask.get(call.task).enter();
+    if (this.hasRoom(call.args === null && call.caller === null ? 1 : 1 + ROWS_PER_OBJECT))
+      this.byTask.get(call.task).enter();
+    else this.skipping.set(call.task, (this.skipping.get(call.task) ?? 0) + 1);
   }
 
   override leave(call: Call): void {
-    this.byTask.get(call.task).leave(call);
+    const skipped = this.isCutShort ? (this.skipping.get(call.task) ?? 0) : 0;
+    if (skipped === 0) this.byTask.get(call.task).leave(this.isCutShort ? call.with({ partial: true }) : call);
+    else if (skipped === 1) this.skipping.delete(call.task);
+    else this.skipping.set(call.task, skipped - 1);
+  }
+
+  override leafRow(batch: RecordBatch, row: number, _fn: Fn, outer: Call): boolean {
+    if (this.hasRoom(1)) this.byTask.get(outer.task).leafRow(batch, row, outer.inIrq);
+    return true;
   }
 
   override note(note: Note): void {
-    this.count(1 + ROWS_PER_OBJECT);
-    this.byTask.get(note.task).note(note);
+    if (this.hasRoom(1 + ROWS_PER_OBJECT)) this.byTask.get(note.task).note(note);
   }
 
   tasks(): TaskCalls[] {
@@ -75,11 +89,14 @@ export class CallStore extends CallConsumer {
     return found;
   }
 
-  private count(rows: number): void {
+  private hasRoom(rows: number): boolean {
     this.rows += rows;
-    if (this.rows > this.limit)
+    if (this.rows <= this.limit) return true;
+    if (this.advice !== null)
       throw new LimitError(
         `the calls to keep need more memory than ${this.limit.toLocaleString("en")} plain ones, which is the limit; ${this.advice}`,
       );
+    this.isCutShort = true;
+    return false;
   }
 }

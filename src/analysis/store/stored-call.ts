@@ -1,6 +1,7 @@
 import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 import type { Fn } from "../../model/symbols.ts";
+import type { Value } from "../../model/value.ts";
 import type { TaskCalls } from "./task-calls.ts";
 
 /** A row of the store: a call, or a note between calls. */
@@ -36,6 +37,10 @@ export class StoredCall {
 
   get leastNs(): number {
     return this.calls.leastNs(this.row);
+  }
+
+  get retval(): Value | null {
+    return this.calls.retvalAt(this.row);
   }
 
   /** The rows of its subtree, its own included. */

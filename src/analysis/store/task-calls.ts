@@ -1,10 +1,10 @@
 import { firstIndexWhere } from "../../base/search.ts";
 import { type Call, type Entry, type Exit, restoredCall } from "../../model/call.ts";
 import type { Note } from "../../model/note.ts";
-import { timeIn } from "../../model/record-batch.ts";
+import { HAS_RETVAL, type RecordBatch, timeIn } from "../../model/record-batch.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
-import { RegisterValue } from "../../model/value.ts";
+import { RegisterValue, type Value } from "../../model/value.ts";
 
 const BLOCK_BITS = 14;
 const BLOCK_ROWS = 1 << BLOCK_BITS;
@@ -62,6 +62,12 @@ class Block {
     this.registers?.set(smaller?.registers ?? []);
     this.details = smaller?.details ?? new Map();
   }
+
+  setRegister(at: number, high: number, low: number): void {
+    this.registers ??= new Uint32Array(2 * this.fn.length);
+    this.registers[2 * at] = high;
+    this.registers[2 * at + 1] = low;
+  }
 }
 
 /** One task's calls and notes as columns, in the order of entry, so that a subtree is a range of rows. */
@@ -112,13 +118,28 @@ export class TaskCalls {
       (call.partial ? IS_PARTIAL : 0) |
       (call.startNs === null ? 0 : HAS_START) |
       (isRegister ? HAS_REGISTER : 0);
-    if (isRegister) {
-      block.registers ??= new Uint32Array(2 * block.fn.length);
-      block.registers[2 * at] = retval.high;
-      block.registers[2 * at + 1] = retval.low;
-    }
+    if (isRegister) block.setRegister(at, retval.high, retval.low);
     if (args !== null || caller !== null || (retval !== null && !isRegister))
       block.details.set(at, { args, retval, caller, callerOffset });
+  }
+
+  /** See `CallSink.leafRow`. */
+  leafRow(batch: RecordBatch, from: number, inIrq: boolean): void {
+    const row = this.addRow();
+    const block = this.blockOf(row);
+    const at = row % BLOCK_ROWS;
+    const hasRegister = ((batch.flags[from] as number) & HAS_RETVAL) !== 0;
+    block.startNs[at] = batch.timeNs[from] as number;
+    block.endNs[at] = batch.leafEndNs[from] as number;
+    block.durationNs[at] = batch.durationNs[from] as number;
+    block.irqNs[at] = inIrq ? (batch.durationNs[from] as number) : 0;
+    block.fn[at] = batch.fn[from] as number;
+    block.comm[at] = batch.comm[from] as number;
+    block.size[at] = 1;
+    block.cpu[at] = batch.cpu[from] as number;
+    block.depth[at] = batch.depth[from] as number;
+    block.flags[at] = HAS_START | (inIrq ? IS_IN_IRQ : 0) | (hasRegister ? HAS_REGISTER : 0);
+    if (hasRegister) block.setRegister(at, batch.retvalHigh[from] as number, batch.retvalLow[from] as number);
   }
 
   note(note: Note): void {
@@ -148,6 +169,19 @@ export class TaskCalls {
   /** The duration, or the least that it can have been. */
   leastNs(row: number): number {
     return timeIn(this.blockOf(row).durationNs, row % BLOCK_ROWS) ?? this.childNs(row);
+  }
+
+  retvalAt(row: number): Value | null {
+    const { registers, details } = this.blockOf(row);
+    const at = row % BLOCK_ROWS;
+    if (this.flagsAt(row) & HAS_REGISTER)
+      return new RegisterValue(registers?.[2 * at] ?? 0, registers?.[2 * at + 1] ?? 0);
+    const detail = details.size === 0 ? undefined : details.get(at);
+    return detail !== undefined && "retval" in detail ? detail.retval : null;
+  }
+
+  commAt(row: number): string | null {
+    return this.symbols.wordWithId(this.blockOf(row).comm[row % BLOCK_ROWS] as number) ?? this.task.comm;
   }
 
   isNote(row: number): boolean {
@@ -202,9 +236,7 @@ export class TaskCalls {
       inIrq: (flags & IS_IN_IRQ) !== 0,
       partial,
       ...block.details.get(at),
-      ...(flags & HAS_REGISTER && {
-        retval: new RegisterValue(block.registers?.[2 * at] ?? 0, block.registers?.[2 * at + 1] ?? 0),
-      }),
+      retval: this.retvalAt(row),
     });
   }
 

@@ -44,7 +44,7 @@ export interface Failure {
   readonly errorPath: readonly (Fn | null)[];
 }
 
-export const errnoOf = ({ calls, row }: StoredCall): number | null => calls.callAt(row, null).retval?.errno ?? null;
+export const errnoOf = ({ retval }: StoredCall): number | null => retval?.errno ?? null;
 
 function lockHintOf(causes: readonly Cause[], { schedule, longCalls }: Surroundings): LockHint | null {
   for (const { path, longest } of causes.slice(0, 2)) {
@@ -68,11 +68,10 @@ function errorPathOf(call: StoredCall, errno: number | null): (Fn | null)[] {
 }
 
 function failureOf(chosen: StoredCall, calls: readonly StoredCall[]): Failure {
-  const results = calls.map((call) => ({ call, retval: call.calls.callAt(call.row, null).retval }));
-  const successes = results.filter(({ retval }) => retval !== null && retval.errno === null).map(({ call }) => call);
+  const successes = calls.filter(({ retval }) => retval !== null && retval.errno === null);
   const errno = errnoOf(chosen);
   return {
-    failed: results.filter(({ retval }) => retval?.errno === errno).length,
+    failed: calls.filter(({ retval }) => retval?.errno === errno).length,
     succeeded: successes.length,
     parting: partingOf(chosen, successes),
     errorPath: errorPathOf(chosen, errno),

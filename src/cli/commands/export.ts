@@ -1,4 +1,7 @@
+import { existsSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { UsageError } from "../../base/errors.ts";
+import { shellQuote } from "../../base/shell-quote.ts";
 import { type CallSink, NoteTap } from "../../model/call-sink.ts";
 import { Trace } from "../../model/trace.ts";
 import type { CreateExporter } from "../../output/export/exporter.ts";
@@ -9,13 +12,24 @@ import type { Values } from "../option-kinds.ts";
 import { type CALL_OPTIONS, callOptions } from "../options.ts";
 import type { Action, Run } from "../run.ts";
 
+/** With the defaults from the environment, and without the folders of the user's machine. */
+function commandLine(): string {
+  const defaults = Object.entries(process.env).flatMap(([name, value]) =>
+    name.startsWith("FGRAPH_") && value ? `${name}=${shellQuote(value)}` : [],
+  );
+  const words = process.argv
+    .slice(2)
+    .map((word) => shellQuote(word.includes("/") && existsSync(dirname(word)) ? basename(word) : word));
+  return [...defaults, "fgraph", ...words].join(" ");
+}
+
 export async function runExporter(
   run: Run,
   values: Values<typeof CALL_OPTIONS>,
   create: CreateExporter,
 ): Promise<void> {
   const trace = new Trace();
-  const { sink, seeNote, rest } = create(trace, run.out, run.title);
+  const { sink, seeNote, rest } = create(trace, run.out, { title: run.title, commandLine: commandLine() });
   const tap = seeNote && ((next: CallSink) => new NoteTap(seeNote, next));
   await run.readThenWrite(trace, callPipeline(trace, callOptions(values), sink, { tap }), rest);
 }

@@ -12,4 +12,8 @@ export interface Exporter {
   rest(): Iterable<string | Uint8Array>;
 }
 
-export type CreateExporter = (trace: Trace, out: ByteBuffer, title: string) => Exporter;
+export type CreateExporter = (
+  trace: Trace,
+  out: ByteBuffer,
+  origin: { readonly title: string; readonly commandLine: string },
+) => Exporter;

@@ -8,7 +8,7 @@ import type { CreateExporter } from "./exporter.ts";
 export const folded: CreateExporter = ({ diagnostics }) => {
   const tree = new PathTree(false);
   function* rest(): Generator<string> {
-    if (!tree.hasDurations) diagnostics.notices.add(WEIGHED_BY_CALLS);
+    if (!tree.hasDurations && tree.root.children().length > 0) diagnostics.notices.add(WEIGHED_BY_CALLS);
     const path: string[] = [];
     for (const { node, depth, self } of weigh(tree)) {
       path.length = depth;

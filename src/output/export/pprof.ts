@@ -10,7 +10,7 @@ import type { CreateExporter } from "./exporter.ts";
 export const pprof: CreateExporter = ({ diagnostics }) => {
   const tree = new PathTree(false);
   function* rest(): Generator<Uint8Array> {
-    if (!tree.hasDurations) diagnostics.notices.add(WEIGHED_BY_CALLS);
+    if (!tree.hasDurations && tree.root.children().length > 0) diagnostics.notices.add(WEIGHED_BY_CALLS);
     const stringTable = new StringTable();
     const valueType = (type: string, unit: string): ValueType =>
       new ValueType({ type: stringTable.dedup(type), unit: stringTable.dedup(unit) });

@@ -14,7 +14,7 @@ interface Profile {
 }
 
 /** An evented profile for each task. The format wants each in one piece, so the events are spooled. */
-export const speedscope: CreateExporter = (trace, _out, title) => {
+export const speedscope: CreateExporter = (trace, _out, { title }) => {
   const spool = new Spool();
   const profiles = new Map<Task, Profile>();
   const frames = new Map<Fn | null, number>();

@@ -31,7 +31,10 @@ export function entryComments({ entry, partial, caller, outer, repeats }: Call):
   return texts.map((text) => ({ text }));
 }
 
-export function exitComments(call: Call, { unit, breakdownNs }: StyleOptions): CommentPart[] {
+export function exitComments(
+  call: Call,
+  { unit, breakdownNs }: Pick<StyleOptions, "unit" | "breakdownNs">,
+): CommentPart[] {
   const { exit, durationNs, omitted } = call;
   const parts: CommentPart[] = [];
   if (exit === "open") parts.push({ text: "never returned" });

@@ -1,144 +1,140 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Slowest } from "../../analysis/filter/slowest.ts";
-import { PathTree } from "../../analysis/profile/path-tree.ts";
-import { Report } from "../../analysis/profile/report.ts";
-import { WEIGHED_BY_CALLS, weigh } from "../../analysis/profile/weights.ts";
-import { formatDuration, plural } from "../../base/duration.ts";
-import type { Call } from "../../model/call.ts";
-import { CallConsumer, type CallSink } from "../../model/call-sink.ts";
+import { Report, type ReportRow } from "../../analysis/profile/report.ts";
+import { TaggedTree } from "../../analysis/profile/tagged-tree.ts";
+import { WEIGHED_BY_CALLS } from "../../analysis/profile/weights.ts";
+import { CallStore } from "../../analysis/store/call-store.ts";
+import { sampleFunctions, spanOf } from "../../analysis/store/function-samples.ts";
+import type { StoredCall } from "../../analysis/store/stored-call.ts";
 import { describeFinding } from "../../model/diagnostics.ts";
-import type { Note } from "../../model/note.ts";
-import { labelOf } from "../../model/symbols.ts";
-import { fullTaskLabel } from "../../model/task.ts";
-import type { Trace } from "../../model/trace.ts";
+import { Tee } from "../../model/tee.ts";
 import type { CreateExporter } from "../export/exporter.ts";
-import { noteText, omittedText, retvalText } from "../phrases.ts";
-import { printable, toJson } from "../printable.ts";
-import { DEFAULT_SORT, presentFigures, rowLabel, sortReport } from "../table/report-table.ts";
-import type { FlameNode, PageData, TreeLine } from "./page-data.ts";
+import { printable } from "../printable.ts";
+import {
+  DEFAULT_SORT,
+  FIGURE_MEANINGS,
+  presentFigures,
+  type ReportFigure,
+  rowLabel,
+  sortReport,
+} from "../table/report-table.ts";
+import { flameOf } from "./flame-data.ts";
+import { FunctionData } from "./function-data.ts";
+import type { FunctionRow, PageData } from "./page-data.ts";
+import { embedded, PageTexts, shortened } from "./page-texts.ts";
 
 // Together these keep a page under 5 MB, and quick to open, whatever the trace.
-const MAX_FLAME_NODES = 12_000;
+const MAX_DATA_BYTES = 4_600_000;
+const MAX_FLAME_TEXT_BYTES = 600_000;
 const MAX_ROWS = 3000;
 const SLOWEST_CALLS = 20;
-const TREE_LINES = 150;
-const MAX_TEXT_LENGTH = 120;
+const SLOWEST_TREE_ROWS = 120;
+/** Single calls are picked from this many. The flame graph and the report have all. */
+const SAMPLED_CALLS = 3_000_000;
 
-const OVERLONG = new RegExp(`(?<=^.{${MAX_TEXT_LENGTH}}).+`, "u");
+const timedCalls = (call: StoredCall): StoredCall[] =>
+  call.durationNs !== null ? [call] : call.children().flatMap(timedCalls);
 
-const shortened = (text: string): string => printable(text).replace(OVERLONG, "...");
-
-class TreeLines extends CallConsumer {
-  readonly trees: PageData["slowest"] = [];
-  private readonly open: TreeLine[] = [];
-  private readonly trace: Trace;
-
-  constructor(trace: Trace) {
-    super();
-    this.trace = trace;
-  }
-
-  override enter(call: Call): void {
-    const line: TreeLine = {
-      text: shortened(`${labelOf(call.fn)}(${call.args?.text ?? ""})`),
-      result: null,
-      children: [],
-    };
-    if (this.open.at(-1)?.children.push(line) === undefined)
-      this.trees.push({ task: shortened(fullTaskLabel(call.task)), tree: line });
-    this.open.push(line);
-  }
-
-  override leave(call: Call): void {
-    const line = this.open.pop() as TreeLine;
-    line.result = shortened(
-      `${formatDuration(call.durationNs)}${call.retval === null ? "" : ` ${retvalText(call.retval, this.trace)}`}`,
-    );
-    const omitted = call.omitted && omittedText(call.omitted, "auto");
-    if (omitted) line.children.push({ text: omitted, result: null, children: [] });
-  }
-
-  override note(note: Note): void {
-    this.open.at(-1)?.children.push({ text: shortened(noteText(note, "auto")), result: null, children: [] });
-  }
-}
-
-function flameOf(tree: PathTree, notices: string[]): FlameNode {
-  const totals = Array.from(weigh(tree), ({ total }) => total).sort((a, b) => b - a);
-  const least = totals[MAX_FLAME_NODES - 1] ?? 0;
-  let tiesLeft = MAX_FLAME_NODES - totals.filter((total) => total > least).length;
-  const root: FlameNode = { name: "all", value: 0, slept: 0, calls: 0, children: [] };
-  // The nodes above the current path that are in the page, by depth.
-  const path = [root];
-  let shown = 0;
-  for (const { node, depth, total } of weigh(tree)) {
-    const calls = node.count + node.unmeasured;
-    path.length = Math.min(path.length, depth + 1);
-    const parent = path[depth];
-    if (parent !== undefined && (total > least || (total === least && tiesLeft-- > 0))) {
-      const flame = { name: shortened(labelOf(node.fn)), value: total, slept: 0, calls, children: [] };
-      parent.children.push(flame);
-      path.push(flame);
-      shown++;
-    }
-    for (const above of path) above.slept += node.sleptNs;
-    if (depth === 0) {
-      root.value += total;
-      root.calls += calls;
-    }
-  }
-  if (!tree.hasDurations) notices.push(WEIGHED_BY_CALLS);
-  if (shown < totals.length) {
-    const size = tree.hasDurations ? formatDuration(least) : plural(least, "call");
-    notices.push(
-      `the flame graph leaves out ${totals.length - shown} of ${totals.length} call paths, each of at most ${size}; their callers keep their width`,
-    );
-  }
-  return root;
-}
-
-/** Feeds several sinks. */
-function tee(...sinks: CallSink[]): CallSink {
-  return {
-    enter: (call, level) => sinks.forEach((sink) => void sink.enter(call, level)),
-    leave: (call, level) => sinks.forEach((sink) => void sink.leave(call, level)),
-    leaf: (call, level) => sinks.forEach((sink) => void sink.leaf(call, level)),
-    leafRow: () => false,
-    note: (note, level) => sinks.forEach((sink) => void sink.note(note, level)),
-    pause: (task) => sinks.forEach((sink) => void sink.pause(task)),
-    flush: () => {},
-    finish: () => sinks.forEach((sink) => void sink.finish()),
-  };
-}
-
-/** One page that needs no network: a flame graph, the report, and the slowest calls. */
-export const html: CreateExporter = (trace, _out, title) => {
-  const { diagnostics } = trace;
-  const [tree, report, lines] = [new PathTree(false), new Report(), new TreeLines(trace)];
+/** One page that needs no network: a flame graph, the report, and for each function some of its calls. */
+export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
+  const { diagnostics, symbols, clock } = trace;
+  const [report, tree, store] = [new Report(), new TaggedTree(false), new CallStore(symbols, null, SAMPLED_CALLS)];
 
   function* rest(): Generator<string> {
+    const [texts, span] = [new PageTexts(), spanOf(store)];
+    const all = sortReport(report.rows(), DEFAULT_SORT);
     const notices = [...diagnostics.findings().map(describeFinding), ...diagnostics.notices];
-    const flame = flameOf(tree, notices);
-    const rows = sortReport(report.rows(), DEFAULT_SORT);
-    if (rows.length > MAX_ROWS)
-      notices.push(`the report leaves out the ${rows.length - MAX_ROWS} functions with the least self time`);
-    const figures = presentFigures(rows);
-    yield page({
+    if (all.length > 0 && !tree.hasDurations) notices.push(WEIGHED_BY_CALLS);
+    if (store.isCutShort)
+      notices.push(
+        "the plots and the single calls are only from the first part of the trace, as it is too long to keep",
+      );
+    const figures = presentFigures(all);
+    const functions = new FunctionData(trace, texts, tree, span);
+    const outermost = store.roots().flatMap((root) => (root.isNote ? [] : timedCalls(root)));
+    const slowest = outermost.sort((a, b) => b.leastNs - a.leastNs).slice(0, SLOWEST_CALLS);
+    const data: PageData = {
       title: shortened(title),
-      notices: notices.map(printable),
+      commandLine: printable(commandLine),
+      texts: [],
+      notices,
       flameUnit: tree.hasDurations ? "ns" : "calls",
-      flame,
-      columns: figures.map(([header, key]) => ({ header, isTime: key.endsWith("Ns") })),
-      rows: rows
-        .slice(0, MAX_ROWS)
-        .map((row) => ({ name: shortened(rowLabel(row)), values: figures.map(([, key]) => row[key]) })),
-      sortedBy: figures.findIndex(([header]) => header === DEFAULT_SORT),
-      slowest: lines.trees,
-    });
+      flame: flameOf(tree, trace, texts, notices, () => texts.bytes < MAX_FLAME_TEXT_BYTES),
+      columns: figures.map(([header, key]) => ({
+        header,
+        meaning: FIGURE_MEANINGS[header] ?? "",
+        isTime: key.endsWith("Ns"),
+      })),
+      rows: [],
+      sortedBy: Math.max(
+        0,
+        figures.findIndex(([header]) => header === DEFAULT_SORT),
+      ),
+      span: span && [clock.format(span.fromNs), clock.format(span.toNs)],
+      slowest: slowest.map((call) => functions.single("", call, SLOWEST_TREE_ROWS)),
+    };
+    addRows(
+      data,
+      all,
+      figures.map(([, key]) => key),
+      texts,
+      functions,
+    );
+    yield page({ ...data, texts: texts.all, notices: notices.map(printable) });
   }
-  return { sink: tee(tree, report, new Slowest(SLOWEST_CALLS, TREE_LINES, lines)), rest };
+
+  /** First all the rows, and then the details of those with the most time, for as long as there is room. */
+  function addRows(
+    data: PageData,
+    all: readonly ReportRow[],
+    keys: readonly ReportFigure[],
+    texts: PageTexts,
+    functions: FunctionData,
+  ): void {
+    let bytes = embedded(data).length;
+    const fits = (value: unknown): boolean => {
+      bytes += embedded(value).length;
+      return bytes + texts.bytes < MAX_DATA_BYTES;
+    };
+    const listed = all.slice(0, MAX_ROWS).map((row) => ({ row, fn: symbols.find(row) }));
+    const samples = sampleFunctions(
+      store,
+      new Map(listed.flatMap(({ row, fn }) => (fn ? [[fn, row.p50Ns ?? 0]] : []))),
+    );
+    for (const { row, fn } of listed) {
+      const { failed, comms } = samples.get(fn ?? null);
+      const pageRow: FunctionRow = {
+        name: texts.of(rowLabel(row)),
+        values: keys.map((key) => row[key]),
+        partial: keys.flatMap((key, index) => (row.partial.some((figure) => figure === key) ? index : [])),
+        errors: [...failed.keys()].map((errno) => texts.of(trace.errorName(errno))),
+        tasks: [...comms].map((comm) => texts.of(comm)),
+        details: null,
+      };
+      if (!fits(pageRow)) break;
+      data.rows.push(pageRow);
+    }
+    if (data.rows.length < all.length)
+      data.notices.push(
+        `the report leaves out the ${all.length - data.rows.length} functions with the least self time`,
+      );
+    const byTotal = data.rows
+      .map((pageRow, index) => ({ pageRow, ...listed[index] }))
+      .sort((a, b) => (b.row?.totalNs ?? 0) - (a.row?.totalNs ?? 0));
+    for (const [index, { pageRow, fn }] of byTotal.entries()) {
+      const details = fn ? functions.detailsOf(fn, samples.get(fn)) : null;
+      if (!fits(details)) {
+        data.notices.push(
+          `the ${byTotal.length - index} functions with the least total time have no callers, plot or single calls here`,
+        );
+        break;
+      }
+      pageRow.details = details;
+    }
+  }
+
+  return { sink: new Tee(report, tree, store), rest };
 };
 
 /** Traced text enters the page only as JSON, and the script puts it on screen only as text. */
@@ -157,7 +153,7 @@ function page(data: PageData): string {
 <style>${asset("main.css")}</style>
 <body>
 <noscript>This page draws itself with JavaScript.</noscript>
-<script type="application/json" id="data">${toJson(data).replaceAll("<", "\\u003c")}</script>
+<script type="application/json" id="data">${embedded(data)}</script>
 <script>${script}</script>
 </html>
 `;

@@ -1,30 +1,69 @@
-// What `fgraph html` hands to the script in its page.
+// What `fgraph html` hands to the script in its page. A `Text` is an index into `texts`, as most recur.
+
+export type Text = number;
 
 export interface FlameNode {
-  name: string;
+  name: Text;
   /** Nanoseconds, or calls where the trace has no durations. */
   value: number;
-  /** The part of `value` that was spent off the CPU. */
+  /** The part of `value` that is known to have been spent off the CPU. */
   slept: number;
+  /** 0 for a function that the trace names only as a caller. */
   calls: number;
+  /** Some of its calls have no duration, so `value` is the least that they can have taken. */
+  isLeast?: 1;
+  errors?: Text[];
+  /** On an outermost frame. */
+  tasks?: Text[];
   children: FlameNode[];
 }
 
-/** A call, or a comment, which has no result. */
-export interface TreeLine {
-  text: string;
-  result: string | null;
-  children: TreeLine[];
+/** A call with its duration and result, or a comment. */
+export type TreeLine =
+  [comment: Text] | [name: Text, args: string, duration: string, result: Text, isError: 0 | 1, children: TreeLine[]];
+
+export interface SingleCall {
+  /** Why it was picked: "slowest", "typical" or the name of an error. */
+  label: Text;
+  task: Text;
+  /** On the trace's own clock, or empty. */
+  start: string;
+  tree: TreeLine;
+}
+
+export type Neighbour = [name: Text, calls: number, ns: number];
+
+export interface FunctionDetails {
+  callers: Neighbour[];
+  callees: Neighbour[];
+  /** When in the trace, in thousandths of its span, and how long. */
+  points: [place: number, ns: number][];
+  calls: SingleCall[];
+}
+
+export interface FunctionRow {
+  name: Text;
+  values: (number | null)[];
+  /** The columns whose sums lack some calls. */
+  partial: number[];
+  errors: Text[];
+  tasks: Text[];
+  /** Null where the page has no room for them. */
+  details: FunctionDetails | null;
 }
 
 export interface PageData {
   title: string;
+  commandLine: string;
+  texts: string[];
   /** What was unclean in the trace, and what the page leaves out. */
   notices: string[];
   flameUnit: "ns" | "calls";
   flame: FlameNode;
-  columns: { header: string; isTime: boolean }[];
-  rows: { name: string; values: (number | null)[] }[];
+  columns: { header: string; meaning: string; isTime: boolean }[];
+  rows: FunctionRow[];
   sortedBy: number;
-  slowest: { task: string; tree: TreeLine }[];
+  /** The first and last time of the plots. Null for a trace without timestamps. */
+  span: [string, string] | null;
+  slowest: SingleCall[];
 }

@@ -76,3 +76,20 @@ export function explainFigures(rows: readonly ReportRow[], notices: Set<string>)
     );
   }
 }
+
+export const FIGURE_MEANINGS: Readonly<Record<string, string>> = {
+  count: "The number of calls",
+  total: "Their time, with all beneath them. Recursion is counted once.",
+  self: "Their time without the calls beneath them",
+  "self-cpu": "Self time without the time off the CPU",
+  min: "The shortest call",
+  mean: "The average call",
+  p50: "The median call",
+  p95: "95% of the calls took at most this long",
+  p99: "99% of the calls took at most this long",
+  max: "The longest call",
+  running: "The part of the total that ran on the CPU",
+  "off-cpu": "The part of the total that was asleep, or waiting for a CPU",
+  irq: "The part of the total that interrupts took",
+  untimed: "Calls without a duration. They are in no other figure.",
+} satisfies Record<keyof typeof REPORT_FIGURES, string>;

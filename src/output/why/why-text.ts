@@ -136,7 +136,7 @@ function headline({ call, count, p50Ns, failure }: Explanation, trace: Trace, un
   const when = call.startNs === null ? "" : ` at ${trace.clock.format(call.startNs)}`;
   const who = `${call.task.pid === null ? "" : ` in ${taskLabel(call.task.pid, call.comm)}`}${when}`;
   if (failure !== null && call.retval !== null) {
-    const error = trace.errnoName(call.retval.errno ?? 0) ?? call.retval.text;
+    const error = trace.errorName(call.retval.errno ?? 0);
     return `${fnName(call.fn)} failed with ${error}${who}. ${plural(failure.failed, "call")} did so, and ${failure.succeeded} succeeded.`;
   }
   const took =

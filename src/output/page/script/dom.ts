@@ -9,9 +9,16 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   return node;
 }
 
-/** A part of the page. */
-export interface View {
-  readonly section: HTMLElement;
-  /** `term` is in lower case, and empty for no search. Gives a few words on what was found. */
-  search(term: string): string;
+export function svgElement(
+  tag: string,
+  attributes: Record<string, string | number> = {},
+  ...children: (Node | string)[]
+): SVGElement {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, String(value));
+  node.append(...children);
+  return node;
 }
+
+export const button = (label: string, onclick: () => void, className = ""): HTMLButtonElement =>
+  element("button", { onclick, className }, label);

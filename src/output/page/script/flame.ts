@@ -1,73 +1,188 @@
-import flamegraph, { type Frame } from "d3-flame-graph";
-import { select } from "d3-selection";
 import { formatDuration, plural } from "../../../base/duration.ts";
-import type { FlameNode, PageData } from "../page-data.ts";
-import { element, type View } from "./dom.ts";
+import type { FlameNode } from "../page-data.ts";
+import { button, element, svgElement } from "./dom.ts";
+import { choose, chosen, data, isSearched, onChange, textOf } from "./page.ts";
 
-const HINT = "Click a frame to zoom in, and a frame above it to zoom out.";
+const ROW_PIXELS = 18;
+const LEAST_PIXELS = 0.5;
+const LETTER_PIXELS = 7;
+const HINT = "Click a frame to zoom in and open its function. Arrow keys move, Enter zooms, Esc zooms out.";
 
-function warmColor(name: string): string {
-  const hash = [...name].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 1009, 7);
-  return `hsl(${14 + (hash % 36)} 85% ${66 + (hash % 11)}%)`;
+interface Frame {
+  readonly id: number;
+  readonly node: FlameNode;
+  readonly parent: Frame | null;
+  readonly depth: number;
+  children: Frame[];
 }
 
-function withoutSleep(node: FlameNode): FlameNode {
-  const children = node.children.map(withoutSleep).sort((a, b) => b.value - a.value);
-  return { ...node, value: Math.max(0, node.value - node.slept), children };
+const frames: Frame[] = [];
+
+function index(node: FlameNode, parent: Frame | null): Frame {
+  const frame: Frame = { id: frames.length, node, parent, depth: (parent?.depth ?? -1) + 1, children: [] };
+  frames.push(frame);
+  frame.children = node.children.map((child) => index(child, frame));
+  return frame;
 }
 
-export function flameView({ flame, flameUnit }: PageData, width: () => number): View {
-  let shown = flame;
-  let searched = "";
-  const percent = (value: number): string => `${((100 * value) / (shown.value || 1)).toFixed(1)}%`;
-  const describe = ({ data }: Frame<FlameNode>): string => {
-    const time = flameUnit === "ns" ? `${formatDuration(data.value)}, ` : "";
-    return `${data.name}: ${time}${percent(data.value)}, ${plural(data.calls, "call")}`;
-  };
-  const details = element("p", { className: "hint" }, HINT);
-  const canvas = element("div", { id: "flame" });
-  let found = 0;
-  const chart = flamegraph<FlameNode>()
-    .width(width())
-    .cellHeight(18)
-    .minFrameSize(1)
-    .transitionDuration(0)
-    .inverted(true)
-    .sort(false)
-    .label(describe)
-    .onHover((frame) => details.replaceChildren(describe(frame)))
-    .setColorMapper(({ data, highlight }) => (highlight ? "#c792ff" : warmColor(data.name)))
-    .setSearchMatch(({ data }, term) => data !== shown && data.name.toLowerCase().includes(term))
-    .setSearchHandler((_, sum) => {
-      found = sum;
-    });
-  select(canvas).datum(flame).call(chart);
-  addEventListener("resize", () => {
-    select(canvas).select("svg").attr("width", width());
-    chart.width(width()).update();
-  });
+const root = index(data.flame, null);
+let [zoomed, isAwake, focused] = [root, false, root];
 
-  const reset = element("button", { onclick: () => chart.resetZoom() }, "Reset zoom");
-  const awake = element("input", { id: "awake", type: "checkbox" });
-  awake.addEventListener("change", () => {
-    shown = awake.checked ? withoutSleep(flame) : flame;
-    canvas.replaceChildren();
-    select(canvas).datum(shown).call(chart);
-    if (searched !== "") chart.search(searched);
-  });
-  const toggle = element(
-    "label",
-    { className: "hint", hidden: flame.slept === 0 },
-    awake,
-    " leave out time off the CPU",
-  );
-  return {
-    section: element("section", {}, element("h2", {}, "Flame graph", reset, toggle), details, canvas),
-    search(term) {
-      searched = term;
-      if (term === "") chart.clear();
-      else chart.search(term);
-      return `${percent(found)} of the flame graph`;
+const weightOf = ({ node }: Frame): number => Math.max(0, node.value - (isAwake ? node.slept : 0));
+const percent = (weight: number): string => `${((100 * weight) / (weightOf(zoomed) || 1)).toFixed(1)}%`;
+const hasName = (frame: Frame): boolean => frame !== root && isSearched(frame.node.name);
+const isMatch = (frame: Frame): boolean =>
+  hasName(frame) || [...(frame.node.errors ?? []), ...(frame.node.tasks ?? [])].some(isSearched);
+
+function describe(frame: Frame): string {
+  const { name, calls, isLeast, errors = [] } = frame.node;
+  const weight = weightOf(frame);
+  const time = isLeast && weight === 0 ? "time unknown" : `${isLeast ? "at least " : ""}${formatDuration(weight)}`;
+  const parts = [
+    data.flameUnit === "ns" ? time : `${plural(weight, "call")} in all`,
+    frame.depth >= zoomed.depth && `${percent(weight)} of what is shown`,
+    frame !== root && (calls === 0 ? "seen only as a caller" : `called ${plural(calls, "time")}`),
+    errors.length > 0 && `returned ${errors.map(textOf).join(", ")}`,
+  ];
+  return `${textOf(name)}: ${parts.filter(Boolean).join(", ")}`;
+}
+
+function colorOf(frame: Frame): string {
+  if (isMatch(frame)) return "#c792ff";
+  if (frame.node.errors) return "#ff6b6b";
+  const hash = [...textOf(frame.node.name)].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 1009, 7);
+  return frame.depth < zoomed.depth ? "#d5d0c8" : `hsl(${26 + (hash % 26)} 85% ${66 + (hash % 11)}%)`;
+}
+
+const details = element("p", { className: "hint", id: "details" }, HINT);
+const canvas = element("div", { id: "flame" });
+const awake = element("input", {
+  id: "awake",
+  type: "checkbox",
+  onchange: () => choose({ awake: awake.checked ? "1" : "" }),
+});
+const drawn = new Map<Frame, SVGElement>();
+
+const zoomTo = (frame: Frame): void => {
+  focused = frame;
+  choose({ zoom: frame === root ? "" : String(frame.id), function: frame === root ? "" : textOf(frame.node.name) });
+};
+
+function focusOn(frame: Frame | null | undefined): void {
+  if (!frame || !drawn.has(frame)) return;
+  drawn.get(focused)?.setAttribute("tabindex", "-1");
+  focused = frame;
+  drawn.get(frame)?.setAttribute("tabindex", "0");
+  drawn.get(frame)?.focus();
+}
+
+function drawFrame(frame: Frame, x: number, width: number): void {
+  const name = textOf(frame.node.name);
+  const letters = Math.floor((width - 6) / LETTER_PIXELS);
+  const label = letters < 3 ? "" : name.length > letters ? `${name.slice(0, letters - 1)}\u2026` : name;
+  const group = svgElement(
+    "g",
+    {
+      class: "frame",
+      name,
+      role: "button",
+      tabindex: -1,
+      "aria-label": describe(frame),
+      transform: `translate(${x},${frame.depth * ROW_PIXELS})`,
     },
-  };
+    svgElement("title", {}, describe(frame)),
+    svgElement("rect", { width, height: ROW_PIXELS - 1, fill: colorOf(frame) }),
+    svgElement("text", { x: 3, y: 13 }, label),
+  );
+  group.onclick = () => zoomTo(frame);
+  group.onmouseenter = group.onfocus = () => details.replaceChildren(describe(frame));
+  drawn.set(frame, group);
 }
+
+function drawTree(frame: Frame, x: number, width: number): void {
+  drawFrame(frame, x, width);
+  const scale =
+    width /
+    Math.max(
+      1,
+      weightOf(frame),
+      frame.children.reduce((sum, child) => sum + weightOf(child), 0),
+    );
+  let at = x;
+  for (const child of frame.children) {
+    if (weightOf(child) * scale >= LEAST_PIXELS) drawTree(child, at, weightOf(child) * scale);
+    at += weightOf(child) * scale;
+  }
+}
+
+function draw(): void {
+  const hadFocus = canvas.contains(document.activeElement);
+  const width = canvas.clientWidth;
+  zoomed = frames[Number(chosen("zoom"))] ?? root;
+  awake.checked = isAwake = chosen("awake") !== "";
+  drawn.clear();
+  for (let above = zoomed.parent; above !== null; above = above.parent) drawFrame(above, 0, width);
+  drawTree(zoomed, 0, width);
+  const deepest = [...drawn.keys()].reduce((most, { depth }) => Math.max(most, depth), 0);
+  canvas.replaceChildren(svgElement("svg", { width, height: (deepest + 1) * ROW_PIXELS }, ...drawn.values()));
+  if (!drawn.has(focused)) focused = zoomed;
+  drawn.get(focused)?.setAttribute("tabindex", "0");
+  details.replaceChildren(zoomed === root ? HINT : describe(zoomed));
+  if (hadFocus) focusOn(focused);
+}
+
+canvas.addEventListener("keydown", (event) => {
+  const row = [...drawn.keys()].filter(({ depth }) => depth === focused.depth);
+  const actions: Record<string, () => void> = {
+    ArrowUp: () => focusOn(focused.parent),
+    ArrowDown: () => focusOn(focused.children.find((child) => drawn.has(child))),
+    ArrowLeft: () => focusOn(row[row.indexOf(focused) - 1]),
+    ArrowRight: () => focusOn(row[row.indexOf(focused) + 1]),
+    Enter: () => zoomTo(focused),
+    " ": () => zoomTo(focused),
+    Escape: () => zoomTo(zoomed.parent ?? root),
+  };
+  if (actions[event.key] === undefined) return;
+  event.preventDefault();
+  event.stopPropagation();
+  actions[event.key]?.();
+});
+addEventListener("resize", draw);
+onChange(draw);
+
+const matches = (): Frame[] => frames.filter(isMatch).sort((a, b) => weightOf(b) - weightOf(a));
+
+/** Zooms to the next match, or the one before. The heaviest comes first. */
+export function goToMatch(step: 1 | -1): void {
+  const all = matches();
+  const match = all.indexOf(zoomed);
+  const next = all.at(match < 0 ? Math.min(step, 0) : (match + step) % all.length);
+  if (next === undefined) return;
+  zoomTo(next);
+  drawn.get(next)?.scrollIntoView({ block: "center" });
+}
+
+/** Frames of tasks and errors also hold other calls, so only names have a share of the time. */
+export function foundInFlame(): string {
+  const all = matches();
+  const named = (frame: Frame): number =>
+    hasName(frame) ? weightOf(frame) : frame.children.reduce((sum, child) => sum + named(child), 0);
+  const place = all.includes(zoomed)
+    ? `frame ${all.indexOf(zoomed) + 1} of ${all.length}`
+    : plural(all.length, "frame");
+  return all.some(hasName) ? `${percent(named(zoomed))} of what is shown, ${place}` : place;
+}
+
+export const flameSection = element(
+  "section",
+  {},
+  element(
+    "h2",
+    {},
+    "Flame graph",
+    button("Reset zoom", () => zoomTo(root)),
+    element("label", { className: "hint", hidden: data.flame.slept === 0 }, awake, " leave out time off the CPU"),
+  ),
+  details,
+  canvas,
+);

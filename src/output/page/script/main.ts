@@ -1,31 +1,56 @@
-import type { PageData } from "../page-data.ts";
-import { element } from "./dom.ts";
-import { flameView } from "./flame.ts";
-import { reportView } from "./report.ts";
-import { slowestView } from "./slowest.ts";
+import { foundInSlowest, slowestSection } from "./calls.ts";
+import { button, element } from "./dom.ts";
+import { flameSection, foundInFlame, goToMatch } from "./flame.ts";
+import { functionPanel } from "./function-panel.ts";
+import { choose, chosen, data, onChange, update } from "./page.ts";
+import { foundInReport, reportSection } from "./report.ts";
 import "./main.css";
 
-const data: PageData = JSON.parse(document.getElementById("data")?.textContent ?? "");
 document.title = `${data.title} - fgraph`;
 
 const search = element("input", {
   id: "search",
   type: "search",
-  placeholder: "Search functions",
-  ariaLabel: "Search functions",
+  placeholder: "Function, ext4_*, error or task",
+  ariaLabel: "Search functions, errors and tasks",
+  oninput: () => choose({ search: search.value }),
+  onkeydown: ({ key, shiftKey }) => void (key === "Enter" && goToMatch(shiftKey ? -1 : 1)),
 });
 const found = element("output", { id: "found", className: "hint" });
-const main = element("main");
-document.body.append(
-  element("header", {}, element("h1", {}, data.title), found, search),
-  element("ul", { id: "notices" }, ...data.notices.map((notice) => element("li", {}, notice))),
-  main,
+const matches = element(
+  "div",
+  { id: "matches" },
+  found,
+  button("Previous", () => goToMatch(-1)),
+  button("Next", () => goToMatch(1)),
 );
 
-const views = [flameView(data, () => main.clientWidth), reportView(data), slowestView(data)];
-main.append(...views.map(({ section }) => section));
-search.addEventListener("input", () => {
-  const term = search.value.trim().toLowerCase();
-  const results = views.map((view) => view.search(term));
-  found.value = term === "" ? "" : results.join(", ");
+onChange(() => {
+  search.value = chosen("search");
+  matches.hidden = search.value.trim() === "";
+  found.value = matches.hidden ? "" : [foundInFlame(), foundInReport(), ...foundInSlowest()].join(", ");
 });
+
+const timeline = element(
+  "p",
+  { className: "hint" },
+  "For a timeline, run ",
+  element("code", {}, "fgraph export --format chrome -o trace.json"),
+  " on the same trace, and open that file at ui.perfetto.dev.",
+);
+
+document.body.append(
+  element("header", {}, element("h1", { title: data.title }, data.title), matches, search),
+  element("p", { id: "command", className: "hint" }, "Made by ", element("code", {}, data.commandLine)),
+  element("ul", { id: "notices" }, ...data.notices.map((notice) => element("li", {}, notice))),
+  element(
+    "main",
+    { hidden: data.flame.children.length === 0 },
+    flameSection,
+    functionPanel,
+    reportSection,
+    slowestSection,
+  ),
+  timeline,
+);
+update();

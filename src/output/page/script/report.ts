@@ -1,55 +1,110 @@
 import { formatDuration, plural } from "../../../base/duration.ts";
-import type { PageData } from "../page-data.ts";
-import { element, type View } from "./dom.ts";
+import type { FunctionRow } from "../page-data.ts";
+import { button, element } from "./dom.ts";
+import { choose, chosen, data, isSearched, onChange, textOf } from "./page.ts";
 
 /** Thousands of table rows would take longer to lay out than all the rest. */
 const FIRST_ROWS = 200;
-const BY_NAME = -1;
+const NAME = "function";
 
-export function reportView({ columns, rows, sortedBy }: PageData): View {
-  let [column, direction, term, limit] = [Math.max(0, sortedBy), -1, "", FIRST_ROWS];
-  const body = element("tbody");
-  const more = element("button", { onclick: () => draw(Number.POSITIVE_INFINITY) });
-  const headers = ["function", ...columns.map(({ header }) => header)].map((header, index) =>
-    element("th", {}, element("button", { onclick: () => sortBy(index - 1) }, header)),
+const { columns, rows, sortedBy } = data;
+const names = [NAME, ...columns.map(({ header }) => header)];
+let [limit, drawnFor] = [FIRST_ROWS, ""];
+
+/** In the address, a minus stands before a column that is sorted the other way round. */
+const sortOf = (): string => chosen("sort") || (columns[sortedBy]?.header ?? NAME);
+
+export function cellText({ values, partial }: FunctionRow, column: number): string {
+  const value = values[column] ?? null;
+  return `${partial.includes(column) ? "\u2265" : ""}${columns[column]?.isTime ? formatDuration(value) : value}`;
+}
+
+export const functionLink = (name: string): HTMLElement =>
+  Object.assign(
+    button(name, () => choose({ function: name }), "link"),
+    { title: name },
   );
 
-  function sortBy(clicked: number): void {
-    direction = clicked === column ? -direction : clicked === BY_NAME ? 1 : -1;
-    column = clicked;
-    draw(limit);
-  }
-
-  function draw(newLimit: number): number {
-    limit = newLimit;
-    const matching = rows
-      .filter(({ name }) => name.toLowerCase().includes(term))
-      .sort(
-        (a, b) =>
-          direction *
-          (column === BY_NAME ? a.name.localeCompare(b.name) : (a.values[column] ?? -1) - (b.values[column] ?? -1)),
-      );
-    body.replaceChildren(
-      ...matching.slice(0, limit).map(({ name, values }) => {
-        const cells = values.map((value, index) => (columns[index]?.isTime ? formatDuration(value) : String(value)));
-        return element("tr", {}, ...[name, ...cells].map((text) => element("td", {}, text)));
-      }),
-    );
-    for (const [index, header] of headers.entries()) {
-      header.ariaSort = index - 1 !== column ? null : direction > 0 ? "ascending" : "descending";
-    }
-    more.hidden = matching.length <= limit;
-    more.textContent = `Show all ${matching.length}`;
-    return matching.length;
-  }
-
-  draw(limit);
-  const table = element("table", { id: "report" }, element("thead", {}, element("tr", {}, ...headers)), body);
-  return {
-    section: element("section", {}, element("h2", {}, "Report", more), element("div", { className: "scroll" }, table)),
-    search(newTerm) {
-      term = newTerm;
-      return plural(draw(FIRST_ROWS), "function");
-    },
-  };
+function matching(): FunctionRow[] {
+  const sort = sortOf();
+  const [column, direction] = [names.indexOf(sort.replace(/^-/, "")) - 1, sort.startsWith("-") ? -1 : 1];
+  const found = rows.filter(
+    (row) => chosen("search").trim() === "" || [row.name, ...row.errors, ...row.tasks].some(isSearched),
+  );
+  if (column < 0) return found.sort((a, b) => direction * textOf(a.name).localeCompare(textOf(b.name)));
+  const isUnknown = (row: FunctionRow): number => Number(row.values[column] === null);
+  return found.sort(
+    (a, b) => isUnknown(a) - isUnknown(b) || direction * ((b.values[column] ?? 0) - (a.values[column] ?? 0)),
+  );
 }
+
+const body = element("tbody");
+const more = button("", () => {
+  limit = Number.POSITIVE_INFINITY;
+  draw();
+});
+const headers = names.map((name, index) =>
+  element(
+    "th",
+    { title: columns[index - 1]?.meaning ?? "" },
+    button(name, () => choose({ sort: sortOf() === name ? `-${name}` : name })),
+  ),
+);
+const scroller = element(
+  "div",
+  { className: "scroll" },
+  element("table", { id: "report" }, element("thead", {}, element("tr", {}, ...headers)), body),
+);
+
+function draw(): void {
+  const found = matching();
+  body.replaceChildren(
+    ...found.slice(0, limit).map((row) => {
+      const name = functionLink(textOf(row.name));
+      if (row.errors.length > 0)
+        name.append(element("span", { className: "error" }, ` ${row.errors.map(textOf).join(" ")}`));
+      const cells = row.values.map((_, column) => element("td", {}, cellText(row, column)));
+      return element(
+        "tr",
+        { onclick: ({ target }) => name.contains(target as Node) || name.click() },
+        element("td", {}, name),
+        ...cells,
+      );
+    }),
+  );
+  for (const [index, header] of headers.entries()) {
+    const isRising = sortOf().startsWith("-") !== (index === 0);
+    header.ariaSort = names[index] !== sortOf().replace(/^-/, "") ? null : isRising ? "ascending" : "descending";
+  }
+  more.hidden = found.length <= limit;
+  more.textContent = `Show all ${found.length}`;
+}
+
+onChange(() => {
+  const wanted = `${sortOf()} ${chosen("search")}`;
+  if (wanted === drawnFor) return;
+  [limit, drawnFor] = [FIRST_ROWS, wanted];
+  draw();
+  scroller.scrollTop = 0;
+});
+
+export const foundInReport = (): string => plural(matching().length, "function");
+
+const legend = element(
+  "details",
+  { className: "hint" },
+  element("summary", {}, "What the columns mean"),
+  element(
+    "dl",
+    {},
+    ...[
+      ...columns,
+      {
+        header: "? and \u2265",
+        meaning: "The trace does not give this figure, or gives it only for some of the calls",
+      },
+    ].flatMap(({ header, meaning }) => [element("dt", {}, header), element("dd", {}, meaning)]),
+  ),
+);
+
+export const reportSection = element("section", {}, element("h2", {}, "Report", more), legend, scroller);

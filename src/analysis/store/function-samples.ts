@@ -1,0 +1,88 @@
+import { Heap } from "../../base/heap.ts";
+import { PerFunction } from "../../model/per-function.ts";
+import type { Fn } from "../../model/symbols.ts";
+import type { CallStore } from "./call-store.ts";
+import { StoredCall } from "./stored-call.ts";
+import type { TaskCalls } from "./task-calls.ts";
+
+const SLOWEST = 3;
+/** The plot of a function's calls has this many columns, and keeps the slowest and the quickest call of each. */
+const PLOT_COLUMNS = 60;
+const MAX_NAMES = 24;
+
+/** A few of one function's calls, and what they all have in common. */
+export class FunctionSample {
+  /** The slowest first. */
+  readonly slowest: StoredCall[] = [];
+  typical: StoredCall | null = null;
+  /** One call for each error. */
+  readonly failed = new Map<number, StoredCall>();
+  readonly comms = new Set<string>();
+  readonly extremes: (StoredCall | undefined)[] = [];
+
+  add(calls: TaskCalls, row: number, medianNs: number, column: number): void {
+    const ns = calls.timeAt("durationNs", row);
+    const comm = calls.commAt(row);
+    const errno = calls.retvalAt(row)?.errno ?? null;
+    const call = new StoredCall(calls, row);
+    if (comm !== null && this.comms.size < MAX_NAMES) this.comms.add(comm);
+    if (errno !== null && !this.failed.has(errno) && this.failed.size < MAX_NAMES) this.failed.set(errno, call);
+    if (ns === null) return;
+    if (this.typical === null || Math.abs(ns - medianNs) < Math.abs(this.typical.leastNs - medianNs))
+      this.typical = call;
+    if (ns > (this.slowest[SLOWEST - 1]?.leastNs ?? -1)) {
+      this.slowest.push(call);
+      this.slowest.sort((a, b) => b.leastNs - a.leastNs).splice(SLOWEST);
+    }
+    if (Number.isNaN(column)) return;
+    if (ns > (this.extremes[2 * column]?.leastNs ?? -1)) this.extremes[2 * column] = call;
+    if (ns <= (this.extremes[2 * column + 1]?.leastNs ?? ns)) this.extremes[2 * column + 1] = call;
+  }
+}
+
+/** From the start of the first call to the end of the last. Null without timestamps. */
+export function spanOf(store: CallStore): { fromNs: number; toNs: number } | null {
+  const timed = store.roots().filter(({ placedStartNs, isNote }) => placedStartNs !== null && !isNote);
+  if (timed.length === 0) return null;
+  const fromNs = timed.reduce((least, call) => Math.min(least, call.placedStartNs ?? least), Number.POSITIVE_INFINITY);
+  return {
+    fromNs,
+    toNs: timed.reduce((most, call) => Math.max(most, (call.placedStartNs ?? 0) + call.leastNs), fromNs + 1),
+  };
+}
+
+/** Takes the samples of the functions whose medians it is given, in one pass over the store. */
+export function sampleFunctions(store: CallStore, medians: ReadonlyMap<Fn, number>): PerFunction<FunctionSample> {
+  const samples = new PerFunction(() => new FunctionSample());
+  const { fromNs, toNs } = spanOf(store) ?? { fromNs: Number.NaN, toNs: Number.NaN };
+  for (const calls of store.tasks()) {
+    for (let row = 0; row < calls.length; row++) {
+      const fn = calls.fnAt(row);
+      const medianNs = fn === null ? undefined : medians.get(fn);
+      if (medianNs === undefined) continue;
+      const place = ((calls.timeAt("startNs", row) ?? Number.NaN) - fromNs) / (toNs - fromNs);
+      samples.get(fn).add(calls, row, medianNs, Math.floor(PLOT_COLUMNS * Math.min(1, Math.max(0, place))));
+    }
+  }
+  return samples;
+}
+
+/** The rows of a call's tree that matter most: those on the path of its error, and then the longest. */
+export function heaviestRows(call: StoredCall, count: number): Set<number> {
+  const errno = call.retval?.errno ?? null;
+  const candidates = new Heap<{ item: StoredCall; ns: number }>((a, b) => a.ns > b.ns);
+  const kept = new Set<number>();
+  for (
+    let item: StoredCall | undefined = call;
+    item !== undefined && kept.size < count;
+    item = candidates.pop()?.item
+  ) {
+    kept.add(item.row);
+    for (const child of item.items())
+      candidates.push({
+        item: child,
+        ns: errno !== null && child.retval?.errno === errno ? Number.POSITIVE_INFINITY : child.leastNs,
+      });
+  }
+  return kept;
+}

@@ -1,0 +1,3 @@
+process.on("SIGUSR2", () => {
+  throw new Error("a crash that a test has asked for");
+});
