@@ -49,7 +49,7 @@ export function readCalls(
     const trace = new Trace();
     const ended: CallInfo[] = [];
     const sink = new CallConsumer();
-    sink.leave = (call) => void ended.push(callInfo(call, trace.clock));
+    sink.leave = (call) => void ended.push(callInfo(call, trace));
     for await (const _ of read(inputs(), trace, callPipeline(trace, options, sink), options)) yield* ended.splice(0);
   })();
 }

@@ -12,7 +12,15 @@ import {
   text,
   value,
 } from "./option-kinds.ts";
-import { CALL_OPTIONS, INPUT_OPTIONS, instant, NEST_OPTION, PLACE_OPTIONS, TABLE_OPTIONS } from "./options.ts";
+import {
+  CALL_OPTIONS,
+  INPUT_OPTIONS,
+  instant,
+  NEST_OPTION,
+  PLACE_OPTIONS,
+  SOURCE_OPTIONS,
+  TABLE_OPTIONS,
+} from "./options.ts";
 
 export const SHOW_OPTIONS = {
   ...inGroup("Graph:", {
@@ -27,10 +35,12 @@ export const SHOW_OPTIONS = {
     fold: flag("Make one of repeated calls"),
     brief: flag("Fold, shrink interrupts, and drop lock, RCU and preemption noise"),
     "group-by": value("Gather calls by the value of this argument", text),
+    mail: flag("An excerpt for a mail or a commit message: 72 columns, braces, and wrappers on one line"),
     width: value("Cut lines to this many characters", integer(20)),
     "max-lines": value("Keep the most expensive paths that fit this many lines", integer(2)),
   }),
   ...CALL_OPTIONS,
+  ...SOURCE_OPTIONS,
 };
 
 const CALL_TABLE_OPTIONS = { ...TABLE_OPTIONS, ...CALL_OPTIONS };
@@ -47,6 +57,7 @@ export const WHY_OPTIONS = {
     unit: choice("The unit of times in text", UNITS),
   }),
   ...CALL_OPTIONS,
+  ...SOURCE_OPTIONS,
   ...inGroup("Answer:", {
     errors: redescribed(CALL_OPTIONS.errors, {
       describe: "Explain a call that failed, or with =EACCES one that failed so",
@@ -54,7 +65,7 @@ export const WHY_OPTIONS = {
   }),
 };
 
-export const BROWSE_OPTIONS = { ...CALL_OPTIONS };
+export const BROWSE_OPTIONS = { ...CALL_OPTIONS, ...SOURCE_OPTIONS };
 
 export const REPORT_OPTIONS = {
   ...inGroup("Table:", {
@@ -94,6 +105,7 @@ export const DIFF_OPTIONS = {
 export const EXPORT_OPTIONS = {
   ...inGroup("Export:", { format: choice("The format", ["jsonl", "folded", "chrome", "speedscope", "pprof"]) }),
   ...CALL_OPTIONS,
+  ...SOURCE_OPTIONS,
 };
 
 export const LATENCY_OPTIONS = {

@@ -5,7 +5,7 @@ import { parseCommandLine } from "./command-line.ts";
 import { ClosedPipe } from "./destination.ts";
 import { exitProcess } from "./exit.ts";
 import { readOptions } from "./option-kinds.ts";
-import { INPUT_OPTIONS } from "./options.ts";
+import { INPUT_OPTIONS, SOURCE_OPTIONS } from "./options.ts";
 import { Run, STDIN, warn } from "./run.ts";
 
 const USAGE = `Usage: fgraph [options] FILE...      or      cat trace_pipe | fgraph
@@ -25,7 +25,10 @@ async function main(): Promise<number> {
   if (line === null) return STATUS.ok;
   const { command, flags, operands } = line;
   const values = readOptions(command.options, flags, process.env);
-  const common = readOptions(INPUT_OPTIONS, flags, process.env);
+  const common = {
+    ...readOptions(INPUT_OPTIONS, flags, process.env),
+    ...("source" in command.options && readOptions(SOURCE_OPTIONS, flags, process.env)),
+  };
   const preset =
     (command.firstOperand === undefined ? command.presets?.find((name) => name === operands[0]) : operands[0]) ?? null;
   if (

@@ -46,9 +46,20 @@ export const INPUT_OPTIONS = inGroup("Input and output:", {
   "input-format": choice("Override the detection", ["auto", ...Object.keys(FORMATS)] as InputFormat[]),
   arch: choice("The machine of raw system call numbers", ARCHITECTURES),
   "max-held": value(`How many calls or events may be held (default ${DEFAULT_MAX_HELD})`, integer(1)),
+  vmlinux: value("The traced kernel, uncompressed: for types, and for names where the trace has addresses", text),
   strict: flag("Exit with status 1 on any damage in the input"),
   output: value("Write to this file", text, "o"),
   "no-pager": flag("Do not show a saved file through $PAGER"),
+});
+
+export const SOURCE_OPTIONS = inGroup("Source lines, with --vmlinux:", {
+  source: {
+    ...value("Say where each call is in the source, which is in this folder", (word) =>
+      /^(?:true|1)$/.test(word) ? true : text(word),
+    ),
+    bare: "true",
+  },
+  modules: value("Where the kernel's modules are, with their debug information", text),
 });
 
 export const NEST_OPTION = inGroup("Input and output:", {

@@ -16,7 +16,7 @@ import { readInputs } from "../run/read-inputs.ts";
 import { type Destination, fileOutput, isSameFile, standardOutput } from "./destination.ts";
 import { exitProcess } from "./exit.ts";
 import type { OptionTable, Values } from "./option-kinds.ts";
-import type { INPUT_OPTIONS } from "./options.ts";
+import type { INPUT_OPTIONS, SOURCE_OPTIONS } from "./options.ts";
 import { Progress } from "./progress.ts";
 
 const WRITE_BYTES = 256 * 1024;
@@ -41,11 +41,15 @@ function inputOf(file: string): Input {
   return stats?.isFile() || stats?.isDirectory() ? { fd: 0, name } : Object.assign(process.stdin, { name });
 }
 
+type RunOptions = Values<typeof INPUT_OPTIONS> & Partial<Values<typeof SOURCE_OPTIONS>>;
+
 interface ReadOptions {
   readonly files?: readonly string[];
   /** In place of files. */
   readonly inputs?: readonly Input[];
   readonly backlog?: Backlog;
+  /** The input is only passing on its way to a file, which a wrong `--vmlinux` must not keep from being saved. */
+  readonly isBeingSaved?: boolean;
   /** Progress is to be shown even for a pipe, whose size is not known. */
   readonly showsLines?: boolean;
   /** For a graph, which is drawn as a live input arrives: what its filters go by. */
@@ -70,7 +74,7 @@ export class Run {
   lastWord: string | null = null;
   /** For a command whose operands are a program to run. */
   commandWords: readonly string[] = [];
-  private readonly options: Values<typeof INPUT_OPTIONS>;
+  private readonly options: RunOptions;
   private isWriting = false;
   private signalStatus: number | null = null;
   private wasInterrupted = false;
@@ -80,7 +84,7 @@ export class Run {
   private readonly interrupt = new AbortController();
   private readonly traces: { readonly trace: Trace; readonly label: string }[] = [];
 
-  private constructor(files: readonly string[], options: Values<typeof INPUT_OPTIONS>, pager: Destination | null) {
+  private constructor(files: readonly string[], options: RunOptions, pager: Destination | null) {
     this.files = files;
     this.options = options;
     if (options.output === undefined && files.some((file) => isSameFile(statOf(file), fstatSync(1)))) {
@@ -97,7 +101,7 @@ export class Run {
     });
   }
 
-  static async start(files: readonly string[], options: Values<typeof INPUT_OPTIONS>, mayPage: boolean): Promise<Run> {
+  static async start(files: readonly string[], options: RunOptions, mayPage: boolean): Promise<Run> {
     const isSaved = (stats: Stats | undefined): boolean => stats?.isFile() === true && stats.size !== 0;
     const pages =
       mayPage &&
@@ -155,17 +159,18 @@ export class Run {
   async read(
     trace: Trace,
     sink: RecordSink,
-    { files = this.files, inputs = files.map(inputOf), watched, backlog, showsLines }: ReadOptions = {},
+    { files = this.files, inputs = files.map(inputOf), watched, backlog, showsLines, isBeingSaved }: ReadOptions = {},
   ): Promise<void> {
     this.traces.push({ trace, label: files === this.files ? "" : `${files.join(", ")}: ` });
     for (const path of FAST_PATHS)
       if (process.env.FGRAPH_WITHOUT?.split(",").includes(path)) trace.fastPaths.delete(path);
-    const { arch, "input-format": inputFormat } = this.options;
+    const { arch, vmlinux, modules, source, "input-format": inputFormat } = this.options;
     const { signal } = this.interrupt;
     let progress = isatty(2) ? new Progress() : null;
     try {
       for await (const state of readInputs(inputs, trace, sink, {
         arch,
+        ...(!isBeingSaved && { vmlinux, modules, source }),
         inputFormat,
         signal,
         watched,

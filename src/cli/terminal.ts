@@ -61,7 +61,14 @@ export class Terminal {
     process.stdout.write(changes.join(""));
   }
 
-  take(): void {
+  /** Gives the terminal to another program for a while. */
+  lend(work: () => void): void {
+    this.release();
+    work();
+    this.take();
+  }
+
+  private take(): void {
     this.isTaken = true;
     this.shown = [];
     this.keyboard.setRawMode(true).resume();

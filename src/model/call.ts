@@ -1,24 +1,12 @@
+import type { Entry, Exit, Omitted } from "./call-marks.ts";
 import { TraceRecord } from "./record.ts";
 import type { Fn } from "./symbols.ts";
 import type { Task } from "./task.ts";
 import type { FieldList, Value } from "./value.ts";
 import type { Wait } from "./wait.ts";
 
-/** `untraced`: the tracer records none, which is normal. `inferred`: the call is known only as another's caller. */
-export type Entry = "seen" | "lost" | "untraced" | "inferred";
-/** `open`: the trace ended first. `untraced`: the tracer records none. `elsewhere`: on a CPU whose task has no name. */
-export type Exit = "returned" | "open" | "lost" | "elsewhere" | "untraced";
-
 /** The depth of a call whose input has none, until it has been counted. */
 export const UNCOUNTED = -1;
-
-/** What a shortened view has left out of a call. */
-export interface Omitted {
-  readonly calls: number;
-  /** The time of the outermost of those calls. Null when one of them had no time. */
-  readonly ns: number | null;
-  readonly events: number;
-}
 
 export const addKnown = (a: number | null, b: number | null): number | null =>
   a === null || b === null ? null : a + b;

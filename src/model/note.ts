@@ -1,4 +1,5 @@
-import type { Call, Omitted } from "./call.ts";
+import type { Call } from "./call.ts";
+import type { Omitted } from "./call-marks.ts";
 import type { TraceEvent } from "./event.ts";
 import type { Fn } from "./symbols.ts";
 import type { Task } from "./task.ts";
@@ -35,10 +36,6 @@ export interface Note {
 }
 
 export const isLoss = ({ content }: Note): boolean => content.kind === "loss";
-
-/** A message can have several lines. */
-export const lineCountOf = ({ content }: Note): number =>
-  content.kind === "event" ? content.event.text.split("\n").length : 1;
 
 export function remarkAt({ task, comm }: Call | Note, content: Remark): Note {
   return { content, task, comm, cpu: null, timeNs: null, inIrq: false, outer: null };

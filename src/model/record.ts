@@ -1,3 +1,4 @@
+import type { CallMarks } from "./call-marks.ts";
 import type { TraceEvent } from "./event.ts";
 import type { Fn } from "./symbols.ts";
 import type { TaskName } from "./task.ts";
@@ -79,6 +80,7 @@ export class TraceRecord {
   branch: Branch | null = null;
   next: TaskName | null = null;
   lost: number | null = null;
+  marks: CallMarks | null = null;
   /** stack/ adds it to the sched_switch at which the task leaves its CPU. */
   absence: Absence | null = null;
 
@@ -90,7 +92,7 @@ export class TraceRecord {
     this.fn = this.impliedFn = this.caller = this.callerOffset = this.site = this.siteAddress = null;
     this.durationNs = this.args = this.retval = null;
     this.inIrq = false;
-    this.event = this.branch = this.next = this.lost = this.absence = null;
+    this.event = this.branch = this.next = this.lost = this.marks = this.absence = null;
   }
 
   copy(): TraceRecord {
@@ -118,6 +120,7 @@ export class TraceRecord {
     copy.branch = this.branch;
     copy.next = this.next;
     copy.lost = this.lost;
+    copy.marks = this.marks;
     copy.absence = this.absence;
     return copy;
   }

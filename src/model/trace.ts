@@ -2,12 +2,20 @@ import { ERRNO_NAMES, hasOwnErrnos, isSameOnAllMachines } from "../kernel/errno.
 import { type Architecture, architectureOf, syscallNameOn } from "../kernel/syscalls.ts";
 import { Clock } from "./clock.ts";
 import { Diagnostics } from "./diagnostics.ts";
+import type { SourceLines } from "./source-lines.ts";
 import { Symbols } from "./symbols.ts";
 
 /** Each gives the same result as a plainer way, and can be turned off to show that, or to measure what it gains. */
 export const FAST_PATHS = ["scanner", "fast-loop", "worker"] as const;
 
 export type FastPath = (typeof FAST_PATHS)[number];
+
+/** What the reader of a trace.dat asks of the vmlinux that the user has named. */
+export interface KernelBuild {
+  btf(): Buffer | null;
+  /** Throws if the trace is of another kernel. `addressOf` looks into the trace's own symbols. */
+  checkAgainst(release: string | null, addressOf: (name: string) => bigint | null): void;
+}
 
 /** What the stages that read one trace have in common. */
 export class Trace {
@@ -22,6 +30,10 @@ export class Trace {
   cpuCount = 0;
   /** `--count` has been reached, so the reading can end. */
   hasEnough = false;
+  /** With `--source`. */
+  sources: SourceLines | null = null;
+  /** With `--vmlinux`. */
+  kernelBuild: KernelBuild | null = null;
   readonly fastPaths = new Set<FastPath>(FAST_PATHS);
 
   /** A second look at part of a trace shares its names and times, but keeps accounts of its own. */

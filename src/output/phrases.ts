@@ -1,5 +1,5 @@
 import { formatDuration, plural, type Unit } from "../base/duration.ts";
-import type { Omitted } from "../model/call.ts";
+import type { Omitted } from "../model/call-marks.ts";
 import { eventText } from "../model/event.ts";
 import type { Note } from "../model/note.ts";
 import { labelOf } from "../model/symbols.ts";
@@ -12,9 +12,10 @@ export function retvalText({ text, errno }: Value, trace: Trace): string {
   return error === null ? `= ${text}` : `= ${text} ${error}`;
 }
 
-export function omittedText({ calls, ns, events }: Omitted, unit: Unit): string {
+export function omittedText({ calls, ns, events, interruptNs }: Omitted, unit: Unit): string {
   const parts = [calls > 0 && plural(calls, "call"), events > 0 && plural(events, "event")].filter(Boolean);
-  return `${parts.join(" and ")} omitted${calls > 0 ? `, ${formatDuration(ns, unit)}` : ""}`;
+  const interrupts = interruptNs === 0 ? "" : `, ${formatDuration(interruptNs, unit)} of it in interrupts`;
+  return `${parts.join(" and ")} omitted${calls > 0 ? `, ${formatDuration(ns, unit)}` : ""}${interrupts}`;
 }
 
 export function noteText({ content, cpu }: Note, unit: Unit): string {

@@ -5,6 +5,7 @@ export const FORMATS = {
   "trace-cmd": "trace-cmd report",
   perf: "perf script",
   ret2008: "the 2008 return tracer",
+  fgraph: "a graph that fgraph drew",
   dat: "trace.dat",
 } as const;
 

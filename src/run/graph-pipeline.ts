@@ -3,7 +3,8 @@ import { groupOf, WithArgument } from "../analysis/filter/with-argument.ts";
 import { Schedule } from "../analysis/schedule/schedule.ts";
 import { Wakers } from "../analysis/schedule/wakers.ts";
 import { Brief } from "../analysis/shorten/brief.ts";
-import { Excerpt } from "../analysis/shorten/excerpt.ts";
+import { replay, subjectOf } from "../analysis/shorten/call-tree.ts";
+import { type DrawTrees, Excerpt } from "../analysis/shorten/excerpt.ts";
 import { Fold } from "../analysis/shorten/fold.ts";
 import type { Unit } from "../base/duration.ts";
 import { UsageError } from "../base/errors.ts";
@@ -11,14 +12,16 @@ import { type CallSink, NoteTap } from "../model/call-sink.ts";
 import { DEFAULT_MAX_HELD } from "../model/limits.ts";
 import type { RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
-import type { ByteBuffer } from "../output/byte-buffer.ts";
+import { ByteBuffer } from "../output/byte-buffer.ts";
 import { BlockStyle } from "../output/graph/block-style.ts";
 import { GraphWriter } from "../output/graph/graph-writer.ts";
 import { KernelStyle } from "../output/graph/kernel-style.ts";
 import { type Sections, sectionPerHeading, sectionPerTask, singleSection } from "../output/graph/sections.ts";
-import type { Column, Palette, StyleOptions } from "../output/graph/style.ts";
+import type { Column, Palette, Style, StyleOptions } from "../output/graph/style.ts";
 import { TimeOrder } from "../output/graph/time-order.ts";
+import { WrapperChains } from "../output/graph/wrapper-chains.ts";
 import { type CallOptions, callPipeline } from "./call-pipeline.ts";
+import type { InputOptions } from "./read-inputs.ts";
 
 /** How a graph is drawn. docs/graph.md describes each. */
 export interface GraphOptions {
@@ -33,52 +36,88 @@ export interface GraphOptions {
   readonly brief?: boolean | undefined;
   readonly width?: number | undefined;
   readonly maxLines?: number | undefined;
+  readonly mail?: boolean | undefined;
   readonly palette?: Palette | undefined;
 }
 
 const BREAKDOWN_NS = 100_000;
+const MAIL_WIDTH = 72;
+/** A mail's trees are held whole, so they need a limit. No list takes a mail that is longer. */
+const MAIL_LINES = 10_000;
 
 export interface Graph {
   readonly sink: CallSink;
   readonly sections: Sections;
 }
 
-/** Makes the sink that draws calls into `out`. Once it has finished, `sections.rest()` has what comes after that. */
-export function createGraph(trace: Trace, options: GraphOptions & Filters, out: ByteBuffer): Graph {
-  const { order = "runs", unit = "us", groupBy, maxLines } = options;
-  if (groupBy !== undefined && maxLines !== undefined) throw new UsageError("--group-by does not go with --max-lines");
-  const styleOptions: StyleOptions = {
-    unit,
+type DrawOptions = GraphOptions & Filters & Pick<InputOptions, "source">;
+
+function styleOptionsOf(options: DrawOptions): StyleOptions {
+  const { mail } = options;
+  return {
+    unit: options.unit ?? "us",
     columns: options.columns ?? [],
-    palette: options.palette ?? null,
+    palette: mail ? null : (options.palette ?? null),
     breakdownNs: options.breakdown ? Math.min(BREAKDOWN_NS, options.minTimeNs ?? BREAKDOWN_NS) : null,
-    width: options.width ?? null,
+    width: options.width ?? (mail ? MAIL_WIDTH : null),
+    use: mail ? "mail" : options.maxLines === undefined ? "graph" : "excerpt",
+    hasSeparators: true,
+    hasSources: Boolean(options.source),
   };
-  const style =
-    options.style === "kernel"
-      ? new KernelStyle(trace, styleOptions)
-      : new BlockStyle(trace, styleOptions, options.style === "braces");
+}
+
+const createStyle = (trace: Trace, { style, mail }: GraphOptions, look: StyleOptions): Style =>
+  style === "kernel" ? new KernelStyle(trace, look) : new BlockStyle(trace, look, style === "braces" || mail === true);
+
+function streamedGraph(trace: Trace, options: DrawOptions, out: ByteBuffer): Graph {
+  const { order = "runs", groupBy } = options;
   const byObject =
     groupBy === undefined ? null : sectionPerHeading((subject) => groupOf(subject, groupBy) ?? "between the calls");
   const sections = byObject ?? (order === "task" ? sectionPerTask() : singleSection(out));
+  // A task's whole flow is to be one piece, so it has no room for CPU changes.
+  const followsCpu = order !== "task" || options.style === "kernel";
+  const style = createStyle(trace, options, styleOptionsOf(options));
+  const writer = new GraphWriter(style, sections, { holdsRuns: order !== "time", followsCpu });
+  return { sink: order === "time" ? new TimeOrder(writer) : writer, sections };
+}
 
-  // An excerpt counts its lines, and a task's whole flow is to be one piece, so neither has room for CPU changes.
-  const followsCpu = maxLines === undefined && (order !== "task" || options.style === "kernel");
-  let sink: CallSink = new GraphWriter(style, sections, { holdsRuns: order !== "time", followsCpu });
-  if (order === "time") sink = new TimeOrder(sink);
-  if (maxLines !== undefined) {
-    sink = new Excerpt({ maxLines: maxLines - style.headerLines, separatorLines: style.separatorLines }, sink);
-  }
+function excerptGraph(trace: Trace, options: DrawOptions, out: ByteBuffer): Graph {
+  if (options.groupBy !== undefined)
+    throw new UsageError(`--group-by does not go with ${options.mail ? "--mail" : "--max-lines"}`);
+  const draw: DrawTrees = (trees, hasSeparators) => {
+    const roots =
+      options.order === "task" ? trees.toSorted((a, b) => subjectOf(a).task.index - subjectOf(b).task.index) : trees;
+    const look = { ...styleOptionsOf(options), hasSeparators };
+    const [style, text] = [createStyle(trace, options, look), new ByteBuffer()];
+    // Columns would be true of only the first call in a chain.
+    if (options.mail && style instanceof BlockStyle && look.columns.length === 0) {
+      new WrapperChains(style, look.width ?? MAIL_WIDTH, text).drawAll(roots);
+    } else {
+      const writer = new GraphWriter(style, singleSection(text), { holdsRuns: true, followsCpu: false });
+      for (const root of roots) replay(root, writer);
+      writer.finish();
+    }
+    return text.contents().toString();
+  };
+  const sink = new Excerpt(options.maxLines ?? MAIL_LINES, draw, (text) => out.text(text));
+  return { sink, sections: singleSection(out) };
+}
+
+/** Makes the sink that draws calls into `out`. Once it has finished, `sections.rest()` has what comes after that. */
+export function createGraph(trace: Trace, options: DrawOptions, out: ByteBuffer): Graph {
+  const { groupBy } = options;
+  const graph = (options.mail || options.maxLines !== undefined ? excerptGraph : streamedGraph)(trace, options, out);
+  let { sink } = graph;
   if (options.fold || options.brief) sink = new Fold(options.fold === true && groupBy === undefined, sink);
   if (options.brief) sink = new Brief(!options.function?.length, sink);
   if (groupBy !== undefined) sink = new WithArgument(trace, groupBy, sink);
-  return { sink, sections };
+  return { ...graph, sink };
 }
 
 /** All the stages from records to the graph. */
 export function graphPipeline(
   trace: Trace,
-  options: GraphOptions & CallOptions,
+  options: DrawOptions & CallOptions,
   out: ByteBuffer,
 ): { records: RecordSink; sections: Sections } {
   const { sink, sections } = createGraph(trace, options, out);

@@ -9,14 +9,18 @@ import type { InputFormat } from "../parse/formats.ts";
 import { InputReader } from "../parse/input-reader.ts";
 import { MergedReader } from "../parse/merged-reader.ts";
 import { BannerTasks } from "../stack/banner-tasks.ts";
+import type { VmlinuxOptions } from "./with-vmlinux.ts";
+import { withVmlinux } from "./with-vmlinux.ts";
 
-export interface InputOptions {
+export interface InputOptions extends VmlinuxOptions {
   readonly inputFormat?: InputFormat | undefined;
   /** The machine that raw system call numbers are from. */
   readonly arch?: Architecture | undefined;
   /** Ends the reading early. What was read is still completed. */
   readonly signal?: AbortSignal | undefined;
 }
+
+type ReadingOptions = InputOptions & { readonly watched?: Pause["filters"] | undefined };
 
 export interface ReadState {
   readonly live: boolean;
@@ -37,14 +41,27 @@ export async function* readInputs(
   inputs: readonly Input[],
   trace: Trace,
   sink: RecordSink,
-  options: InputOptions & { readonly watched?: Pause["filters"] | undefined },
+  options: ReadingOptions,
+): AsyncGenerator<ReadState, void> {
+  const vmlinux = withVmlinux(trace, options, new BannerTasks(trace, sink));
+  try {
+    yield* readRecords(inputs, trace, vmlinux.sink, options);
+  } finally {
+    vmlinux.end();
+  }
+}
+
+async function* readRecords(
+  inputs: readonly Input[],
+  trace: Trace,
+  records: RecordSink,
+  options: ReadingOptions,
 ): AsyncGenerator<ReadState, void> {
   trace.architecture = options.arch ?? null;
   const readers = inputs.map(
     (input) => new InputReader(input, trace, options.inputFormat ?? "auto", inputs.length > 1),
   );
   const reader: RecordReader = readers.length === 1 && readers[0] ? readers[0] : new MergedReader(trace, readers);
-  const records = new BannerTasks(trace, sink);
   const state = (waiting: boolean): ReadState => ({ live: reader.live, progress: reader.progress(), waiting });
   let failure: TraceError | null = null;
   let reading: Promise<boolean> | null = null;

@@ -149,7 +149,8 @@ export class DepthNester implements Nester {
       this.exit(stack, record, depth);
       return;
     }
-    const call = new WritableCall(stack.task, record, depth, "seen");
+    const call = new WritableCall(stack.task, record, depth, record.marks?.entry ?? "seen");
+    if (record.marks?.partial) call.partial = true;
     call.offCpuNs = call.irqNs = 0;
     if (record.kind === "leaf" && stack.frames.length === depth) {
       this.complete(call, record);
@@ -268,6 +269,11 @@ export class DepthNester implements Nester {
     }
     markReturned(call, record, durationNs);
     if (record.kind === "leaf") call.endNs = record.leafEndNs;
+    if (call.entry === "inferred") call.exit = "untraced";
+    if (record.marks === null) return;
+    call.exit = record.marks.exit ?? call.exit;
+    call.omitted = record.marks.omitted ?? null;
+    if (record.marks.partial) call.partial = true;
   }
 
   private leave(stack: DepthStack, call: WritableCall, record: TraceRecord): void {

@@ -85,7 +85,7 @@ test("an excerpt for a mail keeps the most expensive paths, and the split of the
   expect(text.trimEnd().split("\n").length).toBeLessThanOrEqual(40);
   expect(Math.max(...text.split("\n").map(({ length }) => length))).toBeLessThanOrEqual(72);
   expect(text).toContain("jbd2_log_wait_commit");
-  expect(text).toContain("> 63785.55us /* run 66% off 16% irq 18% */");
+  expect(text).toContain("> 63785.55us /* __x64_sys_fsync; run 66% off 16% irq 18% */");
 });
 
 test("--width cuts arguments before it cuts a name, a time or an error", async () => {

@@ -31,3 +31,5 @@ export function replay(item: TreeItem, sink: CallSink, raise = 0): void {
     sink.note(item.note, Math.max(0, item.level - raise));
   }
 }
+
+export const subjectOf = (item: TreeItem): Call | Note => (item instanceof CallNode ? item.call : item.note);

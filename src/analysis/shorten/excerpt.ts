@@ -1,30 +1,39 @@
+import { firstIndexWhere } from "../../base/search.ts";
 import type { Call } from "../../model/call.ts";
-import { type CallSink, CallStage } from "../../model/call-sink.ts";
-import { lineCountOf, type Note, remarkAt } from "../../model/note.ts";
+import { CallConsumer } from "../../model/call-sink.ts";
+import { type Note, remarkAt } from "../../model/note.ts";
 import { PerTask } from "../../model/task.ts";
-import { CallNode, replay, type TreeItem } from "./call-tree.ts";
-import { PrunedForest } from "./prune.ts";
+import { CallNode, subjectOf, type TreeItem } from "./call-tree.ts";
+import { byImportance } from "./importance.ts";
+import { OmittedTally } from "./omitted.ts";
+import { keepOnly, PrunedForest } from "./prune.ts";
 
 /** Held beyond what is wanted, as a call that looks cheap now can turn out to be on the most expensive path. */
-const SPARE_LINES = 2000;
+const SPARE_ITEMS = 1000;
 
-export interface ExcerptOptions {
-  readonly maxLines: number;
-  readonly separatorLines: number;
-}
+/** Gives the lines of whole trees, each with its line end. */
+export type DrawTrees = (roots: readonly TreeItem[], hasSeparators: boolean) => string;
 
-const subjectOf = (item: TreeItem): Call | Note => (item instanceof CallNode ? item.call : item.note);
+const countLines = (text: string): number => text.split("\n").length - 1;
 
-/** Cuts the whole graph down to a number of lines that hold its most expensive paths. */
-export class Excerpt extends CallStage {
-  private readonly options: ExcerptOptions;
+/**
+ * Cuts the whole graph down to a number of lines that hold what matters most. How many lines a tree takes depends on
+ * the style, the width and its neighbours, so it tries drawings until it has the largest that fits.
+ */
+export class Excerpt extends CallConsumer {
+  private readonly maxLines: number;
+  private readonly draw: DrawTrees;
+  private readonly write: (text: string) => void;
   private readonly forest: PrunedForest;
   private readonly stacks = new PerTask<CallNode[]>(() => []);
 
-  constructor(options: ExcerptOptions, next: CallSink) {
-    super(next);
-    this.options = options;
-    this.forest = new PrunedForest(options.maxLines + SPARE_LINES);
+  constructor(maxLines: number, draw: DrawTrees, write: (text: string) => void) {
+    super();
+    this.maxLines = maxLines;
+    this.draw = draw;
+    this.write = write;
+    // A line can hold a chain of calls.
+    this.forest = new PrunedForest(2 * maxLines + SPARE_ITEMS);
   }
 
   override enter(call: Call, level: number): void {
@@ -44,36 +53,29 @@ export class Excerpt extends CallStage {
     this.forest.addLeaf({ note, level }, this.stacks.peek(note.task)?.at(-1));
   }
 
-  override pause(): void {}
-
-  override flush(): void {}
-
   override finish(): void {
-    const { forest } = this;
-    const { maxLines, separatorLines } = this.options;
-    const [first] = forest.roots;
-    const hasDropped = (): boolean => forest.dropped.calls + forest.dropped.events > 0;
-    if (first !== undefined && (hasDropped() || this.countLines() > maxLines)) {
-      const isOneTask = forest.roots.every((root) => subjectOf(root).task === subjectOf(first).task);
-      // One line is kept for saying which whole trees were left out.
-      forest.cutTo(maxLines - 1 - (isOneTask ? separatorLines : 0), isOneTask ? 0 : separatorLines);
+    const items = [...byImportance(this.forest.roots)];
+    const fits = (text: string): boolean => countLines(text) <= this.maxLines;
+    const drawFirst = (count: number, hasSeparators = true, hasRest = true): string =>
+      this.draw(this.treesOf(new Set(items.slice(0, count)), hasRest), hasSeparators);
+    const whole = drawFirst(items.length);
+    if (fits(whole)) {
+      this.write(whole);
+      return;
     }
-    for (const root of forest.roots) replay(root, this.next);
-    const last = forest.roots.at(-1) ?? first;
-    if (hasDropped() && last !== undefined)
-      this.next.note(remarkAt(subjectOf(last), { kind: "elsewhere", omitted: forest.dropped }), 0);
-    this.next.finish();
+    const most = firstIndexWhere(items.length, (index) => !fits(drawFirst(index + 1)));
+    // With very few lines, one call is worth more than the name of its task, or than the count of the rest.
+    const tries = most > 0 ? [drawFirst(most)] : [drawFirst(1, false), drawFirst(1, false, false), drawFirst(0, false)];
+    this.write(tries.find(fits) ?? "");
   }
 
-  private countLines(): number {
-    const linesOf = (item: TreeItem): number => {
-      if (!(item instanceof CallNode)) return lineCountOf(item.note);
-      return item.children.reduce((sum, child) => sum + linesOf(child), item.children.length > 0 ? 2 : 1);
-    };
-    return this.forest.roots.reduce((sum, root, index, roots) => {
-      const previous = roots[index - 1];
-      const isSwitch = previous === undefined || subjectOf(previous).task !== subjectOf(root).task;
-      return sum + linesOf(root) + (isSwitch ? this.options.separatorLines : 0);
-    }, 0);
+  private treesOf(kept: ReadonlySet<TreeItem>, hasRest: boolean): TreeItem[] {
+    const { forest } = this;
+    const omitted = new OmittedTally().add(forest.dropped);
+    const roots = keepOnly(forest.roots, kept, omitted, ({ call, level }) => new CallNode(call, level));
+    const last = roots.at(-1) ?? forest.roots[0];
+    if (hasRest && !omitted.isEmpty && last !== undefined)
+      roots.push({ note: remarkAt(subjectOf(last), { kind: "elsewhere", omitted }), level: 0 });
+    return roots;
   }
 }

@@ -1,15 +1,22 @@
-import { addKnown, type Call, type Omitted } from "../../model/call.ts";
+import { addKnown, type Call } from "../../model/call.ts";
+import type { Omitted } from "../../model/call-marks.ts";
 
 /** Counts what a view leaves out. */
 export class OmittedTally implements Omitted {
   calls = 0;
   ns: number | null = 0;
   events = 0;
+  interruptNs: number | null = 0;
+
+  get isEmpty(): boolean {
+    return this.calls + this.events === 0;
+  }
 
   add(other: Omitted | null): this {
     if (other === null) return this;
     this.addCalls(other.calls, other.ns);
     this.events += other.events;
+    this.interruptNs = addKnown(this.interruptNs, other.interruptNs);
     return this;
   }
 

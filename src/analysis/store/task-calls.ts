@@ -1,5 +1,6 @@
 import { firstIndexWhere } from "../../base/search.ts";
-import { type Call, type Entry, type Exit, restoredCall } from "../../model/call.ts";
+import { type Call, restoredCall } from "../../model/call.ts";
+import type { Entry, Exit } from "../../model/call-marks.ts";
 import type { Note } from "../../model/note.ts";
 import { HAS_RETVAL, type RecordBatch, timeIn } from "../../model/record-batch.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";

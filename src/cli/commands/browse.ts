@@ -1,7 +1,9 @@
 import { isatty } from "node:tty";
 import type { StoredCall } from "../../analysis/store/stored-call.ts";
 import { UsageError } from "../../base/errors.ts";
+import { sourceOf } from "../../model/source-lines.ts";
 import type { Fn } from "../../model/symbols.ts";
+import type { Trace } from "../../model/trace.ts";
 import { firstState, press, resized } from "../../output/browse/keys.ts";
 import { screenOf } from "../../output/browse/screen.ts";
 import type { Browsed, State } from "../../output/browse/state.ts";
@@ -9,14 +11,21 @@ import { printable } from "../../output/printable.ts";
 import { commandFor } from "../../output/why/command-for.ts";
 import { Browsing } from "../../run/browsing.ts";
 import type { BROWSE_OPTIONS } from "../command-options.ts";
+import { openEditor } from "../editor.ts";
 import { callOptions } from "../options.ts";
 import { type Action, STDIN } from "../run.ts";
 import { Terminal } from "../terminal.ts";
 
-function interact(
-  browsed: Browsed,
-  edit: (fn: Fn, call: StoredCall | null, terminal: Terminal) => string,
-): Promise<State> {
+/** Gives the message for the status line. */
+function edit(fn: Fn, call: StoredCall | null, { sources }: Trace, terminal: Terminal): string {
+  if (sources === null) return "To open the source, start browse with --vmlinux FILE --source.";
+  const source = call === null ? sources.definitionOf(fn) : sourceOf(call.restore(), sources);
+  return source === null
+    ? `No source line is known for ${fn.label}.`
+    : openEditor(source, (work) => terminal.lend(work));
+}
+
+function interact(browsed: Browsed): Promise<State> {
   const hasColor = !process.env.NO_COLOR;
   return new Promise((resolve, reject) => {
     const update = (change: (state: State) => State): void => {
@@ -24,7 +33,7 @@ function interact(
         state = change(state);
         const { request } = state;
         if (request?.kind === "edit")
-          state = { ...state, request: null, message: edit(request.fn, request.call, terminal) };
+          state = { ...state, request: null, message: edit(request.fn, request.call, browsed.trace, terminal) };
         if (request?.kind !== "quit") {
           terminal.draw(screenOf(state, browsed, hasColor));
           return;
@@ -55,7 +64,7 @@ export const execute: Action<typeof BROWSE_OPTIONS> = async (run, values) => {
     () => run.exit(130),
     async () => {},
   );
-  const { yanked } = await interact(browsing.browsed(run.title), () => "");
+  const { yanked } = await interact(browsing.browsed(run.title));
   // The help has said what was unclean.
   run.isQuiet = true;
   const files = run.files.filter((file) => file !== STDIN);

@@ -39,5 +39,6 @@ export const execute: Action<typeof EXPORT_OPTIONS> = async (run, values) => {
     throw new UsageError(`export needs --format, one of ${Object.keys(EXPORTERS).join(", ")}`);
   if (values.format === "pprof" && run.destination.kind === "terminal")
     throw new UsageError("a pprof file is binary; name one with -o");
+  if (values.source && values.format !== "jsonl") run.lastWord = "of the export formats, only jsonl has source lines";
   await runExporter(run, values, await EXPORTERS[values.format]());
 };

@@ -96,7 +96,11 @@ async function followText(run: Run, values: RecordValues, recording: Recording):
   }
   run.isQuiet = isSaved;
   const inputs = [Object.assign(text(), { name: "the recording" })];
-  await run.readThenWrite(trace, counter, () => graph?.sections.rest() ?? [], { inputs, watched: filtersOf(options) });
+  await run.readThenWrite(trace, counter, () => graph?.sections.rest() ?? [], {
+    inputs,
+    watched: filtersOf(options),
+    isBeingSaved: isSaved,
+  });
   // The last line says it better.
   for (const kind of ["leftOpen", "orphanReturns", "lostEvents"] as const) trace.diagnostics.forget(kind);
   return counter.calls;
@@ -116,7 +120,7 @@ async function savePages(run: Run, recording: Recording): Promise<number | null>
     }
   }
   run.isQuiet = true;
-  await run.read(trace, counter, { inputs: [Object.assign(saved(), { name: "the recording" })] });
+  await run.read(trace, counter, { inputs: [Object.assign(saved(), { name: "the recording" })], isBeingSaved: true });
   return counter.calls;
 }
 

@@ -1,10 +1,12 @@
-import { toJson } from "../../output/printable.ts";
+import { printable, toJson } from "../../output/printable.ts";
 import { commandFor } from "../../output/why/command-for.ts";
 import { whyJson } from "../../output/why/why-json.ts";
+import { sourceParagraph, whySources } from "../../output/why/why-sources.ts";
 import { whyLines } from "../../output/why/why-text.ts";
 import { Why } from "../../run/why.ts";
 import type { WHY_OPTIONS } from "../command-options.ts";
 import { callOptions } from "../options.ts";
+import { paletteFor } from "../palette.ts";
 import { type Action, STDIN } from "../run.ts";
 
 export const execute: Action<typeof WHY_OPTIONS> = async (run, values, name) => {
@@ -15,7 +17,7 @@ export const execute: Action<typeof WHY_OPTIONS> = async (run, values, name) => 
   trace.diagnostics.forget("leftOpen");
   const { explanation, chosen } = why.answer();
   if (values.json) {
-    await run.write([`${toJson(whyJson(explanation, trace.clock))}\n`]);
+    await run.write([`${toJson(whyJson(explanation, trace))}\n`]);
     return;
   }
   const command = commandFor(
@@ -24,7 +26,8 @@ export const execute: Action<typeof WHY_OPTIONS> = async (run, values, name) => 
     trace.clock,
     run.files.filter((file) => file !== STDIN),
   );
-  await run.write(
-    whyLines(explanation, trace, values.unit ?? "auto", [[`To see it: ${command}`]]).map((line) => `${line}\n`),
-  );
+  const sources =
+    trace.sources && sourceParagraph(whySources(explanation, trace.sources), await paletteFor(run, "auto"));
+  const more = [sources ?? [], [printable(`To see it: ${command}`)]];
+  await run.write(whyLines(explanation, trace, values.unit ?? "auto", more).map((line) => `${line}\n`));
 };

@@ -55,7 +55,7 @@ function callText(item: StoredCall, { kind }: View, level: number, trace: Trace)
   }
   const remarks = [
     ...entryComments(call.with({ caller: null })),
-    ...exitComments(call, { unit: "auto", breakdownNs: null }),
+    ...exitComments(call, { unit: "auto", breakdownNs: null, width: null }),
   ].map(({ text }) => text);
   if (call.sleptNs) remarks.push("off the CPU");
   if (level === 0) remarks.push(who);

@@ -1,5 +1,7 @@
 import type { Call } from "../../model/call.ts";
-import type { Clock } from "../../model/clock.ts";
+import type { SourceLines } from "../../model/source-lines.ts";
+import { sourceText } from "../../model/source-lines.ts";
+import type { Trace } from "../../model/trace.ts";
 
 /** One call, as `fgraph export --format jsonl` prints it. Unknown is null. docs/exports.md describes the fields. */
 export interface CallInfo {
@@ -21,6 +23,14 @@ export interface CallInfo {
   state: "complete" | "no-entry" | "no-return";
   /** The trace names this function only as the caller of others. */
   inferred: boolean;
+  /** Only with `source`: the `file:line` of the function, and of the call to it. */
+  source?: string | null;
+  callSite?: string | null;
+}
+
+export function sourceFields(call: Call, sources: SourceLines): Pick<CallInfo, "source" | "callSite"> {
+  const [source, callSite] = [sources.definitionOf(call.fn), sources.callSiteOf(call)];
+  return { source: source && sourceText(source), callSite: callSite && sourceText(callSite) };
 }
 
 export function stateOf({ entry, exit }: Call): CallInfo["state"] {
@@ -28,7 +38,7 @@ export function stateOf({ entry, exit }: Call): CallInfo["state"] {
   return entry === "seen" ? "complete" : "no-entry";
 }
 
-export function callInfo(call: Call, clock: Clock): CallInfo {
+export function callInfo(call: Call, { clock, sources }: Trace): CallInfo {
   const { fn, task } = call;
   return {
     name: fn?.name ?? null,
@@ -48,5 +58,6 @@ export function callInfo(call: Call, clock: Clock): CallInfo {
     retval: call.retval?.text ?? null,
     state: stateOf(call),
     inferred: call.entry === "inferred",
+    ...(sources && sourceFields(call, sources)),
   };
 }

@@ -1,11 +1,11 @@
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
-import type { Clock } from "../../model/clock.ts";
 import { PerFunction } from "../../model/per-function.ts";
+import type { Trace } from "../../model/trace.ts";
 import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
 import { writeAbsoluteNs, writeOrNull, writeRegister } from "../numbers.ts";
 import { toJson } from "../printable.ts";
-import { stateOf } from "./call-info.ts";
+import { sourceFields, stateOf } from "./call-info.ts";
 import type { CreateExporter } from "./exporter.ts";
 
 const KEYS = ["cpu", "depth", "startNs", "endNs", "durationNs", "selfNs", "offCpuNs", "irqNs"] as const;
@@ -21,7 +21,7 @@ const QUOTE = 0x22;
 
 /** Writes what `callInfo` gives, as bytes. A test holds the two equal. */
 class JsonLines extends CallConsumer {
-  private readonly clock: Clock;
+  private readonly trace: Trace;
   private readonly out: ByteBuffer;
   private readonly heads = new PerFunction(
     (fn) => new Encoded(`{"name":${toJson(fn?.name ?? null)},"module":${toJson(fn?.module ?? null)},"pid":`),
@@ -29,14 +29,15 @@ class JsonLines extends CallConsumer {
   private readonly parents = new PerFunction((fn) => new Encoded(`,"parent":${toJson(fn?.name ?? null)}`));
   private readonly comms = new Map<string | null, Encoded>();
 
-  constructor(clock: Clock, out: ByteBuffer) {
+  constructor(trace: Trace, out: ByteBuffer) {
     super();
-    this.clock = clock;
+    this.trace = trace;
     this.out = out;
   }
 
   override leave(call: Call): void {
-    const { out, clock } = this;
+    const { out } = this;
+    const { clock } = this.trace;
     const { args, retval } = call;
     out.encoded(this.heads.get(call.fn));
     writeOrNull(out, call.task.pid);
@@ -56,7 +57,10 @@ class JsonLines extends CallConsumer {
     if (retval !== null && writeRegister(out, retval, RETVAL)) out.byte(QUOTE);
     else out.put(retval === null ? NO_RETVAL : `,"retval":${toJson(retval.text)}`);
     const state = stateOf(call);
-    out.put(state === "complete" ? COMPLETE : `,"state":"${state}","inferred":${call.entry === "inferred"}}\n`);
+    const { sources } = this.trace;
+    const end = sources === null ? "}" : `,${toJson(sourceFields(call, sources)).slice(1)}`;
+    if (state === "complete" && sources === null) out.encoded(COMPLETE);
+    else out.text(`,"state":"${state}","inferred":${call.entry === "inferred"}${end}\n`);
   }
 
   private number(key: Encoded, value: number | null): void {
@@ -74,4 +78,4 @@ class JsonLines extends CallConsumer {
   }
 }
 
-export const jsonl: CreateExporter = ({ clock }, out) => ({ sink: new JsonLines(clock, out), rest: () => [] });
+export const jsonl: CreateExporter = (trace, out) => ({ sink: new JsonLines(trace, out), rest: () => [] });

@@ -12,8 +12,25 @@ import { writeDuration, writeRegister } from "../numbers.ts";
 import { noteText, retvalText } from "../phrases.ts";
 import { printable } from "../printable.ts";
 import { Columns } from "./columns.ts";
-import { type CommentPart, entryComments, exitComments, isPlain } from "./comments.ts";
-import { cutLine, fitParts, type LineParts, labelIn, partsOf } from "./fit-width.ts";
+import {
+  entryComments,
+  exitComments,
+  isPlain,
+  linked,
+  sourceComments,
+  taskComment,
+  withoutScissors,
+} from "./comments.ts";
+import {
+  type CommentPart,
+  cutLineEnd,
+  cutLineStart,
+  fitParts,
+  type LineParts,
+  labelIn,
+  messageParts,
+  partsOf,
+} from "./fit-width.ts";
 import type { Context, Palette, RunHeading, Style, StyleOptions } from "./style.ts";
 
 const SCISSORS = "------8<------";
@@ -27,7 +44,7 @@ const ELLIPSIS = new Encoded("...");
 const CACHED_SEPARATORS = 256;
 const NO_COMMENTS: readonly CommentPart[] = [];
 
-type Shape = "open" | "leaf" | "close";
+export type Shape = "open" | "leaf" | "close";
 
 /** What a function's lines begin and end with, where they have no arguments and no comment. */
 interface FunctionBytes {
@@ -39,9 +56,8 @@ interface FunctionBytes {
 
 /** fgraph's own look: `func() <` ... `> 12us`, or the same with braces. */
 export class BlockStyle implements Style {
-  readonly separatorLines = 1;
-  readonly headerLines = 0;
   runCpu: number | null = null;
+  readonly namesCpuOnEachLine = false;
 
   private readonly trace: Trace;
   private readonly options: StyleOptions;
@@ -69,14 +85,13 @@ export class BlockStyle implements Style {
   }
 
   separator(out: ByteBuffer, { task, comm, cpu }: RunHeading, previous: RunHeading | null): void {
+    if (!this.options.hasSeparators) return;
     // A lone CPU that never names its task has nothing to switch between.
     if (previous === null && task.pid === null && this.trace.cpuCount < 2) return;
     const slot = (task.index * 7 + (cpu ?? 0)) % CACHED_SEPARATORS;
     let known = this.separators[slot];
     if (known?.task !== task || known.pid !== task.pid || known.comm !== comm || known.cpu !== cpu) {
-      const line = this.headingLine(
-        `switch to task ${taskLabel(task.pid, comm)}${cpu === null ? "" : ` on cpu ${cpu}`}`,
-      );
+      const line = this.separatorLine(task.pid, comm, cpu);
       known = { task, pid: task.pid, comm, cpu, bytes: new Encoded(line) };
       this.separators[slot] = known;
     }
@@ -84,7 +99,7 @@ export class BlockStyle implements Style {
   }
 
   heading(out: ByteBuffer, text: string): void {
-    out.text(this.headingLine(text));
+    out.text(this.headingLine(printable(text)));
   }
 
   context(out: ByteBuffer, calls: Context): void {
@@ -101,19 +116,18 @@ export class BlockStyle implements Style {
   }
 
   open(out: ByteBuffer, call: Call, level: number): void {
-    this.callLine(out, "open", call, level, isPlain(call) ? NO_COMMENTS : entryComments(call), false);
+    const saysNothing = isPlain(call) && !this.options.hasSources;
+    this.callLine(out, "open", call, level, saysNothing ? NO_COMMENTS : this.commentsOf("open", call), false);
   }
 
   leaf(out: ByteBuffer, call: Call, level: number): void {
-    const comments = this.saysNothing(call)
-      ? NO_COMMENTS
-      : [...entryComments(call), ...exitComments(call, this.options)];
+    const comments = this.saysNothing(call) && !this.options.hasSources ? NO_COMMENTS : this.commentsOf("leaf", call);
     this.callLine(out, "leaf", call, level, comments, false);
   }
 
   takesRow(batch: RecordBatch, row: number): boolean {
-    const { width, breakdownNs } = this.options;
-    return width === null && (breakdownNs === null || (batch.durationNs[row] as number) < breakdownNs);
+    const { width, breakdownNs, hasSources } = this.options;
+    return width === null && !hasSources && (breakdownNs === null || (batch.durationNs[row] as number) < breakdownNs);
   }
 
   leafRow(out: ByteBuffer, batch: RecordBatch, row: number, fn: Fn, { task, depth, inIrq }: Call): void {
@@ -129,7 +143,7 @@ export class BlockStyle implements Style {
   }
 
   close(out: ByteBuffer, call: Call, level: number, isFar: boolean): void {
-    const comments = this.saysNothing(call) ? NO_COMMENTS : exitComments(call, this.options);
+    const comments = this.saysNothing(call) ? NO_COMMENTS : this.commentsOf("close", call);
     this.callLine(out, "close", call, level, comments, isFar && call.fn !== null);
   }
 
@@ -145,11 +159,32 @@ export class BlockStyle implements Style {
     }
   }
 
+  /** One call's part of a line that has several: as it would stand alone, with its short comments and no line end. */
+  piece(shape: Shape, call: Call): string {
+    const comments = this.commentsOf(shape, call).map((part) => ({ ...part, text: part.short ?? part.text }));
+    const out = new ByteBuffer();
+    this.writeParts(out, shape, call, partsOf(shape === "close" ? null : call, 0, comments, call.retval), null);
+    return out.contents().toString().slice(0, -1);
+  }
+
+  private commentsOf(shape: Shape, call: Call): CommentPart[] {
+    const exit = shape === "open" ? [] : exitComments(call, this.options);
+    return shape === "close" ? exit : [...entryComments(call), ...exit, ...sourceComments(call, this.trace)];
+  }
+
+  private separatorLine(pid: number | null, comm: string | null, cpu: number | null): string {
+    const { width, use } = this.options;
+    const task = `task ${printable(taskLabel(pid, comm))}${cpu === null ? "" : ` on cpu ${cpu}`}`;
+    if (use === "mail") return `${taskComment("/*", "*/", pid, comm && withoutScissors(comm), cpu, width)}\n`;
+    const fits = width === null || `${SHORT_SCISSORS} switch to ${task} ${SHORT_SCISSORS}`.length <= width;
+    return fits ? this.headingLine(`switch to ${task}`) : `${taskComment("/*", "*/", pid, comm, cpu, width)}\n`;
+  }
+
   private headingLine(text: string): string {
     const { width, palette } = this.options;
-    const between = (mark: string): string => `${mark} ${printable(text)} ${mark}`;
+    const between = (mark: string): string => `${mark} ${text} ${mark}`;
     const fits = width === null || between(SCISSORS).length <= width;
-    return `${paint(palette, "separator", fits ? between(SCISSORS) : cutLine(between(SHORT_SCISSORS), width))}\n`;
+    return `${paint(palette, "separator", fits ? between(SCISSORS) : cutLineEnd(between(SHORT_SCISSORS), width))}\n`;
   }
 
   private saysNothing(call: Call): boolean {
@@ -187,6 +222,7 @@ export class BlockStyle implements Style {
         level,
         call.inIrq ? bytes.headInIrq : bytes.head,
         isNamed ? bytes.namedEnd : NEWLINE,
+        call.retval,
         palette,
       );
     } else {
@@ -208,11 +244,15 @@ export class BlockStyle implements Style {
     level: number,
     comments: readonly CommentPart[],
   ): void {
-    this.fitted(out, partsOf(shape === "close" ? null : call, level, comments), (to, parts, palette) => {
-      const head = `${paint(call.inIrq ? palette : null, "interrupt", labelIn(parts))}(${parts.args}) `;
-      const end = parts.comments.length === 0 ? NEWLINE : ` ${comment(parts, palette)}\n`;
-      this.writeCall(to, shape, call, parts.indent, head, end, palette);
-    });
+    const whole = partsOf(shape === "close" ? null : call, level, comments, call.retval);
+    this.fitted(out, whole, (to, parts, palette) => this.writeParts(to, shape, call, parts, palette));
+  }
+
+  private writeParts(out: ByteBuffer, shape: Shape, call: Call, parts: LineParts, palette: Palette | null): void {
+    const head = `${paint(call.inIrq ? palette : null, "interrupt", labelIn(parts))}(${parts.args}) `;
+    const texts = parts.comments.map((part) => linked(part, palette));
+    const end = texts.length === 0 ? NEWLINE : ` ${paint(palette, "comment", `/* ${texts.join("; ")} */`)}\n`;
+    this.writeCall(out, shape, call, parts.indent, head, end, parts.retval, palette);
   }
 
   private writeCall(
@@ -222,6 +262,7 @@ export class BlockStyle implements Style {
     indent: number | string,
     head: Encoded | string,
     end: Encoded | string,
+    retval: Value | null,
     palette: Palette | null,
   ): void {
     const isClose = shape === "close";
@@ -236,7 +277,7 @@ export class BlockStyle implements Style {
     else out.spaces(2 * indent);
     out.put(isClose ? this.closer : head);
     if (shape === "open") out.encoded(this.opener);
-    else this.result(out, call.durationNs, call.retval, palette);
+    else this.result(out, call.durationNs, retval, palette);
     out.put(end);
   }
 
@@ -250,10 +291,15 @@ export class BlockStyle implements Style {
   }
 
   private commentLine(out: ByteBuffer, note: Note | null, text: string, level: number): void {
-    this.fitted(out, partsOf(null, level, [{ text }]), (to, parts, palette) => {
-      if (note !== null) this.columns?.write(to, note.task, note.comm, note.cpu, note.timeNs);
-      to.text(`${parts.indent}${comment(parts, palette, note !== null && isLoss(note) ? "error" : "comment")}\n`);
-    });
+    this.fitted(
+      out,
+      messageParts(level, this.options.use === "mail" ? withoutScissors(text) : text),
+      (to, parts, palette) => {
+        if (note !== null) this.columns?.write(to, note.task, note.comm, note.cpu, note.timeNs);
+        const role = note !== null && isLoss(note) ? "error" : "comment";
+        to.text(`${parts.indent}${paint(palette, role, `/* ${parts.message} */`)}\n`);
+      },
+    );
   }
 
   private fitted(
@@ -269,12 +315,9 @@ export class BlockStyle implements Style {
     };
     const parts = width === null ? whole : fitParts(whole, width, (tried) => spell(tried).length);
     if (width === null || spell(parts).length <= width) write(out, parts, palette);
-    else out.text(`${cutLine(spell(parts), width)}\n`);
+    else out.text(`${cutLineStart(spell(parts), width)}\n`);
   }
 }
 
-const paint = (palette: Palette | null, role: keyof Palette, text: string): string =>
+const paint = (palette: Palette | null, role: Exclude<keyof Palette, "source">, text: string): string =>
   palette === null ? text : palette[role](text);
-
-const comment = ({ comments }: LineParts, palette: Palette | null, role: keyof Palette = "comment"): string =>
-  paint(palette, role, `/* ${comments.map(({ text }) => text).join("; ")} */`);

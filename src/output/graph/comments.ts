@@ -1,17 +1,15 @@
+import { basename } from "node:path";
 import { formatDuration, type Unit } from "../../base/duration.ts";
 import type { Call } from "../../model/call.ts";
+import { ENTRY_COMMENTS, EXIT_COMMENTS } from "../../model/call-marks.ts";
+import { sourceOf, sourceText } from "../../model/source-lines.ts";
+import { taskLabel } from "../../model/task.ts";
+import type { Trace } from "../../model/trace.ts";
 import { omittedText } from "../phrases.ts";
+import { printable } from "../printable.ts";
 import { waitsText } from "../why/wait-phrases.ts";
-import type { StyleOptions } from "./style.ts";
-
-/** A piece of the comment at the end of a line. */
-export interface CommentPart {
-  readonly text: string;
-  /** What to say where the line is too long. */
-  readonly short?: string;
-  /** It only repeats the name of the call that the line closes. */
-  readonly isName?: true;
-}
+import { type CommentPart, cutLineEnd } from "./fit-width.ts";
+import type { Palette, StyleOptions } from "./style.ts";
 
 /** Whether nothing is to be said of its entry, or of what it stands for. */
 export const isPlain = (call: Call): boolean =>
@@ -22,39 +20,78 @@ export const isPlain = (call: Call): boolean =>
   call.waits === null;
 
 export function entryComments({ entry, partial, caller, outer, repeats }: Call): CommentPart[] {
-  const texts: string[] = [];
-  if (repeats > 1) texts.push(`x${repeats}`);
-  if (entry === "lost") texts.push("entry lost");
-  else if (entry === "inferred") texts.push("seen only as a caller");
-  else if (entry === "untraced" && partial) texts.push("its earlier calls are above");
-  else if (entry === "seen" && caller !== null && caller.name !== outer?.fn?.name) texts.push(`<-${caller.label}`);
-  return texts.map((text) => ({ text }));
-}
-
-export function exitComments(
-  call: Call,
-  { unit, breakdownNs }: Pick<StyleOptions, "unit" | "breakdownNs">,
-): CommentPart[] {
-  const { exit, durationNs, omitted } = call;
   const parts: CommentPart[] = [];
-  if (exit === "open") parts.push({ text: "never returned" });
-  else if (exit === "lost") parts.push({ text: "return lost" });
-  else if (exit === "elsewhere") parts.push({ text: "changed CPU?" });
-  if (breakdownNs !== null && durationNs !== null && durationNs >= breakdownNs && !call.inIrq)
-    parts.push(breakdown(call, unit));
-  if (call.waits !== null) parts.push({ text: waitsText(call.waits, unit) });
-  if (omitted !== null) {
-    parts.push({ text: omittedText(omitted, unit), ...(omitted.calls > 0 && { short: `${omitted.calls} omitted` }) });
-  }
+  if (repeats > 1) parts.push({ text: `x${repeats}`, isVital: true });
+  if (entry !== "seen" && (entry !== "untraced" || partial)) parts.push({ text: ENTRY_COMMENTS[entry] });
+  else if (entry === "seen" && caller !== null && caller.name !== outer?.fn?.name)
+    parts.push({ text: `<-${caller.label}` });
   return parts;
 }
 
-function breakdown({ runningNs, offCpuNs, irqNs }: Call, unit: Unit): CommentPart {
-  const time = (ns: number | null): string => formatDuration(ns, unit);
-  const text = `running ${time(runningNs)}, off-CPU ${time(offCpuNs)}, interrupts ${time(irqNs)}`;
-  if (runningNs === null || offCpuNs === null || irqNs === null) return { text };
-  // Each is rounded at its end on the scale, so that they add up to 100.
-  const percent = (ns: number): number => Math.round((100 * ns) / (runningNs + offCpuNs + irqNs || 1));
-  const [running, notIrq] = [percent(runningNs), percent(runningNs + offCpuNs)];
-  return { text, short: `run ${running}% off ${notIrq - running}% irq ${100 - notIrq}%` };
+/** Below this width, times do not fit beside a name. Then all lines have percentages, as a mix cannot be compared. */
+const WIDTH_FOR_TIMES = 120;
+
+export function exitComments(
+  call: Call,
+  { unit, breakdownNs, width }: Pick<StyleOptions, "unit" | "breakdownNs" | "width">,
+): CommentPart[] {
+  const { exit, durationNs, omitted } = call;
+  const hasPercentages = breakdownNs !== null && width !== null && width < WIDTH_FOR_TIMES;
+  const parts: CommentPart[] = [];
+  if (exit !== "returned" && exit !== "untraced") parts.push({ text: EXIT_COMMENTS[exit] });
+  if (breakdownNs !== null && durationNs !== null && durationNs >= breakdownNs && !call.inIrq)
+    parts.push({ text: hasPercentages ? breakdownShares(call) : breakdownTimes(call, unit) });
+  if (call.waits !== null) parts.push({ text: waitsText(call.waits, unit) });
+  if (omitted === null) return parts;
+  const text = omittedText(omitted, unit);
+  if (omitted.calls === 0) return [...parts, { text, followsValue: true }];
+  const count = `${omitted.calls} omitted`;
+  const short = omitted.interruptNs === 0 ? count : `${count}, irq ${formatDuration(omitted.interruptNs, unit)}`;
+  return [...parts, { text: hasPercentages ? count : text, short: hasPercentages ? count : short, followsValue: true }];
 }
+
+function breakdownTimes({ runningNs, offCpuNs, irqNs }: Call, unit: Unit): string {
+  const time = (ns: number | null): string => formatDuration(ns, unit);
+  return `running ${time(runningNs)}, off-CPU ${time(offCpuNs)}, interrupts ${time(irqNs)}`;
+}
+
+function breakdownShares({ runningNs, offCpuNs, irqNs, leastNs }: Call): string {
+  const percent = (ns: number): number => Math.round((100 * ns) / (leastNs || 1));
+  if (runningNs === null || offCpuNs === null || irqNs === null) {
+    const [off, irq] = [offCpuNs, irqNs].map((ns) => (ns === null ? "?" : `${percent(ns)}%`));
+    return `run ? off ${off} irq ${irq}`;
+  }
+  // Each is rounded at its end on the scale, so that they add up to 100.
+  const [running, notIrq] = [percent(runningNs), percent(runningNs + offCpuNs)];
+  return `run ${running}% off ${notIrq - running}% irq ${100 - notIrq}%`;
+}
+
+/** The last comment of a line that names a call. In a narrow line it loses its folders. */
+export function sourceComments(call: Call, { sources }: Trace): CommentPart[] {
+  const source = sources && sourceOf(call, sources);
+  if (source === null) return [];
+  return [{ text: sourceText(source), short: `${basename(source.file)}:${source.line}`, source, followsValue: true }];
+}
+
+export const linked = ({ text, source }: Pick<CommentPart, "text" | "source">, palette: Palette | null): string =>
+  source?.path && palette?.source ? palette.source(text, source.path, source.line) : text;
+
+/** `/* task cat-812 on cpu 1 *\/`, where a separator cannot stand. The pid outlasts the rest, as it tells tasks apart. */
+export function taskComment(
+  start: string,
+  end: string,
+  pid: number | null,
+  comm: string | null,
+  cpu: number | null,
+  width: number | null,
+): string {
+  const spell = (name: string | null, place: string): string =>
+    `${start} task ${printable(taskLabel(pid, name))}${place} ${end}`.trimEnd();
+  const place = cpu === null ? "" : ` on cpu ${cpu}`;
+  const tries = [spell(comm, place), spell(null, place), spell("", place), spell("", "")];
+  return tries.find((line) => width === null || line.length <= width) ?? cutLineEnd(spell("", ""), width);
+}
+
+/** `git am --scissors` drops all that stands above a line of dashes with `8<` or `>8` in it. */
+export const withoutScissors = (text: string): string =>
+  text.includes("-") ? text.replace(/([8%])(?=<)|(>)(?=[8%])/g, "$& ") : text;

@@ -1,87 +1,139 @@
 import type { Call } from "../../model/call.ts";
+import type { SourceLine } from "../../model/source-lines.ts";
 import { fnName } from "../../model/symbols.ts";
+import type { Value } from "../../model/value.ts";
 import { printable } from "../printable.ts";
-import type { CommentPart } from "./comments.ts";
 
 const MARK = "...";
-const MIN_CUT_INDENT = 6;
+/** A message is cut to this length before its indentation is. */
+const MIN_MESSAGE = 24;
 
-/** The parts of a line that can give way. Columns, times and return values cannot, and so are the style's alone. */
+/** A piece of the comment at the end of a line. */
+export interface CommentPart {
+  readonly text: string;
+  /** What to say where the line is too long. */
+  readonly short?: string;
+  /** It only repeats the name of the call that the line closes. */
+  readonly isName?: true;
+  readonly source?: SourceLine;
+  /** In the kernel's style the return value is in the comment too, and `3 omitted = 0x0` would mislead. */
+  readonly followsValue?: true;
+  /** Without it the line would mislead, so it outlasts the indentation and the name. */
+  readonly isVital?: true;
+}
+
+/** The parts of a line that can give way. Columns and times cannot, and so are the style's alone. */
 export interface LineParts {
+  readonly level: number;
   readonly indent: string;
   /** Null on a line that names no call. */
   readonly name: string | null;
   readonly module: string | null;
   readonly args: string;
+  readonly retval: Value | null;
   readonly comments: readonly CommentPart[];
+  /** The text of a line that is only a comment. */
+  readonly message: string | null;
 }
 
-/** `call` is null for a close or a note. */
-export function partsOf(call: Call | null, level: number, comments: readonly CommentPart[]): LineParts {
+/** `call` is null for a close. */
+export function partsOf(
+  call: Call | null,
+  level: number,
+  comments: readonly CommentPart[],
+  retval: Value | null,
+): LineParts {
   return {
+    level,
     indent: "  ".repeat(level),
     name: call && printable(fnName(call.fn)),
     module: call?.fn?.module ? printable(call.fn.module) : null,
     args: printable(call?.args?.text ?? ""),
+    retval,
     comments: comments.map((part) => ({ ...part, text: printable(part.text) })),
+    message: null,
   };
 }
+
+export const messageParts = (level: number, text: string): LineParts => ({
+  ...partsOf(null, level, [], null),
+  message: printable(text),
+});
 
 export const labelIn = ({ name, module }: LineParts): string => (module === null ? `${name}` : `${name} [${module}]`);
 
 /** Cuts `text` by up to `excess`, but not below `least` characters. */
 function cut(text: string, excess: number, least: number): string {
   const keep = Math.max(least, text.length - excess - MARK.length);
-  return keep + MARK.length < text.length ? text.slice(0, keep) + MARK : text;
+  // Half of a character would be printed as another.
+  return keep + MARK.length < text.length ? text.slice(0, keep).replace(/\p{Surrogate}$/u, "") + MARK : text;
 }
 
-type Shortening = (parts: LineParts, excess: number) => Partial<LineParts>;
+/** Gives null when it has nothing more to take. */
+type Shortening = (parts: LineParts, excess: number) => Partial<LineParts> | null;
 
-const cutName =
-  (least: number): Shortening =>
-  ({ name }, excess) => ({ name: name && cut(name, excess, least) });
-
-const cutComment =
-  (least: number): Shortening =>
-  ({ comments }, excess) => {
-    const whole = comments.map(({ text }) => text).join("; ");
-    const text = cut(whole, excess, least);
-    return text === whole ? {} : { comments: [{ text }] };
+const cutText =
+  (part: "args" | "name" | "message", least: number): Shortening =>
+  (parts, excess) => {
+    const text = parts[part] && cut(parts[part], excess, least);
+    return text === parts[part] ? null : { [part]: text };
   };
 
-const shortenOneComment: Shortening = ({ comments }) => {
-  const first = comments.find(({ short }) => short !== undefined);
-  return { comments: comments.map((part) => (part === first ? { text: part.short ?? part.text } : part)) };
+const changeLastComment =
+  (isMeant: (part: CommentPart) => boolean, change: (part: CommentPart) => CommentPart[]): Shortening =>
+  ({ comments }) => {
+    const last = comments.findLast(isMeant);
+    return last === undefined ? null : { comments: comments.flatMap((part) => (part === last ? change(part) : part)) };
+  };
+
+/** `[12] ` stands for twelve levels, so that the depth can still be read. */
+const cutIndent: Shortening = ({ level, indent }, excess) => {
+  const cutShort = `[${level}] `.padStart(indent.length - excess);
+  return cutShort.length < indent.length ? { indent: cutShort } : null;
 };
 
-/** What gives way in a line that is too long, in this order. */
+/** What gives way in a line that is too long, in this order. Each is used up before the next. */
 const SHORTENINGS: readonly Shortening[] = [
-  ({ args }, excess) => ({ args: cut(args, excess, 0) }),
-  ({ comments }) => (comments[0]?.isName && comments[1]?.short !== undefined ? { comments: comments.slice(1) } : {}),
-  // The split of the time, and then the count of omitted calls.
-  shortenOneComment,
-  shortenOneComment,
-  () => ({ module: null }),
-  // An event can be of any length, but fgraph's own comments are short by now.
-  cutComment(36),
-  cutName(20),
-  ({ indent }, excess) =>
-    indent.length < MIN_CUT_INDENT ? {} : { indent: `${indent.slice(excess + MARK.length + 1)}${MARK} ` },
-  cutComment(0),
-  cutName(4),
+  cutText("args", 0),
+  changeLastComment(
+    ({ short }) => short !== undefined,
+    ({ short = "", ...part }) => [{ ...part, text: printable(short) }],
+  ),
+  changeLastComment(
+    ({ isName }) => isName === true,
+    () => [],
+  ),
+  ({ retval }) => (retval?.errno === null ? { retval: null } : null),
+  changeLastComment(
+    ({ isVital }) => !isVital,
+    () => [],
+  ),
+  ({ module }) => (module === null ? null : { module: null }),
+  cutText("message", MIN_MESSAGE),
+  cutIndent,
+  cutText("message", 0),
+  cutText("name", 1),
 ];
 
-/** Shortens parts until `lengthOf` their line is at most `width`, marking each cut. Very little width can be too little. */
+/** Shortens parts until `lengthOf` their line is at most `width`. Very little width can be too little. */
 export function fitParts(parts: LineParts, width: number, lengthOf: (parts: LineParts) => number): LineParts {
   let fitted = parts;
   for (const shorten of SHORTENINGS) {
-    const excess = lengthOf(fitted) - width;
-    if (excess <= 0) break;
-    fitted = { ...fitted, ...shorten(fitted, excess) };
+    for (let excess = lengthOf(fitted) - width; excess > 0; excess = lengthOf(fitted) - width) {
+      const change = shorten(fitted, excess);
+      if (change === null) break;
+      fitted = { ...fitted, ...change };
+    }
   }
   return fitted;
 }
 
-/** The last resort, for a line without colours. */
-export const cutLine = (line: string, width: number | null): string =>
-  width === null ? line : cut(line, line.length - width, 0);
+/** The last resort, for a line without colours. It keeps the end, which has the time and the error. */
+export function cutLineStart(line: string, width: number | null): string {
+  if (width === null || line.length <= width) return line;
+  return (MARK + line.slice(line.length - width + MARK.length)).slice(0, width);
+}
+
+/** For a line whose start says most. */
+export const cutLineEnd = (line: string, width: number | null): string =>
+  width === null ? line : cut(line, line.length - width, 0).slice(0, width);

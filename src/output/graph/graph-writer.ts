@@ -138,11 +138,8 @@ export class GraphWriter implements CallSink {
   private open(taskLines: TaskLines, call: Call): void {
     taskLines.pending = null;
     // A call without an entry has the CPU of its return, which need not be that of its first lines.
-    this.style.open(
-      this.nextLine(taskLines, call, call.entry === "seen" ? call.cpu : null),
-      call,
-      taskLines.pendingLevel,
-    );
+    const hasCpu = call.entry === "seen" || (this.style.namesCpuOnEachLine && taskLines.cpu === null);
+    this.style.open(this.nextLine(taskLines, call, hasCpu ? call.cpu : null), call, taskLines.pendingLevel);
     taskLines.openedAt[taskLines.calls.length] = taskLines.lines;
     taskLines.calls[taskLines.calls.length] = call;
   }

@@ -2,13 +2,12 @@ import type { Call } from "../../model/call.ts";
 import type { Note } from "../../model/note.ts";
 import { labelOf } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
-import type { Value } from "../../model/value.ts";
 import type { ByteBuffer } from "../byte-buffer.ts";
 import { noteText } from "../phrases.ts";
 import { printable } from "../printable.ts";
-import { entryComments, exitComments } from "./comments.ts";
-import { cutLine, fitParts, type LineParts, labelIn, partsOf } from "./fit-width.ts";
-import type { RunHeading, Style, StyleOptions } from "./style.ts";
+import { entryComments, exitComments, linked, sourceComments, taskComment, withoutScissors } from "./comments.ts";
+import { cutLineEnd, cutLineStart, fitParts, type LineParts, labelIn, messageParts, partsOf } from "./fit-width.ts";
+import type { Palette, RunHeading, Style, StyleOptions } from "./style.ts";
 
 const HEADER = [
   "# tracer: function_graph",
@@ -44,13 +43,12 @@ function taskColumn(pid: number, comm: string | null): string {
 
 /** The layout of function_graph itself, for other tools and for fgraph to read. */
 export class KernelStyle implements Style {
-  readonly separatorLines = 4;
-  readonly headerLines = HEADER.length;
   private readonly trace: Trace;
   private readonly options: StyleOptions;
   private readonly lastOnCpu = new Map<number, RunHeading>();
   private hasHeader = false;
   runCpu: number | null = null;
+  readonly namesCpuOnEachLine = true;
 
   constructor(trace: Trace, options: StyleOptions) {
     this.trace = trace;
@@ -60,30 +58,43 @@ export class KernelStyle implements Style {
   separator(out: ByteBuffer, heading: RunHeading): void {
     this.begin(out);
     const { task, comm, cpu } = heading;
-    if (cpu === null || task.pid === null) return;
-    // The kernel has no banner for a CPU's first task, which leaves a reader without its name. This one gives it.
+    const { width, hasSeparators, use } = this.options;
+    if (cpu === null || task.pid === null || !hasSeparators) return;
     const previous = this.lastOnCpu.get(cpu);
     this.lastOnCpu.set(cpu, heading);
     if (previous?.task === task) return;
-    const from = taskColumn(previous?.task.pid ?? task.pid, previous === undefined ? comm : previous.comm);
-    out.text(`${RULE}\n ${cpu}) ${from} => ${taskColumn(task.pid, comm)}\n${RULE}\n\n`);
+    const banner =
+      previous &&
+      ` ${cpu}) ${taskColumn(previous.task.pid ?? task.pid, previous.comm)} => ${taskColumn(task.pid, comm)}`;
+    // git commit drops a line that starts with #.
+    const [mark, name] = use === "mail" ? [" #", comm && withoutScissors(comm)] : ["#", comm];
+    // The kernel has no banner for a CPU's first task, which would leave a reader without its name.
+    if (banner === undefined || (width !== null && Math.max(banner.length, RULE.length) > width))
+      out.text(`${taskComment(mark, "", task.pid, name, cpu, width)}\n`);
+    else out.text(`${RULE}\n${banner}\n${RULE}\n\n`);
   }
 
   heading(out: ByteBuffer, text: string): void {
     this.begin(out);
-    out.text(`# ${printable(text)}\n`);
+    out.text(`${cutLineEnd(`# ${printable(text)}`, this.options.width)}\n`);
   }
 
   context(): void {}
 
   open(out: ByteBuffer, call: Call, level: number): void {
-    this.line(out, this.columns(call, call.startNs, null), partsOf(call, level, entryComments(call)), " {", null);
+    this.line(
+      out,
+      this.columns(call, call.startNs, null),
+      partsOf(call, level, [...entryComments(call), ...sourceComments(call, this.trace)], null),
+      " {",
+    );
   }
 
   leaf(out: ByteBuffer, call: Call, level: number): void {
-    const parts = partsOf(call, level, [...entryComments(call), ...exitComments(call, this.options)]);
+    const comments = [...entryComments(call), ...exitComments(call, this.options), ...sourceComments(call, this.trace)];
+    const parts = partsOf(call, level, comments, call.retval);
     const isOpen = lacksReturn(call);
-    this.line(out, this.columns(call, call.startNs, call.durationNs), parts, isOpen ? " {" : ";", call.retval);
+    this.line(out, this.columns(call, call.startNs, call.durationNs), parts, isOpen ? " {" : ";");
   }
 
   takesRow(): boolean {
@@ -96,23 +107,28 @@ export class KernelStyle implements Style {
     // As in the kernel's own text, a call that did not return has no close.
     if (lacksReturn(call)) return;
     const comments = exitComments(call, this.options);
-    if (isFar || comments.length > 0 || call.retval !== null) comments.unshift({ text: labelOf(call.fn) });
-    this.line(out, this.columns(call, call.endNs, call.durationNs), partsOf(null, level, comments), "}", call.retval);
+    if (isFar || comments.length > 0 || call.retval !== null)
+      comments.unshift({ text: labelOf(call.fn), isName: true });
+    this.line(out, this.columns(call, call.endNs, call.durationNs), partsOf(null, level, comments, call.retval), "}");
   }
 
   note(out: ByteBuffer, note: Note, level: number): void {
     const { content, cpu, timeNs } = note;
     if (content.kind === "loss" && cpu !== null) {
-      out.text(`CPU:${cpu} [LOST ${content.lost === null ? "" : `${content.lost} `}EVENTS]\n`);
+      const line = `CPU:${cpu} [LOST ${content.lost === null ? "" : `${content.lost} `}EVENTS]`;
+      out.text(`${cutLineEnd(line, this.options.width)}\n`);
       return;
     }
     for (const text of noteText(note, this.options.unit).split("\n")) {
-      this.line(out, this.columns(note, timeNs, null), partsOf(null, level, [{ text }]), "", null);
+      const message = this.options.use === "mail" ? withoutScissors(text) : text;
+      this.line(out, this.columns(note, timeNs, null), messageParts(level, message), "");
     }
   }
 
   private begin(out: ByteBuffer): void {
-    if (!this.hasHeader) out.text(`${HEADER.join("\n")}\n`);
+    const { use, width } = this.options;
+    const fits = HEADER.every((line) => width === null || line.length <= width);
+    if (!this.hasHeader && use === "graph" && fits) out.text(`${HEADER.join("\n")}\n`);
     this.hasHeader = true;
   }
 
@@ -127,16 +143,22 @@ export class KernelStyle implements Style {
     return `${text}${durationColumn(durationNs)}|  `;
   }
 
-  /** `mark` follows the name, if there is one. The return value is part of the comment, but is never cut. */
-  private line(out: ByteBuffer, columns: string, whole: LineParts, mark: string, retval: Value | null): void {
-    const { width } = this.options;
-    const spell = (parts: LineParts): string => {
-      const code = parts.name === null ? mark : `${labelIn(parts)}(${parts.args})${mark}`;
-      const comments = [...parts.comments.map(({ text }) => text), ...(retval ? [`= ${printable(retval.text)}`] : [])];
-      const comment = comments.length === 0 ? "" : `/* ${comments.join(" ")} */`;
-      return `${columns}${parts.indent}${code}${code && comment ? " " : ""}${comment}`;
+  /** `mark` follows the name, if there is one. The return value is part of the comment. */
+  private line(out: ByteBuffer, columns: string, whole: LineParts, mark: string): void {
+    const { width, palette } = this.options;
+    const spell = (parts: LineParts, links: Palette | null): string => {
+      const { name, args, indent, message, retval, comments } = parts;
+      const code = name === null ? mark : `${labelIn(parts)}(${args})${mark}`;
+      const before = comments.filter((part) => !part.followsValue).map(({ text }) => text);
+      const after = comments.filter((part) => part.followsValue).map((part) => linked(part, links));
+      if (retval !== null) before.push(`= ${printable(retval.text)}`);
+      const said = message ?? [before.join(" "), ...after].filter(Boolean).join("; ");
+      const comment = message === null && said === "" ? "" : `/* ${said} */`;
+      return `${columns}${indent}${code}${code && comment ? " " : ""}${comment}`;
     };
-    const parts = width === null ? whole : fitParts(whole, width, (tried) => spell(tried).length);
-    out.text(`${cutLine(spell(parts), width)}\n`);
+    const parts = width === null ? whole : fitParts(whole, width, (tried) => spell(tried, null).length);
+    const line = spell(parts, null);
+    const hasLinks = this.options.hasSources && (width === null || line.length <= width);
+    out.text(`${hasLinks ? spell(parts, palette) : cutLineStart(line, width)}\n`);
   }
 }

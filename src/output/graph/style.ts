@@ -17,6 +17,8 @@ export interface Palette {
   readonly interrupt: Paint;
   readonly comment: Paint;
   readonly separator: Paint;
+  /** Makes a link of the `file:line` of a call. `path` is that file on this machine. */
+  readonly source?: ((text: string, path: string, line: number) => string) | undefined;
 }
 
 export interface StyleOptions {
@@ -26,6 +28,11 @@ export interface StyleOptions {
   /** Calls at least this long say where their time went. */
   readonly breakdownNs: number | null;
   readonly width: number | null;
+  /** `excerpt` leaves out the kernel's header. `mail` also avoids what git and mail programs act on. */
+  readonly use: "graph" | "excerpt" | "mail";
+  readonly hasSeparators: boolean;
+  /** Each call says where it is in the source. */
+  readonly hasSources: boolean;
 }
 
 /** Whose lines follow. */
@@ -40,10 +47,10 @@ export type Context = readonly (Call | null)[];
 
 /** How the lines of a graph look. Which lines there are, and in what order, is not its concern. */
 export interface Style {
-  readonly separatorLines: number;
-  readonly headerLines: number;
   /** The CPU that the next line's separator will name. Set before each line. */
   runCpu: number | null;
+  /** Then no line can leave its CPU to be settled by the lines after it. */
+  readonly namesCpuOnEachLine: boolean;
   /** `previous` is null at the top of the output, or of a piece of it. */
   separator(out: ByteBuffer, heading: RunHeading, previous: RunHeading | null): void;
   heading(out: ByteBuffer, text: string): void;

@@ -1,21 +1,22 @@
 import type { Explanation } from "../../analysis/why/explanation.ts";
-import type { Clock } from "../../model/clock.ts";
+import { sourceText } from "../../model/source-lines.ts";
 import { type Fn, fnName } from "../../model/symbols.ts";
+import type { Trace } from "../../model/trace.ts";
 import { callInfo } from "../export/call-info.ts";
+import { whySources } from "./why-sources.ts";
 
 const namesOf = (path: readonly (Fn | null)[]): string[] => path.map(fnName);
 
 /** docs/why.md describes the fields. */
-export function whyJson(
-  { call, count, p50Ns, causes, waits, lockHint, failure, advice }: Explanation,
-  clock: Clock,
-): object {
+export function whyJson(explanation: Explanation, trace: Trace): object {
+  const { call, count, p50Ns, causes, waits, lockHint, failure, advice } = explanation;
+  const { clock, sources } = trace;
   const parting = failure?.parting ?? null;
   return {
     function: fnName(call.fn),
     count,
     p50Ns,
-    call: callInfo(call, clock),
+    call: callInfo(call, trace),
     causes: causes.map(({ path, extraNs, ns, typicalNs, seenIn, kind, calls, typicalCalls, isOffCpu }) => ({
       path: namesOf(path),
       extraNs: typicalNs === null ? null : extraNs,
@@ -45,5 +46,8 @@ export function whyJson(
     },
     failure: failure && { failed: failure.failed, succeeded: failure.succeeded, errorPath: namesOf(failure.errorPath) },
     advice,
+    ...(sources && {
+      sources: Object.fromEntries(whySources(explanation, sources).map(([name, line]) => [name, sourceText(line)])),
+    }),
   };
 }

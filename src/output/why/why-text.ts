@@ -147,7 +147,7 @@ function headline({ call, count, p50Ns, failure }: Explanation, trace: Trace, un
   return `${fnName(call.fn)} ${took}${who}. ${isAlone ? "There is no other call to compare it with." : `The median of ${count} is ${formatDuration(p50Ns, unit)}.`}`;
 }
 
-/** The answer, as lines with an empty one between paragraphs. */
+/** The answer, as lines with an empty one between paragraphs. Those in `more` are printable already. */
 export function whyLines(
   explanation: Explanation,
   trace: Trace,
@@ -159,7 +159,6 @@ export function whyLines(
     [headline(explanation, trace, unit)],
     ...(failure === null ? slowParagraphs(explanation, unit) : failureParagraphs(failure)),
     advice,
-    ...more,
-  ];
-  return paragraphs.flatMap((lines) => (lines.length === 0 ? [] : ["", ...lines.map(printable)])).slice(1);
+  ].map((lines) => lines.map(printable));
+  return [...paragraphs, ...more].flatMap((lines) => (lines.length === 0 ? [] : ["", ...lines])).slice(1);
 }

@@ -73,7 +73,7 @@ export class DatReader {
     this.tempFile = tempFile;
     const { littleEndian } = layout.file;
     const longSize = kernelLongSize(layout);
-    const [formats, tables] = [new EventFormats(layout), new FileTables(layout, trace.diagnostics)];
+    const [formats, tables] = [new EventFormats(layout), new FileTables(layout, trace)];
     this.decoders = layout.buffers.map(
       ({ name }) =>
         new RecordDecoder(formats, new KernelTables(tables, name, trace.symbols), trace, littleEndian, longSize),

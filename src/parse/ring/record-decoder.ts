@@ -67,6 +67,8 @@ export class RecordDecoder {
   private readonly machine: Machine;
   private readonly diagnostics: Diagnostics;
   private readonly signatures = new Map<Fn, Signature | null>();
+  /** Each takes a search of the symbols, and only source lines have a use for them. */
+  private readonly needsOffsets: boolean;
   private readonly littleEndian: boolean;
   private readonly longSize: number;
   private readonly plans: (Plan | null | undefined)[] = [];
@@ -76,13 +78,14 @@ export class RecordDecoder {
   constructor(
     formats: EventFormats,
     tables: KernelTables,
-    { symbols, diagnostics }: Trace,
+    { symbols, diagnostics, sources }: Trace,
     littleEndian: boolean,
     longSize: number,
   ) {
     this.formats = formats;
     this.tables = tables;
     this.diagnostics = diagnostics;
+    this.needsOffsets = sources !== null;
     this.machine = { tables, symbols, probes: new Probes(symbols), longSize };
     this.littleEndian = littleEndian;
     this.longSize = longSize;
@@ -109,7 +112,7 @@ export class RecordDecoder {
       flags |= this.readResult(stream, plan, batch, row);
     } else if (plan.caller !== null || plan.args !== null) {
       batch.caller[row] = (plan.caller && this.functionAt(view, start, plan.caller))?.id ?? NONE;
-      batch.callerOffset[row] = NONE;
+      batch.callerOffset[row] = this.callerOffsetOf(stream, plan) ?? NONE;
       const args = this.argumentsOf(stream, plan, this.functionAt(view, start, plan.fn));
       if (args !== null) batch.args.set(row, args);
       flags |= HAS_CALLER | (args === null ? 0 : HAS_ARGS);
@@ -149,6 +152,7 @@ export class RecordDecoder {
     record.kind = "function";
     record.fn = this.functionAt(view, start, plan.fn);
     record.caller = plan.caller && this.functionAt(view, start, plan.caller);
+    record.callerOffset = this.callerOffsetOf(stream, plan);
     record.args = this.argumentsOf(stream, plan, record.fn);
     return true;
   }
@@ -193,6 +197,14 @@ export class RecordDecoder {
     const high = this.high(view, start, word);
     const low = view.getInt32(start + word.low, this.littleEndian);
     return high === 0 && low === 0 ? null : this.tables.fn(high, low);
+  }
+
+  private callerOffsetOf({ view, start }: CpuStream, { caller }: Plan): number | null {
+    if (caller === null || !this.needsOffsets) return null;
+    return this.tables.offsetInFunction(
+      this.high(view, start, caller),
+      view.getInt32(start + caller.low, this.littleEndian),
+    );
   }
 
   private difference(view: DataView, later: number, earlier: number): number {

@@ -1,3 +1,5 @@
+import type { Diagnostics } from "../../model/diagnostics.ts";
+
 const MAGIC = 0xeb9f;
 const HEADER_BYTES = 24;
 const TYPE_BYTES = 12;
@@ -157,5 +159,16 @@ export class Btf {
 
   private word(at: number): number {
     return this.view.getUint32(at, this.littleEndian);
+  }
+}
+
+/** `owner` names where the bytes are from, for the notice if they are damaged. */
+export function readBtf(bytes: Buffer | null, owner: string, diagnostics: Diagnostics): Btf | null {
+  try {
+    return bytes && new Btf(bytes);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    diagnostics.notices.add(`${owner}'s BTF is damaged, so arguments are shown as registers`);
+    return null;
   }
 }

@@ -1,7 +1,8 @@
 import type { Diagnostics } from "../../model/diagnostics.ts";
+import type { KernelBuild, Trace } from "../../model/trace.ts";
 import type { Layout } from "../dat/layout.ts";
 import { unescapeC } from "../ring/c-tokens.ts";
-import { Btf } from "./btf.ts";
+import { type Btf, readBtf } from "./btf.ts";
 import { Kallsyms } from "./kallsyms.ts";
 import { type AddressMover, lastBootMover } from "./last-boot.ts";
 
@@ -10,13 +11,17 @@ export class FileTables {
   readonly comms = new Map<number, string>();
   private readonly layout: Layout;
   private readonly diagnostics: Diagnostics;
+  private readonly kernelBuild: KernelBuild | null;
   private symbolTable: Kallsyms | null = null;
   private stringTable: Map<string, string> | null = null;
   private types: Btf | null | undefined;
 
-  constructor(layout: Layout, diagnostics: Diagnostics) {
+  constructor(layout: Layout, { diagnostics, kernelBuild }: Trace) {
     this.layout = layout;
     this.diagnostics = diagnostics;
+    this.kernelBuild = kernelBuild;
+    // Linux myhost 6.1.0-50-amd64 x86_64
+    kernelBuild?.checkAgainst(layout.uname.split(" ")[2] ?? null, (name) => this.kallsyms().addressOf(name));
     const names = layout.block("command names");
     for (const [, pid, comm] of names
       ?.bytes(names.u64())
@@ -50,14 +55,9 @@ export class FileTables {
 
   btf(): Btf | null {
     if (this.types !== undefined) return this.types;
-    const bytes = this.layout.wholeSection("BTF");
-    this.types = null;
-    try {
-      this.types = bytes && new Btf(bytes);
-    } catch (error) {
-      if (!(error instanceof RangeError)) throw error;
-      this.diagnostics.notices.add("the file's BTF is damaged, so arguments are shown as registers");
-    }
+    const own = this.layout.wholeSection("BTF");
+    const built = own ? null : (this.kernelBuild?.btf() ?? null);
+    this.types = readBtf(own ?? built, own ? "the file" : "vmlinux", this.diagnostics);
     return this.types;
   }
 

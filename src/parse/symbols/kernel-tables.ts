@@ -52,6 +52,10 @@ export class KernelTables {
     return fn;
   }
 
+  offsetInFunction(high: number, low: number): number | null {
+    return this.locate(high >>> 0, low >>> 0)?.offset ?? null;
+  }
+
   codePlace(high: number, low: number): CodePlace {
     const location = this.locate(high, low);
     if (location === null) return { address: joinHalves(high, low) };

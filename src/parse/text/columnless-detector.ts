@@ -74,7 +74,7 @@ export class ColumnlessDetector {
     this.release();
   }
 
-  private release(): void {
+  release(): void {
     const { undecided } = this;
     this.undecided = [];
     for (const { line, number } of undecided) this.parser.parse(line, number);

@@ -3,6 +3,7 @@ import { detach, type Symbols } from "../../model/symbols.ts";
 import { PrintedValue } from "../../model/value.ts";
 import { readReturnAddress } from "./code-places.ts";
 import { printedArguments } from "./event-fields.ts";
+import { readMarks } from "./own-comments.ts";
 
 const NAME = String.raw`(?:[\w.$?]+(?::[\w.:/-]+)?|\(null\))(?: \[[\w-]+\])?`;
 const WHOLE_NAME = new RegExp(`^${NAME}$`);
@@ -14,12 +15,12 @@ const CALL = new RegExp(
 );
 // }        } /* f */        } /* f() */        } /* f = -22 */        } /* f ret=-22 */        } /* ret=0x0 */
 const CLOSE = new RegExp(
-  String.raw`^\}(?: +/\* (?:(${NAME})(?:\(\))?(?=,| (?:\*|=|ret=|<-|\d|running )))?([^*]*) \*/)?${SUFFIXES}`,
+  String.raw`^\}(?: +/\* (?:(?!\d+ )(${NAME})(?:\(\))?(?=[,;]| (?:\*|=|ret=|<-|\d|run |running |asleep |preempted,|longest of )))?([^*]*) \*/)?${SUFFIXES}`,
 );
 // trace-cmd 3.4 prints this much of an entry that it cannot name.
 const NAMELESS_OPEN = /^\) \{$/;
-const RETURN_ADDRESS = /<-(\S+(?: \[[\w-]+\])?)/;
-const RETURN_VALUE = /(?:^| )(?:= |ret=)(\S+)/;
+const RETURN_ADDRESS = /<-([^\s;]+(?: \[[\w-]+\])?)/;
+const RETURN_VALUE = /(?:^| )(?:= |ret=)([^\s;]+)/;
 
 /** Whether `text` could be a line of function_graph that has no columns at all. Code has arguments without names. */
 export function isBareBody(text: string): boolean {
@@ -41,6 +42,7 @@ function readRemarks(symbols: Symbols, remarks: string | undefined, record: Trac
   if (caller !== undefined) readReturnAddress(symbols, caller, record);
   const retval = RETURN_VALUE.exec(remarks)?.[1];
   if (retval !== undefined) record.retval = new PrintedValue(detach(retval));
+  record.marks = readMarks(remarks);
 }
 
 function readSuffixes(depth: string | undefined, retval: string | undefined, record: TraceRecord): void {

@@ -1,6 +1,7 @@
 import type { TraceRecord } from "../../model/record.ts";
 import type { Trace } from "../../model/trace.ts";
 import { DURATION_COLUMN, depthAfterColumn, FLAGS, flagsSayInterrupt, microsToNs, readComm } from "./columns.ts";
+import { CUT_INDENT } from "./own-comments.ts";
 
 // Each column is optional, and their order is fixed:
 //   812.000104 |   1)    cat-4021    |  ...1. |   0.250 us    |    rw_verify_area();
@@ -72,6 +73,11 @@ export function readGraphColumns({ clock, symbols }: Trace, line: string, record
       hasRelativeTime: false,
       hasOddIndent: false,
     };
+  }
+  const cutIndent = duration === null ? null : CUT_INDENT.exec(body);
+  if (cutIndent !== null) {
+    record.depth = Number(cutIndent[1]);
+    return { body: body.slice(cutIndent[0].length), count, indent: null, hasRelativeTime: false, hasOddIndent: false };
   }
   const spaces = line.length - at - body.length;
   record.depth = count === 0 ? spaces >> 1 : depthAfterColumn(spaces);

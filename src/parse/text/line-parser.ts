@@ -15,6 +15,7 @@ import { IdleFolds } from "./idle-folds.ts";
 import { IndentCheck } from "./indent-check.ts";
 import { LastLine } from "./last-line.ts";
 import { isDecoration, readBanner, readLoss, readOverruns, readStackFrame, recordingBegun } from "./notices.ts";
+import { FoldedLines } from "./own-comments.ts";
 import { PrinterMemory } from "./printer-memory.ts";
 import { RecordingBreaks } from "./recording-breaks.ts";
 import { readReturnLine } from "./return-tracer.ts";
@@ -37,6 +38,7 @@ export class LineParser {
   private readonly columns: EventColumnReader;
   private readonly bodies: EventBodyReader;
   private readonly memory: PrinterMemory;
+  private readonly foldedLines: FoldedLines;
   private readonly breaks = new RecordingBreaks();
   private unfinished: Continuation | null = null;
   private lastFormat: TextFormat | null = null;
@@ -54,6 +56,7 @@ export class LineParser {
     this.columns = new EventColumnReader(trace);
     this.bodies = new EventBodyReader(trace);
     this.memory = new PrinterMemory(trace.symbols);
+    this.foldedLines = new FoldedLines(trace.diagnostics);
     this.lastLine = new LastLine(trace);
   }
 
@@ -65,9 +68,14 @@ export class LineParser {
     return this.lastFormat !== null;
   }
 
+  /** A graph that fgraph drew counts only where the input has no trace of its own. Beside one, it would repeat its calls. */
+  get takesOwnGraph(): boolean {
+    return this.allows("fgraph") && (this.lastFormat ?? "fgraph") === "fgraph";
+  }
+
   /** Whether the next line's meaning depends on that line alone. */
   get isBetweenRecords(): boolean {
-    return this.unfinished === null && this.hasRecords;
+    return this.unfinished === null && this.hasRecords && this.foldedLines.isEmpty;
   }
 
   get trustsIndentation(): boolean {
@@ -99,9 +107,9 @@ export class LineParser {
     }
   }
 
-  acceptComment(text: string, record: TraceRecord): void {
+  acceptComment(text: string, record: TraceRecord, format: TextFormat = "graph"): void {
     this.bodies.readComment(text, record);
-    this.accept(record, "graph");
+    this.accept(record, format);
   }
 
   acceptBanner(text: string, number: number): boolean {
@@ -147,8 +155,9 @@ export class LineParser {
     this.trace.diagnostics.sawRecordIn(format);
   }
 
-  private accept(record: TraceRecord, format: TextFormat): void {
+  accept(record: TraceRecord, format: TextFormat): void {
     this.see(format);
+    this.foldedLines.see(record);
     if (format === "graph" && record.event === null) this.memory.complete(record);
     this.emit(record);
   }

@@ -1,6 +1,7 @@
 import type { TraceRecord } from "../../model/record.ts";
 import type { Symbols } from "../../model/symbols.ts";
 import { readTaskName } from "./columns.ts";
+import { readTaskPlace } from "./own-comments.ts";
 
 // Lines that stand between records. All are tried on a trimmed line.
 
@@ -17,6 +18,12 @@ const DECORATION =
 const NEW_RECORDING = /^(?:# tracer: (\w+)|Dumping ftrace .*buffer:$)/;
 
 export function readBanner(symbols: Symbols, line: string, record: TraceRecord): boolean {
+  // fgraph's kernel style names a CPU's first task so.
+  const first = line.startsWith("# task ") ? readTaskPlace(symbols, line.slice(2)) : null;
+  if (first !== null && first.pid !== null && first.cpu !== null) {
+    Object.assign(record, first, { kind: "switch", next: { pid: first.pid, comm: first.comm } });
+    return true;
+  }
   const match = BANNER.exec(line);
   if (match === null) return false;
   const { pid, comm } = readTaskName(symbols, match[2], match[3]);

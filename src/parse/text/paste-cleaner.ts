@@ -54,6 +54,15 @@ export class PasteCleaner {
   }
 
   clean(raw: string): string {
+    const line = this.unwrap(raw);
+    const messageAt = line.search(MESSAGE);
+    if (messageAt < 0) return withoutNote(expandTabs(line));
+    const end = line.indexOf(line[messageAt] === "|" ? "/*" : ":", messageAt);
+    return expandTabs(line.slice(0, end)) + line.slice(end);
+  }
+
+  /** The part that holds for any text: colours, HTML, and what stands before the line. */
+  unwrap(raw: string): string {
     let line = raw;
     if (UNUSUAL.test(line)) {
       if (line.includes(ZEROED)) this.onZeros();
@@ -63,11 +72,7 @@ export class PasteCleaner {
     }
     if (line.startsWith("<") || line.endsWith(">")) line = line.replace(TAGS, "");
     if (line.includes("&")) line = this.withoutEntities(line);
-    line = line.replace(PREFIX, "").replace(SOURCE_PREFIX, "").replace(SHELL_COMMENT, "");
-    const messageAt = line.search(MESSAGE);
-    if (messageAt < 0) return withoutNote(expandTabs(line));
-    const end = line.indexOf(line[messageAt] === "|" ? "/*" : ":", messageAt);
-    return expandTabs(line.slice(0, end)) + line.slice(end);
+    return line.replace(PREFIX, "").replace(SOURCE_PREFIX, "").replace(SHELL_COMMENT, "");
   }
 
   private withoutEntities(line: string): string {
@@ -92,7 +97,7 @@ function withoutNote(line: string): string {
 }
 
 /** Undoes an editor's turning of spaces into tabs. */
-function expandTabs(line: string): string {
+export function expandTabs(line: string): string {
   if (!line.includes("\t") || PERF_TAB.test(line)) return line;
   return line.split("\t").reduce((left, right) => left + " ".repeat(8 - (left.length % 8)) + right);
 }

@@ -9,6 +9,7 @@ import { ByteScanner, type Layouts } from "./byte-scanner.ts";
 import { ColumnlessDetector } from "./columnless-detector.ts";
 import { LineJoiner } from "./line-joiner.ts";
 import { LineParser } from "./line-parser.ts";
+import { OwnGraphReader } from "./own-graph.ts";
 import { PasteCleaner } from "./paste-cleaner.ts";
 import { RowReader } from "./row-reader.ts";
 import { BANNER, ScannedLines } from "./scanned-lines.ts";
@@ -29,6 +30,7 @@ export class TextTraceDecoder {
   private readonly columnless: ColumnlessDetector;
   private readonly cleaner: PasteCleaner;
   private readonly joiner: LineJoiner;
+  private readonly ownGraph: OwnGraphReader;
   private readonly rowReader: RowReader;
   private scanned = new ScannedLines(0);
   // The mapper returns nothing, so the stream never fills, and each write runs to its end at once.
@@ -45,6 +47,15 @@ export class TextTraceDecoder {
     this.joiner = new LineJoiner(
       (line) => this.parser.beginsRecord(line),
       (line, number) => this.columnless.push(line, number),
+    );
+    this.ownGraph = new OwnGraphReader(
+      trace,
+      this.parser,
+      (line, number) => this.joiner.push(this.cleaner.clean(line), number, line.length),
+      () => {
+        this.joiner.release();
+        this.columnless.release();
+      },
     );
     const scans = trace.fastPaths.has("scanner");
     this.layouts = { kernel: scans && this.parser.allows("graph"), traceCmd: scans && this.parser.allows("trace-cmd") };
@@ -75,6 +86,7 @@ export class TextTraceDecoder {
     for (let row = 0; row < rows; ) {
       if (unsent < (start[row] as number)) this.split(chunk.subarray(unsent, start[row]));
       unsent = start[row] as number;
+      if (!this.ownGraph.isEmpty) this.ownGraph.decide();
       if (batch.kind[row] !== BANNER) this.joiner.release();
       const isReady = this.joiner.isEmpty && this.columnless.isEmpty && this.parser.isBetweenRecords;
       const taken = isReady ? this.rowReader.read(chunk, lines, names, row, this.lineNumber + 1) : 0;
@@ -86,9 +98,13 @@ export class TextTraceDecoder {
   }
 
   flush(pause: Pause | null): void {
+    if (pause === LAST_PAUSE) this.ownGraph.decide();
     if (this.joiner.looksWhole || pause === LAST_PAUSE) this.joiner.release();
     if (pause === null) return;
-    if (pause === LAST_PAUSE || this.wait.isOver(pause, PATIENCE.forPlace)) this.columnless.decide(false);
+    if (pause === LAST_PAUSE || this.wait.isOver(pause, PATIENCE.forPlace)) {
+      this.ownGraph.decide();
+      this.columnless.decide(false);
+    }
     this.parser.flush();
   }
 
@@ -97,6 +113,7 @@ export class TextTraceDecoder {
       this.parser.unterminatedLine = this.lastByte === RETURN ? null : this.lineNumber + 1;
       this.split(Buffer.from("\n"));
     }
+    this.ownGraph.decide();
     this.joiner.release();
     this.columnless.decide(true);
     this.parser.flush();
@@ -114,7 +131,7 @@ export class TextTraceDecoder {
     if (line.length > MAX_LINE_LENGTH) throw this.lineTooLong();
     this.trace.diagnostics.lines++;
     this.lineNumber++;
-    this.joiner.push(this.cleaner.clean(line), this.lineNumber, line.length);
+    this.ownGraph.push(line, this.lineNumber);
   }
 
   private lineTooLong(): TraceError {

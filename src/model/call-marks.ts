@@ -1,0 +1,34 @@
+/** `untraced`: the tracer records none, which is normal. `inferred`: the call is known only as another's caller. */
+export type Entry = "seen" | "lost" | "untraced" | "inferred";
+/** `open`: the trace ended first. `untraced`: the tracer records none. `elsewhere`: on a CPU whose task has no name. */
+export type Exit = "returned" | "open" | "lost" | "elsewhere" | "untraced";
+
+/** What a shortened view has left out of a call. */
+export interface Omitted {
+  readonly calls: number;
+  /** The time of the outermost of those calls. Null when one of them had no time. */
+  readonly ns: number | null;
+  readonly events: number;
+  /** The part of that time that was in interrupts which `--brief` had made one line of. */
+  readonly interruptNs: number | null;
+}
+
+/** What a comment of fgraph's own says of a call, when its graph is read back. */
+export interface CallMarks {
+  entry?: Entry;
+  exit?: Exit;
+  omitted?: Omitted;
+  /** Some of its children are not there as calls. */
+  partial?: true;
+  /** Its line stands for several calls, and has their total time. */
+  isFolded?: true;
+}
+
+/** The comments that say which end of a call the trace lacks. */
+export const ENTRY_COMMENTS = {
+  lost: "entry lost",
+  inferred: "seen only as a caller",
+  untraced: "its earlier calls are above",
+} as const;
+
+export const EXIT_COMMENTS = { open: "never returned", lost: "return lost", elsewhere: "changed CPU?" } as const;

@@ -1,0 +1,88 @@
+import { TraceError } from "../../base/errors.ts";
+import type { Call } from "../../model/call.ts";
+import type { Diagnostics } from "../../model/diagnostics.ts";
+import { PerFunction } from "../../model/per-function.ts";
+import type { SourceLine, SourceLines } from "../../model/source-lines.ts";
+import type { Fn } from "../../model/symbols.ts";
+import { Addr2line, isInstalled, type Place } from "./addr2line.ts";
+import type { FunctionTable } from "./function-table.ts";
+import { SourceTree } from "./source-tree.ts";
+import type { Vmlinux } from "./vmlinux.ts";
+
+const GNU = "addr2line";
+/** Several times quicker on a kernel. In a module it cannot be told the section, and gives wrong lines. */
+const LLVM = "llvm-addr2line";
+const FIRST_FILE = "init/main.c";
+
+const hasLines = ({ file }: FunctionTable): boolean =>
+  (file.section(".debug_info") ?? file.section(".zdebug_info")) !== undefined;
+
+/** Finds lines by the names of functions, so where KASLR has put the kernel does not matter. */
+export class DebugLines implements SourceLines {
+  private readonly vmlinux: Vmlinux;
+  private readonly diagnostics: Diagnostics;
+  private readonly programs: readonly string[];
+  private readonly tree: SourceTree;
+  private readonly children = new Map<string, Addr2line>();
+  private readonly definitions = new PerFunction((fn) => this.lineAt(fn, null));
+  private readonly callSites = new PerFunction(() => new Map<number, SourceLine | null>());
+
+  constructor(vmlinux: Vmlinux, top: string | null, diagnostics: Diagnostics) {
+    if (!hasLines(vmlinux.functions))
+      throw new TraceError(
+        `${vmlinux.path} has no debug information; build with CONFIG_DEBUG_INFO, or install the kernel's debug package`,
+      );
+    this.programs = [LLVM, GNU].filter(isInstalled);
+    if (this.programs.length === 0) throw new TraceError(`--source needs ${GNU} or ${LLVM}; install binutils or llvm`);
+    this.vmlinux = vmlinux;
+    this.diagnostics = diagnostics;
+    this.tree = new SourceTree(top, () => {
+      const file = this.placesAt(vmlinux.functions, "start_kernel", 0).at(-1)?.file;
+      return file?.endsWith(FIRST_FILE) ? file.slice(0, -FIRST_FILE.length) : null;
+    });
+  }
+
+  definitionOf(fn: Fn | null): SourceLine | null {
+    return this.definitions.get(fn);
+  }
+
+  callSiteOf({ caller, callerOffset, outer }: Call): SourceLine | null {
+    if (caller === null || !callerOffset) return null;
+    // A tail call returns to where the call around it would have, which is not the line that made it.
+    if (outer?.caller === caller && outer.callerOffset === callerOffset && outer.fn !== caller) return null;
+    const known = this.callSites.get(caller);
+    if (!known.has(callerOffset)) known.set(callerOffset, this.lineAt(caller, callerOffset));
+    return known.get(callerOffset) ?? null;
+  }
+
+  /** A later question starts addr2line again. */
+  close(): void {
+    for (const child of this.children.values()) child.close();
+    this.children.clear();
+  }
+
+  /** The function's own first line, or the line of the call that returns to `returnOffset` in it. */
+  private lineAt(fn: Fn | null, returnOffset: number | null): SourceLine | null {
+    const table = fn && this.vmlinux.tableOf(fn);
+    if (!fn || !table) return null;
+    if (table.has(fn.name) && table.named(fn.name) === null)
+      this.diagnostics.notices.add("a name that several static functions share gets no source line");
+    const places = this.placesAt(table, fn.name, (returnOffset ?? 1) - 1);
+    const place = returnOffset === null ? places.at(-1) : places[0];
+    return place ? this.tree.lineAt(place) : null;
+  }
+
+  private placesAt(table: FunctionTable, name: string, offset: number): (Place | null)[] {
+    const symbol = table.named(name);
+    if (symbol === null || (offset > 0 && offset >= symbol.size)) return [];
+    const { path } = table.file;
+    const section = table === this.vmlinux.functions ? null : symbol.section.name;
+    const program = this.programs.find((one) => section === null || one === GNU);
+    if (program === undefined) this.diagnostics.notices.add(`lines in modules need GNU ${GNU}; install binutils`);
+    if (!hasLines(table)) this.diagnostics.notices.add(`${path} has no debug information`);
+    if (program === undefined || !hasLines(table)) return [];
+    const child = this.children.get(`${section} ${path}`) ?? new Addr2line(program, path, section);
+    this.children.set(`${section} ${path}`, child);
+    return child.placesOf(symbol.address + BigInt(offset));
+  }
+}

@@ -1,0 +1,95 @@
+import { readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { describeSystemError, TraceError } from "../../base/errors.ts";
+import type { Diagnostics } from "../../model/diagnostics.ts";
+import type { Fn } from "../../model/symbols.ts";
+import type { KernelBuild } from "../../model/trace.ts";
+import { ElfFile } from "./elf-file.ts";
+import { FunctionTable } from "./function-table.ts";
+
+/** Functions that every kernel has, spread over its code. Two builds hardly ever have them equally far apart. */
+const LANDMARKS = ["do_exit", "vfs_read", "kernel_clone", "sock_sendmsg", "schedule"];
+/** Frames such as `softirq:RCU` and `sys_read` are made of events, and are no functions. */
+const FUNCTION_NAME = /^(?!sys_|syscall_\d|0x)[\w.$]+$/;
+const MODULE_FILE = /^(.+)\.ko(?:\.debug)?$/;
+
+/** By the names that the kernel gives them, which have `_` for `-`. */
+function findModules(folder: string): Map<string, string> {
+  const found = new Map<string, string>();
+  const visit = (path: string): void => {
+    // Links are not followed: `build` and `source` lead to whole trees.
+    for (const entry of readdirSync(path, { withFileTypes: true })) {
+      const name = MODULE_FILE.exec(entry.name)?.[1];
+      if (entry.isDirectory()) visit(join(path, entry.name));
+      else if (name !== undefined) found.set(name.replaceAll("-", "_"), join(path, entry.name));
+    }
+  };
+  try {
+    visit(folder);
+  } catch (error) {
+    throw new TraceError(`--modules ${folder}: ${describeSystemError(error) ?? error}`);
+  }
+  return found;
+}
+
+/** The kernel that the user says was traced, with its modules. */
+export class Vmlinux implements KernelBuild {
+  readonly path: string;
+  readonly functions: FunctionTable;
+  private readonly diagnostics: Diagnostics;
+  private readonly modulePaths: ReadonlyMap<string, string> | null;
+  private readonly modules = new Map<string, FunctionTable | null>();
+
+  constructor(path: string, modulesFolder: string | undefined, diagnostics: Diagnostics) {
+    this.path = path;
+    this.functions = new FunctionTable(new ElfFile(path));
+    this.diagnostics = diagnostics;
+    this.modulePaths = modulesFolder === undefined ? null : findModules(modulesFolder);
+  }
+
+  btf(): Buffer | null {
+    const { file } = this.functions;
+    return file.contentsOf(file.section(".BTF"));
+  }
+
+  /** The file that has `fn`, if it is at hand. */
+  tableOf({ module }: Fn): FunctionTable | null {
+    if (module === null) return this.functions;
+    if (!this.modules.has(module)) {
+      const path = this.modulePaths?.get(module);
+      this.modules.set(module, path === undefined ? null : new FunctionTable(new ElfFile(path)));
+    }
+    return this.modules.get(module) ?? null;
+  }
+
+  checkAgainst(release: string | null, addressOf: (name: string) => bigint | null): void {
+    const own = /^Linux version (\S+)/.exec(this.functions.banner ?? "")?.[1];
+    if (own === undefined) return;
+    if (release !== null && release !== own)
+      throw new TraceError(`it is a trace of Linux ${release}, but ${this.path} is Linux ${own}`);
+    const shifts = LANDMARKS.flatMap((name) => {
+      const [traced, built] = [addressOf(name), this.functions.named(name)?.address];
+      return traced && built ? traced - built : [];
+    });
+    if (new Set(shifts).size > 1)
+      throw new TraceError(`it is a trace of another build than ${this.path}: the functions lie at other addresses`);
+  }
+
+  /** Text does not say which kernel it is from, but names that the file lacks give a wrong one away. */
+  reportMissing(traced: Iterable<Fn>): void {
+    const own = [...traced].filter(({ module, name }) => module === null && FUNCTION_NAME.test(name));
+    const missing = own.filter(({ name }) => !this.functions.has(name));
+    if (missing[0] !== undefined) {
+      this.diagnostics.notices.add(
+        `${basename(this.path)} does not match the trace: it lacks ${missing.length} of its ${own.length} functions, such as ${missing[0].name}; unless those are in modules, it is another kernel`,
+      );
+    }
+    const absent = [...this.modules].flatMap(([name, table]) => (table === null ? name : [])).join(", ");
+    if (absent === "") return;
+    this.diagnostics.notices.add(
+      this.modulePaths === null
+        ? `for source lines in ${absent}, name the folder of the modules with --modules`
+        : `--modules has no uncompressed .ko file for ${absent}`,
+    );
+  }
+}

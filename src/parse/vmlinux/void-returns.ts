@@ -1,0 +1,41 @@
+import type { Pause } from "../../model/pause.ts";
+import { PerFunction } from "../../model/per-function.ts";
+import type { TraceRecord } from "../../model/record.ts";
+import { HAS_RETVAL, type RecordBatch, type RecordSink } from "../../model/record-batch.ts";
+import type { Symbols } from "../../model/symbols.ts";
+import type { Btf } from "../symbols/btf.ts";
+
+/** Takes the value off a function that returns none. The kernel prints what happens to be in the register, which can look like an error. */
+export class VoidReturns implements RecordSink {
+  private readonly symbols: Symbols;
+  private readonly isVoid: PerFunction<boolean>;
+  private readonly next: RecordSink;
+
+  constructor(symbols: Symbols, types: () => Btf | null, next: RecordSink) {
+    this.symbols = symbols;
+    this.isVoid = new PerFunction((fn) => fn?.module === null && types()?.signatureOf(fn.name)?.returnsVoid === true);
+    this.next = next;
+  }
+
+  record(record: TraceRecord): void {
+    if (record.retval !== null && this.isVoid.get(record.fn)) record.retval = null;
+    this.next.record(record);
+  }
+
+  rows(batch: RecordBatch, from: number, to: number): void {
+    for (let row = from; row < to; row++) {
+      const flags = batch.flags[row] as number;
+      if (flags & HAS_RETVAL && this.isVoid.get(this.symbols.fnWithId(batch.fn[row] as number)))
+        batch.flags[row] = flags & ~HAS_RETVAL;
+    }
+    this.next.rows(batch, from, to);
+  }
+
+  flush(pause: Pause): void {
+    this.next.flush(pause);
+  }
+
+  finish(): void {
+    this.next.finish();
+  }
+}

@@ -1,0 +1,44 @@
+import { UsageError } from "../base/errors.ts";
+import type { RecordSink } from "../model/record-batch.ts";
+import type { Trace } from "../model/trace.ts";
+import { type Btf, readBtf } from "../parse/symbols/btf.ts";
+import { AddressNames } from "../parse/vmlinux/address-names.ts";
+import { DebugLines } from "../parse/vmlinux/debug-lines.ts";
+import { Vmlinux } from "../parse/vmlinux/vmlinux.ts";
+import { VoidReturns } from "../parse/vmlinux/void-returns.ts";
+
+export interface VmlinuxOptions {
+  /** The kernel that was traced, uncompressed. It gives types, names for addresses and, with `source`, lines. */
+  readonly vmlinux?: string | undefined;
+  /** A folder with the modules of that kernel. */
+  readonly modules?: string | undefined;
+  /** Look calls up in the source. A string is the top of the source tree on this machine. */
+  readonly source?: boolean | string | undefined;
+}
+
+/** Gives `trace` what a vmlinux knows, and puts the stages that use it before `next`. `end` follows the last record. */
+export function withVmlinux(
+  trace: Trace,
+  { vmlinux: path, modules, source }: VmlinuxOptions,
+  next: RecordSink,
+): { readonly sink: RecordSink; end(): void } {
+  if (!path && source) throw new UsageError("--source needs --vmlinux, the traced kernel with its debug information");
+  if (!path) return { sink: next, end: () => {} };
+  const { diagnostics, symbols } = trace;
+  const vmlinux = new Vmlinux(path, modules, diagnostics);
+  const lines = source ? new DebugLines(vmlinux, source === true ? null : source, diagnostics) : null;
+  let types: Btf | null | undefined;
+  const loadTypes = (): Btf | null => {
+    if (types === undefined) types = readBtf(vmlinux.btf(), path, diagnostics);
+    return types;
+  };
+  trace.kernelBuild = vmlinux;
+  trace.sources = lines;
+  return {
+    sink: new AddressNames(trace, vmlinux.functions, new VoidReturns(symbols, loadTypes, next)),
+    end() {
+      lines?.close();
+      vmlinux.reportMissing(symbols.all());
+    },
+  };
+}
