@@ -1,7 +1,9 @@
-import type { Argv } from "yargs";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import { UsageError } from "../base/errors.ts";
 import { COMMANDS, type Command } from "./commands.ts";
+import { checkIsNoCommand, unknownOption } from "./mistakes.ts";
 
 export interface CommandLine {
   readonly command: Command;
@@ -9,44 +11,49 @@ export interface CommandLine {
   readonly operands: string[];
 }
 
-function declare(parser: Argv, name: string, { operands, summary, options, examples }: Command): Argv {
-  parser.usage(
-    name === "show" ? `fgraph [COMMAND] [options] ${operands}` : `fgraph ${name} [options] ${operands}\n\n${summary}.`,
-  );
-  for (const [option, { declaration }] of Object.entries(options)) parser.option(option, declaration);
-  for (const [example, meaning] of examples) parser.example(`${example}\n  ${meaning}`, "");
-  return parser.epilogue(
-    "Without a file, standard input is read. Each flag has a default from the environment: FGRAPH_MIN_TIME for --min-time.",
-  );
-}
+type CommandName = keyof typeof COMMANDS;
 
-/** Null where yargs has dealt with it all: help, the version, or shell completion. */
+const isCommand = (word = ""): word is CommandName => Object.hasOwn(COMMANDS, word);
+
+/** "--color never", "--errors EEXIST" and "--source ~/linux" cannot be meant as files. */
+const isValueOf = (flag: string, word = ""): boolean =>
+  flag === "--source"
+    ? existsSync(join(word, "./")) && word !== ""
+    : /^(?:auto|always|never|E[A-Z\d_]+(?:,E[A-Z\d_]+)*|same(?:cpu|task|key)\b.*)$/.test(word);
+
+/** Null where it has been dealt with: help, the version, or shell completion. */
 export async function parseCommandLine(words: readonly string[]): Promise<CommandLine | null> {
-  // Loading yargs takes longer than drawing a small trace, and without a flag it has nothing to do.
-  if (words[0] !== "completion" && !words.some((word) => word.startsWith("-") || word === "help")) {
-    const named = Object.entries(COMMANDS).find(([name]) => name === words[0])?.[1];
-    return { command: named ?? COMMANDS.show, flags: {}, operands: words.slice(named ? 1 : 0) };
+  const own = words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
+  const commandName = own.find(isCommand);
+  const isHelp = own.includes("--help") || own.includes("-h") || (own[0] === "help" && !existsSync("help"));
+  if (isHelp && own[0] !== "--get-yargs-completions") {
+    const { helpText } = await import("./help.ts");
+    process.stdout.write(helpText(commandName ?? null, process.stdout.columns || 100));
+    return null;
   }
-  // This entry is one file, which loads faster than the ES modules do, and wraps its help at words.
+  if (words[0] !== undefined && words[0] !== "completion" && !isCommand(words[0])) checkIsNoCommand(words[0]);
+  // Loading yargs takes longer than drawing a small trace, and without a flag it has nothing to do.
+  if (words[0] !== "completion" && !words.some((word) => word.startsWith("-"))) {
+    const isNamed = isCommand(words[0]);
+    return { command: COMMANDS[(isNamed && commandName) || "show"], flags: {}, operands: words.slice(isNamed ? 1 : 0) };
+  }
+  // This entry is one file, which loads faster than the ES modules do.
   const { default: yargs } = await import("yargs/yargs");
   const bare = new Map<string, string>(
     Object.values(COMMANDS).flatMap(({ options }) =>
       Object.entries(options).flatMap(([name, option]) => (option.bare ? [[`--${name}`, option.bare] as const] : [])),
     ),
   );
-  // "--color never" and "--errors EEXIST" cannot be meant as files.
-  const isValue = (word = ""): boolean =>
-    /^(?:auto|always|never|E[A-Z\d_]+(?:,E[A-Z\d_]+)*|same(?:cpu|task|key)\b.*)$/.test(word);
   const spelled = words.map((word, index) =>
-    bare.has(word) && !words.slice(0, index).includes("--") && !isValue(words[index + 1])
+    bare.has(word) && !words.slice(0, index).includes("--") && !isValueOf(word, words[index + 1])
       ? `${word}=${bare.get(word)}`
       : word,
   );
 
   let result: CommandLine | null = null;
+  let chosen: CommandName = "show";
   const parser = yargs(spelled)
     .scriptName("fgraph")
-    .usage("Call graphs from Linux ftrace output.\n")
     .locale("en")
     .parserConfiguration({
       "boolean-negation": false,
@@ -57,17 +64,22 @@ export async function parseCommandLine(words: readonly string[]): Promise<Comman
     .strictOptions()
     .exitProcess(false)
     .version(manifest.version)
-    .alias("help", "h")
+    .help(false)
+    .option("help", { type: "boolean", alias: "h", describe: "Show help" })
     .completion("completion", "Print a completion script for bash or zsh")
     .fail((message, error) => {
-      throw error ?? new UsageError(`${message.replace("Unknown argument", "unknown option")}; see fgraph --help`);
+      const unknown = /^Unknown arguments?: ([^,]+)/.exec(message ?? "")?.[1];
+      if (unknown !== undefined) throw unknownOption(unknown, chosen);
+      throw error ?? new UsageError(`${message}; see fgraph --help`);
     });
-  parser.wrap(Math.min(100, process.stdout.columns || 100));
   for (const [name, command] of Object.entries(COMMANDS)) {
     parser.command(
       name === "show" ? [name, "$0"] : name,
       command.summary,
-      (builder) => declare(builder, name, command),
+      (builder) => {
+        chosen = name as CommandName;
+        for (const [option, { declaration }] of Object.entries(command.options)) builder.option(option, declaration);
+      },
       (flags) => {
         result = { command, flags, operands: flags._.map(String).slice(flags._[0] === name ? 1 : 0) };
       },

@@ -24,20 +24,24 @@ import {
 
 export const SHOW_OPTIONS = {
   ...inGroup("Graph:", {
-    style: choice("The look", ["angles", "braces", "kernel"]),
-    order: choice("The order of lines", ["runs", "time", "task"]),
-    columns: repeated("Columns on the left, from: cpu, task, time", commaList(oneOf(["cpu", "task", "time"]))),
+    style: choice("How calls are drawn", ["angles", "braces", "kernel"]),
+    order: choice("Keep each task's lines together for a while, follow time strictly, or give one task after another", [
+      "runs",
+      "time",
+      "task",
+    ]),
+    columns: repeated("LIST", "Columns on the left, from: cpu, task, time", commaList(oneOf(["cpu", "task", "time"]))),
     unit: choice("The unit of durations", UNITS),
-    color: { ...choice("Colour", ["auto", "always", "never"]), bare: "always" },
+    color: { ...choice("When to use colour", ["auto", "always", "never"]), bare: "always" },
     "no-color": flag("The same as --color=never"),
     breakdown: flag("Split slow calls into running, off-CPU and interrupts"),
     wakers: flag("Say of each sleep how long it was, who ended it, and how long the wait for a CPU was"),
-    fold: flag("Make one of repeated calls"),
+    fold: flag("Show repeated calls once, with their count and total time"),
     brief: flag("Fold, shrink interrupts, and drop lock, RCU and preemption noise"),
-    "group-by": value("Gather calls by the value of this argument", text),
+    "group-by": value("ARGUMENT", "Gather calls by the value of this argument", text),
     mail: flag("An excerpt for a mail or a commit message: 72 columns, braces, and wrappers on one line"),
-    width: value("Cut lines to this many characters", integer(20)),
-    "max-lines": value("Keep the most expensive paths that fit this many lines", integer(2)),
+    width: value("N", "Cut lines to this many characters", integer(20)),
+    "max-lines": value("N", "Keep the errors and the slowest paths that fit this many lines", integer(2)),
   }),
   ...CALL_OPTIONS,
   ...SOURCE_OPTIONS,
@@ -46,13 +50,15 @@ export const SHOW_OPTIONS = {
 const CALL_TABLE_OPTIONS = { ...TABLE_OPTIONS, ...CALL_OPTIONS };
 
 export const STACKS_OPTIONS = {
-  ...inGroup("Table:", { at: value("Where each task was at this time: 812.5, or 10ms from the start", instant) }),
+  ...inGroup("Table:", {
+    at: value("TIME", "Where each task was at this time: 812.5, or 10ms from the start", instant),
+  }),
   ...CALL_TABLE_OPTIONS,
 };
 
 export const WHY_OPTIONS = {
   ...inGroup("Answer:", {
-    at: value("Explain the call that ran at this time, and not the slowest", instant),
+    at: value("TIME", "Explain the call that ran at this time, and not the slowest", instant),
     json: flag("Print JSON"),
     unit: choice("The unit of times in text", UNITS),
   }),
@@ -69,20 +75,20 @@ export const BROWSE_OPTIONS = { ...CALL_OPTIONS, ...SOURCE_OPTIONS };
 
 export const REPORT_OPTIONS = {
   ...inGroup("Table:", {
-    sort: value("Sort by this column, or by name (default self-cpu)", text),
-    top: value("Only the first N rows", integer(1)),
-    by: choice("One row for each", ["function", "task", "cpu", "module"]),
-    histogram: value("Show how the durations of this function are spread", String),
+    sort: value("COLUMN", "Sort by this column, or by name (default self-cpu)", text),
+    top: value("N", "Only the first N rows", integer(1)),
+    by: choice("What a row stands for", ["function", "task", "cpu", "module"]),
+    histogram: value("GLOB", "Show how the durations of this function are spread", String),
   }),
   ...CALL_TABLE_OPTIONS,
 };
 
 export const TREE_OPTIONS = {
   ...inGroup("Table:", {
-    callers: value("Turn the tree upside down, from this function to its callers", text),
+    callers: value("GLOB", "Turn the tree upside down, from this function to its callers", text),
     sort: choice("Children by their time, or in their usual order of call", ["time", "flow"]),
     brief: flag("Shrink interrupts, and drop lock, RCU and preemption noise"),
-    "max-lines": value("Keep the heaviest paths that fit this many lines", integer(2)),
+    "max-lines": value("N", "Keep the heaviest paths that fit this many lines", integer(2)),
   }),
   ...CALL_TABLE_OPTIONS,
 };
@@ -94,29 +100,44 @@ function percentage(word: string): number {
 
 export const DIFF_OPTIONS = {
   ...inGroup("Runs:", {
-    base: repeated("A run from before the change; repeatable", (word) => [text(word)]),
-    new: repeated("A run from after the change; repeatable", (word) => [text(word)]),
-    "fail-over": value("Exit with status 3 if a median duration rose by more than this, such as 20%", percentage),
+    base: repeated("FILE", "A run from before the change; repeatable", (word) => [text(word)]),
+    new: repeated("FILE", "A run from after the change; repeatable", (word) => [text(word)]),
+    "fail-over": value(
+      "PERCENT",
+      "Exit with status 3 if a median duration rose by more than this, such as 20%",
+      percentage,
+    ),
   }),
-  ...inGroup("Table:", { top: value("Rows for each kind of change (default 5 in text)", integer(1)) }),
+  ...inGroup("Table:", { top: value("N", "Rows for each kind of change (default 5 in text)", integer(1)) }),
   ...CALL_TABLE_OPTIONS,
 };
 
 export const EXPORT_OPTIONS = {
-  ...inGroup("Export:", { format: choice("The format", ["jsonl", "folded", "chrome", "speedscope", "pprof"]) }),
+  ...inGroup("Export:", { format: choice("What to write", ["jsonl", "folded", "chrome", "speedscope", "pprof"]) }),
   ...CALL_OPTIONS,
   ...SOURCE_OPTIONS,
 };
 
 export const LATENCY_OPTIONS = {
   ...inGroup("Pairs:", {
-    event: repeated("A step: EVENT[/FILTER/key=FIELD/], or several joined by commas", (word) => [text(word)], "e"),
-    key: value("The field, or fields such as dev,sector, that ties a start to its end (default pid)", text, "k"),
+    event: repeated(
+      "EVENT",
+      "A step: EVENT[/FILTER/key=FIELD/], or several joined by commas",
+      (word) => [text(word)],
+      "e",
+    ),
+    key: value(
+      "FIELDS",
+      "The field, or fields such as dev,sector, that ties a start to its end (default pid)",
+      text,
+      "k",
+    ),
     cycle: flag("Also pair the last step with the first"),
-    than: value("Print each pair longer than this, such as 10ms", parseDuration),
-    slowest: value("Print the N slowest pairs", integer(1)),
+    than: value("TIME", "Print each pair longer than this, such as 10ms", parseDuration),
+    slowest: value("N", "Print the N slowest pairs", integer(1)),
     detail: {
       ...repeated(
+        "LIST",
         "Add what happened in between; narrow or widen it with =samecpu,sametask,samekey,-1ms,+1ms",
         commaList(text),
       ),
@@ -125,10 +146,10 @@ export const LATENCY_OPTIONS = {
     unpaired: flag("List the starts that found no end"),
   }),
   ...inGroup("Table:", {
-    by: choice("One row for each", ["name", "key", "task", "cpu", "stack"]),
-    interval: value("One table for each span of trace time, such as 1s", parseDuration),
+    by: choice("What a row stands for", ["name", "key", "task", "cpu", "stack"]),
+    interval: value("TIME", "One table for each span of trace time, such as 1s", parseDuration),
     histogram: flag("Show how each row's latencies are spread"),
-    heatmap: value("Draw time against latency into this SVG file", text),
+    heatmap: value("FILE", "Draw time against latency into this SVG file", text),
   }),
   ...TABLE_OPTIONS,
   ...PLACE_OPTIONS,
@@ -156,14 +177,14 @@ const RECORDING = inGroup("Recording:", {
     ...flag(""),
     declaration: { type: "boolean", alias: "a", describe: "Trace all tasks, as without a command or -p" } as const,
   },
-  event: repeated("Record these events too, such as block:*", commaList(text), "e"),
-  for: value("End after this time, such as 5s", parseDuration),
-  buffer: value("The kernel's buffer for each CPU, such as 64M", kilobytes),
+  event: repeated("EVENT", "Record these events too, such as block:*", commaList(text), "e"),
+  for: value("TIME", "End after this time, such as 5s", parseDuration),
+  buffer: value("SIZE", "The kernel's buffer for each CPU, such as 64M", kilobytes),
   output: redescribed(INPUT_OPTIONS.output, {
     describe: "Save a trace.dat, or under any other ending the kernel's text",
   }),
-  ssh: value("Record on this host", text),
-  adb: { ...value("Record on the Android device, or with =SERIAL on that one", text), bare: ONLY_DEVICE },
+  ssh: value("HOST", "Record on this host", text),
+  adb: { ...value("SERIAL", "Record on the Android device, or with =SERIAL on that one", text), bare: ONLY_DEVICE },
   script: flag("Print a shell script that records, to carry to another machine"),
   force: flag("Go ahead although another tracer is running"),
 });

@@ -1,9 +1,11 @@
 import type { Options } from "yargs";
 import { UsageError } from "../base/errors.ts";
 
-/** A flag, and how its words become a value. yargs only splits the command line and prints the help. */
+/** A flag, and how its words become a value. yargs only splits the command line, and completes it in a shell. */
 export interface Option<Value> {
   readonly declaration: Options;
+  /** Stands for the value in the help: `GLOB`, `TIME`, or the choices. */
+  readonly placeholder?: string;
   /** `words` has one entry for each time that the flag was given. */
   readonly parse: (words: readonly string[]) => Value;
   /** What the flag means without `=VALUE`, for a flag that must not take the next word, which may be a file. */
@@ -19,20 +21,24 @@ export const flag = (describe: string): Option<boolean> => ({
 });
 
 export const value = <Value>(
+  placeholder: string,
   describe: string,
   parse: (word: string) => Value,
   alias?: string,
 ): Option<Value | undefined> => ({
   declaration: { type: "string", describe, ...(alias && { alias }) },
+  placeholder,
   parse: (words) => (words.length === 0 ? undefined : parse(words.at(-1) ?? "")),
 });
 
 export const repeated = <Item>(
+  placeholder: string,
   describe: string,
   parse: (word: string) => Item[],
   alias?: string,
 ): Option<Item[] | undefined> => ({
   declaration: { type: "string", describe, ...(alias && { alias }) },
+  placeholder,
   parse: (words) => (words.length === 0 ? undefined : words.flatMap(parse)),
 });
 
@@ -47,7 +53,7 @@ export const oneOf =
 export const choice = <const Choice extends string>(
   describe: string,
   choices: readonly Choice[],
-): Option<Choice | undefined> => value(`${describe}: ${choices.join(", ")}`, oneOf(choices));
+): Option<Choice | undefined> => value(choices.join("|"), describe, oneOf(choices));
 
 export function text(word: string): string {
   if (word === "") throw new UsageError("a value is missing");

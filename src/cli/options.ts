@@ -43,56 +43,63 @@ function timeRange(word: string): { from: Instant | undefined; to: Instant | und
 }
 
 export const INPUT_OPTIONS = inGroup("Input and output:", {
-  "input-format": choice("Override the detection", ["auto", ...Object.keys(FORMATS)] as InputFormat[]),
+  "input-format": choice("Read the input as this, without detection", [
+    "auto",
+    ...Object.keys(FORMATS),
+  ] as InputFormat[]),
   arch: choice("The machine of raw system call numbers", ARCHITECTURES),
-  "max-held": value(`How many calls or events may be held (default ${DEFAULT_MAX_HELD})`, integer(1)),
-  vmlinux: value("The traced kernel, uncompressed: for types, and for names where the trace has addresses", text),
+  "max-held": value("N", `How many calls or events may be held (default ${DEFAULT_MAX_HELD})`, integer(1)),
+  vmlinux: value(
+    "FILE",
+    "The traced kernel, uncompressed: for types, and for names where the trace has addresses",
+    text,
+  ),
   strict: flag("Exit with status 1 on any damage in the input"),
-  output: value("Write to this file", text, "o"),
+  output: value("FILE", "Write to this file", text, "o"),
   "no-pager": flag("Do not show a saved file through $PAGER"),
 });
 
 export const SOURCE_OPTIONS = inGroup("Source lines, with --vmlinux:", {
   source: {
-    ...value("Say where each call is in the source, which is in this folder", (word) =>
+    ...value("FOLDER", "Give the file:line of each call. FOLDER is the source tree on this machine", (word) =>
       /^(?:true|1)$/.test(word) ? true : text(word),
     ),
     bare: "true",
   },
-  modules: value("Where the kernel's modules are, with their debug information", text),
+  modules: value("FOLDER", "Where the kernel's modules are, with their debug information", text),
 });
 
 export const NEST_OPTION = inGroup("Input and output:", {
-  nest: repeated("Draw ENTRY,EXIT events as frames; repeatable", eventPair),
+  nest: repeated("ENTRY,EXIT", "Draw these two events as the start and end of a call; repeatable", eventPair),
 });
 
 export const PLACE_OPTIONS = inGroup("Filters:", {
-  range: value("Only a span: 812.5~813 in timestamps, or 10ms~20ms from the start", timeRange, "r"),
-  pid: repeated("Only these pids", commaList(integer(0)), "p"),
-  comm: repeated("Only tasks with this name (a glob)", (word) => [text(word)]),
-  cpu: repeated("Only these CPUs, such as 0,2-3", (word) => commaList(cpuRange)(word).flat()),
+  range: value("FROM~TO", "Only a span: 812.5~813 in timestamps, or 10ms~20ms from the start", timeRange, "r"),
+  pid: repeated("PIDS", "Only these pids", commaList(integer(0)), "p"),
+  comm: repeated("GLOB", "Only tasks with this name", (word) => [text(word)]),
+  cpu: repeated("CPUS", "Only these CPUs, such as 0,2-3", (word) => commaList(cpuRange)(word).flat()),
 });
 
 export const CALL_OPTIONS = {
   ...inGroup("Filters:", {
-    function: repeated("Only these calls (a glob), and all beneath them", commaList(text), "F"),
-    notrace: repeated("All but these calls and all beneath them", commaList(text), "N"),
-    hide: repeated("All but these frames; their children move up", commaList(text), "H"),
-    caller: repeated("Only the paths that lead to these calls", commaList(text), "C"),
-    depth: value("Only this many levels", integer(1), "D"),
-    "min-time": value("Only calls at least this long, such as 1ms", parseDuration, "t"),
+    function: repeated("GLOB", "Only these calls, and all beneath them", commaList(text), "F"),
+    notrace: repeated("GLOB", "Leave these calls out, with all beneath them", commaList(text), "N"),
+    hide: repeated("GLOB", "Leave these calls out, and move their children up", commaList(text), "H"),
+    caller: repeated("GLOB", "Only the paths that lead to these calls", commaList(text), "C"),
+    depth: value("N", "Only this many levels of calls", integer(1), "D"),
+    "min-time": value("TIME", "Only calls at least this long, such as 1ms", parseDuration, "t"),
     ...PLACE_OPTIONS,
-    "no-irqs": flag("All but interrupts"),
+    "no-irqs": flag("Leave interrupts out"),
     errors: {
-      ...repeated("Only the paths of returned errors, or with =EEXIST of that one", (word) =>
+      ...repeated("ERRNO", "Only the paths of returned errors, or with =EEXIST of that one", (word) =>
         /^(?:any|true)$/.test(word) ? [] : commaList(text)(word),
       ),
       bare: "any",
     },
-    slowest: value("Only the N slowest outermost calls, or calls of -F", integer(1)),
+    slowest: value("N", "Only the N slowest outermost calls, or calls of -F", integer(1)),
     typical: flag("Only the outermost call, or call of -F, of median duration"),
-    when: value("Only whole outermost calls, or calls of -F, that fit: 'time>20ms && ret==-EIO'", text),
-    count: value("End after this many whole calls", integer(1)),
+    when: value("CONDITION", "Only whole outermost calls, or calls of -F, that fit: 'time>20ms && ret==-EIO'", text),
+    count: value("N", "End after this many whole calls", integer(1)),
   }),
   ...INPUT_OPTIONS,
   ...NEST_OPTION,

@@ -200,7 +200,8 @@ export class Diagnostics {
 export function describeFinding({ kind, count, firstLines }: Finding): string {
   const { one, many, advice } = ANOMALIES[kind];
   const more = count > firstLines.length && firstLines.length === FIRST_LINES ? ", ..." : "";
-  const where = firstLines.length === 0 ? "" : ` (line ${firstLines.join(", ")}${more})`;
+  const where =
+    firstLines.length === 0 ? "" : ` (${firstLines.length === 1 ? "line" : "lines"} ${firstLines.join(", ")}${more})`;
   return `${count} ${count === 1 ? one : many}${where}: ${advice}`;
 }
 

@@ -109,7 +109,7 @@ test.each(["mkdir.txt", "lost-events.txt", "fprobes.txt", "thresh.txt"])(
   async (name) => {
     const { trace, store } = await stored(`samples/${name}`);
     const [sink, replayed] = [new CallConsumer(), []];
-    sink.leave = (one) => void replayed.push(JSON.stringify(callInfo(one, trace.clock)));
+    sink.leave = (one) => void replayed.push(JSON.stringify(callInfo(one, trace)));
     for (const root of store.roots()) root.replay(sink);
     expect(replayed.sort()).toEqual((await calls(sample(name))).map((one) => JSON.stringify(one)).sort());
   },

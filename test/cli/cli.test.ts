@@ -12,7 +12,7 @@ test.each([
   ["missing.txt", 1, "missing.txt: no such file or directory"],
   ["samples", 1, "samples is a directory, not a file"],
   ["package.json", 1, "package.json is not a trace"],
-  ["--bogus samples/mkdir.txt", 2, "unknown option: bogus"],
+  ["--bogus samples/mkdir.txt", 2, "unknown option: --bogus"],
   ["-t 5 samples/mkdir.txt", 2, '--min-time: "5" is not a time'],
   ["--style fancy samples/mkdir.txt", 2, "not one of angles, braces, kernel"],
   ["--errors=EWHAT samples/mkdir.txt", 2, "no error name"],
@@ -49,7 +49,7 @@ test("--errors without a value does not take the file for one", () => {
 });
 
 test.each(Object.keys(COMMANDS))("the help of %s has examples", (name) => {
-  expect(cli(`${name} --help`).stdout).toMatch(/Examples:\n.*fgraph/);
+  expect(cli(`${name} --help`).stdout).toMatch(/Examples:\n {2}# \w.*\n.*fgraph/);
 });
 
 test("completion gives a script, and the script's request gives flags", () => {

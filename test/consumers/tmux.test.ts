@@ -1,6 +1,9 @@
 import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { kernelText } from "../support/printers.ts";
 import { cli, FGRAPH, scratch } from "../support/run.ts";
+import { smallKernel } from "../support/small-kernel.ts";
 
 const COMMAND = `${FGRAPH.join(" ")} browse`;
 
@@ -75,4 +78,20 @@ test("without a terminal it says what to use", () => {
     status: 2,
     stderr: expect.stringContaining("use fgraph report"),
   });
+});
+
+test("e opens the editor at the function's line, and the view comes back", async () => {
+  const { tree, vmlinux } = smallKernel();
+  writeFileSync(`${tree}/trace`, kernelText("vfs_read {\n  verify 1\n} 9\n"));
+  writeFileSync(`${tree}/editor`, '#!/bin/sh\necho "editing $*"\nread -r answer\n', { mode: 0o755 });
+  const { keys, shows, isRestored } = terminal(
+    `cat ${tree}/trace | VISUAL= EDITOR='${tree}/editor -w' ${COMMAND} --vmlinux ${vmlinux} --source`,
+  );
+  await shows(/report: /);
+  keys("e");
+  await shows(`editing -w +6 ${tree}/fs/read.c`);
+  keys("Enter");
+  await shows(/report: /);
+  keys("q");
+  await isRestored();
 });

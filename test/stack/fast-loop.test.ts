@@ -15,7 +15,7 @@ async function steps(input, chunkSize, order, without = []) {
   const [trace, sink, told] = [new Trace(), new CallConsumer(), []];
   for (const path of without) trace.fastPaths.delete(path);
   sink.enter = (call, level) => void told.push(`${level} ${call.fn?.label} line ${call.line} <-${call.caller?.label}`);
-  sink.leave = (call) => void told.push(JSON.stringify([callInfo(call, trace.clock), call.endCpu, call.exit]));
+  sink.leave = (call) => void told.push(JSON.stringify([callInfo(call, trace), call.endCpu, call.exit]));
   sink.pause = (task) => void told.push(`pause ${task.pid}`);
   for await (const _ of readInputs(
     [stream(input, [chunkSize])],

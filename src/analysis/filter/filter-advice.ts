@@ -97,3 +97,11 @@ function unmatchedNumbers(
       : `it has ${known.slice(0, 12).join(", ")}${known.length > 12 ? ", ..." : ""}`;
   return `--${noun} matches no call in the trace; ${list}`;
 }
+
+/** For a table without rows, unless a filter or the reader has said why. */
+export function explainNoCalls({ diagnostics, symbols }: Trace): void {
+  if (!diagnostics.hasRecords || (diagnostics.notices.size > 0 && symbols.count > 0)) return;
+  diagnostics.notices.add(
+    "the table is empty, as the trace has events but no function calls; record with function_graph, or time the events with `fgraph latency`",
+  );
+}

@@ -1,4 +1,4 @@
-import { unmatchedFunction } from "../../analysis/filter/filter-advice.ts";
+import { explainNoCalls, unmatchedFunction } from "../../analysis/filter/filter-advice.ts";
 import { Report } from "../../analysis/profile/report.ts";
 import { UsageError } from "../../base/errors.ts";
 import { Histogram } from "../../base/histogram.ts";
@@ -8,6 +8,7 @@ import { Trace } from "../../model/trace.ts";
 import {
   DEFAULT_SORT,
   explainFigures,
+  fitReport,
   REPORT_FIGURES,
   REPORT_KEYS,
   type ReportSort,
@@ -50,10 +51,16 @@ export const execute: Action<typeof REPORT_OPTIONS> = async (run, values) => {
   const [trace, report] = [new Trace(), new Report(values.by)];
   await run.readThenWrite(trace, callPipeline(trace, callOptions(values), report), () => {
     const rows = sortReport(report.rows(), sort).slice(0, values.top);
+    if (rows.length === 0) explainNoCalls(trace);
     if (format === "text") explainFigures(rows, trace.diagnostics.notices);
     if (format === "json") return jsonTable(rows);
-    return format === "csv"
-      ? csvTable(REPORT_KEYS, rows)
-      : textTable(reportColumns(rows, values.by ?? "function"), rows, values.unit ?? "auto");
+    if (format === "csv") return csvTable(REPORT_KEYS, rows);
+    const [columns, unit] = [reportColumns(rows, values.by ?? "function"), values.unit ?? "auto"];
+    const width = run.destination.kind === "plain" ? 0 : process.stdout.columns;
+    return textTable(
+      width ? fitReport(columns, rows, { sort, unit, width }, trace.diagnostics.notices) : columns,
+      rows,
+      unit,
+    );
   });
 };

@@ -1,4 +1,4 @@
-import { unmatchedFunction } from "../../analysis/filter/filter-advice.ts";
+import { explainNoCalls, unmatchedFunction } from "../../analysis/filter/filter-advice.ts";
 import { FlowTree } from "../../analysis/profile/flow-tree.ts";
 import { CallerTree, PathTree } from "../../analysis/profile/path-tree.ts";
 import { plural } from "../../base/duration.ts";
@@ -24,6 +24,7 @@ export const execute: Action<typeof TREE_OPTIONS> = async (run, values) => {
   await run.readThenWrite(trace, callPipeline(trace, callOptions(values), tree), () => {
     const unmatched = callers === undefined ? null : unmatchedFunction(trace, "--callers", callers);
     if (unmatched !== null) trace.diagnostics.notices.add(unmatched);
+    if (tree.root.children().length === 0) explainNoCalls(trace);
     const maxLines = values["max-lines"];
     // The header is a line too.
     const rows = treeRows(tree, { brief: values.brief, maxRows: maxLines && maxLines - 1 });

@@ -1,4 +1,6 @@
 import type { ReportRow } from "../../analysis/profile/report.ts";
+import type { Unit } from "../../base/duration.ts";
+import { cutLineEnd } from "../graph/fit-width.ts";
 import { countColumn, PARTIAL_SUMS, SUMMARY_KEYS, sumColumn, type TableColumn, textColumn } from "./table.ts";
 
 /** The report's figures by their headers, which are also the values of `--sort`. */
@@ -65,6 +67,53 @@ export function reportColumns(rows: readonly ReportRow[], nameHeader: string): T
     key.endsWith("Ns") ? sumColumn<ReportRow>(header, key) : countColumn<ReportRow>(header, key),
   );
   return [...figures, textColumn(nameHeader, rowLabel)];
+}
+
+/** The figures that a narrow terminal does without, first to last. */
+const GIVES_WAY = [
+  "p95",
+  "min",
+  "mean",
+  "running",
+  "self",
+  "irq",
+  "p99",
+  "untimed",
+  "p50",
+  "off-cpu",
+  "max",
+  "total",
+  "self-cpu",
+  "count",
+];
+/** Few names are longer, and one of those should not cost all rows a figure. */
+const USUAL_NAME = 32;
+const GAP = 2;
+
+/** Leaves out figures until the names are in view, but never the one that is sorted by. */
+export function fitReport(
+  columns: readonly TableColumn<ReportRow>[],
+  rows: readonly ReportRow[],
+  { sort, unit, width }: { readonly sort: ReportSort; readonly unit: Unit; readonly width: number },
+  notices: Set<string>,
+): TableColumn<ReportRow>[] {
+  const sized = columns.map((column) => ({
+    ...column,
+    width: rows.reduce((most, row) => Math.max(most, column.cell(row, unit).length), column.header.length),
+  }));
+  const name = sized.pop() as (typeof sized)[number];
+  let figures = sized;
+  const room = (): number => figures.reduce((left, figure) => left - figure.width - GAP, width);
+  for (const header of GIVES_WAY) {
+    if (room() < Math.min(name.width, USUAL_NAME) && figures.length > 1)
+      figures = figures.filter((figure) => figure.header !== header || header === sort);
+  }
+  const gone = sized.filter((figure) => !figures.includes(figure)).map(({ header }) => header);
+  if (gone.length > 0) notices.add(`no room for ${gone.join(", ")}; \`| less -S\` shows all`);
+  return [
+    ...figures,
+    { ...name, cell: (row) => cutLineEnd(name.cell(row, unit), Math.max(name.header.length, room())) },
+  ];
 }
 
 /** Says what the marks in a table of these rows mean, and what to record to be rid of them. */

@@ -2,7 +2,6 @@ import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { closeSync, constants, mkdtempSync, openSync, readSync, rmSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, normalize } from "node:path";
-import { TraceError } from "../../base/errors.ts";
 
 /** No code is at this address. Its answer follows the real one, whose number of lines is not known. */
 const SENTINEL = "0xfffffffe";
@@ -24,14 +23,13 @@ export const isInstalled = (program: string): boolean =>
  * that ask cannot wait for a promise, so it is spoken to through two named pipes, on which a read can block.
  */
 export class Addr2line {
-  private readonly description: string;
   private readonly questions: number;
   private readonly answers: number;
+  private hasDied = false;
   private readonly received = Buffer.alloc(16 * 1024);
 
   /** `section` is for a module, in which each section counts from 0. */
   constructor(program: string, file: string, section: string | null) {
-    this.description = `${program} could not read ${file}`;
     const folder = mkdtempSync(join(tmpdir(), "fgraph-"));
     try {
       const [input, output] = [join(folder, "in"), join(folder, "out")];
@@ -51,13 +49,15 @@ export class Addr2line {
     }
   }
 
-  /** From the innermost inlined function to the real one. Null for a place that is not known. */
-  placesOf(address: bigint): (Place | null)[] {
+  /** From the innermost inlined function to the real one. Null for a place that is not known, and in place of all once the program has died. */
+  placesOf(address: bigint): (Place | null)[] | null {
+    if (this.hasDied) return null;
     writeSync(this.questions, `0x${address.toString(16)}\n${SENTINEL}\n`);
     let text = "";
     while (!SENTINEL_ANSWER.test(text)) {
       const length = readSync(this.answers, this.received);
-      if (length === 0) throw new TraceError(this.description);
+      this.hasDied = length === 0;
+      if (this.hasDied) return null;
       text += this.received.toString("latin1", 0, length);
     }
     // The address, and then two lines for each function: its name and its place.

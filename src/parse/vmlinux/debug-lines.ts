@@ -83,6 +83,8 @@ export class DebugLines implements SourceLines {
     if (program === undefined || !hasLines(table)) return [];
     const child = this.children.get(`${section} ${path}`) ?? new Addr2line(program, path, section);
     this.children.set(`${section} ${path}`, child);
-    return child.placesOf(symbol.address + BigInt(offset));
+    const places = child.placesOf(symbol.address + BigInt(offset));
+    if (places === null) this.diagnostics.notices.add(`${program} could not read ${path}, so source lines are missing`);
+    return places ?? [];
   }
 }

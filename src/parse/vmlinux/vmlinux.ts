@@ -10,7 +10,7 @@ import { FunctionTable } from "./function-table.ts";
 /** Functions that every kernel has, spread over its code. Two builds hardly ever have them equally far apart. */
 const LANDMARKS = ["do_exit", "vfs_read", "kernel_clone", "sock_sendmsg", "schedule"];
 /** Frames such as `softirq:RCU` and `sys_read` are made of events, and are no functions. */
-const FUNCTION_NAME = /^(?!sys_|syscall_\d|0x)[\w.$]+$/;
+const FUNCTION_NAME = /^(?!sys_|syscall_\d|0x|(?:irq|softirq|timer|hrtimer|workqueue)$)[\w.$]+$/;
 const MODULE_FILE = /^(.+)\.ko(?:\.debug)?$/;
 
 /** By the names that the kernel gives them, which have `_` for `-`. */
@@ -39,6 +39,10 @@ export class Vmlinux implements KernelBuild {
   private readonly diagnostics: Diagnostics;
   private readonly modulePaths: ReadonlyMap<string, string> | null;
   private readonly modules = new Map<string, FunctionTable | null>();
+  /** Null for a name that several modules have. */
+  private modulesByFunction: Map<string, string | null> | null = null;
+  /** A trace.dat has shown that this is its kernel. */
+  private isConfirmed = false;
 
   constructor(path: string, modulesFolder: string | undefined, diagnostics: Diagnostics) {
     this.path = path;
@@ -53,13 +57,14 @@ export class Vmlinux implements KernelBuild {
   }
 
   /** The file that has `fn`, if it is at hand. */
-  tableOf({ module }: Fn): FunctionTable | null {
-    if (module === null) return this.functions;
-    if (!this.modules.has(module)) {
-      const path = this.modulePaths?.get(module);
-      this.modules.set(module, path === undefined ? null : new FunctionTable(new ElfFile(path)));
+  tableOf({ name, module }: Fn): FunctionTable | null {
+    const home = module ?? (this.functions.has(name) || !FUNCTION_NAME.test(name) ? null : this.moduleWith(name));
+    if (home === null) return this.functions;
+    if (!this.modules.has(home)) {
+      const path = this.modulePaths?.get(home);
+      this.modules.set(home, path === undefined ? null : this.readModule(path));
     }
-    return this.modules.get(module) ?? null;
+    return this.modules.get(home) ?? null;
   }
 
   checkAgainst(release: string | null, addressOf: (name: string) => bigint | null): void {
@@ -73,15 +78,16 @@ export class Vmlinux implements KernelBuild {
     });
     if (new Set(shifts).size > 1)
       throw new TraceError(`it is a trace of another build than ${this.path}: the functions lie at other addresses`);
+    this.isConfirmed = shifts.length > 1;
   }
 
   /** Text does not say which kernel it is from, but names that the file lacks give a wrong one away. */
   reportMissing(traced: Iterable<Fn>): void {
     const own = [...traced].filter(({ module, name }) => module === null && FUNCTION_NAME.test(name));
-    const missing = own.filter(({ name }) => !this.functions.has(name));
-    if (missing[0] !== undefined) {
+    const missing = own.filter(({ name }) => !this.functions.has(name) && !this.modulesByFunction?.has(name));
+    if (missing[0] !== undefined && !this.isConfirmed) {
       this.diagnostics.notices.add(
-        `${basename(this.path)} does not match the trace: it lacks ${missing.length} of its ${own.length} functions, such as ${missing[0].name}; unless those are in modules, it is another kernel`,
+        `${basename(this.path)} lacks ${missing.length} of the trace's ${own.length} functions, such as ${missing[0].name}: it does not match the traced kernel${this.modulesByFunction === null ? ", or they are in modules (see --modules)" : ""}`,
       );
     }
     const absent = [...this.modules].flatMap(([name, table]) => (table === null ? name : [])).join(", ");
@@ -91,5 +97,28 @@ export class Vmlinux implements KernelBuild {
         ? `for source lines in ${absent}, name the folder of the modules with --modules`
         : `--modules has no uncompressed .ko file for ${absent}`,
     );
+  }
+
+  /** It is read in the middle of a graph, which one bad file should not end. */
+  private readModule(path: string): FunctionTable | null {
+    try {
+      return new FunctionTable(new ElfFile(path));
+    } catch (error) {
+      if (!(error instanceof TraceError)) throw error;
+      this.diagnostics.notices.add(error.message);
+      return null;
+    }
+  }
+
+  /** trace-cmd and the function tracer print no `[module]`, so then all modules must be looked into. */
+  private moduleWith(name: string): string | null {
+    if (this.modulePaths === null) return null;
+    if (this.modulesByFunction === null) {
+      const owners = new Map<string, string | null>();
+      for (const [module, path] of this.modulePaths)
+        for (const one of this.readModule(path)?.all ?? []) owners.set(one.name, owners.has(one.name) ? null : module);
+      this.modulesByFunction = owners;
+    }
+    return this.modulesByFunction.get(name) ?? null;
   }
 }

@@ -1,0 +1,72 @@
+import { COMMANDS, type Command } from "./commands.ts";
+import type { Option } from "./option-kinds.ts";
+
+const MAX_WIDTH = 100;
+/** Where descriptions start. A longer flag has its line to itself. */
+const FLAG_WIDTH = 28;
+
+const NOTES = [
+  "Without a FILE, standard input is read.",
+  "A GLOB is a name or a pattern, such as 'ext4_*'. A TIME has a unit, such as 250us or 1.5ms.",
+  "Each option takes its default from the environment: FGRAPH_MIN_TIME for --min-time.",
+];
+
+/** Breaks `text` at spaces, to stand at the right of `lead`. */
+function beside(lead: string, column: number, text: string, width: number): string[] {
+  const pieces = text.match(new RegExp(`\\S(?:.{0,${Math.max(20, width - column) - 2}}\\S)?(?= |$)|\\S+`, "g")) ?? [];
+  const lines = pieces.map((piece) => " ".repeat(column) + piece);
+  if (lead.length > Math.max(0, column - 2)) return [lead, ...lines];
+  return [lead + (lines[0] ?? "").slice(lead.length), ...lines.slice(1)];
+}
+
+function flagText(name: string, { declaration, placeholder, bare }: Option<unknown>): string {
+  const letters = [declaration.alias ?? []].flat().map((letter) => `-${letter}, `);
+  const operand = placeholder === undefined ? "" : bare === undefined ? ` ${placeholder}` : `[=${placeholder}]`;
+  return `  ${letters.join("").padStart(4)}--${name}${operand}`;
+}
+
+function optionGroups({ options }: Command, width: number): string[][] {
+  const groups = new Map<string, string[]>();
+  for (const [name, option] of Object.entries(options)) {
+    const { group = "Options:", describe = "" } = option.declaration;
+    groups.set(group, [
+      ...(groups.get(group) ?? [group]),
+      ...beside(flagText(name, option), FLAG_WIDTH, describe, width),
+    ]);
+  }
+  return [...groups.values()];
+}
+
+/** For null, the main help: all commands, and then the options of the graph. */
+export function helpText(name: keyof typeof COMMANDS | null, columns: number): string {
+  const width = Math.min(MAX_WIDTH, columns);
+  const command: Command = COMMANDS[name ?? "show"];
+  const commands = [
+    ...Object.entries(COMMANDS).map(([one, { summary }]) => [
+      one,
+      one === "show" ? `${summary} (the default)` : summary,
+    ]),
+    ["completion", "Print a completion script for bash or zsh"],
+  ];
+  const paragraphs = [
+    beside("", 0, name === null ? "Call graphs from Linux ftrace output." : `${command.summary}.`, width),
+    [`Usage: fgraph ${name ?? "[COMMAND]"} [options] ${command.operands}`],
+    name === null
+      ? ["Commands:", ...commands.flatMap(([one, summary = ""]) => beside(`  ${one}`, 14, summary, width))]
+      : [],
+    name === null
+      ? beside("", 0, "fgraph COMMAND --help describes a command, and fgraph --version gives the version.", width)
+      : [],
+    [
+      "Examples:",
+      ...command.examples.flatMap(([line, meaning], index) => [
+        ...(index > 0 ? [""] : []),
+        `  # ${meaning}`,
+        `  ${line}`,
+      ]),
+    ],
+    ...optionGroups(command, width),
+    NOTES.slice(command.runsProgram ? 1 : 0).flatMap((note) => beside("", 0, note, width)),
+  ];
+  return paragraphs.flatMap((lines) => (lines.length === 0 ? [] : `${lines.join("\n")}\n`)).join("\n");
+}

@@ -1,0 +1,44 @@
+import { existsSync } from "node:fs";
+import { distance } from "fastest-levenshtein";
+import { UsageError } from "../base/errors.ts";
+import { suggest } from "../base/suggest.ts";
+import { COMMANDS, type Command } from "./commands.ts";
+
+/** What uftrace, trace-cmd and perf call things that fgraph has under another name. */
+const OTHER_TOOLS_WORDS = new Map([
+  ["replay", "`fgraph FILE`, which draws the graph"],
+  ["graph", "`fgraph FILE`, which draws the graph, or `fgraph tree FILE`, which sums it by call path"],
+  ["script", "`fgraph export --format jsonl`"],
+  ["dump", "`fgraph export`"],
+  ["tui", "`fgraph browse`"],
+  ["live", "`fgraph record`"],
+  ["stream", "`fgraph record`"],
+  ["stat", "`fgraph report`"],
+  ["hist", "`fgraph tree`"],
+  ["profile", "`fgraph report`"],
+  ["flamegraph", "`fgraph html`"],
+  ["version", "`fgraph --version`"],
+]);
+
+/** Throws if the first word, which is no command, is no file either and looks as if it was meant as a command. */
+export function checkIsNoCommand(word: string): void {
+  if (!/^[a-z]+$/.test(word) || existsSync(word)) return;
+  const near = Object.keys(COMMANDS).find((name) => distance(word, name) <= (name.length > 4 ? 2 : 1));
+  const meant = OTHER_TOOLS_WORDS.get(word) ?? (near && `\`fgraph ${near}\``);
+  if (meant !== undefined) throw new UsageError(`${word} is neither a command nor a file; did you mean ${meant}?`);
+}
+
+const hasOption = ({ options }: Command, word: string): boolean =>
+  Object.entries(options).some(([name, { declaration }]) => [name, declaration.alias].flat().includes(word));
+
+export function unknownOption(word: string, commandName: keyof typeof COMMANDS): UsageError {
+  const flag = word.length === 1 ? `-${word}` : `--${word}`;
+  const owners = Object.entries(COMMANDS).flatMap(([name, command]) =>
+    hasOption(command, word) ? `fgraph ${name}` : [],
+  );
+  const help = commandName === "show" ? "fgraph --help" : `fgraph ${commandName} --help`;
+  if (owners.length > 0)
+    return new UsageError(`${flag} is an option of ${owners.join(", ")}, not of fgraph ${commandName}; see ${help}`);
+  const flags = Object.keys(COMMANDS[commandName].options).map((name) => `--${name}`);
+  return new UsageError(`unknown option: ${flag}${(word.length > 1 && suggest(flag, flags)) || `; see ${help}`}`);
+}

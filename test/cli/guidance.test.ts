@@ -1,0 +1,65 @@
+import { writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { COMMANDS } from "../../src/cli/commands.ts";
+import { cli, sample, scratch, shell } from "../support/run.ts";
+
+test("help is a command, with or without another", () => {
+  expect(cli("help")).toEqual(cli("--help"));
+  expect(cli("help why").stdout).toContain("Usage: fgraph why [options] FUNCTION");
+});
+
+test.each(Object.keys(COMMANDS))("the help of %s has every option, says what each takes, and fits", (name) => {
+  const { stdout } = shell(`stty cols 80; fgraph ${name} -h`, { terminal: true });
+  for (const [option, { declaration }] of Object.entries(COMMANDS[name].options))
+    expect(stdout).toMatch(
+      new RegExp(`--${option}${declaration.type === "string" ? String.raw`(?: |\[=)(?:[A-Z]|\w+\|)` : ""}`),
+    );
+  expect(stdout.split("\r\n").filter(({ length }) => length > 80)).toEqual([]);
+});
+
+test.each([
+  ["graph x", "did you mean `fgraph FILE`"],
+  ["replay", "did you mean `fgraph FILE`"],
+  ["reprot --top 3 x", "did you mean `fgraph report`?"],
+  ["tree --fold x", "--fold is an option of fgraph show, fgraph record, not of fgraph tree"],
+  ["-F report --top 3 x", "--top is an option of fgraph report, fgraph diff, not of fgraph show"],
+  ["-k cpu x", "-k is an option of fgraph latency"],
+  ["--fodl x", "unknown option: --fodl; did you mean --fold?"],
+])("fgraph %s is told what was meant", (args, message) => {
+  expect(cli(args)).toEqual({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
+});
+
+test("a file may have the name of another tool's command", () => {
+  const folder = scratch();
+  for (const name of ["graph", "help"]) {
+    writeFileSync(`${folder}/${name}`, sample("mkdir.txt"));
+    expect(shell(`cd ${folder}; fgraph ${name}`).stdout).toContain("do_mkdirat() <");
+  }
+});
+
+test.each([40, 80, 100])(
+  "report fits a terminal of %i columns, with the names and the figure that it is sorted by",
+  (width) => {
+    const line = `stty cols ${width}; fgraph report --no-pager --sort p95 samples/fsync-6.12.txt.gz 2>/dev/null`;
+    const rows = shell(line, { terminal: true }).stdout.split("\r\n");
+    expect(rows.filter(({ length }) => length > width)).toEqual([]);
+    expect(rows[0]).toMatch(/p95 .* function$/);
+    expect(rows[1]).toMatch(/ __x64_sys_fsync$/);
+  },
+);
+
+test("report has all its columns in a pipe, however narrow the terminal", () => {
+  const { stdout } = shell("stty cols 40; fgraph report samples/mkdir.txt | cat", { terminal: true });
+  expect(stdout.replaceAll("\r", "")).toBe(cli("report samples/mkdir.txt").stdout);
+});
+
+test.each(["report", "tree"])("an empty %s says why", (name) => {
+  expect(cli(`${name} test/cases/block-events-no-fields.txt`).stderr).toContain("events but no function calls");
+  expect(cli(`${name} -F nope samples/mkdir.txt`).stderr).toBe("fgraph: -F nope matches no function in the trace\n");
+});
+
+test("several lines are called lines", () => {
+  const { stderr } = cli("test/cases/two-reports.txt");
+  expect(stderr).toContain("(line ");
+  expect(cli("samples/dmesg.txt").stderr).toMatch(/\(lines \d+, \d+/);
+});
