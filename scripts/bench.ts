@@ -1,11 +1,13 @@
-// npm run bench -- [TEXT_TRACE] [TRACE.DAT]: fgraph beside its peers. docs/performance.md has the method.
+// npm run bench -- [TEXT_TRACE] [TRACE.DAT] [VMLINUX]: fgraph beside its peers. docs/performance.md has the method.
 // Needs GNU time, and for the comparisons mawk and trace-cmd.
 import { spawnSync } from "node:child_process";
-import { createWriteStream, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
+import { createReadStream, createWriteStream, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
-import { SHAPES } from "./traces.ts";
+import { timeBrowsing } from "./bench-browse.ts";
+import { DAMAGES, SHAPES } from "./traces.ts";
 
 const RUNS = 5;
 const FGRAPH = [process.execPath, "bin/fgraph.js"];
@@ -17,6 +19,7 @@ const COMMANDS = [
   "show --brief",
   "show --slowest 10",
   "show --max-lines 40",
+  "show --color=always --columns cpu,task",
   "stacks",
   "report",
   "tree",
@@ -29,16 +32,19 @@ const COMMANDS = [
 const folder = mkdtempSync(join(tmpdir(), "fgraph-bench-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 
+const withPeak = (command: string[]): string[] => ["/usr/bin/time", "-f", "%M", "-o", join(folder, "peak"), ...command];
+const peakMegabytes = (): number => Math.round(Number(readFileSync(join(folder, "peak"))) / 1024);
+
 /** `reader` is a shell command for the output to go through. */
 function measure(command: string[], reader?: string): { seconds: number; megabytes: number } {
-  const timed = ["/usr/bin/time", "-f", "%M", "-o", join(folder, "peak"), ...command];
+  const timed = withPeak(command);
   const [program, ...args] =
     reader === undefined ? timed : ["bash", "-c", `set -o pipefail; "$@" | ${reader}`, "-", ...timed];
   const startMs = performance.now();
   if (spawnSync(program, args, { stdio: "ignore" }).status !== 0) throw new Error(`${command.join(" ")} failed`);
   return {
     seconds: (performance.now() - startMs) / 1000,
-    megabytes: Math.round(Number(readFileSync(join(folder, "peak"))) / 1024),
+    megabytes: peakMegabytes(),
   };
 }
 
@@ -56,15 +62,30 @@ function compare(title: string, ours: string[], theirs: string[]): void {
   );
 }
 
-async function generate(lines: Iterable<string>, name = "shape.txt"): Promise<string> {
+async function generate(lines: Iterable<string> | AsyncIterable<string>, name = "shape.txt"): Promise<string> {
   await pipeline(lines, createWriteStream(join(folder, name)));
   return join(folder, name);
 }
 
+async function* linesOf(path: string, keeps: (typeof DAMAGES)[string]): AsyncGenerator<string> {
+  const { size } = statSync(path);
+  let [read, kept] = [0, ""];
+  for await (const line of createInterface(createReadStream(path))) {
+    read += line.length + 1;
+    if (keeps(line, read / size)) kept += `${line}\n`;
+    if (kept.length < 1e6) continue;
+    yield kept;
+    kept = "";
+  }
+  yield kept;
+}
+
 const sizeOf = (path: string): string => `${path} (${(statSync(path).size / 1e6).toFixed(0)} MB)`;
 const dat = process.argv.slice(2).find((path) => path.endsWith(".dat"));
+const vmlinux = process.argv.slice(2).find((path) => basename(path).startsWith("vmlinux"));
 const text =
-  process.argv.slice(2).find((path) => path !== dat) ?? (await generate(SHAPES["4 CPUs"](5e6), "made-up.txt"));
+  process.argv.slice(2).find((path) => path !== dat && path !== vmlinux) ??
+  (await generate(SHAPES["4 CPUs"](5e6), "made-up.txt"));
 
 console.log(
   `Node ${process.version}, ${cpus().length} x ${cpus()[0]?.model}; medians of ${RUNS} runs, output to /dev/null\n`,
@@ -87,6 +108,21 @@ console.log("\nEach command on the text, one run, with its peak resident memory:
 for (const command of COMMANDS) row(command, measure([...FGRAPH, ...command.split(" "), text]));
 row("diff with itself", measure([...FGRAPH, "diff", text, text]));
 row("show, into a reader that first waits 5 s", measure([...FGRAPH, text], "(sleep 5; cat)"));
+
+if (vmlinux !== undefined) row("show --source", measure([...FGRAPH, "--vmlinux", vmlinux, "--source", text]));
+for (const [title, keeps] of Object.entries(DAMAGES)) {
+  const damaged = await generate(linesOf(text, keeps));
+  row(`show, of the text ${title} (${(statSync(damaged).size / 1e6).toFixed(0)} MB)`, measure([...FGRAPH, damaged]));
+}
+
+console.log("\nbrowse, up to its first screen:");
+for (const path of dat === undefined ? [text] : [dat, text]) {
+  const { openSeconds, keyMs } = await timeBrowsing(withPeak([...FGRAPH, "browse", path]));
+  const megabytes = peakMegabytes();
+  const ratio = (openSeconds / measure([...FGRAPH, "report", path]).seconds).toFixed(2);
+  const keys = `the slowest of ${keyMs.length} keys took ${Math.max(...keyMs).toFixed(0)} ms`;
+  row(`${sizeOf(path)}: ${ratio} times report; ${keys}`, { seconds: openSeconds, megabytes });
+}
 
 console.log("\nThe graph of made-up traces, at two sizes:");
 for (const [title, shape] of Object.entries(SHAPES)) {

@@ -42,3 +42,10 @@ export const SHAPES: Record<string, (lines: number) => Iterable<string>> = {
     for (let count = 0; count < lines; count++) yield `parent${count % 3}+0x10/0x40 -> child (1000 ns)\n`;
   },
 };
+
+/** What ordinary recordings look like, made from the kernel's text of a whole one. */
+export const DAMAGES: Record<string, (line: string, share: number) => boolean> = {
+  // A ring buffer that has wrapped has lost the start of each CPU, and more of a busier one.
+  "after its buffers have wrapped": (line, share) => share > 0.02 * ((Number(/(\d+)\)/.exec(line)?.[1] ?? 0) % 8) + 1),
+  "with only its returns": (line) => !line.endsWith("{"),
+};

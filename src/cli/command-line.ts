@@ -86,5 +86,6 @@ export async function parseCommandLine(words: readonly string[]): Promise<Comman
     );
   }
   await parser.parseAsync();
-  return result;
+  // yargs prints the script, and then runs the default command as well.
+  return words[0] === "completion" ? null : result;
 }

@@ -53,7 +53,11 @@ test.each(Object.keys(COMMANDS))("the help of %s has examples", (name) => {
 });
 
 test("completion gives a script, and the script's request gives flags", () => {
-  expect(cli("completion", { env: { SHELL: "/bin/bash" } }).stdout).toContain("complete -o");
+  expect(cli("completion", { env: { SHELL: "/bin/bash" } })).toEqual({
+    status: 0,
+    stdout: expect.stringContaining("complete -o"),
+    stderr: "",
+  });
   expect(cli("--get-yargs-completions fgraph report --his", { env: { SHELL: "/bin/bash" } }).stdout).toContain(
     "--histogram",
   );

@@ -18,9 +18,11 @@ function pathWith(...programs) {
 }
 
 describe.each(["addr2line", "llvm-addr2line"])("with %s", (program) => {
-  test("a call has the line that called it where the trace says so, and else that of its function", () => {
-    const { vmlinux, returns } = smallKernel();
-    const input = lines`
+  test.skipIf(shell(`command -v ${program}`).status !== 0 && program !== "addr2line")(
+    "a call has the line that called it where the trace says so, and else that of its function",
+    () => {
+      const { vmlinux, returns } = smallKernel();
+      const input = lines`
       0)               |  vfs_read() {
       0)   1.000 us    |    verify(); /* <-vfs_read+${hex(returns[0])}/0x40 */
       0)   1.000 us    |    verify(); /* <-vfs_read+${hex(returns[1])}/0x40 */
@@ -28,10 +30,10 @@ describe.each(["addr2line", "llvm-addr2line"])("with %s", (program) => {
       0)   2.000 us    |    helper();
       0)   9.000 us    |  }
     `;
-    const options = { input, env: { PATH: pathWith(program, "mkfifo") } };
-    expect(cli(`--vmlinux ${vmlinux} --source`, options)).toEqual({
-      status: 0,
-      stdout: lines`
+      const options = { input, env: { PATH: pathWith(program, "mkfifo") } };
+      expect(cli(`--vmlinux ${vmlinux} --source`, options)).toEqual({
+        status: 0,
+        stdout: lines`
         vfs_read() < /* fs/read.c:6 */
           verify() 1us /* fs/read.c:8 */
           verify() 1us /* fs/read.c:4 */
@@ -39,11 +41,14 @@ describe.each(["addr2line", "llvm-addr2line"])("with %s", (program) => {
           helper() 2us
         > 9us
       `,
-      stderr: "fgraph: a name that several static functions share gets no source line\n",
-    });
-    const first = JSON.parse(cli(`export --format jsonl --vmlinux ${vmlinux} --source`, options).stdout.split("\n")[0]);
-    expect(first).toMatchObject({ name: "verify", source: "fs/read.c:2", callSite: "fs/read.c:8" });
-  });
+        stderr: "fgraph: a name that several static functions share gets no source line\n",
+      });
+      const first = JSON.parse(
+        cli(`export --format jsonl --vmlinux ${vmlinux} --source`, options).stdout.split("\n")[0],
+      );
+      expect(first).toMatchObject({ name: "verify", source: "fs/read.c:2", callSite: "fs/read.c:8" });
+    },
+  );
 });
 
 test("a tail call is not given the line that called the function before it", async () => {
