@@ -1,4 +1,4 @@
-/** What fgraph knows about a kernel function from its name alone. docs/filters.md gives these rules to users. */
+/** What fgraph knows about a kernel function from its name alone. docs/profiles.md gives these rules to users. */
 export type Role = "interrupt" | "scheduler" | "sleeper" | "resumed" | "noise" | "plain";
 
 const anyOf = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join("|")})$`);

@@ -43,7 +43,7 @@ export async function* readInputs(
   sink: RecordSink,
   options: ReadingOptions,
 ): AsyncGenerator<ReadState, void> {
-  const vmlinux = withVmlinux(trace, options, new BannerTasks(trace, sink));
+  const vmlinux = await withVmlinux(trace, options, new BannerTasks(trace, sink));
   try {
     yield* readRecords(inputs, trace, vmlinux.sink, options);
   } finally {

@@ -3,7 +3,6 @@ import type { RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
 import { type Btf, readBtf } from "../parse/symbols/btf.ts";
 import { AddressNames } from "../parse/vmlinux/address-names.ts";
-import { DebugLines } from "../parse/vmlinux/debug-lines.ts";
 import { Vmlinux } from "../parse/vmlinux/vmlinux.ts";
 import { VoidReturns } from "../parse/vmlinux/void-returns.ts";
 
@@ -17,15 +16,17 @@ export interface VmlinuxOptions {
 }
 
 /** Gives `trace` what a vmlinux knows, and puts the stages that use it before `next`. `end` follows the last record. */
-export function withVmlinux(
+export async function withVmlinux(
   trace: Trace,
   { vmlinux: path, modules, source }: VmlinuxOptions,
   next: RecordSink,
-): { readonly sink: RecordSink; end(): void } {
+): Promise<{ readonly sink: RecordSink; end(): void }> {
   if (!path && source) throw new UsageError("--source needs --vmlinux, the traced kernel with its debug information");
   if (!path) return { sink: next, end: () => {} };
   const { diagnostics, symbols } = trace;
   const vmlinux = new Vmlinux(path, modules, diagnostics);
+  // It loads child_process, which would slow every start.
+  const { DebugLines } = await import("../parse/vmlinux/debug-lines.ts");
   const lines = source ? new DebugLines(vmlinux, source === true ? null : source, diagnostics) : null;
   let types: Btf | null | undefined;
   const loadTypes = (): Btf | null => {

@@ -3,6 +3,8 @@ import type { Call } from "../../model/call.ts";
 import { isLoss, type Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import { type RecordBatch, timeIn } from "../../model/record-batch.ts";
+import type { SourceLine } from "../../model/source-lines.ts";
+import { sourceOf, sourceText } from "../../model/source-lines.ts";
 import { type Fn, fnName, labelOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -71,6 +73,7 @@ export class BlockStyle implements Style {
   private readonly separators: ((RunHeading & { pid: number | null; bytes: Encoded }) | undefined)[] = new Array(
     CACHED_SEPARATORS,
   ).fill(undefined);
+  private readonly sourceEnds = new Map<SourceLine, Encoded>();
   private readonly measured = new ByteBuffer();
 
   constructor(trace: Trace, options: StyleOptions, hasBraces: boolean) {
@@ -116,12 +119,11 @@ export class BlockStyle implements Style {
   }
 
   open(out: ByteBuffer, call: Call, level: number): void {
-    const saysNothing = isPlain(call) && !this.options.hasSources;
-    this.callLine(out, "open", call, level, saysNothing ? NO_COMMENTS : this.commentsOf("open", call), false);
+    this.callLine(out, "open", call, level, this.isBare(call) ? NO_COMMENTS : this.commentsOf("open", call), false);
   }
 
   leaf(out: ByteBuffer, call: Call, level: number): void {
-    const comments = this.saysNothing(call) && !this.options.hasSources ? NO_COMMENTS : this.commentsOf("leaf", call);
+    const comments = this.saysNothing(call) && this.isBare(call) ? NO_COMMENTS : this.commentsOf("leaf", call);
     this.callLine(out, "leaf", call, level, comments, false);
   }
 
@@ -187,6 +189,25 @@ export class BlockStyle implements Style {
     return `${paint(palette, "separator", fits ? between(SCISSORS) : cutLineEnd(between(SHORT_SCISSORS), width))}\n`;
   }
 
+  /** Its source line is no reason to spell it anew, as long as nothing has to be fitted around that. */
+  private isBare(call: Call): boolean {
+    const { hasSources, width } = this.options;
+    return isPlain(call) && (!hasSources || (width === null && call.args === null));
+  }
+
+  private sourceEnd(call: Call): Encoded {
+    const source = this.trace.sources && sourceOf(call, this.trace.sources);
+    if (source === null) return NEWLINE;
+    const { palette } = this.options;
+    const end =
+      this.sourceEnds.get(source) ??
+      new Encoded(
+        ` ${paint(palette, "comment", `/* ${linked({ text: printable(sourceText(source)), source }, palette)} */`)}\n`,
+      );
+    this.sourceEnds.set(source, end);
+    return end;
+  }
+
   private saysNothing(call: Call): boolean {
     const { breakdownNs } = this.options;
     return isPlain(call) && call.exit === "returned" && (breakdownNs === null || call.leastNs < breakdownNs);
@@ -212,7 +233,7 @@ export class BlockStyle implements Style {
     comments: readonly CommentPart[],
     isNamed: boolean,
   ): void {
-    const { width, palette } = this.options;
+    const { width, palette, hasSources } = this.options;
     if (width === null && comments.length === 0 && (call.args === null || shape === "close")) {
       const bytes = this.byFunction.get(call.fn);
       this.writeCall(
@@ -221,7 +242,7 @@ export class BlockStyle implements Style {
         call,
         level,
         call.inIrq ? bytes.headInIrq : bytes.head,
-        isNamed ? bytes.namedEnd : NEWLINE,
+        isNamed ? bytes.namedEnd : hasSources && shape !== "close" ? this.sourceEnd(call) : NEWLINE,
         call.retval,
         palette,
       );
