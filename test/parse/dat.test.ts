@@ -152,3 +152,7 @@ test("an unknown version or compression says what to do", async () => {
   );
   await expect(calls(writeDat([MANY], { compression: "lz9" }))).rejects.toThrow("trace-cmd convert");
 });
+
+test.each([" vfs_read", "", "> 5us"])("a symbol that damage has made %j leaves the call its address", async (func) => {
+  expect(await body(writeDat([call(func, 1000, 3000)]))).toMatch(/^0x[\da-f]+\(\) 2us\n$/);
+});

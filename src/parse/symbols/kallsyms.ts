@@ -66,6 +66,8 @@ export class Kallsyms {
     const start = this.nameAt[order[first] as number] as number;
     const end = this.text.indexOf(NEWLINE, start);
     const label = this.text.toString("utf8", start, end < 0 ? undefined : end).replace(/\s+/, " ");
+    // In a damaged table a name can be empty or begin with a space, and would seem to be a level deeper.
+    if (!/^[\w.]/.test(label)) return null;
     const next = order[after];
     return { label, offset, size: next === undefined ? offset : offset - this.distance(next, high, low) };
   }
