@@ -18,12 +18,12 @@ export class Spool {
   private fd: number | null = null;
   private fileBytes = 0;
 
-  append(text: SpooledText, piece: Uint8Array): void {
+  append(text: SpooledText, piece: ByteBuffer): void {
     if (text.memory === null) {
       text.memory = new ByteBuffer(piece.length);
       this.inMemory.push(text);
     }
-    text.memory.raw(piece);
+    text.memory.append(piece);
     // Each buffer has a cost of its own, which counts when there are very many.
     this.memoryBytes += piece.length + (text.memory.length === piece.length ? 256 : 0);
     if (this.memoryBytes > MAX_MEMORY_BYTES) this.spill();

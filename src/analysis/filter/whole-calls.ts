@@ -18,7 +18,10 @@ export abstract class WholeCalls extends CallStage {
   /** A tree of far more than `treeLines` lines loses its cheapest calls, and says so. */
   constructor(treeLines: number, next: CallSink) {
     super(next);
-    this.growing = new PerTask(() => ({ forest: new PrunedForest(treeLines), open: [], calls: 0 }));
+    this.growing = new PerTask(() => {
+      const open: CallNode[] = [];
+      return { forest: new PrunedForest(treeLines, () => open), open, calls: 0 };
+    });
   }
 
   /** `calls` is about how many the tree has. */
@@ -27,8 +30,8 @@ export abstract class WholeCalls extends CallStage {
   override enter(call: Call, level: number): void {
     const growing = this.growing.get(call.task);
     const node = new CallNode(call, level);
-    growing.forest.add(node, growing.open.at(-1));
     growing.open.push(node);
+    growing.forest.add(node, growing.open.at(-2));
     growing.calls++;
   }
 
@@ -37,15 +40,15 @@ export abstract class WholeCalls extends CallStage {
     if (growing === undefined) {
       super.leaf(call, level);
     } else {
-      growing.forest.addLeaf(new CallNode(call, level), growing.open.at(-1));
+      growing.forest.add(new CallNode(call, level), growing.open.at(-1));
       growing.calls++;
     }
   }
 
   override leave(call: Call, _level: number): void {
-    const { forest, open, calls } = this.growing.get(call.task);
+    const { open, calls } = this.growing.get(call.task);
     const node = open.pop() as CallNode;
-    forest.close(node, call);
+    node.call = call;
     if (open.length > 0) return;
     this.growing.delete(call.task);
     this.offer(node, calls);
@@ -53,7 +56,7 @@ export abstract class WholeCalls extends CallStage {
 
   override note(note: Note, level: number): void {
     const growing = this.growing.peek(note.task);
-    growing?.forest.addLeaf({ note, level }, growing.open.at(-1));
+    growing?.forest.add({ note, level }, growing.open.at(-1));
   }
 
   override pause(): void {}

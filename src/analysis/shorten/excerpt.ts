@@ -33,24 +33,28 @@ export class Excerpt extends CallConsumer {
     this.draw = draw;
     this.write = write;
     // A line can hold a chain of calls.
-    this.forest = new PrunedForest(2 * maxLines + SPARE_ITEMS);
+    this.forest = new PrunedForest(2 * maxLines + SPARE_ITEMS, () => this.stacks.values().flat());
   }
 
   override enter(call: Call, level: number): void {
     const stack = this.stacks.get(call.task);
     const node = new CallNode(call, level);
-    this.forest.add(node, stack.at(-1));
     stack.push(node);
+    this.forest.add(node, stack.at(-2));
+  }
+
+  override leaf(call: Call, level: number): void {
+    this.forest.add(new CallNode(call, level), this.stacks.peek(call.task)?.at(-1));
   }
 
   override leave(call: Call): void {
     const stack = this.stacks.get(call.task);
-    this.forest.close(stack.pop() as CallNode, call);
+    (stack.pop() as CallNode).call = call;
     if (stack.length === 0) this.stacks.delete(call.task);
   }
 
   override note(note: Note, level: number): void {
-    this.forest.addLeaf({ note, level }, this.stacks.peek(note.task)?.at(-1));
+    this.forest.add({ note, level }, this.stacks.peek(note.task)?.at(-1));
   }
 
   override finish(): void {

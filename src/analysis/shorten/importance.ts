@@ -43,10 +43,7 @@ function findErrors(items: readonly TreeItem[], found: Set<TreeItem>): boolean {
  * 3. the heaviest path;
  * 4. losses, and then the rest by time. An error that the kernel handled itself counts as a heavy call.
  */
-export function* byImportance(
-  roots: readonly TreeItem[],
-  open: ReadonlySet<TreeItem> = new Set(),
-): Generator<TreeItem> {
+export function* byImportance(roots: readonly TreeItem[], open: readonly TreeItem[] = []): Generator<TreeItem> {
   const slowest = slowestOf(roots.filter(isNode));
   const failed = slowestOf(roots.filter(isNode).filter((root) => errnoOf(root) !== null));
   const heavyNs = HEAVY_SHARE * (slowest?.call.leastNs ?? 0);

@@ -1,4 +1,3 @@
-import type { Call } from "../../model/call.ts";
 import { CallNode, type TreeItem } from "./call-tree.ts";
 import { byImportance } from "./importance.ts";
 import { OmittedTally } from "./omitted.ts";
@@ -46,37 +45,25 @@ export class PrunedForest {
   roots: TreeItem[] = [];
   readonly dropped = new OmittedTally();
   private readonly wanted: number;
-  private readonly open = new Set<CallNode>();
+  private readonly openNodes: () => readonly CallNode[];
   private items = 0;
   private limit: number;
 
-  constructor(wanted: number) {
+  /** `openNodes` gives the calls that have not returned, each after its caller. They are never pruned. */
+  constructor(wanted: number, openNodes: () => readonly CallNode[]) {
     this.wanted = wanted;
+    this.openNodes = openNodes;
     this.limit = 2 * wanted;
   }
 
-  /** The call stays open until `close`. */
-  add(node: CallNode, parent: CallNode | undefined): void {
-    this.open.add(node);
-    this.addLeaf(node, parent);
-  }
-
-  addLeaf(item: TreeItem, parent: CallNode | undefined): void {
+  add(item: TreeItem, parent: CallNode | undefined): void {
     (parent?.children ?? this.roots).push(item);
     if (++this.items <= this.limit) return;
-    this.cutTo(this.wanted + this.open.size);
-    this.limit = Math.max(2 * this.wanted, 2 * this.items);
-  }
-
-  close(node: CallNode, call: Call): void {
-    node.call = call;
-    this.open.delete(node);
-  }
-
-  private cutTo(count: number): void {
+    const open = this.openNodes();
     const kept = new Set<TreeItem>();
-    for (const item of byImportance(this.roots, this.open)) if (kept.add(item).size >= count) break;
+    for (const next of byImportance(this.roots, open)) if (kept.add(next).size >= this.wanted + open.length) break;
     this.roots = keepOnly(this.roots, kept, this.dropped, (node) => node);
     this.items = kept.size;
+    this.limit = 2 * Math.max(this.wanted, this.items);
   }
 }

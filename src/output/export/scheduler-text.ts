@@ -1,5 +1,6 @@
 import { switchIn } from "../../model/event.ts";
 import type { Note } from "../../model/note.ts";
+import { ByteBuffer } from "../byte-buffer.ts";
 import { printable, toJson } from "../printable.ts";
 import { Spool, SpooledText } from "../spool.ts";
 
@@ -18,6 +19,7 @@ const FIELDS = new Map([
 export class SchedulerText {
   private readonly spool = new Spool();
   private readonly text = new SpooledText();
+  private readonly piece = new ByteBuffer();
   isEmpty = true;
 
   /** `shownNs` is the note's time on the export's axis. */
@@ -34,7 +36,9 @@ export class SchedulerText {
     const seconds = `${Math.floor(shownNs / 1e9)}.${String(shownNs % 1e9).padStart(9, "0")}`;
     const line = `${word(name ?? "<...>")}-${pid} [${String(cpu).padStart(3, "0")}] .... ${seconds}: ${event.name}: ${fields.join(" ")}\n`;
     if (pid === null) return;
-    this.spool.append(this.text, Buffer.from(toJson(this.isEmpty ? `# tracer: nop\n${line}` : line).slice(1, -1)));
+    this.piece.length = 0;
+    this.piece.text(toJson(this.isEmpty ? `# tracer: nop\n${line}` : line).slice(1, -1));
+    this.spool.append(this.text, this.piece);
     this.isEmpty = false;
   }
 

@@ -1,53 +1,69 @@
 import type { Call } from "../../model/call.ts";
-import { type Fn, labelOf } from "../../model/symbols.ts";
-import { fullTaskLabel, type Task } from "../../model/task.ts";
-import { ByteBuffer } from "../byte-buffer.ts";
+import { PerFunction } from "../../model/per-function.ts";
+import { labelOf } from "../../model/symbols.ts";
+import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
+import { ByteBuffer, Encoded } from "../byte-buffer.ts";
 import { toJson } from "../printable.ts";
 import { Spool, SpooledText } from "../spool.ts";
 import type { CreateExporter } from "./exporter.ts";
 import { Timeline } from "./timeline.ts";
 
+const OPEN = new Encoded('{"type":"O","frame":');
+const CLOSE = new Encoded('{"type":"C","frame":');
+const AT = new Encoded(',"at":');
+const COMMA = 0x2c;
+const CLOSE_BRACE = 0x7d;
+
 interface Profile {
+  readonly task: Task;
   readonly events: SpooledText;
-  readonly startNs: number;
-  endNs: number;
+  startNs: number | null;
+  lengthNs: number;
 }
 
 /** An evented profile for each task. The format wants each in one piece, so the events are spooled. */
 export const speedscope: CreateExporter = (trace, _out, { title }) => {
   const spool = new Spool();
-  const profiles = new Map<Task, Profile>();
-  const frames = new Map<Fn | null, number>();
+  const profiles: Profile[] = [];
+  const byTask = new PerTask((task) => {
+    const profile: Profile = { task, events: new SpooledText(), startNs: null, lengthNs: 0 };
+    profiles.push(profile);
+    return profile;
+  });
+  const frames: { name: string }[] = [];
+  const frameNumbers = new PerFunction((fn) => frames.push({ name: labelOf(fn) }) - 1);
   const piece = new ByteBuffer();
 
-  const add = (type: "O" | "C", { task, fn }: Call, ns: number): void => {
-    const known = profiles.get(task);
-    const profile = known ?? { events: new SpooledText(), startNs: ns, endNs: ns };
-    profiles.set(task, profile);
-    profile.endNs = ns;
-    if (!frames.has(fn)) frames.set(fn, frames.size);
+  const add = (type: Encoded, { task, fn }: Call, ns: number): void => {
+    const profile = byTask.get(task);
     piece.length = 0;
-    piece.text(`${known ? "," : ""}{"type":"${type}","frame":${frames.get(fn)},"at":${ns - profile.startNs}}`);
-    spool.append(profile.events, piece.contents());
+    if (profile.startNs !== null) piece.byte(COMMA);
+    profile.startNs ??= ns;
+    profile.lengthNs = ns - profile.startNs;
+    piece.encoded(type);
+    piece.integer(frameNumbers.get(fn));
+    piece.encoded(AT);
+    piece.integer(profile.lengthNs);
+    piece.byte(CLOSE_BRACE);
+    spool.append(profile.events, piece);
   };
 
   function* rest(): Generator<string | Uint8Array> {
-    const shared = { frames: [...frames.keys()].map((fn) => ({ name: labelOf(fn) })) };
     const head = {
       $schema: "https://www.speedscope.app/file-format-schema.json",
       exporter: "fgraph",
       name: title,
-      shared,
+      shared: { frames },
     };
     yield toJson({ ...head, profiles: [] }).slice(0, -2);
     let comma = "";
-    for (const [task, { events, startNs, endNs }] of profiles) {
+    for (const { task, events, lengthNs } of profiles) {
       const profile = {
         type: "evented",
         name: fullTaskLabel(task),
         unit: "nanoseconds",
         startValue: 0,
-        endValue: endNs - startNs,
+        endValue: lengthNs,
       };
       yield `${comma}\n${toJson({ ...profile, events: [] }).slice(0, -2)}`;
       yield* spool.read(events);
@@ -59,7 +75,7 @@ export const speedscope: CreateExporter = (trace, _out, { title }) => {
   }
 
   return {
-    sink: new Timeline(trace, { begin: (call, ns) => add("O", call, ns), end: (call, ns) => add("C", call, ns) }),
+    sink: new Timeline(trace, { begin: (call, ns) => add(OPEN, call, ns), end: (call, ns) => add(CLOSE, call, ns) }),
     rest,
   };
 };

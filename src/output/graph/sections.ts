@@ -35,7 +35,7 @@ class SpooledSections {
   add(heading: string | null): Section {
     const text = new SpooledText();
     this.texts.push(text);
-    return { heading, last: null, write: (lines) => this.spool.append(text, lines.contents()) };
+    return { heading, last: null, write: (lines) => this.spool.append(text, lines) };
   }
 
   *rest(): Generator<Uint8Array> {
