@@ -20,6 +20,8 @@ await build({
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   format: "cjs",
+  // Parsing it is a good part of the time for a small trace. Turn this off to read a profile.
+  minify: true,
   supported: { "dynamic-import": false },
   define: { "import.meta.dirname": "__dirname" },
 });
