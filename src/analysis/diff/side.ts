@@ -16,18 +16,17 @@ function stableName({ name }: Fn): string {
 /** Values over all the runs of one side, and for each run. */
 export class Samples {
   readonly all = new Distribution();
-  private readonly byRun = new Map<number, Distribution>();
+  private readonly byRun: (Distribution | undefined)[] = [];
 
   add(run: number, ns: number): void {
-    const ofRun = this.byRun.get(run) ?? new Distribution();
-    this.byRun.set(run, ofRun);
-    ofRun.add(ns);
+    this.byRun[run] ??= new Distribution();
+    this.byRun[run].add(ns);
     this.all.add(ns);
   }
 
   /** In rising order. */
   runMedians(): number[] {
-    return Array.from(this.byRun.values(), ({ median }) => median).sort((a, b) => a - b);
+    return this.byRun.flatMap((ofRun) => ofRun?.median ?? []).sort((a, b) => a - b);
   }
 }
 
@@ -108,9 +107,8 @@ export class Side extends CallConsumer {
 
   private count(usage: Usage, caller: Usage | null, selfNs: number | null): void {
     const edge = usage.callers.get(caller) ?? new Edge();
-    usage.callers.set(caller, edge);
+    if (edge.count++ === 0) usage.callers.set(caller, edge);
     usage.count++;
-    edge.count++;
     if (selfNs === null) return;
     usage.selfTimes.add(selfNs);
     edge.selfTimes.add(this.runs, selfNs);
