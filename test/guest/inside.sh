@@ -19,6 +19,21 @@ is_mkdir_tree() { grep -q '^do_mkdirat(.*) <' out && grep -q '^  filename_create
 await() { for _ in $(seq 600); do "$@" && return; sleep 0.2; done; return 1; }
 is_recording() { grep -qs function_graph $T/current_tracer $T/instances/*/current_tracer && grep -qs 1 $T/tracing_on $T/instances/fgraph*/tracing_on; }
 is_cleared() { ! ls /run /tmp /dev 2> /dev/null | grep -q fgraph-record; }
+awaits_commit() { grep -qs jbd2_log_wait_commit "/proc/$(pidof db-sync)/wchan"; }
+
+# The journal puzzle's commit takes about 10 ms, and the emulator can hold any other call up for as long. So jbd2 shares
+# a tiny CPU quota with a busy loop, until the puzzle has waited a second for it.
+delay_next_commit() {
+  mount -o remount,commit=3600 /mnt && sync
+  mkdir -p cgroups && mount -t cgroup2 none cgroups && echo +cpu > cgroups/cgroup.subtree_control && mkdir cgroups/slow
+  while :; do :; done &
+  busy=$!
+  for pid in $busy $(grep -ls '^jbd2/' /proc/[0-9]*/comm | cut -d / -f 3); do
+    taskset -p 2 "$pid" > /dev/null && echo "$pid" > cgroups/slow/cgroup.procs
+  done
+  echo 1000 1000000 > cgroups/slow/cpu.max
+  { await awaits_commit; sleep 1; echo max > cgroups/slow/cpu.max; kill $busy; } &
+}
 
 # The journal puzzle overwrites this block.
 dd if=/dev/zero of=/mnt/log bs=4k count=1 2> /dev/null && sync
@@ -54,6 +69,7 @@ if wanted local; then
   check "the local way gives the tree" is_mkdir_tree
   check "success restores" is_restored
   cat err
+  delay_next_commit
   fgraph record -F __x64_sys_fdatasync -o /out/journal.dat -- puzzles journal > out 2> err
   check "a trace.dat restores" is_restored
   cat err
