@@ -24,18 +24,17 @@ const isValueOf = (flag: string, word = ""): boolean =>
 /** Null where it has been dealt with: help, the version, or shell completion. */
 export async function parseCommandLine(words: readonly string[]): Promise<CommandLine | null> {
   const own = words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
-  const commandName = own.find(isCommand);
   const isHelp = own.includes("--help") || own.includes("-h") || (own[0] === "help" && !existsSync("help"));
   if (isHelp && own[0] !== "--get-yargs-completions") {
     const { helpText } = await import("./help.ts");
-    process.stdout.write(helpText(commandName ?? null, process.stdout.columns || 100));
+    process.stdout.write(helpText(own.find(isCommand) ?? null, process.stdout.columns || 100));
     return null;
   }
   if (words[0] !== undefined && words[0] !== "completion" && !isCommand(words[0])) checkIsNoCommand(words[0]);
   // Loading yargs takes longer than drawing a small trace, and without a flag it has nothing to do.
   if (words[0] !== "completion" && !words.some((word) => word.startsWith("-"))) {
-    const isNamed = isCommand(words[0]);
-    return { command: COMMANDS[(isNamed && commandName) || "show"], flags: {}, operands: words.slice(isNamed ? 1 : 0) };
+    const name = words.slice(0, 1).find(isCommand);
+    return { command: COMMANDS[name ?? "show"], flags: {}, operands: words.slice(name === undefined ? 0 : 1) };
   }
   // This entry is one file, which loads faster than the ES modules do.
   const { default: yargs } = await import("yargs/yargs");

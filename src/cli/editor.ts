@@ -1,11 +1,12 @@
 import { spawnSync } from "node:child_process";
-import type { SourceLine } from "../model/source-lines.ts";
+import { type SourceLine, sourceText } from "../model/source-lines.ts";
 
 const COMMAND_NOT_FOUND = 127;
 
 /** Runs the user's editor as git does: through the shell, so that it may have flags. Gives what went wrong, or nothing. */
-export function openEditor({ file, path, line }: SourceLine, aside: (work: () => void) => void): string {
-  if (path === null) return `${file}:${line} is not on this machine. Name the source tree with --source=FOLDER.`;
+export function openEditor(source: SourceLine, aside: (work: () => void) => void): string {
+  const { path, line } = source;
+  if (path === null) return `${sourceText(source)} is not on this machine. Name the source tree with --source=FOLDER.`;
   const editor = process.env.VISUAL || process.env.EDITOR || "vi";
   let message = "";
   aside(() => {

@@ -1,5 +1,5 @@
 import { performance } from "node:perf_hooks";
-import { TraceError } from "../base/errors.ts";
+import { TraceError, UsageError } from "../base/errors.ts";
 import { type Input, nameOf } from "../input/byte-source.ts";
 import type { Architecture } from "../kernel/syscalls.ts";
 import { LAST_PAUSE, type Pause } from "../model/pause.ts";
@@ -10,7 +10,6 @@ import { InputReader } from "../parse/input-reader.ts";
 import { MergedReader } from "../parse/merged-reader.ts";
 import { BannerTasks } from "../stack/banner-tasks.ts";
 import type { VmlinuxOptions } from "./with-vmlinux.ts";
-import { withVmlinux } from "./with-vmlinux.ts";
 
 export interface InputOptions extends VmlinuxOptions {
   readonly inputFormat?: InputFormat | undefined;
@@ -43,11 +42,15 @@ export async function* readInputs(
   sink: RecordSink,
   options: ReadingOptions,
 ): AsyncGenerator<ReadState, void> {
-  const vmlinux = await withVmlinux(trace, options, new BannerTasks(trace, sink));
+  const { vmlinux: path, source } = options;
+  if (!path && source) throw new UsageError("--source needs --vmlinux, the traced kernel with its debug information");
+  const records = new BannerTasks(trace, sink);
+  // The readers of ELF and BTF, and child_process for addr2line, would slow every start.
+  const vmlinux = path ? (await import("./with-vmlinux.ts")).withVmlinux(trace, path, options, records) : null;
   try {
-    yield* readRecords(inputs, trace, vmlinux.sink, options);
+    yield* readRecords(inputs, trace, vmlinux?.sink ?? records, options);
   } finally {
-    vmlinux.end();
+    vmlinux?.end();
   }
 }
 

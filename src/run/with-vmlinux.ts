@@ -1,8 +1,8 @@
-import { UsageError } from "../base/errors.ts";
 import type { RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
 import { type Btf, readBtf } from "../parse/symbols/btf.ts";
 import { AddressNames } from "../parse/vmlinux/address-names.ts";
+import { DebugLines } from "../parse/vmlinux/debug-lines.ts";
 import { Vmlinux } from "../parse/vmlinux/vmlinux.ts";
 import { VoidReturns } from "../parse/vmlinux/void-returns.ts";
 
@@ -16,17 +16,14 @@ export interface VmlinuxOptions {
 }
 
 /** Gives `trace` what a vmlinux knows, and puts the stages that use it before `next`. `end` follows the last record. */
-export async function withVmlinux(
+export function withVmlinux(
   trace: Trace,
-  { vmlinux: path, modules, source }: VmlinuxOptions,
+  path: string,
+  { modules, source }: VmlinuxOptions,
   next: RecordSink,
-): Promise<{ readonly sink: RecordSink; end(): void }> {
-  if (!path && source) throw new UsageError("--source needs --vmlinux, the traced kernel with its debug information");
-  if (!path) return { sink: next, end: () => {} };
+): { readonly sink: RecordSink; end(): void } {
   const { diagnostics, symbols } = trace;
   const vmlinux = new Vmlinux(path, modules, diagnostics);
-  // It loads child_process, which would slow every start.
-  const { DebugLines } = await import("../parse/vmlinux/debug-lines.ts");
   const lines = source ? new DebugLines(vmlinux, source === true ? null : source, diagnostics) : null;
   let types: Btf | null | undefined;
   const loadTypes = (): Btf | null => {

@@ -1,6 +1,5 @@
 import type { Call } from "../../model/call.ts";
-import type { SourceLines } from "../../model/source-lines.ts";
-import { sourceText } from "../../model/source-lines.ts";
+import { type SourceLines, sourceText } from "../../model/source-lines.ts";
 import type { Trace } from "../../model/trace.ts";
 
 /** One call, as `fgraph export --format jsonl` prints it. Unknown is null. docs/exports.md describes the fields. */

@@ -3,8 +3,7 @@ import type { Call } from "../../model/call.ts";
 import { isLoss, type Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import { type RecordBatch, timeIn } from "../../model/record-batch.ts";
-import type { SourceLine } from "../../model/source-lines.ts";
-import { sourceOf, sourceText } from "../../model/source-lines.ts";
+import { type SourceLine, sourceOf, sourceText } from "../../model/source-lines.ts";
 import { type Fn, fnName, labelOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -201,9 +200,7 @@ export class BlockStyle implements Style {
     const { palette } = this.options;
     const end =
       this.sourceEnds.get(source) ??
-      new Encoded(
-        ` ${paint(palette, "comment", `/* ${linked({ text: printable(sourceText(source)), source }, palette)} */`)}\n`,
-      );
+      new Encoded(commentEnd(linked({ text: printable(sourceText(source)), source }, palette), palette));
     this.sourceEnds.set(source, end);
     return end;
   }
@@ -221,7 +218,7 @@ export class BlockStyle implements Style {
       name: new Encoded(printable(fnName(fn))),
       head,
       headInIrq: palette === null ? head : new Encoded(`${palette.interrupt(label)}() `),
-      namedEnd: new Encoded(` ${paint(palette, "comment", `/* ${printable(fnName(fn))} */`)}\n`),
+      namedEnd: new Encoded(commentEnd(printable(fnName(fn)), palette)),
     };
   }
 
@@ -272,7 +269,7 @@ export class BlockStyle implements Style {
   private writeParts(out: ByteBuffer, shape: Shape, call: Call, parts: LineParts, palette: Palette | null): void {
     const head = `${paint(call.inIrq ? palette : null, "interrupt", labelIn(parts))}(${parts.args}) `;
     const texts = parts.comments.map((part) => linked(part, palette));
-    const end = texts.length === 0 ? NEWLINE : ` ${paint(palette, "comment", `/* ${texts.join("; ")} */`)}\n`;
+    const end = texts.length === 0 ? NEWLINE : commentEnd(texts.join("; "), palette);
     this.writeCall(out, shape, call, parts.indent, head, end, parts.retval, palette);
   }
 
@@ -342,3 +339,6 @@ export class BlockStyle implements Style {
 
 const paint = (palette: Palette | null, role: Exclude<keyof Palette, "source">, text: string): string =>
   palette === null ? text : palette[role](text);
+
+const commentEnd = (text: string, palette: Palette | null): string =>
+  ` ${paint(palette, "comment", `/* ${text} */`)}\n`;

@@ -9,7 +9,7 @@ import type { Section, Sections } from "./sections.ts";
 import type { Context, Style } from "./style.ts";
 
 /** A close this many lines after its open is on another screen, and so carries its name. */
-const FAR_LINES = 20;
+export const FAR_LINES = 20;
 const MAX_RUN_BYTES = 64 * 1024;
 const MAX_SPARE_RUNS = 64;
 

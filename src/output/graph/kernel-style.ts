@@ -126,9 +126,10 @@ export class KernelStyle implements Style {
   }
 
   private begin(out: ByteBuffer): void {
+    if (this.hasHeader) return;
     const { use, width } = this.options;
     const fits = HEADER.every((line) => width === null || line.length <= width);
-    if (!this.hasHeader && use === "graph" && fits) out.text(`${HEADER.join("\n")}\n`);
+    if (use === "graph" && fits) out.text(`${HEADER.join("\n")}\n`);
     this.hasHeader = true;
   }
 

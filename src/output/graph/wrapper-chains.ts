@@ -2,10 +2,8 @@ import { CallNode, subjectOf, type TreeItem } from "../../analysis/shorten/call-
 import { withOmitted } from "../../analysis/shorten/omitted.ts";
 import type { ByteBuffer } from "../byte-buffer.ts";
 import type { BlockStyle, Shape } from "./block-style.ts";
+import { FAR_LINES } from "./graph-writer.ts";
 import type { RunHeading } from "./style.ts";
-
-/** As in the other styles, a close this far from its open names its call. */
-const FAR_LINES = 20;
 
 /** The call that `node` does nothing but wrap, as far as the excerpt shows. */
 function wrapped({ children, level }: CallNode): CallNode | null {

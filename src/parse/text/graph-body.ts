@@ -36,10 +36,14 @@ export function named(symbols: Symbols, name: string): TraceRecord["fn"] {
   return symbols.fn(/^(?=[a-f]*\d|f{4})[\da-f]{8,16}$/.test(name) ? `0x${name}` : name);
 }
 
-function readRemarks(symbols: Symbols, remarks: string | undefined, record: TraceRecord): void {
-  if (remarks === undefined) return;
+export function readCaller(symbols: Symbols, remarks: string, record: TraceRecord): void {
   const caller = RETURN_ADDRESS.exec(remarks)?.[1];
   if (caller !== undefined) readReturnAddress(symbols, caller, record);
+}
+
+function readRemarks(symbols: Symbols, remarks: string | undefined, record: TraceRecord): void {
+  if (remarks === undefined) return;
+  readCaller(symbols, remarks, record);
   const retval = RETURN_VALUE.exec(remarks)?.[1];
   if (retval !== undefined) record.retval = new PrintedValue(detach(retval));
   record.marks = readMarks(remarks);

@@ -2,9 +2,8 @@ import { TraceRecord } from "../../model/record.ts";
 import { detach, type Fn } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import { PrintedValue } from "../../model/value.ts";
-import { readReturnAddress } from "./code-places.ts";
 import { printedArguments } from "./event-fields.ts";
-import { named } from "./graph-body.ts";
+import { named, readCaller } from "./graph-body.ts";
 import type { LineParser } from "./line-parser.ts";
 import { readMarks, type TaskPlace } from "./own-comments.ts";
 import { type OwnLine, readOwnLine, withBraceClose } from "./own-line.ts";
@@ -156,8 +155,7 @@ export class OwnGraphReader {
       record.durationNs = piece.durationNs;
       record.retval = piece.retval === undefined ? null : new PrintedValue(detach(piece.retval));
       record.marks = closed?.lacksCalls ? { ...readMarks(piece.comment), partial: true } : readMarks(piece.comment);
-      const caller = /<-([^\s;]+(?: \[[\w-]+\])?)/.exec(piece.comment)?.[1];
-      if (caller !== undefined) readReturnAddress(this.trace.symbols, caller, record);
+      readCaller(this.trace.symbols, piece.comment, record);
       if (piece.kind === "entry") stack.push({ level, depth: record.depth, fn: record.fn, lacksCalls: false });
       this.parser.accept(record, "fgraph");
     }
