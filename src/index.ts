@@ -4,7 +4,7 @@ import { TraceError } from "./base/errors.ts";
 import type { Input } from "./input/byte-source.ts";
 import { CallConsumer } from "./model/call-sink.ts";
 import { type Account, accountOf } from "./model/diagnostics.ts";
-import type { Pause } from "./model/pause.ts";
+import type { QuietInput } from "./model/quiet-input.ts";
 import type { RecordSink } from "./model/record-batch.ts";
 import { Trace } from "./model/trace.ts";
 import { ByteBuffer } from "./output/byte-buffer.ts";
@@ -29,10 +29,10 @@ async function* read(
   trace: Trace,
   sink: RecordSink,
   options: ReadOptions,
-  watched?: Pause["filters"],
+  liveFilters?: QuietInput["filters"],
 ): AsyncGenerator<unknown, void> {
   try {
-    yield* readInputs(inputs, trace, sink, { ...options, watched });
+    yield* readInputs(inputs, trace, sink, { ...options, liveFilters });
   } finally {
     options.onAccount?.(accountOf(trace.diagnostics));
   }

@@ -9,8 +9,8 @@ const link = (text: string, path: string, line: number): string =>
 /** Null for plain text. */
 export async function paletteFor({ destination }: Run, when: "auto" | "always" | "never"): Promise<Palette | null> {
   const { NO_COLOR, TERM } = process.env;
-  const isWatched = destination.kind !== "plain" && TERM !== "dumb";
-  if (when === "never" || (when === "auto" && (!isWatched || NO_COLOR))) return null;
+  const isOnScreen = destination.kind !== "plain" && TERM !== "dumb";
+  if (when === "never" || (when === "auto" && (!isOnScreen || NO_COLOR))) return null;
   const colors = (await import("ansi-colors")).default.create();
   // It would decide by FORCE_COLOR alone.
   colors.enabled = true;
@@ -21,6 +21,6 @@ export async function paletteFor({ destination }: Run, when: "auto" | "always" |
     interrupt: colors.magenta,
     comment: colors.dim,
     separator: colors.cyan,
-    source: isWatched && TERM !== "linux" ? link : undefined,
+    source: isOnScreen && TERM !== "linux" ? link : undefined,
   };
 }

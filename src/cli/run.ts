@@ -7,7 +7,7 @@ import { plural } from "../base/duration.ts";
 import { OutputError, TraceError } from "../base/errors.ts";
 import { type Input, nameOf } from "../input/byte-source.ts";
 import { describeFinding } from "../model/diagnostics.ts";
-import type { Pause } from "../model/pause.ts";
+import type { QuietInput } from "../model/quiet-input.ts";
 import type { RecordSink } from "../model/record-batch.ts";
 import { FAST_PATHS, type Trace } from "../model/trace.ts";
 import { ByteBuffer } from "../output/byte-buffer.ts";
@@ -53,7 +53,7 @@ interface ReadOptions {
   /** Progress is to be shown even for a pipe, whose size is not known. */
   readonly showsLines?: boolean;
   /** For a graph, which is drawn as a live input arrives: what its filters go by. */
-  readonly watched?: Pause["filters"] | undefined;
+  readonly liveFilters?: QuietInput["filters"] | undefined;
 }
 
 /** One run of a command: its inputs, its output, Ctrl-C, and what is said on standard error at the end. */
@@ -159,7 +159,14 @@ export class Run {
   async read(
     trace: Trace,
     sink: RecordSink,
-    { files = this.files, inputs = files.map(inputOf), watched, backlog, showsLines, isBeingSaved }: ReadOptions = {},
+    {
+      files = this.files,
+      inputs = files.map(inputOf),
+      liveFilters,
+      backlog,
+      showsLines,
+      isBeingSaved,
+    }: ReadOptions = {},
   ): Promise<void> {
     this.traces.push({ trace, label: files === this.files ? "" : `${files.join(", ")}: ` });
     for (const path of FAST_PATHS)
@@ -173,7 +180,7 @@ export class Run {
         ...(!isBeingSaved && { vmlinux, modules, source }),
         inputFormat,
         signal,
-        watched,
+        liveFilters,
       })) {
         this.hasStuckRead =
           state.waiting && state.live && files.some((file) => file !== STDIN || statOf(file)?.isFile());

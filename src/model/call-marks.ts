@@ -32,3 +32,12 @@ export const ENTRY_COMMENTS = {
 } as const;
 
 export const EXIT_COMMENTS = { open: "never returned", lost: "return lost", elsewhere: "changed CPU?" } as const;
+
+/** What the comments on a call's time begin with. A reader must not take these words for the name of a function. */
+export const TIME_COMMENTS = {
+  breakdown: "running",
+  shares: "run",
+  sleep: "asleep",
+  preemption: "preempted",
+  waits: "longest of",
+} as const;

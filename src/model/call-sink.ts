@@ -20,7 +20,7 @@ export interface CallSink {
   leafRow(batch: RecordBatch, row: number, fn: Fn, outer: Call): boolean;
   note(note: Note, level: number): void;
   /** The task has left its CPU. */
-  pause(task: Task): void;
+  leftCpu(task: Task): void;
   /** A live input has gone quiet: pass on what is held. More may follow. */
   flush(): void;
   finish(): void;
@@ -51,8 +51,8 @@ export class CallStage implements CallSink {
   note(note: Note, level: number): void {
     this.next.note(note, level);
   }
-  pause(task: Task): void {
-    this.next.pause(task);
+  leftCpu(task: Task): void {
+    this.next.leftCpu(task);
   }
   flush(): void {
     this.next.flush();
@@ -101,7 +101,7 @@ export class CallConsumer implements CallSink {
   }
 
   note(_note: Note, _level: number): void {}
-  pause(_task: Task): void {}
+  leftCpu(_task: Task): void {}
   flush(): void {}
   finish(): void {}
 }

@@ -1,4 +1,4 @@
-import type { Pause } from "./pause.ts";
+import type { QuietInput } from "./quiet-input.ts";
 import { TraceRecord } from "./record.ts";
 import type { Symbols } from "./symbols.ts";
 import { type FieldList, RegisterValue, type Value } from "./value.ts";
@@ -124,7 +124,7 @@ export interface RecordSink {
   /** The same as `record` for each row from `from` up to `to`. The batch is filled anew afterwards. */
   rows(batch: RecordBatch, from: number, to: number): void;
   /** Passes on what is held and can wait no longer. More may follow. */
-  flush(pause: Pause): void;
+  flush(quiet: QuietInput): void;
   finish(): void;
 }
 
@@ -149,6 +149,6 @@ export interface RecordReader {
   /** Passes the next batch to `sink`, which is the same each time. Resolves to false at the end of the input. */
   read(sink: RecordSink): Promise<boolean>;
   /** Passes on what waits for a next line: all of it, or without a pause only what looks whole. */
-  flush(pause: Pause | null): void;
+  flush(quiet: QuietInput | null): void;
   close(): void;
 }

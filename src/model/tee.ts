@@ -34,8 +34,8 @@ export class Tee implements CallSink {
     for (const sink of this.sinks) sink.note(note, level);
   }
 
-  pause(task: Task): void {
-    for (const sink of this.sinks) sink.pause(task);
+  leftCpu(task: Task): void {
+    for (const sink of this.sinks) sink.leftCpu(task);
   }
 
   flush(): void {}

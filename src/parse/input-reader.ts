@@ -1,12 +1,12 @@
 import { describeSystemError, TraceError } from "../base/errors.ts";
 import { type ByteSource, type Input, nameOf, openBytes } from "../input/byte-source.ts";
 import { sniff } from "../input/sniff.ts";
-import type { Pause } from "../model/pause.ts";
+import type { InputFormat } from "../model/formats.ts";
+import type { QuietInput } from "../model/quiet-input.ts";
 import type { RecordReader, RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
 import type { DatReader } from "./dat/dat-reader.ts";
-import type { InputFormat } from "./formats.ts";
-import { CHUNK_BYTES, ScanAhead } from "./text/scan-ahead.ts";
+import { CHUNK_BYTES, ScanAhead } from "./text/scan/scan-ahead.ts";
 import { TextTraceDecoder } from "./text/text-decoder.ts";
 
 /** A worker takes about as long to start as this much text takes without one. */
@@ -52,8 +52,8 @@ export class InputReader implements RecordReader {
     }
   }
 
-  flush(pause: Pause | null): void {
-    this.text?.flush(pause);
+  flush(quiet: QuietInput | null): void {
+    this.text?.flush(quiet);
   }
 
   close(): void {

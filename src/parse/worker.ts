@@ -3,8 +3,8 @@ import { workerData } from "node:worker_threads";
 import { type SharedJobs, serveJobs } from "../base/job-ring.ts";
 import { loadInflate } from "./dat/compression.ts";
 import { type UnpackTask, unpacker } from "./dat/unpack-ahead.ts";
-import { ByteScanner } from "./text/byte-scanner.ts";
-import { type ScanTask, textSlots } from "./text/scan-ahead.ts";
+import { ByteScanner } from "./text/scan/byte-scanner.ts";
+import { type ScanTask, textSlots } from "./text/scan/scan-ahead.ts";
 
 async function serve(shared: SharedJobs<ScanTask | UnpackTask>): Promise<void> {
   const { task } = shared;

@@ -5,7 +5,7 @@ import type { Readable, Writable } from "node:stream";
 import { RecordError, UsageError } from "../base/errors.ts";
 import { suggest } from "../base/suggest.ts";
 import { type Piece, splitParts } from "./parts.ts";
-import { type Plan, scriptFor } from "./script.ts";
+import { type RecordSettings, scriptFor } from "./script.ts";
 
 const HEARTBEAT_SECONDS = 30;
 const BEAT_MS = 3000;
@@ -65,15 +65,15 @@ export class Recording {
   private commandStatus: number | null = null;
   private isAborted = false;
 
-  constructor(plan: Plan, target: Target) {
+  constructor(settings: RecordSettings, target: Target) {
     const token = `@fgraph-${randomBytes(12).toString("hex")}`;
     // A wrong pattern must be refused before anything is started.
-    scriptFor(plan, null);
+    scriptFor(settings, null);
     this.target = target;
     this.shell = startShell(target);
     this.exited = new Promise((resolve) => this.shell.on("exit", resolve).on("error", () => resolve(null)));
-    if (target.kind === "local" && plan.command.length > 0) {
-      this.command = startWaiting(plan.command, target.stdout).on("exit", (code, signal) => {
+    if (target.kind === "local" && settings.command.length > 0) {
+      this.command = startWaiting(settings.command, target.stdout).on("exit", (code, signal) => {
         this.commandStatus = code ?? 128 + constants.signals[signal ?? "SIGKILL"];
         this.stop();
       });
@@ -81,7 +81,7 @@ export class Recording {
     const heartbeatSeconds = target.kind === "local" ? undefined : HEARTBEAT_SECONDS;
     this.shell.stdin
       ?.on("error", () => {})
-      .write(scriptFor(plan, { token, commandPid: this.command?.pid, heartbeatSeconds }));
+      .write(scriptFor(settings, { token, commandPid: this.command?.pid, heartbeatSeconds }));
     this.pieces = splitParts(this.shell.stdout as Readable, token);
   }
 

@@ -4,7 +4,7 @@ import { UsageError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 
 /** What to record. */
-export interface Plan {
+export interface RecordSettings {
   readonly form: "text" | "pages";
   readonly functions: readonly string[];
   readonly notrace: readonly string[];
@@ -59,33 +59,33 @@ function cpuMask(cpus: readonly number[]): string {
 }
 
 /** The one description of the set-up and its undoing, for this machine and any other. Every value in it is quoted. */
-export function scriptFor(plan: Plan, link: Link | null): string {
+export function scriptFor(settings: RecordSettings, link: Link | null): string {
   const options = Object.entries(OPTIONS).flatMap(([value, names]) =>
     names.split(" ").map((name) => `${name}=${value}`),
   );
-  const settings = {
-    form: plan.form,
-    functions: plan.functions.map((glob) => kernelPattern("-F", glob)).join(" "),
-    notrace: plan.notrace.map((glob) => kernelPattern("-N", glob)).join(" "),
-    depth: plan.depth ?? 0,
-    cpu_mask: plan.cpus && cpuMask(plan.cpus),
-    options: [...options, `funcgraph-irqs=${Number(!plan.noIrqs)}`].join(" "),
-    events: plan.events.map(eventPattern).join(" "),
-    needs_results: Number(plan.needsResults),
-    pids: plan.pids.join(" "),
-    all_tasks: Number(plan.allTasks),
-    seconds: plan.durationNs === undefined ? undefined : (plan.durationNs / 1e9).toFixed(3),
-    buffer_kb: plan.bufferKb,
-    force: Number(plan.force),
+  const variables = {
+    form: settings.form,
+    functions: settings.functions.map((glob) => kernelPattern("-F", glob)).join(" "),
+    notrace: settings.notrace.map((glob) => kernelPattern("-N", glob)).join(" "),
+    depth: settings.depth ?? 0,
+    cpu_mask: settings.cpus && cpuMask(settings.cpus),
+    options: [...options, `funcgraph-irqs=${Number(!settings.noIrqs)}`].join(" "),
+    events: settings.events.map(eventPattern).join(" "),
+    needs_results: Number(settings.needsResults),
+    pids: settings.pids.join(" "),
+    all_tasks: Number(settings.allTasks),
+    seconds: settings.durationNs === undefined ? undefined : (settings.durationNs / 1e9).toFixed(3),
+    buffer_kb: settings.bufferKb,
+    force: Number(settings.force),
     token: link?.token,
     command_pid: link?.commandPid,
     heartbeat: link?.heartbeatSeconds,
-    tracefs: plan.standIn && join(plan.standIn, "tracing"),
-    proc: plan.standIn && join(plan.standIn, "proc"),
-    state_folder: plan.standIn && join(plan.standIn, "run"),
+    tracefs: settings.standIn && join(settings.standIn, "tracing"),
+    proc: settings.standIn && join(settings.standIn, "proc"),
+    state_folder: settings.standIn && join(settings.standIn, "run"),
   };
-  const head = Object.entries(settings).map(([name, value]) => `${name}=${shellQuote(String(value ?? ""))}`);
-  const command = link?.commandPid === undefined ? plan.command : [];
+  const head = Object.entries(variables).map(([name, value]) => `${name}=${shellQuote(String(value ?? ""))}`);
+  const command = link?.commandPid === undefined ? settings.command : [];
   // The build puts it beside the bundle that this code is in.
   const body = readFileSync(join(import.meta.dirname, "record.sh"), "utf8");
   // The braces make a shell read all of it first, so that what follows on its stdin is left to the script.

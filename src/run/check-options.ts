@@ -2,7 +2,7 @@ import type { Filters } from "../analysis/filter/filter-options.ts";
 import { UNITS } from "../base/duration.ts";
 import { UsageError } from "../base/errors.ts";
 import { ARCHITECTURES } from "../kernel/syscalls.ts";
-import { FORMATS } from "../parse/formats.ts";
+import { FORMATS } from "../model/formats.ts";
 import type { NestingOptions } from "../stack/nesting.ts";
 import type { GraphOptions } from "./graph-pipeline.ts";
 import type { InputOptions } from "./read-inputs.ts";

@@ -2,10 +2,10 @@ import { performance } from "node:perf_hooks";
 import { TraceError, UsageError } from "../base/errors.ts";
 import { type Input, nameOf } from "../input/byte-source.ts";
 import type { Architecture } from "../kernel/syscalls.ts";
-import { LAST_PAUSE, type Pause } from "../model/pause.ts";
+import type { InputFormat } from "../model/formats.ts";
+import { END_OF_INPUT, type QuietInput } from "../model/quiet-input.ts";
 import type { RecordReader, RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
-import type { InputFormat } from "../parse/formats.ts";
 import { InputReader } from "../parse/input-reader.ts";
 import { MergedReader } from "../parse/merged-reader.ts";
 import { BannerTasks } from "../stack/banner-tasks.ts";
@@ -19,7 +19,7 @@ export interface InputOptions extends VmlinuxOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
-type ReadingOptions = InputOptions & { readonly watched?: Pause["filters"] | undefined };
+type ReadingOptions = InputOptions & { readonly liveFilters?: QuietInput["filters"] | undefined };
 
 export interface ReadState {
   readonly live: boolean;
@@ -33,7 +33,7 @@ const MAX_WAIT_MS = 1000;
 
 /**
  * Reads the inputs into `sink`, yielding after each batch so that the caller can pass its output on and wait for
- * its own reader. Where someone watches a graph, `watched` says what its filters go by, and the stages are told of
+ * its own reader. Where someone watches a graph, `liveFilters` says what its filters go by, and the stages are told of
  * each pause in a live input. An error is thrown only after the sink has finished.
  */
 export async function* readInputs(
@@ -83,9 +83,10 @@ async function* readRecords(
         if (isTimed) waitedMs += performance.nodeTiming.idleTime - idleMs;
       }
       if (isTimed && reader.live && (result === null || waitedMs >= MAX_WAIT_MS) && !options.signal?.aborted) {
-        const pause = options.watched === undefined ? null : { nowMs: performance.now(), filters: options.watched };
-        reader.flush(pause);
-        if (pause !== null) records.flush(pause);
+        const quiet =
+          options.liveFilters === undefined ? null : { nowMs: performance.now(), filters: options.liveFilters };
+        reader.flush(quiet);
+        if (quiet !== null) records.flush(quiet);
         waitedMs = 0;
       }
     }
@@ -97,7 +98,7 @@ async function* readRecords(
     reader.close();
   }
 
-  for (const step of [() => reader.flush(LAST_PAUSE), () => records.finish()]) {
+  for (const step of [() => reader.flush(END_OF_INPUT), () => records.finish()]) {
     try {
       step();
     } catch (error) {

@@ -1,6 +1,6 @@
 import { Schedule } from "../analysis/schedule/schedule.ts";
 import { CallStore } from "../analysis/store/call-store.ts";
-import type { Surroundings } from "../analysis/why/explanation.ts";
+import type { OtherTasks } from "../analysis/why/explanation.ts";
 import { LongCalls } from "../analysis/why/long-calls.ts";
 import { type CallSink, NoteTap } from "../model/call-sink.ts";
 import type { RecordSink } from "../model/record-batch.ts";
@@ -10,7 +10,7 @@ import { type CallOptions, callPipeline } from "./call-pipeline.ts";
 const MAX_SCHEDULER_EVENTS = 1_000_000;
 
 /** A trace that is kept, to be asked questions: the calls that pass the filters, and what all tasks did meanwhile. */
-export class StoredTrace implements Surroundings {
+export class StoredTrace implements OtherTasks {
   readonly trace = new Trace();
   readonly schedule = new Schedule(this.trace, MAX_SCHEDULER_EVENTS);
   readonly longCalls = new LongCalls();

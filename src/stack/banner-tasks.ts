@@ -1,5 +1,5 @@
 import { switchIn } from "../model/event.ts";
-import { PATIENCE, type Pause, WaitTimer } from "../model/pause.ts";
+import { PATIENCE, type QuietInput, WaitTimer } from "../model/quiet-input.ts";
 import { isGraphRecord, TraceRecord } from "../model/record.ts";
 import { NONE, type RecordBatch, type RecordSink } from "../model/record-batch.ts";
 import { RunningTasks } from "../model/running-tasks.ts";
@@ -105,11 +105,11 @@ export class BannerTasks implements RecordSink {
     this.onCpus.place(cpu, task && { pid: task.pid, comm: task.comm, commId: this.trace.symbols.wordId(task.comm) });
   }
 
-  flush(pause: Pause): void {
+  flush(quiet: QuietInput): void {
     // A task that is inside a call may finish it on another CPU, where it has a name.
-    const matters = pause.filters === "tasks" || this.cpus.some((state) => state !== undefined && endsInCall(state));
-    if (!matters || this.wait.isOver(pause, PATIENCE.forPlace)) this.release();
-    this.next.flush(pause);
+    const matters = quiet.filters === "tasks" || this.cpus.some((state) => state !== undefined && endsInCall(state));
+    if (!matters || this.wait.isOver(quiet, PATIENCE.forPlace)) this.release();
+    this.next.flush(quiet);
   }
 
   finish(): void {

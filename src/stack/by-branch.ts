@@ -54,7 +54,7 @@ export class BranchNester implements Nester {
     else this.returnInto(stack, target);
   }
 
-  pause(): void {}
+  leftCpu(): void {}
 
   close(task: Task, exit: "open" | "lost"): void {
     const stack = this.stacks.peek(task);

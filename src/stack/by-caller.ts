@@ -40,7 +40,7 @@ export class CallerNester implements Nester {
     this.context.queue.enter(call);
   }
 
-  pause(): void {}
+  leftCpu(): void {}
 
   close(task: Task): void {
     for (const chain of this.chains.peek(task) ?? []) this.cut(chain, 0);

@@ -1,6 +1,6 @@
 import { WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
-import { PATIENCE, type Pause } from "../model/pause.ts";
+import { PATIENCE, type QuietInput } from "../model/quiet-input.ts";
 import { isGraphRecord, type TraceRecord, UNKNOWN_DEPTH } from "../model/record.ts";
 import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
@@ -95,7 +95,7 @@ export class DepthNester implements Nester {
     return isSound ? stack.frames : null;
   }
 
-  pause(task: Task): void {
+  leftCpu(task: Task): void {
     const stack = this.stacks.peek(task);
     if (stack === undefined) return;
     this.endCheck(stack);
@@ -113,8 +113,8 @@ export class DepthNester implements Nester {
     this.stacks.delete(task);
   }
 
-  flush(pause: Pause): void {
-    for (const stack of this.beingChecked) if (stack.check?.wait.isOver(pause, PATIENCE.forPlace)) this.endCheck(stack);
+  flush(quiet: QuietInput): void {
+    for (const stack of this.beingChecked) if (stack.check?.wait.isOver(quiet, PATIENCE.forPlace)) this.endCheck(stack);
   }
 
   private startCheck(stack: DepthStack): void {

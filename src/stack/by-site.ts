@@ -1,6 +1,6 @@
 import { UNCOUNTED, WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
-import { PATIENCE } from "../model/pause.ts";
+import { PATIENCE } from "../model/quiet-input.ts";
 import { SYSCALL_SITE, type TraceRecord } from "../model/record.ts";
 import { labelOf } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
@@ -88,7 +88,7 @@ export class SiteNester implements Nester {
     }
   }
 
-  pause(task: Task): void {
+  leftCpu(task: Task): void {
     const stack = this.stacks.peek(task);
     if (stack?.frames.length === 0 && stack.earlyStarts.size === 0 && stack.base.returns?.isEmpty !== false)
       this.forget(task);

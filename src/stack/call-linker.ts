@@ -81,11 +81,11 @@ export class CallLinker {
     this.next.note(note, depth === UNCOUNTED ? (innermost?.depth ?? -1) + 1 : depth);
   }
 
-  pause(task: Task, hasSwitched: boolean): void {
+  leftCpu(task: Task, hasSwitched: boolean): void {
     const innermost = this.stacks.peek(task)?.innermost ?? null;
     if (innermost === null) this.stacks.delete(task);
     else if (hasSwitched) this.split.switchOut(innermost, null);
-    this.next.pause(task);
+    this.next.leftCpu(task);
   }
 
   flush(): void {

@@ -18,7 +18,7 @@ interface Levels {
 export class EventLevels {
   private readonly levels = new PerTask<Levels>(() => ({ frames: [], nextDepth: 0 }));
 
-  pause(task: Task): void {
+  leftCpu(task: Task): void {
     const levels = this.levels.peek(task);
     if (levels?.frames.length === 0 && levels.nextDepth === 0) this.levels.delete(task);
   }

@@ -1,4 +1,4 @@
-import { PATIENCE, type Pause, WaitTimer } from "../model/pause.ts";
+import { PATIENCE, type QuietInput, WaitTimer } from "../model/quiet-input.ts";
 import { TraceRecord } from "../model/record.ts";
 import type { RecordBatch, RecordSink } from "../model/record-batch.ts";
 import type { Symbols } from "../model/symbols.ts";
@@ -98,10 +98,10 @@ export class KindLookahead implements RecordSink {
     if (row < to) this.next.rows(batch, row, to);
   }
 
-  flush(pause: Pause): void {
+  flush(quiet: QuietInput): void {
     const isWaiting = this.readAhead !== null && this.readAhead.length > 0;
-    if (isWaiting && (this.kinds.areSettled || this.wait.isOver(pause, PATIENCE.forPlace))) this.release();
-    this.next.flush(pause);
+    if (isWaiting && (this.kinds.areSettled || this.wait.isOver(quiet, PATIENCE.forPlace))) this.release();
+    this.next.flush(quiet);
   }
 
   finish(): void {

@@ -20,7 +20,7 @@ export interface Nester {
   /** Ends all of the task's open calls, because the trace ends or because their returns may be lost. */
   close(task: Task, exit: "open" | "lost"): void;
   /** The task has left its CPU. A nester forgets a task that is in no call, or short-lived ones would add up. */
-  pause(task: Task): void;
+  leftCpu(task: Task): void;
 }
 
 function contentOf({ kind, event, lost, fn, caller }: TraceRecord): NoteContent {

@@ -1,7 +1,7 @@
 import type { CallSink } from "../model/call-sink.ts";
 import { switchIn } from "../model/event.ts";
 import { DEFAULT_MAX_HELD, tooDeep } from "../model/limits.ts";
-import { LAST_PAUSE, type Pause } from "../model/pause.ts";
+import { END_OF_INPUT, type QuietInput } from "../model/quiet-input.ts";
 import { type Absence, isGraphRecord, TraceRecord } from "../model/record.ts";
 import type { RecordBatch, RecordSink } from "../model/record-batch.ts";
 import type { Task } from "../model/task.ts";
@@ -47,7 +47,7 @@ class Nesting implements RecordSink {
   private readonly kinds: RecordKinds;
   private readonly linker: CallLinker;
   private readonly queue: ReorderQueue;
-  private readonly tasks = new Tasks((task, hasSwitched) => this.pause(task, hasSwitched));
+  private readonly tasks = new Tasks((task, hasSwitched) => this.leftCpu(task, hasSwitched));
   private readonly pairs: EventPairs;
   private readonly eventLevels: EventLevels | null;
   private readonly byDepth: DepthNester;
@@ -101,16 +101,16 @@ class Nesting implements RecordSink {
     this.checkDepth();
   }
 
-  flush(pause: Pause): void {
-    this.byDepth.flush(pause);
-    this.queue.flush(pause);
+  flush(quiet: QuietInput): void {
+    this.byDepth.flush(quiet);
+    this.queue.flush(quiet);
     this.linker.flush();
   }
 
   finish(): void {
     for (const loss of this.earlyLosses.values()) this.taskOf(loss);
     this.closeAll();
-    this.queue.flush(LAST_PAUSE);
+    this.queue.flush(END_OF_INPUT);
     this.linker.finish();
     this.checkDepth();
   }
@@ -180,10 +180,10 @@ class Nesting implements RecordSink {
     return task;
   }
 
-  private pause(task: Task, hasSwitched: boolean): void {
-    this.nesterOf(task)?.pause(task);
-    this.eventLevels?.pause(task);
-    this.queue.pause(task, hasSwitched);
+  private leftCpu(task: Task, hasSwitched: boolean): void {
+    this.nesterOf(task)?.leftCpu(task);
+    this.eventLevels?.leftCpu(task);
+    this.queue.leftCpu(task, hasSwitched);
   }
 
   private switchTask({ cpu, pid, comm }: TraceRecord): void {
@@ -195,7 +195,7 @@ class Nesting implements RecordSink {
     }
     // Lines without a CPU cannot show that their task has left it.
     const leaving = named ?? this.tasks.known(pid, null);
-    if (leaving?.cpu === null) this.pause(leaving, true);
+    if (leaving?.cpu === null) this.leftCpu(leaving, true);
   }
 
   private lose(record: TraceRecord): void {

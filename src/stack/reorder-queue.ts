@@ -1,5 +1,5 @@
 import type { WritableCall } from "../model/call.ts";
-import { LAST_PAUSE, PATIENCE, type Patience, type Pause, WaitTimer } from "../model/pause.ts";
+import { END_OF_INPUT, PATIENCE, type Patience, type QuietInput, WaitTimer } from "../model/quiet-input.ts";
 import type { Task } from "../model/task.ts";
 import type { CallLinker, NoteAtDepth } from "./call-linker.ts";
 
@@ -17,7 +17,7 @@ interface Subjects {
   leave: WritableCall;
   leaf: WritableCall;
   note: NoteAtDepth;
-  pause: boolean;
+  leftCpu: boolean;
   placeholder: Placeholder;
   nothing: null;
 }
@@ -108,10 +108,10 @@ export class ReorderQueue {
   }
 
   /** `hasSwitched` says that it gave way to another task for certain. */
-  pause(task: Task, hasSwitched: boolean): void {
+  leftCpu(task: Task, hasSwitched: boolean): void {
     const last = this.lastOf(task);
-    if (last === null) this.sink.pause(task, hasSwitched);
-    else this.link(last, "pause", hasSwitched, task);
+    if (last === null) this.sink.leftCpu(task, hasSwitched);
+    else this.link(last, "leftCpu", hasSwitched, task);
   }
 
   reserve(task: Task, giveUp: GiveUp, patience: Patience = PATIENCE.forPlace, after = this.lastOf(task)): Step {
@@ -167,12 +167,12 @@ export class ReorderQueue {
   }
 
   /** Gives up the placeholders that have waited long enough. */
-  flush(pause: Pause): void {
+  flush(quiet: QuietInput): void {
     // Someone is waiting for each line now, which counts for more than the order among tasks.
-    if (pause !== LAST_PAUSE) this.separateTasks();
+    if (quiet !== END_OF_INPUT) this.separateTasks();
     for (const lane of this.shared === null ? this.lanes.values() : [this.shared]) {
-      for (let step = lane.head; step !== null; step = step.next) this.isOverdue(step, pause);
-      this.drain(lane, pause);
+      for (let step = lane.head; step !== null; step = step.next) this.isOverdue(step, quiet);
+      this.drain(lane, quiet);
     }
     this.ready.length = 0;
   }
@@ -182,12 +182,12 @@ export class ReorderQueue {
   }
 
   /** A placeholder's time runs from the first pause at which something waits behind it. */
-  private isOverdue(step: Step, pause: Pause): boolean {
-    if (pause === LAST_PAUSE) return true;
+  private isOverdue(step: Step, quiet: QuietInput): boolean {
+    if (quiet === END_OF_INPUT) return true;
     if (!step.isPlaceholder || step.next === null) return false;
     const placeholder = step.subject as Placeholder;
     placeholder.timer ??= new WaitTimer();
-    return placeholder.timer.isOver(pause, placeholder.patience);
+    return placeholder.timer.isOver(quiet, placeholder.patience);
   }
 
   private laneOf(task: Task): Lane {
@@ -217,11 +217,11 @@ export class ReorderQueue {
     step.subject = null;
   }
 
-  private drain(lane: Lane, pause: Pause | null): void {
+  private drain(lane: Lane, quiet: QuietInput | null): void {
     for (let step = lane.head; step !== null; step = lane.head) {
       if (step.isPlaceholder) {
         const { isFull } = this;
-        if (!isFull && (pause === null || !this.isOverdue(step, pause))) return;
+        if (!isFull && (quiet === null || !this.isOverdue(step, quiet))) return;
         (step.subject as Placeholder).giveUp(isFull);
       }
       const { kind, subject, task } = step;
@@ -238,7 +238,7 @@ export class ReorderQueue {
       else if (kind === "enter") this.sink.enter(subject as WritableCall);
       else if (kind === "leave") this.sink.leave(subject as WritableCall);
       else if (kind === "note") this.sink.note(subject as NoteAtDepth);
-      else if (kind === "pause") this.sink.pause(task, subject as boolean);
+      else if (kind === "leftCpu") this.sink.leftCpu(task, subject as boolean);
     }
   }
 }

@@ -1,5 +1,5 @@
 import type { WritableCall } from "../model/call.ts";
-import { WaitTimer } from "../model/pause.ts";
+import { WaitTimer } from "../model/quiet-input.ts";
 import { depthBefore, isGraphRecord, type TraceRecord } from "../model/record.ts";
 
 /**

@@ -4,7 +4,7 @@ import { Task } from "../model/task.ts";
 import { TaskTable } from "./task-table.ts";
 
 /** `hasSwitched` is false where the CPU may only have got a name for the same task. */
-type OnPause = (task: Task, hasSwitched: boolean) => void;
+type OnLeftCpu = (task: Task, hasSwitched: boolean) => void;
 
 /** Knows each task, and which one is on each CPU. */
 export class Tasks {
@@ -14,10 +14,10 @@ export class Tasks {
   /** The instance whose calls are nested with the events of all. */
   private graphBuffer: number | null = null;
   private hasSideBuffers = false;
-  private readonly onPause: OnPause;
+  private readonly onLeftCpu: OnLeftCpu;
 
-  constructor(onPause: OnPause) {
-    this.onPause = onPause;
+  constructor(onLeftCpu: OnLeftCpu) {
+    this.onLeftCpu = onLeftCpu;
   }
 
   /** The task that made `record`, which is from now on the one on its CPU. */
@@ -76,10 +76,10 @@ export class Tasks {
   private place(task: Task, cpu: number | null): void {
     if (cpu === null) return;
     const previous = this.onCpus.on(cpu);
-    if (previous) this.onPause(previous, previous.pid !== null && task.pid !== null && previous.pid !== task.pid);
+    if (previous) this.onLeftCpu(previous, previous.pid !== null && task.pid !== null && previous.pid !== task.pid);
     if (task.cpu !== null && this.onCpus.on(task.cpu) === task) {
       this.onCpus.place(task.cpu, null);
-      this.onPause(task, true);
+      this.onLeftCpu(task, true);
     }
     this.onCpus.place(cpu, task);
     task.cpu = cpu;

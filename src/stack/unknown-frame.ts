@@ -1,5 +1,5 @@
 import type { WritableCall } from "../model/call.ts";
-import { PATIENCE } from "../model/pause.ts";
+import { PATIENCE } from "../model/quiet-input.ts";
 import type { Task } from "../model/task.ts";
 import type { NesterContext } from "./nester.ts";
 import type { Step } from "./reorder-queue.ts";

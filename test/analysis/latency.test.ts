@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { parseFilter } from "../../src/analysis/filter/expression.ts";
-import { TextEvent } from "../../src/parse/text/event-fields.ts";
+import { TextEvent } from "../../src/parse/text/bodies/event-fields.ts";
 import { event } from "../support/printers.ts";
 import { cli, json, live, scratch } from "../support/run.ts";
 

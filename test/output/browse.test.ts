@@ -2,13 +2,13 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { firstState, press, resized } from "../../src/output/browse/keys.ts";
 import { screenOf } from "../../src/output/browse/screen.ts";
-import { Browsing } from "../../src/run/browsing.ts";
+import { BrowseReader } from "../../src/run/browse-reader.ts";
 import { readInputs } from "../../src/run/read-inputs.ts";
 
 async function load(path) {
-  const browsing = new Browsing({});
-  for await (const _ of readInputs([path], browsing.stored.trace, browsing.records, {}));
-  return browsing.browsed("trace");
+  const reader = new BrowseReader({});
+  for await (const _ of readInputs([path], reader.stored.trace, reader.records, {}));
+  return reader.loaded("trace");
 }
 
 const [flocked, mkdir, holed] = await Promise.all(
@@ -19,9 +19,9 @@ const SIZE = { columns: 80, lines: 24 };
 const plain = (line) => line.replace(/\x1b\[[\d;]*m/g, "").trimEnd();
 const search = (term) => `/ ${[...term].join(" ")} return`;
 
-function after(browsed, keys) {
-  const state = keys.split(" ").reduce((before, key) => press(before, key, browsed), firstState(browsed, SIZE));
-  const lines = screenOf(state, browsed, false);
+function after(loaded, keys) {
+  const state = keys.split(" ").reduce((before, key) => press(before, key, loaded), firstState(loaded, SIZE));
+  const lines = screenOf(state, loaded, false);
   return {
     state,
     lines: lines.map(plain),
@@ -90,13 +90,13 @@ test("any keys at any size give a screen that fits, with the cursor on it", () =
       fc.array(fc.constantFrom(...KEYS), { maxLength: 25 }),
       fc.nat(150),
       fc.nat(50),
-      (browsed, keys, columns, lines) => {
+      (loaded, keys, columns, lines) => {
         const size = { columns: columns + 1, lines: lines + 1 };
         const state = resized(
-          keys.reduce((before, key) => press(before, key, browsed), firstState(browsed, SIZE)),
+          keys.reduce((before, key) => press(before, key, loaded), firstState(loaded, SIZE)),
           size,
         );
-        const screen = screenOf(state, browsed, true);
+        const screen = screenOf(state, loaded, true);
         expect(screen).toHaveLength(size.lines);
         expect(Math.max(...screen.map((line) => plain(line).length))).toBeLessThanOrEqual(size.columns);
         expect(state.view.cursor - state.view.top).toBeGreaterThanOrEqual(0);

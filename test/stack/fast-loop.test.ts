@@ -16,7 +16,7 @@ async function steps(input, chunkSize, order, without = []) {
   for (const path of without) trace.fastPaths.delete(path);
   sink.enter = (call, level) => void told.push(`${level} ${call.fn?.label} line ${call.line} <-${call.caller?.label}`);
   sink.leave = (call) => void told.push(JSON.stringify([callInfo(call, trace), call.endCpu, call.exit]));
-  sink.pause = (task) => void told.push(`pause ${task.pid}`);
+  sink.leftCpu = (task) => void told.push(`pause ${task.pid}`);
   for await (const _ of readInputs(
     [stream(input, [chunkSize])],
     trace,

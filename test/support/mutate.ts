@@ -5,7 +5,7 @@ import { chainRules } from "../../src/analysis/latency/pairing-rules.ts";
 import { TimedEvent } from "../../src/analysis/latency/timed-event.ts";
 import { readCalls, renderGraph, TraceError, UsageError } from "../../src/index.ts";
 import { TraceRecord } from "../../src/model/record.ts";
-import { TextEvent } from "../../src/parse/text/event-fields.ts";
+import { TextEvent } from "../../src/parse/text/bodies/event-fields.ts";
 import { assertBalanced } from "./balance.ts";
 
 export const readSample = (name) =>

@@ -159,8 +159,8 @@ class Comparison {
 export function compare(a: Side, b: Side): DiffRow[] {
   const comparison = new Comparison(a, b);
   const changed = [...a.usages.values()].flatMap((usage) => {
-    const twin = b.usages.get(usage.key);
-    return (twin?.count && usage.count > 0 && comparison.changedRow(usage, twin)) || [];
+    const onOtherSide = b.usages.get(usage.key);
+    return (onOtherSide?.count && usage.count > 0 && comparison.changedRow(usage, onOtherSide)) || [];
   });
   return [...changed, ...comparison.uniqueRows(true), ...comparison.uniqueRows(false)].sort(
     (x, y) => Math.abs(y.deltaNs ?? 0) - Math.abs(x.deltaNs ?? 0) || x.name.localeCompare(y.name),

@@ -58,7 +58,7 @@ interface Frame {
   readonly isPreemptionPoint: boolean;
   preemptedNs: number;
   /** The self time of foo's call of __foo, which counts as foo's own. */
-  twinSelfNs: number;
+  helperSelfNs: number;
 }
 
 /** One side of a comparison, of one run or several. Interrupts and preemption fall where they will, and are left out. */
@@ -76,12 +76,12 @@ export class Side extends CallConsumer {
     const outer = stack.at(-1);
     const isLeftOut = outer !== undefined && (outer.usage === null || outer.isPreemptionPoint || call.isInterrupt);
     const isPreemptionPoint = outer !== undefined && call.fn?.isPreemptionPoint === true;
-    stack.push({ usage: isLeftOut ? null : this.usageOf(call.fn), isPreemptionPoint, preemptedNs: 0, twinSelfNs: 0 });
+    stack.push({ usage: isLeftOut ? null : this.usageOf(call.fn), isPreemptionPoint, preemptedNs: 0, helperSelfNs: 0 });
   }
 
   override leave(call: Call): void {
     const stack = this.stacks.get(call.task);
-    const { usage, isPreemptionPoint, preemptedNs, twinSelfNs } = stack.pop() as Frame;
+    const { usage, isPreemptionPoint, preemptedNs, helperSelfNs } = stack.pop() as Frame;
     const outer = stack.at(-1);
     if (outer === undefined) this.stacks.delete(call.task);
     if (usage === null) return;
@@ -91,8 +91,8 @@ export class Side extends CallConsumer {
     if (wasPreempted) return;
     const ns = ownNs === null ? null : Math.max(0, ownNs - preemptedNs);
     if (!stack.some((frame) => frame.usage === usage)) usage.totalNs.add(ns);
-    const selfNs = addKnown(call.selfNs, twinSelfNs);
-    if (outer?.usage === usage) outer.twinSelfNs += selfNs ?? 0;
+    const selfNs = addKnown(call.selfNs, helperSelfNs);
+    if (outer?.usage === usage) outer.helperSelfNs += selfNs ?? 0;
     else this.count(usage, outer?.usage ?? null, selfNs);
     if (outer !== undefined) return;
     this.outermostCalls++;

@@ -21,10 +21,11 @@ export function uniqueFunctions(side: Side, other: Side): { usage: Usage; isWrap
     });
   const wraps = (usage: Usage, above: readonly (string | null)[], seen = new Set([usage])): boolean =>
     (callees.get(usage) ?? []).some((callee) => {
-      const twin = other.usages.get(callee.key);
-      if (twin === undefined) return !seen.has(callee) && wraps(callee, above, seen.add(callee));
+      const onOtherSide = other.usages.get(callee.key);
+      if (onOtherSide === undefined) return !seen.has(callee) && wraps(callee, above, seen.add(callee));
       return (
-        totalOf(callee) * 2 >= totalOf(usage) && sharedCallers(twin, side).some((caller) => above.includes(caller))
+        totalOf(callee) * 2 >= totalOf(usage) &&
+        sharedCallers(onOtherSide, side).some((caller) => above.includes(caller))
       );
     });
 

@@ -1,5 +1,5 @@
 import type { Clock } from "../../model/clock.ts";
-import type { Pause } from "../../model/pause.ts";
+import type { QuietInput } from "../../model/quiet-input.ts";
 
 /** A timestamp as the trace prints it, in seconds, or nanoseconds since the trace's first. */
 export type Instant = { readonly timestamp: string } | { readonly elapsedNs: number };
@@ -44,7 +44,7 @@ export interface Filters {
 }
 
 /** What these filters go by, which decides how long a quiet pipe is waited for. */
-export function filtersOf(filters: Filters): Pause["filters"] {
+export function filtersOf(filters: Filters): QuietInput["filters"] {
   const { pid, comm, notrace, hide, caller, cpu, depth, minTimeNs, range, errors, slowest, noIrqs } = filters;
   if (pid?.length || comm?.length) return "tasks";
   const hasList = [filters.function, notrace, hide, caller, cpu].some((list) => list?.length);

@@ -35,8 +35,8 @@ export class KeepWithCallers extends CallStage {
     this.next.note(note, level);
   }
 
-  override pause(task: Task): void {
+  override leftCpu(task: Task): void {
     if (this.stacks.peek(task)?.calls.length === 0) this.stacks.delete(task);
-    this.next.pause(task);
+    this.next.leftCpu(task);
   }
 }

@@ -64,7 +64,7 @@ export class MatchingCalls extends WholeCalls {
       if (!(tree instanceof CallNode) || this.left === 0 || !this.holds((name) => this.fieldOf(tree.call, name)))
         continue;
       replay(tree, this.next, tree.level);
-      this.next.pause(tree.call.task);
+      this.next.leftCpu(tree.call.task);
       if (--this.left === 0) this.trace.hasEnough = true;
     }
   }

@@ -38,8 +38,8 @@ export class SyscallResults extends CallStage {
     this.pass(note.task, () => this.next.note(note, level));
   }
 
-  override pause(task: Task): void {
-    this.pass(task, () => this.next.pause(task));
+  override leftCpu(task: Task): void {
+    this.pass(task, () => this.next.leftCpu(task));
   }
 
   override finish(): void {

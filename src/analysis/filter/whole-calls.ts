@@ -59,7 +59,7 @@ export abstract class WholeCalls extends CallStage {
     growing?.forest.add({ note, level }, growing.open.at(-1));
   }
 
-  override pause(): void {}
+  override leftCpu(): void {}
 }
 
 /** A frame without a time is not ranked, but the calls directly in it are. */

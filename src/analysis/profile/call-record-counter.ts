@@ -1,4 +1,4 @@
-import type { Pause } from "../../model/pause.ts";
+import type { QuietInput } from "../../model/quiet-input.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import { EXIT, type RecordBatch, type RecordSink } from "../../model/record-batch.ts";
 
@@ -21,8 +21,8 @@ export class CallRecordCounter implements RecordSink {
     this.next?.rows(batch, from, to);
   }
 
-  flush(pause: Pause): void {
-    this.next?.flush(pause);
+  flush(quiet: QuietInput): void {
+    this.next?.flush(quiet);
   }
 
   finish(): void {

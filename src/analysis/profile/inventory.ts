@@ -26,7 +26,7 @@ export class Inventory extends CallConsumer {
         passAsRecords(batch, from, to, symbols, { record: (record) => this.count(record) });
         next.rows(batch, from, to);
       },
-      flush: (pause) => next.flush(pause),
+      flush: (quiet) => next.flush(quiet),
       finish: () => next.finish(),
     };
   }

@@ -93,7 +93,7 @@ export class PathTree extends CallConsumer {
     return true;
   }
 
-  override pause(task: Task): void {
+  override leftCpu(task: Task): void {
     if (this.stacks.peek(task)?.length === 0) this.stacks.delete(task);
   }
 }

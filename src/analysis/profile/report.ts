@@ -136,7 +136,7 @@ export class Report extends CallConsumer {
     return true;
   }
 
-  override pause(task: Task): void {
+  override leftCpu(task: Task): void {
     if (this.stacks.peek(task)?.tallies.length === 0) this.stacks.delete(task);
   }
 

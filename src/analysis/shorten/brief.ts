@@ -102,11 +102,11 @@ export class Brief extends CallStage {
     this.next.note(note, stack.interrupt?.level ?? level);
   }
 
-  override pause(task: Task): void {
+  override leftCpu(task: Task): void {
     const stack = this.stacks.peek(task);
     if (stack?.interrupt?.depth === 0) this.endInterrupt(stack);
     if (stack?.calls.length === 0 && stack.interrupt === null) this.stacks.delete(task);
-    this.next.pause(task);
+    this.next.leftCpu(task);
   }
 
   override finish(): void {

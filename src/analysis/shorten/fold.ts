@@ -141,11 +141,11 @@ export class Fold extends CallStage {
     this.add(this.stacks.get(note.task), makeItem(null, note, level, []));
   }
 
-  override pause(task: Task): void {
+  override leftCpu(task: Task): void {
     const stack = this.stacks.peek(task);
     if (stack !== undefined) this.emitAll(stack, (stack.frames[stack.opened - 1] as Frame).items);
     if (stack?.frames.length === 1) this.stacks.delete(task);
-    this.next.pause(task);
+    this.next.leftCpu(task);
   }
 
   override flush(): void {

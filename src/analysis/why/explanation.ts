@@ -9,7 +9,7 @@ import { type Parting, partingOf } from "./parting.ts";
 import { type ExplainedWait, waitsOf } from "./waits.ts";
 
 /** What is known of a trace beside the calls that are compared. */
-export interface Surroundings {
+export interface OtherTasks {
   readonly schedule: Schedule;
   readonly longCalls: LongCalls;
 }
@@ -46,7 +46,7 @@ export interface Failure {
 
 export const errnoOf = ({ retval }: StoredCall): number | null => retval?.errno ?? null;
 
-function lockHintOf(causes: readonly Cause[], { schedule, longCalls }: Surroundings): LockHint | null {
+function lockHintOf(causes: readonly Cause[], { schedule, longCalls }: OtherTasks): LockHint | null {
   for (const { path, longest } of causes.slice(0, 2)) {
     const index = path.findIndex((fn) => fn !== null && isLockWait(fn.baseName));
     const [lock, call, caller = null] = [path[index], longest[index], path[index - 1]];
@@ -82,10 +82,10 @@ function failureOf(chosen: StoredCall, calls: readonly StoredCall[]): Failure {
 export function explain(
   chosen: StoredCall,
   calls: readonly StoredCall[],
-  surroundings: Surroundings,
+  otherTasks: OtherTasks,
   hasFailed: boolean,
 ): Explanation {
-  const { schedule } = surroundings;
+  const { schedule } = otherTasks;
   const timed = calls.filter(({ durationNs }) => durationNs !== null);
   const durations = Float64Array.from(timed, ({ leastNs }) => leastNs).sort();
   const restored = chosen.restore();
@@ -118,7 +118,7 @@ export function explain(
     causes,
     waits,
     waitCount,
-    lockHint: lockHintOf(causes, surroundings),
+    lockHint: lockHintOf(causes, otherTasks),
     failure: hasFailed ? failureOf(chosen, calls) : null,
     advice,
   };

@@ -6,10 +6,10 @@ import type { Fn } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import { firstState, press, resized } from "../../output/browse/keys.ts";
 import { screenOf } from "../../output/browse/screen.ts";
-import type { Browsed, State } from "../../output/browse/state.ts";
+import type { LoadedTrace, State } from "../../output/browse/state.ts";
 import { printable } from "../../output/printable.ts";
 import { commandFor } from "../../output/why/command-for.ts";
-import { Browsing } from "../../run/browsing.ts";
+import { BrowseReader } from "../../run/browse-reader.ts";
 import type { BROWSE_OPTIONS } from "../command-options.ts";
 import { openEditor } from "../editor.ts";
 import { callOptions } from "../options.ts";
@@ -25,7 +25,7 @@ function edit(fn: Fn, call: StoredCall | null, { sources }: Trace, terminal: Ter
     : openEditor(source, (work) => terminal.lend(work));
 }
 
-function interact(browsed: Browsed): Promise<State> {
+function interact(loaded: LoadedTrace): Promise<State> {
   const hasColor = !process.env.NO_COLOR;
   return new Promise((resolve, reject) => {
     const update = (change: (state: State) => State): void => {
@@ -33,9 +33,9 @@ function interact(browsed: Browsed): Promise<State> {
         state = change(state);
         const { request } = state;
         if (request?.kind === "edit")
-          state = { ...state, request: null, message: edit(request.fn, request.call, browsed.trace, terminal) };
+          state = { ...state, request: null, message: edit(request.fn, request.call, loaded.trace, terminal) };
         if (request?.kind !== "quit") {
-          terminal.draw(screenOf(state, browsed, hasColor));
+          terminal.draw(screenOf(state, loaded, hasColor));
           return;
         }
         resolve(state);
@@ -45,10 +45,10 @@ function interact(browsed: Browsed): Promise<State> {
       terminal.release();
     };
     const terminal: Terminal = new Terminal(
-      (key) => update((before) => press(before, key, browsed)),
+      (key) => update((before) => press(before, key, loaded)),
       () => update((before) => resized(before, terminal.size)),
     );
-    let state = firstState(browsed, terminal.size);
+    let state = firstState(loaded, terminal.size);
     update((first) => first);
   });
 }
@@ -56,21 +56,21 @@ function interact(browsed: Browsed): Promise<State> {
 export const execute: Action<typeof BROWSE_OPTIONS> = async (run, values) => {
   if (!isatty(1) || process.env.TERM === "dumb")
     throw new UsageError("browse needs a terminal; without one, use fgraph report, fgraph tree or fgraph html");
-  const browsing = new Browsing(callOptions(values));
-  const { trace } = browsing.stored;
-  await run.read(trace, browsing.records, { showsLines: true });
+  const reader = new BrowseReader(callOptions(values));
+  const { trace } = reader.stored;
+  await run.read(trace, reader.records, { showsLines: true });
   if (run.wasCutShort) return;
   run.takeOverSignals(
     () => run.exit(130),
     async () => {},
   );
-  const { yanked } = await interact(browsing.browsed(run.title));
+  const { callsToPrint } = await interact(reader.loaded(run.title));
   // The help has said what was unclean.
   run.isQuiet = true;
   const files = run.files.filter((file) => file !== STDIN);
   await run.write(
-    yanked.map(
-      (call) => `$ ${printable(commandFor(call.restore(), 0, trace.clock, files))}\n${browsing.graphOf(call)}`,
+    callsToPrint.map(
+      (call) => `$ ${printable(commandFor(call.restore(), 0, trace.clock, files))}\n${reader.graphOf(call)}`,
     ),
   );
 };

@@ -1,10 +1,10 @@
 import { Inventory } from "../../analysis/profile/inventory.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { accountOf } from "../../model/diagnostics.ts";
+import { FORMATS, type Format } from "../../model/formats.ts";
 import { Trace } from "../../model/trace.ts";
 import { printable, toJson } from "../../output/printable.ts";
 import { csvTable } from "../../output/table/table.ts";
-import { FORMATS, type Format } from "../../parse/formats.ts";
 import { callPipeline } from "../../run/call-pipeline.ts";
 import type { INFO_OPTIONS } from "../command-options.ts";
 import { tableFormat } from "../options.ts";

@@ -8,7 +8,7 @@ import { CallConsumer } from "../../model/call-sink.ts";
 import { Trace } from "../../model/trace.ts";
 import { DatWriter } from "../../record/dat-writer.ts";
 import { type Outcome, Recording, type Target } from "../../record/recording.ts";
-import { type Plan, scriptFor } from "../../record/script.ts";
+import { type RecordSettings, scriptFor } from "../../record/script.ts";
 import { callPipeline } from "../../run/call-pipeline.ts";
 import { graphPipeline } from "../../run/graph-pipeline.ts";
 import { ONLY_DEVICE, type RECORD_OPTIONS } from "../command-options.ts";
@@ -26,7 +26,7 @@ const LACKS: Readonly<Record<string, string>> = {
   sched: "scheduler events",
 };
 
-function planOf(values: RecordValues, command: readonly string[]): Plan {
+function settingsOf(values: RecordValues, command: readonly string[]): RecordSettings {
   const { output, pid = [], all, script } = values;
   const isDat = output?.endsWith(".dat") === true;
   if (all && pid.length > 0) throw new UsageError("-a does not go with -p");
@@ -98,7 +98,7 @@ async function followText(run: Run, values: RecordValues, recording: Recording):
   const inputs = [Object.assign(text(), { name: "the recording" })];
   await run.readThenWrite(trace, counter, () => graph?.sections.rest() ?? [], {
     inputs,
-    watched: filtersOf(options),
+    liveFilters: filtersOf(options),
     isBeingSaved: isSaved,
   });
   // The last line says it better.
@@ -125,10 +125,10 @@ async function savePages(run: Run, recording: Recording): Promise<number | null>
 }
 
 export const execute: Action<typeof RECORD_OPTIONS> = async (run, values) => {
-  const [plan, target] = [planOf(values, run.commandWords), targetOf(values)];
-  if (values.script) return run.write([scriptFor(plan, null)]);
+  const [settings, target] = [settingsOf(values, run.commandWords), targetOf(values)];
+  if (values.script) return run.write([scriptFor(settings, null)]);
 
-  const recording = new Recording(plan, target);
+  const recording = new Recording(settings, target);
   run.takeOverSignals(
     () => recording.stop(),
     () => recording.close(),
@@ -141,7 +141,7 @@ export const execute: Action<typeof RECORD_OPTIONS> = async (run, values) => {
   );
   let calls: number | null = null;
   try {
-    calls = await (plan.form === "text" ? followText(run, values, recording) : savePages(run, recording));
+    calls = await (settings.form === "text" ? followText(run, values, recording) : savePages(run, recording));
   } catch (error) {
     // Ctrl-C before the first record leaves no trace to read.
     if (!(error instanceof TraceError && recording.bytes === 0)) throw error;

@@ -8,5 +8,5 @@ import type { Action } from "../run.ts";
 export const execute: Action<typeof SHOW_OPTIONS> = async (run, values) => {
   const [trace, options] = [new Trace(), await graphOptions(run, values)];
   const { records, sections } = graphPipeline(trace, options, run.out);
-  await run.readThenWrite(trace, records, () => sections.rest(), { watched: filtersOf(options) });
+  await run.readThenWrite(trace, records, () => sections.rest(), { liveFilters: filtersOf(options) });
 };

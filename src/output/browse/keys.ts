@@ -4,7 +4,7 @@ import { type Fn, fnName } from "../../model/symbols.ts";
 import { wakerText } from "../why/wait-phrases.ts";
 import { alongHeaviest, fold, nextMatch, unfold } from "./outline.ts";
 import { nameOfItem } from "./row-text.ts";
-import { type Browsed, type Item, moveTo, pageOf, type Size, type State, type View } from "./state.ts";
+import { type Item, type LoadedTrace, moveTo, pageOf, type Size, type State, type View } from "./state.ts";
 import {
   callGraphView,
   callsView,
@@ -16,23 +16,23 @@ import {
   whyView,
 } from "./views.ts";
 
-type Action = (state: State, browsed: Browsed) => State;
+type Action = (state: State, loaded: LoadedTrace) => State;
 
 const TAB_ORDER = ["report", "tree", "calls", "graph"] as const;
 
 const itemOf = ({ view }: State): Item | undefined => view.call ?? view.rows[view.cursor]?.item;
 
-function fnOf(state: State, { trace }: Browsed): Fn | null {
+function fnOf(state: State, { trace }: LoadedTrace): Fn | null {
   const item = itemOf(state);
   if (item === undefined || typeof item === "string") return null;
   return "fn" in item ? item.fn : (trace.symbols.find(item) ?? null);
 }
 
 /** The call under the cursor, or the slowest of the function there. */
-function callOf(state: State, browsed: Browsed): StoredCall | null {
-  const [item, fn] = [itemOf(state), fnOf(state, browsed)];
+function callOf(state: State, loaded: LoadedTrace): StoredCall | null {
+  const [item, fn] = [itemOf(state), fnOf(state, loaded)];
   if (item instanceof StoredCall) return item.isNote ? (item.ancestors().at(-1) ?? null) : item;
-  const calls = fn === null ? [] : browsed.store.callsOf(fn);
+  const calls = fn === null ? [] : loaded.store.callsOf(fn);
   return calls.length === 0 ? null : calls.reduce((a, b) => ((b.durationNs ?? -1) > (a.durationNs ?? -1) ? b : a));
 }
 
@@ -50,16 +50,16 @@ const open = (state: State, view: View, message = ""): State => ({
 const say = (state: State, message: string): State => ({ ...state, message });
 
 const withCall =
-  (act: (state: State, call: StoredCall, browsed: Browsed) => State): Action =>
-  (state, browsed) => {
-    const call = callOf(state, browsed);
-    return call === null ? say(state, "There is no call here.") : act(state, call, browsed);
+  (act: (state: State, call: StoredCall, loaded: LoadedTrace) => State): Action =>
+  (state, loaded) => {
+    const call = callOf(state, loaded);
+    return call === null ? say(state, "There is no call here.") : act(state, call, loaded);
   };
 
-const goIn: Action = (state, browsed) => {
-  const [item, fn] = [itemOf(state), fnOf(state, browsed)];
-  if (state.view.kind !== "graph" && item instanceof StoredCall) return open(state, callGraphView(browsed, item));
-  return fn === null ? state : open(state, callsView(browsed, fn));
+const goIn: Action = (state, loaded) => {
+  const [item, fn] = [itemOf(state), fnOf(state, loaded)];
+  if (state.view.kind !== "graph" && item instanceof StoredCall) return open(state, callGraphView(loaded, item));
+  return fn === null ? state : open(state, callsView(loaded, fn));
 };
 
 const goBack: Action = (state) => ({
@@ -68,31 +68,31 @@ const goBack: Action = (state) => ({
   behind: state.behind.slice(0, -1),
 });
 
-const nextView: Action = (state, browsed) => {
+const nextView: Action = (state, loaded) => {
   const { view, behind } = state;
   const left = { ...state.left, [(behind[0] ?? view).kind]: behind[0] ?? view };
-  const fn = fnOf(state, browsed);
+  const fn = fnOf(state, loaded);
   let kind = TAB_ORDER[((TAB_ORDER as readonly string[]).indexOf(view.kind) + 1) % TAB_ORDER.length] ?? "report";
-  if (kind === "calls" && fn !== null) return { ...state, left, behind: [], view: callsView(browsed, fn) };
+  if (kind === "calls" && fn !== null) return { ...state, left, behind: [], view: callsView(loaded, fn) };
   if (kind === "calls") kind = "graph";
   return {
     ...state,
     left,
     behind: [],
-    view: left[kind] ?? { report: reportView, tree: treeView, graph: wholeGraphView }[kind](browsed),
+    view: left[kind] ?? { report: reportView, tree: treeView, graph: wholeGraphView }[kind](loaded),
   };
 };
 
-const nextSort: Action = (state, browsed) => {
+const nextSort: Action = (state, loaded) => {
   const { kind, sort } = state.view;
-  const fn = fnOf(state, browsed);
+  const fn = fnOf(state, loaded);
   if (kind === "calls" && fn !== null)
-    return { ...state, view: callsView(browsed, fn, sort === "duration" ? "start" : "duration") };
+    return { ...state, view: callsView(loaded, fn, sort === "duration" ? "start" : "duration") };
   if (kind !== "report") return say(state, "This view has only one order.");
   return {
     ...state,
     view: reportView(
-      browsed,
+      loaded,
       REPORT_SORTS[((REPORT_SORTS as readonly unknown[]).indexOf(sort) + 1) % REPORT_SORTS.length],
     ),
   };
@@ -107,8 +107,8 @@ const search: Action = (state) => {
     : { ...state, view: found, message: `/${term}, n for the next` };
 };
 
-const toWaker = withCall((state, call, browsed) => {
-  const { schedule, store } = browsed;
+const toWaker = withCall((state, call, loaded) => {
+  const { schedule, store } = loaded;
   const { waits } = waitsOf(call, schedule);
   const waker = waits.find(({ wokenBy }) => wokenBy.length > 0)?.wokenBy[0];
   if (waker === undefined) {
@@ -123,7 +123,7 @@ const toWaker = withCall((state, call, browsed) => {
   const message = `It was ${wakerText(waker)}`;
   return place === null
     ? say(state, `${message}, which is not among the calls here.`)
-    : open(state, callGraphView(browsed, place), `${message}.`);
+    : open(state, callGraphView(loaded, place), `${message}.`);
 });
 
 const ACTIONS: ReadonlyArray<readonly [keys: string, Action]> = [
@@ -144,8 +144,8 @@ const ACTIONS: ReadonlyArray<readonly [keys: string, Action]> = [
   ["s", nextSort],
   [
     "w",
-    withCall((state, call, browsed) =>
-      state.view.kind === "why" ? state : open(state, whyView(browsed, call, state.size)),
+    withCall((state, call, loaded) =>
+      state.view.kind === "why" ? state : open(state, whyView(loaded, call, state.size)),
     ),
   ],
   ["W", toWaker],
@@ -153,14 +153,14 @@ const ACTIONS: ReadonlyArray<readonly [keys: string, Action]> = [
     "y",
     withCall((state, call) => ({
       ...state,
-      yanked: [...state.yanked.filter((one) => !one.equals(call)), call],
+      callsToPrint: [...state.callsToPrint.filter((one) => !one.equals(call)), call],
       message: `${fnName(call.fn)} will be printed on leaving.`,
     })),
   ],
   [
     "e",
-    (state, browsed) => {
-      const [item, fn] = [itemOf(state), fnOf(state, browsed)];
+    (state, loaded) => {
+      const [item, fn] = [itemOf(state), fnOf(state, loaded)];
       return fn === null
         ? say(state, "There is no function here.")
         : { ...state, request: { kind: "edit", fn, call: item instanceof StoredCall ? item : null } };
@@ -168,36 +168,35 @@ const ACTIONS: ReadonlyArray<readonly [keys: string, Action]> = [
   ],
   [
     "?",
-    (state, browsed) =>
-      state.view.kind === "help" ? goBack(state, browsed) : open(state, helpView(browsed, state.size)),
+    (state, loaded) => (state.view.kind === "help" ? goBack(state, loaded) : open(state, helpView(loaded, state.size))),
   ],
   ["q", (state) => ({ ...state, request: { kind: "quit" } })],
 ];
 
-function type(state: State, key: string, browsed: Browsed): State {
-  if (key === "return") return search({ ...state, isTyping: false }, browsed);
+function type(state: State, key: string, loaded: LoadedTrace): State {
+  if (key === "return") return search({ ...state, isTyping: false }, loaded);
   if (key === "escape") return { ...state, isTyping: false };
   if (key === "backspace") return { ...state, term: state.term.slice(0, -1) };
   const letter = key === "space" ? " " : key;
   return [...letter].length === 1 ? { ...state, term: state.term + letter } : state;
 }
 
-export function firstState(browsed: Browsed, size: Size): State {
-  const { diagnostics } = browsed.trace;
+export function firstState(loaded: LoadedTrace, size: Size): State {
+  const { diagnostics } = loaded.trace;
   const message = diagnostics.damaged
     ? "The trace is damaged; ? says how."
-    : browsed.reportRows.length === 0
+    : loaded.reportRows.length === 0
       ? "There are no calls; ? may say why."
       : "";
   return {
-    view: reportView(browsed),
+    view: reportView(loaded),
     behind: [],
     left: {},
     size,
     term: "",
     isTyping: false,
     message,
-    yanked: [],
+    callsToPrint: [],
     request: null,
   };
 }
@@ -209,10 +208,10 @@ export const resized = (state: State, size: Size): State => ({
 });
 
 /** `key` is a character, or the name of another key. */
-export function press(before: State, key: string, browsed: Browsed): State {
+export function press(before: State, key: string, loaded: LoadedTrace): State {
   const state: State = { ...before, message: "", request: null };
   const action = ACTIONS.find(([keys]) => keys.split(" ").includes(key))?.[1];
-  const after = state.isTyping ? type(state, key, browsed) : (action?.(state, browsed) ?? state);
+  const after = state.isTyping ? type(state, key, loaded) : (action?.(state, loaded) ?? state);
   const { view, size } = after;
   // A jump puts its target in the middle, so that what is around it shows.
   const isJump =

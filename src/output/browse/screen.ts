@@ -1,7 +1,7 @@
 import { printable } from "../printable.ts";
 import { folds } from "./outline.ts";
 import { GRAPH_HEADER, rowText, TREE_HEADER } from "./row-text.ts";
-import { type Browsed, headingOf, pageOf, type State, type View } from "./state.ts";
+import { headingOf, type LoadedTrace, pageOf, type State, type View } from "./state.ts";
 
 const KEYS: Record<View["kind"], string> = {
   report: "Enter calls  / search  w why  W waker  s sort  Tab view  ? help  q quit",
@@ -19,7 +19,7 @@ const LEAST_NAME_COLUMNS = 44;
 /** The lines of the screen. Without colour, the cursor and the bars are still in reverse video. */
 export function screenOf(
   { view, size, term, isTyping, message }: State,
-  { title, trace }: Browsed,
+  { title, trace }: LoadedTrace,
   hasColor: boolean,
 ): string[] {
   const { columns } = size;

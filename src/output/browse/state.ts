@@ -2,12 +2,12 @@ import type { PathNode } from "../../analysis/profile/path-tree.ts";
 import type { ReportRow } from "../../analysis/profile/report.ts";
 import type { CallStore } from "../../analysis/store/call-store.ts";
 import type { StoredCall } from "../../analysis/store/stored-call.ts";
-import type { Surroundings } from "../../analysis/why/explanation.ts";
+import type { OtherTasks } from "../../analysis/why/explanation.ts";
 import type { Fn } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 
 /** The trace, once it has been read. */
-export interface Browsed extends Surroundings {
+export interface LoadedTrace extends OtherTasks {
   readonly title: string;
   readonly trace: Trace;
   readonly store: CallStore;
@@ -54,7 +54,7 @@ export interface State {
   readonly isTyping: boolean;
   readonly message: string;
   /** The calls to print on leaving. */
-  readonly yanked: readonly StoredCall[];
+  readonly callsToPrint: readonly StoredCall[];
   /** What only the terminal's owner can do. It holds for one key. */
   readonly request:
     | { readonly kind: "quit" }

@@ -10,7 +10,7 @@ import { histogramTable } from "../table/table.ts";
 import { whyLines } from "../why/why-text.ts";
 import { reveal, rowsOf, unfold } from "./outline.ts";
 import { CALLS_HEADER, GRAPH_HEADER, REPORT_HEADER, TREE_HEADER } from "./row-text.ts";
-import type { Browsed, Item, Size, View } from "./state.ts";
+import type { Item, LoadedTrace, Size, View } from "./state.ts";
 
 export const REPORT_SORTS = ["self-cpu", "total", "count", "p99", "max", "name"] as const;
 const HISTOGRAM_LINES = 8;
@@ -44,7 +44,7 @@ const fresh = (kind: View["kind"], title: string, items: readonly Item[], headin
   sort: null,
 });
 
-export function reportView({ reportRows }: Browsed, sort: (typeof REPORT_SORTS)[number] = "self-cpu"): View {
+export function reportView({ reportRows }: LoadedTrace, sort: (typeof REPORT_SORTS)[number] = "self-cpu"): View {
   return {
     ...fresh("report", `${plural(reportRows.length, "function")}, by ${sort}`, sortReport([...reportRows], sort), [
       REPORT_HEADER,
@@ -53,12 +53,12 @@ export function reportView({ reportRows }: Browsed, sort: (typeof REPORT_SORTS)[
   };
 }
 
-export const treeView = ({ tree }: Browsed): View =>
+export const treeView = ({ tree }: LoadedTrace): View =>
   fresh("tree", "calls merged by their path", tree.children(), [TREE_HEADER]);
 
 const byStart = (a: StoredCall, b: StoredCall): number => (a.placedStartNs ?? 0) - (b.placedStartNs ?? 0);
 
-export function callsView({ store }: Browsed, fn: Fn, sort: "duration" | "start" = "duration"): View {
+export function callsView({ store }: LoadedTrace, fn: Fn, sort: "duration" | "start" = "duration"): View {
   const calls = store.callsOf(fn);
   const histogram = new Histogram();
   const durations = Float64Array.from(calls, ({ durationNs }) => durationNs ?? -1);
@@ -86,14 +86,14 @@ function merged(buckets: readonly Bucket[]): Bucket[] {
   });
 }
 
-export function wholeGraphView({ store }: Browsed): View {
+export function wholeGraphView({ store }: LoadedTrace): View {
   const roots = store.roots();
   const calls = roots.filter(({ isNote }) => !isNote);
   return fresh("graph", plural(calls.length, "outermost call"), calls.sort(byStart), [GRAPH_HEADER]);
 }
 
 /** The call among those around it, with the cursor on it. */
-export function callGraphView({ trace }: Browsed, call: StoredCall): View {
+export function callGraphView({ trace }: LoadedTrace, call: StoredCall): View {
   const path = [...call.ancestors(), call];
   const { task } = call.calls;
   const startNs = call.placedStartNs;
@@ -101,9 +101,9 @@ export function callGraphView({ trace }: Browsed, call: StoredCall): View {
   return unfold(reveal(fresh("graph", title, path.slice(0, 1), [GRAPH_HEADER]), path));
 }
 
-export function whyView(browsed: Browsed, call: StoredCall, { columns }: Size): View {
-  const calls = call.fn === null ? [call] : browsed.store.callsOf(call.fn);
-  const lines = whyLines(explain(call, calls, browsed, errnoOf(call) !== null), browsed.trace, "auto");
+export function whyView(loaded: LoadedTrace, call: StoredCall, { columns }: Size): View {
+  const calls = call.fn === null ? [call] : loaded.store.callsOf(call.fn);
+  const lines = whyLines(explain(call, calls, loaded, errnoOf(call) !== null), loaded.trace, "auto");
   return {
     ...fresh(
       "why",
@@ -121,7 +121,7 @@ function wrapped(line: string, columns: number): string[] {
     : [line.slice(0, at), ...wrapped(`    ${line.slice(at + 1)}`, columns)];
 }
 
-export function helpView({ trace: { diagnostics } }: Browsed, { columns }: Size): View {
+export function helpView({ trace: { diagnostics } }: LoadedTrace, { columns }: Size): View {
   const remarks = [...diagnostics.findings().map(describeFinding), ...diagnostics.notices];
   const about =
     remarks.length === 0 ? [] : ["", "About this trace:", ...remarks.flatMap((remark) => wrapped(remark, columns))];

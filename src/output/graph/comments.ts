@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { formatDuration, type Unit } from "../../base/duration.ts";
 import type { Call } from "../../model/call.ts";
-import { ENTRY_COMMENTS, EXIT_COMMENTS } from "../../model/call-marks.ts";
+import { ENTRY_COMMENTS, EXIT_COMMENTS, TIME_COMMENTS } from "../../model/call-marks.ts";
 import { sourceOf, sourceText } from "../../model/source-lines.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -52,18 +52,18 @@ export function exitComments(
 
 function breakdownTimes({ runningNs, offCpuNs, irqNs }: Call, unit: Unit): string {
   const time = (ns: number | null): string => formatDuration(ns, unit);
-  return `running ${time(runningNs)}, off-CPU ${time(offCpuNs)}, interrupts ${time(irqNs)}`;
+  return `${TIME_COMMENTS.breakdown} ${time(runningNs)}, off-CPU ${time(offCpuNs)}, interrupts ${time(irqNs)}`;
 }
 
 function breakdownShares({ runningNs, offCpuNs, irqNs, leastNs }: Call): string {
   const percent = (ns: number): number => Math.round((100 * ns) / (leastNs || 1));
   if (runningNs === null || offCpuNs === null || irqNs === null) {
     const [off, irq] = [offCpuNs, irqNs].map((ns) => (ns === null ? "?" : `${percent(ns)}%`));
-    return `run ? off ${off} irq ${irq}`;
+    return `${TIME_COMMENTS.shares} ? off ${off} irq ${irq}`;
   }
   // Each is rounded at its end on the scale, so that they add up to 100.
   const [running, notIrq] = [percent(runningNs), percent(runningNs + offCpuNs)];
-  return `run ${running}% off ${notIrq - running}% irq ${100 - notIrq}%`;
+  return `${TIME_COMMENTS.shares} ${running}% off ${notIrq - running}% irq ${100 - notIrq}%`;
 }
 
 /** The last comment of a line that names a call. In a narrow line it loses its folders. */

@@ -111,7 +111,7 @@ export class GraphWriter implements CallSink {
     this.endLine(taskLines);
   }
 
-  pause(task: Task): void {
+  leftCpu(task: Task): void {
     const taskLines = this.byTask.peek(task);
     if (taskLines === undefined) return;
     this.endRun(taskLines);

@@ -8,7 +8,7 @@ const MAX_WAITING_LINES = 10_000;
 
 interface Line {
   /** An entry is `undecided` while its task has had no record since. */
-  kind: "undecided" | "enter" | "leave" | "leaf" | "note" | "pause";
+  kind: "undecided" | "enter" | "leave" | "leaf" | "note" | "leftCpu";
   subject: Call | Note | Task;
   readonly level: number;
   next: Line | null;
@@ -50,9 +50,9 @@ export class TimeOrder extends CallStage {
     this.add("note", note, level);
   }
 
-  override pause(task: Task): void {
+  override leftCpu(task: Task): void {
     if (this.tasks.peek(task)?.entry?.kind !== "undecided") this.tasks.delete(task);
-    this.add("pause", task, 0);
+    this.add("leftCpu", task, 0);
   }
 
   override flush(): void {
@@ -95,7 +95,7 @@ export class TimeOrder extends CallStage {
       else if (kind === "leaf") this.next.leaf(subject as Call, level);
       else if (kind === "leave") this.next.leave(subject as Call, level);
       else if (kind === "note") this.next.note(subject as Note, level);
-      else this.next.pause(subject as Task);
+      else this.next.leftCpu(subject as Task);
     }
   }
 }

@@ -1,5 +1,6 @@
 import { formatDuration, type Unit } from "../../base/duration.ts";
 import { isWakeupPlumbing } from "../../kernel/roles.ts";
+import { TIME_COMMENTS } from "../../model/call-marks.ts";
 import { type Fn, fnName } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Wait, Waker } from "../../model/wait.ts";
@@ -29,9 +30,9 @@ export function waitsText(waits: readonly Wait[], unit: Unit): string {
   const lengthOf = ({ fromNs, toNs }: Wait): number => (toNs ?? fromNs) - fromNs;
   const { wasPreempted, sleptNs, runnableNs, waker } = waits.reduce((a, b) => (lengthOf(b) > lengthOf(a) ? b : a));
   const parts = [
-    wasPreempted ? "preempted" : `asleep ${formatDuration(sleptNs, unit)}`,
+    wasPreempted ? TIME_COMMENTS.preemption : `${TIME_COMMENTS.sleep} ${formatDuration(sleptNs, unit)}`,
     `runnable ${formatDuration(runnableNs, unit)}`,
   ];
   if (!wasPreempted) parts.push(waker === null ? "waker unknown" : wakerText(waker));
-  return `${waits.length > 1 ? `longest of ${waits.length} waits: ` : ""}${parts.join(", ")}`;
+  return `${waits.length > 1 ? `${TIME_COMMENTS.waits} ${waits.length} waits: ` : ""}${parts.join(", ")}`;
 }

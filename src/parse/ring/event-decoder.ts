@@ -4,7 +4,7 @@ import { TAIL_CALLER } from "../../model/symbols.ts";
 import type { FieldList, Fields } from "../../model/value.ts";
 import { JoinedFields } from "../field-list.ts";
 import { resultOf } from "../probes.ts";
-import { TextEvent } from "../text/event-fields.ts";
+import { TextEvent } from "../text/bodies/event-fields.ts";
 import { type EventFormat, type Field, requireField } from "./event-formats.ts";
 import { fieldsReader } from "./field-values.ts";
 import type { Halves, Payload } from "./payload.ts";

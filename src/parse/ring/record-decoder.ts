@@ -34,7 +34,7 @@ interface Word {
 }
 
 /** One shape for all kinds of event, so that the decoding of a record stays a single fast path. */
-interface Plan {
+interface RecordLayout {
   readonly kind: "entry" | "exit" | "function" | "event";
   readonly leastLength: number;
   readonly flags: number;
@@ -53,7 +53,7 @@ interface Plan {
 const NO_SIGNATURE =
   "the file's BTF lacks the functions of modules and those that the compiler has split, so their arguments are not shown";
 
-const KINDS = new Map<string, Plan["kind"]>([
+const KINDS = new Map<string, RecordLayout["kind"]>([
   ["funcgraph_entry", "entry"],
   ["fgraph_retaddr_entry", "entry"],
   ["funcgraph_exit", "exit"],
@@ -71,7 +71,7 @@ export class RecordDecoder {
   private readonly needsOffsets: boolean;
   private readonly littleEndian: boolean;
   private readonly longSize: number;
-  private readonly plans: (Plan | null | undefined)[] = [];
+  private readonly layouts: (RecordLayout | null | undefined)[] = [];
   /** The low half of the function's address in the record that was decoded last. */
   private lastAddress = 0;
 
@@ -93,27 +93,27 @@ export class RecordDecoder {
 
   /** Fills in all of a row but its time. False for a record that is no entry or exit of function_graph. */
   decodeRow(stream: CpuStream, batch: RecordBatch, row: number): boolean {
-    const plan = this.planOf(stream);
-    if (plan === null || (plan.kind !== "entry" && plan.kind !== "exit")) return false;
+    const layout = this.layoutOf(stream);
+    if (layout === null || (layout.kind !== "entry" && layout.kind !== "exit")) return false;
     const { littleEndian } = this;
     const { view, start } = stream;
-    const pid = this.taskOf(stream, plan);
-    let flags = (view.getUint8(start + plan.flags) & IRQ_FLAGS) === 0 ? 0 : IN_IRQ;
-    this.lastAddress = view.getInt32(start + plan.fn.low, littleEndian);
-    batch.kind[row] = plan.kind === "exit" ? EXIT : ENTRY;
+    const pid = this.taskOf(stream, layout);
+    let flags = (view.getUint8(start + layout.flags) & IRQ_FLAGS) === 0 ? 0 : IN_IRQ;
+    this.lastAddress = view.getInt32(start + layout.fn.low, littleEndian);
+    batch.kind[row] = layout.kind === "exit" ? EXIT : ENTRY;
     batch.cpu[row] = stream.cpu;
     batch.pid[row] = pid < 0 ? NONE : pid;
     batch.comm[row] = stream.comm;
-    batch.fn[row] = this.tables.fnId(this.high(view, start, plan.fn), this.lastAddress);
+    batch.fn[row] = this.tables.fnId(this.high(view, start, layout.fn), this.lastAddress);
     batch.impliedFn[row] = NONE;
-    batch.depth[row] = Math.max(0, view.getInt32(start + plan.depth, littleEndian));
+    batch.depth[row] = Math.max(0, view.getInt32(start + layout.depth, littleEndian));
     batch.leafEndNs[row] = batch.durationNs[row] = Number.NaN;
-    if (plan.kind === "exit") {
-      flags |= this.readResult(stream, plan, batch, row);
-    } else if (plan.caller !== null || plan.args !== null) {
-      batch.caller[row] = (plan.caller && this.functionAt(view, start, plan.caller))?.id ?? NONE;
-      batch.callerOffset[row] = this.callerOffsetOf(stream, plan) ?? NONE;
-      const args = this.argumentsOf(stream, plan, this.functionAt(view, start, plan.fn));
+    if (layout.kind === "exit") {
+      flags |= this.readResult(stream, layout, batch, row);
+    } else if (layout.caller !== null || layout.args !== null) {
+      batch.caller[row] = (layout.caller && this.functionAt(view, start, layout.caller))?.id ?? NONE;
+      batch.callerOffset[row] = this.callerOffsetOf(stream, layout) ?? NONE;
+      const args = this.argumentsOf(stream, layout, this.functionAt(view, start, layout.fn));
       if (args !== null) batch.args.set(row, args);
       flags |= HAS_CALLER | (args === null ? 0 : HAS_ARGS);
     }
@@ -125,48 +125,48 @@ export class RecordDecoder {
   foldExit(stream: CpuStream, batch: RecordBatch, row: number): boolean {
     const { littleEndian } = this;
     const { view, start } = stream;
-    const plan = this.planOf(stream);
-    if (plan === null || plan.kind !== "exit") return false;
-    if (view.getInt32(start + plan.pid, littleEndian) !== batch.pid[row]) return false;
-    if (view.getInt32(start + plan.depth, littleEndian) !== batch.depth[row]) return false;
-    if (view.getInt32(start + plan.fn.low, littleEndian) !== this.lastAddress) return false;
+    const layout = this.layoutOf(stream);
+    if (layout === null || layout.kind !== "exit") return false;
+    if (view.getInt32(start + layout.pid, littleEndian) !== batch.pid[row]) return false;
+    if (view.getInt32(start + layout.depth, littleEndian) !== batch.depth[row]) return false;
+    if (view.getInt32(start + layout.fn.low, littleEndian) !== this.lastAddress) return false;
     batch.kind[row] = LEAF;
     batch.leafEndNs[row] = stream.timeNs;
-    batch.flags[row] = (batch.flags[row] as number) | this.readResult(stream, plan, batch, row);
+    batch.flags[row] = (batch.flags[row] as number) | this.readResult(stream, layout, batch, row);
     return true;
   }
 
   /** For the rest. False for a record that the file does not describe. */
   decodeOther(stream: CpuStream, record: TraceRecord): boolean {
-    const plan = this.planOf(stream);
-    if (plan === null) return false;
+    const layout = this.layoutOf(stream);
+    if (layout === null) return false;
     const { view, start } = stream;
-    const pid = this.taskOf(stream, plan);
+    const pid = this.taskOf(stream, layout);
     record.pid = pid < 0 ? null : pid;
     record.comm = this.machine.symbols.wordWithId(stream.comm);
-    record.inIrq = (view.getUint8(start + plan.flags) & IRQ_FLAGS) !== 0;
-    if (plan.decodeEvent !== null) {
-      plan.decodeEvent(this.payloadOf(stream), record);
+    record.inIrq = (view.getUint8(start + layout.flags) & IRQ_FLAGS) !== 0;
+    if (layout.decodeEvent !== null) {
+      layout.decodeEvent(this.payloadOf(stream), record);
       return true;
     }
     record.kind = "function";
-    record.fn = this.functionAt(view, start, plan.fn);
-    record.caller = plan.caller && this.functionAt(view, start, plan.caller);
-    record.callerOffset = this.callerOffsetOf(stream, plan);
-    record.args = this.argumentsOf(stream, plan, record.fn);
+    record.fn = this.functionAt(view, start, layout.fn);
+    record.caller = layout.caller && this.functionAt(view, start, layout.caller);
+    record.callerOffset = this.callerOffsetOf(stream, layout);
+    record.args = this.argumentsOf(stream, layout, record.fn);
     return true;
   }
 
-  private planOf({ view, start, length }: CpuStream): Plan | null {
+  private layoutOf({ view, start, length }: CpuStream): RecordLayout | null {
     if (length < 4) return null;
     const id = view.getUint16(start, this.littleEndian);
-    let plan = this.plans[id];
-    if (plan === undefined) plan = this.plans[id] = this.planFor(this.formats.get(id));
-    return plan === null || length < plan.leastLength ? null : plan;
+    let layout = this.layouts[id];
+    if (layout === undefined) layout = this.layouts[id] = this.planFor(this.formats.get(id));
+    return layout === null || length < layout.leastLength ? null : layout;
   }
 
-  private taskOf(stream: CpuStream, plan: Plan): number {
-    const pid = stream.view.getInt32(stream.start + plan.pid, this.littleEndian);
+  private taskOf(stream: CpuStream, layout: RecordLayout): number {
+    const pid = stream.view.getInt32(stream.start + layout.pid, this.littleEndian);
     if (pid !== stream.pid) {
       stream.pid = pid;
       stream.comm = this.machine.symbols.wordId(this.tables.comm(pid));
@@ -177,7 +177,7 @@ export class RecordDecoder {
   /** Gives the flag for a return value, where there is one. */
   private readResult(
     { view, start }: CpuStream,
-    { returnTime, callTime, retval }: Plan,
+    { returnTime, callTime, retval }: RecordLayout,
     batch: RecordBatch,
     row: number,
   ): number {
@@ -199,7 +199,7 @@ export class RecordDecoder {
     return high === 0 && low === 0 ? null : this.tables.fn(high, low);
   }
 
-  private callerOffsetOf({ view, start }: CpuStream, { caller }: Plan): number | null {
+  private callerOffsetOf({ view, start }: CpuStream, { caller }: RecordLayout): number | null {
     if (caller === null || !this.needsOffsets) return null;
     return this.tables.offsetInFunction(
       this.high(view, start, caller),
@@ -220,7 +220,7 @@ export class RecordDecoder {
     return new Payload(Buffer.from(bytes.subarray(start + from, start + length)), this.littleEndian);
   }
 
-  private argumentsOf(stream: CpuStream, { args: first }: Plan, fn: Fn | null): FieldList | null {
+  private argumentsOf(stream: CpuStream, { args: first }: RecordLayout, fn: Fn | null): FieldList | null {
     if (first === null || first + this.longSize > stream.length) return null;
     const signature = this.signatureOf(fn);
     if (signature === null && this.tables.btf() !== null) {
@@ -243,7 +243,7 @@ export class RecordDecoder {
     return signature;
   }
 
-  private planFor(format: EventFormat | null): Plan | null {
+  private planFor(format: EventFormat | null): RecordLayout | null {
     if (format === null) return null;
     const kind = KINDS.get(format.name) ?? "event";
     let leastLength = 0;

@@ -1,24 +1,31 @@
 import type { Anomaly } from "../../model/diagnostics.ts";
 import { stackEvent } from "../../model/event.ts";
+import type { InputFormat, TextFormat } from "../../model/formats.ts";
 import { markerRecord, TraceRecord, UNKNOWN_DEPTH } from "../../model/record.ts";
 import type { RecordBatch, RecordSink } from "../../model/record-batch.ts";
 import { detach, labelOf } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
-import type { InputFormat, TextFormat } from "../formats.ts";
-import { type Continuation, commentLines, stackLines, wrappedLine } from "./continuations.ts";
-import { lineAfterCut } from "./cut-lines.ts";
-import { EventBodyReader } from "./event-body.ts";
-import { EventColumnReader, type EventColumns } from "./event-columns.ts";
-import { isBareBody, readGraphBody } from "./graph-body.ts";
-import { isInterruptMarker, readGraphColumns } from "./graph-columns.ts";
-import { IdleFolds } from "./idle-folds.ts";
-import { IndentCheck } from "./indent-check.ts";
-import { LastLine } from "./last-line.ts";
-import { isDecoration, readBanner, readLoss, readOverruns, readStackFrame, recordingBegun } from "./notices.ts";
-import { FoldedLines } from "./own-comments.ts";
-import { PrinterMemory } from "./printer-memory.ts";
-import { RecordingBreaks } from "./recording-breaks.ts";
-import { readReturnLine } from "./return-tracer.ts";
+import {
+  isDecoration,
+  readBanner,
+  readLoss,
+  readOverruns,
+  readStackFrame,
+  recordingBegun,
+} from "./bodies/between-records.ts";
+import { EventBodyReader } from "./bodies/event-body.ts";
+import { isBareBody, readGraphBody } from "./bodies/graph-body.ts";
+import { readReturnLine } from "./bodies/return-tracer.ts";
+import { EventColumnReader, type EventColumns } from "./columns/event-columns.ts";
+import { isInterruptMarker, readGraphColumns } from "./columns/graph-columns.ts";
+import { FoldedLines } from "./printed-graph/comments.ts";
+import { type Continuation, commentLines, stackLines, wrappedLine } from "./repair/continuations.ts";
+import { lineAfterCut } from "./repair/cut-lines.ts";
+import { IdleFolds } from "./repair/idle-folds.ts";
+import { IndentCheck } from "./repair/indent-check.ts";
+import { LastLine } from "./repair/last-line.ts";
+import { PrinterMemory } from "./repair/printer-memory.ts";
+import { RecordingBreaks } from "./repair/recording-breaks.ts";
 
 const LATENCY_TRACERS = /^(?:irqsoff|preempt\w*off|wakeup\w*)$/;
 const ODD_INDENT = "the spaces after the columns were changed on the way, so all depths may be off by one";
@@ -69,7 +76,7 @@ export class LineParser {
   }
 
   /** A graph that fgraph drew counts only where the input has no trace of its own. Beside one, it would repeat its calls. */
-  get takesOwnGraph(): boolean {
+  get takesPrintedGraph(): boolean {
     return this.allows("fgraph") && (this.lastFormat ?? "fgraph") === "fgraph";
   }
 

@@ -1,19 +1,19 @@
 import split2 from "split2";
 import { TraceError } from "../../base/errors.ts";
+import type { InputFormat } from "../../model/formats.ts";
 import { MAX_LINE_LENGTH } from "../../model/limits.ts";
-import { LAST_PAUSE, PATIENCE, type Pause, WaitTimer } from "../../model/pause.ts";
+import { END_OF_INPUT, PATIENCE, type QuietInput, WaitTimer } from "../../model/quiet-input.ts";
 import type { RecordSink } from "../../model/record-batch.ts";
 import type { Trace } from "../../model/trace.ts";
-import type { InputFormat } from "../formats.ts";
-import { ByteScanner, type Layouts } from "./byte-scanner.ts";
-import { ColumnlessDetector } from "./columnless-detector.ts";
-import { LineJoiner } from "./line-joiner.ts";
 import { LineParser } from "./line-parser.ts";
-import { OwnGraphReader } from "./own-graph.ts";
-import { PasteCleaner } from "./paste-cleaner.ts";
-import { RowReader } from "./row-reader.ts";
-import { BANNER, ScannedLines } from "./scanned-lines.ts";
-import { ScannedNames } from "./scanned-names.ts";
+import { PrintedGraphReader } from "./printed-graph/reader.ts";
+import { ColumnlessDetector } from "./repair/columnless-detector.ts";
+import { LineJoiner } from "./repair/line-joiner.ts";
+import { PasteCleaner } from "./repair/paste-cleaner.ts";
+import { ByteScanner, type Layouts } from "./scan/byte-scanner.ts";
+import { RowReader } from "./scan/row-reader.ts";
+import { BANNER, ScannedLines } from "./scan/scanned-lines.ts";
+import { ScannedNames } from "./scan/scanned-names.ts";
 
 const NEWLINE = 0x0a;
 const RETURN = 0x0d;
@@ -30,7 +30,7 @@ export class TextTraceDecoder {
   private readonly columnless: ColumnlessDetector;
   private readonly cleaner: PasteCleaner;
   private readonly joiner: LineJoiner;
-  private readonly ownGraph: OwnGraphReader;
+  private readonly printedGraph: PrintedGraphReader;
   private readonly rowReader: RowReader;
   private scanned = new ScannedLines(0);
   // The mapper returns nothing, so the stream never fills, and each write runs to its end at once.
@@ -48,7 +48,7 @@ export class TextTraceDecoder {
       (line) => this.parser.beginsRecord(line),
       (line, number) => this.columnless.push(line, number),
     );
-    this.ownGraph = new OwnGraphReader(
+    this.printedGraph = new PrintedGraphReader(
       trace,
       this.parser,
       (line, number) => this.joiner.push(this.cleaner.clean(line), number, line.length),
@@ -86,7 +86,7 @@ export class TextTraceDecoder {
     for (let row = 0; row < rows; ) {
       if (unsent < (start[row] as number)) this.split(chunk.subarray(unsent, start[row]));
       unsent = start[row] as number;
-      if (!this.ownGraph.isEmpty) this.ownGraph.decide();
+      if (!this.printedGraph.isEmpty) this.printedGraph.decide();
       if (batch.kind[row] !== BANNER) this.joiner.release();
       const isReady = this.joiner.isEmpty && this.columnless.isEmpty && this.parser.isBetweenRecords;
       const taken = isReady ? this.rowReader.read(chunk, lines, names, row, this.lineNumber + 1) : 0;
@@ -97,12 +97,12 @@ export class TextTraceDecoder {
     this.split(chunk.subarray(unsent));
   }
 
-  flush(pause: Pause | null): void {
-    if (pause === LAST_PAUSE) this.ownGraph.decide();
-    if (this.joiner.looksWhole || pause === LAST_PAUSE) this.joiner.release();
-    if (pause === null) return;
-    if (pause === LAST_PAUSE || this.wait.isOver(pause, PATIENCE.forPlace)) {
-      this.ownGraph.decide();
+  flush(quiet: QuietInput | null): void {
+    if (quiet === END_OF_INPUT) this.printedGraph.decide();
+    if (this.joiner.looksWhole || quiet === END_OF_INPUT) this.joiner.release();
+    if (quiet === null) return;
+    if (quiet === END_OF_INPUT || this.wait.isOver(quiet, PATIENCE.forPlace)) {
+      this.printedGraph.decide();
       this.columnless.decide(false);
     }
     this.parser.flush();
@@ -113,7 +113,7 @@ export class TextTraceDecoder {
       this.parser.unterminatedLine = this.lastByte === RETURN ? null : this.lineNumber + 1;
       this.split(Buffer.from("\n"));
     }
-    this.ownGraph.decide();
+    this.printedGraph.decide();
     this.joiner.release();
     this.columnless.decide(true);
     this.parser.flush();
@@ -131,7 +131,7 @@ export class TextTraceDecoder {
     if (line.length > MAX_LINE_LENGTH) throw this.lineTooLong();
     this.trace.diagnostics.lines++;
     this.lineNumber++;
-    this.ownGraph.push(line, this.lineNumber);
+    this.printedGraph.push(line, this.lineNumber);
   }
 
   private lineTooLong(): TraceError {

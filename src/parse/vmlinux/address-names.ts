@@ -1,5 +1,5 @@
-import type { Pause } from "../../model/pause.ts";
 import { PerFunction } from "../../model/per-function.ts";
+import type { QuietInput } from "../../model/quiet-input.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import { passAsRecords, type RecordBatch, type RecordSink } from "../../model/record-batch.ts";
 import type { Fn } from "../../model/symbols.ts";
@@ -47,9 +47,9 @@ export class AddressNames implements RecordSink {
     else this.next.rows(batch, from, to);
   }
 
-  flush(pause: Pause): void {
+  flush(quiet: QuietInput): void {
     this.decide();
-    this.next.flush(pause);
+    this.next.flush(quiet);
   }
 
   finish(): void {

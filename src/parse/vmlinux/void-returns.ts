@@ -1,5 +1,5 @@
-import type { Pause } from "../../model/pause.ts";
 import { PerFunction } from "../../model/per-function.ts";
+import type { QuietInput } from "../../model/quiet-input.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import { HAS_RETVAL, type RecordBatch, type RecordSink } from "../../model/record-batch.ts";
 import type { Symbols } from "../../model/symbols.ts";
@@ -31,8 +31,8 @@ export class VoidReturns implements RecordSink {
     this.next.rows(batch, from, to);
   }
 
-  flush(pause: Pause): void {
-    this.next.flush(pause);
+  flush(quiet: QuietInput): void {
+    this.next.flush(quiet);
   }
 
   finish(): void {

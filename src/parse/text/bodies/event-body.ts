@@ -1,0 +1,133 @@
+import { TraceRecord } from "../../../model/record.ts";
+import { detach, type Symbols } from "../../../model/symbols.ts";
+import type { Trace } from "../../../model/trace.ts";
+import { Probes } from "../../probes.ts";
+import type { EventColumns } from "../columns/event-columns.ts";
+import { readGraphColumns } from "../columns/graph-columns.ts";
+import { readBranchBody } from "./branch-body.ts";
+import { functionAt, readReturnAddress } from "./code-places.ts";
+import { printedArguments, TextEvent } from "./event-fields.ts";
+import { isBareBody, readGraphBody } from "./graph-body.ts";
+import { readProbeBody, readRawProbe } from "./probe-body.ts";
+import { TraceCmdBodyReader } from "./trace-cmd-body.ts";
+
+// sched_switch: ...          perf: sched:sched_switch: ...          a sample: 250000 cycles:P: ...
+const EVENT = /^([\w.]+):(?: |$)/;
+const PERF_EVENT = /^(?:\d+ +)?(?:[\w-]+:(?![ukhHGpPS]{1,4}:)(?=\w+:))?([\w.:/=,-]+):(?: |$)/;
+// vfs_read <-ksys_read          f+0x4/0x90 [mod] <ffffffff81234560> <-g          f(a=1) <-g (repeats: 5, ...)
+const FUNCTION =
+  /^([\w.$]+(?:\+0x[\da-f]+\/0x[\da-f]+)?(?: \[[\w-]+\])?)(?: <[\da-f]+>)?(?:\((.*)\))?(?: <-(\S+(?: \[[\w-]+\])?)(?: <[\da-f]+>)?)?(?: \(repeats: [^()]*\))?$/;
+const SYSCALL_ENTRY = /^sys_(\w+)\(([\w *]+: .*)?\)$/;
+const SYSCALL_EXIT = /^sys_(\w+) -> (\S+)$/;
+// print: tracing_mark_write: text          with -R, print: ip=tracing_mark_write buf=text
+const PRINT = /^(?:ip=([\w.]+) buf=|([\w.]+) ?: )/;
+
+// funcgraph_entry:0.410          vfs_read <-          sys_read(fd: 3
+const BROKEN = /^(?:f(?:unc)?graph_\w+:|[\w.]+(?:\(.*\))? <-?$|sys_\w+\([^)]*$|sys_\w+ -?>?$)/;
+
+/** The format that a body was in, or `stack` where the frames of a stack follow on the next lines. */
+export type BodyFormat = "trace-cmd" | "ftrace" | "perf" | "stack";
+
+/** Reads what follows the timestamp in the kernel's generic lines, trace-cmd's report and perf's script. */
+export class EventBodyReader {
+  private readonly trace: Trace;
+  private readonly symbols: Symbols;
+  private readonly probes: Probes;
+  private readonly traceCmd: TraceCmdBodyReader;
+
+  constructor(trace: Trace) {
+    const { symbols } = trace;
+    this.trace = trace;
+    this.symbols = symbols;
+    this.probes = new Probes(symbols);
+    this.traceCmd = new TraceCmdBodyReader(symbols);
+  }
+
+  read({ tool, rest }: EventColumns, record: TraceRecord): BodyFormat | null {
+    // trace-cmd --ts-diff
+    const body = rest.trimStart().replace(/^\(\+\d+\) +/, "");
+    if (body === "") return null;
+    if (tool === "perf") return this.readPerf(body, record);
+    if (/^(?:<(?:user )?stack trace>$|(?:kernel|user)_stack: )/.test(body)) return "stack";
+    const name = EVENT.exec(body)?.[1];
+    if (name === undefined) {
+      if (this.readPersistent(rest, record)) return "ftrace";
+      // What is left of a damaged call or probe is no message.
+      if (BROKEN.test(body)) return null;
+      if (!this.readSyscall(body, record) && !this.readFunction(body, record)) this.readNamed("", body, record);
+      return "ftrace";
+    }
+    const text = body.slice(name.length + 1);
+    switch (name) {
+      case "funcgraph_entry":
+      case "fgraph_retaddr_entry":
+      case "funcgraph_exit":
+        return this.traceCmd.readGraph(name === "funcgraph_exit", text.trimStart(), record) ? "trace-cmd" : null;
+      case "function":
+        return this.traceCmd.readFunction(text, record) ? "trace-cmd" : null;
+      case "print":
+      case "bprint":
+      case "bputs": {
+        const [label = "", raw, cooked] = PRINT.exec(text.trimStart()) ?? [];
+        this.readNamed(raw ?? cooked ?? name, text.trimStart().slice(label.length), record);
+        return "trace-cmd";
+      }
+      default:
+        this.readNamed(name, text.trimStart(), record);
+        return "ftrace";
+    }
+  }
+
+  /** Reads what function_graph prints between comment marks: an event's usual body, or a bare message. */
+  readComment(text: string, record: TraceRecord): void {
+    const name = /^([\w.]+): /.exec(text)?.[1];
+    if (name !== undefined) this.readNamed(name, text.slice(name.length + 2), record);
+    else if (!this.readSyscall(text, record)) this.readNamed("", text, record);
+    record.depth = 0;
+  }
+
+  /** After a reboot the tracer is nop, so the kernel prints a persistent buffer's calls behind the columns of events. */
+  private readPersistent(rest: string, record: TraceRecord): boolean {
+    if (!/[{};/]$/.test(rest)) return false;
+    const call = new TraceRecord();
+    const { body, count } = readGraphColumns(this.trace, rest, call);
+    if ((count === 0 && !isBareBody(body)) || !readGraphBody(this.symbols, body, record)) return false;
+    record.depth = call.depth;
+    record.durationNs = call.durationNs;
+    return true;
+  }
+
+  private readPerf(body: string, record: TraceRecord): BodyFormat | null {
+    if (readBranchBody(this.symbols, body, record)) return "perf";
+    const [label, name] = PERF_EVENT.exec(body) ?? [];
+    if (label === undefined || name === undefined) return null;
+    this.readNamed(name, body.slice(label.length).trimStart(), record);
+    return "perf";
+  }
+
+  private readNamed(name: string, text: string, record: TraceRecord): void {
+    const event = new TextEvent(this.symbols.word(name), detach(text));
+    this.probes.event(event, record);
+    if (text.startsWith("(")) readProbeBody(this.symbols, this.probes, event.text, record);
+    else if (text.startsWith("__probe_")) readRawProbe(this.symbols, this.probes, event, record);
+  }
+
+  /** The kernel prints no event name for these. */
+  private readSyscall(body: string, record: TraceRecord): boolean {
+    const entry = SYSCALL_ENTRY.exec(body);
+    const match = entry ?? SYSCALL_EXIT.exec(body);
+    if (match !== null) this.readNamed(`sys_${entry ? "enter" : "exit"}_${match[1]}`, match[2] ?? "", record);
+    return match !== null;
+  }
+
+  private readFunction(body: string, record: TraceRecord): boolean {
+    const [, callee, args, caller] = FUNCTION.exec(body) ?? [];
+    if (callee === undefined) return false;
+    record.kind = "function";
+    record.fn = functionAt(this.symbols, callee);
+    record.args = printedArguments(args);
+    const isKnown = caller !== undefined && caller !== "0" && !caller.startsWith("[");
+    if (isKnown) readReturnAddress(this.symbols, caller, record);
+    return true;
+  }
+}

@@ -1,0 +1,123 @@
+import type { TraceEvent } from "../../../model/event.ts";
+import { detach } from "../../../model/symbols.ts";
+import {
+  type FieldList,
+  type Fields,
+  NumberValue,
+  PrintedValue,
+  stringValue,
+  type Value,
+} from "../../../model/value.ts";
+import { addKernelNames, deviceNumber, spellSyscallNumber } from "../../kernel-spellings.ts";
+import { splitSyscallArguments } from "./syscall-arguments.ts";
+
+// b:9 [120] CPU:001          in 2009, task b:9 [120] success=1 [001]
+const WAKEUP = [
+  /^task (?<comm>.{0,16}):(?<pid>\d+) \[(?<prio>-?\d+)\] success=\d(?: \[(?<target_cpu>\d+)\])?$/,
+  /^(?<comm>.{0,16}):(?<pid>\d+) \[(?<prio>-?\d+)\](?: success=\d)?(?: CPU:(?<target_cpu>\d+))?$/,
+];
+// a:7 [120] S ==> b:9 [120]          in 2009, task a:7 [120] (S) ==> b:9 [120]
+const switchWith = (lead: string, state: string): RegExp =>
+  new RegExp(
+    String.raw`^${lead}(?<prev_comm>.{0,16}):(?<prev_pid>\d+) \[(?<prev_prio>-?\d+)\] ${state} ==> (?<next_comm>.{0,16}):(?<next_pid>\d+) \[(?<next_prio>-?\d+)\]$`,
+  );
+// work struct 0xffff8881: function vmstat_update
+const WORK = [/^work struct (?<work>[^\s:]+)(?:: function (?<function>\S+))?/];
+// 254,16 RM 1024 () 8742 + 2 be,0,4 [dd]          a completion has no bytes, and ends in its error: [0]
+const BLOCK =
+  /^(?<dev>\d+,\d+) (?<rwbs>\w*) (?:(?:(?<bytes>\d+) )?\((?<cmd>[^()]*)\) )?(?<sector>\d+) (?:\+ (?<nr_sector>\d+))?[^[]*(?:\[(?:(?<error>-?\d+)|(?<comm>.*))\])?$/;
+// ext4, jbd2, xfs and others: dev 254,16 ino 12 parent 2 datasync 0
+const FILE_SYSTEM = /^dev \d+[,:]\d+,? /;
+const RAW_FIELD = /=0x[\da-f]+ \(-?\d+\)(?: |$)/;
+
+/** Events that some printer spells without `name=value`. Each group is named after the field that it holds. */
+const SPELLINGS = new Map<string, readonly RegExp[]>([
+  [
+    "sched_switch",
+    [switchWith("task ", String.raw`\((?<prev_state>\S+)\)`), switchWith("", String.raw`(?<prev_state>\S+)`)],
+  ],
+  ["sched_wakeup", WAKEUP],
+  ["sched_wakeup_new", WAKEUP],
+  ["sys_enter", [/^NR (?<id>-?\d+) \((?<args>.*)\)$/]],
+  ["sys_exit", [/^NR (?<id>-?\d+) = (?<ret>\S+)$/]],
+  ["workqueue_execute_start", WORK],
+  ["workqueue_execute_end", WORK],
+]);
+
+/** Splits `a=1 comm=Web Content b=2`. Values are unquoted, so each runs up to the next name. */
+export function splitFields(text: string): Map<string, string> {
+  const fields = new Map<string, string>();
+  const names = [...text.matchAll(/(?:^|, | ==> | \[| )([A-Za-z_]\w*)=/g)];
+  names.forEach((name, index) => {
+    const value = text.slice(name.index + name[0].length, names[index + 1]?.index);
+    // [action=NET_RX]
+    fields.set(name[1] ?? "", name[0].includes("[") ? value.replace(/\]$/, "") : value);
+  });
+  return fields;
+}
+
+const asValues = (fields: Iterable<readonly [string, string | undefined]>): Map<string, Value> =>
+  new Map(
+    [...fields].flatMap(([name, text]) => (text === undefined ? [] : [[name, printedValue(name, text)] as const])),
+  );
+
+function printedValue(name: string, text: string): Value {
+  const [, major, minor] = (name === "dev" && /^(\d{1,4})[,:](\d{1,7})$/.exec(text)) || [];
+  return major === undefined || minor === undefined
+    ? new PrintedValue(text)
+    : new NumberValue(deviceNumber(major, minor), () => text);
+}
+
+/** The fields option prints `pid=0x75 (117)`, and a system call's user data last: `__filename_val=/dev/null`. */
+function rawFields(name: string, text: string): Map<string, Value> {
+  const isSyscall = name.startsWith("sys_e");
+  const [numbers = "", ...userData] = isSyscall ? text.split(/ __(\w+)_val=/) : [text];
+  const fields = new Map<string, Value>();
+  for (const [field, printed] of splitFields(numbers)) {
+    const [, spelled, decimal] = /^(.*) \((-?\d{1,20})\)$/.exec(printed) ?? [];
+    if (spelled === undefined || decimal === undefined) fields.set(field, printedValue(field, printed));
+    else if (!/^0x[\da-f]{1,16}$/.test(spelled)) fields.set(field, stringValue(spelled));
+    else if (name.startsWith("sys_enter_")) fields.set(field, new NumberValue(BigInt(spelled), spellSyscallNumber));
+    // What needs more than 32 bits is most likely an address.
+    else
+      fields.set(field, new NumberValue(BigInt(decimal), () => (isSyscall || spelled.length > 10 ? spelled : decimal)));
+  }
+  for (let at = 0; at < userData.length; at += 2) fields.set(userData[at] ?? "", stringValue(`"${userData[at + 1]}"`));
+  return fields;
+}
+
+function parseFields(name: string, text: string): Map<string, Value> {
+  if (RAW_FIELD.test(text) && /^\w+=/.test(text)) return rawFields(name, text);
+  const spellings = name.startsWith("block_") ? [BLOCK] : (SPELLINGS.get(name) ?? []);
+  const groups = spellings.map((spelling) => spelling.exec(text)?.groups).find((found) => found !== undefined);
+  if (groups !== undefined) return asValues(Object.entries(groups));
+  if (name.startsWith("sys_enter_") && !/^\w+=/.test(text)) return splitSyscallArguments(text) ?? new Map();
+  if (name.startsWith("sys_exit_") && !text.includes("=")) return asValues([["ret", text]]);
+  if (!FILE_SYSTEM.test(text)) return asValues(splitFields(text));
+  return asValues(
+    Array.from(text.matchAll(/([A-Za-z_]\w*):? (\S+?),?(?: +|$)/g), ([, field = "", value]) => [field, value]),
+  );
+}
+
+/** An event read from text. Most are only ever printed, so the fields are split on first use. */
+export class TextEvent implements TraceEvent {
+  readonly name: string;
+  readonly text: string;
+  readonly stack = null;
+  private split: Fields | null = null;
+
+  constructor(name: string, text: string) {
+    this.name = name;
+    this.text = text;
+  }
+
+  get fields(): Fields {
+    this.split ??= addKernelNames(this.name, parseFields(this.name, this.text));
+    return this.split;
+  }
+}
+
+/** The arguments of a call, as the text has them: `file=0xffff8881, count=2`. */
+export const printedArguments = (text: string | undefined): FieldList | null =>
+  // trace-cmd 3.4 prints f(...) where none were recorded.
+  text && text !== "..." ? new TextEvent("", detach(text)) : null;

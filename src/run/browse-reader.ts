@@ -1,0 +1,35 @@
+import { PathTree } from "../analysis/profile/path-tree.ts";
+import { Report } from "../analysis/profile/report.ts";
+import type { StoredCall } from "../analysis/store/stored-call.ts";
+import type { RecordSink } from "../model/record-batch.ts";
+import { Tee } from "../model/tee.ts";
+import type { LoadedTrace } from "../output/browse/state.ts";
+import { ByteBuffer } from "../output/byte-buffer.ts";
+import type { CallOptions } from "./call-pipeline.ts";
+import { createGraph } from "./graph-pipeline.ts";
+import { StoredTrace } from "./stored-trace.ts";
+
+/** Reads a trace for `fgraph browse`: the store, with the report and the tree that the other commands make. */
+export class BrowseReader {
+  readonly stored = new StoredTrace("narrow the trace with -F, -p or -r, or use fgraph report and fgraph why");
+  readonly records: RecordSink;
+  private readonly report = new Report();
+  private readonly tree = new PathTree(false);
+
+  constructor(options: CallOptions) {
+    this.records = this.stored.pipeline(options, new Tee(this.report, this.tree, this.stored.store));
+  }
+
+  loaded(title: string): LoadedTrace {
+    return { ...this.stored, title, reportRows: this.report.rows(), tree: this.tree.root };
+  }
+
+  /** The graph of one call, as `fgraph` draws it. */
+  graphOf(call: StoredCall): string {
+    const out = new ByteBuffer();
+    const { sink } = createGraph(this.stored.trace, {}, out);
+    call.replay(sink);
+    sink.finish();
+    return out.contents().toString();
+  }
+}
