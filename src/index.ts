@@ -1,28 +1,29 @@
 /// <reference types="node" preserve="true" />
-import { type Filters, filtersOf } from "./analysis/filter/filter-options.ts";
+
+import type { Filters } from "./analysis/filter/filter-options.ts";
 import { TraceError } from "./base/errors.ts";
 import type { Input } from "./input/byte-source.ts";
-import { CallConsumer } from "./model/call-sink.ts";
-import { type Account, accountOf } from "./model/diagnostics.ts";
+import type { Call } from "./model/call.ts";
 import type { QuietInput } from "./model/quiet-input.ts";
 import type { RecordSink } from "./model/record-batch.ts";
 import { Trace } from "./model/trace.ts";
+import type { Account } from "./output/account.ts";
+import { accountOf } from "./output/account.ts";
 import { ByteBuffer } from "./output/byte-buffer.ts";
-import { type CallInfo, callInfo } from "./output/export/call-info.ts";
-import { callPipeline } from "./run/call-pipeline.ts";
-import { checkOptions } from "./run/check-options.ts";
-import { type GraphOptions, graphPipeline } from "./run/graph-pipeline.ts";
-import { type InputOptions, readInputs } from "./run/read-inputs.ts";
+import { type CallInfo, callInfo, NumberedCalls } from "./output/export/call-info.ts";
+import type { Table } from "./output/table/table.ts";
+import { callPipeline, filtersOf } from "./run/call-pipeline.ts";
+import { graphPipeline } from "./run/graph-pipeline.ts";
+import { checkOptions } from "./run/options/option.ts";
+import type { GraphOptions, ReadOptions } from "./run/options/table.ts";
+import { READ_OPTIONS, SHOW_OPTIONS } from "./run/options/table.ts";
+import { readInputs } from "./run/read-inputs.ts";
+import type { Sources } from "./run/sources.ts";
 import { holdSources, type Source } from "./run/sources.ts";
-import type { NestingOptions } from "./stack/nesting.ts";
 
-export { TraceError, UsageError } from "./base/errors.ts";
-export type { Account, CallInfo, Filters, GraphOptions, Source };
-
-export interface ReadOptions extends InputOptions, NestingOptions, Filters {
-  /** Called once at the end, also before an error, with what became of the input's lines and what was unclean. */
-  readonly onAccount?: ((account: Account) => void) | undefined;
-}
+export { LimitError, TraceError, UsageError } from "./base/errors.ts";
+export * from "./run/queries/all.ts";
+export type { Account, CallInfo, Filters, GraphOptions, ReadOptions, Source, Table };
 
 async function* read(
   inputs: readonly Input[],
@@ -39,29 +40,26 @@ async function* read(
 }
 
 /** Reads a trace in any format, and yields each call when it ends: children before their parents. */
-export function readCalls(
-  sources: Source | readonly Source[],
-  options: ReadOptions = {},
-): AsyncGenerator<CallInfo, void> {
+export function readCalls(sources: Sources, given: ReadOptions = {}): AsyncGenerator<CallInfo, void> {
   const inputs = holdSources(sources);
   return (async function* () {
-    checkOptions(options);
+    const options = checkOptions(READ_OPTIONS, given);
     const trace = new Trace();
     const ended: CallInfo[] = [];
-    const sink = new CallConsumer();
-    sink.leave = (call) => void ended.push(callInfo(call, trace));
+    const sink = new (class extends NumberedCalls {
+      protected take(call: Call, id: number, parentId: number | null): void {
+        ended.push(Object.assign(callInfo(call, trace), { id, parentId }));
+      }
+    })();
     for await (const _ of read(inputs(), trace, callPipeline(trace, options, sink), options)) yield* ended.splice(0);
   })();
 }
 
 /** Reads a trace in any format, and yields its graph in pieces of whole lines. */
-export function renderGraph(
-  sources: Source | readonly Source[],
-  options: ReadOptions & GraphOptions = {},
-): AsyncGenerator<string, void> {
+export function renderGraph(sources: Sources, given: ReadOptions & GraphOptions = {}): AsyncGenerator<string, void> {
   const inputs = holdSources(sources);
   return (async function* () {
-    checkOptions(options);
+    const options = checkOptions(SHOW_OPTIONS, given);
     const trace = new Trace();
     const out = new ByteBuffer();
     const { records, sections } = graphPipeline(trace, options, out);

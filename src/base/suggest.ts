@@ -2,8 +2,8 @@ import { distance } from "fastest-levenshtein";
 
 const MAX_SUGGESTIONS = 4;
 
-/** Ends a message about `pattern` with the names that it may have been meant for. */
-export function suggest(pattern: string, names: Iterable<string>): string {
+/** The names that `pattern` may have been meant for. */
+export function nearNames(pattern: string, names: Iterable<string>): string[] {
   const wanted = pattern.replace(/[*?]/g, "").toLowerCase();
   const near = [...new Set(names)]
     .map((name) => ({ name, lower: name.toLowerCase(), edits: distance(wanted, name.toLowerCase()) }))
@@ -13,9 +13,9 @@ export function suggest(pattern: string, names: Iterable<string>): string {
         edits <= 1 + wanted.length / 4 || lower.includes(wanted) || (lower.length > 4 && wanted.startsWith(lower)),
     )
     .sort((a, b) => a.edits - b.edits || a.name.localeCompare(b.name));
-  if (near.length === 0) return "";
-  return `; did you mean ${near
-    .slice(0, MAX_SUGGESTIONS)
-    .map(({ name }) => name)
-    .join(", ")}?`;
+  return near.slice(0, MAX_SUGGESTIONS).map(({ name }) => name);
 }
+
+/** The end of a message. */
+export const didYouMean = (near: readonly string[]): string =>
+  near.length === 0 ? "" : `; did you mean ${near.join(", ")}?`;

@@ -1,19 +1,24 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import yargsParser from "yargs-parser";
 import manifest from "../../package.json" with { type: "json" };
 import { UsageError } from "../base/errors.ts";
-import { COMMANDS, type Command } from "./commands.ts";
-import { checkIsNoCommand, unknownOption } from "./mistakes.ts";
+import { FLAG } from "../run/options/kinds.ts";
+import type { Flag, OptionTable, Values } from "../run/options/option.ts";
+import { flagsOf, option } from "../run/options/option.ts";
+import type { Command } from "./command.ts";
+import { COMMANDS } from "./commands.ts";
+import { checkIsNoCommand, isCalled, unknownOption } from "./mistakes.ts";
 
 export interface CommandLine {
   readonly command: Command;
-  readonly flags: Record<string, unknown>;
+  readonly options: Values<OptionTable>;
   readonly operands: string[];
 }
 
-type CommandName = keyof typeof COMMANDS;
+const GENERAL = flagsOf({ help: option("-h --help", FLAG, ""), version: option("--version", FLAG, "") });
 
-const isCommand = (word = ""): word is CommandName => Object.hasOwn(COMMANDS, word);
+const ALL_FLAGS = Object.values(COMMANDS).flatMap(({ options }) => flagsOf(options));
 
 /** "--color never", "--errors EEXIST" and "--source ~/linux" cannot be meant as files. */
 const isValueOf = (flag: string, word = ""): boolean =>
@@ -21,70 +26,85 @@ const isValueOf = (flag: string, word = ""): boolean =>
     ? existsSync(join(word, "./")) && word !== ""
     : /^(?:auto|always|never|E[A-Z\d_]+(?:,E[A-Z\d_]+)*|same(?:cpu|task|key)\b.*)$/.test(word);
 
-/** Null where it has been dealt with: help, the version, or shell completion. */
-export async function parseCommandLine(words: readonly string[]): Promise<CommandLine | null> {
-  const own = words.includes("--") ? words.slice(0, words.indexOf("--")) : words;
-  const isHelp = own.includes("--help") || own.includes("-h") || (own[0] === "help" && !existsSync("help"));
-  if (isHelp && own[0] !== "--get-yargs-completions") {
-    const { helpText } = await import("./help.ts");
-    process.stdout.write(helpText(own.find(isCommand) ?? null, process.stdout.columns || 100));
-    return null;
-  }
-  if (words[0] !== undefined && words[0] !== "completion" && !isCommand(words[0])) checkIsNoCommand(words[0]);
-  // Loading yargs takes longer than drawing a small trace, and without a flag it has nothing to do.
-  if (words[0] !== "completion" && !words.some((word) => word.startsWith("-"))) {
-    const name = words.slice(0, 1).find(isCommand);
-    return { command: COMMANDS[name ?? "show"], flags: {}, operands: words.slice(name === undefined ? 0 : 1) };
-  }
-  // This entry is one file, which loads faster than the ES modules do.
-  const { default: yargs } = await import("yargs/yargs");
-  const bare = new Map<string, string>(
-    Object.values(COMMANDS).flatMap(({ options }) =>
-      Object.entries(options).flatMap(([name, option]) => (option.bare ? [[`--${name}`, option.bare] as const] : [])),
-    ),
-  );
-  const spelled = words.map((word, index) =>
-    bare.has(word) && !words.slice(0, index).includes("--") && !isValueOf(word, words[index + 1])
-      ? `${word}=${bare.get(word)}`
-      : word,
-  );
-
-  let result: CommandLine | null = null;
-  let chosen: CommandName = "show";
-  const parser = yargs(spelled)
-    .scriptName("fgraph")
-    .locale("en")
-    .parserConfiguration({
+function parse(words: readonly string[], ownFlags: readonly Flag[]) {
+  const flags = [...ownFlags, ...GENERAL];
+  const spelled = words.map((word, index) => {
+    const bare = flags.find(({ name }) => word === `--${name}`)?.kind.bare;
+    return bare && !words.slice(0, index).includes("--") && !isValueOf(word, words[index + 1])
+      ? `${word}=${bare}`
+      : word;
+  });
+  const {
+    _: operands,
+    "--": rest = [],
+    ...given
+  } = yargsParser(spelled, {
+    boolean: flags.flatMap(({ name, kind }) => (kind.placeholder === null ? name : [])),
+    string: flags.flatMap(({ name, kind }) => (kind.placeholder === null ? [] : name)),
+    alias: Object.fromEntries(flags.map(({ name, letters }) => [name, [...letters]])),
+    configuration: {
       "boolean-negation": false,
       "camel-case-expansion": false,
       "dot-notation": false,
       "parse-positional-numbers": false,
-    })
-    .strictOptions()
-    .exitProcess(false)
-    .version(manifest.version)
-    .help(false)
-    .option("help", { type: "boolean", alias: "h", describe: "Show help" })
-    .completion("completion", "Print a completion script for bash or zsh")
-    .fail((message, error) => {
-      const unknown = /^Unknown arguments?: ([^,]+)/.exec(message ?? "")?.[1];
-      if (unknown !== undefined) throw unknownOption(unknown, chosen);
-      throw error ?? new UsageError(`${message}; see fgraph --help`);
-    });
-  for (const [name, command] of Object.entries(COMMANDS)) {
-    parser.command(
-      name === "show" ? [name, "$0"] : name,
-      command.summary,
-      (builder) => {
-        chosen = name as CommandName;
-        for (const [option, { declaration }] of Object.entries(command.options)) builder.option(option, declaration);
-      },
-      (flags) => {
-        result = { command, flags, operands: flags._.map(String).slice(flags._[0] === name ? 1 : 0) };
-      },
-    );
+      "populate--": true,
+    },
+  });
+  const unknown = Object.keys(given).find((word) => !flags.some((flag) => isCalled(flag, word)));
+  return { operands: operands.map(String), rest: rest.map(String), given, unknown };
+}
+
+function attempt({ kind }: Flag, words: readonly string[]): unknown {
+  try {
+    return kind.parse(words);
+  } catch (error) {
+    if (error instanceof UsageError) return error;
+    throw error;
   }
-  await parser.parseAsync();
-  // yargs prints the script, and then runs the default command as well.
-  return words[0] === "completion" ? null : result;
+}
+
+/** Every flag has a default from the environment: FGRAPH_MIN_TIME for --min-time. */
+function valuesOf(flags: readonly Flag[], given: Record<string, unknown>): Values<OptionTable> {
+  const entries = flags.flatMap((flag) => {
+    const { key, name, shortens } = flag;
+    const variable = `FGRAPH_${name.toUpperCase().replaceAll("-", "_")}`;
+    const isDefault = given[name] === undefined;
+    const words = [given[name] ?? (process.env[variable] || [])].flat().map(String);
+    if (words.length === 0 || (isDefault && shortens && (given.json || given.csv))) return [];
+    const value = attempt(flag, words);
+    if (!(value instanceof UsageError)) return [[key, value]];
+    // FGRAPH_SORT=total is for report, and must not stop tree.
+    if (isDefault && ALL_FLAGS.some((other) => other.name === name && !(attempt(other, words) instanceof UsageError)))
+      return [];
+    throw new UsageError(`${isDefault ? variable : `--${name}`}: ${value.message}`);
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Null where it has been dealt with: help, the version, or shell completion. */
+export async function parseCommandLine(words: readonly string[]): Promise<CommandLine | null> {
+  if (words[0] === "completion" || words[0] === "--get-yargs-completions") {
+    await (await import("./completion.ts")).complete(words);
+    return null;
+  }
+  // Flags may stand before the command, so it takes those of all commands to find it.
+  const [first = "", second = ""] = parse(words, ALL_FLAGS).operands;
+  const asksHelp = first === "help" && !existsSync(first);
+  const name = [asksHelp ? second : first].find((word) => Object.hasOwn(COMMANDS, word));
+  const command = COMMANDS[name ?? "show"] as Command;
+  const flags = flagsOf(command.options);
+  const { operands, rest, given, unknown } = parse(words, flags);
+  if (asksHelp || given.help || given.version) {
+    const { helpText } = await import("./help.ts");
+    const isVersion = !asksHelp && !given.help;
+    process.stdout.write(isVersion ? `${manifest.version}\n` : helpText(name, process.stdout.columns || 100));
+    return null;
+  }
+  if (name === undefined) checkIsNoCommand(first);
+  if (unknown !== undefined) throw unknownOption(unknown, name ?? "show");
+  return {
+    command,
+    options: valuesOf(flags, given),
+    operands: [...operands.slice(name === undefined ? 0 : 1), ...rest],
+  };
 }

@@ -1,5 +1,8 @@
-import { COMMANDS, type Command } from "./commands.ts";
-import type { Option } from "./option-kinds.ts";
+import wrapAnsi from "wrap-ansi";
+import type { Flag } from "../run/options/option.ts";
+import { flagsOf } from "../run/options/option.ts";
+import type { Command } from "./command.ts";
+import { COMMANDS } from "./commands.ts";
 
 const MAX_WIDTH = 100;
 /** Where descriptions start. A longer flag has its line to itself. */
@@ -13,34 +16,32 @@ const NOTES = [
 
 /** Breaks `text` at spaces, to stand at the right of `lead`. */
 function beside(lead: string, column: number, text: string, width: number): string[] {
-  const pieces = text.match(new RegExp(`\\S(?:.{0,${Math.max(20, width - column) - 2}}\\S)?(?= |$)|\\S+`, "g")) ?? [];
+  const pieces = wrapAnsi(text, Math.max(20, width - column)).split("\n");
   const lines = pieces.map((piece) => " ".repeat(column) + piece);
   if (lead.length > Math.max(0, column - 2)) return [lead, ...lines];
   return [lead + (lines[0] ?? "").slice(lead.length), ...lines.slice(1)];
 }
 
-function flagText(name: string, { declaration, placeholder, bare }: Option<unknown>): string {
-  const letters = [declaration.alias ?? []].flat().map((letter) => `-${letter}, `);
-  const operand = placeholder === undefined ? "" : bare === undefined ? ` ${placeholder}` : `[=${placeholder}]`;
-  return `  ${letters.join("").padStart(4)}--${name}${operand}`;
+function flagText({ name, letters, kind: { placeholder, bare } }: Flag): string {
+  const operand = placeholder === null ? "" : bare === undefined ? ` ${placeholder}` : `[=${placeholder}]`;
+  return `  ${letters
+    .map((letter) => `-${letter}, `)
+    .join("")
+    .padStart(4)}--${name}${operand}`;
 }
 
 function optionGroups({ options }: Command, width: number): string[][] {
-  const groups = new Map<string, string[]>();
-  for (const [name, option] of Object.entries(options)) {
-    const { group = "Options:", describe = "" } = option.declaration;
-    groups.set(group, [
-      ...(groups.get(group) ?? [group]),
-      ...beside(flagText(name, option), FLAG_WIDTH, describe, width),
-    ]);
-  }
-  return [...groups.values()];
+  const flags = flagsOf(options);
+  return [...new Set(flags.map(({ section }) => section))].map((heading) => [
+    `${heading}:`,
+    ...flags.flatMap((flag) => (flag.section === heading ? beside(flagText(flag), FLAG_WIDTH, flag.help, width) : [])),
+  ]);
 }
 
-/** For null, the main help: all commands, and then the options of the graph. */
-export function helpText(name: keyof typeof COMMANDS | null, columns: number): string {
+/** Without a name, the main help: all commands, and then the options of the graph. */
+export function helpText(name: string | undefined, columns: number): string {
   const width = Math.min(MAX_WIDTH, columns);
-  const command: Command = COMMANDS[name ?? "show"];
+  const command = COMMANDS[name ?? "show"] as Command;
   const commands = [
     ...Object.entries(COMMANDS).map(([one, { summary }]) => [
       one,
@@ -49,12 +50,12 @@ export function helpText(name: keyof typeof COMMANDS | null, columns: number): s
     ["completion", "Print a completion script for bash or zsh"],
   ];
   const paragraphs = [
-    beside("", 0, name === null ? "Call graphs from Linux ftrace output." : `${command.summary}.`, width),
+    beside("", 0, name === undefined ? "Call graphs from Linux ftrace output." : `${command.summary}.`, width),
     [`Usage: fgraph ${name ?? "[COMMAND]"} [options] ${command.operands}`],
-    name === null
+    name === undefined
       ? ["Commands:", ...commands.flatMap(([one, summary = ""]) => beside(`  ${one}`, 14, summary, width))]
       : [],
-    name === null
+    name === undefined
       ? beside("", 0, "fgraph COMMAND --help describes a command, and fgraph --version gives the version.", width)
       : [],
     [
@@ -66,7 +67,7 @@ export function helpText(name: keyof typeof COMMANDS | null, columns: number): s
       ]),
     ],
     ...optionGroups(command, width),
-    NOTES.slice(command.runsProgram ? 1 : 0).flatMap((note) => beside("", 0, note, width)),
+    NOTES.slice(name === "record" ? 1 : 0).flatMap((note) => beside("", 0, note, width)),
   ];
   return paragraphs.flatMap((lines) => (lines.length === 0 ? [] : `${lines.join("\n")}\n`)).join("\n");
 }

@@ -4,8 +4,6 @@ import { LimitError, OutputError, RecordError, TraceError, UsageError } from "..
 import { parseCommandLine } from "./command-line.ts";
 import { ClosedPipe } from "./destination.ts";
 import { exitProcess } from "./exit.ts";
-import { readOptions } from "./option-kinds.ts";
-import { INPUT_OPTIONS, SOURCE_OPTIONS } from "./options.ts";
 import { Run, STDIN, warn } from "./run.ts";
 
 const USAGE = `Usage: fgraph [options] FILE...      or      cat trace_pipe | fgraph
@@ -23,34 +21,21 @@ let run: Run | null = null;
 async function main(): Promise<number> {
   const line = await parseCommandLine(process.argv.slice(2));
   if (line === null) return STATUS.ok;
-  const { command, flags, operands } = line;
-  const values = readOptions(command.options, flags, process.env);
-  const common = {
-    ...readOptions(INPUT_OPTIONS, flags, process.env),
-    ...("source" in command.options && readOptions(SOURCE_OPTIONS, flags, process.env)),
-  };
-  const preset =
-    (command.firstOperand === undefined ? command.presets?.find((name) => name === operands[0]) : operands[0]) ?? null;
-  if (
-    command.firstOperand !== undefined &&
-    (preset === null || (operands.length === 1 && /\/|\.(?:dat|txt|gz)$/.test(preset)))
-  ) {
-    throw new UsageError(`this needs ${command.firstOperand}`);
-  }
-  const files = [...(command.filesOf?.(values) ?? []), ...operands.slice(preset === null ? 0 : 1)];
-  if (command.runsProgram) files.length = 0;
-  else if (files.length === 0 && !isatty(0)) files.push(STDIN);
-  if (files.filter((file) => file === STDIN).length > 1) throw new UsageError("standard input can be read only once");
-  if (files.length === 0 && !command.runsProgram) {
+  const { command, operands } = line;
+  const split = command.split?.(operands, line.options) ?? { files: [operands] };
+  const options = { ...line.options, ...split.options };
+  const files = split.files.map((group) => (group.length === 0 && !isatty(0) ? [STDIN] : group));
+  if (files.flat().filter((file) => file === STDIN).length > 1)
+    throw new UsageError("standard input can be read only once");
+  if (files.some((group) => group.length === 0)) {
     process.stderr.write(USAGE);
     return STATUS.usage;
   }
 
-  const { execute } = await command.load();
-  run = await Run.start(files, common, !command.isUnpaged);
-  if (command.runsProgram) run.commandWords = operands;
+  run = await Run.start(files, options, !command.isUnpaged);
   try {
-    await execute(run, values, preset);
+    await command.show(run, options);
+    if (run.failure !== null) throw run.failure;
   } catch (error) {
     await run.destination.close(false);
     throw error;
@@ -63,7 +48,7 @@ async function main(): Promise<number> {
 }
 
 function explain(error: unknown): number {
-  if (error instanceof ClosedPipe) return STATUS.ok;
+  if (error instanceof ClosedPipe) return run?.status ?? STATUS.ok;
   const isExpected =
     error instanceof Error &&
     [UsageError, TraceError, OutputError, LimitError, RecordError].some((kind) => error instanceof kind);

@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import { distance } from "fastest-levenshtein";
 import { UsageError } from "../base/errors.ts";
-import { suggest } from "../base/suggest.ts";
-import { COMMANDS, type Command } from "./commands.ts";
+import { didYouMean, nearNames } from "../base/suggest.ts";
+import type { Flag } from "../run/options/option.ts";
+import { flagsOf } from "../run/options/option.ts";
+import { COMMANDS } from "./commands.ts";
 
 /** What uftrace, trace-cmd and perf call things that fgraph has under another name. */
 const OTHER_TOOLS_WORDS = new Map([
@@ -28,17 +30,18 @@ export function checkIsNoCommand(word: string): void {
   if (meant !== undefined) throw new UsageError(`${word} is neither a command nor a file; did you mean ${meant}?`);
 }
 
-const hasOption = ({ options }: Command, word: string): boolean =>
-  Object.entries(options).some(([name, { declaration }]) => [name, declaration.alias].flat().includes(word));
+export const isCalled = ({ name, letters }: Flag, word: string): boolean => name === word || letters.includes(word);
 
-export function unknownOption(word: string, commandName: keyof typeof COMMANDS): UsageError {
+export function unknownOption(word: string, commandName: string): UsageError {
   const flag = word.length === 1 ? `-${word}` : `--${word}`;
-  const owners = Object.entries(COMMANDS).flatMap(([name, command]) =>
-    hasOption(command, word) ? `fgraph ${name}` : [],
+  const owners = Object.entries(COMMANDS).flatMap(([name, { options }]) =>
+    flagsOf(options).some((one) => isCalled(one, word)) ? `fgraph ${name}` : [],
   );
   const help = commandName === "show" ? "fgraph --help" : `fgraph ${commandName} --help`;
   if (owners.length > 0)
     return new UsageError(`${flag} is an option of ${owners.join(", ")}, not of fgraph ${commandName}; see ${help}`);
-  const flags = Object.keys(COMMANDS[commandName].options).map((name) => `--${name}`);
-  return new UsageError(`unknown option: ${flag}${(word.length > 1 && suggest(flag, flags)) || `; see ${help}`}`);
+  const flags = flagsOf(COMMANDS[commandName]?.options ?? {}).map(({ name }) => `--${name}`);
+  return new UsageError(
+    `unknown option: ${flag}${(word.length > 1 && didYouMean(nearNames(flag, flags))) || `; see ${help}`}`,
+  );
 }

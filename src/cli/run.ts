@@ -2,21 +2,24 @@ import { fstatSync, type Stats, statSync } from "node:fs";
 import { basename } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { isatty } from "node:tty";
-import type { Backlog } from "../base/backlog.ts";
 import { plural } from "../base/duration.ts";
 import { OutputError, TraceError } from "../base/errors.ts";
 import { type Input, nameOf } from "../input/byte-source.ts";
-import { describeFinding } from "../model/diagnostics.ts";
+import type { Notice } from "../model/notices.ts";
 import type { QuietInput } from "../model/quiet-input.ts";
 import type { RecordSink } from "../model/record-batch.ts";
 import { FAST_PATHS, type Trace } from "../model/trace.ts";
+import { remarksOn } from "../output/account.ts";
 import { ByteBuffer } from "../output/byte-buffer.ts";
+import type { Palette } from "../output/graph/style.ts";
 import { printable } from "../output/printable.ts";
+import type { Values } from "../run/options/option.ts";
+import type { SHOW_OPTIONS } from "../run/options/table.ts";
+import type { Reading, Screen } from "../run/query.ts";
 import { readInputs } from "../run/read-inputs.ts";
 import { type Destination, fileOutput, isSameFile, standardOutput } from "./destination.ts";
 import { exitProcess } from "./exit.ts";
-import type { OptionTable, Values } from "./option-kinds.ts";
-import type { INPUT_OPTIONS, SOURCE_OPTIONS } from "./options.ts";
+import { paletteFor } from "./palette.ts";
 import { Progress } from "./progress.ts";
 
 const WRITE_BYTES = 256 * 1024;
@@ -41,13 +44,9 @@ function inputOf(file: string): Input {
   return stats?.isFile() || stats?.isDirectory() ? { fd: 0, name } : Object.assign(process.stdin, { name });
 }
 
-type RunOptions = Values<typeof INPUT_OPTIONS> & Partial<Values<typeof SOURCE_OPTIONS>>;
+type RunOptions = Values<typeof SHOW_OPTIONS>;
 
-interface ReadOptions {
-  readonly files?: readonly string[];
-  /** In place of files. */
-  readonly inputs?: readonly Input[];
-  readonly backlog?: Backlog;
+interface CommandReading extends Reading {
   /** The input is only passing on its way to a file, which a wrong `--vmlinux` must not keep from being saved. */
   readonly isBeingSaved?: boolean;
   /** Progress is to be shown even for a pipe, whose size is not known. */
@@ -57,8 +56,10 @@ interface ReadOptions {
 }
 
 /** One run of a command: its inputs, its output, Ctrl-C, and what is said on standard error at the end. */
-export class Run {
-  readonly files: readonly string[];
+export class Run implements Screen {
+  readonly files: Screen["files"];
+  readonly inputs: Screen["inputs"];
+  readonly warn = warn;
   /** Commands write here. It is passed on after each batch of input. */
   readonly out = new ByteBuffer(WRITE_BYTES);
   readonly destination: Destination;
@@ -66,14 +67,12 @@ export class Run {
   wasCutShort = false;
   /** A thread is stuck in a read of something like trace_pipe, and would keep the process from exiting. */
   private hasStuckRead = false;
-  /** The output itself says what was not clean. */
   isQuiet = false;
-  /** What a run that went well exits with. */
   status = 0;
   /** Said after all other messages. */
   lastWord: string | null = null;
-  /** For a command whose operands are a program to run. */
-  commandWords: readonly string[] = [];
+  /** The input failed part-way. It is thrown once what could be read has been written. */
+  failure: TraceError | null = null;
   private readonly options: RunOptions;
   private isWriting = false;
   private signalStatus: number | null = null;
@@ -84,10 +83,11 @@ export class Run {
   private readonly interrupt = new AbortController();
   private readonly traces: { readonly trace: Trace; readonly label: string }[] = [];
 
-  private constructor(files: readonly string[], options: RunOptions, pager: Destination | null) {
+  private constructor(files: Screen["files"], options: RunOptions, pager: Destination | null) {
     this.files = files;
+    this.inputs = files.map((group) => group.map(inputOf));
     this.options = options;
-    if (options.output === undefined && files.some((file) => isSameFile(statOf(file), fstatSync(1)))) {
+    if (options.output === undefined && files.flat().some((file) => isSameFile(statOf(file), fstatSync(1)))) {
       throw new OutputError("will not write to standard output, which is an input");
     }
     this.destination =
@@ -101,24 +101,37 @@ export class Run {
     });
   }
 
-  static async start(files: readonly string[], options: RunOptions, mayPage: boolean): Promise<Run> {
+  static async start(files: Screen["files"], options: RunOptions, mayPage: boolean): Promise<Run> {
     const isSaved = (stats: Stats | undefined): boolean => stats?.isFile() === true && stats.size !== 0;
     const pages =
       mayPage &&
       options.output === undefined &&
-      !options["no-pager"] &&
+      !options.noPager &&
       isatty(1) &&
       files.length > 0 &&
-      files.map(statOf).every(isSaved);
+      files.flat().map(statOf).every(isSaved);
     return new Run(files, options, pages ? (await import("./pager.ts")).pagerOutput(process.env) : null);
   }
 
   get title(): string {
-    return this.files.map((file) => basename(nameOf(inputOf(file)))).join(", ");
+    return this.inputs
+      .flat()
+      .map((input) => basename(nameOf(input)))
+      .join(", ");
   }
 
+  get width(): number | null {
+    return this.destination.kind === "plain" ? null : process.stdout.columns;
+  }
+
+  palette(): Promise<Palette | null> {
+    return paletteFor(this.destination, this.options.noColor ? "never" : (this.options.color ?? "auto"));
+  }
+
+  readonly notice = (...notice: Notice): void => this.traces.at(-1)?.trace.diagnostics.notice(...notice);
+
   get failsStrict(): boolean {
-    return this.options.strict && this.traces.some(({ trace }) => trace.diagnostics.damaged);
+    return this.options.strict === true && this.traces.some(({ trace }) => trace.diagnostics.damaged);
   }
 
   /** Only a complete result takes the place of a file. */
@@ -151,27 +164,28 @@ export class Run {
     exitProcess(this.signalStatus ?? status);
   }
 
-  openFile(path: string): Destination {
-    return fileOutput(path, this.files.map(statOf));
+  private openFile(path: string): Destination {
+    return fileOutput(path, this.files.flat().map(statOf));
+  }
+
+  fileWriter(path: string): (text: string) => Promise<void> {
+    const file = this.openFile(path);
+    return async (text) => {
+      await file.write(Buffer.from(text));
+      await file.close(this.isComplete);
+    };
   }
 
   /** Reads the run's files, or some of them, into `sink`. */
   async read(
     trace: Trace,
     sink: RecordSink,
-    {
-      files = this.files,
-      inputs = files.map(inputOf),
-      liveFilters,
-      backlog,
-      showsLines,
-      isBeingSaved,
-    }: ReadOptions = {},
+    { inputs = this.inputs[0] ?? [], acceptsPart, liveFilters, backlog, showsLines, isBeingSaved }: CommandReading = {},
   ): Promise<void> {
-    this.traces.push({ trace, label: files === this.files ? "" : `${files.join(", ")}: ` });
+    this.traces.push({ trace, label: this.inputs.length > 1 ? `${inputs.map(nameOf).join(", ")}: ` : "" });
     for (const path of FAST_PATHS)
       if (process.env.FGRAPH_WITHOUT?.split(",").includes(path)) trace.fastPaths.delete(path);
-    const { arch, vmlinux, modules, source, "input-format": inputFormat } = this.options;
+    const { arch, vmlinux, modules, source, inputFormat } = this.options;
     const { signal } = this.interrupt;
     let progress = isatty(2) ? new Progress() : null;
     try {
@@ -183,7 +197,7 @@ export class Run {
         liveFilters,
       })) {
         this.hasStuckRead =
-          state.waiting && state.live && files.some((file) => file !== STDIN || statOf(file)?.isFile());
+          state.waiting && state.live && inputs.some((input) => !(Symbol.asyncIterator in Object(input)));
         this.wasCutShort = signal.aborted && !state.live;
         // Output on the terminal is progress enough.
         if (this.out.length > 0 && this.destination.kind !== "plain") {
@@ -196,25 +210,12 @@ export class Run {
           progress?.say(`read ${plural(trace.diagnostics.lines, "line")}; Ctrl-C goes on with those`);
         else progress?.show(state.progress);
       }
+    } catch (error) {
+      if (!(acceptsPart && error instanceof TraceError && trace.diagnostics.hasRecords)) throw error;
+      this.failure = error;
     } finally {
       progress?.clear();
     }
-  }
-
-  /** Reads, and then writes what `rest` gives. What could be read is still written when the input fails part-way. */
-  async readThenWrite(
-    trace: Trace,
-    sink: RecordSink,
-    rest: () => Iterable<string | Uint8Array>,
-    options: ReadOptions = {},
-  ): Promise<void> {
-    try {
-      await this.read(trace, sink, options);
-    } catch (error) {
-      if (error instanceof TraceError && trace.diagnostics.hasRecords) await this.write(rest());
-      throw error;
-    }
-    await this.write(rest());
   }
 
   async write(pieces: Iterable<string | Uint8Array>): Promise<void> {
@@ -229,8 +230,7 @@ export class Run {
   /** Sums up what was not clean. */
   report(): void {
     for (const { trace, label } of this.isQuiet ? [] : this.traces) {
-      for (const message of [...trace.diagnostics.findings().map(describeFinding), ...trace.diagnostics.notices])
-        warn(label + message);
+      for (const message of remarksOn(trace.diagnostics)) warn(label + message);
     }
     if (this.lastWord !== null) warn(this.lastWord);
     if (this.failsStrict && this.options.output !== undefined)
@@ -264,10 +264,3 @@ export class Run {
     this.out.length = 0;
   }
 }
-
-/** What a command does. `preset` is the word that stood before the files, for a command that takes one. */
-export type Action<Table extends OptionTable> = (
-  run: Run,
-  values: Values<Table>,
-  preset: string | null,
-) => Promise<void>;

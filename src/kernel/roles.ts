@@ -72,3 +72,10 @@ export const isSyscallExitWork = (baseName: string): boolean => /^syscall_(?:slo
 /** Between the function that has something to tell a sleeper and the scheduler. */
 export const isWakeupPlumbing = (baseName: string): boolean =>
   /^_*(?:wake_up|try_to_wake_up|swake_up|complete(?:_all)?$)|_wake_function$/.test(baseName);
+
+/** The tracer's own frames around an event. */
+export const isTracerFrame = (name: string): boolean =>
+  /^(?:__traceiter_|trace_event_|perf_trace_|probe_sched_)/.test(name);
+
+/** A lock that takes this long was contended, and may be the very answer that the reader is after. */
+export const SLOW_NOISE_NS = 100_000;

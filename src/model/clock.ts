@@ -1,7 +1,5 @@
 const NS_PER_SECOND = 1_000_000_000;
 
-export const COUNTER_CLOCK = "the trace clock does not count time, so the timestamps were not used";
-
 /**
  * Converts timestamps to and from whole nanoseconds since the trace's first second.
  * A double holds only 104 days of nanoseconds exactly, and machines stay up for longer.

@@ -4,6 +4,8 @@ import { type IrqBracket, irqBracketOf, isPreemptionPoint, type Role, roleOf } f
 /** Copies a substring. V8 would otherwise keep the whole input chunk that it was cut from. */
 export const detach = (slice: string): string => ` ${slice}`.slice(1);
 
+export const baseNameOf = (name: string): string => /^\.?((?:[^.:]|::)+)/.exec(name)?.[1] ?? name;
+
 /** A function. There is one object per distinct name in a trace, so they compare with `===`. */
 export class Fn {
   readonly id: number;
@@ -25,7 +27,7 @@ export class Fn {
     this.label = label;
     this.name = bracket < 0 ? label : label.slice(0, bracket);
     this.module = bracket < 0 ? null : label.slice(bracket + 2, -1);
-    this.baseName = /^\.?((?:[^.:]|::)+)/.exec(this.name)?.[1] ?? this.name;
+    this.baseName = baseNameOf(this.name);
     this.role = roleOf(this.baseName);
     this.irqBracket = irqBracketOf(this.baseName);
     this.isPreemptionPoint = isPreemptionPoint(this.baseName);
@@ -104,7 +106,9 @@ export function functionMatcher(globs: readonly string[]): (fn: Fn | null) => bo
     if (fn === null) return false;
     let verdict = verdicts.get(fn);
     if (verdict === undefined) {
-      verdict = matchers.some((matches) => matches(fn.name) || matches(fn.baseName) || matches(fn.label));
+      verdict =
+        globs.includes(fn.name) ||
+        matchers.some((matches) => matches(fn.name) || matches(fn.baseName) || matches(fn.label));
       verdicts.set(fn, verdict);
     }
     return verdict;

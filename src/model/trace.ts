@@ -47,7 +47,7 @@ export class Trace {
   nameMachine(machine: string): void {
     const architecture = (this.machine ?? machine) === machine ? architectureOf(machine) : "other";
     if (this.machine === null && (this.architecture ?? architecture) !== architecture) {
-      this.diagnostics.notices.add(`--arch was ignored, as the file is from ${machine}`);
+      this.diagnostics.notice("archIgnored", machine);
     }
     this.machine ??= machine;
     this.architecture = architecture;
@@ -66,7 +66,7 @@ export class Trace {
   /** Names the number in a raw_syscalls event. Text does not say which architecture it is from. */
   syscallName(id: number): string {
     if (this.architecture === null) {
-      this.diagnostics.notices.add("system call numbers were named as on x86_64; --arch says which machine this was");
+      this.diagnostics.notice("archAssumed");
     }
     return syscallNameOn(this.architecture ?? "x86_64", id);
   }

@@ -26,5 +26,10 @@ export interface Wait {
   readonly runnableNs: number | null;
   /** The CPU that it waited for. */
   readonly cpu: number | null;
+  /** The CPU that it got. */
+  readonly resumedCpu: number | null;
   readonly waker: Waker | null;
 }
+
+/** What a trace can lack for its waits to be explained. */
+export type ScheduleLack = "switches" | "timestamps" | "wakings";

@@ -4,9 +4,6 @@ import { passAsRecords, type RecordBatch, type RecordReader, type RecordSink } f
 import type { Symbols } from "../model/symbols.ts";
 import type { Trace } from "../model/trace.ts";
 
-const UNTIMED =
-  "files without timestamps were read one after another, so calls that change CPU are split; record with funcgraph-abstime";
-
 /** Files that follow each other on one CPU are pieces of one recording only if they are closer than this. */
 const MAX_GAP_NS = { beforeHeader: 10_000_000, otherwise: 1_000_000_000 } as const;
 
@@ -131,7 +128,7 @@ export class MergedReader implements RecordReader {
     }
     this.queues.pop();
     if (queue.timeNs === Number.NEGATIVE_INFINITY && this.queues.size > 0) {
-      this.trace.diagnostics.notices.add(UNTIMED);
+      this.trace.diagnostics.notice("untimedFiles");
       sink.record(markerRecord("restart"));
       sink.record(markerRecord("gap"));
     } else if (this.isOtherRecordingNext(queue.timeNs)) {

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { constants } from "node:os";
 import type { Readable, Writable } from "node:stream";
 import { RecordError, UsageError } from "../base/errors.ts";
-import { suggest } from "../base/suggest.ts";
+import { didYouMean, nearNames } from "../base/suggest.ts";
 import { type Piece, splitParts } from "./parts.ts";
 import { type RecordSettings, scriptFor } from "./script.ts";
 
@@ -105,7 +105,7 @@ export class Recording {
     }
     if (refusal !== null) {
       const known = Buffer.concat(names).toString().match(/^\S+/gm) ?? [];
-      throw new RecordError(refusal + suggest(refusal.split(" ")[0] ?? "", known));
+      throw new RecordError(refusal + didYouMean(nearNames(refusal.split(" ")[0] ?? "", known)));
     }
     if (this.outcome === null && !this.isAborted) throw new RecordError(await this.whyItBrokeOff());
   }

@@ -1,6 +1,6 @@
-import { PathTree } from "../analysis/profile/path-tree.ts";
 import { Report } from "../analysis/profile/report.ts";
 import type { StoredCall } from "../analysis/store/stored-call.ts";
+import { PathTree } from "../analysis/tree/path-tree.ts";
 import type { RecordSink } from "../model/record-batch.ts";
 import { Tee } from "../model/tee.ts";
 import type { LoadedTrace } from "../output/browse/state.ts";

@@ -3,6 +3,7 @@ import { applyFilters } from "../analysis/filter/filters.ts";
 import { asksForResult } from "../analysis/filter/matching-calls.ts";
 import { SyscallResults } from "../analysis/filter/syscall-results.ts";
 import type { CallSink } from "../model/call-sink.ts";
+import type { QuietInput } from "../model/quiet-input.ts";
 import type { RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
 import { type NestingOptions, nestRecords, type TaskOrder } from "../stack/nesting.ts";
@@ -19,6 +20,22 @@ export interface Wiring {
   readonly tap?: ((next: CallSink) => CallSink) | undefined;
 }
 
+export const needsResults = (options: CallOptions): boolean =>
+  options.needsResults || options.errors !== undefined || asksForResult(options.when);
+
+/** What these filters go by, which decides how long a quiet pipe is waited for. */
+export function filtersOf(filters: Filters): QuietInput["filters"] {
+  const { pid, comm, notrace, hide, caller, cpu, depth, minTimeNs, range, errors, slowest, noIrqs } = filters;
+  if (pid?.length || comm?.length) return "tasks";
+  const hasList = [filters.function, notrace, hide, caller, cpu].some((list) => list?.length);
+  return hasList ||
+    noIrqs ||
+    filters.typical ||
+    (depth ?? minTimeNs ?? range ?? errors ?? slowest ?? filters.when ?? filters.count) !== undefined
+    ? "calls"
+    : "none";
+}
+
 /** The stages that every command on calls shares: records are nested, and the calls filtered. */
 export function callPipeline(
   trace: Trace,
@@ -27,7 +44,6 @@ export function callPipeline(
   { order = "any", tap }: Wiring = {},
 ): RecordSink {
   let filtered = applyFilters(trace, options, sink);
-  if (options.needsResults || options.errors !== undefined || asksForResult(options.when))
-    filtered = new SyscallResults(filtered);
+  if (needsResults(options)) filtered = new SyscallResults(filtered);
   return nestRecords(trace, options, order, tap?.(filtered) ?? filtered);
 }

@@ -1,12 +1,11 @@
+import { Schedule } from "../analysis/events/schedule.ts";
+import { Wakers } from "../analysis/events/wakers.ts";
 import type { Filters } from "../analysis/filter/filter-options.ts";
 import { groupOf, WithArgument } from "../analysis/filter/with-argument.ts";
-import { Schedule } from "../analysis/schedule/schedule.ts";
-import { Wakers } from "../analysis/schedule/wakers.ts";
 import { Brief } from "../analysis/shorten/brief.ts";
-import { replay, subjectOf } from "../analysis/shorten/call-tree.ts";
 import { type DrawTrees, Excerpt } from "../analysis/shorten/excerpt.ts";
 import { Fold } from "../analysis/shorten/fold.ts";
-import type { Unit } from "../base/duration.ts";
+import { replay, subjectOf } from "../analysis/tree/call-node.ts";
 import { UsageError } from "../base/errors.ts";
 import { type CallSink, NoteTap } from "../model/call-sink.ts";
 import { DEFAULT_MAX_HELD } from "../model/limits.ts";
@@ -17,28 +16,12 @@ import { BlockStyle } from "../output/graph/block-style.ts";
 import { GraphWriter } from "../output/graph/graph-writer.ts";
 import { KernelStyle } from "../output/graph/kernel-style.ts";
 import { type Sections, sectionPerHeading, sectionPerTask, singleSection } from "../output/graph/sections.ts";
-import type { Column, Palette, Style, StyleOptions } from "../output/graph/style.ts";
+import type { Style, StyleOptions } from "../output/graph/style.ts";
 import { TimeOrder } from "../output/graph/time-order.ts";
 import { WrapperChains } from "../output/graph/wrapper-chains.ts";
 import { type CallOptions, callPipeline } from "./call-pipeline.ts";
+import type { GraphOptions } from "./options/table.ts";
 import type { InputOptions } from "./read-inputs.ts";
-
-/** How a graph is drawn. docs/graph.md describes each. */
-export interface GraphOptions {
-  readonly style?: "angles" | "braces" | "kernel" | undefined;
-  readonly unit?: Unit | undefined;
-  readonly columns?: readonly Column[] | undefined;
-  readonly order?: "runs" | "time" | "task" | undefined;
-  readonly groupBy?: string | undefined;
-  readonly breakdown?: boolean | undefined;
-  readonly wakers?: boolean | undefined;
-  readonly fold?: boolean | undefined;
-  readonly brief?: boolean | undefined;
-  readonly width?: number | undefined;
-  readonly maxLines?: number | undefined;
-  readonly mail?: boolean | undefined;
-  readonly palette?: Palette | undefined;
-}
 
 const BREAKDOWN_NS = 100_000;
 const MAIL_WIDTH = 72;

@@ -132,9 +132,7 @@ function outwait<Result>(work: Promise<Result>, ms: number | null, signal?: Abor
 function checkIsTrace(inputs: readonly Input[], { diagnostics }: Trace): void {
   if (diagnostics.hasRecords) return;
   if (diagnostics.sawHeader && diagnostics.skippedLines === 0) {
-    diagnostics.notices.add(
-      "the trace has no records; was tracing_on set, and did the filter match a function that ran?",
-    );
+    diagnostics.notice("noRecords");
     return;
   }
   const name = inputs.map(nameOf).join(", ");

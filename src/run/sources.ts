@@ -7,11 +7,14 @@ import type { Input } from "../input/byte-source.ts";
 /** A path or a file URL, a whole trace in memory, a stream of bytes or text, or the lines of `node:readline`. */
 export type Source = string | URL | Uint8Array | AsyncIterable<Uint8Array | string>;
 
+/** Several are read as one trace. */
+export type Sources = Source | readonly Source[];
+
 /**
  * Takes hold of the library's sources at once, as a stream can fail, and lines can pass, before the first is read.
  * The function that it gives throws where one of them is no source.
  */
-export function holdSources(sources: Source | readonly Source[]): () => Input[] {
+export function holdSources(sources: Sources): () => Input[] {
   const held = (Array.isArray(sources) ? sources : [sources]).map((source: unknown) => {
     // Reading it later throws the same error.
     if (source instanceof Readable) source.on("error", () => {});

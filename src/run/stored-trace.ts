@@ -1,4 +1,4 @@
-import { Schedule } from "../analysis/schedule/schedule.ts";
+import { Schedule } from "../analysis/events/schedule.ts";
 import { CallStore } from "../analysis/store/call-store.ts";
 import type { OtherTasks } from "../analysis/why/explanation.ts";
 import { LongCalls } from "../analysis/why/long-calls.ts";

@@ -272,9 +272,7 @@ export class SiteNester implements Nester {
         continue;
       }
       if (exit === "open" && this.missed.has(frame.site)) {
-        this.context.diagnostics.notices.add(
-          `the kernel missed returns of ${labelOf(frame.call.fn)}, so a call of it that is left open may have returned too; raise its probe's maxactive`,
-        );
+        this.context.diagnostics.notice("missedReturns", labelOf(frame.call.fn));
       }
       stack.frames.pop();
       this.confirm(frame);

@@ -111,7 +111,9 @@ test.each(["mkdir.txt", "lost-events.txt", "fprobes.txt", "thresh.txt"])(
     const [sink, replayed] = [new CallConsumer(), []];
     sink.leave = (one) => void replayed.push(JSON.stringify(callInfo(one, trace)));
     for (const root of store.roots()) root.replay(sink);
-    expect(replayed.sort()).toEqual((await calls(sample(name))).map((one) => JSON.stringify(one)).sort());
+    expect(replayed.sort()).toEqual(
+      (await calls(sample(name))).map(({ id, parentId, ...one }) => JSON.stringify(one)).sort(),
+    );
   },
 );
 

@@ -1,7 +1,5 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { readInputs } from "../../src/run/read-inputs.ts";
-import { Why } from "../../src/run/why.ts";
 import { event, FULL_LAYOUT, kernelText, printKernel } from "../support/printers.ts";
 import { machines } from "../support/random-trace.ts";
 import { cli, json, shell, stream } from "../support/run.ts";
@@ -85,16 +83,9 @@ test("a delay that is planted at any path is named as the cause", () =>
         top.durationNs = lines.at(-1).timeNs + 2000 - startNs;
         lines.push({ isExit: true, call: top, task, cpu: own.at(-1).cpu, timeNs: startNs - 1000 + top.durationNs });
       }
-      const question = new Why({ function: "top" }, {});
-      for await (const _ of readInputs(
-        [stream(printKernel(lines, FULL_LAYOUT))],
-        question.stored.trace,
-        question.records,
-        {},
-      ));
+      const { causes } = await why(stream(printKernel(lines, FULL_LAYOUT)), { function: ["top"] });
       const pathOf = (call) => (call === null ? ["top"] : [...pathOf(call.parent), call.name]);
-      const [cause] = question.answer().explanation.causes;
-      expect([cause.path.map(({ name }) => name), cause.extraNs]).toEqual([pathOf(victim), 5e7]);
+      expect([causes[0].path, causes[0].extraNs]).toEqual([pathOf(victim), 5e7]);
     }),
   ));
 

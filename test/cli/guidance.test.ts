@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { COMMANDS } from "../../src/cli/commands.ts";
+import { flagsOf } from "../../src/run/options/option.ts";
 import { cli, sample, scratch, shell } from "../support/run.ts";
 
 test("help is a command, with or without another", () => {
@@ -10,9 +11,9 @@ test("help is a command, with or without another", () => {
 
 test.each(Object.keys(COMMANDS))("the help of %s has every option, says what each takes, and fits", (name) => {
   const { stdout } = shell(`stty cols 80; fgraph ${name} -h`, { terminal: true });
-  for (const [option, { declaration }] of Object.entries(COMMANDS[name].options))
+  for (const { name: option, kind } of flagsOf(COMMANDS[name].options))
     expect(stdout).toMatch(
-      new RegExp(`--${option}${declaration.type === "string" ? String.raw`(?: |\[=)(?:[A-Z]|\w+\|)` : ""}`),
+      new RegExp(`--${option}${kind.placeholder !== null ? String.raw`(?: |\[=)(?:[A-Z]|\w+\|)` : ""}`),
     );
   expect(stdout.split("\r\n").filter(({ length }) => length > 80)).toEqual([]);
 });
@@ -22,7 +23,7 @@ test.each([
   ["replay", "did you mean `fgraph FILE`"],
   ["reprot --top 3 x", "did you mean `fgraph report`?"],
   ["tree --fold x", "--fold is an option of fgraph show, fgraph record, not of fgraph tree"],
-  ["-F report --top 3 x", "--top is an option of fgraph report, fgraph diff, not of fgraph show"],
+  ["-F report --top 3 x", "--top is an option of fgraph diff, fgraph report, not of fgraph show"],
   ["-k cpu x", "-k is an option of fgraph latency"],
   ["--fodl x", "unknown option: --fodl; did you mean --fold?"],
 ])("fgraph %s is told what was meant", (args, message) => {

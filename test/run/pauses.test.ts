@@ -1,11 +1,10 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { filtersOf } from "../../src/analysis/filter/filter-options.ts";
 import { CallConsumer } from "../../src/model/call-sink.ts";
 import { Trace } from "../../src/model/trace.ts";
 import { TextTraceDecoder } from "../../src/parse/text/text-decoder.ts";
-import { callPipeline } from "../../src/run/call-pipeline.ts";
+import { callPipeline, filtersOf } from "../../src/run/call-pipeline.ts";
 import { BannerTasks } from "../../src/stack/banner-tasks.ts";
 import { DEFAULT_LAYOUT, event, FULL_LAYOUT, kernelText, printKernel } from "../support/printers.ts";
 import { machines } from "../support/random-trace.ts";

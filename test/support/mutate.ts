@@ -1,8 +1,8 @@
 import assert from "node:assert";
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { chainRules } from "../../src/analysis/latency/pairing-rules.ts";
-import { TimedEvent } from "../../src/analysis/latency/timed-event.ts";
+import { chainRules } from "../../src/analysis/events/pairing-rules.ts";
+import { TimedEvent } from "../../src/analysis/events/timed-event.ts";
 import { readCalls, renderGraph, TraceError, UsageError } from "../../src/index.ts";
 import { TraceRecord } from "../../src/model/record.ts";
 import { TextEvent } from "../../src/parse/text/bodies/event-fields.ts";

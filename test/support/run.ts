@@ -35,9 +35,9 @@ async function collect(items) {
   return all;
 }
 
-export const calls = (input, options = {}) => collect(readCalls(sources(input, options.chunks), options));
-export const graph = async (input, options = {}) =>
-  (await collect(renderGraph(sources(input, options.chunks), options))).join("");
+export const calls = (input, { chunks, ...options } = {}) => collect(readCalls(sources(input, chunks), options));
+export const graph = async (input, { chunks, ...options } = {}) =>
+  (await collect(renderGraph(sources(input, chunks), options))).join("");
 export const body = async (input, options) => (await graph(input, options)).replace(/^-+8<.*\n/gm, "");
 
 /** The counts of what was unclean, by kind. */

@@ -116,7 +116,7 @@ class Comparison {
       countB: b.count,
       timeANs: meanOf(a),
       timeBNs: meanOf(b),
-      deltaNs: b.selfTimes.count > 0 ? Math.round(ns) : null,
+      deltaNs: b.selfTimes.count > 0 ? Math.round(ns) || 0 : null,
       p50ANs: medianOf(most.a),
       p50BNs: medianOf(most.b),
     };
@@ -138,7 +138,7 @@ class Comparison {
         countB: isB ? count : 0,
         timeANs: isB ? null : totalNs.value,
         timeBNs: isB ? totalNs.value : null,
-        deltaNs: ns === null ? null : Math.round(ns),
+        deltaNs: ns === null ? null : Math.round(ns) || 0,
         p50ANs: isB ? null : medianOf(edge),
         p50BNs: isB ? medianOf(edge) : null,
       };

@@ -5,15 +5,13 @@ import type { Diagnostics } from "../../model/diagnostics.ts";
 const KEPT_LETTERS = 7;
 
 /** For `--comm`. A whole name also matches what function_graph's text has left of it. */
-export function commMatcher(glob: string, { formats, notices }: Diagnostics): (comm: string) => boolean {
+export function commMatcher(glob: string, diagnostics: Diagnostics): (comm: string) => boolean {
   const matches = globMatcher(glob);
   const start = glob.slice(0, KEPT_LETTERS);
   return (comm) => {
     if (matches(comm)) return true;
-    if (comm !== start || start.length < KEPT_LETTERS || !formats.has("graph")) return false;
-    notices.add(
-      `the trace has only ${KEPT_LETTERS} letters of each task's name, so --comm ${glob} was matched as ${start}`,
-    );
+    if (comm !== start || start.length < KEPT_LETTERS || !diagnostics.formats.has("graph")) return false;
+    diagnostics.notice("commCut", glob, start);
     return true;
   };
 }

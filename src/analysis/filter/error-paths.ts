@@ -1,7 +1,7 @@
 import type { Call } from "../../model/call.ts";
 import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import { PerTask } from "../../model/task.ts";
-import { CallNode, replay } from "../shorten/call-tree.ts";
+import { CallNode, replay } from "../tree/call-node.ts";
 import { DeferredStack } from "./deferred-stack.ts";
 
 /** A loop of failing calls must not fill the memory while its caller is yet to return. */
@@ -45,13 +45,13 @@ export class ErrorPaths extends CallStage {
     const errno = returned !== null && (this.wanted?.has(returned) ?? true) ? returned : null;
     const node = new CallNode(call, level);
     for (const child of stack.candidates.pop() ?? []) {
-      if (child.isSure || child.errno === errno) node.children.push(child.node);
+      if (child.isSure || child.errno === errno) node.items.push(child.node);
     }
     const siblings = stack.candidates.at(-1);
-    if (stack.shown === stack.calls.length) for (const child of node.children) replay(child, this.next);
-    if (!stack.pop(this.next, call, level) && (errno !== null || node.children.length > 0)) {
+    if (stack.shown === stack.calls.length) for (const child of node.items) replay(child, this.next);
+    if (!stack.pop(this.next, call, level) && (errno !== null || node.items.length > 0)) {
       if (siblings === undefined) replay(node, this.next);
-      else if (siblings.push({ node, errno, isSure: node.children.length > 0 }) > MAX_CANDIDATES) this.spill(stack);
+      else if (siblings.push({ node, errno, isSure: node.items.length > 0 }) > MAX_CANDIDATES) this.spill(stack);
     }
     if (siblings === undefined) this.stacks.delete(call.task);
   }

@@ -1,5 +1,4 @@
 import type { Clock } from "../../model/clock.ts";
-import type { QuietInput } from "../../model/quiet-input.ts";
 
 /** A timestamp as the trace prints it, in seconds, or nanoseconds since the trace's first. */
 export type Instant = { readonly timestamp: string } | { readonly elapsedNs: number };
@@ -41,17 +40,4 @@ export interface Filters {
   readonly when?: string | undefined;
   readonly count?: number | undefined;
   readonly typical?: boolean | undefined;
-}
-
-/** What these filters go by, which decides how long a quiet pipe is waited for. */
-export function filtersOf(filters: Filters): QuietInput["filters"] {
-  const { pid, comm, notrace, hide, caller, cpu, depth, minTimeNs, range, errors, slowest, noIrqs } = filters;
-  if (pid?.length || comm?.length) return "tasks";
-  const hasList = [filters.function, notrace, hide, caller, cpu].some((list) => list?.length);
-  return hasList ||
-    noIrqs ||
-    filters.typical ||
-    (depth ?? minTimeNs ?? range ?? errors ?? slowest ?? filters.when ?? filters.count) !== undefined
-    ? "calls"
-    : "none";
 }

@@ -30,7 +30,7 @@ const given = <Item>(list: readonly Item[] | undefined): list is readonly Item[]
 /** Puts the filters before `sink`. Without any, it gives `sink` itself. */
 export function applyFilters(
   trace: Trace,
-  filters: Filters & { readonly maxHeld?: number | undefined },
+  filters: Filters & { readonly maxHeld?: number | undefined; readonly within?: readonly string[] | undefined },
   sink: CallSink,
 ): CallSink {
   const { caller, minTimeNs, range, errors, slowest, when, count } = filters;
@@ -39,6 +39,7 @@ export function applyFilters(
   if (filters.typical && slowest !== undefined) throw new UsageError("--typical does not go with --slowest");
   // In the order in which calls pass through them.
   const stages: ((next: CallSink) => CallSink)[] = [];
+  if (given(filters.within)) stages.push((next) => selectCalls({ function: filters.within }, trace.diagnostics, next));
   if (
     [filters.function, filters.notrace, filters.pid, filters.comm, filters.cpu].some((list) => list?.length) ||
     filters.noIrqs

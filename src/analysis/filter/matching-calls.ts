@@ -4,7 +4,7 @@ import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 import type { Trace } from "../../model/trace.ts";
 import { NumberValue, stringValue, type Value } from "../../model/value.ts";
-import { CallNode, replay } from "../shorten/call-tree.ts";
+import { CallNode, replay } from "../tree/call-node.ts";
 import { type Predicate, parseFilter } from "./expression.ts";
 import type { Filters } from "./filter-options.ts";
 import { WholeCalls } from "./whole-calls.ts";
@@ -47,20 +47,14 @@ export class MatchingCalls extends WholeCalls {
 
   override finish(): void {
     for (const [name] of [...this.fields].filter(([, isThere]) => !isThere)) {
-      const known = `it knows ${[...Object.keys(FIELDS), ...[...this.argumentNames].slice(0, 20)].join(", ")}`;
-      const advice =
-        name === "ret"
-          ? "record with funcgraph-retval, or the event raw_syscalls:sys_exit"
-          : name in FIELDS
-            ? "the trace does not give it"
-            : known;
-      this.trace.diagnostics.notices.add(`--when: no call has "${name}"; ${advice}`);
+      const known = [...Object.keys(FIELDS), ...[...this.argumentNames].slice(0, 20)];
+      this.trace.diagnostics.notice("noSuchField", name, known);
     }
     this.next.finish();
   }
 
   protected offer(outermost: CallNode): void {
-    for (const tree of outermost.call.entry === "inferred" ? outermost.children : [outermost]) {
+    for (const tree of outermost.call.entry === "inferred" ? outermost.items : [outermost]) {
       if (!(tree instanceof CallNode) || this.left === 0 || !this.holds((name) => this.fieldOf(tree.call, name)))
         continue;
       replay(tree, this.next, tree.level);

@@ -1,6 +1,6 @@
 import { Heap } from "../../base/heap.ts";
 import type { CallSink } from "../../model/call-sink.ts";
-import { type CallNode, replay } from "../shorten/call-tree.ts";
+import { type CallNode, replay } from "../tree/call-node.ts";
 import { timedTrees, WholeCalls } from "./whole-calls.ts";
 
 /** Keeps the slowest outermost calls with their trees, and passes them on at the end, the slowest first. */

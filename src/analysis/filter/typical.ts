@@ -1,8 +1,7 @@
 import { Distribution } from "../../base/distribution.ts";
-import { formatDuration } from "../../base/duration.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 import type { Diagnostics } from "../../model/diagnostics.ts";
-import { type CallNode, replay } from "../shorten/call-tree.ts";
+import { type CallNode, replay } from "../tree/call-node.ts";
 import { timedTrees, WholeCalls } from "./whole-calls.ts";
 
 /** Beside those near the median so far, one tree in this many stays, in case the median moves. */
@@ -33,9 +32,7 @@ export class Typical extends WholeCalls {
     const tree = this.kept[this.sortAndFindMedian()]?.tree;
     if (tree !== undefined) replay(tree, this.next, tree.level);
     if (tree !== undefined && this.kept.length < this.durations.count) {
-      this.diagnostics.notices.add(
-        `--typical could not keep every call; this is the nearest to the median, which is about ${formatDuration(this.durations.median)}`,
-      );
+      this.diagnostics.notice("nearTypical", this.durations.median);
     }
     this.next.finish();
   }
@@ -43,7 +40,7 @@ export class Typical extends WholeCalls {
   protected offer(outermost: CallNode, calls: number): void {
     for (const tree of timedTrees(outermost)) {
       this.durations.add(tree.call.leastNs);
-      this.kept.push({ tree, calls: tree === outermost ? calls : 1 + tree.children.length });
+      this.kept.push({ tree, calls: tree === outermost ? calls : 1 + tree.items.length });
       this.keptCalls += this.kept.at(-1)?.calls ?? 0;
     }
     if (this.keptCalls <= this.maxCalls) return;

@@ -2,8 +2,8 @@ import type { Call } from "../../model/call.ts";
 import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import type { Note } from "../../model/note.ts";
 import { PerTask } from "../../model/task.ts";
-import { CallNode } from "../shorten/call-tree.ts";
-import { PrunedForest } from "../shorten/prune.ts";
+import { CallNode } from "../tree/call-node.ts";
+import { PrunedForest } from "../tree/prune.ts";
 
 interface Growing {
   readonly forest: PrunedForest;
@@ -64,6 +64,4 @@ export abstract class WholeCalls extends CallStage {
 
 /** A frame without a time is not ranked, but the calls directly in it are. */
 export const timedTrees = (tree: CallNode): CallNode[] =>
-  tree.call.durationNs !== null
-    ? [tree]
-    : tree.children.flatMap((child) => (child instanceof CallNode ? timedTrees(child) : []));
+  tree.call.durationNs !== null ? [tree] : tree.children().flatMap(timedTrees);

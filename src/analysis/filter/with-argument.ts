@@ -32,8 +32,6 @@ export class WithArgument extends Selection {
   override finish(): void {
     super.finish();
     if (this.seen.has(this.argument) || !this.trace.diagnostics.hasRecords) return;
-    const known = [...this.seen].slice(0, 30).join(", ");
-    const advice = known === "" ? "record with funcgraph-args, or with probes that fetch it" : `the trace has ${known}`;
-    this.trace.diagnostics.notices.add(`no call has an argument "${this.argument}"; ${advice}`);
+    this.trace.diagnostics.notice("noSuchArgument", this.argument, [...this.seen].slice(0, 30));
   }
 }

@@ -1,8 +1,9 @@
 import { Distribution, type Statistics } from "../../base/distribution.ts";
 import { type Bucket, Histogram } from "../../base/histogram.ts";
-import type { OpenPair, Unpaired } from "./pairing.ts";
-import { ownerLabel, type PairingRules } from "./pairing-rules.ts";
-import type { TimedEvent } from "./timed-event.ts";
+import type { Unpaired } from "../../model/notices.ts";
+import type { OpenPair } from "../events/pairing.ts";
+import { ownerLabel, type PairingRules } from "../events/pairing-rules.ts";
+import type { TimedEvent } from "../events/timed-event.ts";
 
 export type Split = "key" | "task" | "cpu";
 

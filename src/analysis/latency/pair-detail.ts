@@ -1,11 +1,12 @@
 import type { TraceEvent } from "../../model/event.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import type { Value } from "../../model/value.ts";
-import { type Holder, holdersOf, migrationTag, queuesOf } from "./cpu-holders.ts";
+import { numberOf } from "../../model/value.ts";
+import type { OpenPair } from "../events/pairing.ts";
+import type { PairingRules } from "../events/pairing-rules.ts";
+import type { Holder, Schedule } from "../events/schedule.ts";
+import { TimedEvent } from "../events/timed-event.ts";
 import { cpuTag, type History } from "./history.ts";
-import type { OpenPair } from "./pairing.ts";
-import type { PairingRules } from "./pairing-rules.ts";
-import { TimedEvent } from "./timed-event.ts";
 
 export const SCOPES = ["samecpu", "sametask", "samekey"] as const;
 
@@ -30,6 +31,7 @@ const NO_EVENT: TraceEvent = { name: "", text: "", fields: new Map(), stack: nul
 const taskTag = ({ pid, cpu }: Pick<TraceRecord, "pid" | "cpu">): string =>
   `task ${pid}${pid === 0 ? ` on ${cpu}` : ""}`;
 const keyTag = ({ text }: Value): string => `key ${text}`;
+const migrationTag = (pid: Value | undefined): string => `migration of ${pid?.integer}`;
 const timeTag = ({ timeNs }: Pick<TraceRecord, "timeNs">): string => `at ${timeNs}`;
 const edgeTags = (...edges: TimedEvent[]): string[] => edges.map(timeTag);
 
@@ -53,10 +55,14 @@ export function detailOf(
   end: TimedEvent,
   { beforeNs, afterNs, scopes }: Detail,
   history: History,
+  schedule: Schedule,
 ): PairDetail {
   const { start, key } = wait;
   const { followsTask = false } = rules;
-  const queues = followsTask ? queuesOf(wait, end, history) : [];
+  const cpu = start.field("target_cpu") === undefined ? start.cpu : numberOf(start.field("target_cpu"));
+  const queues = followsTask
+    ? schedule.queuesOf(numberOf(key), { cpu, fromNs: start.timeNs, toNs: end.timeNs }, end.cpu)
+    : [];
   const wanted = scopes.length === 0 && followsTask ? (["samecpu"] as const) : scopes;
   const between = (tags?: string[]): TraceRecord[] =>
     history.between(start.timeNs - beforeNs, end.timeNs + afterNs, tags);
@@ -80,7 +86,7 @@ export function detailOf(
     return record.kind !== "switch" && (isEdge || isInScope);
   });
   return {
-    holders: followsTask ? holdersOf(queues, history) : null,
+    holders: followsTask ? schedule.holdersOf(queues) : null,
     records,
     isCut: history.cutAtNs >= start.timeNs - beforeNs,
   };

@@ -1,12 +1,9 @@
+import { isTracerFrame } from "../../kernel/roles.ts";
 import { switchIn, taskIn } from "../../model/event.ts";
 import type { Trace } from "../../model/trace.ts";
 import { numberOf } from "../../model/value.ts";
-import type { PairingRules, Trigger } from "./pairing-rules.ts";
-import type { TimedEvent } from "./timed-event.ts";
-
-const HIDDEN_POINTERS =
-  "nothing can be paired: the kernel printed pointers as (____ptrval____), as it does until its random pool is ready; " +
-  "turn the hash-ptr option off, or use trace-cmd's trace.dat";
+import type { PairingRules, Trigger } from "../events/pairing-rules.ts";
+import type { TimedEvent } from "../events/timed-event.ts";
 
 function syscalls(trace: Trace): PairingRules {
   const nameOf = (start: TimedEvent): string =>
@@ -68,10 +65,7 @@ function rundelay(): PairingRules {
     rowName: () => "rundelay",
     taskOf: ({ event }) => switchIn(event)?.previous ?? taskIn(event),
     followsTask: true,
-    caveat: (names) =>
-      names.has("sched_wakeup") || names.has("sched_waking")
-        ? null
-        : "the trace has no wakeups, so these are only the waits after a preemption; record sched:sched_wakeup too",
+    caveat: (names) => (names.has("sched_wakeup") || names.has("sched_waking") ? null : ["noWakeups"]),
     needs: "sched:sched_switch, sched:sched_wakeup and sched:sched_wakeup_new",
   };
 }
@@ -88,7 +82,7 @@ function kmem({ diagnostics }: Trace, byStack: boolean): PairingRules {
     if (pointer === undefined) return false;
     // NULL, and the 0x10 that an allocation of no bytes gives.
     if (pointer.integer !== null) return pointer.integer !== 0n && pointer.integer !== 0x10n;
-    if (pointer.text.includes("ptrval")) diagnostics.notices.add(HIDDEN_POINTERS);
+    if (pointer.text.includes("ptrval")) diagnostics.notice("hiddenPointers");
     // (nil), (null), (____ptrval____)
     return !pointer.text.startsWith("(");
   };
@@ -100,11 +94,8 @@ function kmem({ diagnostics }: Trace, byStack: boolean): PairingRules {
       [{ event: /^(?:kfree|kmem_cache_free)$/, key: "ptr", when: isObject }],
     ],
     rowName: (start) => {
-      if (byStack && start.stack === null)
-        diagnostics.notices.add("allocations without a recorded stack are listed by call site");
-      const frames = byStack
-        ? start.stack?.filter((frame) => !/^(?:trace_event_|__traceiter_|perf_trace_)/.test(frame))
-        : null;
+      if (byStack && start.stack === null) diagnostics.notice("allocationsWithoutStack");
+      const frames = byStack ? start.stack?.filter((frame) => !isTracerFrame(frame)) : null;
       return frames?.join(" <- ") ?? siteOf(start);
     },
     bytesOf: (start) => numberOf(start.field("bytes_alloc")) || 0,

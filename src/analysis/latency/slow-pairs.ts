@@ -1,11 +1,13 @@
 import type { Backlog } from "../../base/backlog.ts";
 import { Heap } from "../../base/heap.ts";
 import type { TraceRecord } from "../../model/record.ts";
+import type { Trace } from "../../model/trace.ts";
+import type { OpenPair } from "../events/pairing.ts";
+import type { PairingRules } from "../events/pairing-rules.ts";
+import { Schedule } from "../events/schedule.ts";
+import type { TimedEvent } from "../events/timed-event.ts";
 import { History } from "./history.ts";
 import { type Detail, detailOf, type PairDetail, taggerFor } from "./pair-detail.ts";
-import type { OpenPair } from "./pairing.ts";
-import type { PairingRules } from "./pairing-rules.ts";
-import type { TimedEvent } from "./timed-event.ts";
 
 const TRIM_EVERY = 4096;
 
@@ -25,18 +27,26 @@ export interface SlowPair {
 
 /** Picks out the slow pairs, and keeps as much history as their details can need. */
 export class SlowPairs {
+  private readonly trace: Trace;
   private readonly options: SlowOptions;
   private readonly rules: PairingRules;
   private readonly emit: (pair: SlowPair) => void;
   private readonly backlog: Backlog;
-  private detail: (Detail & { readonly history: History }) | null;
+  private detail: (Detail & { readonly history: History; readonly schedule: Schedule }) | null;
   private readonly slowest = new Heap<SlowPair>((a, b) => a.durationNs < b.durationNs);
   /** Pairs whose margin after the end has not passed yet. */
   private readonly due: { readonly wait: OpenPair; readonly end: TimedEvent }[] = [];
   private nowNs = Number.NEGATIVE_INFINITY;
   private trimAt = TRIM_EVERY;
 
-  constructor(options: SlowOptions, rules: PairingRules, backlog: Backlog, emit: (pair: SlowPair) => void) {
+  constructor(
+    trace: Trace,
+    options: SlowOptions,
+    rules: PairingRules,
+    backlog: Backlog,
+    emit: (pair: SlowPair) => void,
+  ) {
+    this.trace = trace;
     this.backlog = backlog;
     this.options = options;
     this.rules = rules;
@@ -54,8 +64,11 @@ export class SlowPairs {
   /** `oldestNs` gives the time of the oldest start that waits. */
   remember(record: TraceRecord, oldestNs: () => number): void {
     if (this.detail === null) return;
-    const { history, beforeNs } = this.detail;
+    const { history, schedule, beforeNs } = this.detail;
+    const { event } = record;
     history.add(record);
+    if (event !== null && this.rules.followsTask)
+      schedule.add({ ...record, content: { kind: "event", event }, task: record, outer: null });
     if (history.size < this.trimAt || !this.backlog.isEmpty) return;
     const dueNs = this.due.reduce((least, { wait }) => Math.min(least, wait.start.timeNs), this.nowNs);
     history.forgetBefore(Math.min(oldestNs(), dueNs) - beforeNs);
@@ -90,7 +103,12 @@ export class SlowPairs {
   private judge(wait: OpenPair, end: TimedEvent, detail: typeof this.detail): void {
     const durationNs = end.timeNs - wait.start.timeNs;
     if (!this.isSlow(durationNs)) return;
-    const pair = { wait, end, durationNs, detail: detail && detailOf(this.rules, wait, end, detail, detail.history) };
+    const pair = {
+      wait,
+      end,
+      durationNs,
+      detail: detail && detailOf(this.rules, wait, end, detail, detail.history, detail.schedule),
+    };
     if (this.options.slowest === undefined) this.emit(pair);
     else this.slowest.push(pair);
     if (this.slowest.size > (this.options.slowest ?? 0)) this.slowest.pop();
@@ -98,7 +116,13 @@ export class SlowPairs {
 
   private freshDetail(): typeof this.detail {
     const { detail, maxHeld } = this.options;
-    return detail === undefined ? null : { ...detail, history: new History(maxHeld, taggerFor(this.rules, detail)) };
+    return detail === undefined
+      ? null
+      : {
+          ...detail,
+          history: new History(maxHeld, taggerFor(this.rules, detail)),
+          schedule: new Schedule(this.trace, 2 * maxHeld),
+        };
   }
 
   private isSlow(ns: number): boolean {

@@ -1,3 +1,4 @@
+import { SLOW_NOISE_NS } from "../../kernel/roles.ts";
 import { addKnown, type Call } from "../../model/call.ts";
 import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import { type Note, remarkAt } from "../../model/note.ts";
@@ -5,10 +6,7 @@ import type { RecordBatch } from "../../model/record-batch.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import { DeferredStack } from "../filter/deferred-stack.ts";
-import { OmittedTally, withOmitted } from "./omitted.ts";
-
-/** A lock that takes this long was contended, and may be the very answer that the reader is after. */
-const SLOW_NOISE_NS = 100_000;
+import { OmittedTally, withOmitted } from "../tree/omitted.ts";
 
 /** The siblings that make up one interrupt: irq_enter_rcu, the handler and irq_exit_rcu. */
 interface Interrupt {

@@ -1,7 +1,7 @@
 import { addKnown, type Call } from "../../model/call.ts";
 import type { Fn } from "../../model/symbols.ts";
 import type { FieldList, Value } from "../../model/value.ts";
-import { OmittedTally } from "./omitted.ts";
+import { OmittedTally } from "../tree/omitted.ts";
 
 type Summed = Pick<
   Call,

@@ -3,10 +3,10 @@ import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { type Note, remarkAt } from "../../model/note.ts";
 import { PerTask } from "../../model/task.ts";
-import { CallNode, subjectOf, type TreeItem } from "./call-tree.ts";
-import { byImportance } from "./importance.ts";
-import { OmittedTally } from "./omitted.ts";
-import { keepOnly, PrunedForest } from "./prune.ts";
+import { CallNode, subjectOf, type TreeItem } from "../tree/call-node.ts";
+import { byImportance } from "../tree/importance.ts";
+import { OmittedTally } from "../tree/omitted.ts";
+import { keepOnly, PrunedForest } from "../tree/prune.ts";
 
 /** Held beyond what is wanted, as a call that looks cheap now can turn out to be on the most expensive path. */
 const SPARE_ITEMS = 1000;

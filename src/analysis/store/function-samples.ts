@@ -1,6 +1,6 @@
-import { Heap } from "../../base/heap.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import type { Fn } from "../../model/symbols.ts";
+import { bestFirst, firstOf } from "../tree/walks.ts";
 import type { CallStore } from "./call-store.ts";
 import { StoredCall } from "./stored-call.ts";
 import type { TaskCalls } from "./task-calls.ts";
@@ -28,15 +28,15 @@ export class FunctionSample {
     if (comm !== null && this.comms.size < MAX_NAMES) this.comms.add(comm);
     if (errno !== null && !this.failed.has(errno) && this.failed.size < MAX_NAMES) this.failed.set(errno, call);
     if (ns === null) return;
-    if (this.typical === null || Math.abs(ns - medianNs) < Math.abs(this.typical.leastNs - medianNs))
+    if (this.typical === null || Math.abs(ns - medianNs) < Math.abs(this.typical.weightNs - medianNs))
       this.typical = call;
-    if (ns > (this.slowest[SLOWEST - 1]?.leastNs ?? -1)) {
+    if (ns > (this.slowest[SLOWEST - 1]?.weightNs ?? -1)) {
       this.slowest.push(call);
-      this.slowest.sort((a, b) => b.leastNs - a.leastNs).splice(SLOWEST);
+      this.slowest.sort((a, b) => b.weightNs - a.weightNs).splice(SLOWEST);
     }
     if (Number.isNaN(column)) return;
-    if (ns > (this.extremes[2 * column]?.leastNs ?? -1)) this.extremes[2 * column] = call;
-    if (ns <= (this.extremes[2 * column + 1]?.leastNs ?? ns)) this.extremes[2 * column + 1] = call;
+    if (ns > (this.extremes[2 * column]?.weightNs ?? -1)) this.extremes[2 * column] = call;
+    if (ns <= (this.extremes[2 * column + 1]?.weightNs ?? ns)) this.extremes[2 * column + 1] = call;
   }
 }
 
@@ -47,7 +47,7 @@ export function spanOf(store: CallStore): { fromNs: number; toNs: number } | nul
   const fromNs = timed.reduce((least, call) => Math.min(least, call.placedStartNs ?? least), Number.POSITIVE_INFINITY);
   return {
     fromNs,
-    toNs: timed.reduce((most, call) => Math.max(most, (call.placedStartNs ?? 0) + call.leastNs), fromNs + 1),
+    toNs: timed.reduce((most, call) => Math.max(most, (call.placedStartNs ?? 0) + call.weightNs), fromNs + 1),
   };
 }
 
@@ -69,20 +69,15 @@ export function sampleFunctions(store: CallStore, medians: ReadonlyMap<Fn, numbe
 
 /** The rows of a call's tree that matter most: those on the path of its error, and then the longest. */
 export function heaviestRows(call: StoredCall, count: number): Set<number> {
-  const errno = call.retval?.errno ?? null;
-  const candidates = new Heap<{ item: StoredCall; ns: number }>((a, b) => a.ns > b.ns);
-  const kept = new Set<number>();
-  for (
-    let item: StoredCall | undefined = call;
-    item !== undefined && kept.size < count;
-    item = candidates.pop()?.item
-  ) {
-    kept.add(item.row);
-    for (const child of item.items())
-      candidates.push({
-        item: child,
-        ns: errno !== null && child.retval?.errno === errno ? Number.POSITIVE_INFINITY : child.leastNs,
-      });
-  }
-  return kept;
+  const rankOf = ({ errno, weightNs }: StoredCall): number =>
+    errno !== null && errno === call.errno ? Number.POSITIVE_INFINITY : weightNs;
+  return new Set(
+    Array.from(
+      firstOf(
+        count,
+        bestFirst([call], (item) => item.items(), rankOf),
+      ),
+      ({ row }) => row,
+    ),
+  );
 }

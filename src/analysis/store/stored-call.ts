@@ -35,12 +35,16 @@ export class StoredCall {
     return this.calls.timeAt("durationNs", this.row);
   }
 
-  get leastNs(): number {
+  get weightNs(): number {
     return this.calls.leastNs(this.row);
   }
 
   get retval(): Value | null {
     return this.calls.retvalAt(this.row);
+  }
+
+  get errno(): number | null {
+    return this.retval?.errno ?? null;
   }
 
   /** The rows of its subtree, its own included. */
@@ -54,7 +58,7 @@ export class StoredCall {
 
   contains(timeNs: number): boolean {
     const { placedStartNs } = this;
-    return placedStartNs !== null && placedStartNs <= timeNs && timeNs <= placedStartNs + this.leastNs;
+    return placedStartNs !== null && placedStartNs <= timeNs && timeNs <= placedStartNs + this.weightNs;
   }
 
   /** Calls and notes. */

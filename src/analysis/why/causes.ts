@@ -1,5 +1,6 @@
 import type { Fn } from "../../model/symbols.ts";
 import type { StoredCall } from "../store/stored-call.ts";
+import { heaviestPath } from "../tree/walks.ts";
 import { type Figure, PathComparison, type PathTimes } from "./path-times.ts";
 
 /** A part must have this much of a whole's extra time to be named in place of the whole. */
@@ -30,12 +31,8 @@ export interface Cause {
   readonly longest: readonly (StoredCall | null)[];
 }
 
-function withHeaviestPath(trail: readonly PathTimes[]): readonly PathTimes[] {
-  const last = trail.at(-1) as PathTimes;
-  const child = last.heaviestChild();
-  const isHeavy = child !== undefined && child.totalNs.own > Math.max(last.selfNs.own, MAIN_SHARE * last.totalNs.own);
-  return isHeavy ? withHeaviestPath([...trail, child]) : trail;
-}
+const isHeavy = (child: PathTimes, { selfNs, weightNs }: PathTimes): boolean =>
+  child.weightNs > Math.max(selfNs.own, MAIN_SHARE * weightNs);
 
 /** Where the chosen call spent more time than a typical one, the most first. No time is in two causes. */
 export function causesOf(chosen: StoredCall, otherCalls: readonly StoredCall[]): Cause[] {
@@ -51,7 +48,7 @@ export function causesOf(chosen: StoredCall, otherCalls: readonly StoredCall[]):
 
   const add = (kind: Cause["kind"], trail: readonly PathTimes[], figure: Figure): void => {
     const top = trail.at(-1) as PathTimes;
-    const whole = kind === "unusual" ? withHeaviestPath(trail) : trail;
+    const whole = kind === "unusual" ? [...trail.slice(0, -1), ...heaviestPath(top, isHeavy)] : trail;
     causes.push({
       kind,
       path: whole.map(({ fn }) => fn),
@@ -66,7 +63,7 @@ export function causesOf(chosen: StoredCall, otherCalls: readonly StoredCall[]):
   };
   const visit = (trail: readonly PathTimes[]): void => {
     const path = trail.at(-1) as PathTimes;
-    const children = [...path.children.values()];
+    const children = path.children();
     const parts = [path.selfNs, ...children.map(({ totalNs }) => totalNs)];
     if (path !== root && others > 0 && path.calls.typical(others) === 0) {
       add("unusual", trail, path.totalNs);

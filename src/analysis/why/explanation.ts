@@ -1,8 +1,10 @@
 import { isLockWait } from "../../kernel/roles.ts";
 import type { Call } from "../../model/call.ts";
+import type { Notice } from "../../model/notices.ts";
 import type { Fn } from "../../model/symbols.ts";
-import type { Schedule } from "../schedule/schedule.ts";
+import type { Schedule } from "../events/schedule.ts";
 import type { StoredCall } from "../store/stored-call.ts";
+import { errorPath } from "../tree/walks.ts";
 import { type Cause, causesOf } from "./causes.ts";
 import type { LongCalls, Overlap } from "./long-calls.ts";
 import { type Parting, partingOf } from "./parting.ts";
@@ -23,6 +25,8 @@ export interface LockHint {
 
 export interface Explanation {
   readonly call: Call;
+  /** The size of its tree. */
+  readonly rows: number;
   /** The calls of the function that have a duration. */
   readonly count: number;
   readonly p50Ns: number | null;
@@ -33,7 +37,7 @@ export interface Explanation {
   /** Null for a call that is explained by its time. */
   readonly failure: Failure | null;
   /** What the trace lacks for a whole answer. */
-  readonly advice: readonly string[];
+  readonly advice: readonly Notice[];
 }
 
 export interface Failure {
@@ -44,15 +48,13 @@ export interface Failure {
   readonly errorPath: readonly (Fn | null)[];
 }
 
-export const errnoOf = ({ retval }: StoredCall): number | null => retval?.errno ?? null;
-
 function lockHintOf(causes: readonly Cause[], { schedule, longCalls }: OtherTasks): LockHint | null {
   for (const { path, longest } of causes.slice(0, 2)) {
     const index = path.findIndex((fn) => fn !== null && isLockWait(fn.baseName));
     const [lock, call, caller = null] = [path[index], longest[index], path[index - 1]];
     const fromNs = call?.placedStartNs ?? null;
     if (index < 1 || !lock || !call || fromNs === null) continue;
-    const tasks = longCalls.inside(caller, fromNs, fromNs + call.leastNs, call.calls.task);
+    const tasks = longCalls.inside(caller, fromNs, fromNs + call.weightNs, call.calls.task);
     return {
       lock,
       caller,
@@ -62,19 +64,14 @@ function lockHintOf(causes: readonly Cause[], { schedule, longCalls }: OtherTask
   return null;
 }
 
-function errorPathOf(call: StoredCall, errno: number | null): (Fn | null)[] {
-  const child = call.children().findLast((one) => !one.inIrq && errnoOf(one) === errno);
-  return [call.fn, ...(child === undefined ? [] : errorPathOf(child, errno))];
-}
-
 function failureOf(chosen: StoredCall, calls: readonly StoredCall[]): Failure {
   const successes = calls.filter(({ retval }) => retval !== null && retval.errno === null);
-  const errno = errnoOf(chosen);
+  const errno = chosen.errno;
   return {
     failed: calls.filter(({ retval }) => retval?.errno === errno).length,
     succeeded: successes.length,
     parting: partingOf(chosen, successes),
-    errorPath: errorPathOf(chosen, errno),
+    errorPath: errorPath(chosen).map(({ fn }) => fn),
   };
 }
 
@@ -87,7 +84,7 @@ export function explain(
 ): Explanation {
   const { schedule } = otherTasks;
   const timed = calls.filter(({ durationNs }) => durationNs !== null);
-  const durations = Float64Array.from(timed, ({ leastNs }) => leastNs).sort();
+  const durations = Float64Array.from(timed, ({ weightNs }) => weightNs).sort();
   const restored = chosen.restore();
   const call = restored.with({
     comm: schedule.fullName(restored.task.pid, restored.comm ?? restored.task.comm, chosen.placedStartNs ?? 0),
@@ -100,19 +97,15 @@ export function explain(
       );
   const { waits, count: waitCount } = hasFailed ? { waits: [], count: 0 } : waitsOf(chosen, schedule);
 
-  const advice: string[] = [];
-  if (call.partial || call.entry === "lost")
-    advice.push("Some of its records are missing, so time may be put on a caller that belongs beneath it.");
-  if (!hasFailed && call.offCpuNs !== 0 && waits[0]?.wait?.wasPreempted !== true) {
-    const unknown = call.offCpuNs === null && waits.length === 0 ? "whether it slept" : "who woke it";
-    if ((chosen.placedStartNs ?? 0) < schedule.forgottenNs)
-      advice.push(`To see ${unknown}, cut the trace down: it has too many of the scheduler's events.`);
-    else if (schedule.advice !== null) advice.push(`To see ${unknown}, ${schedule.advice}.`);
-  }
-  if (chosen.size === 1)
-    advice.push("The trace has no calls beneath it; record it with function_graph, to a greater depth.");
+  const advice: Notice[] = [];
+  if (call.partial || call.entry === "lost") advice.push(["recordsMissing"]);
+  const lack = (chosen.placedStartNs ?? 0) < schedule.forgottenNs ? "room" : schedule.lack;
+  if (!hasFailed && call.offCpuNs !== 0 && waits[0]?.wait?.wasPreempted !== true && lack !== null)
+    advice.push(["waitUnexplained", call.offCpuNs !== null || waits.length > 0, lack]);
+  if (chosen.size === 1) advice.push(["nothingBeneath"]);
   return {
     call,
+    rows: chosen.size,
     count: timed.length,
     p50Ns: durations[Math.ceil(durations.length / 2) - 1] ?? null,
     causes,

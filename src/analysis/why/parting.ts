@@ -1,10 +1,9 @@
+import sequences from "diff-sequences";
 import type { Fn } from "../../model/symbols.ts";
 import type { StoredCall } from "../store/stored-call.ts";
 
 /** More of the good calls than this add time, and hardly any certainty. */
 const MAX_SUCCESSES = 200;
-/** Siblings past this many are not compared, as an alignment takes the square of their number. */
-const MAX_SIBLINGS = 400;
 const MAX_NAMED = 4;
 /** A failing call that does this many more of the common calls after a difference had not left their path. */
 const REJOINED_CALLS = 3;
@@ -27,34 +26,26 @@ type Names = readonly (Fn | null)[];
 
 /** Interrupts and preemption fall where they will. */
 const stepsOf = (call: StoredCall): StoredCall[] =>
-  call
-    .children()
-    .filter(({ inIrq, fn }) => inIrq === call.inIrq && !fn?.isPreemptionPoint)
-    .slice(0, MAX_SIBLINGS);
+  call.children().filter(({ inIrq, fn }) => inIrq === call.inIrq && !fn?.isPreemptionPoint);
 
 const namesOf = (calls: readonly StoredCall[]): Names => calls.map(({ fn }) => fn);
 
-/** For each of `a`, its place in `b` or -1, by a longest common subsequence that matches as early as it can. */
+/** For each of `a`, its place in `b` or -1, by a longest common subsequence. */
 function align(a: Names, b: Names): number[] {
-  if (a.every((fn, index) => fn === b[index])) return [...a.keys()];
-  const width = b.length + 1;
-  const lengths = new Uint16Array((a.length + 1) * width);
-  const lengthFrom = (i: number, j: number): number => lengths[i * width + j] ?? 0;
-  for (let i = a.length - 1; i >= 0; i--) {
-    for (let j = b.length - 1; j >= 0; j--) {
-      lengths[i * width + j] =
-        a[i] === b[j] ? 1 + lengthFrom(i + 1, j + 1) : Math.max(lengthFrom(i + 1, j), lengthFrom(i, j + 1));
-    }
-  }
-  let j = 0;
-  return a.map((fn, i) => {
-    while (j < b.length && fn !== b[j] && lengthFrom(i, j + 1) > lengthFrom(i + 1, j)) j++;
-    return j < b.length && fn === b[j] ? j++ : -1;
-  });
+  const places = a.map(() => -1);
+  sequences.default(
+    a.length,
+    b.length,
+    (i, j) => a[i] === b[j],
+    (length, i, j) => {
+      for (let at = 0; at < length; at++) places[i + at] = j + at;
+    },
+  );
+  return places;
 }
 
-function commonTo(sequences: readonly Names[]): Names {
-  return sequences.reduce((common, names) => {
+function commonTo(all: readonly Names[]): Names {
+  return all.reduce((common, names) => {
     const places = align(common, names);
     return common.filter((_, index) => places[index] !== -1);
   });
@@ -77,7 +68,7 @@ class Differences {
     const path = [...above, failing.fn];
     const [steps, goodSteps] = [stepsOf(failing), successes.map(stepsOf)];
     const [names, goodNames] = [namesOf(steps), goodSteps.map(namesOf)];
-    const [common, known] = [commonTo(goodNames), new Set(goodNames.flat())];
+    const [common, known, called] = [commonTo(goodNames), new Set(goodNames.flat()), new Set(names)];
     const goodPlaces = goodNames.map((good) => align(common, good));
     const goodCalls = (index: number): StoredCall[] =>
       goodSteps.map((good, at) => good[goodPlaces[at]?.[index] ?? 0] as StoredCall);
@@ -86,7 +77,9 @@ class Differences {
     for (const [index, place] of [...align(common, names), steps.length].entries()) {
       if (place === -1) continue;
       // A loop that runs less often leaves nothing out.
-      const missing = [...common.keys()].slice(nextCommon, index).filter((at) => !names.includes(common[at] ?? null));
+      const missing = Array.from({ length: index - nextCommon }, (_, at) => nextCommon + at).filter(
+        (at) => !called.has(common[at] ?? null),
+      );
       // What most good calls do here too is no difference, but the difference can be inside it.
       for (; missing.length > 0 && next < place; next++) {
         const alike = goodSteps.flatMap((good) => good.find(({ fn }) => fn === names[next]) ?? []);

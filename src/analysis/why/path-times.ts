@@ -2,6 +2,7 @@ import { Distribution } from "../../base/distribution.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { StoredCall } from "../store/stored-call.ts";
 import type { TaskCalls } from "../store/task-calls.ts";
+import { PathNode } from "../tree/path-node.ts";
 
 /** One figure of one path, in the chosen call and in the others. */
 export class Figure {
@@ -23,9 +24,7 @@ export class Figure {
 }
 
 /** A path of the chosen call. Its times leave out interrupts. */
-export class PathTimes {
-  readonly fn: Fn | null;
-  readonly children = new Map<Fn | null, PathTimes>();
+export class PathTimes extends PathNode<PathTimes> {
   readonly totalNs = new Figure();
   readonly selfNs = new Figure();
   readonly calls = new Figure();
@@ -35,12 +34,12 @@ export class PathTimes {
   /** How many of the other calls have this path. */
   seenIn = 0;
 
-  constructor(fn: Fn | null) {
-    this.fn = fn;
+  get weightNs(): number {
+    return this.totalNs.own;
   }
 
-  heaviestChild(): PathTimes | undefined {
-    return [...this.children.values()].sort((a, b) => b.totalNs.own - a.totalNs.own)[0];
+  protected create(fn: Fn | null): PathTimes {
+    return new PathTimes(fn);
   }
 }
 
@@ -87,8 +86,7 @@ export class PathComparison {
         this.interruptNs[side] += ns;
         if (side === "own") this.handlers.set(fn, (this.handlers.get(fn) ?? 0) + ns);
       } else {
-        if (side === "own" && !path?.children.has(fn)) path?.children.set(fn, new PathTimes(fn));
-        irqNs += this.add(calls, child, path?.children.get(fn), side);
+        irqNs += this.add(calls, child, side === "own" ? path?.child(fn) : path?.find(fn), side);
       }
     }
     if (path === undefined) return irqNs;
@@ -99,7 +97,7 @@ export class PathComparison {
     path.selfNs[side] += Math.max(0, ns - childNs);
     if (side === "pending") return irqNs;
     path.sleptNs += calls.timeAt("sleptNs", row) ?? 0;
-    if (path.longest === null || ns > path.longest.leastNs) path.longest = new StoredCall(calls, row);
+    if (path.longest === null || ns > path.longest.weightNs) path.longest = new StoredCall(calls, row);
     return irqNs;
   }
 }

@@ -1,7 +1,7 @@
 import type { Fn } from "../../model/symbols.ts";
 import type { Wait, Waker } from "../../model/wait.ts";
-import type { CpuShare, Schedule } from "../schedule/schedule.ts";
-import { waitsIn } from "../schedule/wakers.ts";
+import type { CpuShare, Schedule } from "../events/schedule.ts";
+import { waitsIn } from "../events/wakers.ts";
 import type { StoredCall } from "../store/stored-call.ts";
 
 const MAX_CHAIN = 8;

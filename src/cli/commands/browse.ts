@@ -1,23 +1,25 @@
 import { isatty } from "node:tty";
-import type { StoredCall } from "../../analysis/store/stored-call.ts";
 import { UsageError } from "../../base/errors.ts";
 import { sourceOf } from "../../model/source-lines.ts";
-import type { Fn } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import { firstState, press, resized } from "../../output/browse/keys.ts";
 import { screenOf } from "../../output/browse/screen.ts";
 import type { LoadedTrace, State } from "../../output/browse/state.ts";
 import { printable } from "../../output/printable.ts";
-import { commandFor } from "../../output/why/command-for.ts";
+import { filtersFor } from "../../output/why/call-filters.ts";
 import { BrowseReader } from "../../run/browse-reader.ts";
-import type { BROWSE_OPTIONS } from "../command-options.ts";
+import type { ReadOptions } from "../../run/options/table.ts";
+import { showCommand } from "../../run/options/table.ts";
 import { openEditor } from "../editor.ts";
-import { callOptions } from "../options.ts";
-import { type Action, STDIN } from "../run.ts";
+import type { Run } from "../run.ts";
 import { Terminal } from "../terminal.ts";
 
 /** Gives the message for the status line. */
-function edit(fn: Fn, call: StoredCall | null, { sources }: Trace, terminal: Terminal): string {
+function edit(
+  { fn, call }: Extract<State["request"], { kind: "edit" }>,
+  { sources }: Trace,
+  terminal: Terminal,
+): string {
   if (sources === null) return "To open the source, start browse with --vmlinux FILE --source.";
   const source = call === null ? sources.definitionOf(fn) : sourceOf(call.restore(), sources);
   return source === null
@@ -33,7 +35,7 @@ function interact(loaded: LoadedTrace): Promise<State> {
         state = change(state);
         const { request } = state;
         if (request?.kind === "edit")
-          state = { ...state, request: null, message: edit(request.fn, request.call, loaded.trace, terminal) };
+          state = { ...state, request: null, message: edit(request, loaded.trace, terminal) };
         if (request?.kind !== "quit") {
           terminal.draw(screenOf(state, loaded, hasColor));
           return;
@@ -53,10 +55,10 @@ function interact(loaded: LoadedTrace): Promise<State> {
   });
 }
 
-export const execute: Action<typeof BROWSE_OPTIONS> = async (run, values) => {
+export async function browse(run: Run, options: ReadOptions): Promise<void> {
   if (!isatty(1) || process.env.TERM === "dumb")
     throw new UsageError("browse needs a terminal; without one, use fgraph report, fgraph tree or fgraph html");
-  const reader = new BrowseReader(callOptions(values));
+  const reader = new BrowseReader(options);
   const { trace } = reader.stored;
   await run.read(trace, reader.records, { showsLines: true });
   if (run.wasCutShort) return;
@@ -67,10 +69,8 @@ export const execute: Action<typeof BROWSE_OPTIONS> = async (run, values) => {
   const { callsToPrint } = await interact(reader.loaded(run.title));
   // The help has said what was unclean.
   run.isQuiet = true;
-  const files = run.files.filter((file) => file !== STDIN);
-  await run.write(
-    callsToPrint.map(
-      (call) => `$ ${printable(commandFor(call.restore(), 0, trace.clock, files))}\n${reader.graphOf(call)}`,
-    ),
-  );
-};
+  for (const call of callsToPrint) {
+    const command = showCommand(filtersFor(call.restore(), 0, trace.clock), options, run.files.flat());
+    await run.write([`$ ${printable(command)}\n`, reader.graphOf(call)]);
+  }
+}

@@ -7,10 +7,12 @@ import { Trace } from "../../model/trace.ts";
 import type { CreateExporter } from "../../output/export/exporter.ts";
 import { EXPORTERS } from "../../output/export/exporters.ts";
 import { callPipeline } from "../../run/call-pipeline.ts";
-import type { EXPORT_OPTIONS } from "../command-options.ts";
-import type { Values } from "../option-kinds.ts";
-import { type CALL_OPTIONS, callOptions } from "../options.ts";
-import type { Action, Run } from "../run.ts";
+import { choice } from "../../run/options/kinds.ts";
+import type { Values } from "../../run/options/option.ts";
+import { option, section } from "../../run/options/option.ts";
+import { CALL_OPTIONS, READ_OPTIONS } from "../../run/options/table.ts";
+import type { Command } from "../command.ts";
+import type { Run } from "../run.ts";
 
 /** With the defaults from the environment, and without the folders of the user's machine. */
 function commandLine(): string {
@@ -23,22 +25,45 @@ function commandLine(): string {
   return [...defaults, "fgraph", ...words].join(" ");
 }
 
-export async function runExporter(
-  run: Run,
-  values: Values<typeof CALL_OPTIONS>,
-  create: CreateExporter,
-): Promise<void> {
+async function runExporter(run: Run, options: Values<typeof CALL_OPTIONS>, create: CreateExporter): Promise<void> {
   const trace = new Trace();
   const { sink, seeNote, rest } = create(trace, run.out, { title: run.title, commandLine: commandLine() });
   const tap = seeNote && ((next: CallSink) => new NoteTap(seeNote, next));
-  await run.readThenWrite(trace, callPipeline(trace, callOptions(values), sink, { tap }), rest);
+  await run.read(trace, callPipeline(trace, options, sink, { tap }), { acceptsPart: true });
+  await run.write(rest());
 }
 
-export const execute: Action<typeof EXPORT_OPTIONS> = async (run, values) => {
-  if (values.format === undefined)
-    throw new UsageError(`export needs --format, one of ${Object.keys(EXPORTERS).join(", ")}`);
-  if (values.format === "pprof" && run.destination.kind === "terminal")
-    throw new UsageError("a pprof file is binary; name one with -o");
-  if (values.source && values.format !== "jsonl") run.lastWord = "of the export formats, only jsonl has source lines";
-  await runExporter(run, values, await EXPORTERS[values.format]());
+const FORMAT_NAMES = Object.keys(EXPORTERS) as (keyof typeof EXPORTERS)[];
+
+const OPTIONS = {
+  ...section("Export", { format: option("--format", choice(FORMAT_NAMES), "What to write") }),
+  ...READ_OPTIONS,
+};
+
+export const EXPORT: Command<typeof OPTIONS> = {
+  operands: "--format FORMAT [FILE...]",
+  summary: "Calls for other tools",
+  options: OPTIONS,
+  examples: [
+    ["fgraph export --format jsonl trace.txt", "One JSON object for each call"],
+    ["fgraph export --format chrome -o trace.json trace.dat", "For Perfetto"],
+  ],
+  isUnpaged: true,
+  async show(run, options) {
+    const { format, source } = options;
+    if (format === undefined) throw new UsageError(`export needs --format, one of ${FORMAT_NAMES.join(", ")}`);
+    if (format === "pprof" && run.destination.kind === "terminal")
+      throw new UsageError("a pprof file is binary; name one with -o");
+    await runExporter(run, options, await EXPORTERS[format]());
+    if (source && format !== "jsonl") run.notice("sourcesOnlyInJsonl");
+  },
+};
+
+export const HTML: Command<typeof CALL_OPTIONS> = {
+  operands: "[FILE...]",
+  summary: "One offline page with a flame graph, the report and single calls",
+  options: CALL_OPTIONS,
+  examples: [["fgraph html trace.dat -o trace.html", "Write the page"]],
+  isUnpaged: true,
+  show: async (run, options) => runExporter(run, options, (await import("../../output/page/html.ts")).html),
 };

@@ -1,23 +1,17 @@
 import { isatty } from "node:tty";
-import { filtersOf } from "../../analysis/filter/filter-options.ts";
-import { asksForResult } from "../../analysis/filter/matching-calls.ts";
-import { CallRecordCounter } from "../../analysis/profile/call-record-counter.ts";
 import { plural } from "../../base/duration.ts";
 import { TraceError, UsageError } from "../../base/errors.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { Trace } from "../../model/trace.ts";
+import { CallRecordCounter } from "../../record/call-record-counter.ts";
 import { DatWriter } from "../../record/dat-writer.ts";
 import { type Outcome, Recording, type Target } from "../../record/recording.ts";
 import { type RecordSettings, scriptFor } from "../../record/script.ts";
-import { callPipeline } from "../../run/call-pipeline.ts";
+import { callPipeline, filtersOf, needsResults } from "../../run/call-pipeline.ts";
 import { graphPipeline } from "../../run/graph-pipeline.ts";
-import { ONLY_DEVICE, type RECORD_OPTIONS } from "../command-options.ts";
-import { graphOptions } from "../graph-options.ts";
-import type { Values } from "../option-kinds.ts";
 import { Progress } from "../progress.ts";
-import type { Action, Run } from "../run.ts";
-
-type RecordValues = Values<typeof RECORD_OPTIONS>;
+import type { Run } from "../run.ts";
+import type { RecordValues } from "./record-options.ts";
 
 const PROGRESS_MS = 250;
 const LACKS: Readonly<Record<string, string>> = {
@@ -26,8 +20,8 @@ const LACKS: Readonly<Record<string, string>> = {
   sched: "scheduler events",
 };
 
-function settingsOf(values: RecordValues, command: readonly string[]): RecordSettings {
-  const { output, pid = [], all, script } = values;
+function settingsOf(values: RecordValues): RecordSettings {
+  const { output, pid = [], all = false, script = false, command = [] } = values;
   const isDat = output?.endsWith(".dat") === true;
   if (all && pid.length > 0) throw new UsageError("-a does not go with -p");
   if (isDat && script) throw new UsageError("the script writes text; -o names the script itself");
@@ -42,15 +36,15 @@ function settingsOf(values: RecordValues, command: readonly string[]): RecordSet
     // These filters look deeper than the levels that are shown.
     depth: (values.hide ?? values.caller ?? values.errors) === undefined ? values.depth : undefined,
     cpus: values.cpu,
-    noIrqs: values["no-irqs"],
+    noIrqs: values.noIrqs === true,
     events: values.event ?? [],
-    needsResults: output !== undefined || script || values.errors !== undefined || asksForResult(values.when),
+    needsResults: output !== undefined || script || needsResults(values),
     pids: pid,
     allTasks: all || pid.length + command.length === 0,
     command,
-    durationNs: values.for,
-    bufferKb: values.buffer,
-    force: values.force,
+    durationNs: values.forNs,
+    bufferKb: values.bufferKb,
+    force: values.force === true,
     standIn: process.env.FGRAPH_STAND_IN,
   };
 }
@@ -58,7 +52,7 @@ function settingsOf(values: RecordValues, command: readonly string[]): RecordSet
 function targetOf({ ssh, adb, script, output }: RecordValues): Target {
   if ([ssh, adb, script].filter(Boolean).length > 1) throw new UsageError("name only one of --ssh, --adb and --script");
   if (ssh !== undefined) return { kind: "ssh", host: ssh };
-  if (adb !== undefined) return { kind: "adb", serial: adb === ONLY_DEVICE ? null : adb };
+  if (adb) return { kind: "adb", serial: adb === true ? null : adb };
   // The graph has standard output to itself.
   return { kind: "local", stdout: output === undefined || output === "-" ? 2 : 1 };
 }
@@ -85,7 +79,7 @@ async function followText(run: Run, values: RecordValues, recording: Recording):
   const isSaved = values.output !== undefined;
   const trace = new Trace();
   // The kernel has picked the tasks, with their threads and children.
-  const options = { ...(await graphOptions(run, values)), pid: undefined };
+  const options = { ...values, palette: (await run.palette()) ?? undefined, pid: undefined };
   const graph = isSaved ? null : graphPipeline(trace, options, run.out);
   const counter = new CallRecordCounter(graph?.records ?? callPipeline(trace, options, new CallConsumer()));
   async function* text(): AsyncGenerator<Buffer> {
@@ -96,11 +90,13 @@ async function followText(run: Run, values: RecordValues, recording: Recording):
   }
   run.isQuiet = isSaved;
   const inputs = [Object.assign(text(), { name: "the recording" })];
-  await run.readThenWrite(trace, counter, () => graph?.sections.rest() ?? [], {
+  await run.read(trace, counter, {
+    acceptsPart: true,
     inputs,
     liveFilters: filtersOf(options),
     isBeingSaved: isSaved,
   });
+  await run.write(graph?.sections.rest() ?? []);
   // The last line says it better.
   for (const kind of ["leftOpen", "orphanReturns", "lostEvents"] as const) trace.diagnostics.forget(kind);
   return counter.calls;
@@ -124,8 +120,8 @@ async function savePages(run: Run, recording: Recording): Promise<number | null>
   return counter.calls;
 }
 
-export const execute: Action<typeof RECORD_OPTIONS> = async (run, values) => {
-  const [settings, target] = [settingsOf(values, run.commandWords), targetOf(values)];
+export async function record(run: Run, values: RecordValues): Promise<void> {
+  const [settings, target] = [settingsOf(values), targetOf(values)];
   if (values.script) return run.write([scriptFor(settings, null)]);
 
   const recording = new Recording(settings, target);
@@ -153,4 +149,4 @@ export const execute: Action<typeof RECORD_OPTIONS> = async (run, values) => {
   run.wasCutShort = calls === null;
   run.status = recording.outcome?.status ?? 0;
   if (calls !== null) run.lastWord = summary(calls, recording.outcome, values);
-};
+}

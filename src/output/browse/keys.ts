@@ -1,7 +1,8 @@
 import { StoredCall } from "../../analysis/store/stored-call.ts";
 import { waitsOf } from "../../analysis/why/waits.ts";
 import { type Fn, fnName } from "../../model/symbols.ts";
-import { wakerText } from "../why/wait-phrases.ts";
+import { FOR_WAITS } from "../notices.ts";
+import { namedWaker, wakerText } from "../why/wait-phrases.ts";
 import { alongHeaviest, fold, nextMatch, unfold } from "./outline.ts";
 import { nameOfItem } from "./row-text.ts";
 import { type Item, type LoadedTrace, moveTo, pageOf, type Size, type State, type View } from "./state.ts";
@@ -116,11 +117,11 @@ const toWaker = withCall((state, call, loaded) => {
     if (waits[0]?.wait?.wasPreempted) return say(state, "This call was preempted, so nothing woke it.");
     return say(
       state,
-      schedule.advice === null ? "The trace does not show its wakeup." : `To see wakers, ${schedule.advice}.`,
+      schedule.lack === null ? "The trace does not show its wakeup." : `To see wakers, ${FOR_WAITS[schedule.lack]}.`,
     );
   }
   const place = waker.pid === null ? null : store.at(waker.pid, waker.timeNs);
-  const message = `It was ${wakerText(waker)}`;
+  const message = `It was ${wakerText(namedWaker(waker))}`;
   return place === null
     ? say(state, `${message}, which is not among the calls here.`)
     : open(state, callGraphView(loaded, place), `${message}.`);

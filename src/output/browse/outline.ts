@@ -1,5 +1,7 @@
-import { PathNode } from "../../analysis/profile/path-tree.ts";
 import { StoredCall } from "../../analysis/store/stored-call.ts";
+import { PathTotals } from "../../analysis/tree/path-tree.ts";
+import type { Tree } from "../../analysis/tree/walks.ts";
+import { heaviestPath } from "../../analysis/tree/walks.ts";
 import { searchMatcher } from "../../base/search-term.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import type { Fn } from "../../model/symbols.ts";
@@ -11,10 +13,9 @@ export const rowsOf = (items: readonly Item[], level = 0): Row[] =>
   items.map((item) => ({ item, level, isOpen: false }));
 
 const childrenOf = (item: Item): Item[] =>
-  item instanceof PathNode ? item.children() : item instanceof StoredCall ? item.items() : [];
+  item instanceof PathTotals ? item.children() : item instanceof StoredCall ? item.items() : [];
 
-const weightOf = (item: Item): number =>
-  item instanceof PathNode ? item.weightNs : item instanceof StoredCall ? item.leastNs : 0;
+interface TreeNode extends Tree<TreeNode> {}
 
 const isSame = (a: Item, b: Item): boolean =>
   a === b || (a instanceof StoredCall && b instanceof StoredCall && a.equals(b));
@@ -62,11 +63,11 @@ function into(view: View, child: Item): View {
 /** Goes down for as long as one child has more time than the call has to itself. */
 export function alongHeaviest(view: View): View {
   const item = view.rows[view.cursor]?.item;
-  if (item === undefined || !folds(view, item)) return view;
-  const children = childrenOf(item);
-  const heaviest = children.reduce((a, b) => (weightOf(b) > weightOf(a) ? b : a));
-  const selfNs = children.reduce((rest: number, child) => rest - weightOf(child), weightOf(item));
-  return weightOf(heaviest) > selfNs ? alongHeaviest(into(view, heaviest)) : unfold(view);
+  if (!(item instanceof PathTotals || item instanceof StoredCall) || !folds(view, item)) return view;
+  const selfNs = (node: TreeNode): number =>
+    node.children().reduce((rest, child) => rest - child.weightNs, node.weightNs);
+  const path = heaviestPath<TreeNode>(item, (child, parent) => child.weightNs > selfNs(parent));
+  return unfold((path.slice(1) as Item[]).reduce(into, view));
 }
 
 /** `path` leads from a row at the top to the item. */
@@ -86,7 +87,7 @@ function findBeneath(item: Item, matches: (fn: Fn | null) => boolean): Item[] | 
     return null;
   }
   for (const child of childrenOf(item)) {
-    const path = child instanceof PathNode && matches(child.fn) ? [] : findBeneath(child, matches);
+    const path = child instanceof PathTotals && matches(child.fn) ? [] : findBeneath(child, matches);
     if (path !== null) return [child, ...path];
   }
   return null;

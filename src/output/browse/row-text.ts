@@ -1,5 +1,5 @@
-import { PathNode } from "../../analysis/profile/path-tree.ts";
 import { StoredCall } from "../../analysis/store/stored-call.ts";
+import { PathTotals } from "../../analysis/tree/path-tree.ts";
 import { formatDuration } from "../../base/duration.ts";
 import { labelOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
@@ -31,7 +31,7 @@ const atLeast = (ns: number | null, isPartial: boolean): string =>
 /** What a search looks at. */
 export function nameOfItem(item: Item, kind: View["kind"]): string {
   if (typeof item === "string") return item;
-  if (item instanceof PathNode) return labelOf(item.fn);
+  if (item instanceof PathTotals) return labelOf(item.fn);
   if (!(item instanceof StoredCall)) return rowLabel(item);
   if (kind === "calls") return taskLabel(item.calls.task.pid, item.calls.commAt(item.row));
   return item.isNote ? noteText(item.calls.noteAt(item.row), "auto") : labelOf(item.fn);
@@ -70,7 +70,7 @@ export function rowText({ item, level }: Row, view: View, trace: Trace): RowText
   if (item instanceof StoredCall) return callText(item, view, level, trace);
   const name = nameOfItem(item, view.kind);
   if (typeof item === "string") return { figures: "", name, tone: "plain" };
-  if (item instanceof PathNode) {
+  if (item instanceof PathTotals) {
     const { count, unmeasured, weightNs, selfNs } = item;
     const total = count === 0 && weightNs === 0 ? "?" : atLeast(weightNs, unmeasured > 0 || count === 0);
     return { figures: cells(count + unmeasured, total, atLeast(selfNs.value, selfNs.isPartial)), name, tone: "plain" };

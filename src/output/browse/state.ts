@@ -1,7 +1,7 @@
-import type { PathNode } from "../../analysis/profile/path-tree.ts";
 import type { ReportRow } from "../../analysis/profile/report.ts";
 import type { CallStore } from "../../analysis/store/call-store.ts";
 import type { StoredCall } from "../../analysis/store/stored-call.ts";
+import type { PathTotals } from "../../analysis/tree/path-tree.ts";
 import type { OtherTasks } from "../../analysis/why/explanation.ts";
 import type { Fn } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -12,11 +12,11 @@ export interface LoadedTrace extends OtherTasks {
   readonly trace: Trace;
   readonly store: CallStore;
   readonly reportRows: ReportRow[];
-  readonly tree: PathNode;
+  readonly tree: PathTotals;
 }
 
 /** What a line stands for: a function, a call path, a single call or note, or only itself. */
-export type Item = ReportRow | PathNode | StoredCall | string;
+export type Item = ReportRow | PathTotals | StoredCall | string;
 
 export interface Row {
   readonly item: Item;

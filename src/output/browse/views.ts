@@ -1,12 +1,14 @@
+import wrapAnsi from "wrap-ansi";
 import type { StoredCall } from "../../analysis/store/stored-call.ts";
-import { errnoOf, explain } from "../../analysis/why/explanation.ts";
+import { explain } from "../../analysis/why/explanation.ts";
 import { plural } from "../../base/duration.ts";
 import { type Bucket, Histogram } from "../../base/histogram.ts";
-import { describeFinding } from "../../model/diagnostics.ts";
 import { type Fn, labelOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
+import { remarksOn } from "../account.ts";
 import { sortReport } from "../table/report-table.ts";
 import { histogramTable } from "../table/table.ts";
+import { whyResult } from "../why/why-result.ts";
 import { whyLines } from "../why/why-text.ts";
 import { reveal, rowsOf, unfold } from "./outline.ts";
 import { CALLS_HEADER, GRAPH_HEADER, REPORT_HEADER, TREE_HEADER } from "./row-text.ts";
@@ -103,7 +105,7 @@ export function callGraphView({ trace }: LoadedTrace, call: StoredCall): View {
 
 export function whyView(loaded: LoadedTrace, call: StoredCall, { columns }: Size): View {
   const calls = call.fn === null ? [call] : loaded.store.callsOf(call.fn);
-  const lines = whyLines(explain(call, calls, loaded, errnoOf(call) !== null), loaded.trace, "auto");
+  const lines = whyLines(whyResult(explain(call, calls, loaded, call.errno !== null), loaded.trace), "auto");
   return {
     ...fresh(
       "why",
@@ -114,15 +116,15 @@ export function whyView(loaded: LoadedTrace, call: StoredCall, { columns }: Size
   };
 }
 
-function wrapped(line: string, columns: number): string[] {
-  const at = line.lastIndexOf(" ", columns);
-  return line.length <= columns || at < columns / 2
+const wrapped = (line: string, columns: number): string[] =>
+  line.length <= columns
     ? [line]
-    : [line.slice(0, at), ...wrapped(`    ${line.slice(at + 1)}`, columns)];
-}
+    : wrapAnsi(line, columns - 4, { trim: false })
+        .split("\n")
+        .map((piece, index) => (index === 0 ? piece : `    ${piece.trimStart()}`));
 
 export function helpView({ trace: { diagnostics } }: LoadedTrace, { columns }: Size): View {
-  const remarks = [...diagnostics.findings().map(describeFinding), ...diagnostics.notices];
+  const remarks = remarksOn(diagnostics);
   const about =
     remarks.length === 0 ? [] : ["", "About this trace:", ...remarks.flatMap((remark) => wrapped(remark, columns))];
   return fresh("help", "keys and columns", [...HELP.split("\n"), ...about]);

@@ -1,9 +1,18 @@
 import type { Call } from "../../model/call.ts";
+import { CallConsumer } from "../../model/call-sink.ts";
 import { type SourceLines, sourceText } from "../../model/source-lines.ts";
+import { PerTask } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 
 /** One call, as `fgraph export --format jsonl` prints it. Unknown is null. docs/exports.md describes the fields. */
-export interface CallInfo {
+export interface CallInfo extends CallFacts {
+  /** Counts from 1, in the order in which calls begin. */
+  id: number;
+  /** Null where the caller is not among the calls. */
+  parentId: number | null;
+}
+
+export interface CallFacts {
   name: string | null;
   module: string | null;
   pid: number | null;
@@ -37,7 +46,7 @@ export function stateOf({ entry, exit }: Call): CallInfo["state"] {
   return entry === "seen" ? "complete" : "no-entry";
 }
 
-export function callInfo(call: Call, { clock, sources }: Trace): CallInfo {
+export function callInfo(call: Call, { clock, sources }: Trace): CallFacts {
   const { fn, task } = call;
   return {
     name: fn?.name ?? null,
@@ -59,4 +68,25 @@ export function callInfo(call: Call, { clock, sources }: Trace): CallInfo {
     inferred: call.entry === "inferred",
     ...(sources && sourceFields(call, sources)),
   };
+}
+
+/** Takes each call when it ends, with its own number and that of its caller. */
+export abstract class NumberedCalls extends CallConsumer {
+  private lastId = 0;
+  /** The id and the depth of each open call, in turn. */
+  private readonly open = new PerTask<number[]>(() => []);
+
+  protected abstract take(call: Call, id: number, parentId: number | null): void;
+
+  override enter({ task, depth }: Call): void {
+    this.open.get(task).push(++this.lastId, depth);
+  }
+
+  override leave(call: Call): void {
+    const open = this.open.get(call.task);
+    const [depth, id] = [open.pop() as number, open.pop() as number];
+    // A filter may have hidden the caller, and the call around it is then not its parent.
+    this.take(call, id, open.at(-1) === depth - 1 ? (open.at(-2) as number) : null);
+    if (open.length === 0) this.open.delete(call.task);
+  }
 }

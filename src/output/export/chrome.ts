@@ -23,8 +23,7 @@ export const chrome: CreateExporter = (trace, out) => {
     if (note.timeNs !== null) scheduler.add(note, writer.shownNs(note.timeNs));
   };
   function* rest(): Generator<string | Uint8Array> {
-    if (writer.isRebased)
-      trace.diagnostics.notices.add(`times count from ${trace.clock.format(0)}, as a viewer would round greater ones`);
+    if (writer.isRebased) trace.diagnostics.notice("timesShifted", trace.clock.format(0));
     yield* writer.finish();
     if (!scheduler.isEmpty) yield ',\n"systemTraceEvents":"';
     yield* scheduler.read();

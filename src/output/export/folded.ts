@@ -1,5 +1,5 @@
-import { PathTree } from "../../analysis/profile/path-tree.ts";
-import { WEIGHED_BY_CALLS, weigh } from "../../analysis/profile/weights.ts";
+import { PathTree } from "../../analysis/tree/path-tree.ts";
+import { weigh } from "../../analysis/tree/weights.ts";
 import { fnName } from "../../model/symbols.ts";
 import { printable } from "../printable.ts";
 import type { CreateExporter } from "./exporter.ts";
@@ -8,7 +8,7 @@ import type { CreateExporter } from "./exporter.ts";
 export const folded: CreateExporter = ({ diagnostics }) => {
   const tree = new PathTree(false);
   function* rest(): Generator<string> {
-    if (!tree.hasDurations && tree.root.children().length > 0) diagnostics.notices.add(WEIGHED_BY_CALLS);
+    if (!tree.hasDurations && tree.root.children().length > 0) diagnostics.notice("weighedByCalls");
     const path: string[] = [];
     for (const { node, depth, self } of weigh(tree)) {
       path.length = depth;

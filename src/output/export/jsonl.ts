@@ -1,14 +1,24 @@
 import type { Call } from "../../model/call.ts";
-import { CallConsumer } from "../../model/call-sink.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import type { Trace } from "../../model/trace.ts";
 import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
 import { writeAbsoluteNs, writeOrNull, writeRegister } from "../numbers.ts";
 import { toJson } from "../printable.ts";
-import { sourceFields, stateOf } from "./call-info.ts";
+import { NumberedCalls, sourceFields, stateOf } from "./call-info.ts";
 import type { CreateExporter } from "./exporter.ts";
 
-const KEYS = ["cpu", "depth", "startNs", "endNs", "durationNs", "selfNs", "offCpuNs", "irqNs"] as const;
+const KEYS = [
+  "cpu",
+  "depth",
+  "startNs",
+  "endNs",
+  "durationNs",
+  "selfNs",
+  "offCpuNs",
+  "irqNs",
+  "id",
+  "parentId",
+] as const;
 const KEY = Object.fromEntries(KEYS.map((key) => [key, new Encoded(`,"${key}":`)])) as Record<
   (typeof KEYS)[number],
   Encoded
@@ -16,11 +26,12 @@ const KEY = Object.fromEntries(KEYS.map((key) => [key, new Encoded(`,"${key}":`)
 const NO_ARGS = new Encoded(',"args":null');
 const NO_RETVAL = new Encoded(',"retval":null');
 const RETVAL = new Encoded(',"retval":"');
-const COMPLETE = new Encoded(',"state":"complete","inferred":false}\n');
+const COMPLETE = new Encoded(',"state":"complete","inferred":false');
+const END = new Encoded("}\n");
 const QUOTE = 0x22;
 
 /** Writes what `callInfo` gives, as bytes. A test holds the two equal. */
-class JsonLines extends CallConsumer {
+class JsonLines extends NumberedCalls {
   private readonly trace: Trace;
   private readonly out: ByteBuffer;
   private readonly heads = new PerFunction(
@@ -35,7 +46,7 @@ class JsonLines extends CallConsumer {
     this.out = out;
   }
 
-  override leave(call: Call): void {
+  protected take(call: Call, id: number, parentId: number | null): void {
     const { out } = this;
     const { clock } = this.trace;
     const { args, retval } = call;
@@ -53,14 +64,18 @@ class JsonLines extends CallConsumer {
     this.number(KEY.selfNs, call.selfNs);
     this.number(KEY.offCpuNs, call.offCpuNs);
     this.number(KEY.irqNs, call.irqNs);
+
     out.put(args === null ? NO_ARGS : `,"args":${toJson(args.text)}`);
     if (retval !== null && writeRegister(out, retval, RETVAL)) out.byte(QUOTE);
     else out.put(retval === null ? NO_RETVAL : `,"retval":${toJson(retval.text)}`);
     const state = stateOf(call);
     const { sources } = this.trace;
-    const end = sources === null ? "}" : `,${toJson(sourceFields(call, sources)).slice(1)}`;
-    if (state === "complete" && sources === null) out.encoded(COMPLETE);
-    else out.text(`,"state":"${state}","inferred":${call.entry === "inferred"}${end}\n`);
+    if (state === "complete") out.encoded(COMPLETE);
+    else out.text(`,"state":"${state}","inferred":${call.entry === "inferred"}`);
+    if (sources !== null) out.text(`,${toJson(sourceFields(call, sources)).slice(1, -1)}`);
+    this.number(KEY.id, id);
+    this.number(KEY.parentId, parentId);
+    out.encoded(END);
   }
 
   private number(key: Encoded, value: number | null): void {

@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { Location, Function as PprofFunction, Profile, Sample, StringTable, ValueType } from "pprof-format";
-import { PathTree } from "../../analysis/profile/path-tree.ts";
-import { WEIGHED_BY_CALLS, weigh } from "../../analysis/profile/weights.ts";
+import { PathTree } from "../../analysis/tree/path-tree.ts";
+import { weigh } from "../../analysis/tree/weights.ts";
 import { type Fn, fnName } from "../../model/symbols.ts";
 import { printable } from "../printable.ts";
 import type { CreateExporter } from "./exporter.ts";
@@ -10,7 +10,7 @@ import type { CreateExporter } from "./exporter.ts";
 export const pprof: CreateExporter = ({ diagnostics }) => {
   const tree = new PathTree(false);
   function* rest(): Generator<Uint8Array> {
-    if (!tree.hasDurations && tree.root.children().length > 0) diagnostics.notices.add(WEIGHED_BY_CALLS);
+    if (!tree.hasDurations && tree.root.children().length > 0) diagnostics.notice("weighedByCalls");
     const stringTable = new StringTable();
     const valueType = (type: string, unit: string): ValueType =>
       new ValueType({ type: stringTable.dedup(type), unit: stringTable.dedup(unit) });

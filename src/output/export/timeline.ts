@@ -1,4 +1,4 @@
-import { fitInto } from "../../analysis/profile/weights.ts";
+import { fitInto } from "../../analysis/tree/weights.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { PerTask } from "../../model/task.ts";
@@ -75,12 +75,9 @@ export class Timeline extends CallConsumer {
 
   override finish(): void {
     const { clock, diagnostics } = this.trace;
-    if (!this.hasDurations)
-      diagnostics.notices.add("the trace has no durations, so a call is only as long as the entries beneath it show");
+    if (!this.hasDurations) diagnostics.notice("timelineWithoutDurations");
     else if (clock.firstNs === null) {
-      diagnostics.notices.add(
-        "the trace has no timestamps, so each task's calls were laid end to end from their durations",
-      );
+      diagnostics.notice("timelineWithoutTimes");
     }
   }
 

@@ -1,12 +1,12 @@
-import { CallNode, subjectOf, type TreeItem } from "../../analysis/shorten/call-tree.ts";
-import { withOmitted } from "../../analysis/shorten/omitted.ts";
+import { CallNode, subjectOf, type TreeItem } from "../../analysis/tree/call-node.ts";
+import { withOmitted } from "../../analysis/tree/omitted.ts";
 import type { ByteBuffer } from "../byte-buffer.ts";
 import type { BlockStyle, Shape } from "./block-style.ts";
 import { FAR_LINES } from "./graph-writer.ts";
 import type { RunHeading } from "./style.ts";
 
 /** The call that `node` does nothing but wrap, as far as the excerpt shows. */
-function wrapped({ children, level }: CallNode): CallNode | null {
+function wrapped({ items: children, level }: CallNode): CallNode | null {
   const [only] = children;
   return children.length === 1 && only instanceof CallNode && only.level === level + 1 ? only : null;
 }
@@ -53,7 +53,7 @@ export class WrapperChains {
       return 1;
     }
     const chain = this.chainFrom(item, level);
-    const { children } = chain.at(-1) as CallNode;
+    const { items: children } = chain.at(-1) as CallNode;
     const call = withOmitted(item.call, item.omitted);
     const [first = "", last = ""] = chain.length > 1 ? this.linesOf(chain, level) : [];
     if (chain.length > 1) out.text(`${first}\n`);
@@ -79,7 +79,7 @@ export class WrapperChains {
   private linesOf(chain: readonly CallNode[], level: number): string[] {
     const pieces = (shape: Shape, nodes: readonly CallNode[]): string[] =>
       nodes.map(({ call, omitted }) => this.style.piece(shape, withOmitted(call, omitted)));
-    const leaves = chain.filter(({ children }) => children.length === 0);
+    const leaves = chain.filter(({ items }) => items.length === 0);
     const outer = chain.slice(0, chain.length - leaves.length);
     const [opens, closes] = [pieces("open", outer), pieces("close", outer).reverse()];
     const lines = leaves.length > 0 ? [[...opens, ...pieces("leaf", leaves), ...closes]] : [opens, closes];

@@ -1,7 +1,9 @@
+import type { PairingRules } from "../../analysis/events/pairing-rules.ts";
 import { type LatencyRow, OBJECT_KEYS, type Split } from "../../analysis/latency/latency-tally.ts";
-import type { PairingRules } from "../../analysis/latency/pairing-rules.ts";
 import type { Unit } from "../../base/duration.ts";
+import type { Unpaired } from "../../model/notices.ts";
 import { printable } from "../printable.ts";
+import type { Table } from "../table/table.ts";
 import {
   countColumn,
   histogramTable,
@@ -11,6 +13,24 @@ import {
   textTable,
   timeColumn,
 } from "../table/table.ts";
+import type { PairDescription } from "./pair-text.ts";
+import { pairText } from "./pair-text.ts";
+
+export interface UnpairedStart {
+  name: string;
+  key: string;
+  startNs: number;
+  reason: Unpaired;
+  line: string;
+}
+
+/** docs/latency.md describes the fields. */
+export interface LatencyTable extends Table<LatencyRow> {
+  intervalStartNs?: number;
+  span?: { from: string; to: string };
+  slow?: PairDescription[];
+  unpaired?: UnpairedStart[];
+}
 
 export function latencyKeys({ failed, bytesOf }: PairingRules, split: Split | null): (keyof LatencyRow)[] {
   return [
@@ -26,7 +46,7 @@ export function latencyKeys({ failed, bytesOf }: PairingRules, split: Split | nu
 export function* latencyText(
   { failed, bytesOf }: PairingRules,
   split: Split | null,
-  rows: readonly LatencyRow[],
+  { rows, span, slow = [] }: LatencyTable,
   unit: Unit,
 ): Generator<string> {
   const columns: TableColumn<LatencyRow>[] = [
@@ -38,6 +58,8 @@ export function* latencyText(
     ...(split ? [textColumn<LatencyRow>(split, (row) => row[split] ?? "")] : []),
     textColumn("name", ({ name }) => name),
   ];
+  if (span !== undefined) yield `${span.from} to ${span.to}\n`;
+  for (const pair of slow) yield pairText(pair, unit);
   yield* textTable(columns, rows, unit);
   for (const row of rows) {
     if (row.histogram === undefined) continue;

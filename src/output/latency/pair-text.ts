@@ -1,7 +1,6 @@
-import type { Holder } from "../../analysis/latency/cpu-holders.ts";
-import { ownerLabel, type PairingRules } from "../../analysis/latency/pairing-rules.ts";
+import { ownerLabel, type PairingRules } from "../../analysis/events/pairing-rules.ts";
+import { TimedEvent } from "../../analysis/events/timed-event.ts";
 import type { SlowPair } from "../../analysis/latency/slow-pairs.ts";
-import { TimedEvent } from "../../analysis/latency/timed-event.ts";
 import { formatDuration, type Unit } from "../../base/duration.ts";
 import { eventText } from "../../model/event.ts";
 import type { TraceRecord } from "../../model/record.ts";
@@ -15,23 +14,29 @@ export interface PairDescription {
   task: string;
   startNs: number;
   durationNs: number;
-  holders?: Holder[];
+  holders?: { cpu: number | null; task: string; ns: number }[];
   /** Its two ends, or with `--detail` all that happened around them, as printed. */
   lines: string[];
+}
+
+export function pairText({ name, task, durationNs, holders = [], lines }: PairDescription, unit: Unit): string {
+  const held = holders.map(
+    ({ cpu, task: holder, ns }) => `cpu ${cpu ?? "?"} was held by ${holder} for ${formatDuration(ns, unit)}`,
+  );
+  const head = `${formatDuration(durationNs, unit)} ${name}, ${task}`;
+  return `${[head, ...[...held, ...lines].map((line) => `  ${line}`)].map(printable).join("\n")}\n\n`;
 }
 
 /** Describes single pairs, for `--than` and `--slowest`. */
 export class PairDescriber {
   private readonly trace: Trace;
   private readonly rules: PairingRules;
-  private readonly unit: Unit;
   private readonly drawGraph: (records: readonly TraceRecord[]) => string[];
 
-  constructor(trace: Trace, rules: PairingRules, unit: Unit, drawGraph: (records: readonly TraceRecord[]) => string[]) {
+  constructor(trace: Trace, rules: PairingRules, drawGraph: (records: readonly TraceRecord[]) => string[]) {
     this.drawGraph = drawGraph;
     this.trace = trace;
     this.rules = rules;
-    this.unit = unit;
   }
 
   describe({ wait, end, detail }: SlowPair): PairDescription {
@@ -51,16 +56,14 @@ export class PairDescriber {
       startNs: this.trace.clock.absoluteNs(start.timeNs),
       durationNs: end.timeNs - start.timeNs,
       lines,
-      ...(detail?.holders && { holders: detail.holders }),
+      ...(detail?.holders && {
+        holders: detail.holders.map(({ cpu, task, ns }) => ({
+          cpu,
+          task: taskLabel(task?.pid ?? null, task?.comm ?? null),
+          ns,
+        })),
+      }),
     };
-  }
-
-  text({ name, task, durationNs, holders = [], lines }: PairDescription): string {
-    const held = holders.map(
-      ({ cpu, task: holder, ns }) => `cpu ${cpu ?? "?"} was held by ${holder} for ${formatDuration(ns, this.unit)}`,
-    );
-    const head = `${formatDuration(durationNs, this.unit)} ${name}, ${task}`;
-    return `${[head, ...[...held, ...lines].map((line) => `  ${line}`)].map(printable).join("\n")}\n\n`;
   }
 
   eventLine({ timeNs, cpu, pid, comm, event }: TimedEvent): string {

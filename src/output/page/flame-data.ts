@@ -1,5 +1,5 @@
-import type { TaggedTree } from "../../analysis/profile/tagged-tree.ts";
-import { weigh } from "../../analysis/profile/weights.ts";
+import type { TaggedTree } from "../../analysis/tree/tagged-tree.ts";
+import { weigh } from "../../analysis/tree/weights.ts";
 import { labelOf } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { FlameNode } from "./page-data.ts";
@@ -7,14 +7,8 @@ import type { PageTexts } from "./page-texts.ts";
 
 const MAX_NODES = 12_000;
 
-/** The heaviest paths. What it leaves out goes into `notices`. */
-export function flameOf(
-  tree: TaggedTree,
-  trace: Trace,
-  texts: PageTexts,
-  notices: string[],
-  hasRoom: () => boolean,
-): FlameNode {
+/** The heaviest paths. */
+export function flameOf(tree: TaggedTree, trace: Trace, texts: PageTexts, hasRoom: () => boolean): FlameNode {
   const totals = Array.from(weigh(tree), ({ total }) => total).sort((a, b) => b - a);
   const least = totals[MAX_NODES - 1] ?? 0;
   let tiesLeft = MAX_NODES - totals.filter((total) => total > least).length;
@@ -23,7 +17,7 @@ export function flameOf(
   const path = [root];
   let shown = 0;
   for (const { node, depth, total } of weigh(tree)) {
-    const calls = node.count + node.unmeasured;
+    const calls = node.calls;
     const isLeast = tree.hasDurations && (node.unmeasured > 0 || calls === 0);
     path.length = Math.min(path.length, depth + 1);
     const parent = path[depth];
@@ -43,9 +37,6 @@ export function flameOf(
     root.calls += calls;
     if (isLeast) root.isLeast = 1;
   }
-  if (shown < totals.length)
-    notices.push(
-      `the flame graph leaves out ${totals.length - shown} of ${totals.length} call paths, the lightest; their callers keep their width`,
-    );
+  if (shown < totals.length) trace.diagnostics.notice("pagePathsCut", totals.length - shown, totals.length);
   return root;
 }

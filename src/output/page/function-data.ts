@@ -1,6 +1,6 @@
-import type { PathNode, PathTree } from "../../analysis/profile/path-tree.ts";
 import { type FunctionSample, heaviestRows, type spanOf } from "../../analysis/store/function-samples.ts";
 import type { StoredCall } from "../../analysis/store/stored-call.ts";
+import type { PathTotals, PathTree } from "../../analysis/tree/path-tree.ts";
 import { formatDuration, plural } from "../../base/duration.ts";
 import { type Fn, labelOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
@@ -27,7 +27,7 @@ export class FunctionData {
     this.trace = trace;
     this.texts = texts;
     this.span = span;
-    const visit = (node: PathNode): void => {
+    const visit = (node: PathTotals): void => {
       for (const child of node.children()) {
         addEdge(this.callers, child.fn, node.fn, child);
         addEdge(this.callees, node.fn, child.fn, child);
@@ -54,7 +54,7 @@ export class FunctionData {
         Math.round(
           (1000 * ((call.placedStartNs ?? 0) - (span?.fromNs ?? 0))) / ((span?.toNs ?? 1) - (span?.fromNs ?? 0)),
         ),
-        call.leastNs,
+        call.weightNs,
       ]),
       // Leaves have no trees to tell them apart.
       calls: picked
@@ -103,7 +103,7 @@ export class FunctionData {
   }
 }
 
-function addEdge(edges: Edges, from: Fn | null, to: Fn | null, { count, unmeasured, weightNs }: PathNode): void {
+function addEdge(edges: Edges, from: Fn | null, to: Fn | null, { count, unmeasured, weightNs }: PathTotals): void {
   const targets = edges.get(from) ?? new Map();
   const { calls, ns } = targets.get(to) ?? { calls: 0, ns: 0 };
   edges.set(from, targets.set(to, { calls: calls + count + unmeasured, ns: ns + weightNs }));

@@ -2,13 +2,12 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Report, type ReportRow } from "../../analysis/profile/report.ts";
-import { TaggedTree } from "../../analysis/profile/tagged-tree.ts";
-import { WEIGHED_BY_CALLS } from "../../analysis/profile/weights.ts";
 import { CallStore } from "../../analysis/store/call-store.ts";
 import { sampleFunctions, spanOf } from "../../analysis/store/function-samples.ts";
 import type { StoredCall } from "../../analysis/store/stored-call.ts";
-import { describeFinding } from "../../model/diagnostics.ts";
+import { TaggedTree } from "../../analysis/tree/tagged-tree.ts";
 import { Tee } from "../../model/tee.ts";
+import { remarksOn } from "../account.ts";
 import type { CreateExporter } from "../export/exporter.ts";
 import { printable } from "../printable.ts";
 import {
@@ -44,23 +43,20 @@ export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
   function* rest(): Generator<string> {
     const [texts, span] = [new PageTexts(), spanOf(store)];
     const all = sortReport(report.rows(), DEFAULT_SORT);
-    const notices = [...diagnostics.findings().map(describeFinding), ...diagnostics.notices];
-    if (all.length > 0 && !tree.hasDurations) notices.push(WEIGHED_BY_CALLS);
-    if (store.isCutShort)
-      notices.push(
-        "the plots and the single calls are only from the first part of the trace, as it is too long to keep",
-      );
+
+    if (all.length > 0 && !tree.hasDurations) diagnostics.notice("weighedByCalls");
+    if (store.isCutShort) diagnostics.notice("pageSamplesCut");
     const figures = presentFigures(all);
     const functions = new FunctionData(trace, texts, tree, span);
     const outermost = store.roots().flatMap((root) => (root.isNote ? [] : timedCalls(root)));
-    const slowest = outermost.sort((a, b) => b.leastNs - a.leastNs).slice(0, SLOWEST_CALLS);
+    const slowest = outermost.sort((a, b) => b.weightNs - a.weightNs).slice(0, SLOWEST_CALLS);
     const data: PageData = {
       title: shortened(title),
       commandLine: printable(commandLine),
       texts: [],
-      notices,
+      notices: [],
       flameUnit: tree.hasDurations ? "ns" : "calls",
-      flame: flameOf(tree, trace, texts, notices, () => texts.bytes < MAX_FLAME_TEXT_BYTES),
+      flame: flameOf(tree, trace, texts, () => texts.bytes < MAX_FLAME_TEXT_BYTES),
       columns: figures.map(([header, key]) => ({
         header,
         meaning: FIGURE_MEANINGS[header] ?? "",
@@ -81,7 +77,7 @@ export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
       texts,
       functions,
     );
-    yield page({ ...data, texts: texts.all, notices: notices.map(printable) });
+    yield page({ ...data, texts: texts.all, notices: remarksOn(diagnostics).map(printable) });
   }
 
   /** First all the rows, and then the details of those with the most time, for as long as there is room. */
@@ -115,19 +111,14 @@ export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
       if (!fits(pageRow)) break;
       data.rows.push(pageRow);
     }
-    if (data.rows.length < all.length)
-      data.notices.push(
-        `the report leaves out the ${all.length - data.rows.length} functions with the least self time`,
-      );
+    if (data.rows.length < all.length) diagnostics.notice("pageRowsCut", all.length - data.rows.length);
     const byTotal = data.rows
       .map((pageRow, index) => ({ pageRow, ...listed[index] }))
       .sort((a, b) => (b.row?.totalNs ?? 0) - (a.row?.totalNs ?? 0));
     for (const [index, { pageRow, fn }] of byTotal.entries()) {
       const details = fn ? functions.detailsOf(fn, samples.get(fn)) : null;
       if (!fits(details)) {
-        data.notices.push(
-          `the ${byTotal.length - index} functions with the least total time have no callers, plot or single calls here`,
-        );
+        diagnostics.notice("pageDetailsCut", byTotal.length - index);
         break;
       }
       pageRow.details = details;

@@ -1,9 +1,22 @@
 import { CHANGES, type Change, type DiffRow } from "../../analysis/diff/compare.ts";
-import type { Side } from "../../analysis/diff/side.ts";
 import type { Verdict } from "../../analysis/diff/verdicts.ts";
 import { formatDuration, plural, type Unit } from "../../base/duration.ts";
 import { printable } from "../printable.ts";
+import type { Table } from "./table.ts";
 import { countColumn, type TableColumn, textColumn, textTable, timeColumn } from "./table.ts";
+
+interface DiffSide {
+  outermostCalls: number;
+  totalNs: number | null;
+}
+
+export interface Diff extends Table<DiffRow> {
+  sides: { base: DiffSide; new: DiffSide };
+  /** How many rows each kind of change has without `top`. */
+  counts: Record<Change, number>;
+  /** Only with `failOver`. */
+  verdicts?: Verdict[];
+}
 
 export const DIFF_KEYS = [
   "change",
@@ -39,14 +52,9 @@ function columnsFor(change: Change): TableColumn<DiffRow>[] {
   ];
 }
 
-export function sideText(
-  label: string,
-  files: readonly string[],
-  { totalNs, outermostCalls }: Side,
-  unit: Unit,
-): string {
-  const time = totalNs > 0 ? `, ${formatDuration(totalNs, unit)}` : "";
-  return `${label}: ${printable(files.join(", "))}: ${plural(outermostCalls, "outermost call")}${time}\n`;
+export function sideText(label: string, files: readonly string[], side: DiffSide, unit: Unit): string {
+  const time = side.totalNs === null ? "" : `, ${formatDuration(side.totalNs, unit)}`;
+  return `${label}: ${printable(files.join(", "))}: ${plural(side.outermostCalls, "outermost call")}${time}\n`;
 }
 
 export function verdictText({ name, p50ANs, p50BNs, noiseNs, regressed }: Verdict, unit: Unit): string {
@@ -57,16 +65,16 @@ export function verdictText({ name, p50ANs, p50BNs, noiseNs, regressed }: Verdic
   return `${regressed ? "regression" : "ok"}: the median of ${printable(name)} went from ${before} to ${after}${percent}${among}`;
 }
 
-export function* diffText(rows: readonly DiffRow[], top: number, unit: Unit): Generator<string> {
+export function* diffText({ rows, counts }: Diff, top: number, unit: Unit): Generator<string> {
   if (rows.length === 0) yield "\nno differences\n";
   for (const change of CHANGES) {
     const ofKind = rows.filter((row) => row.change === change);
     if (ofKind.length === 0) continue;
     if (change === "wrapper") {
-      yield `\n${plural(ofKind.length, "wrapper")} came or went around the same calls; --json lists them\n`;
+      yield `\n${plural(counts[change], "wrapper")} came or went around the same calls; --json lists them\n`;
       continue;
     }
-    yield `\n${change}${ofKind.length > top ? ` (${top} of ${ofKind.length})` : ""}:\n`;
+    yield `\n${change}${counts[change] > top ? ` (${top} of ${counts[change]})` : ""}:\n`;
     for (const line of textTable(columnsFor(change), ofKind.slice(0, top), unit)) yield `  ${line}`;
   }
 }

@@ -1,7 +1,8 @@
 import type { ReportRow } from "../../analysis/profile/report.ts";
 import type { Unit } from "../../base/duration.ts";
+import type { Notice } from "../../model/notices.ts";
 import { cutLineEnd } from "../graph/fit-width.ts";
-import { countColumn, PARTIAL_SUMS, SUMMARY_KEYS, sumColumn, type TableColumn, textColumn } from "./table.ts";
+import { countColumn, SUMMARY_KEYS, sumColumn, type TableColumn, textColumn } from "./table.ts";
 
 /** The report's figures by their headers, which are also the values of `--sort`. */
 export const REPORT_FIGURES = {
@@ -95,7 +96,7 @@ export function fitReport(
   columns: readonly TableColumn<ReportRow>[],
   rows: readonly ReportRow[],
   { sort, unit, width }: { readonly sort: ReportSort; readonly unit: Unit; readonly width: number },
-  notices: Set<string>,
+  notice: (...notice: Notice) => void,
 ): TableColumn<ReportRow>[] {
   const sized = columns.map((column) => ({
     ...column,
@@ -109,21 +110,11 @@ export function fitReport(
       figures = figures.filter((figure) => figure.header !== header || header === sort);
   }
   const gone = sized.filter((figure) => !figures.includes(figure)).map(({ header }) => header);
-  if (gone.length > 0) notices.add(`no room for ${gone.join(", ")}; \`| less -S\` shows all`);
+  if (gone.length > 0) notice("noRoom", gone);
   return [
     ...figures,
     { ...name, cell: (row) => cutLineEnd(name.cell(row, unit), Math.max(name.header.length, room())) },
   ];
-}
-
-/** Says what the marks in a table of these rows mean, and what to record to be rid of them. */
-export function explainFigures(rows: readonly ReportRow[], notices: Set<string>): void {
-  if (rows.some(({ partial }) => partial.length > 0)) notices.add(PARTIAL_SUMS);
-  if (rows.some(({ selfNs, selfOnCpuNs }) => selfNs !== null && selfOnCpuNs === null)) {
-    notices.add(
-      "where the trace does not show when a task slept, self-cpu is unknown; record sched_switch, with timestamps",
-    );
-  }
 }
 
 export const FIGURE_MEANINGS: Readonly<Record<string, string>> = {

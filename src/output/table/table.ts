@@ -1,8 +1,18 @@
 import { formatDuration, type Unit } from "../../base/duration.ts";
+import { UsageError } from "../../base/errors.ts";
 import type { Bucket } from "../../base/histogram.ts";
 import { printable, toJson } from "../printable.ts";
 
 export type TableFormat = "text" | "json" | "csv";
+
+export interface Table<Row> {
+  rows: Row[];
+}
+
+export function tableFormat({ json, csv }: { json?: boolean | undefined; csv?: boolean | undefined }): TableFormat {
+  if (json && csv) throw new UsageError("--json does not go with --csv");
+  return json ? "json" : csv ? "csv" : "text";
+}
 
 export interface TableColumn<Row> {
   readonly header: string;
@@ -25,8 +35,6 @@ export const sumColumn = <Row extends { partial: readonly string[] }>(
   header,
   cell: (row, unit) => `${row.partial.includes(key) ? ">=" : ""}${formatDuration(row[key] as number | null, unit)}`,
 });
-
-export const PARTIAL_SUMS = ">= marks a sum that leaves out calls for which the trace does not give that figure";
 
 export const countColumn = <Row>(header: string, key: KeyOf<Row, number | null | undefined>): TableColumn<Row> => ({
   header,
@@ -56,14 +64,10 @@ export function* textTable<Row>(
   }
 }
 
-/** `{"rows": [...]}`, with any other fields before the rows. */
-export function* jsonTable(rows: Iterable<object>, others: object = {}): Generator<string> {
+/** Row by row, as one string of them all could be too long. */
+function* jsonTable({ rows, ...others }: Table<unknown>): Generator<string> {
   yield toJson({ ...others, rows: [] }).slice(0, -2);
-  let comma = "";
-  for (const row of rows) {
-    yield `${comma}${toJson(row)}`;
-    comma = ",";
-  }
+  for (const [index, row] of rows.entries()) yield `${index > 0 ? "," : ""}${toJson(row)}`;
   yield "]}\n";
 }
 
@@ -75,14 +79,16 @@ function csvCell(value: unknown): string {
   return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-/** Unknown is an empty cell. */
-export function* csvTable<Row>(
+/** `keys` are the columns of CSV, where unknown is an empty cell. */
+export function* printTable<Row>(
+  format: TableFormat,
+  table: Table<Row>,
   keys: readonly (keyof Row & string)[],
-  rows: Iterable<Row>,
-  hasHeader = true,
+  text: () => Iterable<string>,
 ): Generator<string> {
-  if (hasHeader) yield `${keys.join(",")}\n`;
-  for (const row of rows) yield `${keys.map((key) => csvCell(row[key])).join(",")}\n`;
+  if (format !== "csv") return yield* format === "json" ? jsonTable(table) : text();
+  yield `${keys.join(",")}\n`;
+  for (const row of table.rows) yield `${keys.map((key) => csvCell(row[key])).join(",")}\n`;
 }
 
 export const SUMMARY_KEYS = ["count", "totalNs", "minNs", "meanNs", "p50Ns", "p95Ns", "p99Ns", "maxNs"] as const;

@@ -1,25 +1,43 @@
 import { formatDuration, type Unit } from "../../base/duration.ts";
-import { isWakeupPlumbing } from "../../kernel/roles.ts";
+import { isLockWait, isPreemptionPoint, isWakeupPlumbing, roleOf } from "../../kernel/roles.ts";
 import { TIME_COMMENTS } from "../../model/call-marks.ts";
-import { type Fn, fnName } from "../../model/symbols.ts";
+import { baseNameOf, type Fn, fnName } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Wait, Waker } from "../../model/wait.ts";
 
-type Path = readonly (Fn | null)[];
+type Path = readonly string[];
+
+export const namesOf = (path: readonly (Fn | null)[]): string[] => path.map(fnName);
+
+const isScheduling = (name: string): boolean =>
+  ["scheduler", "sleeper"].includes(roleOf(name)) || isPreemptionPoint(name);
 
 /** The function that decided to sleep, above the scheduler's own. */
-export const sleeperIn = (path: Path): Fn | null | undefined =>
-  path.findLast((fn) => fn?.role !== "scheduler" && fn?.role !== "sleeper" && !fn?.isPreemptionPoint) ?? path[0];
+export const sleeperIn = (path: Path): string =>
+  path.findLast((name) => !isScheduling(baseNameOf(name))) ?? path[0] ?? "?";
+
+export const lockIn = (path: Path): number => path.findIndex((name) => isLockWait(baseNameOf(name)));
 
 /** The outermost call, and the innermost one that is not the wakeup's own plumbing. */
-export function wakingPlace(path: Path): string {
-  const end = path.findIndex((fn) => fn !== null && isWakeupPlumbing(fn.baseName));
+function wakingPlace(path: Path): string {
+  const end = path.findIndex((name) => isWakeupPlumbing(baseNameOf(name)));
   const own = end > 0 ? path.slice(0, end) : path;
-  return (own.length > 2 ? [fnName(own[0]), "...", fnName(own.at(-1))] : own.map(fnName)).join(" > ");
+  return (own.length > 2 ? [own[0], "...", own.at(-1)] : own).join(" > ");
 }
 
+export interface NamedWaker extends Pick<Waker, "pid" | "comm" | "interrupt"> {
+  readonly path: Path;
+}
+
+export const namedWaker = ({ pid, comm, path, interrupt }: Waker): NamedWaker => ({
+  pid,
+  comm,
+  path: namesOf(path),
+  interrupt,
+});
+
 /** `woken by proxy-181 in ksys_write > ... > pipe_write` */
-export function wakerText({ pid, comm, path, interrupt }: Waker): string {
+export function wakerText({ pid, comm, path, interrupt }: NamedWaker): string {
   const place = path.length === 0 ? "" : ` in ${wakingPlace(path)}`;
   if (interrupt === null) return `woken while ${taskLabel(pid, comm)} ran${place}`;
   return `woken by ${interrupt ? "an interrupt" : taskLabel(pid, comm)}${place}`;
@@ -33,6 +51,6 @@ export function waitsText(waits: readonly Wait[], unit: Unit): string {
     wasPreempted ? TIME_COMMENTS.preemption : `${TIME_COMMENTS.sleep} ${formatDuration(sleptNs, unit)}`,
     `runnable ${formatDuration(runnableNs, unit)}`,
   ];
-  if (!wasPreempted) parts.push(waker === null ? "waker unknown" : wakerText(waker));
+  if (!wasPreempted) parts.push(waker === null ? "waker unknown" : wakerText(namedWaker(waker)));
   return `${waits.length > 1 ? `${TIME_COMMENTS.waits} ${waits.length} waits: ` : ""}${parts.join(", ")}`;
 }

@@ -4,7 +4,6 @@ import { TraceError } from "../../base/errors.ts";
 import { Heap } from "../../base/heap.ts";
 import { appendToTempFile, openTempFile } from "../../base/temp-file.ts";
 import type { ByteSource } from "../../input/byte-source.ts";
-import { COUNTER_CLOCK } from "../../model/clock.ts";
 import { markerRecord, TraceRecord } from "../../model/record.ts";
 import { ENTRY, RecordBatch, type RecordSink } from "../../model/record-batch.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -104,7 +103,7 @@ export class DatReader {
     }
     this.isCutShort = layout.isCutShort;
     trace.diagnostics.sawHeader = true;
-    if (!this.isTimed) trace.diagnostics.notices.add(COUNTER_CLOCK);
+    if (!this.isTimed) trace.diagnostics.notice("counterClock");
     // Without a uname, the layout can still rule out the machine that would be assumed.
     const machine = /\S+$/.exec(layout.uname)?.[0];
     if (machine !== undefined) trace.nameMachine(machine);

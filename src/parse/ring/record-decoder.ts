@@ -50,9 +50,6 @@ interface RecordLayout {
   readonly decodeEvent: EventDecoder | null;
 }
 
-const NO_SIGNATURE =
-  "the file's BTF lacks the functions of modules and those that the compiler has split, so their arguments are not shown";
-
 const KINDS = new Map<string, RecordLayout["kind"]>([
   ["funcgraph_entry", "entry"],
   ["fgraph_retaddr_entry", "entry"],
@@ -224,7 +221,7 @@ export class RecordDecoder {
     if (first === null || first + this.longSize > stream.length) return null;
     const signature = this.signatureOf(fn);
     if (signature === null && this.tables.btf() !== null) {
-      this.diagnostics.notices.add(NO_SIGNATURE);
+      this.diagnostics.notice("noSignature");
       return null;
     }
     return signature?.parameters.length === 0

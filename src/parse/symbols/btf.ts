@@ -168,7 +168,7 @@ export function readBtf(bytes: Buffer | null, owner: string, diagnostics: Diagno
     return bytes && new Btf(bytes);
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    diagnostics.notices.add(`${owner}'s BTF is damaged, so arguments are shown as registers`);
+    diagnostics.notice("damagedBtf", owner);
     return null;
   }
 }

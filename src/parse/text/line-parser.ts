@@ -28,7 +28,6 @@ import { PrinterMemory } from "./repair/printer-memory.ts";
 import { RecordingBreaks } from "./repair/recording-breaks.ts";
 
 const LATENCY_TRACERS = /^(?:irqsoff|preempt\w*off|wakeup\w*)$/;
-const ODD_INDENT = "the spaces after the columns were changed on the way, so all depths may be off by one";
 
 /** Turns lines of any text format into records, and accounts for the lines that are none. It knows no stacks. */
 export class LineParser {
@@ -230,7 +229,7 @@ export class LineParser {
       record.depth = UNKNOWN_DEPTH;
       this.trace.diagnostics.count("flattenedLines", number, 1, this.file);
     }
-    if (hasOddIndent && !this.indents.isCollapsed) this.trace.diagnostics.notices.add(ODD_INDENT);
+    if (hasOddIndent && !this.indents.isCollapsed) this.trace.diagnostics.notice("oddIndent");
     this.accept(record, "graph");
     return true;
   }

@@ -63,9 +63,7 @@ export class AddressNames implements RecordSink {
     this.held = [];
     this.shift = findShift([...this.entries], this.functions);
     if (this.shift === null) {
-      this.trace.diagnostics.notices.add(
-        `the trace's addresses stay unnamed: they are too few to show where KASLR put the kernel, or are not from ${this.functions.file.path}`,
-      );
+      this.trace.diagnostics.notice("unknownKaslr", this.functions.file.path);
     }
     for (const record of held) this.passOn(record);
   }

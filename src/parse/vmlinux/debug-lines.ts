@@ -65,8 +65,7 @@ export class DebugLines implements SourceLines {
   private lineAt(fn: Fn | null, returnOffset: number | null): SourceLine | null {
     const table = fn && this.vmlinux.tableOf(fn);
     if (!fn || !table) return null;
-    if (table.has(fn.name) && table.named(fn.name) === null)
-      this.diagnostics.notices.add("a name that several static functions share gets no source line");
+    if (table.has(fn.name) && table.named(fn.name) === null) this.diagnostics.notice("sharedName");
     const places = this.placesAt(table, fn.name, (returnOffset ?? 1) - 1);
     const place = returnOffset === null ? places.at(-1) : places[0];
     return place ? this.tree.lineAt(place) : null;
@@ -78,13 +77,13 @@ export class DebugLines implements SourceLines {
     const { path } = table.file;
     const section = table === this.vmlinux.functions ? null : symbol.section.name;
     const program = this.programs.find((one) => section === null || one === GNU);
-    if (program === undefined) this.diagnostics.notices.add(`lines in modules need GNU ${GNU}; install binutils`);
-    if (!hasLines(table)) this.diagnostics.notices.add(`${path} has no debug information`);
+    if (program === undefined) this.diagnostics.notice("needsBinutils");
+    if (!hasLines(table)) this.diagnostics.notice("noDebugInfo", path);
     if (program === undefined || !hasLines(table)) return [];
     const child = this.children.get(`${section} ${path}`) ?? new Addr2line(program, path, section);
     this.children.set(`${section} ${path}`, child);
     const places = child.placesOf(symbol.address + BigInt(offset));
-    if (places === null) this.diagnostics.notices.add(`${program} could not read ${path}, so source lines are missing`);
+    if (places === null) this.diagnostics.notice("addr2lineFailed", program, path);
     return places ?? [];
   }
 }

@@ -86,17 +86,18 @@ export class Vmlinux implements KernelBuild {
     const own = [...traced].filter(({ module, name }) => module === null && FUNCTION_NAME.test(name));
     const missing = own.filter(({ name }) => !this.functions.has(name) && !this.modulesByFunction?.has(name));
     if (missing[0] !== undefined && !this.isConfirmed) {
-      this.diagnostics.notices.add(
-        `${basename(this.path)} lacks ${missing.length} of the trace's ${own.length} functions, such as ${missing[0].name}: it does not match the traced kernel${this.modulesByFunction === null ? ", or they are in modules (see --modules)" : ""}`,
+      this.diagnostics.notice(
+        "otherKernel",
+        basename(this.path),
+        missing.length,
+        own.length,
+        missing[0].name,
+        this.modulesByFunction !== null,
       );
     }
-    const absent = [...this.modules].flatMap(([name, table]) => (table === null ? name : [])).join(", ");
-    if (absent === "") return;
-    this.diagnostics.notices.add(
-      this.modulePaths === null
-        ? `for source lines in ${absent}, name the folder of the modules with --modules`
-        : `--modules has no uncompressed .ko file for ${absent}`,
-    );
+    const absent = [...this.modules].flatMap(([name, table]) => (table === null ? name : []));
+    if (absent.length > 0)
+      this.diagnostics.notice(this.modulePaths === null ? "modulesNotNamed" : "modulesNotFound", absent);
   }
 
   /** It is read in the middle of a graph, which one bad file should not end. */
@@ -105,7 +106,7 @@ export class Vmlinux implements KernelBuild {
       return new FunctionTable(new ElfFile(path));
     } catch (error) {
       if (!(error instanceof TraceError)) throw error;
-      this.diagnostics.notices.add(error.message);
+      this.diagnostics.notice("unreadableModule", error.message);
       return null;
     }
   }

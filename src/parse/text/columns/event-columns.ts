@@ -1,4 +1,3 @@
-import { COUNTER_CLOCK } from "../../../model/clock.ts";
 import type { TraceRecord } from "../../../model/record.ts";
 import type { Trace } from "../../../model/trace.ts";
 import { FLAGS, flagsSayInterrupt, readComm } from "./cells.ts";
@@ -96,6 +95,6 @@ export class EventColumnReader {
     if (micros !== undefined) record.timeNs = clock.fromMicros(Number(micros));
     else if (millis !== undefined) record.timeNs = clock.fromMicros(Number(millis.replace(".", "")));
     else if (seconds !== undefined && decimals !== undefined) record.timeNs = clock.parse(seconds, decimals);
-    else if (seconds !== undefined) diagnostics.notices.add(COUNTER_CLOCK);
+    else if (seconds !== undefined) diagnostics.notice("counterClock");
   }
 }

@@ -16,9 +16,6 @@ const OMITTED = new RegExp(
   String.raw`(?:^| )(?:(\d+)(?: calls?(?: and (\d+) events?)?)?|(\d+) events?) omitted(?:, (${DURATION}))?(?:, (?:irq )?(${DURATION}))?`,
 );
 
-const FOLDED_TIMES =
-  "a line marked x2 or more has the total time of several calls, so it is read as one call without a time";
-
 export const readDuration = (text = "?"): number | null => (text === "?" ? null : parseDuration(text));
 
 function keyOf<Key extends string>(comments: Readonly<Record<Key, string>>, text: string): Key | undefined {
@@ -68,7 +65,7 @@ export class FoldedLines {
     const place = `${record.pid || record.cpu} ${record.depth}`;
     if (record.kind === "entry") this.open.add(place);
     else if (isFolded || this.open.delete(place)) record.durationNs = null;
-    this.diagnostics.notices.add(FOLDED_TIMES);
+    this.diagnostics.notice("foldedTimes");
   }
 }
 

@@ -10,8 +10,6 @@ import { readMarks, type TaskPlace } from "./comments.ts";
 import { type PrintedLine, readPrintedLine, withBraceClose } from "./line.ts";
 
 const MAX_UNDECIDED_LINES = 500;
-const MAY_BE_SHORTENED =
-  "this graph was drawn by fgraph; calls that its filters left out count as their callers' self time";
 /** Comments that stand for calls, which the call around them then lacks. */
 const MISSING_CALLS = /^interrupt \S+.*: \d+ calls?, |^(?:\d+ )?events? lost/;
 
@@ -98,7 +96,7 @@ export class PrintedGraphReader {
         ...lines.map(({ indent, hasOwnMargin }) => (hasOwnMargin ? Number.POSITIVE_INFINITY : indent)),
       );
       this.onStart();
-      this.trace.diagnostics.notices.add(MAY_BE_SHORTENED);
+      this.trace.diagnostics.notice("printedGraph");
     }
     for (const line of held) this.take(line);
   }

@@ -2,8 +2,6 @@ import type { TraceEvent } from "../../../model/event.ts";
 import type { TraceRecord } from "../../../model/record.ts";
 import type { Trace } from "../../../model/trace.ts";
 
-const MAY_BE_CUT = "the last line has no line end; if it was cut off, so is its last value";
-
 /** Judges a last line that has no line end. A capture can stop anywhere, but a paste lacks that end as well. */
 export class LastLine {
   private readonly trace: Trace;
@@ -39,7 +37,7 @@ export class LastLine {
     } else {
       return false;
     }
-    this.trace.diagnostics.notices.add(MAY_BE_CUT);
+    this.trace.diagnostics.notice("lastLineMayBeCut");
     return false;
   }
 }

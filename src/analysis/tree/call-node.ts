@@ -1,0 +1,53 @@
+import type { Call } from "../../model/call.ts";
+import type { CallSink } from "../../model/call-sink.ts";
+import type { Note } from "../../model/note.ts";
+import { type OmittedTally, withOmitted } from "./omitted.ts";
+
+/** A call that is kept with what is beneath it. */
+export class CallNode {
+  /** As it was entered, and once it has been left, as that. */
+  call: Call;
+  readonly level: number;
+  items: TreeItem[] = [];
+  /** The children that have been pruned. */
+  omitted: OmittedTally | null = null;
+
+  constructor(call: Call, level: number) {
+    this.call = call;
+    this.level = level;
+  }
+
+  get weightNs(): number {
+    return this.call.leastNs;
+  }
+
+  get errno(): number | null {
+    return this.call.retval?.errno ?? null;
+  }
+
+  get inIrq(): boolean {
+    return this.call.inIrq;
+  }
+
+  children(): CallNode[] {
+    return this.items.filter(isNode);
+  }
+}
+
+export type TreeItem = CallNode | { readonly note: Note; readonly level: number };
+
+export const isNode = (item: TreeItem): item is CallNode => item instanceof CallNode;
+
+/** Passes a tree on, `raise` levels further out than it was. */
+export function replay(item: TreeItem, sink: CallSink, raise = 0): void {
+  if (item instanceof CallNode) {
+    const call = withOmitted(item.call, item.omitted);
+    sink.enter(call, item.level - raise);
+    for (const child of item.items) replay(child, sink, raise);
+    sink.leave(call, item.level - raise);
+  } else {
+    sink.note(item.note, Math.max(0, item.level - raise));
+  }
+}
+
+export const subjectOf = (item: TreeItem): Call | Note => (item instanceof CallNode ? item.call : item.note);

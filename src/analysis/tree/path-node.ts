@@ -1,0 +1,50 @@
+import { isTracerFrame } from "../../kernel/roles.ts";
+import type { Call } from "../../model/call.ts";
+import type { Fn } from "../../model/symbols.ts";
+
+/** A call path. Trees that merge calls by their path differ only in what a node adds up. */
+export abstract class PathNode<Self extends PathNode<Self>> {
+  readonly fn: Fn | null;
+  private byFunction: Map<Fn | null, Self> | null = null;
+
+  constructor(fn: Fn | null) {
+    this.fn = fn;
+  }
+
+  protected abstract create(fn: Fn | null): Self;
+
+  find(fn: Fn | null): Self | undefined {
+    return this.byFunction?.get(fn);
+  }
+
+  /** Makes the child if it is new. */
+  child(fn: Fn | null): Self {
+    this.byFunction ??= new Map();
+    let child = this.byFunction.get(fn);
+    if (child === undefined) {
+      child = this.create(fn);
+      this.byFunction.set(fn, child);
+    }
+    return child;
+  }
+
+  children(): Self[] {
+    return [...(this.byFunction?.values() ?? [])];
+  }
+}
+
+/** Gives one array for each distinct path, as millions of events are written from the same few. */
+export class CallPaths extends PathNode<CallPaths> {
+  path: readonly Fn[] = [];
+
+  /** From the outermost call down to `call`. With `onlyInterrupt`, from the top of the interrupt that it is in. */
+  of(call: Call | null, onlyInterrupt = false): CallPaths {
+    if (call === null || (onlyInterrupt && !call.inIrq)) return this;
+    const above = this.of(call.outer, onlyInterrupt);
+    return call.fn === null || isTracerFrame(call.fn.name) ? above : above.child(call.fn);
+  }
+
+  protected create(fn: Fn): CallPaths {
+    return Object.assign(new CallPaths(fn), { path: [...this.path, fn] });
+  }
+}

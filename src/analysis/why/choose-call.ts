@@ -1,0 +1,54 @@
+import { TraceError } from "../../base/errors.ts";
+import { errnoNamed } from "../../kernel/errno.ts";
+import type { Trace } from "../../model/trace.ts";
+import type { Instant } from "../filter/filter-options.ts";
+import { resolveInstant } from "../filter/filter-options.ts";
+import type { StoredCall } from "../store/stored-call.ts";
+import { heaviestOf } from "../tree/walks.ts";
+
+// Which call of a function is explained. `glob` is the function as the user named it.
+
+export function runningAt(calls: StoredCall[], at: Instant, glob: string, { clock }: Trace): StoredCall[] {
+  if (clock.firstNs === null) throw new TraceError("--at needs timestamps; record with funcgraph-abstime");
+  const timeNs = resolveInstant(at, clock);
+  // A printed timestamp has lost its nanoseconds.
+  const begun = calls.filter(
+    ({ placedStartNs }) => placedStartNs !== null && placedStartNs >= timeNs && placedStartNs < timeNs + 1000,
+  );
+  const found = begun.length > 0 ? begun : calls.filter((call) => call.contains(timeNs));
+  if (found.length === 0) throw new TraceError(`no call of ${glob} was running at ${clock.format(timeNs)}`);
+  return found;
+}
+
+export function slowestOf(calls: readonly StoredCall[], glob: string, { diagnostics }: Trace): StoredCall {
+  const timed = calls.filter(({ durationNs }) => durationNs !== null);
+  const chosen = heaviestOf(timed.length > 0 ? timed : calls);
+  if (!chosen?.weightNs)
+    throw new TraceError(
+      `no call of ${glob} has a duration; record it with function_graph, or with probes on its entry and return`,
+    );
+  if (timed.length < calls.length && timed.length > 0)
+    diagnostics.notice("unreturnedCalls", calls.length - timed.length, glob);
+  return chosen;
+}
+
+/** `errors` are names such as EEXIST, or none for any. */
+export function firstFailed(
+  calls: readonly StoredCall[],
+  errors: readonly string[],
+  glob: string,
+  trace: Trace,
+): StoredCall {
+  const wanted = errors.map(errnoNamed);
+  const failed = calls.filter(({ errno }) => errno !== null && (wanted.length === 0 || wanted.includes(errno)));
+  if (failed.length > 0) return failed.reduce((a, b) => ((b.placedStartNs ?? 0) < (a.placedStartNs ?? 0) ? b : a));
+  if (calls.every(({ retval }) => retval === null)) {
+    throw new TraceError(
+      `no call of ${glob} has a result; record with funcgraph-retval or, for an outermost call, the event raw_syscalls:sys_exit`,
+    );
+  }
+  const others = [...new Set(calls.flatMap(({ errno }) => (errno === null ? [] : trace.errorName(errno))))];
+  throw new TraceError(
+    `no call of ${glob} failed${others.length > 0 ? ` with ${errors.join(" or ")}; there is ${others.join(", ")}` : ""}`,
+  );
+}

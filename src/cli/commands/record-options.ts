@@ -1,0 +1,25 @@
+import { commaList, FLAG, GLOBS, KILOBYTES, repeated, TIME, text, textOrTrue } from "../../run/options/kinds.ts";
+import type { Values } from "../../run/options/option.ts";
+import { libraryOption, option, section } from "../../run/options/option.ts";
+import { CALL_OPTIONS, INPUT_OPTIONS, SHOW_OPTIONS } from "../../run/options/table.ts";
+
+const RECORDING = section("Recording", {
+  /** The program to run, and its arguments. */
+  command: libraryOption(repeated(text("COMMAND"))),
+  function: option("-F -g --function", GLOBS, "Trace only these functions, and all beneath them"),
+  pid: { ...CALL_OPTIONS.pid, help: "Trace these running tasks, with all their threads" },
+  all: option("-a --all", FLAG, "Trace all tasks, as without a command or -p"),
+  event: option("-e --event", commaList(text("EVENT")), "Record these events too, such as block:*"),
+  forNs: option("--for", TIME, "End after this time, such as 5s"),
+  bufferKb: option("--buffer", KILOBYTES, "The kernel's buffer for each CPU, such as 64M"),
+  output: { ...INPUT_OPTIONS.output, help: "Save a trace.dat, or under any other ending the kernel's text" },
+  ssh: option("--ssh", text("HOST"), "Record on this host"),
+  adb: option("--adb", textOrTrue("SERIAL"), "Record on the Android device, or with =SERIAL on that one"),
+  script: option("--script", FLAG, "Print a shell script that records, to carry to another machine"),
+  force: option("--force", FLAG, "Go ahead although another tracer is running"),
+});
+
+// Spread twice, so that they come first in the help and also win.
+export const RECORD_OPTIONS = { ...(RECORDING as object), ...SHOW_OPTIONS, ...RECORDING };
+
+export type RecordValues = Values<typeof RECORD_OPTIONS>;

@@ -1,0 +1,74 @@
+import type { ScheduleLack } from "./wait.ts";
+
+export type Unpaired = "open" | "replaced" | "lost" | "out of order" | "evicted" | "cancelled";
+
+/** Remarks that have no count, such as an assumption that was made, with the facts of each. output/notices.ts words them. */
+export interface NoticeFacts {
+  counterClock: [];
+  noRecords: [];
+  lastLineMayBeCut: [];
+  oddIndent: [];
+  printedGraph: [];
+  foldedTimes: [];
+  untimedFiles: [];
+  archIgnored: [machine: string];
+  archAssumed: [];
+  missedReturns: [fn: string];
+  noSignature: [];
+  damagedBtf: [owner: string];
+  otherKernel: [file: string, missing: number, all: number, example: string, hasModules: boolean];
+  modulesNotNamed: [modules: string[]];
+  modulesNotFound: [modules: string[]];
+  unreadableModule: [error: string];
+  unknownKaslr: [file: string];
+  sharedName: [];
+  needsBinutils: [];
+  noDebugInfo: [file: string];
+  addr2lineFailed: [program: string, file: string];
+  noSuchFunction: [flag: string, glob: string, near: string[]];
+  noSuchTask: [glob: string, near: string[]];
+  noSuchNumber: [noun: "pid" | "cpu", known: number[]];
+  commCut: [glob: string, start: string];
+  rangeWithoutTimes: [];
+  errorsWithoutResults: [];
+  timeWithoutDurations: [];
+  noSuchField: [field: string, known: string[]];
+  noSuchArgument: [argument: string, known: string[]];
+  noMatch: [];
+  nearTypical: [medianNs: number];
+  wakersLack: [lack: ScheduleLack];
+  onlyEvents: [];
+  noDuration: [glob: string];
+  partialSums: [];
+  unknownSleep: [];
+  noRoom: [headers: string[]];
+  outermostLeftOut: [count: number];
+  atWithoutTimes: [];
+  noStacks: [isAtEnd: boolean];
+  stacksWithoutTimes: [];
+  weighedByCalls: [];
+  timelineWithoutDurations: [];
+  timelineWithoutTimes: [];
+  timesShifted: [origin: string];
+  sourcesOnlyInJsonl: [];
+  pageSamplesCut: [];
+  pagePathsCut: [left: number, all: number];
+  pageRowsCut: [left: number];
+  pageDetailsCut: [left: number];
+  severalFunctions: [glob: string, chosen: string];
+  unreturnedCalls: [count: number, glob: string];
+  recordsMissing: [];
+  waitUnexplained: [hasSlept: boolean, lack: ScheduleLack | "room"];
+  nothingBeneath: [];
+  hiddenPointers: [];
+  allocationsWithoutStack: [];
+  noWakeups: [];
+  untimedEvents: [count: number];
+  presetLacksEvents: [needs: string, present: string[]];
+  noSuchEvent: [missing: string[], present: string[], near: string[]];
+  noPairPasses: [count: number];
+  unpairedStarts: [counts: [Unpaired, number][], areListed: boolean];
+  listsCut: [];
+}
+
+export type Notice = { [Kind in keyof NoticeFacts]: [kind: Kind, ...NoticeFacts[Kind]] }[keyof NoticeFacts];

@@ -1,0 +1,127 @@
+import { formatDuration, plural } from "../base/duration.ts";
+import { didYouMean } from "../base/suggest.ts";
+import type { Notice, NoticeFacts, Unpaired } from "../model/notices.ts";
+
+const FOR_RESULTS = "record with funcgraph-retval, or the event raw_syscalls:sys_exit";
+
+export const FOR_WAITS = {
+  switches: "record the events sched_switch, sched_waking and sched_wakeup",
+  timestamps: "record with funcgraph-abstime",
+  wakings: "record the event sched_waking",
+  room: "cut the trace down: it has too many of the scheduler's events",
+};
+
+const UNPAIRED: Record<Unpaired, string> = {
+  open: "still waiting at the end",
+  replaced: "replaced by a later start",
+  lost: "dropped at a loss",
+  "out of order": "with an end that lies before it",
+  evicted: "dropped to stay within --max-held",
+  cancelled: "of a task that exited",
+};
+
+const eventsText = (names: readonly string[]): string => `it has ${names.toSorted().join(", ") || "no events"}`;
+
+const WORDS: { [Kind in keyof NoticeFacts]: string | ((...facts: NoticeFacts[Kind]) => string) } = {
+  // Reading
+  counterClock: "the trace clock does not count time, so the timestamps were not used",
+  noRecords: "the trace has no records; was tracing_on set, and did the filter match a function that ran?",
+  lastLineMayBeCut: "the last line has no line end; if it was cut off, so is its last value",
+  oddIndent: "the spaces after the columns were changed on the way, so all depths may be off by one",
+  printedGraph: "this graph was drawn by fgraph; calls that its filters left out count as their callers' self time",
+  foldedTimes: "a line marked x2 or more has the total time of several calls, so it is read as one call without a time",
+  untimedFiles:
+    "files without timestamps were read one after another, so calls that change CPU are split; record with funcgraph-abstime",
+  archIgnored: (machine) => `--arch was ignored, as the file is from ${machine}`,
+  archAssumed: "system call numbers were named as on x86_64; --arch says which machine this was",
+  missedReturns: (fn) =>
+    `the kernel missed returns of ${fn}, so a call of it that is left open may have returned too; raise its probe's maxactive`,
+  noSignature:
+    "the file's BTF lacks the functions of modules and those that the compiler has split, so their arguments are not shown",
+  damagedBtf: (owner) => `${owner}'s BTF is damaged, so arguments are shown as registers`,
+  // --vmlinux
+  otherKernel: (file, missing, all, example, hasModules) =>
+    `${file} lacks ${missing} of the trace's ${all} functions, such as ${example}: it does not match the traced kernel${hasModules ? "" : ", or they are in modules (see --modules)"}`,
+  modulesNotNamed: (modules) =>
+    `for source lines in ${modules.join(", ")}, name the folder of the modules with --modules`,
+  modulesNotFound: (modules) => `--modules has no uncompressed .ko file for ${modules.join(", ")}`,
+  unreadableModule: (error) => error,
+  unknownKaslr: (file) =>
+    `the trace's addresses stay unnamed: they are too few to show where KASLR put the kernel, or are not from ${file}`,
+  sharedName: "a name that several static functions share gets no source line",
+  needsBinutils: "lines in modules need GNU addr2line; install binutils",
+  noDebugInfo: (file) => `${file} has no debug information`,
+  addr2lineFailed: (program, file) => `${program} could not read ${file}, so source lines are missing`,
+  // Filters
+  noSuchFunction: (flag, glob, near) => `${flag} ${glob} matches no function in the trace${didYouMean(near)}`,
+  noSuchTask: (glob, near) => `--comm ${glob} matches no task in the trace${didYouMean(near)}`,
+  noSuchNumber: (noun, known) =>
+    `--${noun} matches no call in the trace; ${known.length === 0 ? `it names no ${noun}` : `it has ${known.slice(0, 12).join(", ")}${known.length > 12 ? ", ..." : ""}`}`,
+  commCut: (glob, start) =>
+    `the trace has only ${start.length} letters of each task's name, so --comm ${glob} was matched as ${start}`,
+  rangeWithoutTimes: "--range matches nothing, as the trace has no timestamps; record with funcgraph-abstime",
+  errorsWithoutResults: `--errors matches nothing, as the trace has no return values; ${FOR_RESULTS}`,
+  timeWithoutDurations: "no call matches a filter on time, as the trace has no durations",
+  noSuchField: (field, known) =>
+    `--when: no call has "${field}"; ${field === "ret" ? FOR_RESULTS : known.includes(field) ? "the trace does not give it" : `it knows ${known.join(", ")}`}`,
+  noSuchArgument: (argument, known) =>
+    `no call has an argument "${argument}"; ${known.length === 0 ? "record with funcgraph-args, or with probes that fetch it" : `the trace has ${known.join(", ")}`}`,
+  noMatch: "no call matches the filters",
+  nearTypical: (medianNs) =>
+    `--typical could not keep every call; this is the nearest to the median, which is about ${formatDuration(medianNs)}`,
+  wakersLack: (lack) => `--wakers lacks what it needs; ${FOR_WAITS[lack]}`,
+  // Tables and exports
+  onlyEvents:
+    "the table is empty, as the trace has events but no function calls; record with function_graph, or time the events with `fgraph latency`",
+  noDuration: (glob) => `no call of ${glob} has a duration`,
+  partialSums: ">= marks a sum that leaves out calls for which the trace does not give that figure",
+  unknownSleep:
+    "where the trace does not show when a task slept, self-cpu is unknown; record sched_switch, with timestamps",
+  noRoom: (headers) => `no room for ${headers.join(", ")}; \`| less -S\` shows all`,
+  outermostLeftOut: (count) => `--max-lines left out ${plural(count, "outermost function")}`,
+  atWithoutTimes: "--at needs timestamps; record with funcgraph-abstime",
+  noStacks: (isAtEnd) => `no task was inside a traced call ${isAtEnd ? "when the trace ended" : "at that time"}`,
+  stacksWithoutTimes: "the trace has no timestamps to say since when; record with funcgraph-abstime",
+  weighedByCalls: "the trace has no durations, so the weights are numbers of calls",
+  timelineWithoutDurations: "the trace has no durations, so a call is only as long as the entries beneath it show",
+  timelineWithoutTimes: "the trace has no timestamps, so each task's calls were laid end to end from their durations",
+  timesShifted: (origin) => `times count from ${origin}, as a viewer would round greater ones`,
+  sourcesOnlyInJsonl: "of the export formats, only jsonl has source lines",
+  // The page
+  pageSamplesCut: "the plots and the single calls are only from the first part of the trace, as it is too long to keep",
+  pagePathsCut: (left, all) =>
+    `the flame graph leaves out ${left} of ${all} call paths, the lightest; their callers keep their width`,
+  pageRowsCut: (left) => `the report leaves out the ${left} functions with the least self time`,
+  pageDetailsCut: (left) =>
+    `the ${left} functions with the least total time have no callers, plot or single calls here`,
+  // why
+  severalFunctions: (glob, chosen) => `${glob} matches several functions; this is about ${chosen}`,
+  unreturnedCalls: (count, glob) =>
+    `${plural(count, "call")} of ${glob} did not return within the trace, and may be slower still`,
+  recordsMissing: "Some of its records are missing, so time may be put on a caller that belongs beneath it.",
+  waitUnexplained: (hasSlept, lack) => `To see ${hasSlept ? "who woke it" : "whether it slept"}, ${FOR_WAITS[lack]}.`,
+  nothingBeneath: "The trace has no calls beneath it; record it with function_graph, to a greater depth.",
+  // latency
+  hiddenPointers:
+    "nothing can be paired: the kernel printed pointers as (____ptrval____), as it does until its random pool is ready; turn the hash-ptr option off, or use trace-cmd's trace.dat",
+  allocationsWithoutStack: "allocations without a recorded stack are listed by call site",
+  noWakeups: "the trace has no wakeups, so these are only the waits after a preemption; record sched:sched_wakeup too",
+  untimedEvents: (count) =>
+    `${plural(count, "event")} without a timestamp cannot be paired; record with funcgraph-abstime, on a clock that counts time`,
+  presetLacksEvents: (needs, present) =>
+    `this needs the events ${needs}, which the trace lacks; ${eventsText(present)}`,
+  noSuchEvent: (missing, present, near) =>
+    `the trace has no event ${missing.join(", ")}; ${eventsText(present)}${didYouMean(near)}`,
+  noPairPasses: (count) => `none of the ${count} pairs passes the filters`,
+  unpairedStarts: (counts, areListed) =>
+    `${plural(
+      counts.reduce((sum, [, count]) => sum + count, 0),
+      "unpaired start",
+    )}: ${counts.map(([reason, count]) => `${count} ${UNPAIRED[reason]}`).join(", ")}${areListed ? "" : "; --unpaired lists them"}`,
+  listsCut: "the JSON lists only as many single pairs and starts as --max-held",
+};
+
+export function noticeText([kind, ...facts]: Notice): string {
+  const words = WORDS[kind] as string | ((...facts: unknown[]) => string);
+  return typeof words === "string" ? words : words(...facts);
+}

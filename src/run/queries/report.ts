@@ -1,0 +1,109 @@
+import { explainNoCalls, unmatchedFunction } from "../../analysis/filter/filter-advice.ts";
+import type { ReportRow } from "../../analysis/profile/report.ts";
+import { Report } from "../../analysis/profile/report.ts";
+import { UsageError } from "../../base/errors.ts";
+import type { Bucket } from "../../base/histogram.ts";
+import { Histogram } from "../../base/histogram.ts";
+import { CallConsumer } from "../../model/call-sink.ts";
+import type { Notice } from "../../model/notices.ts";
+import { functionMatcher } from "../../model/symbols.ts";
+import { Trace } from "../../model/trace.ts";
+import type { ReportSort } from "../../output/table/report-table.ts";
+import {
+  DEFAULT_SORT,
+  fitReport,
+  REPORT_FIGURES,
+  REPORT_KEYS,
+  reportColumns,
+  sortReport,
+} from "../../output/table/report-table.ts";
+import type { Table } from "../../output/table/table.ts";
+import { histogramTable, printTable, tableFormat, textTable } from "../../output/table/table.ts";
+import { callPipeline } from "../call-pipeline.ts";
+import { choice, limit, text } from "../options/kinds.ts";
+import type { LibraryOptions, Values } from "../options/option.ts";
+import { option, section, shortening } from "../options/option.ts";
+import { CALL_OPTIONS, TABLE_OPTIONS } from "../options/table.ts";
+import type { Query, Reader } from "../query.ts";
+import { ask } from "../query.ts";
+import type { Sources } from "../sources.ts";
+
+const SORTS = [...Object.keys(REPORT_FIGURES), "name"] as ReportSort[];
+
+const OPTIONS = {
+  ...section("Table", {
+    sort: option("--sort", choice(SORTS, "COLUMN"), "Sort by this column, or by name (default self-cpu)"),
+    top: shortening("--top", limit(1), "Only the first N rows"),
+    by: option("--by", choice(["function", "task", "cpu", "module"]), "What a row stands for"),
+    histogram: option(
+      "--histogram",
+      { ...text("GLOB"), parse: (words) => words.at(-1) ?? "" },
+      "Show how the durations of this function are spread",
+    ),
+  }),
+  ...TABLE_OPTIONS,
+  ...CALL_OPTIONS,
+};
+
+type Options = Values<typeof OPTIONS>;
+
+export type { Bucket, ReportRow };
+export type ReportOptions = LibraryOptions<typeof OPTIONS>;
+
+async function spreadOf(reader: Reader, options: Options): Promise<Table<Bucket>> {
+  const globs = options.histogram ? [options.histogram] : options.function;
+  if (globs === undefined) throw new UsageError("--histogram needs a function, as in --histogram vfs_write");
+  const matches = functionMatcher(globs);
+  const [trace, histogram, sink] = [new Trace(), new Histogram(), new CallConsumer()];
+  sink.leave = ({ fn, durationNs }) => {
+    if (durationNs !== null && matches(fn)) histogram.add(durationNs);
+  };
+  await reader.read(trace, callPipeline(trace, options, sink), { acceptsPart: true });
+  const rows = histogram.buckets();
+  const lack: Notice = unmatchedFunction(trace, "--histogram", globs.join()) ?? ["noDuration", globs.join()];
+  if (rows.length === 0) trace.diagnostics.notice(...lack);
+  return { rows };
+}
+
+async function totalsOf(reader: Reader, options: Options): Promise<Table<ReportRow>> {
+  const [trace, totals] = [new Trace(), new Report(options.by)];
+  await reader.read(trace, callPipeline(trace, options, totals), { acceptsPart: true });
+  const rows = sortReport(totals.rows(), options.sort ?? DEFAULT_SORT).slice(0, options.top);
+  if (rows.length === 0) explainNoCalls(trace);
+  return { rows };
+}
+
+const QUERY: Query<typeof OPTIONS, Table<ReportRow> | Table<Bucket>> = {
+  operands: "[FILE...]",
+  summary: "Where the time goes, by function",
+  options: OPTIONS,
+  examples: [
+    ["fgraph report --top 20 trace.dat", "The functions that used the most CPU"],
+    ["fgraph report --histogram vfs_write trace.dat", "The spread of one function's times"],
+  ],
+  answer: (reader, options) => (options.histogram === undefined ? totalsOf : spreadOf)(reader, options),
+  async show(screen, options) {
+    const format = tableFormat(options);
+    if (options.histogram !== undefined) {
+      const spread = await spreadOf(screen, options);
+      return screen.write(printTable(format, spread, ["fromNs", "toNs", "count"], () => histogramTable(spread.rows)));
+    }
+    const { rows } = await totalsOf(screen, options);
+    const { sort = DEFAULT_SORT, by = "function", unit = "auto" } = options;
+    const asText = (): Iterable<string> => {
+      const [columns, { width, notice }] = [reportColumns(rows, by), screen];
+      if (rows.some(({ partial }) => partial.length > 0)) notice("partialSums");
+      if (rows.some(({ selfNs, selfOnCpuNs }) => selfNs !== null && selfOnCpuNs === null)) notice("unknownSleep");
+      return textTable(width ? fitReport(columns, rows, { sort, unit, width }, notice) : columns, rows, unit);
+    };
+    return screen.write(printTable(format, { rows }, REPORT_KEYS, asText));
+  },
+};
+
+/** Where the time goes: a row for each function, or with `histogram` for each span of durations. */
+export function report(sources: Sources, options: ReportOptions & { histogram: string }): Promise<Table<Bucket>>;
+export function report(sources: Sources, options?: ReportOptions): Promise<Table<ReportRow>>;
+export function report(sources: Sources, options: ReportOptions = {}): Promise<Table<ReportRow> | Table<Bucket>> {
+  return ask(QUERY, [sources], options);
+}
+report.query = QUERY;

@@ -1,0 +1,76 @@
+import { explainNoCalls, unmatchedFunction } from "../../analysis/filter/filter-advice.ts";
+import { FlowTree } from "../../analysis/tree/flow-tree.ts";
+import { CallerTree, PathTree } from "../../analysis/tree/path-tree.ts";
+import type { TreeRow } from "../../analysis/tree/tree-rows.ts";
+import { treeRows } from "../../analysis/tree/tree-rows.ts";
+import { UsageError } from "../../base/errors.ts";
+import { functionMatcher } from "../../model/symbols.ts";
+import { Trace } from "../../model/trace.ts";
+import type { Table } from "../../output/table/table.ts";
+import { printTable, tableFormat, textTable } from "../../output/table/table.ts";
+import { TREE_KEYS, treeColumns } from "../../output/table/tree-table.ts";
+import { callPipeline } from "../call-pipeline.ts";
+import { choice, FLAG, limit, text } from "../options/kinds.ts";
+import type { LibraryOptions } from "../options/option.ts";
+import { option, section, shortening } from "../options/option.ts";
+import { CALL_OPTIONS, TABLE_OPTIONS } from "../options/table.ts";
+import type { Query } from "../query.ts";
+import { ask } from "../query.ts";
+import type { Sources } from "../sources.ts";
+
+const OPTIONS = {
+  ...section("Table", {
+    callers: option("--callers", text("GLOB"), "Turn the tree upside down, from this function to its callers"),
+    sort: option("--sort", choice(["time", "flow"]), "Children by their time, or in their usual order of call"),
+    brief: shortening("--brief", FLAG, "Shrink interrupts, and drop lock, RCU and preemption noise"),
+    maxLines: shortening("--max-lines", limit(2), "Keep the heaviest paths that fit this many lines"),
+  }),
+  ...TABLE_OPTIONS,
+  ...CALL_OPTIONS,
+};
+
+export type { TreeRow };
+export type TreeOptions = LibraryOptions<typeof OPTIONS>;
+
+const QUERY: Query<typeof OPTIONS, Table<TreeRow>> = {
+  operands: "[FILE...]",
+  summary: "Where the time goes, by call path",
+  options: OPTIONS,
+  examples: [
+    ["fgraph tree -D 4 trace.dat", "The top four levels"],
+    ["fgraph tree --callers schedule trace.dat", "Who sleeps, and for how long"],
+  ],
+  async answer(reader, options) {
+    const { callers, sort, brief, maxLines } = options;
+    if (callers !== undefined && sort === "flow") throw new UsageError("--sort flow does not go with --callers");
+    const trace = new Trace();
+    const paths =
+      callers === undefined
+        ? new (sort === "flow" ? FlowTree : PathTree)(true)
+        : new CallerTree(functionMatcher([callers]));
+    await reader.read(trace, callPipeline(trace, options, paths), { acceptsPart: true });
+    const unmatched = callers === undefined ? null : unmatchedFunction(trace, "--callers", callers);
+    if (unmatched !== null) trace.diagnostics.notice(...unmatched);
+    const outermost = paths.root.children().length;
+    if (outermost === 0) explainNoCalls(trace);
+    // The header is a line too.
+    const rows = treeRows(paths, { brief, maxRows: maxLines && maxLines - 1 });
+    const dropped = outermost - rows.filter(({ depth }) => depth === 0).length;
+    if (dropped > 0) trace.diagnostics.notice("outermostLeftOut", dropped);
+    return { rows };
+  },
+  async show(screen, options) {
+    const format = tableFormat(options);
+    const { rows } = await this.answer(screen, options);
+    if (format === "text" && rows.some(({ partial }) => partial.length > 0)) screen.notice("partialSums");
+    const keys = options.sort === "flow" ? ([...TREE_KEYS, "share"] as const) : TREE_KEYS;
+    await screen.write(
+      printTable(format, { rows }, keys, () => textTable(treeColumns(rows), rows, options.unit ?? "auto")),
+    );
+  },
+};
+
+/** Where the time goes: a row for each call path, parents before their children. */
+export const tree = (sources: Sources, options: TreeOptions = {}): Promise<Table<TreeRow>> =>
+  ask(QUERY, [sources], options);
+tree.query = QUERY;

@@ -1,0 +1,81 @@
+import { unmatchedFunction } from "../../analysis/filter/filter-advice.ts";
+import { firstFailed, runningAt, slowestOf } from "../../analysis/why/choose-call.ts";
+import { explain } from "../../analysis/why/explanation.ts";
+import { TraceError, UsageError } from "../../base/errors.ts";
+import { functionMatcher, labelOf } from "../../model/symbols.ts";
+import { noticeText } from "../../output/notices.ts";
+import { printable, toJson } from "../../output/printable.ts";
+import type { Why } from "../../output/why/why-result.ts";
+import { whyResult } from "../../output/why/why-result.ts";
+import { sourceParagraph, whyLines } from "../../output/why/why-text.ts";
+import { GLOBS, INSTANT } from "../options/kinds.ts";
+import type { LibraryOptions } from "../options/option.ts";
+import { libraryOption, option, section } from "../options/option.ts";
+import { CALL_OPTIONS, READ_OPTIONS, showCommand, TABLE_OPTIONS } from "../options/table.ts";
+import type { Query } from "../query.ts";
+import { ask } from "../query.ts";
+import type { Sources } from "../sources.ts";
+import { StoredTrace } from "../stored-trace.ts";
+
+const OPTIONS = {
+  ...section("Answer", {
+    at: option("--at", INSTANT, "Explain the call that ran at this time, and not the slowest"),
+    json: TABLE_OPTIONS.json,
+    unit: TABLE_OPTIONS.unit,
+  }),
+  within: { ...CALL_OPTIONS.function, help: "Only the calls that are beneath these" },
+  ...READ_OPTIONS,
+  /** Where it matches several functions, the chosen call is set against those of its own. */
+  function: libraryOption(GLOBS),
+  ...section("Answer", {
+    errors: { ...CALL_OPTIONS.errors, help: "Explain a call that failed, or with =EACCES one that failed so" },
+  }),
+};
+
+export type { Why };
+export type WhyOptions = LibraryOptions<typeof OPTIONS> & { readonly function: readonly string[] };
+
+const QUERY: Query<typeof OPTIONS, Why> = {
+  operands: "FUNCTION [FILE...]",
+  summary: "Why one call was slow, or failed",
+  options: OPTIONS,
+  examples: [
+    ["fgraph why do_fsync trace.dat", "The slowest call against the typical one, and who it waited for"],
+    ["fgraph why do_sys_openat2 --errors=EACCES trace.dat", "Where a failing call parts from the good ones"],
+  ],
+  split([name, ...files]) {
+    if (name === undefined || (files.length === 0 && /\/|\.(?:dat|txt|gz)$/.test(name)))
+      throw new UsageError("this needs a function, as in fgraph why vfs_read trace.dat");
+    return { options: { function: [name] }, files: [files] };
+  },
+  async answer(reader, options) {
+    const { function: globs, at, errors } = options;
+    if (globs === undefined) throw new UsageError('why needs the option function, such as ["vfs_read"]');
+    const stored = new StoredTrace("narrow the trace with -p, --comm, -r or -D");
+    const [{ trace, store }, glob, matches] = [stored, globs.join(), functionMatcher(globs)];
+    await reader.read(trace, stored.pipeline({ ...options, errors: undefined, needsResults: errors !== undefined }));
+    // Those of the function are mentioned, and the rest are beside the point.
+    trace.diagnostics.forget("leftOpen");
+    const calls = store.roots().filter(({ isNote, fn }) => !isNote && matches(fn));
+    if (calls.length === 0) {
+      const unmatched = unmatchedFunction(trace, "why", glob);
+      throw new TraceError(unmatched === null ? `no call of ${glob} passes the filters` : noticeText(unmatched));
+    }
+    const asked = at === undefined ? calls : runningAt(calls, at, glob, trace);
+    const chosen = errors === undefined ? slowestOf(asked, glob, trace) : firstFailed(asked, errors, glob, trace);
+    const own = calls.filter(({ fn }) => fn === chosen.fn);
+    if (own.length < calls.length) trace.diagnostics.notice("severalFunctions", glob, labelOf(chosen.fn));
+    return whyResult(explain(chosen, own, stored, errors !== undefined), trace);
+  },
+  async show(screen, options) {
+    const result = await this.answer(screen, options);
+    if (options.json) return screen.write([`${toJson(result)}\n`]);
+    const command = printable(`To see it: ${showCommand(result.draw, options, screen.files.flat())}`);
+    const more = [sourceParagraph(result, await screen.palette()), [command]];
+    return screen.write(whyLines(result, options.unit ?? "auto", more).map((line) => `${line}\n`));
+  },
+};
+
+/** Why the slowest call of `function` was slow, or with `errors` why the first that failed did so. */
+export const why = (sources: Sources, options: WhyOptions): Promise<Why> => ask(QUERY, [sources], options);
+why.query = QUERY;

@@ -1,0 +1,94 @@
+import type { Backlog } from "../base/backlog.ts";
+import type { Input } from "../input/byte-source.ts";
+import type { Notice } from "../model/notices.ts";
+import type { RecordSink } from "../model/record-batch.ts";
+import type { Trace } from "../model/trace.ts";
+import { accountOf } from "../output/account.ts";
+import type { ByteBuffer } from "../output/byte-buffer.ts";
+import type { Palette } from "../output/graph/style.ts";
+import type { OptionTable, Values } from "./options/option.ts";
+import { checkOptions } from "./options/option.ts";
+import type { INPUT_OPTIONS } from "./options/table.ts";
+import { readInputs } from "./read-inputs.ts";
+import type { Sources } from "./sources.ts";
+import { holdSources } from "./sources.ts";
+
+/** What the help says of a command, and how its command line is taken apart. */
+export interface Usage<Table extends OptionTable = OptionTable> {
+  readonly operands: string;
+  readonly summary: string;
+  readonly options: Table;
+  readonly examples: ReadonlyArray<readonly [command: string, meaning: string]>;
+  /** For operands that are more than the files of one trace: the options among them, and the groups of files. */
+  split?(operands: readonly string[], options: Values<Table>): Operands<Table>;
+}
+
+export interface Operands<Table extends OptionTable> {
+  readonly options?: Values<Table>;
+  readonly files: readonly (readonly string[])[];
+}
+
+export interface Reading {
+  /** In place of the first group. */
+  readonly inputs?: readonly Input[];
+  readonly backlog?: Backlog;
+  /** Where the input fails part-way, the command still prints what it has, and fails after that. */
+  readonly acceptsPart?: boolean;
+}
+
+/** Where a query gets its traces: from the library's caller, or from the command line. */
+export interface Reader {
+  /** One group, or for a comparison two. */
+  readonly inputs: readonly (readonly Input[])[];
+  read(trace: Trace, sink: RecordSink, reading?: Reading): Promise<void>;
+}
+
+/** What a query has when it runs as a command. */
+export interface Screen extends Reader {
+  /** As they were typed. */
+  readonly files: readonly (readonly string[])[];
+  readonly title: string;
+  /** For what is written while the trace is still being read. */
+  readonly out: ByteBuffer;
+  /** Null where the output is for no terminal. */
+  readonly width: number | null;
+  /** The output itself says what was not clean. */
+  isQuiet: boolean;
+  /** What a run that went well exits with. */
+  status: number;
+  write(pieces: Iterable<string>): Promise<void>;
+  warn(message: string): void;
+  notice(...notice: Notice): void;
+  palette(): Promise<Palette | null>;
+  /** Claims a further file at once, and gives the function that fills it. */
+  fileWriter(path: string): (text: string) => Promise<void>;
+}
+
+export interface Query<Table extends OptionTable = OptionTable, Result = unknown> extends Usage<Table> {
+  /** Gives plain data: exactly what `--json` prints. */
+  answer(reader: Reader, options: Values<Table>): Promise<Result>;
+  /** Has output/ word that answer. */
+  show(screen: Screen, options: Values<Table>): Promise<void>;
+}
+
+/** Puts a question for the library's caller. */
+export async function ask<Table extends typeof INPUT_OPTIONS, Result>(
+  query: Query<Table, Result>,
+  groups: readonly Sources[],
+  given: object,
+): Promise<Result> {
+  const held = groups.map(holdSources);
+  const options = checkOptions(query.options, given);
+  const common: Values<typeof INPUT_OPTIONS> = options;
+  const all = held.map((inputs) => inputs());
+  const traces: Trace[] = [];
+  const read: Reader["read"] = async (trace, sink, { inputs = all[0] ?? [], backlog } = {}) => {
+    traces.push(trace);
+    for await (const _ of readInputs(inputs, trace, sink, common)) Array.from(backlog?.work() ?? []);
+  };
+  try {
+    return await query.answer({ inputs: all, read }, options);
+  } finally {
+    for (const { diagnostics } of traces) common.onAccount?.(accountOf(diagnostics));
+  }
+}
