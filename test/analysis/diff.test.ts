@@ -79,3 +79,17 @@ test.each([
 test("--fail-over does not pass when it has nothing to judge", () => {
   expect(cli(`diff --fail-over 20% -F none ${steady(1)} ${steady(9)}`).status).toBe(1);
 });
+
+test.each([
+  ["a median that rose by a fifth", [100], [120], []],
+  ["a median that rose by a third", [100], [133], ["slower"]],
+  ["spreads that overlap", [100, 100, 100, 200, 200], [100, 100, 150, 200, 200], []],
+])("%s", (_, before, after, kinds) => {
+  const [a, b] = [before, after].map((times) => run(40, (index) => [["work", times[index % times.length]]]));
+  expect(changes(a, b).map((change) => change.split(" ")[0])).toEqual(kinds);
+});
+
+test("what is slower in only some runs is no change", () => {
+  const flags = `--base ${steady(100)} --base ${steady(300, 5)} --new ${steady(200)} --new ${steady(200)}`;
+  expect(json(`diff --json ${flags}`).rows).toEqual([]);
+});

@@ -1,12 +1,13 @@
 import { expect, test } from "vitest";
 import { CallStore } from "../../src/analysis/store/call-store.ts";
+import { why } from "../../src/index.ts";
 import { CallConsumer } from "../../src/model/call-sink.ts";
 import { Trace } from "../../src/model/trace.ts";
 import { callInfo } from "../../src/output/export/call-info.ts";
 import { callPipeline } from "../../src/run/call-pipeline.ts";
 import { readInputs } from "../../src/run/read-inputs.ts";
 import { kernelText } from "../support/printers.ts";
-import { body, calls, cli, json, live, sample } from "../support/run.ts";
+import { body, calls, cli, json, live, sample, stream } from "../support/run.ts";
 
 const call = (us, result = "0x0") => `${kernelText(`f {\n  g 1\n} ${us}`)} /* f = ${result} */\n`;
 const FLOCKED = "test/puzzles/flocked.txt.gz";
@@ -119,4 +120,9 @@ test.each(["mkdir.txt", "lost-events.txt", "fprobes.txt", "thresh.txt"])(
 
 test("the store refuses more than its limit, and says how to get by", async () => {
   await expect(stored("samples/mkdir.txt", 50)).rejects.toThrow("which is the limit; narrow it");
+});
+
+test("the store keeps rows apart beyond its first block", async () => {
+  const input = kernelText(Array.from({ length: 70_000 }, (_, n) => `f ${n === 69_000 ? 9 : 1}\n`).join(""));
+  expect((await why(stream(input), { function: ["f"] })).call.durationNs).toBe(9000);
 });

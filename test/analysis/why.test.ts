@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { event, FULL_LAYOUT, kernelText, printKernel } from "../support/printers.ts";
+import { FULL_LAYOUT, kernelText, printKernel, timed } from "../support/printers.ts";
+import { why as ask } from "../../src/index.ts";
 import { machines } from "../support/random-trace.ts";
 import { cli, json, shell, stream } from "../support/run.ts";
 
@@ -83,7 +84,7 @@ test("a delay that is planted at any path is named as the cause", () =>
         top.durationNs = lines.at(-1).timeNs + 2000 - startNs;
         lines.push({ isExit: true, call: top, task, cpu: own.at(-1).cpu, timeNs: startNs - 1000 + top.durationNs });
       }
-      const { causes } = await why(stream(printKernel(lines, FULL_LAYOUT)), { function: ["top"] });
+      const { causes } = await ask(stream(printKernel(lines, FULL_LAYOUT)), { function: ["top"] });
       const pathOf = (call) => (call === null ? ["top"] : [...pathOf(call.parent), call.name]);
       expect([causes[0].path, causes[0].extraNs]).toEqual([pathOf(victim), 5e7]);
     }),
@@ -111,14 +112,6 @@ test("one call alone gets its heaviest paths, and advice for its sleep", () => {
   expect(waits).toMatchObject([{ offCpuNs: 900_000, sleptNs: null, runnableNs: null, wokenBy: [] }]);
   expect(advice[0]).toContain("record the events sched_switch");
 });
-
-const timed = (task, cpu, at, text) =>
-  event(
-    task,
-    cpu,
-    at,
-    text.replace(/^(\d*)\|/, (_, us) => `funcgraph_${us ? "exit" : "entry"}: ${us && `${us}.000 us`} |`),
-  );
 
 test("another task in the same caller is a hint, even where a filter leaves it out", () => {
   const input = [
@@ -151,4 +144,19 @@ test.each([
   [`why do_rmdir --at 1.5 ${puzzle("occupied")}`, 1, "was running at 1.500000"],
 ])("%s says what is missing", (words, status, message) => {
   expect(cli(words)).toMatchObject({ status, stdout: "", stderr: expect.stringMatching(message) });
+});
+
+test("a path that fewer than half of the other calls have is not typical", () => {
+  const call = (us) => `f {\n${us ? `  g ${us}\n` : ""}  h 1\n} ${us + 2}\n`;
+  const typicalOf = (...times) => why("f", kernelText([900, ...times].map(call).join(""))).causes[0].typicalNs;
+  expect([typicalOf(0, 0, 0, 10, 20), typicalOf(0, 0, 10, 20, 30), typicalOf(5, 10, 20, 30)]).toEqual([
+    0, 10_000, 10_000,
+  ]);
+});
+
+test("an interrupt or a preemption in the failing call is not where it parts", () => {
+  const call = (middle, result) => `${kernelText(`f {\n  a 1\n${middle}} 9`)} /* = ${result} */\n`;
+  const noise = "  __sysvec_apic_timer_interrupt 1\n  __cond_resched 1\n";
+  const { parting } = why("f --errors", call("  b 1\n", "0x0").repeat(3) + call(`${noise}  undo 1\n`, -5));
+  expect(parting).toEqual({ path: ["f"], after: "a", only: ["undo"], instead: ["b"] });
 });

@@ -105,3 +105,9 @@ test("a zeroed tail is reported", () => {
   const dat = writeDat([oneCall("f")], { version: 6 });
   expect(cli("", { input: dat.fill(0, dat.length - 256) }).stderr).toContain("all zeros");
 });
+
+test("a printed value may take several conversions", () => {
+  const input = datWithEvent('"dev=%d,%d other=1", REC->state, REC->flags');
+  const { stdout } = cli(["latency", "-e", "probe/key=dev/", "--cycle", "--unpaired", "--json"], { input });
+  expect(JSON.parse(stdout).unpaired[0].key).toBe("2,69");
+});

@@ -208,3 +208,9 @@ describe("the BTF of a vmlinux", () => {
     );
   });
 });
+
+test("a call that ends its line is not given the next one", async () => {
+  const { vmlinux, lastReturn } = smallKernel();
+  const input = ` 0)   1.000 us    |  verify(); /* <-vfs_sync+${hex(lastReturn)}/0x40 */\n`;
+  expect((await calls(input, { vmlinux, source: true }))[0].callSite).toBe("fs/read.c:12");
+});

@@ -33,9 +33,17 @@ test("the lines and the account come before an error", async () => {
   expect([pieces.join(""), accounts.length]).toEqual(["f() 1us\n", 1]);
 });
 
-test.each([{ depth: -1 }, { minTimeNs: "1ms" }, { style: "bogus" }, { function: "x" }, { range: { from: 5 } }])(
-  "%j is a UsageError",
-  async (options) => {
-    await expect(collect(renderGraph(PATH, options))).rejects.toThrow(UsageError);
-  },
-);
+test.each([
+  { depth: -1 },
+  { minTimeNs: "1ms" },
+  { style: "bogus" },
+  { function: "x" },
+  { range: { from: 5 } },
+  { width: 5 },
+  { range: { from: { elapsedNs: 9 }, to: { elapsedNs: 1 } } },
+  { palette: {} },
+  { minTime: 5 },
+  { strict: true },
+])("%j is a UsageError", async (options) => {
+  await expect(collect(renderGraph(PATH, options))).rejects.toThrow(UsageError);
+});

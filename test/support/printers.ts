@@ -111,5 +111,30 @@ export function kernelText(text, cpu = 0) {
 export const banner = (cpu, from, to) => ` ${"-".repeat(42)}\n ${cpu}) ${from} => ${to}\n ${"-".repeat(42)}\n\n`;
 
 /** One line of the kernel's generic layout. `at` is in microseconds after the 100th second. */
+/** A line of trace-cmd's graph: "|  f() {" for an entry, and "5|  }" for a return after 5us. */
+export const timed = (task, cpu, at, text) =>
+  event(
+    task,
+    cpu,
+    at,
+    text.replace(/^(\d*)\|/, (_, us) => `funcgraph_${us ? "exit" : "entry"}: ${us && `${us}.000 us`} |`),
+  );
+
+export const switched = (cpu, at, from, state, to) => {
+  const [[fromComm, fromPid], [toComm, toPid]] = [from.split("-"), to.split("-")];
+  return event(
+    from,
+    cpu,
+    at,
+    `sched_switch: prev_comm=${fromComm} prev_pid=${fromPid} prev_prio=120 prev_state=${state} ==> next_comm=${toComm} next_pid=${toPid} next_prio=120`,
+  );
+};
+
+export const woke = (waker, cpu, at, task, targetCpu = 0) =>
+  event(waker, cpu, at, `sched_waking: comm=${task.replace("-", " pid=")} prio=120 target_cpu=00${targetCpu}`).replace(
+    " ..... ",
+    " d..2. ",
+  );
+
 export const event = (task, cpu, at, text) =>
   `${task.padStart(20)}  [00${cpu}] ..... ${seconds(100e9 + at * 1000)}: ${text}\n`;

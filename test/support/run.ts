@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { readCalls, renderGraph } from "../../src/index.ts";
@@ -77,7 +77,11 @@ export function shell(line, { terminal = false, env = {} } = {}) {
 /** A run whose input stays open. */
 export function live(args) {
   const child = spawn(FGRAPH[0], [FGRAPH[1], ...args], { env: cleanEnv });
-  const run = { child, stdout: "", ended: new Promise((resolve) => child.on("close", resolve)) };
+  // Node drops its handlers on the way out, so a late signal kills it. A shell shows the same status for that.
+  const ended = new Promise((resolve) =>
+    child.on("close", (status, signal) => resolve(status ?? 128 + constants.signals[signal])),
+  );
+  const run = { child, stdout: "", ended };
   child.stdout.on("data", (data) => {
     run.stdout += data;
   });

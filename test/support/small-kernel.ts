@@ -22,6 +22,10 @@ const FILES = {
       n += verify(n);
       return checked(n);
     }
+    int vfs_sync(int n) {
+      verify(n);
+      return 0;
+    }
   `,
   "drivers/my-disk.c": lines`
     int disk_read(void) { return 3; }
@@ -45,5 +49,8 @@ export function smallKernel(flags = ["-g"]) {
   // Where the calls of verify() in vfs_read() return to.
   const code = run("objdump", "--disassemble=vfs_read", "--no-show-raw-insn", "vmlinux");
   const returns = [...code.matchAll(/<verify>\n +(\w+):/g)].map(([, hex]) => BigInt(`0x${hex}`) - addresses.vfs_read);
-  return { tree, vmlinux: join(tree, "vmlinux"), addresses, returns, run };
+  const synced = BigInt(
+    `0x${/<verify>\n +(\w+):/.exec(run("objdump", "--disassemble=vfs_sync", "--no-show-raw-insn", "vmlinux"))[1]}`,
+  );
+  return { lastReturn: synced - addresses.vfs_sync, tree, vmlinux: join(tree, "vmlinux"), addresses, returns, run };
 }

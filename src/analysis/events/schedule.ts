@@ -174,9 +174,9 @@ export class Schedule {
       for (let index = list.indexAt(fromNs), sinceNs = fromNs; sinceNs < toNs; index++) {
         const [came, went] = [list.get(index - 1)?.next, list.get(index)];
         const untilNs = Math.min(toNs, went?.timeNs ?? toNs);
-        const named = came ?? went?.previous;
+        const named = went?.previous ?? came;
         // Where the two switches disagree, those between were filtered out or lost.
-        const task = named && (went?.previous ?? named).pid === named.pid && sinceNs >= this.forgottenNs ? named : null;
+        const task = named && (came?.pid ?? named.pid) === named.pid && sinceNs >= this.forgottenNs ? named : null;
         const holder = holders.get(`${cpu} ${task?.pid}`) ?? { cpu, task, ns: 0 };
         holder.ns += untilNs - sinceNs;
         if (holder.ns > 0) holders.set(`${cpu} ${task?.pid}`, holder);
