@@ -1,11 +1,8 @@
 /** A binary heap. `before(a, b)` says that `a` comes out first. */
 export class Heap<Item> {
   private readonly items: Item[] = [];
-  private readonly before: (a: Item, b: Item) => boolean;
 
-  constructor(before: (a: Item, b: Item) => boolean) {
-    this.before = before;
-  }
+  constructor(private readonly before: (a: Item, b: Item) => boolean) {}
 
   get size(): number {
     return this.items.length;

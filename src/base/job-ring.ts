@@ -27,13 +27,17 @@ const sharedInts = (length: number): Int32Array => new Int32Array(new SharedArra
  */
 export class JobRing<Task> {
   readonly shared: SharedJobs<Task>;
-  private readonly work: (slot: number) => void;
   private readonly worker: Worker;
   private readonly doneHere: boolean[];
   private readonly tally = { jobs: 0, byWorker: 0 };
 
   /** `work` does the job in a slot. Where it throws, it must be safe to try again. */
-  constructor(task: Task, slots: number, slotBytes: number, work: (slot: number) => void) {
+  constructor(
+    task: Task,
+    slots: number,
+    slotBytes: number,
+    private readonly work: (slot: number) => void,
+  ) {
     const memory = new SharedArrayBuffer(slots * slotBytes);
     this.shared = {
       task,
@@ -44,7 +48,6 @@ export class JobRing<Task> {
       queue: sharedInts(slots),
       submitted: sharedInts(1),
     };
-    this.work = work;
     this.doneHere = new Array(slots).fill(false);
     // The build puts it beside the bundle that this code is in. It takes none of the host program's flags.
     this.worker = new Worker(join(import.meta.dirname, "worker.cjs"), { workerData: this.shared, execArgv: [] });

@@ -57,7 +57,6 @@ interface CommandReading extends Reading {
 
 /** One run of a command: its inputs, its output, Ctrl-C, and what is said on standard error at the end. */
 export class Run implements Screen {
-  readonly files: Screen["files"];
   readonly inputs: Screen["inputs"];
   readonly warn = warn;
   /** Commands write here. It is passed on after each batch of input. */
@@ -73,7 +72,6 @@ export class Run implements Screen {
   lastWord: string | null = null;
   /** The input failed part-way. It is thrown once what could be read has been written. */
   failure: TraceError | null = null;
-  private readonly options: RunOptions;
   private isWriting = false;
   private signalStatus: number | null = null;
   private wasInterrupted = false;
@@ -83,10 +81,12 @@ export class Run implements Screen {
   private readonly interrupt = new AbortController();
   private readonly traces: { readonly trace: Trace; readonly label: string }[] = [];
 
-  private constructor(files: Screen["files"], options: RunOptions, pager: Destination | null) {
-    this.files = files;
+  private constructor(
+    readonly files: Screen["files"],
+    private readonly options: RunOptions,
+    pager: Destination | null,
+  ) {
     this.inputs = files.map((group) => group.map(inputOf));
-    this.options = options;
     if (options.output === undefined && files.flat().some((file) => isSameFile(statOf(file), fstatSync(1)))) {
       throw new OutputError("will not write to standard output, which is an input");
     }

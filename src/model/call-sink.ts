@@ -28,11 +28,7 @@ export interface CallSink {
 
 /** A sink that passes everything on. Stages override what they change. */
 export class CallStage implements CallSink {
-  protected readonly next: CallSink;
-
-  constructor(next: CallSink) {
-    this.next = next;
-  }
+  constructor(protected readonly next: CallSink) {}
 
   enter(call: Call, level: number): void {
     this.next.enter(call, level);
@@ -75,11 +71,11 @@ export class CallTap extends CallStage {
 
 /** Shows each note to `see`. */
 export class NoteTap extends CallTap {
-  private readonly see: (note: Note) => void;
-
-  constructor(see: (note: Note) => void, next: CallSink) {
+  constructor(
+    private readonly see: (note: Note) => void,
+    next: CallSink,
+  ) {
     super(next);
-    this.see = see;
   }
 
   override note(note: Note, level: number): void {

@@ -19,16 +19,12 @@ export type Call = Readonly<WritableCall>;
 
 /** Only stack/ may import this. */
 export class WritableCall {
-  readonly task: Task;
   fn: Fn | null;
   comm: string | null;
   /** The input line of its first record, 0 where there are no lines. */
   line: number;
-  /** As recorded. */
-  depth: number;
   /** The nearest enclosing call that was recorded. It can be more than one level up. */
   outer: Call | null = null;
-  entry: Entry;
   exit: Exit = "open";
   cpu: number | null;
   endCpu: number | null = null;
@@ -56,13 +52,16 @@ export class WritableCall {
   /** With `--wakers`, its stays off the CPU that are in no call beneath it. */
   waits: readonly Wait[] | null = null;
 
-  constructor(task: Task, record: TraceRecord, depth: number, entry: Entry) {
-    this.task = task;
+  constructor(
+    readonly task: Task,
+    record: TraceRecord,
+    /** As recorded. */
+    public depth: number,
+    public entry: Entry,
+  ) {
     this.fn = record.fn;
     this.comm = record.comm;
     this.line = record.line;
-    this.depth = depth;
-    this.entry = entry;
     this.cpu = record.cpu;
     this.startNs = entry === "seen" ? record.timeNs : null;
     this.args = record.args;

@@ -3,11 +3,8 @@ import type { Fn } from "./symbols.ts";
 /** Something that is made once for each function, and found by its id. */
 export class PerFunction<Value> {
   private readonly values: (Value | undefined)[] = [];
-  private readonly create: (fn: Fn | null) => Value;
 
-  constructor(create: (fn: Fn | null) => Value) {
-    this.create = create;
-  }
+  constructor(private readonly create: (fn: Fn | null) => Value) {}
 
   get(fn: Fn | null): Value {
     const index = fn === null ? 0 : fn.id + 1;

@@ -32,7 +32,6 @@ export function timeIn(column: Float64Array, row: number): number | null {
  * between the runs of rows as objects. The columns are plain memory, so another thread can fill them.
  */
 export class RecordBatch {
-  readonly capacity: number;
   readonly timeNs: Float64Array;
   readonly leafEndNs: Float64Array;
   readonly durationNs: Float64Array;
@@ -58,11 +57,14 @@ export class RecordBatch {
     return capacity * (8 * TIME_COLUMNS + 4 * NUMBER_COLUMNS);
   }
 
-  constructor(capacity: number, memory: ArrayBufferLike = new ArrayBuffer(RecordBatch.bytesFor(capacity)), offset = 0) {
+  constructor(
+    readonly capacity: number,
+    memory: ArrayBufferLike = new ArrayBuffer(RecordBatch.bytesFor(capacity)),
+    offset = 0,
+  ) {
     const times = (index: number): Float64Array => new Float64Array(memory, offset + 8 * capacity * index, capacity);
     const numbers = (index: number): Int32Array =>
       new Int32Array(memory, offset + capacity * (8 * TIME_COLUMNS + 4 * index), capacity);
-    this.capacity = capacity;
     this.timeNs = times(0);
     this.leafEndNs = times(1);
     this.durationNs = times(2);

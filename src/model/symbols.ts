@@ -8,9 +8,6 @@ export const baseNameOf = (name: string): string => /^\.?((?:[^.:]|::)+)/.exec(n
 
 /** A function. There is one object per distinct name in a trace, so they compare with `===`. */
 export class Fn {
-  readonly id: number;
-  /** As the kernel prints it: `ext4_sync_file [ext4]`. */
-  readonly label: string;
   readonly name: string;
   readonly module: string | null;
   /** The name in the source: without `.isra.0`, the leading dot of ppc64, or the detail of `softirq:RCU`. */
@@ -21,10 +18,12 @@ export class Fn {
   /** For a place that the trace has no name for, and so calls `0xffffffffc0a01000`. */
   readonly address: bigint | null;
 
-  constructor(id: number, label: string) {
+  constructor(
+    readonly id: number,
+    /** As the kernel prints it: `ext4_sync_file [ext4]`. */
+    readonly label: string,
+  ) {
     const bracket = label.endsWith("]") ? label.lastIndexOf(" [") : -1;
-    this.id = id;
-    this.label = label;
     this.name = bracket < 0 ? label : label.slice(0, bracket);
     this.module = bracket < 0 ? null : label.slice(bracket + 2, -1);
     this.baseName = baseNameOf(this.name);

@@ -1,17 +1,15 @@
 /** The owner of one call stack: a thread, one CPU's idle task, or a CPU whose task is not known. */
 export class Task {
-  readonly index: number;
-  pid: number | null;
   comm: string | null = null;
   /** Where it last ran. */
   cpu: number | null = null;
   /** For stack/ alone: the nester that its last record went to. */
   nestedBy: "depth" | "site" | "caller" | "branch" | null = null;
 
-  constructor(index: number, pid: number | null) {
-    this.index = index;
-    this.pid = pid;
-  }
+  constructor(
+    readonly index: number,
+    public pid: number | null,
+  ) {}
 }
 
 export interface TaskName {
@@ -35,11 +33,8 @@ export class PerTask<State> {
   private readonly states = new Map<Task, State>();
   private readonly cachedTasks: (Task | null)[] = new Array(CACHE_SIZE).fill(null);
   private readonly cachedStates: (State | undefined)[] = new Array(CACHE_SIZE).fill(undefined);
-  private readonly create: (task: Task) => State;
 
-  constructor(create: (task: Task) => State) {
-    this.create = create;
-  }
+  constructor(private readonly create: (task: Task) => State) {}
 
   get(task: Task): State {
     return this.peek(task) ?? this.add(task);

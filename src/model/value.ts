@@ -27,13 +27,10 @@ export function spellHex(high: number, low: number): string {
 
 /** A return register, as two unsigned halves. It reads as function_graph prints it: errors in decimal, the rest in hex. */
 export class RegisterValue implements Value {
-  readonly high: number;
-  readonly low: number;
-
-  constructor(high: number, low: number) {
-    this.high = high;
-    this.low = low;
-  }
+  constructor(
+    readonly high: number,
+    readonly low: number,
+  ) {}
 
   get errno(): number | null {
     return errnoInRegister(this.high, this.low);
@@ -52,13 +49,10 @@ export class RegisterValue implements Value {
 
 /** A number that was recorded as one. */
 export class NumberValue implements Value {
-  private readonly recorded: bigint;
-  private readonly spell: (recorded: bigint) => string;
-
-  constructor(recorded: bigint, spell: (recorded: bigint) => string = String) {
-    this.recorded = recorded;
-    this.spell = spell;
-  }
+  constructor(
+    private readonly recorded: bigint,
+    private readonly spell: (recorded: bigint) => string = String,
+  ) {}
 
   get integer(): bigint {
     return BigInt.asIntN(64, this.recorded);
@@ -79,11 +73,7 @@ const PRINTED_ERROR = /(?:^|\b(?:ret|retval|rval|arg1)=)(?:-(\d{1,4})|(?:0x)?(?:
 
 /** A value as the input or the user has written it. */
 export class PrintedValue implements Value {
-  readonly text: string;
-
-  constructor(text: string) {
-    this.text = text;
-  }
+  constructor(readonly text: string) {}
 
   get integer(): bigint | null {
     const { text } = this;

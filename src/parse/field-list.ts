@@ -2,13 +2,10 @@ import type { FieldList, Fields } from "../model/value.ts";
 
 /** Fields that are spelled as `name=value`, with `separator` between them, when their text is asked for. */
 export class JoinedFields implements FieldList {
-  readonly fields: Fields;
-  private readonly separator: string;
-
-  constructor(fields: Fields, separator: string) {
-    this.fields = fields;
-    this.separator = separator;
-  }
+  constructor(
+    readonly fields: Fields,
+    private readonly separator: string,
+  ) {}
 
   get text(): string {
     return Array.from(this.fields, ([name, value]) => `${name}=${value.text}`).join(this.separator);

@@ -16,10 +16,6 @@ const SHARED_CHUNK_BYTES = 16 * 1024;
 
 /** Reads one input, whatever its format. It opens it on the first read, as that can wait as long as any other. */
 export class InputReader implements RecordReader {
-  private readonly input: Input;
-  private readonly trace: Trace;
-  private readonly format: InputFormat;
-  private readonly isOneOfMany: boolean;
   private source: ByteSource | null = null;
   private text: TextTraceDecoder | null = null;
   private dat: DatReader | null = null;
@@ -27,12 +23,12 @@ export class InputReader implements RecordReader {
   private textBytes = 0;
   private closed = false;
 
-  constructor(input: Input, trace: Trace, format: InputFormat, isOneOfMany: boolean) {
-    this.input = input;
-    this.trace = trace;
-    this.format = format;
-    this.isOneOfMany = isOneOfMany;
-  }
+  constructor(
+    private readonly input: Input,
+    private readonly trace: Trace,
+    private readonly format: InputFormat,
+    private readonly isOneOfMany: boolean,
+  ) {}
 
   get live(): boolean {
     return this.dat === null && (this.source?.live ?? true);

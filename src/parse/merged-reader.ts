@@ -9,8 +9,6 @@ const MAX_GAP_NS = { beforeHeader: 10_000_000, otherwise: 1_000_000_000 } as con
 
 /** One file's records that have been read but not yet merged. */
 class Queue implements RecordSink {
-  readonly reader: RecordReader;
-  readonly order: number;
   /** The time of the next record. Files without timestamps stay at minus infinity, and so go first, whole. */
   timeNs = Number.NEGATIVE_INFINITY;
   hasHeader = false;
@@ -21,13 +19,11 @@ class Queue implements RecordSink {
   private at = 0;
   private hasMore = true;
 
-  private readonly symbols: Symbols;
-
-  constructor(reader: RecordReader, order: number, symbols: Symbols) {
-    this.symbols = symbols;
-    this.reader = reader;
-    this.order = order;
-  }
+  constructor(
+    readonly reader: RecordReader,
+    readonly order: number,
+    private readonly symbols: Symbols,
+  ) {}
 
   get isEmpty(): boolean {
     return this.at === this.records.length;
@@ -65,18 +61,16 @@ class Queue implements RecordSink {
 
 /** Reads several inputs as one, such as `per_cpu/cpu*\/trace`, in the order of their timestamps. */
 export class MergedReader implements RecordReader {
-  private readonly trace: Trace;
-  private readonly readers: readonly RecordReader[];
   private readonly queues = new Heap<Queue>((a, b) =>
     a.timeNs === b.timeNs ? a.order < b.order : a.timeNs < b.timeNs,
   );
   private all: Queue[] = [];
   private started = false;
 
-  constructor(trace: Trace, readers: readonly RecordReader[]) {
-    this.trace = trace;
-    this.readers = readers;
-  }
+  constructor(
+    private readonly trace: Trace,
+    private readonly readers: readonly RecordReader[],
+  ) {}
 
   get live(): boolean {
     return this.readers.some(({ live }) => live);

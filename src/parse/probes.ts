@@ -12,12 +12,9 @@ export type CodePlace = { readonly fn: Fn; readonly offset: number | null } | { 
 
 /** Makes entries and returns of the events that are such: kprobes, fprobes, uprobes and `syscalls:*`. */
 export class Probes {
-  private readonly symbols: Symbols;
   private readonly namedByEntry = new Map<bigint, Fn>();
 
-  constructor(symbols: Symbols) {
-    this.symbols = symbols;
-  }
+  constructor(private readonly symbols: Symbols) {}
 
   /** Makes `record` carry `event`, as the entry or the exit of a system call where it is one. */
   event(event: TraceEvent, record: TraceRecord): void {

@@ -6,11 +6,8 @@ import { EXIT } from "../model/record-batch.ts";
 /** Counts the calls that function_graph has recorded, on their way to `next`. */
 export class CallRecordCounter implements RecordSink {
   calls = 0;
-  private readonly next: RecordSink | null;
 
-  constructor(next: RecordSink | null) {
-    this.next = next;
-  }
+  constructor(private readonly next: RecordSink | null) {}
 
   record(record: TraceRecord): void {
     if (record.kind === "entry" || record.kind === "leaf") this.calls++;

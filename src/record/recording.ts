@@ -55,7 +55,6 @@ export class Recording {
   outcome: Outcome | null = null;
   bytes = 0;
 
-  private readonly target: Target;
   private readonly shell: ChildProcess;
   private readonly command: ChildProcess | null = null;
   private readonly pieces: AsyncGenerator<Piece, void>;
@@ -65,11 +64,13 @@ export class Recording {
   private commandStatus: number | null = null;
   private isAborted = false;
 
-  constructor(settings: RecordSettings, target: Target) {
+  constructor(
+    settings: RecordSettings,
+    private readonly target: Target,
+  ) {
     const token = `@fgraph-${randomBytes(12).toString("hex")}`;
     // A wrong pattern must be refused before anything is started.
     scriptFor(settings, null);
-    this.target = target;
     this.shell = startShell(target);
     this.exited = new Promise((resolve) => this.shell.on("exit", resolve).on("error", () => resolve(null)));
     if (target.kind === "local" && settings.command.length > 0) {

@@ -38,10 +38,6 @@ export class PairTables implements EventSink, PairSink {
   readonly seesCalls: boolean;
   /** All that is passed on goes through here, which keeps it in order. */
   readonly backlog = new Backlog();
-  private readonly trace: Trace;
-  private readonly rules: PairingRules;
-  private readonly options: PairTableOptions;
-  private readonly listener: PairListener;
   private readonly pairing: Pairing;
   private readonly isWanted: ReturnType<typeof pairFilter>;
   private readonly pairs = { all: 0, wanted: 0 };
@@ -53,11 +49,12 @@ export class PairTables implements EventSink, PairSink {
   private intervalStartNs: number | null = null;
   private tables = 0;
 
-  constructor(trace: Trace, rules: PairingRules, options: PairTableOptions, listener: PairListener) {
-    this.trace = trace;
-    this.rules = rules;
-    this.options = options;
-    this.listener = listener;
+  constructor(
+    private readonly trace: Trace,
+    private readonly rules: PairingRules,
+    private readonly options: PairTableOptions,
+    private readonly listener: PairListener,
+  ) {
     this.records = new EventFeed(trace.symbols, this);
     this.seesCalls = options.detail !== undefined;
     this.pairing = new Pairing(rules, options.maxHeld, this);

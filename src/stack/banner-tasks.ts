@@ -29,8 +29,6 @@ function endsInCall({ unnamed }: CpuState): boolean {
  * but only the left side of a CPU's first banner names the task before, so the records wait for that, within a bound.
  */
 export class BannerTasks implements RecordSink {
-  private readonly trace: Trace;
-  private readonly next: RecordSink;
   /** By the banners, which follow the printed records and not the scheduler. */
   private readonly onCpus = new RunningTasks<TaskName & { readonly commId: number }>();
   private readonly scratch = new TraceRecord();
@@ -43,10 +41,10 @@ export class BannerTasks implements RecordSink {
   private waitingCpus = 0;
   private readonly wait = new WaitTimer();
 
-  constructor(trace: Trace, next: RecordSink) {
-    this.trace = trace;
-    this.next = next;
-  }
+  constructor(
+    private readonly trace: Trace,
+    private readonly next: RecordSink,
+  ) {}
 
   record(record: TraceRecord): void {
     const { kind, cpu } = record;

@@ -24,7 +24,6 @@ interface BranchStack {
 
 /** Nests the branches of a hardware trace. Every call and return is there, so a return ends the innermost call. */
 export class BranchNester implements Nester {
-  private readonly context: NesterContext;
   private readonly stacks = new PerTask<BranchStack>((task) => ({
     task,
     frames: [],
@@ -33,9 +32,7 @@ export class BranchNester implements Nester {
     firstCall: null,
   }));
 
-  constructor(context: NesterContext) {
-    this.context = context;
-  }
+  constructor(private readonly context: NesterContext) {}
 
   record(task: Task, record: TraceRecord): void {
     const stack = this.stacks.get(task);

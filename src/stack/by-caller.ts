@@ -20,12 +20,9 @@ interface Chain {
  * starts a new chain. It is shown inside an earlier call only once that call has proved to be still running.
  */
 export class CallerNester implements Nester {
-  private readonly context: NesterContext;
   private readonly chains = new PerTask<Chain[]>(() => []);
 
-  constructor(context: NesterContext) {
-    this.context = context;
-  }
+  constructor(private readonly context: NesterContext) {}
 
   record(task: Task, record: TraceRecord): void {
     const chains = this.chains.get(task);

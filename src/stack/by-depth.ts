@@ -11,22 +11,20 @@ import { StackCheck } from "./stack-check.ts";
 import { tellOuter, UnknownFrame } from "./unknown-frame.ts";
 
 class DepthStack {
-  readonly task: Task;
   /** Indexed by depth. */
   readonly frames: (WritableCall | UnknownFrame)[] = [];
   /** The task may have run unrecorded since its last record. */
   inDoubt = false;
-  /** How many losses the trace had at its last record. */
-  losses: number;
   check: StackCheck | null = null;
   displaced: DisplacedCall | null = null;
   /** The open calls whose entries have no name, each with the placeholder that keeps it back until its close gives one. */
   nameless: Map<WritableCall, Step> | null = null;
 
-  constructor(task: Task, losses: number) {
-    this.task = task;
-    this.losses = losses;
-  }
+  constructor(
+    readonly task: Task,
+    /** How many losses the trace had at its last record. */
+    public losses: number,
+  ) {}
 }
 
 const callOf = (frame: WritableCall | UnknownFrame | undefined): WritableCall | null =>
@@ -34,8 +32,6 @@ const callOf = (frame: WritableCall | UnknownFrame | undefined): WritableCall | 
 
 /** Nests function_graph records. It trusts their recorded depth over counting, and a close's name over the frame. */
 export class DepthNester implements Nester {
-  private readonly context: NesterContext;
-  private readonly checkRecords: number;
   private readonly stacks = new PerTask((task) => new DepthStack(task, this.losses));
   private readonly beingChecked = new Set<DepthStack>();
   private losses = 0;
@@ -43,10 +39,10 @@ export class DepthNester implements Nester {
   private hasMigrations = false;
 
   /** `checkRecords` bounds how far a doubtful task's records are read ahead, and so how far they can be delayed. */
-  constructor(context: NesterContext, checkRecords: number) {
-    this.context = context;
-    this.checkRecords = checkRecords;
-  }
+  constructor(
+    private readonly context: NesterContext,
+    private readonly checkRecords: number,
+  ) {}
 
   /** Also takes the task's events, which must keep their place among its calls. */
   record(task: Task, record: TraceRecord): void {

@@ -52,7 +52,6 @@ interface SiteStack {
 
 /** Nests records that have no depth. An entry pairs with the return of its site; a return alone names its caller. */
 export class SiteNester implements Nester {
-  private readonly context: NesterContext;
   private readonly stacks = new PerTask<SiteStack>(() => ({
     base: { call: null, returns: null },
     frames: [],
@@ -66,9 +65,7 @@ export class SiteNester implements Nester {
   private tasks = 0;
   private hasGivenUp = false;
 
-  constructor(context: NesterContext) {
-    this.context = context;
-  }
+  constructor(private readonly context: NesterContext) {}
 
   record(task: Task, record: TraceRecord): void {
     if (!this.active.has(task)) this.tasks++;

@@ -36,11 +36,12 @@ export class CallLinker {
 
   private readonly stacks = new PerTask(() => new LinkedStack());
   private readonly split: TimeSplit;
-  private readonly next: CallSink;
 
-  constructor(kinds: RecordKinds, next: CallSink) {
+  constructor(
+    kinds: RecordKinds,
+    private readonly next: CallSink,
+  ) {
     this.split = new TimeSplit(kinds);
-    this.next = next;
   }
 
   enter(call: WritableCall): void {

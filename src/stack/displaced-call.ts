@@ -17,17 +17,15 @@ const MAX_INTRUDERS = 64;
  *     } /* __vfs_write *\/
  */
 export class DisplacedCall {
-  readonly call: WritableCall;
-  private readonly context: NesterContext;
   private readonly end: Step;
-  /** What has become of it if its return does not follow. */
-  private readonly exit: "lost" | "elsewhere";
   private intruders = 0;
 
-  constructor(context: NesterContext, call: WritableCall, exit: "lost" | "elsewhere") {
-    this.exit = exit;
-    this.context = context;
-    this.call = call;
+  constructor(
+    private readonly context: NesterContext,
+    readonly call: WritableCall,
+    /** What has become of it if its return does not follow. */
+    private readonly exit: "lost" | "elsewhere",
+  ) {
     this.end = context.queue.reserve(call.task, () => this.settle(), PATIENCE.forOutcome);
   }
 

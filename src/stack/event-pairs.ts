@@ -50,13 +50,13 @@ function registersOf({ fields }: TraceEvent): FieldList | null {
 export class EventPairs {
   /** The user named the pairs, so they also apply among function calls. */
   readonly areExplicit: boolean;
-  private readonly trace: Trace;
-  private readonly kinds: RecordKinds;
   private readonly byEvent = new Map<string, FrameKind>();
 
-  constructor(trace: Trace, kinds: RecordKinds, pairs: readonly EventPair[]) {
-    this.trace = trace;
-    this.kinds = kinds;
+  constructor(
+    private readonly trace: Trace,
+    private readonly kinds: RecordKinds,
+    pairs: readonly EventPair[],
+  ) {
     this.areExplicit = pairs.length > 0;
     for (const kind of this.areExplicit ? pairs.map(customKind) : STANDARD) {
       for (const name of kind.events) this.byEvent.set(name, kind);

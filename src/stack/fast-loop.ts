@@ -39,22 +39,17 @@ function complete(call: WritableCall, batch: RecordBatch, row: number, endNs: Fl
  * stops at any row that takes a decision. A property test holds the two ways equal.
  */
 export class FastLoop {
-  private readonly trace: Trace;
-  private readonly context: NesterContext;
-  private readonly tasks: Tasks;
-  private readonly byDepth: DepthNester;
-  private readonly linker: CallLinker;
   /** By CPU. Only a row that the loop does not take can change these, so they hold for one turn of it. */
   private readonly running: (Running | undefined)[] = [];
   private turn = 0;
 
-  constructor(trace: Trace, context: NesterContext, tasks: Tasks, byDepth: DepthNester, linker: CallLinker) {
-    this.trace = trace;
-    this.context = context;
-    this.tasks = tasks;
-    this.byDepth = byDepth;
-    this.linker = linker;
-  }
+  constructor(
+    private readonly trace: Trace,
+    private readonly context: NesterContext,
+    private readonly tasks: Tasks,
+    private readonly byDepth: DepthNester,
+    private readonly linker: CallLinker,
+  ) {}
 
   /** Gives the first row that it has not taken. */
   nest(batch: RecordBatch, from: number, to: number): number {

@@ -63,19 +63,15 @@ export class RecordKinds {
 
 /** Reads ahead at the start of a recording, so that its first records are nested with the same kinds as the rest. */
 export class KindLookahead implements RecordSink {
-  private readonly kinds: RecordKinds;
-  private readonly next: RecordSink;
   private readonly scratch = new TraceRecord();
   private readonly wait = new WaitTimer();
   private readAhead: TraceRecord[] | null = [];
 
-  private readonly symbols: Symbols;
-
-  constructor(kinds: RecordKinds, symbols: Symbols, next: RecordSink) {
-    this.symbols = symbols;
-    this.kinds = kinds;
-    this.next = next;
-  }
+  constructor(
+    private readonly kinds: RecordKinds,
+    private readonly symbols: Symbols,
+    private readonly next: RecordSink,
+  ) {}
 
   record(record: TraceRecord): void {
     if (record.kind === "restart") {

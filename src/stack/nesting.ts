@@ -43,8 +43,6 @@ export function nestRecords(trace: Trace, options: NestingOptions, order: TaskOr
 
 /** Sends each record to the nester for its kind, and tells the nesters about losses and task switches. */
 class Nesting implements RecordSink {
-  private readonly trace: Trace;
-  private readonly kinds: RecordKinds;
   private readonly linker: CallLinker;
   private readonly queue: ReorderQueue;
   private readonly tasks = new Tasks((task, hasSwitched) => this.leftCpu(task, hasSwitched));
@@ -60,9 +58,13 @@ class Nesting implements RecordSink {
   /** Losses on CPUs that have no task yet, to be shown with the next. */
   private readonly earlyLosses = new Map<number | null, TraceRecord>();
 
-  constructor(trace: Trace, kinds: RecordKinds, options: NestingOptions, order: TaskOrder, sink: CallSink) {
-    this.trace = trace;
-    this.kinds = kinds;
+  constructor(
+    private readonly trace: Trace,
+    private readonly kinds: RecordKinds,
+    options: NestingOptions,
+    order: TaskOrder,
+    sink: CallSink,
+  ) {
     this.linker = new CallLinker(kinds, sink);
     this.queue = new ReorderQueue(this.linker, options.maxHeld ?? DEFAULT_MAX_HELD, MAX_SHARED_CALLS[order]);
     this.pairs = new EventPairs(trace, kinds, options.nest ?? []);

@@ -24,18 +24,14 @@ interface Subjects {
 
 /** A place in the output. While it is a placeholder, nothing behind it can leave its lane. */
 export class Step {
-  kind: keyof Subjects;
-  subject: Subjects[keyof Subjects];
-  readonly task: Task;
-  lane: Lane;
   next: Step | null = null;
 
-  constructor(kind: keyof Subjects, subject: Subjects[keyof Subjects], task: Task, lane: Lane) {
-    this.kind = kind;
-    this.subject = subject;
-    this.task = task;
-    this.lane = lane;
-  }
+  constructor(
+    public kind: keyof Subjects,
+    public subject: Subjects[keyof Subjects],
+    readonly task: Task,
+    public lane: Lane,
+  ) {}
 
   get isPlaceholder(): boolean {
     return this.kind === "placeholder";
@@ -59,9 +55,6 @@ const countsAsCall = ({ kind }: Step): boolean => kind === "enter" || kind === "
  * the placeholder is settled. Without placeholders, calls pass straight through.
  */
 export class ReorderQueue {
-  private readonly sink: CallLinker;
-  private readonly maxCalls: number;
-  private readonly maxSharedCalls: number;
   /** One lane for all tasks keeps their order. Null once each has its own. */
   private shared: Lane | null = new Lane();
   /** Only those that hold something, the one that has done so longest first. */
@@ -72,11 +65,11 @@ export class ReorderQueue {
   private calls = 0;
 
   /** Once more than `maxSharedCalls` wait in the one lane, each task gets its own. */
-  constructor(sink: CallLinker, maxCalls: number, maxSharedCalls: number) {
-    this.maxSharedCalls = maxSharedCalls;
-    this.sink = sink;
-    this.maxCalls = maxCalls;
-  }
+  constructor(
+    private readonly sink: CallLinker,
+    private readonly maxCalls: number,
+    private readonly maxSharedCalls: number,
+  ) {}
 
   /** The step that the task's next one would follow, or null when nothing holds it back. */
   lastOf(task: Task): Step | null {

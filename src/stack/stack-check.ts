@@ -9,16 +9,16 @@ import { depthBefore, isGraphRecord, type TraceRecord } from "../model/record.ts
 export class StackCheck {
   readonly records: TraceRecord[] = [];
   readonly wait = new WaitTimer();
-  /** The remembered stack by depth, null where no entry was read. */
-  private readonly frames: readonly (WritableCall | null)[];
   /** The frames from this depth on have been judged. */
   private judged: number;
   /** The outermost frame that the records contradict. */
   private stale: number | null = null;
   private started = false;
 
-  constructor(frames: readonly (WritableCall | null)[]) {
-    this.frames = frames;
+  constructor(
+    /** The remembered stack by depth, null where no entry was read. */
+    private readonly frames: readonly (WritableCall | null)[],
+  ) {
     this.judged = frames.length;
   }
 

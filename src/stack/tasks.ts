@@ -14,11 +14,8 @@ export class Tasks {
   /** The instance whose calls are nested with the events of all. */
   private graphBuffer: number | null = null;
   private hasSideBuffers = false;
-  private readonly onLeftCpu: OnLeftCpu;
 
-  constructor(onLeftCpu: OnLeftCpu) {
-    this.onLeftCpu = onLeftCpu;
-  }
+  constructor(private readonly onLeftCpu: OnLeftCpu) {}
 
   /** The task that made `record`, which is from now on the one on its CPU. */
   running(record: TraceRecord): Task {

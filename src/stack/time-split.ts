@@ -21,15 +21,12 @@ interface Stays {
 
 /** Splits each call's duration into running, off the CPU and interrupts, as far as the trace can tell. */
 export class TimeSplit {
-  private readonly kinds: RecordKinds;
   private readonly stays = new Map<WritableCall, Stays>();
   private seesScheduler = false;
   private hasNames = false;
   private deepest = 0;
 
-  constructor(kinds: RecordKinds) {
-    this.kinds = kinds;
-  }
+  constructor(private readonly kinds: RecordKinds) {}
 
   /** `call` has been linked to the one around it. */
   enter(call: WritableCall, outer: WritableCall | null): void {

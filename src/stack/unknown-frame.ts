@@ -18,13 +18,14 @@ export class UnknownFrame {
   /** A call that was entered at this level just after an interrupt had run one level deeper. */
   interruptedCall: WritableCall | null = null;
   private interruptedEntry: Step | null = null;
-  private readonly context: NesterContext;
   private readonly placeholder: Step;
   private children: Child[] = [];
   private hadChildren = false;
 
-  constructor(context: NesterContext, task: Task) {
-    this.context = context;
+  constructor(
+    private readonly context: NesterContext,
+    task: Task,
+  ) {
     this.placeholder = context.queue.reserve(
       task,
       (full) => {

@@ -30,15 +30,12 @@ interface Link extends Tree {
 
 /** The calls inside one frame that have returned, in order. Each is linked and unlinked once, so the time is linear. */
 export class WaitingReturns {
-  private readonly context: NesterContext;
   private first: Link | null = null;
   private last: Link | null = null;
   private readonly latestByCaller = new Map<string | undefined, Link>();
   private totalNs = 0;
 
-  constructor(context: NesterContext) {
-    this.context = context;
-  }
+  constructor(private readonly context: NesterContext) {}
 
   get isEmpty(): boolean {
     return this.first === null;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { FULL_LAYOUT, kernelText, printKernel, timed } from "../support/printers.ts";
 import { why as ask } from "../../src/index.ts";
+import { FULL_LAYOUT, kernelText, printKernel, timed } from "../support/printers.ts";
 import { machines } from "../support/random-trace.ts";
 import { cli, json, shell, stream } from "../support/run.ts";
 

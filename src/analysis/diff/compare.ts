@@ -60,15 +60,14 @@ function excessNs(slow: Samples, fast: Samples): number {
 }
 
 class Comparison {
-  private readonly a: Side;
-  private readonly b: Side;
   /** A longer recording has more of everything. This puts A's figures on B's scale. */
   private readonly scale: number;
   private readonly wholeNs: number;
 
-  constructor(a: Side, b: Side) {
-    this.a = a;
-    this.b = b;
+  constructor(
+    private readonly a: Side,
+    private readonly b: Side,
+  ) {
     this.scale = b.outermostCalls === 0 ? 1 : b.outermostCalls / Math.max(1, a.outermostCalls);
     this.wholeNs = Math.max(a.totalNs * this.scale, b.totalNs);
   }

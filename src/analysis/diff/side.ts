@@ -37,8 +37,6 @@ export class Edge {
 }
 
 export class Usage {
-  readonly key: string;
-  readonly shownName: string;
   count = 0;
   readonly totalNs = new PartialSum();
   readonly selfTimes = new Distribution();
@@ -46,10 +44,10 @@ export class Usage {
   readonly callers = new Map<Usage | null, Edge>();
   readonly outermostTimes = new Samples();
 
-  constructor(key: string, shownName: string) {
-    this.key = key;
-    this.shownName = shownName;
-  }
+  constructor(
+    readonly key: string,
+    readonly shownName: string,
+  ) {}
 }
 
 interface Frame {

@@ -28,7 +28,6 @@ export interface EventSink {
 export class EventFeed implements RecordSink {
   readonly eventNames = new Set<string>();
   untimedEvents = 0;
-  private readonly sink: EventSink;
   private readonly reordering = new Heap<{ timed: TimedEvent; order: number }>(
     (a, b) => (a.timed.timeNs - b.timed.timeNs || a.order - b.order) < 0,
   );
@@ -36,12 +35,10 @@ export class EventFeed implements RecordSink {
   private order = 0;
   private latestNs = Number.NEGATIVE_INFINITY;
 
-  private readonly symbols: Symbols;
-
-  constructor(symbols: Symbols, sink: EventSink) {
-    this.symbols = symbols;
-    this.sink = sink;
-  }
+  constructor(
+    private readonly symbols: Symbols,
+    private readonly sink: EventSink,
+  ) {}
 
   record(record: TraceRecord): void {
     const { event, timeNs, cpu } = record;

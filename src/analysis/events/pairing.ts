@@ -34,18 +34,16 @@ function canonicalKey(fields: string, timed: TimedEvent): string {
 export class Pairing {
   /** The steps whose events have been seen, whether or not their filters let them by. */
   readonly seenSteps = new Set<number>();
-  private readonly rules: PairingRules;
-  private readonly maxWaiting: number;
-  private readonly sink: PairSink;
   /** For each step, the waits that it began, the oldest first. */
   private readonly waiting: Map<string, OpenPair>[];
   private readonly triggersByEvent = new Map<string, Trigger[][]>();
   private readonly running = new RunningTasks();
 
-  constructor(rules: PairingRules, maxWaiting: number, sink: PairSink) {
-    this.rules = rules;
-    this.maxWaiting = maxWaiting;
-    this.sink = sink;
+  constructor(
+    private readonly rules: PairingRules,
+    private readonly maxWaiting: number,
+    private readonly sink: PairSink,
+  ) {
     this.waiting = rules.steps.slice(0, rules.cycle ? undefined : -1).map(() => new Map());
   }
 

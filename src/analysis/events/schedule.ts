@@ -72,8 +72,6 @@ export class Schedule {
   /** Events before this time were dropped to stay within the cap. */
   forgottenNs = Number.NEGATIVE_INFINITY;
 
-  private readonly trace: Trace;
-  private readonly maxEvents: number;
   private readonly paths = new CallPaths(null);
   private readonly byPid = new TimeIndex<number, TaskEvent>();
   private readonly byCpu = new TimeIndex<number | null, Switch>();
@@ -83,10 +81,10 @@ export class Schedule {
   private latestNs = 0;
   private hasIrqFlags = false;
 
-  constructor(trace: Trace, maxEvents: number) {
-    this.trace = trace;
-    this.maxEvents = maxEvents;
-  }
+  constructor(
+    private readonly trace: Trace,
+    private readonly maxEvents: number,
+  ) {}
 
   /** What the trace lacks for waits to be explained. */
   get lack(): ScheduleLack | null {

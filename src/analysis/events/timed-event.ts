@@ -8,17 +8,17 @@ const columnValue = (number: number | null): Value =>
 
 /** An event with its time and place. */
 export class TimedEvent {
-  readonly event: TraceEvent;
-  readonly timeNs: number;
   readonly cpu: number | null;
   readonly pid: number | null;
   readonly comm: string | null;
   /** The stack that was recorded just after it, innermost frame first. */
   stack: readonly string[] | null = null;
 
-  constructor(event: TraceEvent, timeNs: number, { cpu, pid, comm }: TraceRecord) {
-    this.event = event;
-    this.timeNs = timeNs;
+  constructor(
+    readonly event: TraceEvent,
+    readonly timeNs: number,
+    { cpu, pid, comm }: TraceRecord,
+  ) {
     this.cpu = cpu;
     this.pid = pid;
     this.comm = comm;

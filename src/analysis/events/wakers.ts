@@ -7,15 +7,15 @@ import type { Schedule } from "./schedule.ts";
 
 /** Puts each wait on the innermost call around it that is still shown. */
 export class Wakers extends CallStage {
-  private readonly schedule: Schedule;
-  private readonly diagnostics: Diagnostics;
   /** For each open call, when the waits began that calls inside it have taken. */
   private readonly taken = new PerTask<(Set<number> | null)[]>(() => []);
 
-  constructor(schedule: Schedule, diagnostics: Diagnostics, next: CallSink) {
+  constructor(
+    private readonly schedule: Schedule,
+    private readonly diagnostics: Diagnostics,
+    next: CallSink,
+  ) {
     super(next);
-    this.schedule = schedule;
-    this.diagnostics = diagnostics;
   }
 
   override enter(call: Call, level: number): void {

@@ -24,13 +24,14 @@ class ErrorStack extends DeferredStack {
  * counts only once a caller has passed it on, or where an outermost call returns it.
  */
 export class ErrorPaths extends CallStage {
-  private readonly wanted: ReadonlySet<number> | null;
   private readonly stacks = new PerTask(() => new ErrorStack());
 
   /** `wanted` is null for any error. */
-  constructor(wanted: ReadonlySet<number> | null, next: CallSink) {
+  constructor(
+    private readonly wanted: ReadonlySet<number> | null,
+    next: CallSink,
+  ) {
     super(next);
-    this.wanted = wanted;
   }
 
   override enter(call: Call, level: number): void {

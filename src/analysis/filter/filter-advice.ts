@@ -24,20 +24,19 @@ export function unmatchedFunction(trace: Trace, flag: string, glob: string): Not
 
 /** Watches what goes into the filters, to say at the end which of them matched nothing, and why. */
 export class FilterAdvice extends CallStage {
-  private readonly trace: Trace;
-  private readonly filters: Filters;
-  private readonly passed: { readonly calls: number };
   private readonly pids = new Set<number | null>();
   private readonly cpus = new Set<number | null>();
   private readonly comms = new Set<string>();
   private hasRetvals = false;
   private hasDurations = false;
 
-  constructor(trace: Trace, filters: Filters, passed: { readonly calls: number }, next: CallSink) {
+  constructor(
+    private readonly trace: Trace,
+    private readonly filters: Filters,
+    private readonly passed: { readonly calls: number },
+    next: CallSink,
+  ) {
     super(next);
-    this.trace = trace;
-    this.filters = filters;
-    this.passed = passed;
   }
 
   override leave(call: Call, level: number): void {

@@ -9,14 +9,14 @@ import { DeferredStack } from "./deferred-stack.ts";
  * has qualified, so the memory is that of the open calls.
  */
 export class KeepWithCallers extends CallStage {
-  private readonly qualifies: (call: Call) => boolean;
-  private readonly keepsNote: (note: Note) => boolean;
   private readonly stacks = new PerTask(() => new DeferredStack());
 
-  constructor(qualifies: (call: Call) => boolean, keepsNote: (note: Note) => boolean, next: CallSink) {
+  constructor(
+    private readonly qualifies: (call: Call) => boolean,
+    private readonly keepsNote: (note: Note) => boolean,
+    next: CallSink,
+  ) {
     super(next);
-    this.qualifies = qualifies;
-    this.keepsNote = keepsNote;
   }
 
   override enter(call: Call, level: number): void {

@@ -31,16 +31,19 @@ export const asksForResult = (when: string | undefined): boolean => /\bret\b/.te
 
 /** Passes on each whole outermost call that fits `--when`, as it returns, until there have been `--count`. */
 export class MatchingCalls extends WholeCalls {
-  private readonly trace: Trace;
   private readonly holds: Predicate;
   private left: number;
   /** For each field that was asked for, whether any call had it. */
   private readonly fields = new Map<string, boolean>();
   private readonly argumentNames = new Set<string>();
 
-  constructor(trace: Trace, { when, count }: Filters, treeLines: number, next: CallSink) {
+  constructor(
+    private readonly trace: Trace,
+    { when, count }: Filters,
+    treeLines: number,
+    next: CallSink,
+  ) {
     super(treeLines, next);
-    this.trace = trace;
     this.holds = when === undefined ? () => true : parseFilter(when, spellOut);
     this.left = count ?? Number.POSITIVE_INFINITY;
   }

@@ -24,13 +24,14 @@ const DROPPED: Frame = { state: "dropped", shift: 0 };
 const UNSELECTED: Frame = { state: "unselected", shift: 0 };
 
 export class Selection extends CallStage {
-  private readonly rules: Rules;
   private readonly top: Frame;
   private readonly stacks = new PerTask<Frame[]>(() => []);
 
-  constructor(rules: Rules, next: CallSink) {
+  constructor(
+    private readonly rules: Rules,
+    next: CallSink,
+  ) {
     super(next);
-    this.rules = rules;
     this.top = rules.selects === undefined ? { state: "hidden", shift: 0 } : UNSELECTED;
   }
 

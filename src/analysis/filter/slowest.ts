@@ -5,12 +5,14 @@ import { timedTrees, WholeCalls } from "./whole-calls.ts";
 
 /** Keeps the slowest outermost calls with their trees, and passes them on at the end, the slowest first. */
 export class Slowest extends WholeCalls {
-  private readonly count: number;
   private readonly slowest = new Heap<CallNode>((a, b) => a.call.leastNs < b.call.leastNs);
 
-  constructor(count: number, treeLines: number, next: CallSink) {
+  constructor(
+    private readonly count: number,
+    treeLines: number,
+    next: CallSink,
+  ) {
     super(treeLines, next);
-    this.count = count;
   }
 
   override flush(): void {}

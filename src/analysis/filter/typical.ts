@@ -14,16 +14,17 @@ interface Kept {
 
 /** Keeps the outermost call of median duration, with its tree. */
 export class Typical extends WholeCalls {
-  private readonly diagnostics: Diagnostics;
-  private readonly maxCalls: number;
   private readonly durations = new Distribution();
   private kept: Kept[] = [];
   private keptCalls = 0;
 
-  constructor(diagnostics: Diagnostics, treeLines: number, maxCalls: number, next: CallSink) {
+  constructor(
+    private readonly diagnostics: Diagnostics,
+    treeLines: number,
+    private readonly maxCalls: number,
+    next: CallSink,
+  ) {
     super(treeLines, next);
-    this.diagnostics = diagnostics;
-    this.maxCalls = maxCalls;
   }
 
   override flush(): void {}

@@ -12,14 +12,14 @@ export function groupOf(subject: Call | Note, argument: string): string | null {
 
 /** Keeps the calls that have an argument, with what is beneath them, and says so where none has it. */
 export class WithArgument extends Selection {
-  private readonly trace: Trace;
-  private readonly argument: string;
   private readonly seen = new Set<string>();
 
-  constructor(trace: Trace, argument: string, next: CallSink) {
+  constructor(
+    private readonly trace: Trace,
+    private readonly argument: string,
+    next: CallSink,
+  ) {
     super({ selects: (call) => groupOf(call, argument) !== null }, next);
-    this.trace = trace;
-    this.argument = argument;
   }
 
   override enter(call: Call, level: number): void {

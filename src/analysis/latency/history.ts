@@ -15,8 +15,6 @@ export const cpuTag = (cpu: number | null): string => `cpu ${cpu}`;
 export class History {
   /** Records up to this time were dropped to stay within the cap, although a start still waited. */
   cutAtNs = Number.NEGATIVE_INFINITY;
-  private readonly maxRecords: number;
-  private readonly tagsOf: (record: TraceRecord) => string[];
   private readonly records = new TimeList<Remembered>();
   private readonly byTag = new TimeIndex<string, Remembered>();
   private latestNs = Number.NEGATIVE_INFINITY;
@@ -26,10 +24,10 @@ export class History {
   private readonly openNames = new Map<string, (Fn | null)[]>();
 
   /** Every record has the tag of its CPU, beside those that `tagsOf` gives. */
-  constructor(maxRecords: number, tagsOf: (record: TraceRecord) => string[]) {
-    this.tagsOf = tagsOf;
-    this.maxRecords = maxRecords;
-  }
+  constructor(
+    private readonly maxRecords: number,
+    private readonly tagsOf: (record: TraceRecord) => string[],
+  ) {}
 
   get size(): number {
     return this.records.length;

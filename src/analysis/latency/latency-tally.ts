@@ -21,9 +21,6 @@ export type LatencyRow = Statistics & { name: string; unpaired: number; errors?:
 } & { [Key in (typeof OBJECT_KEYS)[number]]?: number };
 
 class Tally {
-  readonly name: string;
-  readonly group: string;
-  readonly step: number;
   readonly durations = new Distribution();
   histogram: Histogram | null = null;
   errors = 0;
@@ -33,25 +30,22 @@ class Tally {
   freedBytes = 0;
   outstandingBytes = 0;
 
-  constructor(name: string, group: string, step: number) {
-    this.name = name;
-    this.group = group;
-    this.step = step;
-  }
+  constructor(
+    readonly name: string,
+    readonly group: string,
+    readonly step: number,
+  ) {}
 }
 
 /** The rows of one span of time, or of the whole trace. */
 export class LatencyTally {
-  private readonly rules: PairingRules;
-  private readonly split: Split | null;
-  private readonly hasHistograms: boolean;
   private readonly tallies = new Map<string, Tally>();
 
-  constructor(rules: PairingRules, split: Split | null, hasHistograms: boolean) {
-    this.rules = rules;
-    this.split = split;
-    this.hasHistograms = hasHistograms;
-  }
+  constructor(
+    private readonly rules: PairingRules,
+    private readonly split: Split | null,
+    private readonly hasHistograms: boolean,
+  ) {}
 
   pair(wait: OpenPair, end: TimedEvent): void {
     const tally = this.tallyOf(wait, end);

@@ -27,11 +27,6 @@ export interface SlowPair {
 
 /** Picks out the slow pairs, and keeps as much history as their details can need. */
 export class SlowPairs {
-  private readonly trace: Trace;
-  private readonly options: SlowOptions;
-  private readonly rules: PairingRules;
-  private readonly emit: (pair: SlowPair) => void;
-  private readonly backlog: Backlog;
   private detail: (Detail & { readonly history: History; readonly schedule: Schedule }) | null;
   private readonly slowest = new Heap<SlowPair>((a, b) => a.durationNs < b.durationNs);
   /** Pairs whose margin after the end has not passed yet. */
@@ -40,17 +35,12 @@ export class SlowPairs {
   private trimAt = TRIM_EVERY;
 
   constructor(
-    trace: Trace,
-    options: SlowOptions,
-    rules: PairingRules,
-    backlog: Backlog,
-    emit: (pair: SlowPair) => void,
+    private readonly trace: Trace,
+    private readonly options: SlowOptions,
+    private readonly rules: PairingRules,
+    private readonly backlog: Backlog,
+    private readonly emit: (pair: SlowPair) => void,
   ) {
-    this.trace = trace;
-    this.backlog = backlog;
-    this.options = options;
-    this.rules = rules;
-    this.emit = emit;
     this.detail = this.freshDetail();
   }
 

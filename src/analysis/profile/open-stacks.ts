@@ -66,15 +66,14 @@ export class StacksAt extends CallConsumer {
   /** That moment, once the trace has shown a time. */
   endNs: number | null = null;
 
-  private readonly instant: Instant;
-  private readonly clock: Clock;
   /** The innermost first. */
   private readonly frames = new Map<Task, OpenFrame[]>();
 
-  constructor(instant: Instant, clock: Clock) {
+  constructor(
+    private readonly instant: Instant,
+    private readonly clock: Clock,
+  ) {
     super();
-    this.instant = instant;
-    this.clock = clock;
   }
 
   override leave(call: Call, level: number): void {

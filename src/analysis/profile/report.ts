@@ -48,7 +48,6 @@ class Totals {
 }
 
 class Tally {
-  readonly first: Call;
   readonly durations = new Distribution();
   readonly totals = new Totals();
   readonly selfNs = new PartialSum();
@@ -62,9 +61,7 @@ class Tally {
   leavesNs = 0;
   leavesInIrqNs = 0;
 
-  constructor(first: Call) {
-    this.first = first;
-  }
+  constructor(readonly first: Call) {}
 
   addLeaves(): void {
     const { totals, leavesNs, leavesInIrqNs } = this;
@@ -86,14 +83,12 @@ interface Stack {
 
 /** Sums up calls by function, or by task, CPU or module. */
 export class Report extends CallConsumer {
-  private readonly by: Grouping;
   private readonly byFunction: (Tally | undefined)[] = [];
   private readonly tallies = new Map<unknown, Tally>();
   private readonly stacks = new PerTask<Stack>(() => ({ tallies: [], inner: new Map() }));
 
-  constructor(by: Grouping = "function") {
+  constructor(private readonly by: Grouping = "function") {
     super();
-    this.by = by;
   }
 
   override enter(call: Call): void {

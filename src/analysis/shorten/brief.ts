@@ -29,13 +29,14 @@ const isBracket = ({ fn }: Call): boolean => (fn?.irqBracket ?? null) !== null;
 
 /** Shrinks each interrupt to one line, and drops lock, RCU and preemption noise, counting it on the call that it was in. */
 export class Brief extends CallStage {
-  private readonly shrinksOutermost: boolean;
   private readonly stacks = new PerTask(() => new BriefStack());
 
   /** An outermost interrupt must stay whole where it is what the user has selected. */
-  constructor(shrinksOutermost: boolean, next: CallSink) {
+  constructor(
+    private readonly shrinksOutermost: boolean,
+    next: CallSink,
+  ) {
     super(next);
-    this.shrinksOutermost = shrinksOutermost;
   }
 
   override enter(call: Call, level: number): void {

@@ -21,17 +21,15 @@ const countLines = (text: string): number => text.split("\n").length - 1;
  * the style, the width and its neighbours, so it tries drawings until it has the largest that fits.
  */
 export class Excerpt extends CallConsumer {
-  private readonly maxLines: number;
-  private readonly draw: DrawTrees;
-  private readonly write: (text: string) => void;
   private readonly forest: PrunedForest;
   private readonly stacks = new PerTask<CallNode[]>(() => []);
 
-  constructor(maxLines: number, draw: DrawTrees, write: (text: string) => void) {
+  constructor(
+    private readonly maxLines: number,
+    private readonly draw: DrawTrees,
+    private readonly write: (text: string) => void,
+  ) {
     super();
-    this.maxLines = maxLines;
-    this.draw = draw;
-    this.write = write;
     // A line can hold a chain of calls.
     this.forest = new PrunedForest(2 * maxLines + SPARE_ITEMS, () => this.stacks.values().flat());
   }

@@ -109,12 +109,13 @@ const callsIn = (item: Item): Item[] => (item.call === null ? item.items.flatMap
 
 /** Makes one of repeated siblings, and of repeated sequences of them, with their count and their total time. */
 export class Fold extends CallStage {
-  private readonly foldsOutermost: boolean;
   private readonly stacks = new PerTask(() => new FoldStack());
 
-  constructor(foldsOutermost: boolean, next: CallSink) {
+  constructor(
+    private readonly foldsOutermost: boolean,
+    next: CallSink,
+  ) {
     super(next);
-    this.foldsOutermost = foldsOutermost;
   }
 
   override enter(call: Call, level: number): void {

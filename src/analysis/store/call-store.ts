@@ -20,16 +20,18 @@ export class CallStore extends CallConsumer {
   isCutShort = false;
 
   private readonly byTask: PerTask<TaskCalls>;
-  private readonly advice: string | null;
   private readonly limit: number;
   /** How deep each task is in a call that is left out. */
   private readonly skipping = new Map<Task, number>();
   private rows = 0;
 
   /** Past its limit it fails, with `advice` on how to get by with fewer calls. Without that, it keeps the first ones. */
-  constructor(symbols: Symbols, advice: string | null, limit = MAX_STORED_CALLS) {
+  constructor(
+    symbols: Symbols,
+    private readonly advice: string | null,
+    limit = MAX_STORED_CALLS,
+  ) {
     super();
-    this.advice = advice;
     this.limit = limit;
     this.byTask = new PerTask((task) => {
       this.rows += ROWS_PER_TASK;

@@ -6,13 +6,10 @@ import type { TaskCalls } from "./task-calls.ts";
 
 /** A row of the store: a call, or a note between calls. */
 export class StoredCall {
-  readonly calls: TaskCalls;
-  readonly row: number;
-
-  constructor(calls: TaskCalls, row: number) {
-    this.calls = calls;
-    this.row = row;
-  }
+  constructor(
+    readonly calls: TaskCalls,
+    readonly row: number,
+  ) {}
 
   get fn(): Fn | null {
     return this.calls.fnAt(this.row);

@@ -73,20 +73,18 @@ class Block {
 
 /** One task's calls and notes as columns, in the order of entry, so that a subtree is a range of rows. */
 export class TaskCalls {
-  readonly task: Task;
   length = 0;
   /** The rows that are in no call. */
   readonly roots: number[] = [];
 
-  private readonly symbols: Symbols;
   private readonly blocks = [new Block(FIRST_ROWS)];
   private readonly open: number[] = [];
   private lastComm: { readonly text: string | null; readonly id: number } = { text: null, id: -1 };
 
-  constructor(task: Task, symbols: Symbols) {
-    this.task = task;
-    this.symbols = symbols;
-  }
+  constructor(
+    readonly task: Task,
+    private readonly symbols: Symbols,
+  ) {}
 
   enter(): void {
     this.open.push(this.addRow());

@@ -5,17 +5,15 @@ import { type OmittedTally, withOmitted } from "./omitted.ts";
 
 /** A call that is kept with what is beneath it. */
 export class CallNode {
-  /** As it was entered, and once it has been left, as that. */
-  call: Call;
-  readonly level: number;
   items: TreeItem[] = [];
   /** The children that have been pruned. */
   omitted: OmittedTally | null = null;
 
-  constructor(call: Call, level: number) {
-    this.call = call;
-    this.level = level;
-  }
+  constructor(
+    /** As it was entered, and once it has been left, as that. */
+    public call: Call,
+    readonly level: number,
+  ) {}
 
   get weightNs(): number {
     return this.call.leastNs;

@@ -4,12 +4,9 @@ import type { Fn } from "../../model/symbols.ts";
 
 /** A call path. Trees that merge calls by their path differ only in what a node adds up. */
 export abstract class PathNode<Self extends PathNode<Self>> {
-  readonly fn: Fn | null;
   private byFunction: Map<Fn | null, Self> | null = null;
 
-  constructor(fn: Fn | null) {
-    this.fn = fn;
-  }
+  constructor(readonly fn: Fn | null) {}
 
   protected abstract create(fn: Fn | null): Self;
 

@@ -58,13 +58,11 @@ export class PathTotals extends PathNode<PathTotals> {
 export class PathTree extends CallConsumer {
   readonly root = new PathTotals(null);
   hasDurations = false;
-  private readonly keepsDurations: boolean;
   protected readonly stacks = new PerTask<PathTotals[]>(() => []);
 
   /** Percentiles take most of a path's memory, and pictures do without them. */
-  constructor(keepsDurations: boolean) {
+  constructor(private readonly keepsDurations: boolean) {
     super();
-    this.keepsDurations = keepsDurations;
   }
 
   override enter(call: Call): void {
@@ -93,12 +91,10 @@ export class PathTree extends CallConsumer {
 /** The tree upside down: each node is a caller of the one above it, and its figures are those of the calls at the top. */
 export class CallerTree extends CallConsumer {
   readonly root = new PathTotals(null);
-  private readonly isTarget: (fn: Fn | null) => boolean;
   private readonly stacks = new PerTask<Call[]>(() => []);
 
-  constructor(isTarget: (fn: Fn | null) => boolean) {
+  constructor(private readonly isTarget: (fn: Fn | null) => boolean) {
     super();
-    this.isTarget = isTarget;
   }
 
   override enter(call: Call): void {

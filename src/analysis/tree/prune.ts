@@ -45,15 +45,14 @@ function drop(item: TreeItem, tally: OmittedTally, isOutermost: boolean): void {
 export class PrunedForest {
   roots: TreeItem[] = [];
   readonly dropped = new OmittedTally();
-  private readonly wanted: number;
-  private readonly openNodes: () => readonly CallNode[];
   private items = 0;
   private limit: number;
 
   /** `openNodes` gives the calls that have not returned, each after its caller. They are never pruned. */
-  constructor(wanted: number, openNodes: () => readonly CallNode[]) {
-    this.wanted = wanted;
-    this.openNodes = openNodes;
+  constructor(
+    private readonly wanted: number,
+    private readonly openNodes: () => readonly CallNode[],
+  ) {
     this.limit = 2 * wanted;
   }
 

@@ -32,18 +32,17 @@ const QUOTE = 0x22;
 
 /** Writes what `callInfo` gives, as bytes. A test holds the two equal. */
 class JsonLines extends NumberedCalls {
-  private readonly trace: Trace;
-  private readonly out: ByteBuffer;
   private readonly heads = new PerFunction(
     (fn) => new Encoded(`{"name":${toJson(fn?.name ?? null)},"module":${toJson(fn?.module ?? null)},"pid":`),
   );
   private readonly parents = new PerFunction((fn) => new Encoded(`,"parent":${toJson(fn?.name ?? null)}`));
   private readonly comms = new Map<string | null, Encoded>();
 
-  constructor(trace: Trace, out: ByteBuffer) {
+  constructor(
+    private readonly trace: Trace,
+    private readonly out: ByteBuffer,
+  ) {
     super();
-    this.trace = trace;
-    this.out = out;
   }
 
   protected take(call: Call, id: number, parentId: number | null): void {

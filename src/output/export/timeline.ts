@@ -37,17 +37,16 @@ const NO_SLICES: Slice[] = [];
  * durations, so a child can seem to end after its parent. Durations are kept, and start times give way.
  */
 export class Timeline extends CallConsumer {
-  private readonly trace: Trace;
-  private readonly sink: SliceSink;
   private readonly tracks = new PerTask<Track>(() => ({ open: [], cursorNs: null, held: 0 }));
   private readonly holding = new Set<Track>();
   private held = 0;
   private hasDurations = false;
 
-  constructor(trace: Trace, sink: SliceSink) {
+  constructor(
+    private readonly trace: Trace,
+    private readonly sink: SliceSink,
+  ) {
     super();
-    this.trace = trace;
-    this.sink = sink;
   }
 
   override enter(call: Call): void {

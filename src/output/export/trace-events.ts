@@ -20,8 +20,6 @@ const CLOSE_BRACE = 0x7d;
 
 /** Writes the trace-event JSON of Perfetto and chrome://tracing. */
 export class TraceEventWriter implements SliceSink {
-  private readonly clock: Clock;
-  private readonly out: ByteBuffer;
   private readonly takenIds = new Set<number>();
   private readonly tracks = new PerTask((task) => this.addTrack(task));
   private readonly heads = new PerFunction(
@@ -30,10 +28,10 @@ export class TraceEventWriter implements SliceSink {
   private lead = new Encoded('{"displayTimeUnit":"ns","traceEvents":[\n');
   private originNs: number | null = null;
 
-  constructor(clock: Clock, out: ByteBuffer) {
-    this.clock = clock;
-    this.out = out;
-  }
+  constructor(
+    private readonly clock: Clock,
+    private readonly out: ByteBuffer,
+  ) {}
 
   /** The times count from the trace's first second, and not from that of its clock. */
   get isRebased(): boolean {

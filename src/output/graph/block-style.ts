@@ -60,8 +60,6 @@ export class BlockStyle implements Style {
   runCpu: number | null = null;
   readonly namesCpuOnEachLine = false;
 
-  private readonly trace: Trace;
-  private readonly options: StyleOptions;
   private readonly columns: Columns | null;
   private readonly opener: Encoded;
   private readonly closer: Encoded;
@@ -75,9 +73,11 @@ export class BlockStyle implements Style {
   private readonly sourceEnds = new Map<SourceLine, Encoded>();
   private readonly measured = new ByteBuffer();
 
-  constructor(trace: Trace, options: StyleOptions, hasBraces: boolean) {
-    this.trace = trace;
-    this.options = options;
+  constructor(
+    private readonly trace: Trace,
+    private readonly options: StyleOptions,
+    hasBraces: boolean,
+  ) {
     this.columns = options.columns.length === 0 ? null : new Columns(options.columns, trace.clock);
     const [start, end] = paint(options.palette, "comment", "/* in \0 */").split("\0");
     this.contextStart = new Encoded(`${start}`);

@@ -23,15 +23,16 @@ interface TaskCell {
 /** Writes the columns at the left of fgraph's own styles. */
 export class Columns {
   private readonly columns: readonly Column[];
-  private readonly clock: Clock;
   /** Index 0 is for an unknown CPU. */
   private readonly cpus: (Encoded | undefined)[] = new Array(MAX_CPUS + 1).fill(undefined);
   private readonly tasks: (TaskCell | undefined)[] = new Array(CACHED_TASKS).fill(undefined);
 
-  constructor(columns: readonly Column[], clock: Clock) {
+  constructor(
+    columns: readonly Column[],
+    private readonly clock: Clock,
+  ) {
     // The user's strings would be compared letter by letter, for every line.
     this.columns = columns.map((column) => (column === "cpu" ? "cpu" : column === "task" ? "task" : "time"));
-    this.clock = clock;
   }
 
   write(out: ByteBuffer, task: Task, comm: string | null, cpu: number | null, timeNs: number | null): void {

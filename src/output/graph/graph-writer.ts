@@ -27,7 +27,6 @@ const contextOf = (calls: readonly Call[]): Context =>
 
 /** One task's lines. */
 class TaskLines {
-  readonly task: Task;
   /** The calls whose opening lines have been written, and how many lines the task had by each. */
   readonly calls: Call[] = [];
   readonly openedAt: number[] = [];
@@ -43,26 +42,21 @@ class TaskLines {
   cpu: number | null = null;
   context: Context = NO_CALLS;
 
-  constructor(task: Task) {
-    this.task = task;
-  }
+  constructor(readonly task: Task) {}
 }
 
 /** Decides which lines a graph has and in what order: it makes one line of a childless call, and gathers runs. */
 export class GraphWriter implements CallSink {
-  private readonly style: Style;
-  private readonly sections: Sections;
-  private readonly options: WriterOptions;
   private readonly byTask = new PerTask((task) => new TaskLines(task));
   private readonly spareRuns: ByteBuffer[] = [];
   private readonly lead = new ByteBuffer();
   private latest: TaskLines | null = null;
 
-  constructor(style: Style, sections: Sections, options: WriterOptions) {
-    this.style = style;
-    this.sections = sections;
-    this.options = options;
-  }
+  constructor(
+    private readonly style: Style,
+    private readonly sections: Sections,
+    private readonly options: WriterOptions,
+  ) {}
 
   enter(call: Call, level: number): void {
     const taskLines = this.linesOf(call.task);

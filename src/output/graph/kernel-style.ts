@@ -43,17 +43,15 @@ function taskColumn(pid: number, comm: string | null): string {
 
 /** The layout of function_graph itself, for other tools and for fgraph to read. */
 export class KernelStyle implements Style {
-  private readonly trace: Trace;
-  private readonly options: StyleOptions;
   private readonly lastOnCpu = new Map<number, RunHeading>();
   private hasHeader = false;
   runCpu: number | null = null;
   readonly namesCpuOnEachLine = true;
 
-  constructor(trace: Trace, options: StyleOptions) {
-    this.trace = trace;
-    this.options = options;
-  }
+  constructor(
+    private readonly trace: Trace,
+    private readonly options: StyleOptions,
+  ) {}
 
   separator(out: ByteBuffer, heading: RunHeading): void {
     this.begin(out);

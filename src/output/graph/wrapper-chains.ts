@@ -21,15 +21,11 @@ function wrapped({ items: children, level }: CallNode): CallNode | null {
  *     } 63763us } 63785us
  */
 export class WrapperChains {
-  private readonly style: BlockStyle;
-  private readonly width: number;
-  private readonly out: ByteBuffer;
-
-  constructor(style: BlockStyle, width: number, out: ByteBuffer) {
-    this.style = style;
-    this.width = width;
-    this.out = out;
-  }
+  constructor(
+    private readonly style: BlockStyle,
+    private readonly width: number,
+    private readonly out: ByteBuffer,
+  ) {}
 
   drawAll(roots: readonly TreeItem[]): void {
     let previous: RunHeading | null = null;

@@ -29,15 +29,11 @@ export function pairText({ name, task, durationNs, holders = [], lines }: PairDe
 
 /** Describes single pairs, for `--than` and `--slowest`. */
 export class PairDescriber {
-  private readonly trace: Trace;
-  private readonly rules: PairingRules;
-  private readonly drawGraph: (records: readonly TraceRecord[]) => string[];
-
-  constructor(trace: Trace, rules: PairingRules, drawGraph: (records: readonly TraceRecord[]) => string[]) {
-    this.drawGraph = drawGraph;
-    this.trace = trace;
-    this.rules = rules;
-  }
+  constructor(
+    private readonly trace: Trace,
+    private readonly rules: PairingRules,
+    private readonly drawGraph: (records: readonly TraceRecord[]) => string[],
+  ) {}
 
   describe({ wait, end, detail }: SlowPair): PairDescription {
     const { start, step, key } = wait;

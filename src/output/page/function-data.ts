@@ -17,16 +17,15 @@ type Edges = Map<Fn | null, Map<Fn | null, { calls: number; ns: number }>>;
 
 /** Makes what the page says about single functions and single calls. */
 export class FunctionData {
-  private readonly trace: Trace;
-  private readonly texts: PageTexts;
-  private readonly span: ReturnType<typeof spanOf>;
   private readonly callers: Edges = new Map();
   private readonly callees: Edges = new Map();
 
-  constructor(trace: Trace, texts: PageTexts, tree: PathTree, span: ReturnType<typeof spanOf>) {
-    this.trace = trace;
-    this.texts = texts;
-    this.span = span;
+  constructor(
+    private readonly trace: Trace,
+    private readonly texts: PageTexts,
+    tree: PathTree,
+    private readonly span: ReturnType<typeof spanOf>,
+  ) {
     const visit = (node: PathTotals): void => {
       for (const child of node.children()) {
         addEdge(this.callers, child.fn, node.fn, child);

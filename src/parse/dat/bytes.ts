@@ -36,18 +36,13 @@ const memoryStore = (bytes: Buffer): Store => ({
 
 /** Reads one structure after another. Every size is checked against what is there before anything is allocated. */
 export class Cursor {
-  readonly store: Store;
-  readonly littleEndian: boolean;
-  offset: number;
-  /** Names what is being read, for messages. */
-  private readonly what: string;
-
-  constructor(store: Store, littleEndian: boolean, offset: number, what: string) {
-    this.store = store;
-    this.littleEndian = littleEndian;
-    this.offset = offset;
-    this.what = what;
-  }
+  constructor(
+    readonly store: Store,
+    readonly littleEndian: boolean,
+    public offset: number,
+    /** Names what is being read, for messages. */
+    private readonly what: string,
+  ) {}
 
   at(offset: number, what: string): Cursor {
     return new Cursor(this.store, this.littleEndian, offset, what);

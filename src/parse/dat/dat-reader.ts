@@ -46,8 +46,6 @@ export async function openDat(source: ByteSource, trace: Trace, mayUseWorker: bo
 
 /** Merges the CPUs of all of a trace.dat's instances by time, reading their pages as they are needed. */
 export class DatReader {
-  private readonly trace: Trace;
-  private readonly tempFile: number | null;
   /** By instance. */
   private readonly decoders: RecordDecoder[];
   private readonly all: CpuStream[];
@@ -67,9 +65,12 @@ export class DatReader {
   /** One CPU's damage does not stop the others, so it is reported at the end. */
   private failure: TraceError | null = null;
 
-  constructor(layout: Layout, trace: Trace, tempFile: number | null, mayUseWorker: boolean) {
-    this.trace = trace;
-    this.tempFile = tempFile;
+  constructor(
+    layout: Layout,
+    private readonly trace: Trace,
+    private readonly tempFile: number | null,
+    mayUseWorker: boolean,
+  ) {
     const { littleEndian } = layout.file;
     const longSize = kernelLongSize(layout);
     const [formats, tables] = [new EventFormats(layout), new FileTables(layout, trace)];

@@ -50,9 +50,6 @@ export interface LatencyText {
 
 /** Where everything is in a trace.dat of either version. Blocks are read only when asked for. */
 export class Layout {
-  readonly file: Cursor;
-  readonly compression: string;
-  readonly inflate: Inflate;
   readonly buffers: RingBuffer[] = [];
   latencyText: LatencyText | null = null;
   /** Some of its CPUs may be missing altogether. */
@@ -70,11 +67,11 @@ export class Layout {
   private readonly cpusWithRecords: number[] = [];
   private readonly blocks = new Map<Block, () => Cursor>();
 
-  private constructor(file: Cursor, compression: string, inflate: Inflate) {
-    this.file = file;
-    this.compression = compression;
-    this.inflate = inflate;
-  }
+  private constructor(
+    readonly file: Cursor,
+    readonly compression: string,
+    readonly inflate: Inflate,
+  ) {}
 
   static async read(store: Store): Promise<Layout> {
     const start = new Cursor(store, true, MAGIC_BYTES, "its header");

@@ -34,7 +34,6 @@ export const unpacker =
 export class UnpackAhead {
   private readonly inflate: Inflate;
   private readonly jobs: JobRing<UnpackTask>;
-  private readonly slotsPerCpu: number;
   private usedSlots = 0;
 
   /** Null for a file that a worker would not pay for. */
@@ -48,9 +47,13 @@ export class UnpackAhead {
     return isLarge && slotsPerCpu >= 2 ? new UnpackAhead(layout, cpus.length, slotsPerCpu, slotBytes) : null;
   }
 
-  private constructor({ compression, inflate }: Layout, cpus: number, slotsPerCpu: number, slotBytes: number) {
+  private constructor(
+    { compression, inflate }: Layout,
+    cpus: number,
+    private readonly slotsPerCpu: number,
+    slotBytes: number,
+  ) {
     this.inflate = inflate;
-    this.slotsPerCpu = slotsPerCpu;
     const task = { kind: "unpack", algorithm: compression } as const;
     this.jobs = new JobRing(task, cpus * slotsPerCpu, slotBytes, (slot) => unpacker(this.jobs.shared, inflate)(slot));
   }

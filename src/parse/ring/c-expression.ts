@@ -65,14 +65,12 @@ class UnknownName extends UnsupportedFormat {}
 
 /** Compiles the arguments of a print format, which are C expressions over the fields of a record. */
 export class CCompiler {
-  private readonly tokens: CTokens;
-  private readonly scope: CScope;
   private nesting = 0;
 
-  constructor(tokens: CTokens, scope: CScope) {
-    this.tokens = tokens;
-    this.scope = scope;
-  }
+  constructor(
+    private readonly tokens: CTokens,
+    private readonly scope: CScope,
+  ) {}
 
   expression(): CExpression {
     const condition = this.binary(0);

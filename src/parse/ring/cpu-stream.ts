@@ -20,9 +20,6 @@ export interface PageFormat {
 
 /** Walks the records in one CPU's ring buffer pages. This is the inner loop of reading a trace.dat. */
 export class CpuStream {
-  readonly cpu: number;
-  readonly buffer: number;
-  readonly chunks: Chunks;
   /** The current record is `length` bytes at `start` of both `bytes` and `view`. */
   bytes: Buffer = Buffer.alloc(0);
   view: DataView = new DataView(new ArrayBuffer(0));
@@ -34,7 +31,6 @@ export class CpuStream {
   /** The task of the last record, kept here so that its name is looked up only when it changes. */
   pid = -1;
   comm = NONE;
-  private readonly format: PageFormat;
   private nextPage = 0;
   private at = 0;
   private end = 0;
@@ -42,12 +38,12 @@ export class CpuStream {
   private baseNs = 0;
   private ticks = 0;
 
-  constructor(cpu: number, buffer: number, chunks: Chunks, format: PageFormat) {
-    this.cpu = cpu;
-    this.buffer = buffer;
-    this.chunks = chunks;
-    this.format = format;
-  }
+  constructor(
+    readonly cpu: number,
+    readonly buffer: number,
+    readonly chunks: Chunks,
+    private readonly format: PageFormat,
+  ) {}
 
   /** Moves to the next record. False at the end. */
   advance(): boolean {

@@ -37,19 +37,15 @@ export function eventDecoder(format: EventFormat, machine: Machine): EventDecode
 
 /** Most events are either only printed or only paired, so the text and the fields are each made on first use. */
 class RecordedEvent implements TraceEvent {
-  readonly name: string;
   readonly stack = null;
-  private readonly payload: Payload;
-  private readonly readFields: (payload: Payload) => Fields;
-  private readonly print: Printer | undefined;
   private read: Fields | null = null;
 
-  constructor(name: string, payload: Payload, readFields: (payload: Payload) => Fields, print: Printer | undefined) {
-    this.name = name;
-    this.payload = payload;
-    this.readFields = readFields;
-    this.print = print;
-  }
+  constructor(
+    readonly name: string,
+    private readonly payload: Payload,
+    private readonly readFields: (payload: Payload) => Fields,
+    private readonly print: Printer | undefined,
+  ) {}
 
   get fields(): Fields {
     this.read ??= this.readFields(this.payload);

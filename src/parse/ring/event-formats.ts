@@ -61,12 +61,10 @@ export function requireField(format: Pick<EventFormat, "name" | "fields">, name:
 
 /** The file's descriptions of its events. There are thousands, so each is parsed when its first record turns up. */
 export class EventFormats {
-  private readonly layout: Layout;
   private readonly texts = new Map<number, Buffer>();
   private hasReadSystems = false;
 
-  constructor(layout: Layout) {
-    this.layout = layout;
+  constructor(private readonly layout: Layout) {
     const ftrace = layout.block("ftrace formats");
     if (ftrace !== null) this.index(ftrace);
   }

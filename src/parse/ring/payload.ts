@@ -14,13 +14,10 @@ export const inHex = (value: bigint): string => `0x${value.toString(16)}`;
 
 /** The data of one record. Reads past its end give 0 or nothing, as a field can be longer than the record. */
 export class Payload {
-  readonly bytes: Buffer;
-  readonly littleEndian: boolean;
-
-  constructor(bytes: Buffer, littleEndian: boolean) {
-    this.bytes = bytes;
-    this.littleEndian = littleEndian;
-  }
+  constructor(
+    readonly bytes: Buffer,
+    readonly littleEndian: boolean,
+  ) {}
 
   halves(offset: number, size: number): Halves {
     if (offset + size > this.bytes.length || size < 1 || size > 8) return [0, 0];

@@ -59,33 +59,25 @@ const KINDS = new Map<string, RecordLayout["kind"]>([
 
 /** Turns ring buffer records into the same records that the text parsers give. Every offset comes from the file. */
 export class RecordDecoder {
-  private readonly formats: EventFormats;
-  private readonly tables: KernelTables;
   private readonly machine: Machine;
   private readonly diagnostics: Diagnostics;
   private readonly signatures = new Map<Fn, Signature | null>();
   /** Each takes a search of the symbols, and only source lines have a use for them. */
   private readonly needsOffsets: boolean;
-  private readonly littleEndian: boolean;
-  private readonly longSize: number;
   private readonly layouts: (RecordLayout | null | undefined)[] = [];
   /** The low half of the function's address in the record that was decoded last. */
   private lastAddress = 0;
 
   constructor(
-    formats: EventFormats,
-    tables: KernelTables,
+    private readonly formats: EventFormats,
+    private readonly tables: KernelTables,
     { symbols, diagnostics, sources }: Trace,
-    littleEndian: boolean,
-    longSize: number,
+    private readonly littleEndian: boolean,
+    private readonly longSize: number,
   ) {
-    this.formats = formats;
-    this.tables = tables;
     this.diagnostics = diagnostics;
     this.needsOffsets = sources !== null;
     this.machine = { tables, symbols, probes: new Probes(symbols), longSize };
-    this.littleEndian = littleEndian;
-    this.longSize = longSize;
   }
 
   /** Fills in all of a row but its time. False for a record that is no entry or exit of function_graph. */

@@ -5,16 +5,12 @@ import { inHex, type Payload } from "./payload.ts";
 
 /** The argument registers that funcgraph-args saves. All are saved, whatever the function takes. */
 export class SavedArguments implements FieldList {
-  private readonly registers: Payload;
-  private readonly longSize: number;
-  /** Null in a file without BTF. */
-  private readonly signature: Signature | null;
-
-  constructor(registers: Payload, longSize: number, signature: Signature | null) {
-    this.registers = registers;
-    this.longSize = longSize;
-    this.signature = signature;
-  }
+  constructor(
+    private readonly registers: Payload,
+    private readonly longSize: number,
+    /** Null in a file without BTF. */
+    private readonly signature: Signature | null,
+  ) {}
 
   get fields(): Fields {
     return this.read().fields;

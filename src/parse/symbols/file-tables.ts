@@ -9,15 +9,16 @@ import { type AddressMover, lastBootMover } from "./last-boot.ts";
 /** The tables of a trace.dat that all of its instances share. The large ones are read on first use. */
 export class FileTables {
   readonly comms = new Map<number, string>();
-  private readonly layout: Layout;
   private readonly diagnostics: Diagnostics;
   private readonly kernelBuild: KernelBuild | null;
   private symbolTable: Kallsyms | null = null;
   private stringTable: Map<string, string> | null = null;
   private types: Btf | null | undefined;
 
-  constructor(layout: Layout, { diagnostics, kernelBuild }: Trace) {
-    this.layout = layout;
+  constructor(
+    private readonly layout: Layout,
+    { diagnostics, kernelBuild }: Trace,
+  ) {
     this.diagnostics = diagnostics;
     this.kernelBuild = kernelBuild;
     // Linux myhost 6.1.0-50-amd64 x86_64

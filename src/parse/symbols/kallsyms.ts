@@ -20,7 +20,6 @@ function isAssemblerLabel(text: Buffer, at: number): boolean {
 
 /** The kernel's symbol table. A trace uses one symbol in a hundred, so names stay as bytes until they are asked for. */
 export class Kallsyms {
-  private readonly text: Buffer;
   /** Sorted by address. Addresses need 64 bits, so they are kept as two halves. */
   private readonly high: Uint32Array;
   private readonly low: Uint32Array;
@@ -28,7 +27,7 @@ export class Kallsyms {
   private readonly order: Uint32Array;
 
   /** `text` has lines such as `ffffffffc0a01000 t ext4_sync_file<tab>[ext4]`. */
-  constructor(text: Buffer) {
+  constructor(private readonly text: Buffer) {
     const capacity = Math.ceil(text.length / 12);
     const [high, low, nameAt] = [new Uint32Array(capacity), new Uint32Array(capacity), new Uint32Array(capacity)];
     let count = 0;
@@ -47,7 +46,6 @@ export class Kallsyms {
       }
       while (at < text.length && text[at] !== NEWLINE) at++;
     }
-    this.text = text;
     this.high = high;
     this.low = low;
     this.nameAt = nameAt;

@@ -11,8 +11,6 @@ const RECENT_BITS = 13;
 
 /** Turns the addresses and pids in one instance's records into names. */
 export class KernelTables {
-  private readonly file: FileTables;
-  private readonly symbols: Symbols;
   private readonly move: AddressMover | null;
   /** By the low half of the address, which is a small integer and so a fast key. */
   private readonly functions = new Map<number, { readonly high: number; readonly fn: Fn }>();
@@ -20,9 +18,11 @@ export class KernelTables {
   /** The two halves of an address, and one more than its function's id. */
   private readonly recent = new Int32Array(4 << RECENT_BITS);
 
-  constructor(file: FileTables, instance: string, symbols: Symbols) {
-    this.file = file;
-    this.symbols = symbols;
+  constructor(
+    private readonly file: FileTables,
+    instance: string,
+    private readonly symbols: Symbols,
+  ) {
     this.move = file.moverFor(instance);
   }
 

@@ -35,10 +35,6 @@ export class LineParser {
   bareIndent: number | null = null;
   /** The number of the last line, once it has turned out to lack its line end. */
   unterminatedLine: number | null = null;
-  private readonly trace: Trace;
-  private readonly format: InputFormat;
-  private readonly file: string | null;
-  private readonly sink: RecordSink;
   private readonly idleFolds = new IdleFolds((record) => this.sink.record(record));
   private readonly record = new TraceRecord();
   private readonly columns: EventColumnReader;
@@ -54,11 +50,12 @@ export class LineParser {
   private overruns = 0;
 
   /** `file` names the input in messages, where there are several. */
-  constructor(trace: Trace, format: InputFormat, file: string | null, sink: RecordSink) {
-    this.trace = trace;
-    this.format = format;
-    this.file = file;
-    this.sink = sink;
+  constructor(
+    private readonly trace: Trace,
+    private readonly format: InputFormat,
+    private readonly file: string | null,
+    private readonly sink: RecordSink,
+  ) {
     this.columns = new EventColumnReader(trace);
     this.bodies = new EventBodyReader(trace);
     this.memory = new PrinterMemory(trace.symbols);

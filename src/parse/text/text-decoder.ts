@@ -25,7 +25,6 @@ export class TextTraceDecoder {
   readonly layouts: Layouts;
   readonly scanner: ByteScanner;
   readonly names: ScannedNames;
-  private readonly trace: Trace;
   private readonly parser: LineParser;
   private readonly columnless: ColumnlessDetector;
   private readonly cleaner: PasteCleaner;
@@ -39,8 +38,12 @@ export class TextTraceDecoder {
   private lineNumber = 0;
   private lastByte = NEWLINE;
 
-  constructor(trace: Trace, format: InputFormat, file: string | null, sink: RecordSink) {
-    this.trace = trace;
+  constructor(
+    private readonly trace: Trace,
+    format: InputFormat,
+    file: string | null,
+    sink: RecordSink,
+  ) {
     this.parser = new LineParser(trace, format, file, sink);
     this.columnless = new ColumnlessDetector(this.parser);
     this.cleaner = new PasteCleaner(() => trace.diagnostics.count("zeroedBytes", this.lineNumber, 1, file));

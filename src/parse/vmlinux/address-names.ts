@@ -14,20 +14,17 @@ const isAddress = (fn: Fn | null): boolean => fn !== null && fn.address !== null
 
 /** Names the functions of a trace that has only addresses. Records wait until enough of those have shown where the kernel lay. */
 export class AddressNames implements RecordSink {
-  private readonly trace: Trace;
-  private readonly functions: FunctionTable;
-  private readonly next: RecordSink;
   private readonly entries = new Set<bigint>();
   private readonly places = new PerFunction((fn) => this.placeOf(fn));
   private held: TraceRecord[] = [];
   /** Undefined until it has been looked for. */
   private shift: bigint | null | undefined;
 
-  constructor(trace: Trace, functions: FunctionTable, next: RecordSink) {
-    this.trace = trace;
-    this.functions = functions;
-    this.next = next;
-  }
+  constructor(
+    private readonly trace: Trace,
+    private readonly functions: FunctionTable,
+    private readonly next: RecordSink,
+  ) {}
 
   record(record: TraceRecord): void {
     if (this.shift !== undefined || (this.held.length === 0 && !isAddress(record.fn))) {

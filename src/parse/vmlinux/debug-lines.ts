@@ -19,23 +19,23 @@ const hasLines = ({ file }: FunctionTable): boolean =>
 
 /** Finds lines by the names of functions, so where KASLR has put the kernel does not matter. */
 export class DebugLines implements SourceLines {
-  private readonly vmlinux: Vmlinux;
-  private readonly diagnostics: Diagnostics;
   private readonly programs: readonly string[];
   private readonly tree: SourceTree;
   private readonly children = new Map<string, Addr2line>();
   private readonly definitions = new PerFunction((fn) => this.lineAt(fn, null));
   private readonly callSites = new PerFunction(() => new Map<number, SourceLine | null>());
 
-  constructor(vmlinux: Vmlinux, top: string | null, diagnostics: Diagnostics) {
+  constructor(
+    private readonly vmlinux: Vmlinux,
+    top: string | null,
+    private readonly diagnostics: Diagnostics,
+  ) {
     if (!hasLines(vmlinux.functions))
       throw new TraceError(
         `${vmlinux.path} has no debug information; build with CONFIG_DEBUG_INFO, or install the kernel's debug package`,
       );
     this.programs = [LLVM, GNU].filter(isInstalled);
     if (this.programs.length === 0) throw new TraceError(`--source needs ${GNU} or ${LLVM}; install binutils or llvm`);
-    this.vmlinux = vmlinux;
-    this.diagnostics = diagnostics;
     this.tree = new SourceTree(top, () => {
       const file = this.placesAt(vmlinux.functions, "start_kernel", 0).at(-1)?.file;
       return file?.endsWith(FIRST_FILE) ? file.slice(0, -FIRST_FILE.length) : null;

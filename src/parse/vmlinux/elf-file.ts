@@ -32,14 +32,12 @@ const stringAt = (table: Buffer, at: number): string => table.toString("latin1",
 
 /** The sections and symbols of a vmlinux or a module, of any machine. With its DWARF it has gigabytes, so only those parts are read. */
 export class ElfFile {
-  readonly path: string;
   private readonly is64: boolean;
   private readonly littleEndian: boolean;
   private readonly isArm: boolean;
   private readonly sections: readonly Section[];
 
-  constructor(path: string) {
-    this.path = path;
+  constructor(readonly path: string) {
     const header = this.read(0, 64, "is not an ELF file");
     if (header.toString("latin1", 0, 4) !== MAGIC)
       throw new TraceError(`${path} is not an ELF file; name the uncompressed vmlinux, not vmlinuz or bzImage`);

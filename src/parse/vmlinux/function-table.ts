@@ -3,7 +3,6 @@ import type { ElfFile, ElfSymbol } from "./elf-file.ts";
 
 /** The functions of one ELF file, by name and by address. */
 export class FunctionTable {
-  readonly file: ElfFile;
   readonly all: readonly ElfSymbol[];
   /** `Linux version 6.1.0-50-amd64 (...`, in a kernel. */
   readonly banner: string | null = null;
@@ -11,7 +10,7 @@ export class FunctionTable {
   private readonly byName = new Map<string, ElfSymbol | null>();
   private byAddress: ElfSymbol[] | null = null;
 
-  constructor(file: ElfFile) {
+  constructor(readonly file: ElfFile) {
     const all: ElfSymbol[] = [];
     for (const symbol of file.symbols()) {
       if (symbol.name === "linux_banner") this.banner = file.valueOf(symbol)?.toString("latin1") ?? null;
@@ -20,7 +19,6 @@ export class FunctionTable {
       all.push(symbol);
       this.byName.set(symbol.name, this.byName.has(symbol.name) ? null : symbol);
     }
-    this.file = file;
     this.all = all;
   }
 

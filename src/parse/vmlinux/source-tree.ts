@@ -8,16 +8,15 @@ type SourceFile = Omit<SourceLine, "line">;
 
 /** Turns the paths of the machine that built the kernel into short names, and finds them on this one. */
 export class SourceTree {
-  private readonly top: string | null;
-  private readonly buildTop: () => string | null;
   private readonly files = new Map<string, SourceFile>();
 
   /** `top` is where the user says the source is. `buildTop` gives where it was, with its last slash. */
-  constructor(top: string | null, buildTop: () => string | null) {
+  constructor(
+    private readonly top: string | null,
+    private readonly buildTop: () => string | null,
+  ) {
     if (top !== null && !statSync(top, { throwIfNoEntry: false })?.isDirectory())
       throw new TraceError(`--source: ${top} is not a folder`);
-    this.top = top;
-    this.buildTop = buildTop;
   }
 
   lineAt({ file, line }: Place): SourceLine {

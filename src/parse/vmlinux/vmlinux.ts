@@ -34,9 +34,7 @@ function findModules(folder: string): Map<string, string> {
 
 /** The kernel that the user says was traced, with its modules. */
 export class Vmlinux implements KernelBuild {
-  readonly path: string;
   readonly functions: FunctionTable;
-  private readonly diagnostics: Diagnostics;
   private readonly modulePaths: ReadonlyMap<string, string> | null;
   private readonly modules = new Map<string, FunctionTable | null>();
   /** Null for a name that several modules have. */
@@ -44,10 +42,12 @@ export class Vmlinux implements KernelBuild {
   /** A trace.dat has shown that this is its kernel. */
   private isConfirmed = false;
 
-  constructor(path: string, modulesFolder: string | undefined, diagnostics: Diagnostics) {
-    this.path = path;
+  constructor(
+    readonly path: string,
+    modulesFolder: string | undefined,
+    private readonly diagnostics: Diagnostics,
+  ) {
     this.functions = new FunctionTable(new ElfFile(path));
-    this.diagnostics = diagnostics;
     this.modulePaths = modulesFolder === undefined ? null : findModules(modulesFolder);
   }
 

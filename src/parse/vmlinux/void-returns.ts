@@ -7,14 +7,14 @@ import type { Btf } from "../symbols/btf.ts";
 
 /** Takes the value off a function that returns none. The kernel prints what happens to be in the register, which can look like an error. */
 export class VoidReturns implements RecordSink {
-  private readonly symbols: Symbols;
   private readonly isVoid: PerFunction<boolean>;
-  private readonly next: RecordSink;
 
-  constructor(symbols: Symbols, types: () => Btf | null, next: RecordSink) {
-    this.symbols = symbols;
+  constructor(
+    private readonly symbols: Symbols,
+    types: () => Btf | null,
+    private readonly next: RecordSink,
+  ) {
     this.isVoid = new PerFunction((fn) => fn?.module === null && types()?.signatureOf(fn.name)?.returnsVoid === true);
-    this.next = next;
   }
 
   record(record: TraceRecord): void {

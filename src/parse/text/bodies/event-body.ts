@@ -30,14 +30,12 @@ export type BodyFormat = "trace-cmd" | "ftrace" | "perf" | "stack";
 
 /** Reads what follows the timestamp in the kernel's generic lines, trace-cmd's report and perf's script. */
 export class EventBodyReader {
-  private readonly trace: Trace;
   private readonly symbols: Symbols;
   private readonly probes: Probes;
   private readonly traceCmd: TraceCmdBodyReader;
 
-  constructor(trace: Trace) {
+  constructor(private readonly trace: Trace) {
     const { symbols } = trace;
-    this.trace = trace;
     this.symbols = symbols;
     this.probes = new Probes(symbols);
     this.traceCmd = new TraceCmdBodyReader(symbols);

@@ -101,15 +101,13 @@ function parseFields(name: string, text: string): Map<string, Value> {
 
 /** An event read from text. Most are only ever printed, so the fields are split on first use. */
 export class TextEvent implements TraceEvent {
-  readonly name: string;
-  readonly text: string;
   readonly stack = null;
   private split: Fields | null = null;
 
-  constructor(name: string, text: string) {
-    this.name = name;
-    this.text = text;
-  }
+  constructor(
+    readonly name: string,
+    readonly text: string,
+  ) {}
 
   get fields(): Fields {
     this.split ??= addKernelNames(this.name, parseFields(this.name, this.text));

@@ -20,12 +20,9 @@ const hex = (digits: string | undefined): bigint | null =>
 
 /** Reads the function events of `trace-cmd report`, which prints them in ways of its own. */
 export class TraceCmdBodyReader {
-  private readonly symbols: Symbols;
   private readonly indentedOnCpu = new Map<number | null, Map<number, Fn>>();
 
-  constructor(symbols: Symbols) {
-    this.symbols = symbols;
-  }
+  constructor(private readonly symbols: Symbols) {}
 
   /** `+ 12.480 us  |  }`, or with -R `func=vfs_read depth=0 calltime=0x1ecd0422c ...`. */
   readGraph(isExit: boolean, text: string, record: TraceRecord): boolean {

@@ -61,12 +61,9 @@ export interface EventColumns {
 
 /** Reads the task, CPU, flags and time that the kernel, trace-cmd and perf put before an event. */
 export class EventColumnReader {
-  private readonly trace: Trace;
   private readonly instances = new Map<string, number>();
 
-  constructor(trace: Trace) {
-    this.trace = trace;
-  }
+  constructor(private readonly trace: Trace) {}
 
   read(line: string, record: TraceRecord): EventColumns | null {
     for (const [tool, layout] of LAYOUTS) {

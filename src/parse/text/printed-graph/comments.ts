@@ -47,13 +47,10 @@ export function readMarks(text: string): CallMarks | null {
 
 /** Keeps the total of a folded line from being taken for the duration of one call. */
 export class FoldedLines {
-  private readonly diagnostics: Diagnostics;
   /** The open calls that are folded. */
   private readonly open = new Set<string>();
 
-  constructor(diagnostics: Diagnostics) {
-    this.diagnostics = diagnostics;
-  }
+  constructor(private readonly diagnostics: Diagnostics) {}
 
   get isEmpty(): boolean {
     return this.open.size === 0;

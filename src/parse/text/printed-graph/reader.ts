@@ -41,11 +41,7 @@ function lacksIndentation(lines: readonly PrintedLine[]): boolean {
  * kernel's, or C, so lines are held until their block ends. That also shows how far a mail has indented them.
  */
 export class PrintedGraphReader {
-  private readonly trace: Trace;
-  private readonly parser: LineParser;
   private readonly cleaner = new PasteCleaner(() => {});
-  private readonly passOn: (raw: string, number: number) => void;
-  private readonly onStart: () => void;
   private readonly stacks = new Map<string, OpenCall[]>();
   private readonly record = new TraceRecord();
   private held: HeldLine[] = [];
@@ -57,12 +53,12 @@ export class PrintedGraphReader {
   private followsSeparator = false;
 
   /** `onStart` comes before the first record of each graph. */
-  constructor(trace: Trace, parser: LineParser, passOn: (raw: string, number: number) => void, onStart: () => void) {
-    this.trace = trace;
-    this.parser = parser;
-    this.passOn = passOn;
-    this.onStart = onStart;
-  }
+  constructor(
+    private readonly trace: Trace,
+    private readonly parser: LineParser,
+    private readonly passOn: (raw: string, number: number) => void,
+    private readonly onStart: () => void,
+  ) {}
 
   get isEmpty(): boolean {
     return this.held.length === 0;

@@ -16,14 +16,11 @@ interface UndecidedLine {
  * This holds such lines back until it is clear which they are: they are calls only where the input has no other records.
  */
 export class ColumnlessDetector {
-  private readonly parser: LineParser;
   private undecided: UndecidedLine[] = [];
   /** A first line with a duration column but no CPU. `tail -c` can have cut its CPU off, and digits of its duration. */
   private headless: string | null = null;
 
-  constructor(parser: LineParser) {
-    this.parser = parser;
-  }
+  constructor(private readonly parser: LineParser) {}
 
   get isEmpty(): boolean {
     return this.undecided.length === 0 && this.headless === null;

@@ -25,14 +25,11 @@ const isIdleCall = ({ pid, cpu, kind }: TraceRecord): boolean =>
  * This undoes such a fold where the next records of the two CPUs show it.
  */
 export class IdleFolds {
-  private readonly emit: (record: TraceRecord) => void;
   private readonly tasks = new Map<number | null, IdleTask>();
   private waiting: TraceRecord[] = [];
   private released = 0;
 
-  constructor(emit: (record: TraceRecord) => void) {
-    this.emit = emit;
-  }
+  constructor(private readonly emit: (record: TraceRecord) => void) {}
 
   get isEmpty(): boolean {
     return this.waiting.length === 0;

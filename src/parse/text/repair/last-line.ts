@@ -4,13 +4,10 @@ import type { Trace } from "../../../model/trace.ts";
 
 /** Judges a last line that has no line end. A capture can stop anywhere, but a paste lacks that end as well. */
 export class LastLine {
-  private readonly trace: Trace;
   private readonly latestEvents = new Map<string, TraceEvent>();
   private namesCallers = false;
 
-  constructor(trace: Trace) {
-    this.trace = trace;
-  }
+  constructor(private readonly trace: Trace) {}
 
   /** Takes each earlier record, to learn what a whole one looks like. */
   see({ kind, caller, event }: TraceRecord): void {

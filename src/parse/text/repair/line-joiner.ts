@@ -26,15 +26,13 @@ interface Unjoined {
  * A wrapped line of function_graph never looks whole, and is left to the parser.
  */
 export class LineJoiner {
-  private readonly beginsRecord: (line: string) => boolean;
-  private readonly emit: (line: string, number: number) => void;
   private waiting: Unjoined | null = null;
   private widest = 0;
 
-  constructor(beginsRecord: (line: string) => boolean, emit: (line: string, number: number) => void) {
-    this.beginsRecord = beginsRecord;
-    this.emit = emit;
-  }
+  constructor(
+    private readonly beginsRecord: (line: string) => boolean,
+    private readonly emit: (line: string, number: number) => void,
+  ) {}
 
   get isEmpty(): boolean {
     return this.waiting === null;

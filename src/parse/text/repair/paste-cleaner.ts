@@ -45,13 +45,10 @@ const ZEROED = "\0".repeat(64);
 
 /** Takes off what a line picks up on its way through a log, a terminal, a mail, a patch or a web page. */
 export class PasteCleaner {
-  private readonly onZeros: () => void;
   private isHtml = false;
 
   /** `onZeros` is called for a stretch of NULs, which is what a crash leaves of a file's last blocks. */
-  constructor(onZeros: () => void) {
-    this.onZeros = onZeros;
-  }
+  constructor(private readonly onZeros: () => void) {}
 
   clean(raw: string): string {
     const line = this.unwrap(raw);

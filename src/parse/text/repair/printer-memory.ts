@@ -19,11 +19,7 @@ export class PrinterMemory {
   private namesCloses = false;
   private cpus: CpuMemory[] = [];
 
-  private readonly symbols: Symbols;
-
-  constructor(symbols: Symbols) {
-    this.symbols = symbols;
-  }
+  constructor(private readonly symbols: Symbols) {}
 
   /** Called on a sign that the kernel is new enough to name closes. */
   trustBareCloses(): void {

@@ -19,11 +19,8 @@ export class ByteInterner<Value> {
   private words = new Int32Array(1 << 12);
   private wordsUsed = 1;
   private readonly values: Value[] = [];
-  private readonly create: (text: string, start: number) => Value;
 
-  constructor(create: (text: string, start: number) => Value) {
-    this.create = create;
-  }
+  constructor(private readonly create: (text: string, start: number) => Value) {}
 
   get(view: DataView, start: number, end: number): Value {
     let hash = 0;

@@ -83,7 +83,6 @@ const RETURN_ADDRESS = /^[\w.$]+(?:\+0x[\da-f]{1,7}\/0x[\da-f]+)?(?: \[[\w-]+\])
  * run in another thread. Most of its methods give the offset after what they have read, or -1.
  */
 export class ByteScanner {
-  private readonly layouts: Layouts;
   private readonly numbers = new Map<string, number>();
   private readonly functions = new ByteInterner((name, start) => (isName(name) ? this.numberOf(name, start) : NONE));
   private readonly places = new ByteInterner((place, start) =>
@@ -99,9 +98,7 @@ export class ByteScanner {
   /** The number that was read last. */
   private number = 0;
 
-  constructor(layouts: Layouts) {
-    this.layouts = layouts;
-  }
+  constructor(private readonly layouts: Layouts) {}
 
   /** `startsLine` is false where the chunk begins in the middle of one. */
   scan(chunk: Buffer, startsLine: boolean, lines: ScannedLines): void {

@@ -13,14 +13,12 @@ const UNUSUAL_EVENT = /[^ -%'-{]|<(?!-\w)|\/\/|>$/;
 
 /** Completes the scanner's rows with what only the trace knows, and hands them to the parser. */
 export class RowReader {
-  private readonly trace: Trace;
-  private readonly parser: LineParser;
   private readonly record = new TraceRecord();
 
-  constructor(trace: Trace, parser: LineParser) {
-    this.trace = trace;
-    this.parser = parser;
-  }
+  constructor(
+    private readonly trace: Trace,
+    private readonly parser: LineParser,
+  ) {}
 
   /** Reads the run of calls that begins at `row`, or one other line. Gives the number of rows, or 0 to decline. */
   read(chunk: Buffer, lines: ScannedLines, names: ScannedNames, row: number, line: number): number {

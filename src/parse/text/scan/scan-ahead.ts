@@ -47,7 +47,6 @@ export const textSlots = ({ memory, slots, slotBytes }: SharedJobs<unknown>): Te
 
 /** Has a worker scan the chunks of a large file, a few ahead of the decoder. */
 export class ScanAhead {
-  private readonly decoder: TextTraceDecoder;
   private readonly jobs: JobRing<ScanTask>;
   private readonly slots: TextSlot[];
   private readonly workerNames: ScannedNames;
@@ -55,9 +54,11 @@ export class ScanAhead {
   private pushed = 0;
   private taken = 0;
 
-  constructor(decoder: TextTraceDecoder, symbols: Symbols) {
+  constructor(
+    private readonly decoder: TextTraceDecoder,
+    symbols: Symbols,
+  ) {
     const slotBytes = HEAD_BYTES + CHUNK_BYTES + ScannedLines.bytesFor(CAPACITY);
-    this.decoder = decoder;
     this.startsLine = !decoder.lineIsOpen;
     this.workerNames = new ScannedNames(symbols);
     this.jobs = new JobRing({ kind: "scan", layouts: decoder.layouts }, SLOTS, slotBytes, (index) => {

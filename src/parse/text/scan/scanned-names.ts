@@ -9,15 +9,12 @@ const UNRESOLVED = -2;
 
 /** Turns one scanner's numbers for names into the trace's own, each when it is first used. */
 export class ScannedNames {
-  private readonly symbols: Symbols;
   private readonly texts: string[] = [];
   private readonly functions: number[] = [];
   private readonly comms: number[] = [];
   private readonly places: (ReturnType<typeof placeAt> | null)[] = [];
 
-  constructor(symbols: Symbols) {
-    this.symbols = symbols;
-  }
+  constructor(private readonly symbols: Symbols) {}
 
   /** Takes the chunks in the order in which that scanner did. */
   learn(chunk: Buffer, { newNames, counts }: ScannedLines): void {
