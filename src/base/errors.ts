@@ -16,6 +16,13 @@ export class LimitError extends Error {
 /** The kernel could not be traced. */
 export class RecordError extends Error {
   override name = "RecordError";
+
+  constructor(
+    message: string,
+    /** What the command exits with. */ readonly status = 1,
+  ) {
+    super(message);
+  }
 }
 
 /** The result could not be written, so there is no use in finishing it. */

@@ -14,6 +14,8 @@ export interface CommandLine {
   readonly command: Command;
   readonly options: Values<OptionTable>;
   readonly operands: string[];
+  /** Those that are not defaults from the environment. */
+  readonly typedFlags: readonly Flag[];
 }
 
 const GENERAL = flagsOf({ help: option("-h --help", FLAG, ""), version: option("--version", FLAG, "") });
@@ -105,6 +107,7 @@ export async function parseCommandLine(words: readonly string[]): Promise<Comman
   return {
     command,
     options: valuesOf(flags, given),
+    typedFlags: flags.filter((flag) => given[flag.name] !== undefined),
     operands: [...operands.slice(name === undefined ? 0 : 1), ...rest],
   };
 }

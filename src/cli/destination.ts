@@ -2,6 +2,9 @@ import {
   accessSync,
   closeSync,
   constants,
+  existsSync,
+  fchmodSync,
+  fchownSync,
   fstatSync,
   openSync,
   realpathSync,
@@ -12,7 +15,7 @@ import {
   writeFile,
   writeFileSync,
 } from "node:fs";
-import { resolve } from "node:path";
+import { join, parse, resolve } from "node:path";
 import type { Writable } from "node:stream";
 import { describeSystemError, OutputError } from "../base/errors.ts";
 
@@ -26,6 +29,13 @@ export interface Destination {
   write(bytes: Uint8Array): Promise<void>;
   /** An incomplete result never takes the place of a file. */
   close(isComplete: boolean): Promise<void>;
+  /** Only for a file that is being made. */
+  readonly file?: {
+    /** For what holds the kernel's addresses. A file that is replaced keeps its permissions. */
+    makePrivate(): void;
+    /** Leaves an older file of its name as it is, and gives the name that this one will have. */
+    spareOlder(): string;
+  };
 }
 
 function failure(name: string, error: unknown): Error {
@@ -93,19 +103,48 @@ export function fileOutput(path: string, inputs: readonly (Stats | undefined)[])
   if (inherited !== null)
     return { kind: "plain", write: (bytes) => writeWaiting(inherited, path, bytes), close: async () => {} };
   if (existing !== undefined) attempt(path, () => accessSync(path, constants.W_OK));
-  const target = existing?.isFile() ? realpathSync(path) : path;
   // A device or a pipe cannot be replaced.
-  const draft = existing === undefined || existing.isFile() ? `${target}.${process.pid}.tmp` : null;
-  const fd = attempt(path, () => openSync(draft ?? target, draft === null ? "w" : "wx", existing?.mode));
-  if (draft !== null) process.on("exit", () => rmSync(draft, { force: true }));
+  if (existing !== undefined && !existing.isFile()) {
+    const fd = attempt(path, () => openSync(path, "w"));
+    return { kind: "plain", write: (bytes) => writeWaiting(fd, path, bytes), close: async () => closeSync(fd) };
+  }
+  return draftOf(path, existing);
+}
+
+/** The file is its user's: that of the one it replaces, or the one who called sudo. */
+function handOver(fd: number, existing: Stats | undefined): void {
+  const { SUDO_UID = -1, SUDO_GID = -1 } = process.getuid?.() === 0 ? process.env : {};
+  try {
+    fchownSync(fd, existing?.uid ?? Number(SUDO_UID), existing?.gid ?? Number(SUDO_GID));
+  } catch {
+    // Only root can give a file away, and not on every file system.
+  }
+}
+
+function draftOf(path: string, existing: Stats | undefined): Destination {
+  let target = existing === undefined ? path : realpathSync(path);
+  const draft = `${target}.${process.pid}.tmp`;
+  const fd = attempt(path, () => openSync(draft, "wx", existing && 0o600));
+  process.on("exit", () => rmSync(draft, { force: true }));
+  handOver(fd, existing);
+  // Without a setuid bit, which would be for other contents.
+  if (existing !== undefined) attempt(path, () => fchmodSync(fd, existing.mode & 0o777));
   return {
     kind: "plain",
     write: (bytes) => writeWaiting(fd, path, bytes),
     close: async (isComplete) =>
       attempt(path, () => {
         closeSync(fd);
-        if (draft !== null && isComplete) renameSync(draft, target);
-        else if (draft !== null) rmSync(draft);
+        if (isComplete) renameSync(draft, target);
+        else rmSync(draft);
       }),
+    file: {
+      makePrivate: () => existing ?? attempt(path, () => fchmodSync(fd, 0o600)),
+      spareOlder() {
+        const { dir, name, ext } = parse(path);
+        for (let number = 1; existsSync(target); number++) target = join(dir, `${name}.${number}${ext}`);
+        return target;
+      },
+    },
   };
 }

@@ -33,6 +33,7 @@ async function main(): Promise<number> {
   }
 
   run = await Run.start(files, options, !command.isUnpaged);
+  run.typedFlags = line.typedFlags;
   try {
     await command.show(run, options);
     if (run.failure !== null) throw run.failure;
@@ -53,6 +54,7 @@ function explain(error: unknown): number {
     error instanceof Error &&
     [UsageError, TraceError, OutputError, LimitError, RecordError].some((kind) => error instanceof kind);
   warn(isExpected ? error.message : `internal error, please report it: ${error}`);
+  if (error instanceof RecordError) return error.status;
   return error instanceof UsageError ? STATUS.usage : STATUS.failed;
 }
 
@@ -64,7 +66,7 @@ for (const [signal, status] of [
   ["SIGTERM", 143],
   ["SIGHUP", 129],
 ] as const) {
-  process.on(signal, () => (run === null ? exit(status) : run.endBySignal(status)));
+  process.on(signal, () => (run === null ? exit(status) : run.onSignal(status)));
 }
 // fgraph has no use for the network, and with fetch there, zstddec would load it just to read its own inline code.
 Reflect.deleteProperty(globalThis, "fetch");

@@ -13,7 +13,7 @@ import { remarksOn } from "../output/account.ts";
 import { ByteBuffer } from "../output/byte-buffer.ts";
 import type { Palette } from "../output/graph/style.ts";
 import { printable } from "../output/printable.ts";
-import type { Values } from "../run/options/option.ts";
+import type { Flag, Values } from "../run/options/option.ts";
 import type { SHOW_OPTIONS } from "../run/options/table.ts";
 import type { Reading, Screen } from "../run/query.ts";
 import { readInputs } from "../run/read-inputs.ts";
@@ -73,10 +73,10 @@ export class Run implements Screen {
   /** The input failed part-way. It is thrown once what could be read has been written. */
   failure: TraceError | null = null;
   private isWriting = false;
-  private signalStatus: number | null = null;
-  private wasInterrupted = false;
-  private onInterrupt = (): void => this.interrupt.abort();
-  private cleanUp: (() => Promise<void>) | null = null;
+  typedFlags: readonly Flag[] = [];
+  /** Gets the status that the signal stands for. The first Ctrl-C only ends the reading. */
+  onSignal = (status: number): void =>
+    status === 130 && !this.interrupt.signal.aborted ? this.interrupt.abort() : this.exit(status);
   private breakAtMs = 0;
   private readonly interrupt = new AbortController();
   private readonly traces: { readonly trace: Trace; readonly label: string }[] = [];
@@ -94,11 +94,7 @@ export class Run implements Screen {
       options.output === undefined || options.output === "-"
         ? (pager ?? standardOutput())
         : this.openFile(options.output);
-    process.on("SIGINT", () => {
-      if (this.wasInterrupted) this.endBySignal(130);
-      this.wasInterrupted = true;
-      this.onInterrupt();
-    });
+    process.on("SIGINT", () => this.onSignal(130));
   }
 
   static async start(files: Screen["files"], options: RunOptions, mayPage: boolean): Promise<Run> {
@@ -136,22 +132,7 @@ export class Run implements Screen {
 
   /** Only a complete result takes the place of a file. */
   get isComplete(): boolean {
-    return !this.wasCutShort && this.signalStatus === null && !this.failsStrict;
-  }
-
-  /** For a command that has more to do at the first Ctrl-C than to stop reading, and something to undo before it ends. */
-  takeOverSignals(onInterrupt: () => void, cleanUp: () => Promise<void>): void {
-    this.onInterrupt = onInterrupt;
-    this.cleanUp = cleanUp;
-  }
-
-  /** A further signal does not wait for the cleaning up. */
-  endBySignal(status: number): void {
-    const { cleanUp } = this;
-    if (cleanUp === null) this.exit(status);
-    this.cleanUp = null;
-    this.signalStatus = status;
-    void cleanUp().finally(() => this.exit(status));
+    return !this.wasCutShort && !this.failsStrict;
   }
 
   exit(status: number): never {
@@ -161,7 +142,7 @@ export class Run implements Screen {
       const signal = status === 143 ? "SIGTERM" : "SIGINT";
       process.removeAllListeners(signal).kill(process.pid, signal);
     }
-    exitProcess(this.signalStatus ?? status);
+    exitProcess(status);
   }
 
   private openFile(path: string): Destination {

@@ -1,6 +1,7 @@
-import { closeSync, readSync } from "node:fs";
+import { readSync } from "node:fs";
 import { appendToTempFile, openTempFile } from "../base/temp-file.ts";
 import { DAT_MAGIC } from "../input/sniff.ts";
+import { mergeCmdlines, mergeSymbols } from "./kept-names.ts";
 import type { PartSink } from "./recording.ts";
 
 const COPY_BYTES = 1 << 20;
@@ -69,16 +70,17 @@ export class DatWriter implements PartSink {
       join("header_page\0", sized(8, this.file("header_page")), "header_event\0", sized(8, this.file("header_event"))),
       formatsOf("ftrace"),
       counted([...systems].map((system) => join(`${system}\0`, formatsOf(system)))),
-      sized(4, this.file("kallsyms")),
+      sized(4, mergeSymbols(this.files("kallsyms"))),
       sized(4, this.file("printk_formats")),
-      sized(8, this.file("saved_cmdlines")),
+      sized(8, mergeCmdlines(this.files("saved_cmdlines"))),
     ].map((bytes, index): [number, Buffer] => [ID.firstBlock + index, bytes]);
     for (const btf of this.files("btf")) blocks.push([ID.btf, btf]);
     const pageBytes = Number(this.parts.find(({ name }) => name === "page-bytes")?.words);
-    const cpus = this.parts
-      .filter(({ name }) => name === "stats")
-      .map(({ words }) => Number(words))
-      .sort((a, b) => a - b);
+    const cpus = [...new Set(this.parts.flatMap(({ name, words }) => (name === "stats" ? Number(words) : [])))].sort(
+      (a, b) => a - b,
+    );
+    // A recording that broke off can end inside a page.
+    for (const cpu of this.pages.values()) cpu.size -= cpu.size % pageBytes;
 
     // Every offset is known before the first byte is written, so the file can go into a pipe.
     const start = join(
@@ -121,12 +123,12 @@ export class DatWriter implements PartSink {
   }
 
   private file(name: string, words = ""): Buffer {
-    return this.files(name, words)[0] ?? Buffer.alloc(0);
+    return this.files(name, words).at(-1) ?? Buffer.alloc(0);
   }
 }
 
 function* readBack({ fd, size }: CpuPages): Generator<Buffer> {
   const bytes = Buffer.allocUnsafe(COPY_BYTES);
-  for (let at = 0; at < size; at += COPY_BYTES) yield bytes.subarray(0, readSync(fd, bytes, 0, COPY_BYTES, at));
-  closeSync(fd);
+  for (let at = 0; at < size; at += COPY_BYTES)
+    yield bytes.subarray(0, readSync(fd, bytes, 0, Math.min(COPY_BYTES, size - at), at));
 }

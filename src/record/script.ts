@@ -1,12 +1,17 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { parseFilter } from "../analysis/filter/expression.ts";
+import { spellOut } from "../analysis/filter/matching-calls.ts";
 import { UsageError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
+import { HANDOFF_EVENTS, UNWINDER } from "../kernel/handoff-events.ts";
 
 /** What to record. */
 export interface RecordSettings {
   readonly form: "text" | "pages";
   readonly functions: readonly string[];
+  /** Nothing beneath `functions` is traced. */
+  readonly only: boolean;
   readonly notrace: readonly string[];
   readonly depth: number | undefined;
   readonly cpus: readonly number[] | undefined;
@@ -14,6 +19,10 @@ export interface RecordSettings {
   readonly events: readonly string[];
   /** Failed calls are to be told from good ones, even if the kernel records no return values. */
   readonly needsResults: boolean;
+  /** It is to be saved, so it takes all that `why` needs. */
+  readonly isSaved: boolean;
+  /** The kernel is to stop at the first call that fits this. */
+  readonly when: string | undefined;
   readonly pids: readonly number[];
   readonly allTasks: boolean;
   readonly command: readonly string[];
@@ -30,6 +39,8 @@ export interface Link {
   readonly token: string;
   /** The command has been started already, and waits. */
   readonly commandPid?: number | undefined;
+  /** The script's parent only passes the output on, and starts nothing that is to be traced. */
+  readonly hidesParent: boolean;
   /** The script gives up if it hears nothing for this many seconds. */
   readonly heartbeatSeconds?: number | undefined;
 }
@@ -42,14 +53,33 @@ const OPTIONS = {
 
 /** The kernel reads a space as the end of a name, `!` as a removal and `:` as the start of a command. */
 function kernelPattern(flag: string, glob: string): string {
-  const pattern = glob.replace(/ \[[\w-]+\]$/, "");
-  if (/^[\w.*?[][\w.*?[\]!-]*$/.test(pattern) && !/^\d+$/.test(pattern)) return pattern;
-  throw new UsageError(`${flag}: "${glob}" is no name or pattern of a kernel function`);
+  const [, pattern = "", module] = /^(.*?)(?: \[([\w-]+)\])?$/s.exec(glob) ?? [];
+  if (!/^[\w.*?[][\w.*?[\]!-]*$/.test(pattern) || /^\d+$/.test(pattern))
+    throw new UsageError(`${flag}: "${glob}" is no name or pattern of a kernel function`);
+  return module === undefined ? pattern : `${pattern}:${module.replaceAll("-", "_")}`;
 }
 
-function eventPattern(event: string): string {
-  if (/^[\w*][\w*-]*(?::[\w*-]+)?$/.test(event)) return event;
-  throw new UsageError(`-e: "${event}" is no event; name one as block:block_rq_issue, or a group as block:*`);
+/** `block:block_rq_issue/bytes>4096/` */
+function parseEvent(text: string): { name: string; filter: string } {
+  const [, name, filter = ""] = /^([\w*?][\w*?-]*(?::[\w*?-]+)?)(?:\/([^\\\n]+)\/)?$/.exec(text) ?? [];
+  if (name === undefined)
+    throw new UsageError(`-e: "${text}" is no event; name one as block:block_rq_issue, or a group as block:*`);
+  if (filter !== "") parseFilter(filter);
+  return { name, filter };
+}
+
+/** `--when` as a filter on the fields of the script's own event. */
+function kernelCondition({ when, functions }: RecordSettings): string | undefined {
+  if (when === undefined) return undefined;
+  if (functions.length !== 1 || !/^[\w.]+$/.test(functions[0] ?? ""))
+    throw new UsageError("for the kernel to stop at a call, -F must name one function, without a pattern");
+  parseFilter(when, spellOut);
+  return when.replace(/(\w+)\s*([=!<>~&]+)\s*([^\s()&|]+)/g, (_, name: string, operator: string, literal: string) => {
+    const value = spellOut(name, literal);
+    if (name === "time") return `us ${operator} ${Math.floor(Number(value) / 1000)}`;
+    if (name === "ret") return `ret ${operator === "=" ? "==" : operator} ${value}`;
+    throw new UsageError(`--when: the kernel can stop on time and ret, but not on ${name}; save text with -o FILE.txt`);
+  });
 }
 
 /** Hex, in groups of 32 CPUs. */
@@ -63,6 +93,7 @@ export function scriptFor(settings: RecordSettings, link: Link | null): string {
   const options = Object.entries(OPTIONS).flatMap(([value, names]) =>
     names.split(" ").map((name) => `${name}=${value}`),
   );
+  const events = settings.events.map(parseEvent);
   const variables = {
     form: settings.form,
     functions: settings.functions.map((glob) => kernelPattern("-F", glob)).join(" "),
@@ -70,7 +101,12 @@ export function scriptFor(settings: RecordSettings, link: Link | null): string {
     depth: settings.depth ?? 0,
     cpu_mask: settings.cpus && cpuMask(settings.cpus),
     options: [...options, `funcgraph-irqs=${Number(!settings.noIrqs)}`].join(" "),
-    events: settings.events.map(eventPattern).join(" "),
+    events: events.map(({ name }) => name).join(" "),
+    ...Object.fromEntries(events.map(({ filter }, index) => [`filter${index + 1}`, filter])),
+    handoff_events: settings.isSaved ? HANDOFF_EVENTS.join(" ") : "",
+    unwinder: UNWINDER,
+    condition: kernelCondition(settings),
+    only: Number(settings.only),
     needs_results: Number(settings.needsResults),
     pids: settings.pids.join(" "),
     all_tasks: Number(settings.allTasks),
@@ -79,6 +115,8 @@ export function scriptFor(settings: RecordSettings, link: Link | null): string {
     force: Number(settings.force),
     token: link?.token,
     command_pid: link?.commandPid,
+    program: settings.command[0],
+    hides_parent: Number(link?.hidesParent ?? false),
     heartbeat: link?.heartbeatSeconds,
     tracefs: settings.standIn && join(settings.standIn, "tracing"),
     proc: settings.standIn && join(settings.standIn, "proc"),

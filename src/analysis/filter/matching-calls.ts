@@ -22,7 +22,7 @@ const FIELDS: Readonly<Record<string, (call: Call) => Value | undefined>> = {
 };
 
 /** `time>20ms` and `ret==-EIO` compare numbers. */
-function spellOut(name: string, literal: string): string {
+export function spellOut(name: string, literal: string): string {
   if (name === "time") return String(parseDuration(literal));
   return name === "ret" && /^-?E[A-Z\d_]+$/.test(literal) ? String(-errnoNamed(literal.replace("-", ""))) : literal;
 }

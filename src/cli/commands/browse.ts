@@ -62,10 +62,7 @@ export async function browse(run: Run, options: ReadOptions): Promise<void> {
   const { trace } = reader.stored;
   await run.read(trace, reader.records, { showsLines: true });
   if (run.wasCutShort) return;
-  run.takeOverSignals(
-    () => run.exit(130),
-    async () => {},
-  );
+  run.onSignal = (status) => run.exit(status);
   const { callsToPrint } = await interact(reader.loaded(run.title));
   // The help has said what was unclean.
   run.isQuiet = true;

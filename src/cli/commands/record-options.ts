@@ -1,4 +1,4 @@
-import { commaList, FLAG, GLOBS, KILOBYTES, repeated, TIME, text, textOrTrue } from "../../run/options/kinds.ts";
+import { FLAG, GLOBS, KILOBYTES, repeated, TIME, text, textOrTrue } from "../../run/options/kinds.ts";
 import type { Values } from "../../run/options/option.ts";
 import { libraryOption, option, section } from "../../run/options/option.ts";
 import { CALL_OPTIONS, INPUT_OPTIONS, SHOW_OPTIONS } from "../../run/options/table.ts";
@@ -7,9 +7,14 @@ const RECORDING = section("Recording", {
   /** The program to run, and its arguments. */
   command: libraryOption(repeated(text("COMMAND"))),
   function: option("-F -g --function", GLOBS, "Trace only these functions, and all beneath them"),
+  only: option("--only", FLAG, "Trace nothing beneath the functions of -F, which gives their true times"),
   pid: { ...CALL_OPTIONS.pid, help: "Trace these running tasks, with all their threads" },
   all: option("-a --all", FLAG, "Trace all tasks, as without a command or -p"),
-  event: option("-e --event", commaList(text("EVENT")), "Record these events too, such as block:*"),
+  event: option(
+    "-e --event",
+    repeated(text("EVENT"), (word) => word.match(/(?:\/.*?\/(?=,|$)|[^,])+/g) ?? [word]),
+    "Record these events too, such as block:* or 'kmalloc/bytes_req>4096/'",
+  ),
   forNs: option("--for", TIME, "End after this time, such as 5s"),
   bufferKb: option("--buffer", KILOBYTES, "The kernel's buffer for each CPU, such as 64M"),
   output: { ...INPUT_OPTIONS.output, help: "Save a trace.dat, or under any other ending the kernel's text" },

@@ -1,14 +1,22 @@
+import { randomUUID } from "node:crypto";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { isatty } from "node:tty";
 import { plural } from "../../base/duration.ts";
-import { TraceError, UsageError } from "../../base/errors.ts";
+import { OutputError, TraceError, UsageError } from "../../base/errors.ts";
+import type { Input } from "../../input/byte-source.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { Trace } from "../../model/trace.ts";
 import { CallRecordCounter } from "../../record/call-record-counter.ts";
 import { DatWriter } from "../../record/dat-writer.ts";
-import { type Outcome, Recording, type Target } from "../../record/recording.ts";
+import { Recording, type Target } from "../../record/recording.ts";
 import { type RecordSettings, scriptFor } from "../../record/script.ts";
 import { callPipeline, filtersOf, needsResults } from "../../run/call-pipeline.ts";
 import { graphPipeline } from "../../run/graph-pipeline.ts";
+import type { Flag } from "../../run/options/option.ts";
+import { SHOW_OPTIONS } from "../../run/options/table.ts";
+import type { Destination } from "../destination.ts";
+import { fileOutput } from "../destination.ts";
 import { Progress } from "../progress.ts";
 import type { Run } from "../run.ts";
 import type { RecordValues } from "./record-options.ts";
@@ -20,25 +28,44 @@ const LACKS: Readonly<Record<string, string>> = {
   sched: "scheduler events",
 };
 
-function settingsOf(values: RecordValues): RecordSettings {
-  const { output, pid = [], all = false, script = false, command = [] } = values;
-  const isDat = output?.endsWith(".dat") === true;
+/** The kernel applies these, so they also shape what is saved. */
+const KERNEL_FILTERS = ["function", "notrace", "depth", "pid", "cpu", "noIrqs", "when", "count"];
+
+function checkFlagsApply(flags: readonly Flag[], { when, count }: RecordValues, isJudgedLive: boolean): void {
+  const idle = flags.find(
+    ({ key }) => key in SHOW_OPTIONS && ![...KERNEL_FILTERS, "output", "noPager", "strict"].includes(key),
+  );
+  if (idle !== undefined)
+    throw new UsageError(
+      `--${idle.name} does not change what is saved; give it to the command that reads the recording`,
+    );
+  if (when !== undefined && count === undefined)
+    throw new UsageError("all calls are saved; to stop at the first that fits --when, add --count 1");
+  if (!isJudgedLive && (count ?? 1) !== 1)
+    throw new UsageError("the kernel can stop only at the first call; use --count 1, or save text with -o FILE.txt");
+}
+
+function settingsOf(values: RecordValues, flags: readonly Flag[]): RecordSettings {
+  const { output, pid = [], all = false, script = false, only = false, command = [] } = values;
+  const [isDat, isSaved] = [output?.endsWith(".dat") === true, output !== undefined || script];
   if (all && pid.length > 0) throw new UsageError("-a does not go with -p");
   if (isDat && script) throw new UsageError("the script writes text; -o names the script itself");
-  if (isDat && values.count !== undefined)
-    throw new UsageError(
-      "--count needs the calls as they come, which a trace.dat does not give; save text with -o FILE.txt",
-    );
+  if (only && values.function === undefined)
+    throw new UsageError("--only needs the functions, as in --only -F vfs_read");
+  if (isSaved) checkFlagsApply(flags, values, !isDat && !script);
   return {
     form: isDat ? "pages" : "text",
+    isSaved,
+    when: (isDat || script) && values.count !== undefined ? (values.when ?? "time>=0") : undefined,
     functions: values.function ?? [],
+    only,
     notrace: values.notrace ?? [],
     // These filters look deeper than the levels that are shown.
     depth: (values.hide ?? values.caller ?? values.errors) === undefined ? values.depth : undefined,
     cpus: values.cpu,
     noIrqs: values.noIrqs === true,
     events: values.event ?? [],
-    needsResults: output !== undefined || script || needsResults(values),
+    needsResults: isSaved || needsResults(values),
     pids: pid,
     allTasks: all || pid.length + command.length === 0,
     command,
@@ -54,25 +81,32 @@ function targetOf({ ssh, adb, script, output }: RecordValues): Target {
   if (ssh !== undefined) return { kind: "ssh", host: ssh };
   if (adb) return { kind: "adb", serial: adb === true ? null : adb };
   // The graph has standard output to itself.
-  return { kind: "local", stdout: output === undefined || output === "-" ? 2 : 1 };
+  return { kind: "local", stdout: output === undefined || output === "-" ? 2 : 1, env: process.env };
 }
 
-function summary(calls: number, outcome: Outcome | null, { output, function: functions }: RecordValues): string {
-  const parts = [`${plural(calls, "call")} recorded`];
-  if (output !== undefined) parts[0] += ` in ${output}`;
-  if (outcome === null) return `${parts[0]}; stopped early`;
-  const { lostRecords, bufferKb, lacks } = outcome;
-  parts.push(
-    lostRecords === 0
-      ? "no records lost"
-      : `${plural(lostRecords, "record")} lost: try --buffer ${Math.ceil(bufferKb / 256)}M, or trace less with -F, -N or -D`,
-  );
-  if (calls === 0 && functions !== undefined)
+function summary(calls: number, recording: Recording, { when, functions }: RecordSettings, path?: string): string {
+  const { outcome, failure } = recording;
+  const parts = [`${plural(calls, "call")} recorded${path === undefined ? "" : ` in ${path}`}`];
+  const { lostRecords, bufferKb = 0, remarks = [] } = outcome ?? {};
+  const lacks = remarks.flatMap((remark) => LACKS[remark] ?? []);
+  if (failure !== null) parts.push(failure.message);
+  else if (lostRecords === undefined) parts.push("stopped early");
+  else if (when !== undefined)
+    parts.push(remarks.includes("caught") ? "it ends with the call that fitted" : "no call fitted");
+  else if (lostRecords === 0) parts.push("no records lost");
+  else
+    parts.push(
+      `${plural(lostRecords, "record")} lost: try --buffer ${Math.ceil(bufferKb / 256)}M, or trace less with -F, -N or -D`,
+    );
+  if (recording.hasEndedCommand) parts.push("the command was still running, and got SIGTERM");
+  if (remarks.includes("unloaded")) parts.push("a module of -F was not loaded yet, so nothing beneath -F was traced");
+  if (calls === 0 && functions.length > 0 && failure === null)
     parts.push("no traced task called that function, and -a traces all tasks");
-  if (lacks.length > 0)
-    parts.push(`this kernel records no ${lacks.map((feature) => LACKS[feature] ?? feature).join(" or ")}`);
+  if (lacks.length > 0) parts.push(`this kernel records no ${lacks.join(" or ")}`);
   return parts.join("; ");
 }
+
+const asInput = (chunks: AsyncGenerator<Buffer>): Input[] => [Object.assign(chunks, { name: "the recording" })];
 
 /** Draws the text or saves it. Either way it goes through the filters, which may have had enough. */
 async function followText(run: Run, values: RecordValues, recording: Recording): Promise<number> {
@@ -82,71 +116,109 @@ async function followText(run: Run, values: RecordValues, recording: Recording):
   const options = { ...values, palette: (await run.palette()) ?? undefined, pid: undefined };
   const graph = isSaved ? null : graphPipeline(trace, options, run.out);
   const counter = new CallRecordCounter(graph?.records ?? callPipeline(trace, options, new CallConsumer()));
+  const chunks = recording.read();
   async function* text(): AsyncGenerator<Buffer> {
-    for await (const chunk of recording.read()) {
-      if (isSaved) await run.destination.write(chunk);
-      yield chunk;
+    for (let next = await chunks.next(); !next.done; next = await chunks.next()) {
+      if (isSaved) await run.destination.write(next.value);
+      yield next.value;
     }
   }
   run.isQuiet = isSaved;
-  const inputs = [Object.assign(text(), { name: "the recording" })];
-  await run.read(trace, counter, {
-    acceptsPart: true,
-    inputs,
-    liveFilters: filtersOf(options),
-    isBeingSaved: isSaved,
-  });
+  try {
+    const liveFilters = filtersOf(options);
+    await run.read(trace, counter, {
+      inputs: asInput(text()),
+      liveFilters,
+      isBeingSaved: isSaved,
+      acceptsPart: !isSaved,
+    });
+  } catch (error) {
+    if (isSaved && error instanceof OutputError && run.destination.file) recording.failure = error;
+    else if (!(error instanceof TraceError && (isSaved || !trace.diagnostics.hasRecords))) throw error;
+    // What fgraph cannot read is saved all the same.
+    else if (isSaved) for await (const _ of text());
+  }
   await run.write(graph?.sections.rest() ?? []);
   // The last line says it better.
   for (const kind of ["leftOpen", "orphanReturns", "lostEvents"] as const) trace.diagnostics.forget(kind);
   return counter.calls;
 }
 
-async function savePages(run: Run, recording: Recording): Promise<number | null> {
-  const writer = new DatWriter();
-  for await (const _ of recording.read(writer));
-  if (recording.outcome === null) return null;
-  const trace = new Trace();
+/** The file is read on its way out, which counts its calls. */
+async function writeDat(run: Run, writer: DatWriter, destination: Destination): Promise<number> {
   const counter = new CallRecordCounter(null);
-  // The file is read on its way out, which counts its calls and shows that it is sound.
+  const pieces = writer.write();
   async function* saved(): AsyncGenerator<Buffer> {
-    for (const piece of writer.write()) {
-      await run.destination.write(piece);
-      yield piece;
+    for (let next = pieces.next(); !next.done; next = pieces.next()) {
+      await destination.write(next.value);
+      yield next.value;
     }
   }
-  run.isQuiet = true;
-  await run.read(trace, counter, { inputs: [Object.assign(saved(), { name: "the recording" })], isBeingSaved: true });
+  destination.file?.makePrivate();
+  await run.read(new Trace(), counter, { inputs: asInput(saved()), isBeingSaved: true }).catch((error) => {
+    if (!(error instanceof TraceError)) throw error;
+  });
+  for await (const _ of saved());
   return counter.calls;
 }
 
+async function savePages(run: Run, recording: Recording): Promise<number> {
+  const writer = new DatWriter();
+  for await (const _ of recording.read(writer));
+  run.isQuiet = true;
+  if (recording.outcome === null && recording.bytes === 0) return 0;
+  try {
+    return await writeDat(run, writer, run.destination);
+  } catch (error) {
+    if (!(error instanceof OutputError)) throw error;
+    const path = join(tmpdir(), `fgraph-${randomUUID().slice(0, 8)}.dat`);
+    const spare = fileOutput(path, []);
+    await writeDat(run, writer, spare);
+    await spare.close(true);
+    throw new OutputError(`${error.message}; the recording is in ${path}`);
+  }
+}
+
+/** A signal ends the tracing, and what was recorded is kept. Only a person repeats Ctrl-C: `timeout` signals twice. */
+function stopOnSignals(run: Run, recording: Recording): void {
+  let interrupts = 0;
+  run.onSignal = (status) => {
+    if (status !== 130) run.status = status;
+    else interrupts++;
+    if (interrupts < 2) recording.stop();
+    else if (interrupts === 2) recording.giveUp("interrupted before all had arrived");
+    else run.exit(status);
+  };
+}
+
 export async function record(run: Run, values: RecordValues): Promise<void> {
-  const [settings, target] = [settingsOf(values), targetOf(values)];
+  const [settings, target] = [settingsOf(values, run.typedFlags), targetOf(values)];
   if (values.script) return run.write([scriptFor(settings, null)]);
 
   const recording = new Recording(settings, target);
-  run.takeOverSignals(
-    () => recording.stop(),
-    () => recording.close(),
-  );
-  const progress =
-    isatty(2) && (values.output !== undefined || run.destination.kind === "plain") ? new Progress() : null;
+  stopOnSignals(run, recording);
+  const progress = isatty(2) && (settings.isSaved || run.destination.kind === "plain") ? new Progress() : null;
   const timer = setInterval(
     () => progress?.say(`recording, ${(recording.bytes / 1e6).toFixed(1)} MB; Ctrl-C ends it`),
     PROGRESS_MS,
   );
-  let calls: number | null = null;
-  try {
-    calls = await (settings.form === "text" ? followText(run, values, recording) : savePages(run, recording));
-  } catch (error) {
-    // Ctrl-C before the first record leaves no trace to read.
-    if (!(error instanceof TraceError && recording.bytes === 0)) throw error;
-  } finally {
+  const calls = await (settings.form === "text"
+    ? followText(run, values, recording)
+    : savePages(run, recording)
+  ).finally(() => {
     clearInterval(timer);
     progress?.clear();
-    await recording.close();
+    return recording.close();
+  });
+  const { outcome, failure, bytes } = recording;
+  if (outcome === null && bytes <= "# tracer: function_graph\n".length) {
+    if (failure !== null) throw failure;
+    run.wasCutShort = true;
+    return;
   }
-  run.wasCutShort = calls === null;
-  run.status = recording.outcome?.status ?? 0;
-  if (calls !== null) run.lastWord = summary(calls, recording.outcome, values);
+  run.status ||= failure === null ? (outcome?.status ?? 0) : 1;
+  // These are a shell's statuses for a program that could not be run.
+  const isDoubtful = failure !== null || outcome?.status === 126 || outcome?.status === 127;
+  const path = (isDoubtful && run.destination.file?.spareOlder()) || values.output;
+  run.lastWord = summary(calls, recording, settings, path);
 }
