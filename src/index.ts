@@ -12,8 +12,8 @@ import { accountOf } from "./output/account.ts";
 import { ByteBuffer } from "./output/byte-buffer.ts";
 import { type CallInfo, callInfo, NumberedCalls } from "./output/export/call-info.ts";
 import type { Table } from "./output/table/table.ts";
-import { callPipeline, filtersOf } from "./run/call-pipeline.ts";
-import { graphPipeline } from "./run/graph-pipeline.ts";
+import { callPipeline } from "./run/call-pipeline.ts";
+import { graphPipeline, liveFiltersOf } from "./run/graph-pipeline.ts";
 import { checkOptions } from "./run/options/option.ts";
 import type { GraphOptions, ReadOptions } from "./run/options/table.ts";
 import { READ_OPTIONS, SHOW_OPTIONS } from "./run/options/table.ts";
@@ -67,7 +67,7 @@ export function renderGraph(sources: Sources, given: ReadOptions & GraphOptions 
       for (const bytes of sections.rest()) yield Buffer.from(bytes).toString();
     }
     try {
-      for await (const _ of read(inputs(), trace, records, options, filtersOf(options))) {
+      for await (const _ of read(inputs(), trace, records, options, liveFiltersOf(options))) {
         if (out.length > 0) yield out.contents().toString();
         out.length = 0;
       }

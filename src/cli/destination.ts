@@ -7,6 +7,7 @@ import {
   fchownSync,
   fstatSync,
   openSync,
+  readSync,
   realpathSync,
   renameSync,
   rmSync,
@@ -18,6 +19,7 @@ import {
 import { join, parse, resolve } from "node:path";
 import type { Writable } from "node:stream";
 import { describeSystemError, OutputError } from "../base/errors.ts";
+import { DAT_MAGIC } from "../input/sniff.ts";
 
 /** The reader has gone, as `head` does. That ends the run, but is no failure. */
 export class ClosedPipe extends Error {}
@@ -81,7 +83,8 @@ export function isSameFile(a: Stats | undefined, b: Stats | undefined): boolean 
 }
 
 /** Opening `/dev/stdout` anew would empty a file that the shell has opened to append to. */
-function inheritedDescriptor(path: string): number | null {
+export function inheritedDescriptor(path: string): number | null {
+  if (path === "-") return 1;
   const name = /^\/(?:dev\/(?:fd\/)?|proc\/self\/fd\/)(stdout|stderr|\d+)$/.exec(resolve(path))?.[1];
   return name === undefined ? null : name === "stdout" ? 1 : name === "stderr" ? 2 : Number(name);
 }
@@ -94,7 +97,7 @@ function writeWaiting(fd: number, name: string, bytes: Uint8Array): Promise<void
 }
 
 /** Writes beside the file and renames at the end, so that a failure leaves what was there. */
-export function fileOutput(path: string, inputs: readonly (Stats | undefined)[]): Destination {
+export function fileOutput(path: string, inputs: readonly (Stats | undefined)[], isRecording: boolean): Destination {
   const existing = attempt(path, () => statSync(path, { throwIfNoEntry: false }));
   if (inputs.some((input) => isSameFile(existing, input)))
     throw new OutputError(`will not overwrite ${path}, which is an input`);
@@ -108,7 +111,17 @@ export function fileOutput(path: string, inputs: readonly (Stats | undefined)[])
     const fd = attempt(path, () => openSync(path, "w"));
     return { kind: "plain", write: (bytes) => writeWaiting(fd, path, bytes), close: async () => closeSync(fd) };
   }
+  if (existing !== undefined && !isRecording && isRecordingFile(path))
+    throw new OutputError(`will not overwrite ${path}, which is a recording; name another file after -o, or remove it`);
   return draftOf(path, existing);
+}
+
+function isRecordingFile(path: string): boolean {
+  const [fd, head] = [attempt(path, () => openSync(path, "r")), Buffer.alloc(512)];
+  readSync(fd, head);
+  closeSync(fd);
+  const text = head.toString("latin1");
+  return text.startsWith(DAT_MAGIC) || /^(?:# tracer: |cpus=\d+\n)/.test(text);
 }
 
 /** The file is its user's: that of the one it replaces, or the one who called sudo. */

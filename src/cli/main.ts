@@ -65,6 +65,7 @@ process.stderr.on("error", () => {});
 for (const [signal, status] of [
   ["SIGTERM", 143],
   ["SIGHUP", 129],
+  ["SIGQUIT", 131],
 ] as const) {
   process.on(signal, () => (run === null ? exit(status) : run.onSignal(status)));
 }

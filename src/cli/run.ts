@@ -17,7 +17,7 @@ import type { Flag, Values } from "../run/options/option.ts";
 import type { SHOW_OPTIONS } from "../run/options/table.ts";
 import type { Reading, Screen } from "../run/query.ts";
 import { readInputs } from "../run/read-inputs.ts";
-import { type Destination, fileOutput, isSameFile, standardOutput } from "./destination.ts";
+import { type Destination, fileOutput, inheritedDescriptor, isSameFile, standardOutput } from "./destination.ts";
 import { exitProcess } from "./exit.ts";
 import { paletteFor } from "./palette.ts";
 import { Progress } from "./progress.ts";
@@ -87,7 +87,10 @@ export class Run implements Screen {
     pager: Destination | null,
   ) {
     this.inputs = files.map((group) => group.map(inputOf));
-    if (options.output === undefined && files.flat().some((file) => isSameFile(statOf(file), fstatSync(1)))) {
+    if (
+      inheritedDescriptor(options.output ?? "-") === 1 &&
+      files.flat().some((file) => isSameFile(statOf(file), fstatSync(1)))
+    ) {
       throw new OutputError("will not write to standard output, which is an input");
     }
     this.destination =
@@ -114,6 +117,11 @@ export class Run implements Screen {
       .flat()
       .map((input) => basename(nameOf(input)))
       .join(", ");
+  }
+
+  /** Someone may be waiting for each line. */
+  get isWatched(): boolean {
+    return this.options.output === undefined && !fstatSync(1).isFile();
   }
 
   get width(): number | null {
@@ -146,7 +154,7 @@ export class Run implements Screen {
   }
 
   private openFile(path: string): Destination {
-    return fileOutput(path, this.files.flat().map(statOf));
+    return fileOutput(path, [...this.files.flat(), this.options.vmlinux ?? ""].map(statOf), this.files.length === 0);
   }
 
   fileWriter(path: string): (text: string) => Promise<void> {

@@ -1,6 +1,7 @@
 import { TraceError } from "../base/errors.ts";
 import type { ByteSource } from "./byte-source.ts";
 import { inflate } from "./inflate.ts";
+import { decodeMail, QUOTED_PRINTABLE } from "./quoted-printable.ts";
 import { traceInPage } from "./systrace-page.ts";
 
 export const DAT_MAGIC = "\x17\x08\x44tracing";
@@ -20,11 +21,14 @@ const UNSUPPORTED = [
   ["2ELIFREP", "is a perf.data file; run `perf script -i FILE | fgraph`"],
   ["\x28\xb5\x2f\xfd", "is compressed with zstd; run `zstdcat FILE | fgraph`"],
   ["\xfd7zXZ", "is compressed with xz; run `xzcat FILE | fgraph`"],
-  ["BZh91AY", "is compressed with bzip2; run `bzcat FILE | fgraph`"],
   ["PK\x03\x04", "is a zip archive; unpack the trace from it first"],
 ] as const;
 
 const SAMPLE_BYTES = 4096;
+const MAIL_HEADER =
+  /^(?:From[ :]|Return-Pat|Received:|Delivered-|Date:|Subject:|To:|Message-I|MIME-Vers|Content-T|X-[A-Z])/i;
+/** A mailing list's headers alone can take ten kilobytes. */
+const MAIL_BYTES = 65_536;
 export interface Content {
   readonly kind: "text" | "dat";
   readonly source: ByteSource;
@@ -54,6 +58,10 @@ export async function sniff(source: ByteSource, mayUnpack = true): Promise<Conte
   const encoding = UTF16_MARKS.find(([mark]) => sample.startsWith(mark))?.[1];
   if (encoding !== undefined)
     return { kind: "text", source: { ...source, file: null, chunks: toUtf8(whole.chunks, encoding) } };
+  if (MAIL_HEADER.test(sample) && QUOTED_PRINTABLE.test(head.toString("latin1", 0, MAIL_BYTES)))
+    return { kind: "text", source: { ...source, file: null, chunks: decodeMail(whole.chunks) } };
+  if (/^BZh[1-9]1AY/.test(sample)) throw new TraceError("is compressed with bzip2; run `bzcat FILE | fgraph`");
+  if (sample.startsWith("ustar", 257)) throw new TraceError("is a tar archive; run `tar -xOf FILE NAME | fgraph`");
   const refusal = UNSUPPORTED.find(([magic]) => sample.startsWith(magic))?.[1];
   if (refusal !== undefined) throw new TraceError(refusal);
   if (isBinary(sample)) throw new TraceError("is binary data, but not a trace.dat; fgraph reads that and ftrace text");
@@ -64,6 +72,7 @@ export async function sniff(source: ByteSource, mayUnpack = true): Promise<Conte
 function needsMore(head: Buffer): boolean {
   const start = head.toString("latin1", 0, DAT_MAGIC.length);
   if (/^<(?:!doctype|html)/i.test(start)) return head.length < SAMPLE_BYTES;
+  if (MAIL_HEADER.test(start)) return head.length < MAIL_BYTES;
   return head.length < (/^(?:TRACE:|capturing )/.test(start) ? 64 : DAT_MAGIC.length);
 }
 

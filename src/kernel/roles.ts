@@ -79,3 +79,9 @@ export const isTracerFrame = (name: string): boolean =>
 
 /** A lock that takes this long was contended, and may be the very answer that the reader is after. */
 export const SLOW_NOISE_NS = 100_000;
+
+/** A softirq loop that a runner calls is the task's own work, and no interrupt: the task has raised it, or is ksoftirqd. */
+export function softirqPartOf(baseName: string): "runner" | "loop" | null {
+  if (/^(?:__do_softirq|handle_softirqs)$/.test(baseName)) return "loop";
+  return /^(?:__local_bh_enable_ip|do_softirq(?:_own_stack)?|run_ksoftirqd)$/.test(baseName) ? "runner" : null;
+}

@@ -93,3 +93,17 @@ export function architectureOf(machine: string): Architecture {
 export function syscallNameOn(architecture: Architecture, id: number): string {
   return NAMES[architecture].get(id) ?? `syscall_${Number.isNaN(id) ? "?" : id}`;
 }
+
+const WRAPPERS: Readonly<Record<string, Architecture>> = {
+  x64: "x86_64",
+  arm64: "arm64",
+  riscv: "riscv64",
+  s390x: "other",
+  powerpc: "other",
+};
+
+/** The wrapper of each system call is named after its machine: `__arm64_sys_read`. */
+export function architectureOfFunction(name: string): Architecture | null {
+  if (/^(?:do_)?el0_svc/.test(name)) return "arm64";
+  return WRAPPERS[/^__(x64|arm64|riscv|s390x|powerpc)_sys_/.exec(name)?.[1] ?? ""] ?? null;
+}

@@ -33,6 +33,9 @@ export class WritableCall {
   durationNs: number | null = null;
   selfNs: number | null = null;
   childNs = 0;
+  /** The recorded calls directly in it, and at any depth. Filters do not change these. */
+  children = 0;
+  descendants = 0;
   /** Parts of the duration, at any depth below. Null where the trace cannot tell. */
   offCpuNs: number | null = null;
   irqNs: number | null = null;
@@ -89,6 +92,11 @@ export class WritableCall {
     return this.selfNs === null || this.sleptNs === null ? null : this.selfNs - this.sleptNs;
   }
 
+  /** The most that it can have spent on the CPU. */
+  get onCpuNs(): number {
+    return this.leastNs - (this.offCpuNs ?? 0);
+  }
+
   /** How many recorded calls its own lines stand for. */
   get weight(): number {
     return this.repeats + (this.omitted?.calls ?? 0);
@@ -120,6 +128,8 @@ export class WritableCall {
     copy.durationNs = this.durationNs;
     copy.selfNs = this.selfNs;
     copy.childNs = this.childNs;
+    copy.children = this.children;
+    copy.descendants = this.descendants;
     copy.offCpuNs = this.offCpuNs;
     copy.irqNs = this.irqNs;
     copy.args = this.args;
@@ -142,3 +152,6 @@ export const NO_RECORD: Readonly<TraceRecord> = new TraceRecord();
 /** A call that was kept in another form. */
 export const restoredCall = (task: Task, fields: Partial<Call>): Call =>
   Object.assign(new WritableCall(task, NO_RECORD, 0, "seen"), fields);
+
+export const lessKnown = (a: number | null, b: number | null): number | null =>
+  a === null || b === null ? null : a - b;

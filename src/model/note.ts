@@ -30,7 +30,7 @@ export interface Note {
   readonly comm: string | null;
   readonly cpu: number | null;
   readonly timeNs: number | null;
-  readonly inIrq: boolean;
+  inIrq: boolean;
   /** The innermost call that was open. stack/ sets it. */
   outer: Call | null;
 }

@@ -1,6 +1,6 @@
 import type { ScheduleLack } from "./wait.ts";
 
-export type Unpaired = "open" | "replaced" | "lost" | "out of order" | "evicted" | "cancelled";
+export type Unpaired = "open" | "replaced" | "lost" | "out of order" | "cancelled";
 
 /** Remarks that have no count, such as an assumption that was made, with the facts of each. output/notices.ts words them. */
 export interface NoticeFacts {
@@ -15,6 +15,7 @@ export interface NoticeFacts {
   archAssumed: [];
   missedReturns: [fn: string];
   noSignature: [];
+  hiddenSymbols: [];
   damagedBtf: [owner: string];
   otherKernel: [file: string, missing: number, all: number, example: string, hasModules: boolean];
   modulesNotNamed: [modules: string[]];
@@ -35,9 +36,16 @@ export interface NoticeFacts {
   noSuchField: [field: string, known: string[]];
   noSuchArgument: [argument: string, known: string[]];
   noMatch: [];
-  nearTypical: [medianNs: number];
+  outermostResults: [];
   wakersLack: [lack: ScheduleLack];
   onlyEvents: [];
+  branchesWithoutFlags: [];
+  asyncSlices: [];
+  coarseClock: [tickNs: number];
+  percentilesOfAll: [];
+  fewCalls: [];
+  onlyReturns: [];
+  tracerShare: [percent: number, fn: string | null];
   noDuration: [glob: string];
   partialSums: [];
   unknownSleep: [];
@@ -58,7 +66,7 @@ export interface NoticeFacts {
   severalFunctions: [glob: string, chosen: string];
   unreturnedCalls: [count: number, glob: string];
   recordsMissing: [];
-  waitUnexplained: [hasSlept: boolean, lack: ScheduleLack | "room"];
+  waitUnexplained: [hasSlept: boolean, lack: ScheduleLack];
   nothingBeneath: [];
   hiddenPointers: [];
   allocationsWithoutStack: [];
@@ -68,7 +76,6 @@ export interface NoticeFacts {
   noSuchEvent: [missing: string[], present: string[], near: string[]];
   noPairPasses: [count: number];
   unpairedStarts: [counts: [Unpaired, number][], areListed: boolean];
-  listsCut: [];
 }
 
 export type Notice = { [Kind in keyof NoticeFacts]: [kind: Kind, ...NoticeFacts[Kind]] }[keyof NoticeFacts];

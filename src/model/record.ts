@@ -32,6 +32,7 @@ export interface Branch {
   readonly type: "call" | "return" | "trap" | "trap-return" | "jump" | "start";
   /** The target is the first instruction of its function. */
   readonly toStart: boolean;
+  readonly fromStart?: boolean;
 }
 
 /** A task's stay off the CPU. Its length is filled in when the task comes back, if both switches have a time. */

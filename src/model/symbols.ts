@@ -1,5 +1,7 @@
 import { globMatcher } from "../base/glob.ts";
-import { type IrqBracket, irqBracketOf, isPreemptionPoint, type Role, roleOf } from "../kernel/roles.ts";
+import { type IrqBracket, irqBracketOf, isPreemptionPoint, type Role, roleOf, softirqPartOf } from "../kernel/roles.ts";
+import type { Architecture } from "../kernel/syscalls.ts";
+import { architectureOfFunction } from "../kernel/syscalls.ts";
 
 /** Copies a substring. V8 would otherwise keep the whole input chunk that it was cut from. */
 export const detach = (slice: string): string => ` ${slice}`.slice(1);
@@ -15,6 +17,7 @@ export class Fn {
   readonly role: Role;
   readonly irqBracket: IrqBracket | null;
   readonly isPreemptionPoint: boolean;
+  readonly softirqPart: "runner" | "loop" | null;
   /** For a place that the trace has no name for, and so calls `0xffffffffc0a01000`. */
   readonly address: bigint | null;
 
@@ -28,6 +31,7 @@ export class Fn {
     this.module = bracket < 0 ? null : label.slice(bracket + 2, -1);
     this.baseName = baseNameOf(this.name);
     this.role = roleOf(this.baseName);
+    this.softirqPart = softirqPartOf(this.baseName);
     this.irqBracket = irqBracketOf(this.baseName);
     this.isPreemptionPoint = isPreemptionPoint(this.baseName);
     this.address = /^0x[\da-f]{1,16}$/.test(label) ? BigInt(label) : null;
@@ -43,6 +47,8 @@ export const labelOf = (fn: Fn | null): string => fn?.label ?? "?";
 export const fnName = (fn: Fn | null | undefined): string => fn?.name ?? "?";
 
 export class Symbols {
+  /** As far as the names of functions show it. */
+  architecture: Architecture | null = null;
   private readonly functions = new Map<string, Fn>();
   private readonly functionList: Fn[] = [];
   private readonly wordIds = new Map<string, number>();
@@ -54,6 +60,7 @@ export class Symbols {
       fn = new Fn(this.functions.size, detach(label));
       this.functions.set(fn.label, fn);
       this.functionList.push(fn);
+      this.architecture ??= architectureOfFunction(fn.name);
     }
     return fn;
   }

@@ -1,3 +1,5 @@
+import type { Recording } from "./recording.ts";
+
 /** The owner of one call stack: a thread, one CPU's idle task, or a CPU whose task is not known. */
 export class Task {
   comm: string | null = null;
@@ -9,6 +11,7 @@ export class Task {
   constructor(
     readonly index: number,
     public pid: number | null,
+    readonly recording: Recording,
   ) {}
 }
 

@@ -28,6 +28,8 @@ export class Trace {
   private machine: string | null = null;
   /** How many CPUs the records have named so far. */
   cpuCount = 0;
+  /** With a filter on tasks, how many records may wait for the banner that names theirs. */
+  awaitedNames: number | null = null;
   /** `--count` has been reached, so the reading can end. */
   hasEnough = false;
   /** With `--source`. */
@@ -63,11 +65,10 @@ export class Trace {
     return this.errnoName(errno) ?? String(-errno);
   }
 
-  /** Names the number in a raw_syscalls event. Text does not say which architecture it is from. */
+  /** Names the number in a raw_syscalls event. Text shows its architecture only in the names of functions. */
   syscallName(id: number): string {
-    if (this.architecture === null) {
-      this.diagnostics.notice("archAssumed");
-    }
-    return syscallNameOn(this.architecture ?? "x86_64", id);
+    const architecture = this.architecture ?? this.symbols.architecture;
+    if (architecture === null) this.diagnostics.notice("archAssumed");
+    return syscallNameOn(architecture ?? "x86_64", id);
   }
 }

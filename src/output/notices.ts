@@ -8,7 +8,6 @@ export const FOR_WAITS = {
   switches: "record the events sched_switch, sched_waking and sched_wakeup",
   timestamps: "record with funcgraph-abstime",
   wakings: "record the event sched_waking",
-  room: "cut the trace down: it has too many of the scheduler's events",
 };
 
 const UNPAIRED: Record<Unpaired, string> = {
@@ -16,7 +15,6 @@ const UNPAIRED: Record<Unpaired, string> = {
   replaced: "replaced by a later start",
   lost: "dropped at a loss",
   "out of order": "with an end that lies before it",
-  evicted: "dropped to stay within --max-held",
   cancelled: "of a task that exited",
 };
 
@@ -38,6 +36,8 @@ const WORDS: { [Kind in keyof NoticeFacts]: string | ((...facts: NoticeFacts[Kin
     `the kernel missed returns of ${fn}, so a call of it that is left open may have returned too; raise its probe's maxactive`,
   noSignature:
     "the file's BTF lacks the functions of modules and those that the compiler has split, so their arguments are not shown",
+  hiddenSymbols:
+    "the file's kallsyms has no addresses, so functions have no names; record with kptr_restrict at 0, or give --vmlinux",
   damagedBtf: (owner) => `${owner}'s BTF is damaged, so arguments are shown as registers`,
   // --vmlinux
   otherKernel: (file, missing, all, example, hasModules) =>
@@ -67,12 +67,24 @@ const WORDS: { [Kind in keyof NoticeFacts]: string | ((...facts: NoticeFacts[Kin
   noSuchArgument: (argument, known) =>
     `no call has an argument "${argument}"; ${known.length === 0 ? "record with funcgraph-args, or with probes that fetch it" : `the trace has ${known.join(", ")}`}`,
   noMatch: "no call matches the filters",
-  nearTypical: (medianNs) =>
-    `--typical could not keep every call; this is the nearest to the median, which is about ${formatDuration(medianNs)}`,
+  outermostResults:
+    "the trace has return values only from the exits of system calls, so it does not show where an error arose; `fgraph why --errors` infers that",
   wakersLack: (lack) => `--wakers lacks what it needs; ${FOR_WAITS[lack]}`,
   // Tables and exports
   onlyEvents:
     "the table is empty, as the trace has events but no function calls; record with function_graph, or time the events with `fgraph latency`",
+  branchesWithoutFlags:
+    "these branches do not say which are calls; print the same recording with `perf script -F +flags`",
+  asyncSlices:
+    "async sections, marked S and F, belong to no thread and are left out; `fgraph export --format chrome` shows them as marks",
+  coarseClock: (tickNs) =>
+    `the trace clock moves in steps of ${formatDuration(tickNs)}, which is too coarse for these times; record with the clock local`,
+  percentilesOfAll: "count and percentiles are of the calls at every depth; -D 1 gives those of the outermost",
+  fewCalls: "a side has too few calls to tell a change in time from noise",
+  onlyReturns:
+    "the trace has only returns, as with tracing_thresh: shorter calls are in no count, and in their callers' self time",
+  tracerShare: (percent, fn) =>
+    `at least ${percent}% of the measured time on the CPU is the tracer's own, and ~ marks estimates without it; for true times, use \`fgraph record --only -F ${fn ?? "FUNCTION"}\``,
   noDuration: (glob) => `no call of ${glob} has a duration`,
   partialSums: ">= marks a sum that leaves out calls for which the trace does not give that figure",
   unknownSleep:
@@ -118,7 +130,6 @@ const WORDS: { [Kind in keyof NoticeFacts]: string | ((...facts: NoticeFacts[Kin
       counts.reduce((sum, [, count]) => sum + count, 0),
       "unpaired start",
     )}: ${counts.map(([reason, count]) => `${count} ${UNPAIRED[reason]}`).join(", ")}${areListed ? "" : "; --unpaired lists them"}`,
-  listsCut: "the JSON lists only as many single pairs and starts as --max-held",
 };
 
 export function noticeText([kind, ...facts]: Notice): string {

@@ -1,5 +1,5 @@
 import { Heap } from "../base/heap.ts";
-import { markerRecord, type TraceRecord } from "../model/record.ts";
+import { isGraphRecord, markerRecord, type TraceRecord } from "../model/record.ts";
 import { passAsRecords, type RecordBatch, type RecordReader, type RecordSink } from "../model/record-batch.ts";
 import type { Symbols } from "../model/symbols.ts";
 import type { Trace } from "../model/trace.ts";
@@ -15,6 +15,7 @@ class Queue implements RecordSink {
   hasBegun = false;
   /** The CPUs of the records that have been read. */
   readonly cpus = new Set<number | null>();
+  readonly callCpus = new Set<number | null>();
   private records: TraceRecord[] = [];
   private at = 0;
   private hasMore = true;
@@ -35,6 +36,7 @@ class Queue implements RecordSink {
     copy.line = 0;
     this.records.push(copy);
     this.cpus.add(record.cpu);
+    if (isGraphRecord(record) && record.timeNs !== null) this.callCpus.add(record.cpu);
   }
   rows(batch: RecordBatch, from: number, to: number): void {
     passAsRecords(batch, from, to, this.symbols, this);
@@ -65,6 +67,8 @@ export class MergedReader implements RecordReader {
     a.timeNs === b.timeNs ? a.order < b.order : a.timeNs < b.timeNs,
   );
   private all: Queue[] = [];
+  /** The files that have to wait until another recording has ended. */
+  private later: Queue[] = [];
   private started = false;
 
   constructor(
@@ -83,6 +87,10 @@ export class MergedReader implements RecordReader {
   async read(sink: RecordSink): Promise<boolean> {
     if (!this.started) await this.start();
     for (let queue = this.queues.peek(); queue !== undefined; queue = this.queues.peek()) {
+      if (!queue.hasBegun && this.isOverlapped(queue)) {
+        this.later.push(this.queues.pop() as Queue);
+        continue;
+      }
       sink.record(queue.take());
       if (queue.isEmpty) {
         await this.replenish(queue, sink);
@@ -90,7 +98,18 @@ export class MergedReader implements RecordReader {
       }
       this.queues.resettleFirst();
     }
-    return false;
+    if (this.later.length === 0) return false;
+    for (const queue of this.later.splice(0)) this.queues.push(queue);
+    this.all = this.all.filter(({ hasBegun }) => !hasBegun);
+    sink.record(markerRecord("restart"));
+    return true;
+  }
+
+  /** A CPU makes one call at a time, so two files with calls of one CPU at the same time are of two recordings. */
+  private isOverlapped({ callCpus }: Queue): boolean {
+    return this.all.some(
+      (other) => other.hasBegun && !other.isEmpty && [...callCpus].some((cpu) => other.callCpus.has(cpu)),
+    );
   }
 
   flush(): void {}

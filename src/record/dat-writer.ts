@@ -2,7 +2,7 @@ import { readSync } from "node:fs";
 import { appendToTempFile, openTempFile } from "../base/temp-file.ts";
 import { DAT_MAGIC } from "../input/sniff.ts";
 import { mergeCmdlines, mergeSymbols } from "./kept-names.ts";
-import type { PartSink } from "./recording.ts";
+import type { PartSink } from "./recorder.ts";
 
 const COPY_BYTES = 1 << 20;
 const SECTION_HEADER_BYTES = 16;

@@ -3,6 +3,7 @@ import { applyFilters } from "../analysis/filter/filters.ts";
 import { asksForResult } from "../analysis/filter/matching-calls.ts";
 import { SyscallResults } from "../analysis/filter/syscall-results.ts";
 import type { CallSink } from "../model/call-sink.ts";
+import { DEFAULT_MAX_HELD } from "../model/limits.ts";
 import type { QuietInput } from "../model/quiet-input.ts";
 import type { RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
@@ -12,6 +13,7 @@ export type CallOptions = NestingOptions &
   Filters & {
     /** System calls' exit events are to give results, although no filter asks for them. */
     readonly needsResults?: boolean | undefined;
+    readonly breakdown?: boolean | undefined;
   };
 
 export interface Wiring {
@@ -45,5 +47,9 @@ export function callPipeline(
 ): RecordSink {
   let filtered = applyFilters(trace, options, sink);
   if (needsResults(options)) filtered = new SyscallResults(filtered);
-  return nestRecords(trace, options, order, tap?.(filtered) ?? filtered);
+  const filters = filtersOf(options);
+  if (filters === "tasks") trace.awaitedNames = options.maxHeld ?? DEFAULT_MAX_HELD;
+  const isOnlyDrawn = order !== "any" && filters === "none";
+  const measuresCost = order === "any" || options.breakdown === true;
+  return nestRecords(trace, { ...options, isOnlyDrawn, measuresCost }, order, tap?.(filtered) ?? filtered);
 }

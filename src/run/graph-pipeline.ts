@@ -5,10 +5,12 @@ import { groupOf, WithArgument } from "../analysis/filter/with-argument.ts";
 import { Brief } from "../analysis/shorten/brief.ts";
 import { type DrawTrees, Excerpt } from "../analysis/shorten/excerpt.ts";
 import { Fold } from "../analysis/shorten/fold.ts";
+import { HiddenInterrupts } from "../analysis/shorten/hidden-interrupts.ts";
 import { replay, subjectOf } from "../analysis/tree/call-node.ts";
 import { UsageError } from "../base/errors.ts";
 import { type CallSink, NoteTap } from "../model/call-sink.ts";
 import { DEFAULT_MAX_HELD } from "../model/limits.ts";
+import type { QuietInput } from "../model/quiet-input.ts";
 import type { RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
 import { ByteBuffer } from "../output/byte-buffer.ts";
@@ -19,7 +21,7 @@ import { type Sections, sectionPerHeading, sectionPerTask, singleSection } from 
 import type { Style, StyleOptions } from "../output/graph/style.ts";
 import { TimeOrder } from "../output/graph/time-order.ts";
 import { WrapperChains } from "../output/graph/wrapper-chains.ts";
-import { type CallOptions, callPipeline } from "./call-pipeline.ts";
+import { type CallOptions, callPipeline, filtersOf } from "./call-pipeline.ts";
 import type { GraphOptions } from "./options/table.ts";
 import type { InputOptions } from "./read-inputs.ts";
 
@@ -93,8 +95,16 @@ export function createGraph(trace: Trace, options: DrawOptions, out: ByteBuffer)
   let { sink } = graph;
   if (options.fold || options.brief) sink = new Fold(options.fold === true && groupBy === undefined, sink);
   if (options.brief) sink = new Brief(!options.function?.length, sink);
+  const isShortened = options.brief || options.mail || options.maxLines !== undefined;
+  if (options.noIrqs && isShortened) sink = new HiddenInterrupts(sink);
   if (groupBy !== undefined) sink = new WithArgument(trace, groupBy, sink);
   return { ...graph, sink };
+}
+
+/** Undefined for a graph that is printed only at the end, and so must not depend on pauses in its input. */
+export function liveFiltersOf(options: DrawOptions): QuietInput["filters"] | undefined {
+  const { order, groupBy, mail, maxLines } = options;
+  return order === "task" || mail || (groupBy ?? maxLines) !== undefined ? undefined : filtersOf(options);
 }
 
 /** All the stages from records to the graph. */
@@ -109,7 +119,7 @@ export function graphPipeline(
       records: callPipeline(trace, options, sink, { order: options.order === "time" ? "input" : "runs" }),
       sections,
     };
-  const schedule = new Schedule(trace, 2 * (options.maxHeld ?? DEFAULT_MAX_HELD));
+  const schedule = new Schedule(trace, options.maxHeld ?? DEFAULT_MAX_HELD);
   const tap = (next: CallSink): CallSink => new NoteTap((note) => schedule.add(note), next);
   // A wakeup must have come through by the time its sleeper returns.
   return {

@@ -8,6 +8,7 @@ import { type SlowOptions, SlowPairs } from "../analysis/latency/slow-pairs.ts";
 import { Backlog } from "../base/backlog.ts";
 import { UsageError } from "../base/errors.ts";
 import { nearNames } from "../base/suggest.ts";
+import { tooManyHeld } from "../model/limits.ts";
 import type { Notice, Unpaired } from "../model/notices.ts";
 import type { TraceRecord } from "../model/record.ts";
 import type { Trace } from "../model/trace.ts";
@@ -55,7 +56,7 @@ export class PairTables implements EventSink, PairSink {
     private readonly options: PairTableOptions,
     private readonly listener: PairListener,
   ) {
-    this.records = new EventFeed(trace.symbols, this);
+    this.records = new EventFeed(trace.symbols, options.maxHeld, this);
     this.seesCalls = options.detail !== undefined;
     this.pairing = new Pairing(rules, options.maxHeld, this);
     this.isWanted = pairFilter(options, rules, trace);
@@ -137,7 +138,7 @@ export class PairTables implements EventSink, PairSink {
   private list<Entry>(entries: Entry[], entry: Entry, take: ((entry: Entry) => void) | undefined): void {
     if (take !== undefined) take(entry);
     else if (entries.length < this.options.maxHeld) entries.push(entry);
-    else this.trace.diagnostics.notice("listsCut");
+    else throw tooManyHeld("single pairs or starts are to be listed", this.options.maxHeld);
   }
 
   private endInterval(): void {

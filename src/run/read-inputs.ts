@@ -83,8 +83,7 @@ async function* readRecords(
         if (isTimed) waitedMs += performance.nodeTiming.idleTime - idleMs;
       }
       if (isTimed && reader.live && (result === null || waitedMs >= MAX_WAIT_MS) && !options.signal?.aborted) {
-        const quiet =
-          options.liveFilters === undefined ? null : { nowMs: performance.now(), filters: options.liveFilters };
+        const quiet = options.liveFilters === undefined ? null : { filters: options.liveFilters };
         reader.flush(quiet);
         if (quiet !== null) records.flush(quiet);
         waitedMs = 0;

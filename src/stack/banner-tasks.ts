@@ -1,5 +1,7 @@
 import { switchIn } from "../model/event.ts";
-import { PATIENCE, type QuietInput, WaitTimer } from "../model/quiet-input.ts";
+import { tooManyHeld } from "../model/limits.ts";
+import type { QuietInput } from "../model/quiet-input.ts";
+import { stopsWaiting } from "../model/quiet-input.ts";
 import { isGraphRecord, TraceRecord } from "../model/record.ts";
 import { NONE, type RecordBatch, type RecordSink } from "../model/record-batch.ts";
 import { RunningTasks } from "../model/running-tasks.ts";
@@ -35,11 +37,12 @@ export class BannerTasks implements RecordSink {
   /** Index 0 is for lines without a CPU column. */
   private cpus: (CpuState | undefined)[] = [];
   private readonly bannerCpus = new Set<number | null>();
+  /** Those whose records had to go on without their task. */
+  private readonly unnamedCpus = new Set<number | null>();
   private readonly seenCpus: boolean[] = [];
   private unreleased: TraceRecord[] = [];
   private needsBanners = false;
   private waitingCpus = 0;
-  private readonly wait = new WaitTimer();
 
   constructor(
     private readonly trace: Trace,
@@ -72,7 +75,7 @@ export class BannerTasks implements RecordSink {
     }
 
     if (this.unreleased.length === 0) this.next.record(record);
-    else if (this.unreleased.push(record.copy()) >= LOOKAHEAD_RECORDS || this.waitingCpus === 0) this.release();
+    else if (this.unreleased.push(record.copy()) >= this.lookahead || this.waitingCpus === 0) this.release();
   }
 
   rows(batch: RecordBatch, from: number, to: number): void {
@@ -106,7 +109,7 @@ export class BannerTasks implements RecordSink {
   flush(quiet: QuietInput): void {
     // A task that is inside a call may finish it on another CPU, where it has a name.
     const matters = quiet.filters === "tasks" || this.cpus.some((state) => state !== undefined && endsInCall(state));
-    if (!matters || this.wait.isOver(quiet, PATIENCE.forPlace)) this.release();
+    if (!matters || stopsWaiting(quiet, "place")) this.release();
     this.next.flush(quiet);
   }
 
@@ -116,6 +119,10 @@ export class BannerTasks implements RecordSink {
     } finally {
       this.next.finish();
     }
+  }
+
+  private get lookahead(): number {
+    return this.trace.awaitedNames ?? LOOKAHEAD_RECORDS;
   }
 
   private stateOf(cpu: number | null): CpuState {
@@ -131,10 +138,16 @@ export class BannerTasks implements RecordSink {
   private holdUnnamed(state: CpuState, record: TraceRecord): void {
     if (state.unnamed.push(record) === 1) this.waitingCpus++;
     state.fallback = switchIn(record.event)?.previous ?? state.fallback;
-    if (this.unreleased.push(record) >= LOOKAHEAD_RECORDS) this.release();
+    if (this.unreleased.push(record) >= this.lookahead) this.release();
   }
 
   private switchTask({ cpu, pid, comm, next, line }: TraceRecord): void {
+    const { awaitedNames } = this.trace;
+    if (awaitedNames !== null && this.unnamedCpus.has(cpu))
+      throw tooManyHeld(
+        "records came before the line that names their task, which funcgraph-proc would have named",
+        awaitedNames,
+      );
     this.bannerCpus.add(cpu);
     const expected = this.onCpus.on(cpu);
     // With a task column the banners are not needed, and trace_pipe drops one now and then.
@@ -174,8 +187,11 @@ export class BannerTasks implements RecordSink {
   }
 
   private release(): void {
-    for (const state of this.cpus) if (state !== undefined) this.name(state, state.fallback);
-    this.wait.reset();
+    for (const state of this.cpus) {
+      if (state?.unnamed.length && state.fallback === null && this.unreleased.length >= this.lookahead)
+        this.unnamedCpus.add(state.cpu);
+      if (state !== undefined) this.name(state, state.fallback);
+    }
     const { unreleased } = this;
     this.unreleased = [];
     for (const record of unreleased) this.next.record(record);

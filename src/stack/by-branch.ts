@@ -20,6 +20,8 @@ interface BranchStack {
   /** A placeholder before all that has run inside `base`, and the first call of that. */
   baseStart: Step | null;
   firstCall: WritableCall | null;
+  /** Tracing ended at the first instruction of this function, as for a page fault there. */
+  pausedAt: Fn | null;
 }
 
 /** Nests the branches of a hardware trace. Every call and return is there, so a return ends the innermost call. */
@@ -30,7 +32,11 @@ export class BranchNester implements Nester {
     base: null,
     baseStart: null,
     firstCall: null,
+    pausedAt: null,
   }));
+
+  /** perf script prints only the calls, unless it is asked for more. */
+  private hasReturns = false;
 
   constructor(private readonly context: NesterContext) {}
 
@@ -42,6 +48,10 @@ export class BranchNester implements Nester {
       stack.baseStart ??= this.context.queue.reserve(task, () => this.showBase(stack));
       stack.base ??= source;
     }
+    const { pausedAt } = stack;
+    stack.pausedAt = target === null && branch.fromStart ? source : null;
+    if (branch.type === "start" && target !== null && target === pausedAt) return;
+    if (branch.type === "call" && !this.hasReturns) this.backTo(stack, source);
     if (branch.type === "call" || branch.type === "trap") this.enter(stack, record, branch.type);
     else if (branch.type === "return" || branch.type === "trap-return") this.leave(stack, record);
     else if (target === null || target.baseName === source?.baseName) return;
@@ -57,7 +67,10 @@ export class BranchNester implements Nester {
     const stack = this.stacks.peek(task);
     if (stack === undefined) return;
     this.showBase(stack);
-    for (const { call } of stack.frames.reverse()) abandon(this.context, call, exit);
+    for (const { call } of stack.frames.reverse()) {
+      if (!this.hasReturns) call.exit = "untraced";
+      abandon(this.context, call, exit);
+    }
     this.stacks.delete(task);
   }
 
@@ -68,6 +81,16 @@ export class BranchNester implements Nester {
     stack.firstCall ??= call;
     stack.frames.push({ call, via });
     this.context.queue.enter(call);
+  }
+
+  /** `caller` is making a call, so all that it had called is over. */
+  private backTo({ frames, base }: BranchStack, caller: Fn | null): void {
+    const index = frames.findLastIndex(({ call }) => call.fn === caller);
+    if (caller === null || (index < 0 && caller !== base)) return;
+    for (const { call } of frames.splice(index + 1).reverse()) {
+      call.exit = "untraced";
+      this.context.queue.leave(call);
+    }
   }
 
   private jump(stack: BranchStack, record: TraceRecord): void {
@@ -86,6 +109,7 @@ export class BranchNester implements Nester {
     const { frames } = stack;
     const { queue } = this.context;
     const { caller: source, fn: target } = record;
+    this.hasReturns = true;
     const trap = record.branch?.type === "trap-return" ? frames.findLastIndex(({ via }) => via === "trap") : -1;
     const called = trap >= 0 ? trap : frames.findLastIndex(({ via }) => via !== "jump");
     const innermost = frames.at(-1)?.call.fn;

@@ -1,6 +1,8 @@
+import type { Call } from "../model/call.ts";
 import { WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
-import { PATIENCE, type QuietInput } from "../model/quiet-input.ts";
+import type { QuietInput } from "../model/quiet-input.ts";
+import { stopsWaiting } from "../model/quiet-input.ts";
 import { isGraphRecord, type TraceRecord, UNKNOWN_DEPTH } from "../model/record.ts";
 import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
@@ -37,6 +39,8 @@ export class DepthNester implements Nester {
   private losses = 0;
   private hasHoles = false;
   private hasMigrations = false;
+  /** The latest return of each function that had no entry, on a CPU whose task has no name. */
+  private readonly strays = new Map<Fn | null, Call>();
 
   /** `checkRecords` bounds how far a doubtful task's records are read ahead, and so how far they can be delayed. */
   constructor(
@@ -110,7 +114,7 @@ export class DepthNester implements Nester {
   }
 
   flush(quiet: QuietInput): void {
-    for (const stack of this.beingChecked) if (stack.check?.wait.isOver(quiet, PATIENCE.forPlace)) this.endCheck(stack);
+    for (const stack of this.beingChecked) if (stopsWaiting(quiet, "place")) this.endCheck(stack);
   }
 
   private startCheck(stack: DepthStack): void {
@@ -140,6 +144,8 @@ export class DepthNester implements Nester {
     let { depth } = record;
     if (depth > MAX_DEPTH) throw tooDeep(record.line);
     if (depth === UNKNOWN_DEPTH) depth = Math.max(0, stack.frames.length - (record.kind === "exit" ? 1 : 0));
+    // U-Boot's proftool gives a return the depth of the calls inside it.
+    if (record.comm === "u-boot" && record.kind === "exit" && depth === stack.frames.length && depth > 0) depth--;
     if (stack.displaced !== null && this.endsDisplaced(stack, stack.displaced, record, depth)) return;
     if (record.kind === "exit") {
       this.exit(stack, record, depth);
@@ -173,7 +179,7 @@ export class DepthNester implements Nester {
     stack.nameless ??= new Map();
     stack.nameless.set(
       call,
-      this.context.queue.reserve(stack.task, () => this.name(stack, call, null), PATIENCE.forOutcome),
+      this.context.queue.reserve(stack.task, () => this.name(stack, call, null), "outcome"),
     );
   }
 
@@ -228,6 +234,7 @@ export class DepthNester implements Nester {
     const frame = frames[depth];
     const entered = callOf(frame);
     if (entered !== null && (record.fn === null || entered.fn === null || record.fn.name === entered.fn.name)) {
+      if (entered.fn === null && record.fn !== null && !stack.nameless?.has(entered)) this.context.onLateReturn();
       if (entered.fn === null) this.name(stack, entered, record.fn);
       this.leave(stack, entered, record);
       return;
@@ -249,6 +256,7 @@ export class DepthNester implements Nester {
     }
     if (kinds.hasEntries) {
       this.hasHoles = true;
+      if (stack.task.pid === null) this.strays.set(call.fn, call);
       const hole = frames[0] instanceof WritableCall ? "lostEntries" : "orphanReturns";
       diagnostics.count(this.hasChangedCpu(call) && hole === "lostEntries" ? "changedCpu" : hole, record.line);
     }
@@ -293,7 +301,9 @@ export class DepthNester implements Nester {
       const call = callOf(frame);
       if (call === null) continue;
       this.name(stack, call, null);
-      abandon(this.context, call, exit === "lost" && this.hasChangedCpu(call) ? "elsewhere" : exit);
+      const stray = this.losses === 0 && call.fn !== null ? this.strays.get(call.fn) : undefined;
+      const hasStrayed = stray?.depth === call.depth && stray.cpu !== call.cpu && stray.line > call.line;
+      abandon(this.context, call, hasStrayed || (exit === "lost" && this.hasChangedCpu(call)) ? "elsewhere" : exit);
     }
   }
 

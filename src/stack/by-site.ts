@@ -1,6 +1,5 @@
 import { UNCOUNTED, WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
-import { PATIENCE } from "../model/quiet-input.ts";
 import { SYSCALL_SITE, type TraceRecord } from "../model/record.ts";
 import { labelOf } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
@@ -122,7 +121,7 @@ export class SiteNester implements Nester {
     } else if (site !== SLICE_SITE && firstReentry(earlier) === undefined) {
       const frames = stack.frames.slice(index);
       for (const frame of frames) frame.returns?.settleAll(frame.call.fn);
-      const placeholder = this.context.queue.reserve(call.task, () => this.decide(stack, reentry), PATIENCE.forOutcome);
+      const placeholder = this.context.queue.reserve(call.task, () => this.decide(stack, reentry), "outcome");
       const reentry = { frames, placeholder, last: placeholder };
       for (const frame of frames)
         frame.reentries = [...frame.reentries.filter((old) => old.placeholder.isPlaceholder), reentry];
@@ -181,7 +180,7 @@ export class SiteNester implements Nester {
       frame.earlyEnd = queue.reserve(
         task,
         (full) => this.stopAwaitingReturn(stack, frame, full),
-        kinds.entryOnlySites.has(record.site) ? PATIENCE.forPlace : PATIENCE.forOutcome,
+        kinds.entryOnlySites.has(record.site) ? "place" : "outcome",
       );
     }
     stack.frames.push(frame);
@@ -243,7 +242,7 @@ export class SiteNester implements Nester {
         if (full || !this.giveUpLoneTree(scope)) scope.returns?.giveUpOldest(scope.call?.fn ?? null, full);
         this.hasGivenUp = true;
       },
-      PATIENCE.forPlace,
+      "place",
       before,
     );
     scope.returns.add({ call, caller, showsCaller, start, end });

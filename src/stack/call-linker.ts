@@ -1,4 +1,5 @@
-import { UNCOUNTED, type WritableCall } from "../model/call.ts";
+import type { Call } from "../model/call.ts";
+import { addKnown, UNCOUNTED, type WritableCall } from "../model/call.ts";
 import type { CallSink } from "../model/call-sink.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
 import { isLoss, type Note } from "../model/note.ts";
@@ -16,6 +17,8 @@ export interface NoteAtDepth {
   readonly absence?: Absence | null;
 }
 
+/** The kernel prints seven digits of a duration, so a parent can look this much shorter than it was. */
+export const TRUNCATION_NS = 1000;
 /** An interrupt makes only a few calls between its brackets. More mean that irq_exit is not traced. */
 const MAX_BRACKETED = 8;
 
@@ -24,6 +27,11 @@ class LinkedStack {
   /** The irq_enter whose irq_exit has not come yet, and how many siblings have followed it. */
   irqEnter: WritableCall | null = null;
   bracketed = 0;
+  /** The softirq that the task has raised and is running itself. */
+  ownSoftirq: Call | null = null;
+  /** The interrupts that are the last children of a call so far. */
+  lastInterrupted: Call | null = null;
+  lastInterruptsNs = 0;
 }
 
 /**
@@ -38,7 +46,8 @@ export class CallLinker {
   private readonly split: TimeSplit;
 
   constructor(
-    kinds: RecordKinds,
+    private readonly kinds: RecordKinds,
+    private readonly measuresCost: boolean,
     private readonly next: CallSink,
   ) {
     this.split = new TimeSplit(kinds);
@@ -52,14 +61,17 @@ export class CallLinker {
   }
 
   leave(call: WritableCall): void {
-    this.stacks.get(call.task).innermost = call.outer;
-    this.account(call, call.outer);
+    const stack = this.stacks.get(call.task);
+    stack.innermost = call.outer;
+    if (stack.lastInterrupted === call) moveLateInterrupts(call, stack.lastInterruptsNs);
+    this.account(stack, call);
     if (this.fits(call)) this.next.leave(call, call.depth);
   }
 
   leaf(call: WritableCall): void {
-    this.link(this.stacks.get(call.task), call);
-    this.account(call, call.outer);
+    const stack = this.stacks.get(call.task);
+    this.link(stack, call);
+    this.account(stack, call);
     if (this.fits(call)) this.next.leaf(call, call.depth);
   }
 
@@ -71,12 +83,16 @@ export class CallLinker {
       return false;
     if (!this.next.leafRow(batch, row, fn, outer)) return false;
     outer.childNs += ns | 0;
+    outer.children++;
+    outer.descendants++;
+    if (this.measuresCost) outer.task.recording.cost.addLeaf(fn, ns);
     return true;
   }
 
   note({ note, depth, absence }: NoteAtDepth): void {
-    const innermost = this.stacks.peek(note.task)?.innermost ?? null;
+    const { innermost = null, ownSoftirq } = this.stacks.peek(note.task) ?? {};
     note.outer = innermost;
+    if (ownSoftirq) note.inIrq = innermost?.inIrq === true;
     if (innermost !== null && isLoss(note)) innermost.partial = true;
     if (innermost !== null && absence) this.split.switchOut(innermost, absence);
     this.next.note(note, depth === UNCOUNTED ? (innermost?.depth ?? -1) + 1 : depth);
@@ -106,7 +122,11 @@ export class CallLinker {
     const outer = stack.innermost;
     call.outer = outer;
     if (call.depth === UNCOUNTED) call.depth = outer === null ? 0 : outer.depth + 1;
-    if (call.fn?.role === "interrupt") {
+    if (outer?.inIrq === false && outer.fn?.softirqPart === "runner" && call.fn?.softirqPart === "loop")
+      stack.ownSoftirq ??= call;
+    // The flags column says softirq all through it, so only a name can tell of an interrupt there.
+    if (stack.ownSoftirq !== null) call.inIrq = false;
+    if (call.fn?.role === "interrupt" && (stack.ownSoftirq === null || call.fn.softirqPart === null)) {
       call.inIrq = true;
       if (
         call.fn.irqBracket === "enter" &&
@@ -124,13 +144,27 @@ export class CallLinker {
     this.split.enter(call, outer);
   }
 
-  private account(call: WritableCall, outer: WritableCall | null): void {
-    const { durationNs, childNs } = call;
+  private account(stack: LinkedStack, call: WritableCall): void {
+    const { durationNs, childNs, fn } = call;
+    const outer: WritableCall | null = call.outer;
+    if (stack.ownSoftirq === call) stack.ownSoftirq = null;
     // Truncated digits can make a parent look shorter than its children.
     if (durationNs !== null && !call.partial) call.selfNs = durationNs > childNs ? durationNs - childNs : 0;
     this.split.leave(call, outer);
+    if (this.measuresCost && fn !== null && call.selfNs !== null && !call.sleptNs && this.kinds.hasEntries) {
+      if (call.children === 0) call.task.recording.cost.addLeaf(fn, call.selfNs);
+      else call.task.recording.cost.addCaller(fn, call.selfNs, call.children);
+    }
     if (outer === null) return;
     outer.childNs += call.leastNs;
+    outer.children++;
+    outer.descendants += 1 + call.descendants;
+    if (call.inIrq && !outer.inIrq) {
+      stack.lastInterruptsNs = call.leastNs + (stack.lastInterrupted === outer ? stack.lastInterruptsNs : 0);
+      stack.lastInterrupted = outer;
+    } else if (!call.inIrq) {
+      stack.lastInterrupted = null;
+    }
     // A frame that is only a name hides nothing, but a call without a time does.
     if (durationNs === null && call.entry !== "inferred") outer.partial = true;
   }
@@ -151,4 +185,15 @@ function followBrackets(stack: LinkedStack, irqEnter: WritableCall, call: Writab
   if (isSibling && role !== "interrupt" && role !== "scheduler" && ++stack.bracketed <= MAX_BRACKETED)
     call.inIrq = true;
   else stack.irqEnter = null;
+}
+
+/** An interrupt that came after a call's end was timed, but before its return was written, ran in the caller. */
+function moveLateInterrupts(call: WritableCall, ns: number): void {
+  const outer: WritableCall | null = call.outer;
+  if (call.durationNs === null || call.childNs <= call.durationNs + TRUNCATION_NS) return;
+  call.childNs -= ns;
+  call.irqNs = addKnown(call.irqNs, -ns);
+  if (outer === null) return;
+  outer.childNs += ns;
+  outer.irqNs = addKnown(outer.irqNs, ns);
 }

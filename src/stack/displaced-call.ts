@@ -1,5 +1,4 @@
 import type { WritableCall } from "../model/call.ts";
-import { PATIENCE } from "../model/quiet-input.ts";
 import type { TraceRecord } from "../model/record.ts";
 import { markAbandoned, type NesterContext } from "./nester.ts";
 import type { Step } from "./reorder-queue.ts";
@@ -26,7 +25,7 @@ export class DisplacedCall {
     /** What has become of it if its return does not follow. */
     private readonly exit: "lost" | "elsewhere",
   ) {
-    this.end = context.queue.reserve(call.task, () => this.settle(), PATIENCE.forOutcome);
+    this.end = context.queue.reserve(call.task, () => this.settle(), "outcome");
   }
 
   get isWaiting(): boolean {

@@ -20,8 +20,12 @@ const STANDARD: readonly FrameKind[] = [
   { events: ["timer_expire_entry", "timer_expire_exit"], site: "timer", detail: "function" },
   { events: ["hrtimer_expire_entry", "hrtimer_expire_exit"], site: "hrtimer", detail: "function" },
   { events: ["workqueue_execute_start", "workqueue_execute_end"], site: "workqueue", detail: "function" },
+  { events: ["initcall_start", "initcall_finish"], site: "initcall", detail: "func" },
   { events: ["sys_enter", "sys_exit"], site: SYSCALL_SITE },
 ];
+
+/** Old Android kernels print a marker under `0:`, and some tools under `print:`. */
+const MARKERS = new Set(["tracing_mark_write", "0", "print"]);
 
 export const SLICE_SITE = "atrace slice";
 
@@ -66,12 +70,14 @@ export class EventPairs {
   /** Turns an event of a pair into a probe record. Says whether it was one. */
   convert(record: TraceRecord): boolean {
     const { event } = record;
-    if (event?.name === "tracing_mark_write") return this.convertSlice(event, record);
+    if (event !== null && MARKERS.has(event.name)) return this.convertSlice(event, record);
     const kind = event === null ? undefined : this.byEvent.get(event.name);
     if (event === null || kind === undefined) return false;
     const { kinds } = this;
     const [entry, exit] = kind.events;
-    if (!this.areExplicit && (kinds.hasGraph || kinds.hasFunctions || kinds.hasProbes)) return false;
+    // A probe that first fires late must not leave the frames before it open.
+    kinds.pairsEvents ??= !kinds.hasProbes;
+    if (!this.areExplicit && (kinds.hasGraph || kinds.hasFunctions || !kinds.pairsEvents)) return false;
     if (kinds.eventNames.has(entry)) kinds.learnSite(kind.site, true);
     if (kinds.eventNames.has(exit)) kinds.learnSite(kind.site, false);
     const isEntry = event.name === entry;
@@ -89,11 +95,13 @@ export class EventPairs {
   /** Android's atrace marks a slice with `B|pid|name`, and ends the thread's innermost one with `E`. */
   private convertSlice({ text }: TraceEvent, record: TraceRecord): boolean {
     const [mark, name] = /^(?:B\|\d+\|\s*(.*)|E(?:\|\d*(?:\|.*)?)?$)/.exec(text.trimEnd()) ?? [];
+    if (/^S\|\d+\|/.test(text)) this.trace.diagnostics.notice("asyncSlices");
     if (mark === undefined || this.kinds.hasGraph || this.kinds.hasFunctions) return false;
     for (const isEntry of [true, false]) this.kinds.learnSite(SLICE_SITE, isEntry);
     record.kind = name === undefined ? "probe-exit" : "probe-entry";
     record.site = SLICE_SITE;
-    record.fn = name ? this.trace.symbols.fn(name) : null;
+    // OpenHarmony adds a level and arguments: H:drawTile|M62|row=1
+    record.fn = name ? this.trace.symbols.fn(name.replace(/(?<=.)\|[DICM]\d+(?:\|.*)?$/, "")) : null;
     return true;
   }
 

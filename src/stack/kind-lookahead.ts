@@ -1,4 +1,5 @@
-import { PATIENCE, type QuietInput, WaitTimer } from "../model/quiet-input.ts";
+import type { QuietInput } from "../model/quiet-input.ts";
+import { stopsWaiting } from "../model/quiet-input.ts";
 import { TraceRecord } from "../model/record.ts";
 import type { RecordBatch, RecordSink } from "../model/record-batch.ts";
 import type { Symbols } from "../model/symbols.ts";
@@ -12,6 +13,8 @@ export class RecordKinds {
   hasEntries = false;
   hasFunctions = false;
   hasProbes = false;
+  /** Whether the standard pairs of events are calls. Null until the first has come. */
+  pairsEvents: boolean | null = null;
   readonly enteredSites = new Set<string | null>();
   readonly returningSites = new Set<string | null>();
   readonly returnOnlySites = new Set<string | null>();
@@ -49,6 +52,7 @@ export class RecordKinds {
   }
 
   forget(): void {
+    this.pairsEvents = null;
     this.hasGraph = this.hasEntries = this.hasFunctions = this.hasProbes = this.hasUnnamedTasks = false;
     for (const set of [
       this.entryOnlySites,
@@ -64,7 +68,6 @@ export class RecordKinds {
 /** Reads ahead at the start of a recording, so that its first records are nested with the same kinds as the rest. */
 export class KindLookahead implements RecordSink {
   private readonly scratch = new TraceRecord();
-  private readonly wait = new WaitTimer();
   private readAhead: TraceRecord[] | null = [];
 
   constructor(
@@ -96,7 +99,7 @@ export class KindLookahead implements RecordSink {
 
   flush(quiet: QuietInput): void {
     const isWaiting = this.readAhead !== null && this.readAhead.length > 0;
-    if (isWaiting && (this.kinds.areSettled || this.wait.isOver(quiet, PATIENCE.forPlace))) this.release();
+    if (isWaiting && (this.kinds.areSettled || stopsWaiting(quiet, "place"))) this.release();
     this.next.flush(quiet);
   }
 
@@ -111,7 +114,6 @@ export class KindLookahead implements RecordSink {
   private release(): void {
     const { readAhead } = this;
     this.readAhead = null;
-    this.wait.reset();
     for (const record of readAhead ?? []) this.next.record(record);
   }
 }

@@ -12,6 +12,8 @@ export interface NesterContext {
   readonly queue: ReorderQueue;
   readonly kinds: RecordKinds;
   readonly diagnostics: Diagnostics;
+  /** A return has come for calls that the full queue has let go without it. It throws, unless the output can say so. */
+  onLateReturn(): void;
 }
 
 /** One way to tell what nests in what. Each task's records go to one nester at a time. */

@@ -1,6 +1,6 @@
 import type { CallSink } from "../model/call-sink.ts";
 import { switchIn } from "../model/event.ts";
-import { DEFAULT_MAX_HELD, tooDeep } from "../model/limits.ts";
+import { DEFAULT_MAX_HELD, tooDeep, tooManyHeld } from "../model/limits.ts";
 import { END_OF_INPUT, type QuietInput } from "../model/quiet-input.ts";
 import { type Absence, isGraphRecord, TraceRecord } from "../model/record.ts";
 import type { RecordBatch, RecordSink } from "../model/record-batch.ts";
@@ -24,6 +24,10 @@ export interface NestingOptions {
   readonly nest?: readonly EventPair[] | undefined;
   /** How many calls may wait for their callers' returns. */
   readonly maxHeld?: number | undefined;
+  /** The calls are drawn as they are, and no figure or filter depends on their callers. */
+  readonly isOnlyDrawn?: boolean;
+  /** The tracer's own cost is to be estimated. */
+  readonly measuresCost?: boolean;
 }
 
 /** How far the sink cares about the order among tasks. With `input`, no task's records overtake another's. */
@@ -65,11 +69,16 @@ class Nesting implements RecordSink {
     order: TaskOrder,
     sink: CallSink,
   ) {
-    this.linker = new CallLinker(kinds, sink);
-    this.queue = new ReorderQueue(this.linker, options.maxHeld ?? DEFAULT_MAX_HELD, MAX_SHARED_CALLS[order]);
+    this.linker = new CallLinker(kinds, options.measuresCost === true, sink);
+    const { maxHeld = DEFAULT_MAX_HELD, isOnlyDrawn } = options;
+    const onLateReturn = (): void => {
+      if (!isOnlyDrawn)
+        throw tooManyHeld("calls waited for the return of a caller whose entry is not in the trace", maxHeld);
+    };
+    this.queue = new ReorderQueue(this.linker, maxHeld, MAX_SHARED_CALLS[order]);
     this.pairs = new EventPairs(trace, kinds, options.nest ?? []);
     this.eventLevels = this.pairs.areExplicit ? new EventLevels() : null;
-    const context = { queue: this.queue, kinds, diagnostics: trace.diagnostics };
+    const context = { queue: this.queue, kinds, diagnostics: trace.diagnostics, onLateReturn };
     this.byDepth = new DepthNester(context, order === "input" ? 1 : STACK_CHECK_RECORDS);
     const isPlain = trace.fastPaths.has("fast-loop") && !this.pairs.areExplicit;
     this.fastLoop = isPlain ? new FastLoop(trace, context, this.tasks, this.byDepth, this.linker) : null;
@@ -122,7 +131,7 @@ class Nesting implements RecordSink {
     if (kind === "switch") this.switchTask(record);
     else if (kind === "loss") this.lose(record);
     else if (kind === "gap") this.byDepth.doubtAll();
-    else if (kind === "restart") this.closeAll();
+    else if (kind === "restart") this.restart();
     else {
       const task = this.taskOf(record);
       if (record.event?.name === "sched_switch") this.timeAbsences(task, record);
@@ -230,6 +239,12 @@ class Nesting implements RecordSink {
       this.queue.note(noteOf(task, record));
       nester?.close(task, "lost");
     }
+  }
+
+  private restart(): void {
+    this.closeAll();
+    this.absences.clear();
+    this.tasks.restart();
   }
 
   private closeAll(): void {

@@ -1,5 +1,6 @@
 import type { WritableCall } from "../model/call.ts";
-import { END_OF_INPUT, PATIENCE, type Patience, type QuietInput, WaitTimer } from "../model/quiet-input.ts";
+import type { Stake } from "../model/quiet-input.ts";
+import { END_OF_INPUT, type QuietInput, stopsWaiting } from "../model/quiet-input.ts";
 import type { Task } from "../model/task.ts";
 import type { CallLinker, NoteAtDepth } from "./call-linker.ts";
 
@@ -8,8 +9,7 @@ export type GiveUp = (full: boolean) => void;
 
 interface Placeholder {
   readonly giveUp: GiveUp;
-  readonly patience: Patience;
-  timer: WaitTimer | null;
+  readonly stake: Stake;
 }
 
 interface Subjects {
@@ -107,8 +107,8 @@ export class ReorderQueue {
     else this.link(last, "leftCpu", hasSwitched, task);
   }
 
-  reserve(task: Task, giveUp: GiveUp, patience: Patience = PATIENCE.forPlace, after = this.lastOf(task)): Step {
-    return this.link(after, "placeholder", { giveUp, patience, timer: null }, task);
+  reserve(task: Task, giveUp: GiveUp, stake: Stake = "place", after = this.lastOf(task)): Step {
+    return this.link(after, "placeholder", { giveUp, stake }, task);
   }
 
   /** `after` must still be held: it is a placeholder, or stands behind one. */
@@ -159,12 +159,11 @@ export class ReorderQueue {
     }
   }
 
-  /** Gives up the placeholders that have waited long enough. */
+  /** Gives up the placeholders that need not outwait a pause. */
   flush(quiet: QuietInput): void {
     // Someone is waiting for each line now, which counts for more than the order among tasks.
     if (quiet !== END_OF_INPUT) this.separateTasks();
     for (const lane of this.shared === null ? this.lanes.values() : [this.shared]) {
-      for (let step = lane.head; step !== null; step = step.next) this.isOverdue(step, quiet);
       this.drain(lane, quiet);
     }
     this.ready.length = 0;
@@ -174,13 +173,8 @@ export class ReorderQueue {
     return this.calls > this.maxCalls || this.steps > this.maxCalls * STEPS_PER_CALL;
   }
 
-  /** A placeholder's time runs from the first pause at which something waits behind it. */
   private isOverdue(step: Step, quiet: QuietInput): boolean {
-    if (quiet === END_OF_INPUT) return true;
-    if (!step.isPlaceholder || step.next === null) return false;
-    const placeholder = step.subject as Placeholder;
-    placeholder.timer ??= new WaitTimer();
-    return placeholder.timer.isOver(quiet, placeholder.patience);
+    return quiet === END_OF_INPUT || (step.next !== null && stopsWaiting(quiet, (step.subject as Placeholder).stake));
   }
 
   private laneOf(task: Task): Lane {

@@ -1,5 +1,4 @@
 import type { WritableCall } from "../model/call.ts";
-import { WaitTimer } from "../model/quiet-input.ts";
 import { depthBefore, isGraphRecord, type TraceRecord } from "../model/record.ts";
 
 /**
@@ -8,7 +7,6 @@ import { depthBefore, isGraphRecord, type TraceRecord } from "../model/record.ts
  */
 export class StackCheck {
   readonly records: TraceRecord[] = [];
-  readonly wait = new WaitTimer();
   /** The frames from this depth on have been judged. */
   private judged: number;
   /** The outermost frame that the records contradict. */

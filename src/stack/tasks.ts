@@ -1,4 +1,5 @@
 import { isGraphRecord, type TraceRecord } from "../model/record.ts";
+import { Recording } from "../model/recording.ts";
 import { RunningTasks } from "../model/running-tasks.ts";
 import { Task } from "../model/task.ts";
 import { TaskTable } from "./task-table.ts";
@@ -8,7 +9,8 @@ type OnLeftCpu = (task: Task, hasSwitched: boolean) => void;
 
 /** Knows each task, and which one is on each CPU. */
 export class Tasks {
-  private readonly byKey = new TaskTable();
+  private byKey = new TaskTable();
+  private recording = new Recording();
   private count = 0;
   private readonly onCpus = new RunningTasks<Task>();
   /** The instance whose calls are nested with the events of all. */
@@ -31,6 +33,13 @@ export class Tasks {
   /** Whether, for calls of this instance, a pid that is on its CPU already is all there is to know. */
   isOnlyBuffer(buffer: number): boolean {
     return buffer === this.graphBuffer && !this.hasSideBuffers;
+  }
+
+  /** The pids of another recording are other tasks. */
+  restart(): void {
+    this.byKey = new TaskTable();
+    this.recording = new Recording();
+    this.onCpus.forget(null);
   }
 
   all(): Task[] {
@@ -64,7 +73,7 @@ export class Tasks {
     if (record.buffer !== this.graphBuffer && isGraphRecord(record)) key = `${key} in ${record.buffer}`;
     let task = this.byKey.get(key);
     if (task === undefined) {
-      task = new Task(this.count++, record.pid);
+      task = new Task(this.count++, record.pid, this.recording);
       this.byKey.set(key, task);
     }
     return task;

@@ -1,11 +1,8 @@
 import type { WritableCall } from "../model/call.ts";
-import { PATIENCE } from "../model/quiet-input.ts";
 import type { Task } from "../model/task.ts";
+import { TRUNCATION_NS } from "./call-linker.ts";
 import type { NesterContext } from "./nester.ts";
 import type { Step } from "./reorder-queue.ts";
-
-/** The kernel prints seven digits of a duration, so a parent can look this much shorter than it was. */
-const TRUNCATION_NS = 1000;
 
 interface Child {
   readonly end: Step;
@@ -21,6 +18,7 @@ export class UnknownFrame {
   private readonly placeholder: Step;
   private children: Child[] = [];
   private hadChildren = false;
+  private wasFlushed = false;
 
   constructor(
     private readonly context: NesterContext,
@@ -29,11 +27,12 @@ export class UnknownFrame {
     this.placeholder = context.queue.reserve(
       task,
       (full) => {
+        this.wasFlushed = full;
         if (full && this.interruptedCall === null && this.children.length > 0)
           context.diagnostics.count("flushed", 0, this.children.length);
         this.dismiss();
       },
-      PATIENCE.forCaller,
+      "place",
     );
   }
 
@@ -81,6 +80,7 @@ export class UnknownFrame {
       const first = call.durationNs === null ? 0 : this.firstChildOf(call.durationNs);
       queue.insert(this.children[first - 1]?.end ?? this.placeholder, "enter", call);
     } else {
+      if (this.wasFlushed && this.hadChildren) this.context.onLateReturn();
       call.partial ||= this.hadChildren;
       queue.enter(call);
     }

@@ -34,6 +34,8 @@ export class WaitingReturns {
   private last: Link | null = null;
   private readonly latestByCaller = new Map<string | undefined, Link>();
   private totalNs = 0;
+  /** The callers of the calls that the full queue has let go. */
+  private readonly flushedCallers = new Set<Fn | null>();
 
   constructor(private readonly context: NesterContext) {}
 
@@ -67,6 +69,7 @@ export class WaitingReturns {
    * the children of its outer self.
    */
   adopt(record: TraceRecord): Step | null {
+    if (record.fn !== null && this.flushedCallers.has(record.fn)) this.context.onLateReturn();
     let first = this.last !== null && this.isUnnamedChild(this.last, record) ? this.last : null;
     let link = record.fn === null ? null : this.latestByCaller.get(record.fn.name);
     for (; link?.waiting; link = link.previousOfCaller) {
@@ -89,6 +92,7 @@ export class WaitingReturns {
     if (first === null) return;
     const rest = this.settleGroup(first, owner);
     for (let link: Link | null = first; link !== null && link !== rest; ) {
+      if (full) this.flushedCallers.add(link.caller);
       if (full && link.showsCaller) this.context.diagnostics.count("flushed", 0);
       if (this.latestByCaller.get(link.caller?.name) === link) this.latestByCaller.delete(link.caller?.name);
       const next: Link | null = link.next;

@@ -123,12 +123,12 @@ class Comparison {
 
   uniqueRows(isB: boolean): DiffRow[] {
     const [side, other] = isB ? [this.b, this.a] : [this.a, this.b];
-    return uniqueFunctions(side, other).flatMap(({ usage, isWrapper }) => {
-      const { shownName, count, totalNs, selfTimes, callers } = usage;
+    return uniqueFunctions(side, other).flatMap(({ usage: { shownName }, caller, edge, isWrapper }) => {
+      const { count, totalNs, selfTimes } = edge;
       const ns =
-        totalNs.value === null ? null : (isWrapper ? selfTimes.totalNs : totalNs.value) * (isB ? 1 : -this.scale);
+        totalNs.value === null ? null : (isWrapper ? selfTimes.all.totalNs : totalNs.value) * (isB ? 1 : -this.scale);
       if (!isUsual(count, side) && Math.abs(ns ?? 0) <= RARE_SHARE * this.wholeNs) return [];
-      const [caller, edge] = [...callers].reduce((best, entry) => (entry[1].count > best[1].count ? entry : best));
+
       return {
         change: isWrapper ? "wrapper" : isB ? "appeared" : "vanished",
         name: shownName,

@@ -1,17 +1,16 @@
 import { Distribution } from "../../base/distribution.ts";
 import { PartialSum } from "../../base/partial-sum.ts";
-import { addKnown, type Call } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
+import { OverheadSum } from "../../model/overhead-sum.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { PerTask } from "../../model/task.ts";
 
-/** The name without what compilers, allocation profiling and fashions in underscores add to it between kernels. */
-function stableName({ name }: Fn): string {
-  return name
-    .replace(/^\.?_*(?=.)/, "")
-    .replace(/\..*/, "")
+/** The name without what compilers and allocation profiling add to it. */
+const stableName = ({ name }: Fn): string =>
+  name
+    .replace(/^\.|(?:\.(?:isra|part|constprop|cold|llvm|lto_priv|localalias|cfi|cfi_jt|\d+))+$/g, "")
     .replace(/_noprof$/, "");
-}
 
 /** Values over all the runs of one side, and for each run. */
 export class Samples {
@@ -33,6 +32,7 @@ export class Samples {
 /** The calls of one function from one caller. */
 export class Edge {
   count = 0;
+  readonly totalNs = new PartialSum();
   readonly selfTimes = new Samples();
 }
 
@@ -45,7 +45,7 @@ export class Usage {
   readonly outermostTimes = new Samples();
 
   constructor(
-    readonly key: string,
+    public key: string,
     readonly shownName: string,
   ) {}
 }
@@ -55,8 +55,6 @@ interface Frame {
   readonly usage: Usage | null;
   readonly isPreemptionPoint: boolean;
   preemptedNs: number;
-  /** The self time of foo's call of __foo, which counts as foo's own. */
-  helperSelfNs: number;
 }
 
 /** One side of a comparison, of one run or several. Interrupts and preemption fall where they will, and are left out. */
@@ -65,6 +63,8 @@ export class Side extends CallConsumer {
   outermostCalls = 0;
   totalNs = 0;
   runs = 0;
+  readonly overhead = new OverheadSum();
+  onCpuNs = 0;
 
   private readonly byFunction = new Map<Fn | null, Usage>();
   private readonly stacks = new PerTask<Frame[]>(() => []);
@@ -74,12 +74,12 @@ export class Side extends CallConsumer {
     const outer = stack.at(-1);
     const isLeftOut = outer !== undefined && (outer.usage === null || outer.isPreemptionPoint || call.isInterrupt);
     const isPreemptionPoint = outer !== undefined && call.fn?.isPreemptionPoint === true;
-    stack.push({ usage: isLeftOut ? null : this.usageOf(call.fn), isPreemptionPoint, preemptedNs: 0, helperSelfNs: 0 });
+    stack.push({ usage: isLeftOut ? null : this.usageOf(call.fn), isPreemptionPoint, preemptedNs: 0 });
   }
 
   override leave(call: Call): void {
     const stack = this.stacks.get(call.task);
-    const { usage, isPreemptionPoint, preemptedNs, helperSelfNs } = stack.pop() as Frame;
+    const { usage, isPreemptionPoint, preemptedNs } = stack.pop() as Frame;
     const outer = stack.at(-1);
     if (outer === undefined) this.stacks.delete(call.task);
     if (usage === null) return;
@@ -88,14 +88,29 @@ export class Side extends CallConsumer {
     if (outer !== undefined) outer.preemptedNs += wasPreempted ? (ownNs ?? 0) : preemptedNs;
     if (wasPreempted) return;
     const ns = ownNs === null ? null : Math.max(0, ownNs - preemptedNs);
-    if (!stack.some((frame) => frame.usage === usage)) usage.totalNs.add(ns);
-    const selfNs = addKnown(call.selfNs, helperSelfNs);
-    if (outer?.usage === usage) outer.helperSelfNs += selfNs ?? 0;
-    else this.count(usage, outer?.usage ?? null, selfNs);
+    const isOuter = !stack.some((frame) => frame.usage === usage);
+    if (isOuter) usage.totalNs.add(ns);
+    this.count(usage, outer?.usage ?? null, call.selfNs).totalNs.add(isOuter ? ns : 0);
     if (outer !== undefined) return;
     this.outermostCalls++;
+    // Interrupts are left out of the total, and so is their share of the calls.
+    const own = call.descendants * Math.min(1, ((ns ?? 0) - (call.offCpuNs ?? 0)) / (call.onCpuNs || 1));
+    this.overhead.add(call.task.recording, 1 + Math.max(0, own), Math.max(0, own));
+    this.onCpuNs += call.onCpuNs;
     this.totalNs += ns ?? 0;
     if (ns !== null && !call.inIrq) usage.outermostTimes.add(this.runs, ns);
+  }
+
+  /** A function that differs from one of `other` only by its leading underscores has been renamed, if neither side has both. */
+  takeNamesOf(other: Side): void {
+    const bare = (key: string): string => key.replace(/^_+/, "");
+    const theirs = new Map([...other.usages.keys()].flatMap((key) => (this.usages.has(key) ? [] : [[bare(key), key]])));
+    for (const usage of [...this.usages.values()]) {
+      const key = other.usages.has(usage.key) ? undefined : theirs.get(bare(usage.key));
+      if (key === undefined || this.usages.has(key)) continue;
+      this.usages.delete(usage.key);
+      this.usages.set(key, Object.assign(usage, { key }));
+    }
   }
 
   override finish(): void {
@@ -103,20 +118,21 @@ export class Side extends CallConsumer {
     this.byFunction.clear();
   }
 
-  private count(usage: Usage, caller: Usage | null, selfNs: number | null): void {
+  private count(usage: Usage, caller: Usage | null, selfNs: number | null): Edge {
     const edge = usage.callers.get(caller) ?? new Edge();
     if (edge.count++ === 0) usage.callers.set(caller, edge);
     usage.count++;
-    if (selfNs === null) return;
+    if (selfNs === null) return edge;
     usage.selfTimes.add(selfNs);
     edge.selfTimes.add(this.runs, selfNs);
+    return edge;
   }
 
   private usageOf(fn: Fn | null): Usage {
     let usage = this.byFunction.get(fn);
     if (usage === undefined) {
       const key = fn === null ? "?" : stableName(fn);
-      usage = this.usages.get(key) ?? new Usage(key, fn?.name.replace(/(?<=.)\..*/, "") ?? "?");
+      usage = this.usages.get(key) ?? new Usage(key, key);
       this.usages.set(key, usage);
       this.byFunction.set(fn, usage);
     }

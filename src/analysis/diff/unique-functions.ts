@@ -1,9 +1,12 @@
-import type { Side, Usage } from "./side.ts";
+import type { Edge, Side, Usage } from "./side.ts";
 
 const totalOf = ({ totalNs }: Usage): number => totalNs.value ?? 0;
 
-/** The functions that only `side` has: the top of each new subtree, and apart from them, mere wrappers. */
-export function uniqueFunctions(side: Side, other: Side): { usage: Usage; isWrapper: boolean }[] {
+/** The functions that only `side` has: the top of each new subtree with its caller, and apart from them, mere wrappers. */
+export function uniqueFunctions(
+  side: Side,
+  other: Side,
+): { usage: Usage; caller: Usage | null; edge: Edge; isWrapper: boolean }[] {
   const isShared = (usage: Usage | null): boolean => usage === null || other.usages.has(usage.key);
   const callees = new Map<Usage | null, Usage[]>();
   for (const usage of side.usages.values()) {
@@ -35,9 +38,10 @@ export function uniqueFunctions(side: Side, other: Side): { usage: Usage; isWrap
       (usage) => usage.selfTimes.totalNs * 2 <= totalOf(usage) && wraps(usage, sharedCallers(usage, other)),
     ),
   );
-  const isTop = ({ callers }: Usage): boolean =>
-    [...callers.keys()].some((caller) => isShared(caller) || wrappers.has(caller as Usage));
-  return unique
-    .filter((usage) => wrappers.has(usage) || isTop(usage))
-    .map((usage) => ({ usage, isWrapper: wrappers.has(usage) }));
+  return unique.flatMap((usage) =>
+    [...usage.callers].flatMap(([caller, edge]) => {
+      const isWrapper = wrappers.has(usage);
+      return isWrapper || isShared(caller) || wrappers.has(caller as Usage) ? { usage, caller, edge, isWrapper } : [];
+    }),
+  );
 }

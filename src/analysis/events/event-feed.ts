@@ -1,4 +1,5 @@
 import { Heap } from "../../base/heap.ts";
+import { tooManyHeld } from "../../model/limits.ts";
 import { isDiscontinuity, type TraceRecord } from "../../model/record.ts";
 import { passAsRecords, type RecordBatch, type RecordSink } from "../../model/record-batch.ts";
 import type { Symbols } from "../../model/symbols.ts";
@@ -6,7 +7,7 @@ import { TimedEvent } from "./timed-event.ts";
 
 /** perf merges its CPUs in rounds, and their clocks can differ a little. Events this far out of order are put right. */
 const REORDER_NS = 10_000_000;
-const MAX_REORDERED = 4096;
+
 /** A clock that goes back further than this is that of another recording. */
 const MAX_STEP_BACK_NS = 1_000_000_000;
 
@@ -37,6 +38,7 @@ export class EventFeed implements RecordSink {
 
   constructor(
     private readonly symbols: Symbols,
+    private readonly maxHeld: number,
     private readonly sink: EventSink,
   ) {}
 
@@ -90,12 +92,14 @@ export class EventFeed implements RecordSink {
     this.latestNs = Math.max(this.latestNs, timed.timeNs);
     this.reordering.push({ timed, order: this.order++ });
     this.release(this.latestNs - REORDER_NS);
+    if (this.reordering.size > this.maxHeld)
+      throw tooManyHeld("events lie within 10ms, and must be sorted", this.maxHeld);
     this.sink.advance(this.latestNs - REORDER_NS);
   }
 
   private release(untilNs: number): void {
     for (let next = this.reordering.peek(); next !== undefined; next = this.reordering.peek()) {
-      if (next.timed.timeNs > untilNs && this.reordering.size <= MAX_REORDERED) return;
+      if (next.timed.timeNs > untilNs) return;
       this.reordering.pop();
       this.sink.advance(next.timed.timeNs);
       this.sink.add(next.timed);

@@ -1,3 +1,4 @@
+import { tooManyHeld } from "../../model/limits.ts";
 import type { Unpaired } from "../../model/notices.ts";
 import { RunningTasks } from "../../model/running-tasks.ts";
 import { numberOf, PrintedValue, type Value } from "../../model/value.ts";
@@ -121,13 +122,7 @@ export class Pairing {
     const ends = this.rules.steps[(step + 1) % this.rules.steps.length] ?? [];
     const isKeyedByCpu = isOwnCpu(field) && numberOf(value) === start.cpu && ends.every((end) => isOwnCpu(end.key));
     waits.set(key, { start, step, key: value, isKeyedByCpu, isStandIn });
-    if (waits.size <= this.maxWaiting) return;
-    // A Map finds its first entry slowly after many deletions there, so a tenth go at once.
-    for (const [oldKey, oldest] of waits) {
-      if (waits.size <= Math.ceil(this.maxWaiting * 0.9)) break;
-      waits.delete(oldKey);
-      this.sink.unpaired(oldest, "evicted");
-    }
+    if (waits.size > this.maxWaiting) throw tooManyHeld("starts wait for their ends", this.maxWaiting);
   }
 
   private dropAll(reason: Unpaired, isTouched: (wait: OpenPair) => boolean): void {

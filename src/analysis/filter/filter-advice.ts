@@ -28,6 +28,8 @@ export class FilterAdvice extends CallStage {
   private readonly cpus = new Set<number | null>();
   private readonly comms = new Set<string>();
   private hasRetvals = false;
+  /** Null while no call was inside another. */
+  private hasInnerRetvals: boolean | null = null;
   private hasDurations = false;
 
   constructor(
@@ -62,6 +64,7 @@ export class FilterAdvice extends CallStage {
     if (this.filters.cpu !== undefined) this.cpus.add(call.cpu);
     if (this.filters.comm !== undefined) this.comms.add(call.comm ?? call.task.comm ?? "");
     this.hasRetvals ||= call.retval !== null;
+    if (call.outer !== null) this.hasInnerRetvals = this.hasInnerRetvals === true || call.retval !== null;
     this.hasDurations ||= call.durationNs !== null;
   }
 
@@ -78,6 +81,8 @@ export class FilterAdvice extends CallStage {
     yield unmatchedNumbers("cpu", filters.cpu, this.cpus);
     if (filters.range !== undefined && trace.clock.firstNs === null) yield ["rangeWithoutTimes"];
     if (filters.errors !== undefined && !this.hasRetvals) yield ["errorsWithoutResults"];
+    else if (filters.errors !== undefined && this.hasInnerRetvals === false && this.passed.calls > 0)
+      yield ["outermostResults"];
     if ((filters.minTimeNs ?? filters.slowest) !== undefined && !this.hasDurations) yield ["timeWithoutDurations"];
   }
 }
@@ -104,6 +109,8 @@ const FILTERED_OUT: readonly Notice[0][] = [
 
 /** For a table without rows, unless a filter has said why. */
 export function explainNoCalls({ diagnostics, symbols }: Trace): void {
-  const isFiltered = symbols.count > 0 && diagnostics.notices().some(([kind]) => FILTERED_OUT.includes(kind));
+  const kinds = diagnostics.notices().map(([kind]) => kind);
+  if (kinds.includes("branchesWithoutFlags") || kinds.includes("asyncSlices")) return;
+  const isFiltered = symbols.count > 0 && kinds.some((kind) => FILTERED_OUT.includes(kind));
   if (diagnostics.hasRecords && !isFiltered) diagnostics.notice("onlyEvents");
 }

@@ -18,12 +18,6 @@ import { Selection } from "./selection.ts";
 import { Slowest } from "./slowest.ts";
 import { Typical } from "./typical.ts";
 
-/**
- * A tree of --slowest may keep this part of --max-held: a fifth. A growing tree is pruned only when it has twice that
- * many calls, and the finished trees that are the slowest so far are in memory beside it.
- */
-const SLOWEST_SHARE = 5;
-
 const given = <Item>(list: readonly Item[] | undefined): list is readonly Item[] =>
   list !== undefined && list.length > 0;
 
@@ -35,7 +29,9 @@ export function applyFilters(
 ): CallSink {
   const { caller, minTimeNs, range, errors, slowest, when, count } = filters;
   const maxHeld = filters.maxHeld ?? DEFAULT_MAX_HELD;
-  const treeLines = Math.ceil(maxHeld / SLOWEST_SHARE);
+  const isChosen = given(filters.function) ? functionMatcher(filters.function) : null;
+  const isRival = (call: Call): boolean =>
+    isChosen?.(call.fn) ?? (slowest !== undefined || call.outer?.entry === "inferred");
   if (filters.typical && slowest !== undefined) throw new UsageError("--typical does not go with --slowest");
   // In the order in which calls pass through them.
   const stages: ((next: CallSink) => CallSink)[] = [];
@@ -48,7 +44,7 @@ export function applyFilters(
   }
   if ((when ?? count) !== undefined) stages.push((next) => new MatchingCalls(trace, filters, maxHeld, next));
   if (errors !== undefined)
-    stages.push((next) => new ErrorPaths(given(errors) ? new Set(errors.map(errnoNamed)) : null, next));
+    stages.push((next) => new ErrorPaths(given(errors) ? new Set(errors.map(errnoNamed)) : null, maxHeld, next));
   if (range !== undefined) stages.push((next) => selectRange(trace.clock, range.from, range.to, next));
   if (minTimeNs !== undefined)
     stages.push((next) => new KeepWithCallers((call) => call.leastNs >= minTimeNs, isLoss, next));
@@ -64,8 +60,8 @@ export function applyFilters(
     );
   }
   if (given(filters.hide) || filters.depth !== undefined) stages.push((next) => reshape(filters, next));
-  if (slowest !== undefined) stages.push((next) => new Slowest(slowest, treeLines, next));
-  if (filters.typical) stages.push((next) => new Typical(trace.diagnostics, treeLines, 3 * maxHeld, next));
+  if (slowest !== undefined) stages.push((next) => new Slowest(slowest, isRival, maxHeld, next));
+  if (filters.typical) stages.push((next) => new Typical(isRival, maxHeld, next));
   if (stages.length === 0) return sink;
 
   const counter = new CallCounter(sink);

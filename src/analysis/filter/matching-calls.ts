@@ -40,10 +40,10 @@ export class MatchingCalls extends WholeCalls {
   constructor(
     private readonly trace: Trace,
     { when, count }: Filters,
-    treeLines: number,
+    maxHeld: number,
     next: CallSink,
   ) {
-    super(treeLines, next);
+    super(maxHeld, next);
     this.holds = when === undefined ? () => true : parseFilter(when, spellOut);
     this.left = count ?? Number.POSITIVE_INFINITY;
   }

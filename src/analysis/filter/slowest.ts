@@ -1,4 +1,5 @@
 import { Heap } from "../../base/heap.ts";
+import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 import { type CallNode, replay } from "../tree/call-node.ts";
 import { timedTrees, WholeCalls } from "./whole-calls.ts";
@@ -9,10 +10,11 @@ export class Slowest extends WholeCalls {
 
   constructor(
     private readonly count: number,
-    treeLines: number,
+    private readonly isRival: (call: Call) => boolean,
+    maxHeld: number,
     next: CallSink,
   ) {
-    super(treeLines, next);
+    super(maxHeld, next);
   }
 
   override flush(): void {}
@@ -23,7 +25,7 @@ export class Slowest extends WholeCalls {
   }
 
   protected offer(tree: CallNode): void {
-    for (const node of timedTrees(tree)) {
+    for (const node of timedTrees(tree, this.isRival)) {
       if (this.slowest.size === this.count && node.call.leastNs <= (this.slowest.peek()?.call.leastNs ?? 0)) continue;
       if (this.slowest.size === this.count) this.slowest.pop();
       this.slowest.push(node);

@@ -1,66 +1,55 @@
-import { Distribution } from "../../base/distribution.ts";
+import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
-import type { Diagnostics } from "../../model/diagnostics.ts";
-import { type CallNode, replay } from "../tree/call-node.ts";
+import { tooManyHeld } from "../../model/limits.ts";
+import type { CallNode } from "../tree/call-node.ts";
+import { replay } from "../tree/call-node.ts";
 import { timedTrees, WholeCalls } from "./whole-calls.ts";
-
-/** Beside those near the median so far, one tree in this many stays, in case the median moves. */
-const SPREAD = 8;
-
-interface Kept {
-  readonly tree: CallNode;
-  readonly calls: number;
-}
 
 /** Keeps the outermost call of median duration, with its tree. */
 export class Typical extends WholeCalls {
-  private readonly durations = new Distribution();
-  private kept: Kept[] = [];
-  private keptCalls = 0;
+  private readonly durations: number[] = [];
+  private kept: { readonly tree: CallNode; readonly items: number; readonly index: number }[] = [];
+  private keptItems = 0;
 
   constructor(
-    private readonly diagnostics: Diagnostics,
-    treeLines: number,
-    private readonly maxCalls: number,
+    private readonly isRival: (call: Call) => boolean,
+    maxHeld: number,
     next: CallSink,
   ) {
-    super(treeLines, next);
+    super(maxHeld, next);
   }
 
   override flush(): void {}
 
   override finish(): void {
-    const tree = this.kept[this.sortAndFindMedian()]?.tree;
+    const medianNs = this.medianNs();
+    const first = this.durations.indexOf(medianNs);
+    const tree = this.kept.find(({ index }) => index === first)?.tree;
     if (tree !== undefined) replay(tree, this.next, tree.level);
-    if (tree !== undefined && this.kept.length < this.durations.count) {
-      this.diagnostics.notice("nearTypical", this.durations.median);
-    }
+    else if (first >= 0) throw tooManyHeld("calls might have been the typical one", this.maxHeld);
     this.next.finish();
   }
 
-  protected offer(outermost: CallNode, calls: number): void {
-    for (const tree of timedTrees(outermost)) {
-      this.durations.add(tree.call.leastNs);
-      this.kept.push({ tree, calls: tree === outermost ? calls : 1 + tree.items.length });
-      this.keptCalls += this.kept.at(-1)?.calls ?? 0;
+  protected offer(outermost: CallNode, items: number): void {
+    for (const tree of timedTrees(outermost, this.isRival)) {
+      this.kept.push({ tree, items, index: this.durations.push(tree.weightNs) - 1 });
+      this.keptItems += items;
     }
-    if (this.keptCalls <= this.maxCalls) return;
-    const middle = this.sortAndFindMedian();
-    this.kept = this.kept.filter(
-      (_, index, { length }) => Math.abs(index - middle) <= length / SPREAD || index % SPREAD === SPREAD - 1,
-    );
-    this.keptCalls = this.kept.reduce((sum, kept) => sum + kept.calls, 0);
+    if (this.keptItems <= this.maxHeld) return;
+    // Of equal durations only the first can be chosen, and the median seldom moves far.
+    const medianNs = this.medianNs();
+    const firsts = [...new Map(this.kept.toReversed().map((kept) => [kept.tree.weightNs, kept])).values()];
+    const distance = ({ tree }: (typeof firsts)[number]): number => Math.abs(tree.weightNs - medianNs);
+    this.keptItems = 0;
+    this.kept = [];
+    for (const kept of firsts.sort((a, b) => distance(a) - distance(b))) {
+      if (this.keptItems >= this.maxHeld / 2) break;
+      this.kept.push(kept);
+      this.keptItems += kept.items;
+    }
   }
 
-  private sortAndFindMedian(): number {
-    const durations = this.kept
-      .sort((a, b) => a.tree.call.leastNs - b.tree.call.leastNs)
-      .map(({ tree }) => tree.call.leastNs);
-    if (durations.length === this.durations.count) return Math.ceil(durations.length / 2) - 1;
-    const { median } = this.durations;
-    return durations.reduce(
-      (best, ns, index) => (Math.abs(ns - median) < Math.abs((durations[best] ?? 0) - median) ? index : best),
-      0,
-    );
+  private medianNs(): number {
+    return Float64Array.from(this.durations).sort()[Math.ceil(this.durations.length / 2) - 1] ?? 0;
   }
 }

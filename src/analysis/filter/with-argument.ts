@@ -12,21 +12,20 @@ export function groupOf(subject: Call | Note, argument: string): string | null {
 
 /** Keeps the calls that have an argument, with what is beneath them, and says so where none has it. */
 export class WithArgument extends Selection {
-  private readonly seen = new Set<string>();
+  private readonly seen: Set<string>;
 
   constructor(
     private readonly trace: Trace,
     private readonly argument: string,
     next: CallSink,
   ) {
-    super({ selects: (call) => groupOf(call, argument) !== null }, next);
-  }
-
-  override enter(call: Call, level: number): void {
-    if (call.args !== null && !this.seen.has(this.argument)) {
-      for (const name of call.args.fields.keys()) this.seen.add(name);
-    }
-    super.enter(call, level);
+    const seen = new Set<string>();
+    const selects = (call: Call): boolean => {
+      if (!seen.has(argument)) for (const name of call.args?.fields.keys() ?? []) seen.add(name);
+      return groupOf(call, argument) !== null;
+    };
+    super({ selects }, next);
+    this.seen = seen;
   }
 
   override finish(): void {

@@ -111,7 +111,7 @@ export class SlowPairs {
       : {
           ...detail,
           history: new History(maxHeld, taggerFor(this.rules, detail)),
-          schedule: new Schedule(this.trace, 2 * maxHeld),
+          schedule: new Schedule(this.trace, maxHeld),
         };
   }
 

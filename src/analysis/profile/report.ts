@@ -1,10 +1,14 @@
 import { Distribution, type Statistics } from "../../base/distribution.ts";
 import { PartialSum } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
+import { lessKnown } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
+import { OverheadSum } from "../../model/overhead-sum.ts";
 import type { RecordBatch } from "../../model/record-batch.ts";
+import type { Recording } from "../../model/recording.ts";
 import { type Fn, fnName } from "../../model/symbols.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
+import { TracerShare } from "./tracer-share.ts";
 
 type Grouping = "function" | "task" | "cpu" | "module";
 
@@ -21,6 +25,12 @@ export interface ReportRow extends Statistics {
   runningNs: number | null;
   offCpuNs: number | null;
   irqNs: number | null;
+  /** Estimates: the tracer's part of the total, the total without it, and the self time on the CPU without it. */
+  overheadNs: number | null;
+  netNs: number | null;
+  netSelfNs: number | null;
+  /** Self time that may or may not have been on the CPU. */
+  unsureSelfNs: number;
   /** Calls without a duration. They are in no other figure. */
   unmeasured: number;
   /** The figures that some of its measured calls lack, and that are therefore sums of the others only. */
@@ -33,16 +43,19 @@ class Totals {
   readonly runningNs = new PartialSum();
   readonly offCpuNs = new PartialSum();
   readonly irqNs = new PartialSum();
+  readonly overhead = new OverheadSum();
 
   addCall(call: Call): void {
     this.totalNs += call.durationNs ?? 0;
     this.runningNs.add(call.runningNs);
     this.offCpuNs.add(call.offCpuNs);
     this.irqNs.add(call.irqNs);
+    this.overhead.addCall(call);
   }
 
   add(other: Totals): void {
     this.totalNs += other.totalNs;
+    this.overhead.merge(other.overhead);
     for (const part of PARTS) this[part].merge(other[part]);
   }
 }
@@ -52,12 +65,15 @@ class Tally {
   readonly totals = new Totals();
   readonly selfNs = new PartialSum();
   readonly selfOnCpuNs = new PartialSum();
+  readonly selfOverhead = new OverheadSum();
+  unsureSelfNs = 0;
   unmeasured = 0;
   /** Its open calls in all tasks. While there is only one, none can be recursive. */
   open = 0;
 
   /** The leaves that came as rows, whose time is all their own. */
-  hasLeaves = false;
+  leaves = 0;
+  recording: Recording | null = null;
   leavesNs = 0;
   leavesInIrqNs = 0;
 
@@ -65,13 +81,15 @@ class Tally {
 
   addLeaves(): void {
     const { totals, leavesNs, leavesInIrqNs } = this;
-    if (!this.hasLeaves) return;
+    if (this.recording === null) return;
+    for (const sum of [totals.overhead, this.selfOverhead]) sum.add(this.recording, this.leaves, 0);
     totals.totalNs += leavesNs + leavesInIrqNs;
     for (const sum of [this.selfNs, this.selfOnCpuNs]) sum.add(leavesNs + leavesInIrqNs);
     totals.runningNs.add(leavesNs);
     totals.offCpuNs.add(0);
     totals.irqNs.add(leavesInIrqNs);
-    this.leavesNs = this.leavesInIrqNs = 0;
+    this.leavesNs = this.leavesInIrqNs = this.leaves = 0;
+    this.recording = null;
   }
 }
 
@@ -83,6 +101,7 @@ interface Stack {
 
 /** Sums up calls by function, or by task, CPU or module. */
 export class Report extends CallConsumer {
+  readonly share = new TracerShare();
   private readonly byFunction: (Tally | undefined)[] = [];
   private readonly tallies = new Map<unknown, Tally>();
   private readonly stacks = new PerTask<Stack>(() => ({ tallies: [], inner: new Map() }));
@@ -106,6 +125,7 @@ export class Report extends CallConsumer {
       totals = inner.get(outerLevel) ?? new Totals();
       inner.set(outerLevel, totals);
     }
+    if (tallies.length === 0) this.share.add(call);
     const nested = inner.size > 0 ? inner.get(tallies.length) : undefined;
     if (nested !== undefined) inner.delete(tallies.length);
 
@@ -118,16 +138,20 @@ export class Report extends CallConsumer {
     totals.addCall(call);
     tally.selfNs.add(call.selfNs);
     tally.selfOnCpuNs.add(call.selfOnCpuNs);
+    tally.selfOverhead.add(call.task.recording, 1, call.children);
+    if (call.sleptNs === null) tally.unsureSelfNs += call.selfNs ?? 0;
   }
 
   override leafRow(batch: RecordBatch, row: number, fn: Fn, outer: Call): boolean {
     const tally = fn.id < this.byFunction.length ? this.byFunction[fn.id] : undefined;
     if (tally === undefined || tally.open > 0) return false;
     const ns = (batch.durationNs[row] as number) | 0;
+    if (tally.recording !== outer.task.recording) tally.addLeaves();
+    tally.recording = outer.task.recording;
     tally.durations.add(ns);
     if (outer.inIrq) tally.leavesInIrqNs += ns;
     else tally.leavesNs += ns;
-    tally.hasLeaves = true;
+    tally.leaves++;
     return true;
   }
 
@@ -138,7 +162,10 @@ export class Report extends CallConsumer {
   rows(): ReportRow[] {
     for (const tally of this.tallies.values()) tally.addLeaves();
     const counted = [...this.tallies.values()].filter(({ durations, unmeasured }) => durations.count + unmeasured > 0);
-    return counted.map(({ first, durations, totals, selfNs, selfOnCpuNs, unmeasured }) => {
+    return counted.map(({ first, durations, totals, selfNs, selfOnCpuNs, selfOverhead, unsureSelfNs, unmeasured }) => {
+      const overheadNs = totals.overhead.within(totals.totalNs - (totals.offCpuNs.value ?? 0));
+      // Cut digits can make children add up to more than their parents.
+      const within = ({ value }: PartialSum): number | null => value && Math.min(value, totals.totalNs);
       const { runningNs, offCpuNs, irqNs } = totals;
       const sums = { selfNs, selfOnCpuNs, runningNs, offCpuNs, irqNs };
       return {
@@ -146,11 +173,15 @@ export class Report extends CallConsumer {
         module: this.by === "function" ? (first.fn?.module ?? null) : null,
         ...durations.summary(),
         totalNs: durations.count > 0 ? totals.totalNs : null,
-        selfNs: selfNs.value,
-        selfOnCpuNs: selfOnCpuNs.value,
+        selfNs: within(selfNs),
+        selfOnCpuNs: within(selfOnCpuNs),
         runningNs: runningNs.value,
         offCpuNs: offCpuNs.value,
         irqNs: irqNs.value,
+        overheadNs,
+        netNs: lessKnown(totals.totalNs, overheadNs),
+        netSelfNs: lessKnown(within(selfOnCpuNs), selfOverhead.within(within(selfOnCpuNs))),
+        unsureSelfNs,
         unmeasured,
         partial: (Object.keys(sums) as PartialFigure[]).filter((figure) => sums[figure].isPartial),
       };
@@ -159,7 +190,14 @@ export class Report extends CallConsumer {
 
   private find(call: Call): Tally {
     const { by } = this;
-    const key = by === "function" ? call.fn : by === "task" ? call.task : by === "cpu" ? call.cpu : this.nameOf(call);
+    const key =
+      by === "function"
+        ? call.fn
+        : by === "task"
+          ? call.task.pid || call.task
+          : by === "cpu"
+            ? call.cpu
+            : this.nameOf(call);
     const tally = this.tallies.get(key) ?? new Tally(call);
     this.tallies.set(key, tally);
     if (by === "function" && call.fn !== null) {

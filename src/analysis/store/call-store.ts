@@ -1,18 +1,19 @@
 import { LimitError } from "../../base/errors.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
+import { MAX_STORED_CALLS } from "../../model/limits.ts";
 import type { Note } from "../../model/note.ts";
+import { PerFunction } from "../../model/per-function.ts";
 import type { RecordBatch } from "../../model/record-batch.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
+import { Columns } from "./columns.ts";
 import { StoredCall } from "./stored-call.ts";
 import { TaskCalls } from "./task-calls.ts";
 
-/** About 550 MB. */
-export const MAX_STORED_CALLS = 8_000_000;
 /** An object, such as a call's arguments, takes as much memory as this many rows. */
 const ROWS_PER_OBJECT = 3;
-const ROWS_PER_TASK = 40;
+const ROWS_PER_TASK = 10;
 
 /** Keeps calls, to look at them in any order and more than once. */
 export class CallStore extends CallConsumer {
@@ -33,9 +34,10 @@ export class CallStore extends CallConsumer {
   ) {
     super();
     this.limit = limit;
+    const columns = new Columns();
     this.byTask = new PerTask((task) => {
       this.rows += ROWS_PER_TASK;
-      return new TaskCalls(task, symbols);
+      return new TaskCalls(task, symbols, columns);
     });
   }
 
@@ -70,9 +72,12 @@ export class CallStore extends CallConsumer {
     return this.tasks().flatMap((calls) => calls.roots.map((row) => new StoredCall(calls, row)));
   }
 
-  callsOf(fn: Fn): StoredCall[] {
-    const found: StoredCall[] = [];
-    for (const calls of this.tasks()) calls.forEachCallOf(fn, (row) => found.push(new StoredCall(calls, row)));
+  /** At any depth. */
+  callsOf(matches: (fn: Fn | null) => boolean): StoredCall[] {
+    const [verdicts, found] = [new PerFunction(matches), [] as StoredCall[]];
+    for (const calls of this.tasks())
+      for (let row = 0; row < calls.length; row++)
+        if (verdicts.get(calls.fnAt(row))) found.push(new StoredCall(calls, row));
     return found;
   }
 

@@ -1,89 +1,42 @@
 import { firstIndexWhere } from "../../base/search.ts";
-import { type Call, restoredCall } from "../../model/call.ts";
+import type { Call } from "../../model/call.ts";
+import { restoredCall } from "../../model/call.ts";
 import type { Entry, Exit } from "../../model/call-marks.ts";
 import type { Note } from "../../model/note.ts";
-import { HAS_RETVAL, type RecordBatch, timeIn } from "../../model/record-batch.ts";
+import type { RecordBatch } from "../../model/record-batch.ts";
+import { HAS_RETVAL, timeIn } from "../../model/record-batch.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
-import { RegisterValue, type Value } from "../../model/value.ts";
+import type { Value } from "../../model/value.ts";
+import { RegisterValue } from "../../model/value.ts";
+import type { Columns, Page } from "./columns.ts";
+import { PAGE_BITS, PAGE_ROWS, PARTS } from "./columns.ts";
 
-const BLOCK_BITS = 14;
-const BLOCK_ROWS = 1 << BLOCK_BITS;
-const FIRST_ROWS = 8;
+/** A task's blocks of rows double in size up to this. */
+const BLOCK_BITS = 12;
 
 const ENTRIES: readonly Entry[] = ["seen", "lost", "untraced", "inferred"];
 const EXITS: readonly Exit[] = ["returned", "open", "lost", "elsewhere", "untraced"];
 // The low five bits of a row's flags are its entry and its exit.
 const [IS_NOTE, IS_IN_IRQ, IS_PARTIAL, HAS_START, HAS_REGISTER] = [32, 64, 128, 256, 512];
 
-/** What few rows have. */
-type Detail = Note | Pick<Call, "args" | "retval" | "caller" | "callerOffset">;
-
-const orNaN = (ns: number | null): number => ns ?? Number.NaN;
-
-/** 66 bytes a row, and 8 more where there are return values. NaN is an unknown time. */
-class Block {
-  readonly startNs: Float64Array;
-  readonly endNs: Float64Array;
-  readonly durationNs: Float64Array;
-  readonly sleptNs: Float64Array;
-  readonly offCpuNs: Float64Array;
-  readonly irqNs: Float64Array;
-  readonly fn: Int32Array;
-  readonly comm: Int32Array;
-  /** How many rows further on its subtree ends. */
-  readonly size: Int32Array;
-  readonly cpu: Int16Array;
-  readonly depth: Int16Array;
-  readonly flags: Int16Array;
-  registers: Uint32Array | null;
-  readonly details: Map<number, Detail>;
-
-  constructor(rows: number, smaller?: Block) {
-    const grown = <Column extends Float64Array | Int32Array | Int16Array>(
-      column: Column,
-      old: Column | undefined,
-    ): Column => {
-      if (old !== undefined) column.set(old);
-      return column;
-    };
-    this.startNs = grown(new Float64Array(rows), smaller?.startNs);
-    this.endNs = grown(new Float64Array(rows), smaller?.endNs);
-    this.durationNs = grown(new Float64Array(rows), smaller?.durationNs);
-    this.sleptNs = grown(new Float64Array(rows), smaller?.sleptNs);
-    this.offCpuNs = grown(new Float64Array(rows), smaller?.offCpuNs);
-    this.irqNs = grown(new Float64Array(rows), smaller?.irqNs);
-    this.fn = grown(new Int32Array(rows), smaller?.fn);
-    this.comm = grown(new Int32Array(rows), smaller?.comm);
-    this.size = grown(new Int32Array(rows), smaller?.size);
-    this.cpu = grown(new Int16Array(rows), smaller?.cpu);
-    this.depth = grown(new Int16Array(rows), smaller?.depth);
-    this.flags = grown(new Int16Array(rows), smaller?.flags);
-    this.registers = smaller?.registers ? new Uint32Array(2 * rows) : null;
-    this.registers?.set(smaller?.registers ?? []);
-    this.details = smaller?.details ?? new Map();
-  }
-
-  setRegister(at: number, high: number, low: number): void {
-    this.registers ??= new Uint32Array(2 * this.fn.length);
-    this.registers[2 * at] = high;
-    this.registers[2 * at + 1] = low;
-  }
-}
-
 /** One task's calls and notes as columns, in the order of entry, so that a subtree is a range of rows. */
 export class TaskCalls {
   length = 0;
   /** The rows that are in no call. */
   readonly roots: number[] = [];
-
-  private readonly blocks = [new Block(FIRST_ROWS)];
+  /** The first slot of each block. */
+  private readonly blocks: number[] = [];
   private readonly open: number[] = [];
-  private lastComm: { readonly text: string | null; readonly id: number } = { text: null, id: -1 };
+  private lastComm: string | null = null;
+  private lastCommId = -1;
+  /** Where the row is that `find` was last asked for. */
+  private at = 0;
 
   constructor(
     readonly task: Task,
     private readonly symbols: Symbols,
+    private readonly columns: Columns,
   ) {}
 
   enter(): void {
@@ -92,95 +45,103 @@ export class TaskCalls {
 
   leave(call: Call): void {
     const row = this.open.pop() as number;
-    const [block, at] = [this.blockOf(row), row % BLOCK_ROWS];
+    const [page, at] = [this.find(row), this.at];
     const { args, retval, caller, callerOffset } = call;
-    if (call.comm !== this.lastComm.text) this.lastComm = { text: call.comm, id: this.symbols.wordId(call.comm) };
-    block.startNs[at] = orNaN(call.placedStartNs);
-    block.endNs[at] = orNaN(call.endNs);
-    block.durationNs[at] = orNaN(call.durationNs);
-    block.sleptNs[at] = orNaN(call.sleptNs);
-    block.offCpuNs[at] = orNaN(call.offCpuNs);
-    block.irqNs[at] = orNaN(call.irqNs);
-    block.fn[at] = call.fn === null ? -1 : call.fn.id;
-    block.comm[at] = this.lastComm.id;
-    block.size[at] = this.length - row;
-    block.cpu[at] = call.cpu ?? -1;
-    block.depth[at] = call.depth;
+    if (call.comm !== this.lastComm) [this.lastComm, this.lastCommId] = [call.comm, this.symbols.wordId(call.comm)];
+    page.startNs[at] = call.placedStartNs ?? Number.NaN;
+    page.endNs[at] = call.endNs ?? Number.NaN;
+    page.durationNs[at] = call.durationNs ?? Number.NaN;
+    page.fn[at] = call.fn === null ? -1 : call.fn.id;
+    page.comm[at] = this.lastCommId;
+    page.size[at] = this.length - row;
+    page.cpu[at] = call.cpu ?? -1;
+    page.depth[at] = call.depth;
+    const onlyRan =
+      call.children === 0 &&
+      call.sleptNs === 0 &&
+      call.offCpuNs === 0 &&
+      call.irqNs === (call.inIrq ? call.durationNs : 0);
+    if (!onlyRan || (this.open.length === 0 && call.outer !== null)) page.parts[at] = this.columns.addParts(call);
     const isRegister = retval instanceof RegisterValue;
     const ends =
       call.entry === "seen" && call.exit === "returned"
         ? 0
         : ENTRIES.indexOf(call.entry) | (EXITS.indexOf(call.exit) << 2);
-    block.flags[at] =
+    page.flags[at] =
       ends |
       (call.inIrq ? IS_IN_IRQ : 0) |
       (call.partial ? IS_PARTIAL : 0) |
       (call.startNs === null ? 0 : HAS_START) |
       (isRegister ? HAS_REGISTER : 0);
-    if (isRegister) block.setRegister(at, retval.high, retval.low);
+    if (isRegister) page.registers.set([retval.high, retval.low], 2 * at);
     if (args !== null || caller !== null || (retval !== null && !isRegister))
-      block.details.set(at, { args, retval, caller, callerOffset });
+      page.details.set(at, { args, retval, caller, callerOffset });
   }
 
   /** See `CallSink.leafRow`. */
   leafRow(batch: RecordBatch, from: number, inIrq: boolean): void {
-    const row = this.addRow();
-    const block = this.blockOf(row);
-    const at = row % BLOCK_ROWS;
+    const page = this.find(this.addRow());
+    const { at } = this;
     const hasRegister = ((batch.flags[from] as number) & HAS_RETVAL) !== 0;
-    block.startNs[at] = batch.timeNs[from] as number;
-    block.endNs[at] = batch.leafEndNs[from] as number;
-    block.durationNs[at] = batch.durationNs[from] as number;
-    block.irqNs[at] = inIrq ? (batch.durationNs[from] as number) : 0;
-    block.fn[at] = batch.fn[from] as number;
-    block.comm[at] = batch.comm[from] as number;
-    block.size[at] = 1;
-    block.cpu[at] = batch.cpu[from] as number;
-    block.depth[at] = batch.depth[from] as number;
-    block.flags[at] = HAS_START | (inIrq ? IS_IN_IRQ : 0) | (hasRegister ? HAS_REGISTER : 0);
-    if (hasRegister) block.setRegister(at, batch.retvalHigh[from] as number, batch.retvalLow[from] as number);
+    page.startNs[at] = batch.timeNs[from] as number;
+    page.endNs[at] = batch.leafEndNs[from] as number;
+    page.durationNs[at] = batch.durationNs[from] as number;
+    page.fn[at] = batch.fn[from] as number;
+    page.comm[at] = batch.comm[from] as number;
+    page.size[at] = 1;
+    page.cpu[at] = batch.cpu[from] as number;
+    page.depth[at] = batch.depth[from] as number;
+    page.flags[at] = HAS_START | (inIrq ? IS_IN_IRQ : 0) | (hasRegister ? HAS_REGISTER : 0);
+    if (!hasRegister) return;
+    page.registers[2 * at] = batch.retvalHigh[from] as number;
+    page.registers[2 * at + 1] = batch.retvalLow[from] as number;
   }
 
   note(note: Note): void {
-    const row = this.addRow();
-    const [block, at] = [this.blockOf(row), row % BLOCK_ROWS];
-    block.startNs[at] = orNaN(note.timeNs);
-    block.durationNs[at] = Number.NaN;
-    block.fn[at] = -1;
-    block.size[at] = 1;
-    block.flags[at] = IS_NOTE;
-    block.details.set(at, { ...note, outer: null });
+    const [page, at] = [this.find(this.addRow()), this.at];
+    page.startNs[at] = note.timeNs ?? Number.NaN;
+    page.durationNs[at] = Number.NaN;
+    page.fn[at] = -1;
+    page.size[at] = 1;
+    page.flags[at] = IS_NOTE;
+    page.details.set(at, { ...note, outer: null });
   }
 
   fnAt(row: number): Fn | null {
-    return this.symbols.fnWithId(this.blockOf(row).fn[row % BLOCK_ROWS] as number);
+    return this.symbols.fnWithId(this.find(row).fn[this.at] as number);
   }
 
   /** The row after its subtree. */
   endOf(row: number): number {
-    return row + (this.blockOf(row).size[row % BLOCK_ROWS] as number);
+    return row + (this.find(row).size[this.at] as number);
   }
 
-  timeAt(column: "startNs" | "durationNs" | "sleptNs" | "offCpuNs", row: number): number | null {
-    return timeIn(this.blockOf(row)[column], row % BLOCK_ROWS);
+  timeAt(column: "startNs" | "durationNs", row: number): number | null {
+    return timeIn(this.find(row)[column], this.at);
+  }
+
+  partAt(part: keyof typeof PARTS, row: number): number | null {
+    const index = this.find(row).parts[this.at] as number;
+    if (index !== 0) return this.columns.partOf(index, PARTS[part]);
+    if (part === "irqNs" && this.isInIrq(row)) return this.timeAt("durationNs", row);
+    return part === "parent" ? -1 : 0;
   }
 
   /** The duration, or the least that it can have been. */
   leastNs(row: number): number {
-    return timeIn(this.blockOf(row).durationNs, row % BLOCK_ROWS) ?? this.childNs(row);
+    return timeIn(this.find(row).durationNs, this.at) ?? this.partAt("childNs", row) ?? 0;
   }
 
   retvalAt(row: number): Value | null {
-    const { registers, details } = this.blockOf(row);
-    const at = row % BLOCK_ROWS;
-    if (this.flagsAt(row) & HAS_REGISTER)
-      return new RegisterValue(registers?.[2 * at] ?? 0, registers?.[2 * at + 1] ?? 0);
+    const [{ registers, details, flags }, at] = [this.find(row), this.at];
+    if ((flags[at] as number) & HAS_REGISTER)
+      return new RegisterValue(registers[2 * at] ?? 0, registers[2 * at + 1] ?? 0);
     const detail = details.size === 0 ? undefined : details.get(at);
     return detail !== undefined && "retval" in detail ? detail.retval : null;
   }
 
   commAt(row: number): string | null {
-    return this.symbols.wordWithId(this.blockOf(row).comm[row % BLOCK_ROWS] as number) ?? this.task.comm;
+    return this.symbols.wordWithId(this.find(row).comm[this.at] as number) ?? this.task.comm;
   }
 
   isNote(row: number): boolean {
@@ -189,14 +150,6 @@ export class TaskCalls {
 
   isInIrq(row: number): boolean {
     return (this.flagsAt(row) & IS_IN_IRQ) !== 0;
-  }
-
-  /** Says for each call of `fn` where it is. */
-  forEachCallOf(fn: Fn, visit: (row: number) => void): void {
-    for (const [index, block] of this.blocks.entries()) {
-      const rows = block.fn.subarray(0, this.length - index * BLOCK_ROWS);
-      for (let at = rows.indexOf(fn.id); at >= 0; at = rows.indexOf(fn.id, at + 1)) visit(index * BLOCK_ROWS + at);
-    }
   }
 
   /** The rows that `row` is inside of, from the outermost. */
@@ -208,58 +161,57 @@ export class TaskCalls {
   }
 
   noteAt(row: number): Note {
-    return this.blockOf(row).details.get(row % BLOCK_ROWS) as Note;
+    return this.find(row).details.get(this.at) as Note;
   }
 
+  /** Without `outer`, a caller that a filter has left out still has its name. */
   callAt(row: number, outer: Call | null): Call {
-    const [block, at, flags] = [this.blockOf(row), row % BLOCK_ROWS, this.flagsAt(row)];
-    const [durationNs, childNs] = [timeIn(block.durationNs, at), this.childNs(row)];
-    const partial = (flags & IS_PARTIAL) !== 0;
-    const cpu = block.cpu[at] === -1 ? null : (block.cpu[at] as number);
+    const [page, at, flags] = [this.find(row), this.at, this.flagsAt(row)];
+    const [durationNs, childNs] = [timeIn(page.durationNs, at), this.partAt("childNs", row) ?? 0];
+    const [partial, depth] = [(flags & IS_PARTIAL) !== 0, page.depth[at] as number];
+    const parent = outer === null ? this.symbols.fnWithId(this.partAt("parent", row) ?? -1) : null;
     return restoredCall(this.task, {
       fn: this.fnAt(row),
-      comm: this.symbols.wordWithId(block.comm[at] as number),
-      depth: block.depth[at] as number,
-      outer,
+      comm: this.symbols.wordWithId(page.comm[at] as number),
+      depth,
+      outer: parent === null ? outer : restoredCall(this.task, { fn: parent, depth: depth - 1 }),
       entry: ENTRIES[flags & 3] as Entry,
       exit: EXITS[(flags >> 2) & 7] as Exit,
-      cpu,
-      startNs: flags & HAS_START ? timeIn(block.startNs, at) : null,
-      endNs: timeIn(block.endNs, at),
+      cpu: page.cpu[at] === -1 ? null : (page.cpu[at] as number),
+      startNs: flags & HAS_START ? timeIn(page.startNs, at) : null,
+      endNs: timeIn(page.endNs, at),
       durationNs,
       childNs,
+      children: this.partAt("children", row) ?? 0,
+      descendants: this.partAt("descendants", row) ?? 0,
       selfNs: durationNs === null || partial ? null : Math.max(0, durationNs - childNs),
-      sleptNs: timeIn(block.sleptNs, at),
-      offCpuNs: timeIn(block.offCpuNs, at),
-      irqNs: timeIn(block.irqNs, at),
+      sleptNs: this.partAt("sleptNs", row),
+      offCpuNs: this.partAt("offCpuNs", row),
+      irqNs: this.partAt("irqNs", row),
       inIrq: (flags & IS_IN_IRQ) !== 0,
       partial,
-      ...block.details.get(at),
+      ...page.details.get(at),
       retval: this.retvalAt(row),
     });
   }
 
-  private childNs(row: number): number {
-    let ns = 0;
-    for (let child = row + 1, end = this.endOf(row); child < end; child = this.endOf(child)) ns += this.leastNs(child);
-    return ns;
-  }
-
   private flagsAt(row: number): number {
-    return this.blockOf(row).flags[row % BLOCK_ROWS] as number;
+    return this.find(row).flags[this.at] as number;
   }
 
-  private blockOf(row: number): Block {
-    return this.blocks[row >> BLOCK_BITS] as Block;
+  private find(row: number): Page {
+    const place = row + 1;
+    const bits = Math.min(BLOCK_BITS, 31 - Math.clz32(place));
+    const slot = (this.blocks[bits + (place >> bits) - 1] as number) + (place & ((1 << bits) - 1));
+    this.at = slot & (PAGE_ROWS - 1);
+    return this.columns.pages[slot >> PAGE_BITS] as Page;
   }
 
-  /** Most tasks have few calls, so the first block starts small. */
   private addRow(): number {
-    const row = this.length++;
-    const first = this.blocks[0] as Block;
-    if (row === first.fn.length && row < BLOCK_ROWS) this.blocks[0] = new Block(2 * row, first);
-    else if (row > 0 && row % BLOCK_ROWS === 0) this.blocks.push(new Block(BLOCK_ROWS));
-    if (this.open.length === 0) this.roots.push(row);
-    return row;
+    const place = ++this.length;
+    const rows = 1 << Math.min(BLOCK_BITS, 31 - Math.clz32(place));
+    if (place % rows === 0) this.blocks.push(this.columns.allocate(rows));
+    if (this.open.length === 0) this.roots.push(place - 1);
+    return place - 1;
   }
 }

@@ -1,10 +1,14 @@
 import { Distribution } from "../../base/distribution.ts";
+import { LimitError } from "../../base/errors.ts";
 import { PartialSum } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
+import { MAX_CALLER_PATHS } from "../../model/limits.ts";
+import { OverheadSum } from "../../model/overhead-sum.ts";
 import type { RecordBatch } from "../../model/record-batch.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
+import { TracerShare } from "../profile/tracer-share.ts";
 import { PathNode } from "./path-node.ts";
 
 /** All calls that share one call path. */
@@ -18,6 +22,23 @@ export class PathTotals extends PathNode<PathTotals> {
   /** The part of its self time that is known to have been spent off the CPU. */
   sleptNs = 0;
   durations: Distribution | null = null;
+  private offCpuNs = 0;
+  private readonly overhead = new OverheadSum();
+
+  /** Null where the trace cannot tell. */
+  get overheadNs(): number | null {
+    return this.overhead.within(this.weightNs - this.offCpuNs);
+  }
+
+  /** As far as is known. */
+  get netNs(): number {
+    return this.weightNs - (this.overheadNs ?? 0);
+  }
+
+  /** The heaviest first, without the tracer's cost. */
+  byNet(): PathTotals[] {
+    return this.children().sort((a, b) => b.netNs - a.netNs);
+  }
 
   get calls(): number {
     return this.count + this.unmeasured;
@@ -35,6 +56,8 @@ export class PathTotals extends PathNode<PathTotals> {
   }
 
   add(call: Call, keepsDurations: boolean): void {
+    this.overhead.addCall(call);
+    this.offCpuNs += call.offCpuNs ?? 0;
     if (call.durationNs === null) {
       this.weightNs += call.childNs;
       if (call.entry !== "inferred") this.unmeasured++;
@@ -44,7 +67,19 @@ export class PathTotals extends PathNode<PathTotals> {
     this.addMeasured(call.durationNs, call.selfNs, keepsDurations);
   }
 
-  addMeasured(ns: number, selfNs: number | null, keepsDurations: boolean): void {
+  addLeaf({ recording }: Task, ns: number, keepsDurations: boolean): void {
+    this.overhead.add(recording, 1, 0);
+    this.addMeasured(ns, ns, keepsDurations);
+  }
+
+  /** For a call whose time is in that of another on this path. */
+  takeBackTime({ task, descendants, leastNs, offCpuNs }: Call): void {
+    this.weightNs -= leastNs;
+    this.offCpuNs -= offCpuNs ?? 0;
+    this.overhead.add(task.recording, -1 - descendants, -descendants);
+  }
+
+  private addMeasured(ns: number, selfNs: number | null, keepsDurations: boolean): void {
     this.weightNs += ns;
     this.count++;
     this.selfNs.add(selfNs);
@@ -57,6 +92,7 @@ export class PathTotals extends PathNode<PathTotals> {
 /** Merges calls by their path from the outermost one. */
 export class PathTree extends CallConsumer {
   readonly root = new PathTotals(null);
+  readonly share = new TracerShare();
   hasDurations = false;
   protected readonly stacks = new PerTask<PathTotals[]>(() => []);
 
@@ -71,14 +107,16 @@ export class PathTree extends CallConsumer {
   }
 
   override leave(call: Call): void {
-    this.stacks.get(call.task).pop()?.add(call, this.keepsDurations);
+    const stack = this.stacks.get(call.task);
+    stack.pop()?.add(call, this.keepsDurations);
+    if (stack.length === 0) this.share.add(call);
     this.hasDurations ||= call.durationNs !== null;
   }
 
   override leafRow(batch: RecordBatch, row: number, fn: Fn, outer: Call): boolean {
     const stack = this.stacks.get(outer.task);
     const ns = (batch.durationNs[row] as number) | 0;
-    (stack[stack.length - 1] as PathTotals).child(fn).addMeasured(ns, ns, this.keepsDurations);
+    (stack[stack.length - 1] as PathTotals).child(fn).addLeaf(outer.task, ns, this.keepsDurations);
     this.hasDurations = true;
     return true;
   }
@@ -91,6 +129,8 @@ export class PathTree extends CallConsumer {
 /** The tree upside down: each node is a caller of the one above it, and its figures are those of the calls at the top. */
 export class CallerTree extends CallConsumer {
   readonly root = new PathTotals(null);
+  readonly share = new TracerShare();
+  private paths = 0;
   private readonly stacks = new PerTask<Call[]>(() => []);
 
   constructor(private readonly isTarget: (fn: Fn | null) => boolean) {
@@ -109,8 +149,13 @@ export class CallerTree extends CallConsumer {
     const top = this.root.child(call.fn);
     top.add(call, true);
     // Its time is in that of the outer call of the same function.
-    if (stack.some(({ fn }) => fn === call.fn)) top.weightNs -= call.leastNs;
+    if (stack.some(({ fn }) => fn === call.fn)) top.takeBackTime(call);
+    else this.share.add(call);
     stack.reduceRight((callee, { fn }) => {
+      if (callee.find(fn) === undefined && ++this.paths > MAX_CALLER_PATHS)
+        throw new LimitError(
+          `the callers have more than ${MAX_CALLER_PATHS.toLocaleString("en")} paths, which is the limit; name fewer functions, or use -F or -D`,
+        );
       const caller = callee.child(fn);
       caller.add(call, true);
       return caller;

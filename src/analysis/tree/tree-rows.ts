@@ -1,6 +1,7 @@
 import type { Statistics } from "../../base/distribution.ts";
 import { Distribution } from "../../base/distribution.ts";
 import { SLOW_NOISE_NS } from "../../kernel/roles.ts";
+import { lessKnown } from "../../model/call.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { fnName } from "../../model/symbols.ts";
 import { FlowTree } from "./flow-tree.ts";
@@ -15,6 +16,9 @@ export interface TreeRow extends Statistics {
   /** The name of the row above it in the tree. */
   parent: string | null;
   selfNs: number | null;
+  /** Estimates: the tracer's part of the total, and the total without it. */
+  overheadNs: number | null;
+  netNs: number | null;
   unmeasured: number;
   /** The same function stands higher up on this path. */
   recursive: boolean;
@@ -28,6 +32,8 @@ export interface TreeRow extends Statistics {
 export interface TreeViewOptions {
   readonly brief?: boolean | undefined;
   readonly maxRows?: number | undefined;
+  /** Rank by the kernel's durations, with the tracer's cost in them. */
+  readonly isMeasured?: boolean;
 }
 
 const isQuickNoise = ({ fn, weightNs, count }: PathTotals): boolean =>
@@ -36,7 +42,7 @@ const isQuickNoise = ({ fn, weightNs, count }: PathTotals): boolean =>
 /** The paths to show: the heaviest, and with `brief` neither noise nor the insides of interrupts. */
 function shownPaths(
   root: PathTotals,
-  { brief, maxRows = Number.POSITIVE_INFINITY }: TreeViewOptions,
+  { brief, isMeasured, maxRows = Number.POSITIVE_INFINITY }: TreeViewOptions,
 ): (node: PathTotals) => boolean {
   if (!brief && maxRows === Number.POSITIVE_INFINITY) return () => true;
   const outermost = new Set(root.children());
@@ -46,7 +52,7 @@ function shownPaths(
       : node.children().filter((child) => !brief || !(isQuickNoise(child) || child.fn?.irqBracket));
   const shown = firstOf(
     maxRows,
-    bestFirst([...outermost], below, (node) => node.weightNs || node.unmeasured),
+    bestFirst([...outermost], below, (node) => (isMeasured ? node.weightNs : node.netNs) || node.unmeasured),
   );
   return (node) => shown.has(node);
 }
@@ -57,14 +63,16 @@ export function treeRows(tree: PathTree | CallerTree, view: TreeViewOptions = {}
   const [isUpsideDown, isShown] = [tree instanceof CallerTree, shownPaths(root, view)];
   const rows: TreeRow[] = [];
   const path: (Fn | null)[] = [];
+  const ranked = (node: PathTotals): PathTotals[] => (view.isMeasured ? node.children() : node.byNet());
   const visit = (node: PathTotals, above: PathTotals): void => {
-    const children = tree instanceof FlowTree ? tree.inOrder(node) : node.children();
+    const children = tree instanceof FlowTree ? tree.inOrder(node) : ranked(node);
     const { fn, durations, selfNs, unmeasured } = node;
     const summary = (durations ?? new Distribution()).summary();
     // At the top of a tree of callers, recursive calls share a row with the calls that they are in.
     if (isUpsideDown && path.length === 0 && summary.count > 0) summary.totalNs = node.weightNs;
     const parent = path.length === 0 ? null : fnName(path.at(-1));
     const recursive = fn !== null && path.includes(fn);
+    const overheadNs = summary.totalNs === null ? null : node.overheadNs && Math.min(node.overheadNs, summary.totalNs);
     rows.push({
       name: fnName(fn),
       module: fn?.module ?? null,
@@ -72,6 +80,8 @@ export function treeRows(tree: PathTree | CallerTree, view: TreeViewOptions = {}
       parent,
       ...summary,
       selfNs: selfNs.value,
+      overheadNs,
+      netNs: lessKnown(summary.totalNs, overheadNs),
       unmeasured,
       recursive,
       ...(tree instanceof FlowTree && { share: tree.shareOf(node, above) }),
@@ -82,6 +92,6 @@ export function treeRows(tree: PathTree | CallerTree, view: TreeViewOptions = {}
     for (const child of children.filter(isShown)) visit(child, node);
     path.pop();
   };
-  for (const child of root.children().filter(isShown)) visit(child, root);
+  for (const child of ranked(root).filter(isShown)) visit(child, root);
   return rows;
 }

@@ -25,7 +25,7 @@ export function slowestOf(calls: readonly StoredCall[], glob: string, { diagnost
   const chosen = heaviestOf(timed.length > 0 ? timed : calls);
   if (!chosen?.weightNs)
     throw new TraceError(
-      `no call of ${glob} has a duration; record it with function_graph, or with probes on its entry and return`,
+      `no call of ${glob} has a duration; that takes function_graph with funcgraph-duration on, or probes on its entry and return`,
     );
   if (timed.length < calls.length && timed.length > 0)
     diagnostics.notice("unreturnedCalls", calls.length - timed.length, glob);

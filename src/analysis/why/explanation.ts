@@ -99,7 +99,7 @@ export function explain(
 
   const advice: Notice[] = [];
   if (call.partial || call.entry === "lost") advice.push(["recordsMissing"]);
-  const lack = (chosen.placedStartNs ?? 0) < schedule.forgottenNs ? "room" : schedule.lack;
+  const { lack } = schedule;
   if (!hasFailed && call.offCpuNs !== 0 && waits[0]?.wait?.wasPreempted !== true && lack !== null)
     advice.push(["waitUnexplained", call.offCpuNs !== null || waits.length > 0, lack]);
   if (chosen.size === 1) advice.push(["nothingBeneath"]);

@@ -96,7 +96,7 @@ export class PathComparison {
     path.totalNs[side] += Math.max(0, ns - irqNs);
     path.selfNs[side] += Math.max(0, ns - childNs);
     if (side === "pending") return irqNs;
-    path.sleptNs += calls.timeAt("sleptNs", row) ?? 0;
+    path.sleptNs += calls.partAt("sleptNs", row) ?? 0;
     if (path.longest === null || ns > path.longest.weightNs) path.longest = new StoredCall(calls, row);
     return irqNs;
   }

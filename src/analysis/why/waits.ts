@@ -38,8 +38,8 @@ function chainOf({ waker: first, fromNs, pid }: Wait, schedule: Schedule): Waker
 
 function sleepsInGraph(call: StoredCall, above: readonly (Fn | null)[]): ExplainedWait[] {
   const { calls, row, fn } = call;
-  if (calls.timeAt("offCpuNs", row) === 0) return [];
-  const [path, offCpuNs] = [[...above, fn], calls.timeAt("sleptNs", row)];
+  if (calls.partAt("offCpuNs", row) === 0) return [];
+  const [path, offCpuNs] = [[...above, fn], calls.partAt("sleptNs", row)];
   const own = offCpuNs ? [{ path, offCpuNs, wait: null, ranInstead: [], wokenBy: [] }] : [];
   return [...own, ...call.children().flatMap((child) => sleepsInGraph(child, path))];
 }

@@ -15,19 +15,24 @@ import type { Command } from "../command.ts";
 import type { Run } from "../run.ts";
 
 /** With the defaults from the environment, and without the folders of the user's machine. */
-function commandLine(): string {
+function commandLine({ files }: Run): string {
+  const isPath = (word: string): boolean =>
+    /^[~.]*\//.test(word) || files.flat().includes(word) || existsSync(dirname(word));
+  const spell = (word: string): string =>
+    shellQuote(
+      word.replace(/(?<=^(?:--[\w-]+=|-\w|(?!-))).+/, (value) =>
+        value.includes("/") && isPath(value) ? basename(value) : value,
+      ),
+    );
   const defaults = Object.entries(process.env).flatMap(([name, value]) =>
-    name.startsWith("FGRAPH_") && value ? `${name}=${shellQuote(value)}` : [],
+    name.startsWith("FGRAPH_") && value ? `${name}=${spell(value)}` : [],
   );
-  const words = process.argv
-    .slice(2)
-    .map((word) => shellQuote(word.includes("/") && existsSync(dirname(word)) ? basename(word) : word));
-  return [...defaults, "fgraph", ...words].join(" ");
+  return [...defaults, "fgraph", ...process.argv.slice(2).map(spell)].join(" ");
 }
 
 async function runExporter(run: Run, options: Values<typeof CALL_OPTIONS>, create: CreateExporter): Promise<void> {
   const trace = new Trace();
-  const { sink, seeNote, rest } = create(trace, run.out, { title: run.title, commandLine: commandLine() });
+  const { sink, seeNote, rest } = create(trace, run.out, { title: run.title, commandLine: commandLine(run) });
   const tap = seeNote && ((next: CallSink) => new NoteTap(seeNote, next));
   await run.read(trace, callPipeline(trace, options, sink, { tap }), { acceptsPart: true });
   await run.write(rest());

@@ -9,10 +9,10 @@ import { CallConsumer } from "../../model/call-sink.ts";
 import { Trace } from "../../model/trace.ts";
 import { CallRecordCounter } from "../../record/call-record-counter.ts";
 import { DatWriter } from "../../record/dat-writer.ts";
-import { Recording, type Target } from "../../record/recording.ts";
+import { Recorder, type Target } from "../../record/recorder.ts";
 import { type RecordSettings, scriptFor } from "../../record/script.ts";
-import { callPipeline, filtersOf, needsResults } from "../../run/call-pipeline.ts";
-import { graphPipeline } from "../../run/graph-pipeline.ts";
+import { callPipeline, needsResults } from "../../run/call-pipeline.ts";
+import { graphPipeline, liveFiltersOf } from "../../run/graph-pipeline.ts";
 import type { Flag } from "../../run/options/option.ts";
 import { SHOW_OPTIONS } from "../../run/options/table.ts";
 import type { Destination } from "../destination.ts";
@@ -84,8 +84,8 @@ function targetOf({ ssh, adb, script, output }: RecordValues): Target {
   return { kind: "local", stdout: output === undefined || output === "-" ? 2 : 1, env: process.env };
 }
 
-function summary(calls: number, recording: Recording, { when, functions }: RecordSettings, path?: string): string {
-  const { outcome, failure } = recording;
+function summary(calls: number, recorder: Recorder, { when, functions }: RecordSettings, path?: string): string {
+  const { outcome, failure } = recorder;
   const parts = [`${plural(calls, "call")} recorded${path === undefined ? "" : ` in ${path}`}`];
   const { lostRecords, bufferKb = 0, remarks = [] } = outcome ?? {};
   const lacks = remarks.flatMap((remark) => LACKS[remark] ?? []);
@@ -98,7 +98,7 @@ function summary(calls: number, recording: Recording, { when, functions }: Recor
     parts.push(
       `${plural(lostRecords, "record")} lost: try --buffer ${Math.ceil(bufferKb / 256)}M, or trace less with -F, -N or -D`,
     );
-  if (recording.hasEndedCommand) parts.push("the command was still running, and got SIGTERM");
+  if (recorder.hasEndedCommand) parts.push("the command was still running, and got SIGTERM");
   if (remarks.includes("unloaded")) parts.push("a module of -F was not loaded yet, so nothing beneath -F was traced");
   if (calls === 0 && functions.length > 0 && failure === null)
     parts.push("no traced task called that function, and -a traces all tasks");
@@ -109,14 +109,14 @@ function summary(calls: number, recording: Recording, { when, functions }: Recor
 const asInput = (chunks: AsyncGenerator<Buffer>): Input[] => [Object.assign(chunks, { name: "the recording" })];
 
 /** Draws the text or saves it. Either way it goes through the filters, which may have had enough. */
-async function followText(run: Run, values: RecordValues, recording: Recording): Promise<number> {
+async function followText(run: Run, values: RecordValues, recorder: Recorder): Promise<number> {
   const isSaved = values.output !== undefined;
   const trace = new Trace();
   // The kernel has picked the tasks, with their threads and children.
   const options = { ...values, palette: (await run.palette()) ?? undefined, pid: undefined };
   const graph = isSaved ? null : graphPipeline(trace, options, run.out);
   const counter = new CallRecordCounter(graph?.records ?? callPipeline(trace, options, new CallConsumer()));
-  const chunks = recording.read();
+  const chunks = recorder.read();
   async function* text(): AsyncGenerator<Buffer> {
     for (let next = await chunks.next(); !next.done; next = await chunks.next()) {
       if (isSaved) await run.destination.write(next.value);
@@ -125,7 +125,7 @@ async function followText(run: Run, values: RecordValues, recording: Recording):
   }
   run.isQuiet = isSaved;
   try {
-    const liveFilters = filtersOf(options);
+    const liveFilters = run.isWatched || isSaved ? liveFiltersOf(options) : undefined;
     await run.read(trace, counter, {
       inputs: asInput(text()),
       liveFilters,
@@ -133,7 +133,7 @@ async function followText(run: Run, values: RecordValues, recording: Recording):
       acceptsPart: !isSaved,
     });
   } catch (error) {
-    if (isSaved && error instanceof OutputError && run.destination.file) recording.failure = error;
+    if (isSaved && error instanceof OutputError && run.destination.file) recorder.failure = error;
     else if (!(error instanceof TraceError && (isSaved || !trace.diagnostics.hasRecords))) throw error;
     // What fgraph cannot read is saved all the same.
     else if (isSaved) for await (const _ of text());
@@ -162,17 +162,17 @@ async function writeDat(run: Run, writer: DatWriter, destination: Destination): 
   return counter.calls;
 }
 
-async function savePages(run: Run, recording: Recording): Promise<number> {
+async function savePages(run: Run, recorder: Recorder): Promise<number> {
   const writer = new DatWriter();
-  for await (const _ of recording.read(writer));
+  for await (const _ of recorder.read(writer));
   run.isQuiet = true;
-  if (recording.outcome === null && recording.bytes === 0) return 0;
+  if (recorder.outcome === null && recorder.bytes === 0) return 0;
   try {
     return await writeDat(run, writer, run.destination);
   } catch (error) {
     if (!(error instanceof OutputError)) throw error;
     const path = join(tmpdir(), `fgraph-${randomUUID().slice(0, 8)}.dat`);
-    const spare = fileOutput(path, []);
+    const spare = fileOutput(path, [], true);
     await writeDat(run, writer, spare);
     await spare.close(true);
     throw new OutputError(`${error.message}; the recording is in ${path}`);
@@ -180,13 +180,13 @@ async function savePages(run: Run, recording: Recording): Promise<number> {
 }
 
 /** A signal ends the tracing, and what was recorded is kept. Only a person repeats Ctrl-C: `timeout` signals twice. */
-function stopOnSignals(run: Run, recording: Recording): void {
+function stopOnSignals(run: Run, recorder: Recorder): void {
   let interrupts = 0;
   run.onSignal = (status) => {
     if (status !== 130) run.status = status;
     else interrupts++;
-    if (interrupts < 2) recording.stop();
-    else if (interrupts === 2) recording.giveUp("interrupted before all had arrived");
+    if (interrupts < 2) recorder.stop();
+    else if (interrupts === 2) recorder.giveUp("interrupted before all had arrived");
     else run.exit(status);
   };
 }
@@ -195,22 +195,21 @@ export async function record(run: Run, values: RecordValues): Promise<void> {
   const [settings, target] = [settingsOf(values, run.typedFlags), targetOf(values)];
   if (values.script) return run.write([scriptFor(settings, null)]);
 
-  const recording = new Recording(settings, target);
-  stopOnSignals(run, recording);
+  const recorder = new Recorder(settings, target);
+  stopOnSignals(run, recorder);
   const progress = isatty(2) && (settings.isSaved || run.destination.kind === "plain") ? new Progress() : null;
   const timer = setInterval(
-    () => progress?.say(`recording, ${(recording.bytes / 1e6).toFixed(1)} MB; Ctrl-C ends it`),
+    () => progress?.say(`recording, ${(recorder.bytes / 1e6).toFixed(1)} MB; Ctrl-C ends it`),
     PROGRESS_MS,
   );
-  const calls = await (settings.form === "text"
-    ? followText(run, values, recording)
-    : savePages(run, recording)
-  ).finally(() => {
-    clearInterval(timer);
-    progress?.clear();
-    return recording.close();
-  });
-  const { outcome, failure, bytes } = recording;
+  const calls = await (settings.form === "text" ? followText(run, values, recorder) : savePages(run, recorder)).finally(
+    () => {
+      clearInterval(timer);
+      progress?.clear();
+      return recorder.close();
+    },
+  );
+  const { outcome, failure, bytes } = recorder;
   if (outcome === null && bytes <= "# tracer: function_graph\n".length) {
     if (failure !== null) throw failure;
     run.wasCutShort = true;
@@ -220,5 +219,5 @@ export async function record(run: Run, values: RecordValues): Promise<void> {
   // These are a shell's statuses for a program that could not be run.
   const isDoubtful = failure !== null || outcome?.status === 126 || outcome?.status === 127;
   const path = (isDoubtful && run.destination.file?.spareOlder()) || values.output;
-  run.lastWord = summary(calls, recording, settings, path);
+  run.lastWord = summary(calls, recorder, settings, path);
 }

@@ -1,6 +1,5 @@
 import { Trace } from "../../model/trace.ts";
-import { filtersOf } from "../../run/call-pipeline.ts";
-import { graphPipeline } from "../../run/graph-pipeline.ts";
+import { graphPipeline, liveFiltersOf } from "../../run/graph-pipeline.ts";
 import { SHOW_OPTIONS } from "../../run/options/table.ts";
 import type { Command } from "../command.ts";
 
@@ -18,7 +17,10 @@ export const SHOW: Command<typeof SHOW_OPTIONS> = {
   async show(run, options) {
     const [trace, palette] = [new Trace(), (await run.palette()) ?? undefined];
     const { records, sections } = graphPipeline(trace, { ...options, palette }, run.out);
-    await run.read(trace, records, { liveFilters: filtersOf(options), acceptsPart: true });
+    await run.read(trace, records, {
+      liveFilters: run.isWatched ? liveFiltersOf(options) : undefined,
+      acceptsPart: true,
+    });
     await run.write(sections.rest());
   },
 };

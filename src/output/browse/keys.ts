@@ -33,7 +33,7 @@ function fnOf(state: State, { trace }: LoadedTrace): Fn | null {
 function callOf(state: State, loaded: LoadedTrace): StoredCall | null {
   const [item, fn] = [itemOf(state), fnOf(state, loaded)];
   if (item instanceof StoredCall) return item.isNote ? (item.ancestors().at(-1) ?? null) : item;
-  const calls = fn === null ? [] : loaded.store.callsOf(fn);
+  const calls = fn === null ? [] : loaded.store.callsOf((other) => other === fn);
   return calls.length === 0 ? null : calls.reduce((a, b) => ((b.durationNs ?? -1) > (a.durationNs ?? -1) ? b : a));
 }
 

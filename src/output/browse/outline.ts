@@ -13,7 +13,7 @@ export const rowsOf = (items: readonly Item[], level = 0): Row[] =>
   items.map((item) => ({ item, level, isOpen: false }));
 
 const childrenOf = (item: Item): Item[] =>
-  item instanceof PathTotals ? item.children() : item instanceof StoredCall ? item.items() : [];
+  item instanceof PathTotals ? item.byNet() : item instanceof StoredCall ? item.items() : [];
 
 interface TreeNode extends Tree<TreeNode> {}
 

@@ -7,14 +7,15 @@ import type { Trace } from "../../model/trace.ts";
 import { entryComments, exitComments } from "../graph/comments.ts";
 import { noteText, retvalText } from "../phrases.ts";
 import { rowLabel } from "../table/report-table.ts";
+import { estimate } from "../table/table.ts";
 import type { Item, Row, View } from "./state.ts";
 
 const CELL_WIDTH = 9;
 const cells = (...texts: (string | number)[]): string =>
   `${texts.map((text) => String(text).padStart(CELL_WIDTH - 1)).join(" ")}  `;
 
-export const REPORT_HEADER = `${cells("count", "total", "self-cpu", "p99", "max")}function`;
-export const TREE_HEADER = `${cells("count", "total", "self")}  function`;
+export const REPORT_HEADER = `${cells("count", "total", "self-cpu", "net-self", "p99", "max")}function`;
+export const TREE_HEADER = `${cells("count", "net", "total", "self")}  function`;
 export const CALLS_HEADER = `${cells("duration", "off-CPU", "start".padStart(13), "task".padEnd(20))}called from`;
 export const GRAPH_HEADER = `${cells("duration")}  function`;
 
@@ -73,13 +74,23 @@ export function rowText({ item, level }: Row, view: View, trace: Trace): RowText
   if (item instanceof PathTotals) {
     const { count, unmeasured, weightNs, selfNs } = item;
     const total = count === 0 && weightNs === 0 ? "?" : atLeast(weightNs, unmeasured > 0 || count === 0);
-    return { figures: cells(count + unmeasured, total, atLeast(selfNs.value, selfNs.isPartial)), name, tone: "plain" };
+    return {
+      figures: cells(
+        count + unmeasured,
+        estimate(item.overheadNs === null ? null : item.netNs),
+        total,
+        atLeast(selfNs.value, selfNs.isPartial),
+      ),
+      name,
+      tone: "plain",
+    };
   }
   const selfOnCpu = atLeast(item.selfOnCpuNs, item.partial.includes("selfOnCpuNs"));
   const figures = cells(
     item.count || item.unmeasured,
     formatDuration(item.totalNs),
     selfOnCpu,
+    estimate(item.netSelfNs),
     formatDuration(item.p99Ns),
     formatDuration(item.maxNs),
   );

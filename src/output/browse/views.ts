@@ -14,7 +14,7 @@ import { reveal, rowsOf, unfold } from "./outline.ts";
 import { CALLS_HEADER, GRAPH_HEADER, REPORT_HEADER, TREE_HEADER } from "./row-text.ts";
 import type { Item, LoadedTrace, Size, View } from "./state.ts";
 
-export const REPORT_SORTS = ["self-cpu", "total", "count", "p99", "max", "name"] as const;
+export const REPORT_SORTS = ["net-self", "self-cpu", "total", "count", "p99", "max", "name"] as const;
 const HISTOGRAM_LINES = 8;
 
 const HELP = `Move      arrows or h j k l, Page Up and Page Down, g and G for the ends
@@ -33,6 +33,7 @@ q         quit
 count     calls that have a duration
 total     their time, with all beneath them
 self-cpu  time in the function itself, without its sleep
+net       an estimate without the tracer's own cost, also as net-self
 p99       99% of the calls took at most this long
 >=        the trace has only a part of this time`;
 
@@ -46,7 +47,7 @@ const fresh = (kind: View["kind"], title: string, items: readonly Item[], headin
   sort: null,
 });
 
-export function reportView({ reportRows }: LoadedTrace, sort: (typeof REPORT_SORTS)[number] = "self-cpu"): View {
+export function reportView({ reportRows }: LoadedTrace, sort: (typeof REPORT_SORTS)[number] = "net-self"): View {
   return {
     ...fresh("report", `${plural(reportRows.length, "function")}, by ${sort}`, sortReport([...reportRows], sort), [
       REPORT_HEADER,
@@ -56,12 +57,12 @@ export function reportView({ reportRows }: LoadedTrace, sort: (typeof REPORT_SOR
 }
 
 export const treeView = ({ tree }: LoadedTrace): View =>
-  fresh("tree", "calls merged by their path", tree.children(), [TREE_HEADER]);
+  fresh("tree", "calls merged by their path", tree.byNet(), [TREE_HEADER]);
 
 const byStart = (a: StoredCall, b: StoredCall): number => (a.placedStartNs ?? 0) - (b.placedStartNs ?? 0);
 
 export function callsView({ store }: LoadedTrace, fn: Fn, sort: "duration" | "start" = "duration"): View {
-  const calls = store.callsOf(fn);
+  const calls = store.callsOf((other) => other === fn);
   const histogram = new Histogram();
   const durations = Float64Array.from(calls, ({ durationNs }) => durationNs ?? -1);
   for (const ns of durations) if (ns >= 0) histogram.add(ns);
@@ -104,7 +105,7 @@ export function callGraphView({ trace }: LoadedTrace, call: StoredCall): View {
 }
 
 export function whyView(loaded: LoadedTrace, call: StoredCall, { columns }: Size): View {
-  const calls = call.fn === null ? [call] : loaded.store.callsOf(call.fn);
+  const calls = call.fn === null ? [call] : loaded.store.callsOf((other) => other === call.fn);
   const lines = whyLines(whyResult(explain(call, calls, loaded, call.errno !== null), loaded.trace), "auto");
   return {
     ...fresh(

@@ -1,12 +1,14 @@
 import { basename } from "node:path";
-import { formatDuration, type Unit } from "../../base/duration.ts";
+import { formatDuration, toThreeDigits, type Unit } from "../../base/duration.ts";
 import type { Call } from "../../model/call.ts";
 import { ENTRY_COMMENTS, EXIT_COMMENTS, TIME_COMMENTS } from "../../model/call-marks.ts";
 import { sourceOf, sourceText } from "../../model/source-lines.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
+import { overheadOf } from "../../model/tracer-cost.ts";
 import { omittedText } from "../phrases.ts";
 import { printable } from "../printable.ts";
+import { estimate } from "../table/table.ts";
 import { waitsText } from "../why/wait-phrases.ts";
 import { type CommentPart, cutLineEnd } from "./fit-width.ts";
 import type { Palette, StyleOptions } from "./style.ts";
@@ -44,15 +46,23 @@ export function exitComments(
   if (call.waits !== null) parts.push({ text: waitsText(call.waits, unit) });
   if (omitted === null) return parts;
   const text = omittedText(omitted, unit);
+  if (omitted.calls + omitted.events === 0)
+    return [...parts, { text: `${formatDuration(omitted.interruptNs, unit)} in interrupts`, followsValue: true }];
   if (omitted.calls === 0) return [...parts, { text, followsValue: true }];
   const count = `${omitted.calls} omitted`;
   const short = omitted.interruptNs === 0 ? count : `${count}, irq ${formatDuration(omitted.interruptNs, unit)}`;
   return [...parts, { text: hasPercentages ? count : text, short: hasPercentages ? count : short, followsValue: true }];
 }
 
-function breakdownTimes({ runningNs, offCpuNs, irqNs }: Call, unit: Unit): string {
+function breakdownTimes(call: Call, unit: Unit): string {
+  const { runningNs, offCpuNs, irqNs, task, descendants, repeats } = call;
+  const cost = repeats === 1 ? task.recording.cost.soFar() : null;
+  const tracer =
+    cost === null
+      ? ""
+      : `; tracer ${estimate(toThreeDigits(Math.min(call.onCpuNs, overheadOf(cost, descendants))), unit)}`;
   const time = (ns: number | null): string => formatDuration(ns, unit);
-  return `${TIME_COMMENTS.breakdown} ${time(runningNs)}, off-CPU ${time(offCpuNs)}, interrupts ${time(irqNs)}`;
+  return `${TIME_COMMENTS.breakdown} ${time(runningNs)}, off-CPU ${time(offCpuNs)}, interrupts ${time(irqNs)}${tracer}`;
 }
 
 function breakdownShares({ runningNs, offCpuNs, irqNs, leastNs }: Call): string {

@@ -32,6 +32,10 @@ const SLOWEST_TREE_ROWS = 120;
 /** Single calls are picked from this many. The flame graph and the report have all. */
 const SAMPLED_CALLS = 3_000_000;
 
+/** The page is made to be sent on. A path stands before a line number, or begins a word with a slash. */
+const withoutFolders = (text: string): string =>
+  text.replace(/(?<=lines? |, )[^,()]*\/(?=[^/,()]+:\d)|(?<!\S)[~.]*\/\S*\//g, "");
+
 const timedCalls = (call: StoredCall): StoredCall[] =>
   call.durationNs !== null ? [call] : call.children().flatMap(timedCalls);
 
@@ -77,7 +81,11 @@ export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
       texts,
       functions,
     );
-    yield page({ ...data, texts: texts.all, notices: remarksOn(diagnostics).map(printable) });
+    yield page({
+      ...data,
+      texts: texts.all,
+      notices: remarksOn(diagnostics).map((remark) => printable(withoutFolders(remark))),
+    });
   }
 
   /** First all the rows, and then the details of those with the most time, for as long as there is room. */

@@ -8,6 +8,7 @@ import { countColumn, type TableColumn, textColumn, textTable, timeColumn } from
 interface DiffSide {
   outermostCalls: number;
   totalNs: number | null;
+  overheadNs: number | null;
 }
 
 export interface Diff extends Table<DiffRow> {
@@ -54,7 +55,11 @@ function columnsFor(change: Change): TableColumn<DiffRow>[] {
 
 export function sideText(label: string, files: readonly string[], side: DiffSide, unit: Unit): string {
   const time = side.totalNs === null ? "" : `, ${formatDuration(side.totalNs, unit)}`;
-  return `${label}: ${printable(files.join(", "))}: ${plural(side.outermostCalls, "outermost call")}${time}\n`;
+  const tracer =
+    side.totalNs && side.overheadNs
+      ? `, at least ${Math.floor((100 * side.overheadNs) / side.totalNs)}% of it the tracer's`
+      : "";
+  return `${label}: ${printable(files.join(", "))}: ${plural(side.outermostCalls, "outermost call")}${time}${tracer}\n`;
 }
 
 export function verdictText({ name, p50ANs, p50BNs, noiseNs, regressed }: Verdict, unit: Unit): string {

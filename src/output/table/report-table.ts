@@ -2,7 +2,7 @@ import type { ReportRow } from "../../analysis/profile/report.ts";
 import type { Unit } from "../../base/duration.ts";
 import type { Notice } from "../../model/notices.ts";
 import { cutLineEnd } from "../graph/fit-width.ts";
-import { countColumn, SUMMARY_KEYS, sumColumn, type TableColumn, textColumn } from "./table.ts";
+import { countColumn, estimateColumn, SUMMARY_KEYS, sumColumn, type TableColumn, textColumn } from "./table.ts";
 
 /** The report's figures by their headers, which are also the values of `--sort`. */
 export const REPORT_FIGURES = {
@@ -10,6 +10,8 @@ export const REPORT_FIGURES = {
   total: "totalNs",
   self: "selfNs",
   "self-cpu": "selfOnCpuNs",
+  net: "netNs",
+  "net-self": "netSelfNs",
   min: "minNs",
   mean: "meanNs",
   p50: "p50Ns",
@@ -26,8 +28,8 @@ export type ReportFigure = (typeof REPORT_FIGURES)[keyof typeof REPORT_FIGURES];
 
 export type ReportSort = keyof typeof REPORT_FIGURES | "name";
 
-/** By plain self time, `schedule` would stand above everything that the CPUs did. */
-export const DEFAULT_SORT = "self-cpu";
+/** By plain self time, `schedule` would stand above everything that the CPUs did, and the tracer above the kernel. */
+export const DEFAULT_SORT = "net-self";
 
 export const REPORT_KEYS = [
   "name",
@@ -40,6 +42,9 @@ export const REPORT_KEYS = [
   "irqNs",
   "unmeasured",
   "partial",
+  "overheadNs",
+  "netNs",
+  "netSelfNs",
 ] as const;
 
 export const rowLabel = ({ name, module }: Pick<ReportRow, "name" | "module">): string =>
@@ -50,8 +55,12 @@ export function sortReport(rows: ReportRow[], sort: ReportSort): ReportRow[] {
   const byName = (a: ReportRow, b: ReportRow): number => (a.name < b.name ? -1 : Number(a.name > b.name));
   if (sort === "name") return rows.sort(byName);
   const key = REPORT_FIGURES[sort];
-  // Self time is the most that the time on the CPU can be, so a row that lacks the one is ranked by the other.
-  const rank = (row: ReportRow): number => row[key] ?? (key === "selfOnCpuNs" ? row.selfNs : null) ?? -1;
+  const rank = (row: ReportRow): number => {
+    if (key === "netNs") return row.netNs ?? row.totalNs ?? -1;
+    if (key !== "selfOnCpuNs" && key !== "netSelfNs") return row[key] ?? -1;
+    // Time that may have been on the CPU counts, or the slowest function could sink out of sight.
+    return row.selfNs === null ? -1 : (row[key] ?? row.selfOnCpuNs ?? 0) + row.unsureSelfNs;
+  };
   return rows.sort((a, b) => rank(b) - rank(a) || b.count + b.unmeasured - a.count - a.unmeasured || byName(a, b));
 }
 
@@ -65,7 +74,11 @@ export function presentFigures(rows: readonly ReportRow[]): [header: string, key
 
 export function reportColumns(rows: readonly ReportRow[], nameHeader: string): TableColumn<ReportRow>[] {
   const figures = presentFigures(rows).map(([header, key]) =>
-    key.endsWith("Ns") ? sumColumn<ReportRow>(header, key) : countColumn<ReportRow>(header, key),
+    key.startsWith("net")
+      ? estimateColumn<ReportRow>(header, key)
+      : key.endsWith("Ns")
+        ? sumColumn<ReportRow>(header, key)
+        : countColumn<ReportRow>(header, key),
   );
   return [...figures, textColumn(nameHeader, rowLabel)];
 }
@@ -83,8 +96,10 @@ const GIVES_WAY = [
   "p50",
   "off-cpu",
   "max",
-  "total",
   "self-cpu",
+  "net",
+  "total",
+  "net-self",
   "count",
 ];
 /** Few names are longer, and one of those should not cost all rows a figure. */
@@ -104,10 +119,11 @@ export function fitReport(
   }));
   const name = sized.pop() as (typeof sized)[number];
   let figures = sized;
+  const sortedBy = sized.some(({ header }) => header === sort) ? sort : "self-cpu";
   const room = (): number => figures.reduce((left, figure) => left - figure.width - GAP, width);
   for (const header of GIVES_WAY) {
     if (room() < Math.min(name.width, USUAL_NAME) && figures.length > 1)
-      figures = figures.filter((figure) => figure.header !== header || header === sort);
+      figures = figures.filter((figure) => figure.header !== header || header === sortedBy);
   }
   const gone = sized.filter((figure) => !figures.includes(figure)).map(({ header }) => header);
   if (gone.length > 0) notice("noRoom", gone);
@@ -122,6 +138,8 @@ export const FIGURE_MEANINGS: Readonly<Record<string, string>> = {
   total: "Their time, with all beneath them. Recursion is counted once.",
   self: "Their time without the calls beneath them",
   "self-cpu": "Self time without the time off the CPU",
+  net: "An estimate of the total without the tracer's own cost",
+  "net-self": "An estimate of self-cpu without the tracer's own cost",
   min: "The shortest call",
   mean: "The average call",
   p50: "The median call",

@@ -36,6 +36,14 @@ export const sumColumn = <Row extends { partial: readonly string[] }>(
   cell: (row, unit) => `${row.partial.includes(key) ? ">=" : ""}${formatDuration(row[key] as number | null, unit)}`,
 });
 
+export const estimate = (ns: number | null, unit: Unit = "auto"): string =>
+  ns === null ? "?" : `~${formatDuration(ns, unit)}`;
+
+export const estimateColumn = <Row>(header: string, key: KeyOf<Row, number | null>): TableColumn<Row> => ({
+  header,
+  cell: (row, unit) => estimate(row[key] as number | null, unit),
+});
+
 export const countColumn = <Row>(header: string, key: KeyOf<Row, number | null | undefined>): TableColumn<Row> => ({
   header,
   cell: (row) => String(row[key] ?? "?"),

@@ -1,6 +1,6 @@
 import type { TreeRow } from "../../analysis/tree/tree-rows.ts";
 import { rowLabel } from "./report-table.ts";
-import { countColumn, SUMMARY_KEYS, sumColumn, type TableColumn, textColumn } from "./table.ts";
+import { countColumn, estimateColumn, SUMMARY_KEYS, sumColumn, type TableColumn, textColumn } from "./table.ts";
 
 export const TREE_KEYS = [
   "name",
@@ -13,6 +13,8 @@ export const TREE_KEYS = [
   "recursive",
   "partial",
   "omittedPaths",
+  "overheadNs",
+  "netNs",
 ] as const;
 
 /** Rounding must not make "nearly always" into "always", or "seldom" into "never". */
@@ -34,6 +36,7 @@ export function treeColumns(rows: readonly TreeRow[]): TableColumn<TreeRow>[] {
   return [
     countColumn<TreeRow>("count", "count"),
     ...shares,
+    ...(rows.some(({ netNs }) => netNs !== null) ? [estimateColumn<TreeRow>("net", "netNs")] : []),
     ...times.map((header) => sumColumn<TreeRow>(header, `${header}Ns`)),
     ...(rows.some(({ unmeasured }) => unmeasured > 0) ? [countColumn<TreeRow>("untimed", "unmeasured")] : []),
     name,

@@ -4,6 +4,7 @@ import { TraceError } from "../../base/errors.ts";
 import { Heap } from "../../base/heap.ts";
 import { appendToTempFile, openTempFile } from "../../base/temp-file.ts";
 import type { ByteSource } from "../../input/byte-source.ts";
+import { DAT_MAGIC } from "../../input/sniff.ts";
 import { markerRecord, TraceRecord } from "../../model/record.ts";
 import { ENTRY, RecordBatch, type RecordSink } from "../../model/record-batch.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -15,7 +16,7 @@ import { KernelTables } from "../symbols/kernel-tables.ts";
 import { TextTraceDecoder } from "../text/text-decoder.ts";
 import { corrupt, cutShort, fileStore } from "./bytes.ts";
 import { Chunks } from "./chunks.ts";
-import { Layout, type RingBuffer } from "./layout.ts";
+import { checkVersion, Layout, type RingBuffer } from "./layout.ts";
 import { UnpackAhead } from "./unpack-ahead.ts";
 
 const BATCH_RECORDS = 8192;
@@ -34,6 +35,9 @@ export async function openDat(source: ByteSource, trace: Trace, mayUseWorker: bo
   try {
     let size = 0;
     for await (const chunk of source.chunks) {
+      // Before an endless pipe can fill the disk.
+      if (size === 0 && chunk.length > 32)
+        checkVersion(chunk.toString("latin1", DAT_MAGIC.length, 32).split("\0")[0] ?? "");
       appendToTempFile(fd, chunk);
       size += chunk.length;
     }

@@ -76,10 +76,7 @@ export class Layout {
   static async read(store: Store): Promise<Layout> {
     const start = new Cursor(store, true, MAGIC_BYTES, "its header");
     const version = start.name();
-    if (version !== "6" && version !== "7") {
-      const named = JSON.stringify(version.slice(0, 8));
-      throw new TraceError(`is a trace.dat of version ${named}, not 6 or 7; run \`trace-cmd report -i FILE | fgraph\``);
-    }
+    checkVersion(version);
     // The size of a long that follows the byte order is user space's. The kernel's is in the page header's format.
     const file = new Cursor(store, start.bytes(2)[0] === 0, start.offset, "its header");
     const pageSize = file.u32();
@@ -262,4 +259,11 @@ function skipFormats(file: Cursor): void {
 function checkedCpus(count: number): number {
   if (count > MAX_CPUS) throw corrupt(`it claims ${count} CPUs`);
   return count;
+}
+
+export function checkVersion(version: string): void {
+  if (version !== "6" && version !== "7") {
+    const named = JSON.stringify(version.slice(0, 8));
+    throw new TraceError(`is a trace.dat of version ${named}, not 6 or 7; run \`trace-cmd report -i FILE | fgraph\``);
+  }
 }

@@ -41,7 +41,7 @@ export class SavedArguments implements FieldList {
   }
 }
 
-/** It is spelled as the kernel does, from the whole register. Its number is that of the argument's own type. */
+/** It is spelled as the kernel does, but for a signed number, which has the width of its own type. */
 function argumentValue({ kind, size, names }: Parameter, registers: readonly bigint[], longSize: number): Value {
   const [register = 0n] = registers;
   if (kind === "struct" || kind === "union")
@@ -52,8 +52,5 @@ function argumentValue({ kind, size, names }: Parameter, registers: readonly big
   }
   const value = BigInt.asIntN(bits, register);
   const name = names?.get(Number(value));
-  return new NumberValue(
-    value,
-    () => `${BigInt.asIntN(8 * longSize, register)}${name === undefined ? "" : ` [${name}]`}`,
-  );
+  return new NumberValue(value, () => `${value}${name === undefined ? "" : ` [${name}]`}`);
 }

@@ -36,6 +36,7 @@ export class FileTables {
     if (this.symbolTable === null) {
       const block = this.layout.block("kallsyms");
       this.symbolTable = new Kallsyms(block?.bytes(block.u32()) ?? Buffer.alloc(0));
+      if (this.symbolTable.isEmpty && this.kernelBuild === null) this.diagnostics.notice("hiddenSymbols");
     }
     return this.symbolTable;
   }

@@ -10,6 +10,7 @@ export interface Location {
   readonly label: string;
   readonly offset: number;
   readonly size: number;
+  readonly isCode: boolean;
 }
 
 /** `$x` marks code among data on Arm and RISC-V. `.L12` and `L0^A` are local labels, which RISC-V and LoongArch keep. */
@@ -52,6 +53,10 @@ export class Kallsyms {
     this.order = this.sorted(count);
   }
 
+  get isEmpty(): boolean {
+    return this.order.length === 0;
+  }
+
   locate(high: number, low: number): Location | null {
     const { order } = this;
     const after = firstIndexWhere(order.length, (index) => this.distance(order[index] as number, high, low) < 0);
@@ -67,7 +72,8 @@ export class Kallsyms {
     // In a damaged table a name can be empty or begin with a space, and would seem to be a level deeper.
     if (!/^[\w.]/.test(label)) return null;
     const next = order[after];
-    return { label, offset, size: next === undefined ? offset : offset - this.distance(next, high, low) };
+    const isCode = /[tw]/i.test(String.fromCharCode(this.text[start - 2] ?? 0));
+    return { label, offset, isCode, size: next === undefined ? offset : offset - this.distance(next, high, low) };
   }
 
   addressOf(name: string): bigint | null {

@@ -8,6 +8,8 @@ import type { Location } from "./kallsyms.ts";
 import type { AddressMover } from "./last-boot.ts";
 
 const RECENT_BITS = 13;
+/** The call to the tracer stands in a function's first instructions. */
+const MAX_ENTRY_BYTES = 256;
 
 /** Turns the addresses and pids in one instance's records into names. */
 export class KernelTables {
@@ -39,7 +41,7 @@ export class KernelTables {
     if (recent[slot] !== low || recent[slot + 1] !== high) {
       recent[slot] = low;
       recent[slot + 1] = high;
-      recent[slot + 2] = high === 0 && low === 0 ? 0 : this.fn(high, low).id + 1;
+      recent[slot + 2] = high === 0 && low === 0 ? 0 : this.entered(high >>> 0, low >>> 0).id + 1;
     }
     return (recent[slot + 2] as number) - 1;
   }
@@ -47,7 +49,8 @@ export class KernelTables {
   fn(high: number, low: number): Fn {
     const known = this.functions.get(low | 0);
     if (known !== undefined && known.high === (high | 0)) return known.fn;
-    const fn = this.symbols.fn(this.locate(high >>> 0, low >>> 0)?.label ?? spellHex(high >>> 0, low >>> 0));
+    const location = this.locate(high >>> 0, low >>> 0);
+    const fn = this.symbols.fn(location?.isCode ? location.label : spellHex(high >>> 0, low >>> 0));
     this.functions.set(low | 0, { high: high | 0, fn });
     return fn;
   }
@@ -58,7 +61,7 @@ export class KernelTables {
 
   codePlace(high: number, low: number): CodePlace {
     const location = this.locate(high, low);
-    if (location === null) return { address: joinHalves(high, low) };
+    if (!location?.isCode) return { address: joinHalves(high, low) };
     return { fn: this.symbols.fn(location.label), offset: location.offset };
   }
 
@@ -85,6 +88,12 @@ export class KernelTables {
 
   loadStrings(): void {
     this.file.strings();
+  }
+
+  /** A module that was unloaded has no symbols, and the nearest one below is another's. */
+  private entered(high: number, low: number): Fn {
+    const isNear = (this.locate(high, low)?.offset ?? 0) <= MAX_ENTRY_BYTES;
+    return isNear ? this.fn(high, low) : this.symbols.fn(spellHex(high, low));
   }
 
   private locate(high: number, low: number): Location | null {

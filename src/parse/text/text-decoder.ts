@@ -2,13 +2,14 @@ import split2 from "split2";
 import { TraceError } from "../../base/errors.ts";
 import type { InputFormat } from "../../model/formats.ts";
 import { MAX_LINE_LENGTH } from "../../model/limits.ts";
-import { END_OF_INPUT, PATIENCE, type QuietInput, WaitTimer } from "../../model/quiet-input.ts";
+import { END_OF_INPUT, type QuietInput, stopsWaiting } from "../../model/quiet-input.ts";
 import type { RecordSink } from "../../model/record-batch.ts";
 import type { Trace } from "../../model/trace.ts";
 import { LineParser } from "./line-parser.ts";
 import { PrintedGraphReader } from "./printed-graph/reader.ts";
 import { ColumnlessDetector } from "./repair/columnless-detector.ts";
 import { LineJoiner } from "./repair/line-joiner.ts";
+import { Misprints } from "./repair/misprints.ts";
 import { PasteCleaner } from "./repair/paste-cleaner.ts";
 import { ByteScanner, type Layouts } from "./scan/byte-scanner.ts";
 import { RowReader } from "./scan/row-reader.ts";
@@ -34,8 +35,9 @@ export class TextTraceDecoder {
   private scanned = new ScannedLines(0);
   // The mapper returns nothing, so the stream never fills, and each write runs to its end at once.
   private readonly lines = split2(LINE_END, (line: string) => this.parseLine(line), { maxLength: MAX_LINE_LENGTH });
-  private readonly wait = new WaitTimer();
   private lineNumber = 0;
+  private lastEmptyLine = -1;
+  private readonly misprints: Misprints;
   private lastByte = NEWLINE;
 
   constructor(
@@ -44,7 +46,8 @@ export class TextTraceDecoder {
     file: string | null,
     sink: RecordSink,
   ) {
-    this.parser = new LineParser(trace, format, file, sink);
+    this.misprints = new Misprints(trace.symbols, sink);
+    this.parser = new LineParser(trace, format, file, this.misprints);
     this.columnless = new ColumnlessDetector(this.parser);
     this.cleaner = new PasteCleaner(() => trace.diagnostics.count("zeroedBytes", this.lineNumber, 1, file));
     this.joiner = new LineJoiner(
@@ -104,11 +107,12 @@ export class TextTraceDecoder {
     if (quiet === END_OF_INPUT) this.printedGraph.decide();
     if (this.joiner.looksWhole || quiet === END_OF_INPUT) this.joiner.release();
     if (quiet === null) return;
-    if (quiet === END_OF_INPUT || this.wait.isOver(quiet, PATIENCE.forPlace)) {
+    if (stopsWaiting(quiet, "place")) {
       this.printedGraph.decide();
       this.columnless.decide(false);
     }
     this.parser.flush();
+    this.misprints.flush(quiet);
   }
 
   end(): void {
@@ -120,6 +124,7 @@ export class TextTraceDecoder {
     this.joiner.release();
     this.columnless.decide(true);
     this.parser.flush();
+    this.misprints.finish();
   }
 
   private split(bytes: Buffer): void {
@@ -134,7 +139,10 @@ export class TextTraceDecoder {
     if (line.length > MAX_LINE_LENGTH) throw this.lineTooLong();
     this.trace.diagnostics.lines++;
     this.lineNumber++;
-    this.printedGraph.push(line, this.lineNumber);
+    // The first empty line of a run has ended all that one can end.
+    if (line === "" && this.lastEmptyLine === this.lineNumber - 1) this.trace.diagnostics.headerLines++;
+    else this.printedGraph.push(line, this.lineNumber);
+    if (line === "") this.lastEmptyLine = this.lineNumber;
   }
 
   private lineTooLong(): TraceError {

@@ -28,7 +28,13 @@ export interface ElfSymbol {
   readonly isFunction: boolean;
 }
 
-const stringAt = (table: Buffer, at: number): string => table.toString("latin1", at, table.indexOf(0, at));
+/** The kernel's KSYM_NAME_LEN. */
+const MAX_NAME_BYTES = 512;
+
+function stringAt(table: Buffer, at: number): string {
+  const bytes = table.subarray(at, at + MAX_NAME_BYTES);
+  return bytes.toString("latin1", 0, bytes.indexOf(0));
+}
 
 /** The sections and symbols of a vmlinux or a module, of any machine. With its DWARF it has gigabytes, so only those parts are read. */
 export class ElfFile {

@@ -17,6 +17,7 @@ import { ask } from "../query.ts";
 import type { Sources } from "../sources.ts";
 
 const DEFAULT_TOP = 5;
+const LEAST_CALLS = 3;
 const REGRESSION = 3;
 
 const OPTIONS = {
@@ -52,18 +53,26 @@ const QUERY: Query<typeof OPTIONS, Diff> = {
   },
   async answer(reader, options) {
     const [a, b] = [new Side(), new Side()];
+    let trace = new Trace();
     for (const [index, runs] of reader.inputs.entries()) {
       for (const run of runs) {
-        const trace = new Trace();
+        trace = new Trace();
         await reader.read(trace, callPipeline(trace, options, index === 0 ? a : b), { inputs: [run] });
       }
     }
+    b.takeNamesOf(a);
     const all = compare(a, b);
     const ofKinds = CHANGES.map((change) => [change, all.filter((row) => row.change === change)] as const);
+    const isAboutTime = all.some(({ change }) => change === "slower" || change === "faster");
+    if (isAboutTime && Math.min(a.outermostCalls, b.outermostCalls) < LEAST_CALLS) trace.diagnostics.notice("fewCalls");
     const verdicts = options.failOver === undefined ? null : verdictsOn(a, b, options.failOver);
     if (verdicts?.length === 0)
       throw new TraceError("--fail-over has nothing to judge: no outermost function has a duration on both sides");
-    const sumOf = ({ outermostCalls, totalNs }: Side) => ({ outermostCalls, totalNs: totalNs || null });
+    const sumOf = ({ outermostCalls, totalNs, overhead, onCpuNs }: Side) => ({
+      outermostCalls,
+      totalNs: totalNs || null,
+      overheadNs: overhead.within(Math.min(totalNs, onCpuNs)),
+    });
     return {
       sides: { base: sumOf(a), new: sumOf(b) },
       counts: Object.fromEntries(ofKinds.map(([change, rows]) => [change, rows.length])) as Diff["counts"],

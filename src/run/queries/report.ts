@@ -32,7 +32,7 @@ const SORTS = [...Object.keys(REPORT_FIGURES), "name"] as ReportSort[];
 
 const OPTIONS = {
   ...section("Table", {
-    sort: option("--sort", choice(SORTS, "COLUMN"), "Sort by this column, or by name (default self-cpu)"),
+    sort: option("--sort", choice(SORTS, "COLUMN"), "Sort by this column, or by name (default net-self)"),
     top: shortening("--top", limit(1), "Only the first N rows"),
     by: option("--by", choice(["function", "task", "cpu", "module"]), "What a row stands for"),
     histogram: option(
@@ -65,10 +65,26 @@ async function spreadOf(reader: Reader, options: Options): Promise<Table<Bucket>
   return { rows };
 }
 
+/** With a clock that counts jiffies, most calls take no time, and the others a millisecond or more. */
+function tickOf(rows: readonly ReportRow[]): number | null {
+  const leastNs = rows.reduce(
+    (least, { maxNs, minNs }) => Math.min(least, minNs || maxNs || least),
+    Number.POSITIVE_INFINITY,
+  );
+  return rows.some(({ p50Ns }) => p50Ns === 0) && leastNs >= 900_000 && Number.isFinite(leastNs) ? leastNs : null;
+}
+
 async function totalsOf(reader: Reader, options: Options): Promise<Table<ReportRow>> {
   const [trace, totals] = [new Trace(), new Report(options.by)];
   await reader.read(trace, callPipeline(trace, options, totals), { acceptsPart: true });
-  const rows = sortReport(totals.rows(), options.sort ?? DEFAULT_SORT).slice(0, options.top);
+  const all = totals.rows();
+  const rows = sortReport(all, options.sort ?? DEFAULT_SORT).slice(0, options.top);
+  const isByFunction = (options.by ?? "function") === "function";
+  totals.share.remark(trace.diagnostics, options.function?.[0] ?? null);
+  if (!isByFunction && options.function !== undefined && options.depth !== 1)
+    trace.diagnostics.notice("percentilesOfAll");
+  const tickNs = tickOf(all);
+  if (tickNs !== null) trace.diagnostics.notice("coarseClock", tickNs);
   if (rows.length === 0) explainNoCalls(trace);
   return { rows };
 }

@@ -21,7 +21,11 @@ import type { Sources } from "../sources.ts";
 const OPTIONS = {
   ...section("Table", {
     callers: option("--callers", text("GLOB"), "Turn the tree upside down, from this function to its callers"),
-    sort: option("--sort", choice(["time", "flow"]), "Children by their time, or in their usual order of call"),
+    sort: option(
+      "--sort",
+      choice(["net", "time", "flow"]),
+      "Children by their net time (the default), their measured time, or their usual order of call",
+    ),
     brief: shortening("--brief", FLAG, "Shrink interrupts, and drop lock, RCU and preemption noise"),
     maxLines: shortening("--max-lines", limit(2), "Keep the heaviest paths that fit this many lines"),
   }),
@@ -53,8 +57,9 @@ const QUERY: Query<typeof OPTIONS, Table<TreeRow>> = {
     if (unmatched !== null) trace.diagnostics.notice(...unmatched);
     const outermost = paths.root.children().length;
     if (outermost === 0) explainNoCalls(trace);
+    paths.share.remark(trace.diagnostics, options.function?.[0] ?? callers ?? null);
     // The header is a line too.
-    const rows = treeRows(paths, { brief, maxRows: maxLines && maxLines - 1 });
+    const rows = treeRows(paths, { brief, isMeasured: sort === "time", maxRows: maxLines && maxLines - 1 });
     const dropped = outermost - rows.filter(({ depth }) => depth === 0).length;
     if (dropped > 0) trace.diagnostics.notice("outermostLeftOut", dropped);
     return { rows };

@@ -56,7 +56,7 @@ const QUERY: Query<typeof OPTIONS, Why> = {
     await reader.read(trace, stored.pipeline({ ...options, errors: undefined, needsResults: errors !== undefined }));
     // Those of the function are mentioned, and the rest are beside the point.
     trace.diagnostics.forget("leftOpen");
-    const calls = store.roots().filter(({ isNote, fn }) => !isNote && matches(fn));
+    const calls = store.callsOf(matches);
     if (calls.length === 0) {
       const unmatched = unmatchedFunction(trace, "why", glob);
       throw new TraceError(unmatched === null ? `no call of ${glob} passes the filters` : noticeText(unmatched));

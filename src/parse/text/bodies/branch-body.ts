@@ -36,6 +36,19 @@ function readPlace(symbols: Symbols, text: string): { fn: Fn | null; atStart: bo
   return { fn: symbols.fn(symbol), atStart: offset === "0" };
 }
 
+/** With -F +callindent and no flags: the callee, or the function that returns, or for a jump no name; then the source. */
+function readCallIndent(symbols: Symbols, text: string, record: TraceRecord): boolean {
+  const [, name, place] = /^(?:(\S+) +)??([\da-f]{4,16} \S+\+0x.*)$/.exec(text) ?? [];
+  const source = place === undefined ? null : readPlace(symbols, place);
+  if (source === null) return false;
+  const named = name === undefined ? null : symbols.fn(name);
+  const type = named === null ? "jump" : named === source.fn ? "return" : "call";
+  record.caller = source.fn;
+  record.fn = type === "call" ? named : null;
+  record.branch = { type, toStart: false };
+  return true;
+}
+
 /** Reads what `perf script` prints for Intel PT and Arm CoreSight, after the timestamp. */
 export function readBranchBody(symbols: Symbols, text: string, record: TraceRecord): boolean {
   if (text.length > MAX_BRANCH_LENGTH) return false;
@@ -52,10 +65,12 @@ export function readBranchBody(symbols: Symbols, text: string, record: TraceReco
     if (from === null || to === null) return false;
     record.caller = from.fn;
     record.fn = edge === "end" ? null : to.fn;
-    record.branch = { type, toStart: to.atStart && edge !== "end" };
+    record.branch = { type, toStart: to.atStart && edge !== "end", fromStart: from.atStart };
     return true;
   }
 
+  if (type === undefined && flags.includes("branches") && arrow < 0 && readCallIndent(symbols, rest, record))
+    return true;
   const [, space, name] = INDENTED_NAME.exec(rest) ?? [];
   if (space === undefined || name === undefined) return false;
   const isAddress = /^(?=[a-f]*\d)[\da-f]{4,16}$/.test(name);

@@ -99,6 +99,7 @@ export class EventBodyReader {
     if (readBranchBody(this.symbols, body, record)) return "perf";
     const [label, name] = PERF_EVENT.exec(body) ?? [];
     if (label === undefined || name === undefined) return null;
+    if (name.startsWith("branches") && body.includes(" => ")) this.trace.diagnostics.notice("branchesWithoutFlags");
     this.readNamed(name, body.slice(label.length).trimStart(), record);
     return "perf";
   }

@@ -4,6 +4,7 @@ import {
   type FieldList,
   type Fields,
   NumberValue,
+  namedValue,
   PrintedValue,
   stringValue,
   type Value,
@@ -62,6 +63,8 @@ const asValues = (fields: Iterable<readonly [string, string | undefined]>): Map<
   );
 
 function printedValue(name: string, text: string): Value {
+  // An enum: 2 [METER_WATER]
+  if (/^-?\d{1,10} \[\w+\]$/.test(text)) return namedValue(Number.parseInt(text, 10), text);
   const [, major, minor] = (name === "dev" && /^(\d{1,4})[,:](\d{1,7})$/.exec(text)) || [];
   return major === undefined || minor === undefined
     ? new PrintedValue(text)

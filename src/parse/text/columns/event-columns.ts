@@ -14,10 +14,11 @@ const INSTANCE = String.raw`(?:(?<instance>[^\s:]{1,255}): +(?=\S))?`;
 /** The columns before an event, for each tool that prints one. Lines are trimmed before they are tried. */
 const LAYOUTS: ReadonlyArray<readonly [tool: "ftrace" | "perf", RegExp]> = [
   [
+    // A name that fits the column is all the task's, even with a colon. `:-1 -1` is perf's unknown thread.
     // cat-4021    (   4021) [001] d..1.   812.000103:
     "ftrace",
     new RegExp(
-      String.raw`^${INSTANCE}(?<comm>${COMM})-(?<pid>\d{1,10}) +(?:\( *[\d-]+\) +)?\[(?<cpu>\d{1,4})\]${RAW_FLAGS} *(?:(?<flags>${TOUCHING_FLAGS}|${FLAGS}(?= )) *)?${TIME}`,
+      String.raw`^(?!:-1 +-1 )(?:(?=.{1,15}-\d+ )|${INSTANCE})(?<comm>${COMM})-(?<pid>\d{1,10}) +(?:\( *[\d-]+\) +)?\[(?<cpu>\d{1,4})\]${RAW_FLAGS} *(?:(?<flags>${TOUCHING_FLAGS}|${FLAGS}(?= )) *)?${TIME}`,
     ),
   ],
   [

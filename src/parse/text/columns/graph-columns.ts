@@ -14,6 +14,8 @@ const TASK = / *(?![ |]|\/\*)(.{0,15}?)-(\d{1,10}) *\|/y;
 // Before 5.1 no bar follows the flags.
 const FLAGS_COLUMN = new RegExp(String.raw` *(${FLAGS})(?: \||(?= +[|\d=<]| *[+!#*@$] ))`, "y");
 const DURATION = new RegExp(` *${DURATION_COLUMN}`, "y");
+// uftrace
+const LONG_DURATION = / *(\d+)\.(\d{3}) +(m?s) \|/y;
 // OP-TEE's tracer adds the depth, from 1, and indents by single spaces.
 const DEPTH = / +([1-9]\d{0,2}) \|(?= )/y;
 const MARKER = /^(?:==========>|<==========)(?: *\|)?$/;
@@ -59,8 +61,10 @@ export function readGraphColumns({ clock, symbols }: Trace, line: string, record
     record.pid = Number(task[2]);
   }
   record.inIrq = flagsSayInterrupt(take(FLAGS_COLUMN)?.[1]);
-  const duration = take(DURATION);
-  if (duration?.[1] !== undefined) record.durationNs = microsToNs(duration[1], duration[2]);
+  const long = take(LONG_DURATION);
+  const duration = long ?? take(DURATION);
+  if (duration?.[1] !== undefined)
+    record.durationNs = microsToNs(duration[1], duration[2]) * (long === null ? 1 : long[3] === "ms" ? 1e3 : 1e6);
 
   const depth = duration === null ? null : take(DEPTH);
   const body = line.slice(at).trimStart();

@@ -31,7 +31,7 @@ export interface PrintedLine {
 const RESULT = String.raw`(${DURATION})(?: = ((?:(?! /\*| \} ).)+?)(?: E[A-Z\d_]+)?(?= /\*| \} |$))?`;
 // f(a=1) <        f [ext4]() {        f() 3us = -2 ENOENT        } 3us /* f */
 const PIECE = new RegExp(
-  String.raw`(?:([^\s(){}|]+(?: \[[\w-]+\])?)\((.*?)\) (?:([<{])|${RESULT})|\} ${RESULT})(?: /\* (.*?) \*/)?(?: |$)`,
+  String.raw`(?:([^\s(){}|]+(?: [^\s(){}|/=<>][^\s(){}|]*){0,12})\((.*?)\) (?:([<{])|${RESULT})|\} ${RESULT})(?: /\* (.*?) \*/)?(?: |$)`,
   "y",
 );
 const SCISSORS = /^-+8<-+ (?:switch to )?(.*?)(?: -+8<-+)?$/;

@@ -19,6 +19,8 @@ export class ColumnlessDetector {
   private undecided: UndecidedLine[] = [];
   /** A first line with a duration column but no CPU. `tail -c` can have cut its CPU off, and digits of its duration. */
   private headless: string | null = null;
+  /** Where the latest duration had its bar. */
+  private barAt: number | null = null;
 
   constructor(private readonly parser: LineParser) {}
 
@@ -40,8 +42,9 @@ export class ColumnlessDetector {
   }
 
   private route(line: string, number: number): void {
+    this.barAt = /^[^|]{0,16} us +(?=\|)/.exec(line)?.[0].length ?? this.barAt;
     if (this.parser.hasRecords || this.parser.bareIndent !== null) {
-      this.parser.parse(line, number);
+      this.parser.parse(this.withBar(line), number);
       return;
     }
     const indent = isBareBody(line.trim()) ? line.search(/\S/) : null;
@@ -74,6 +77,13 @@ export class ColumnlessDetector {
   release(): void {
     const { undecided } = this;
     this.undecided = [];
-    for (const { line, number } of undecided) this.parser.parse(line, number);
+    for (const { line, number } of undecided) this.parser.parse(this.withBar(line), number);
+  }
+
+  /** An author who blanks the empty durations of the entries may blank their bars too. */
+  private withBar(line: string): string {
+    const { barAt } = this;
+    if (barAt === null || !line.endsWith("() {") || line.search(/\S/) <= barAt || !isBareBody(line.trim())) return line;
+    return `${line.slice(0, barAt)}|${line.slice(barAt + 1)}`;
   }
 }

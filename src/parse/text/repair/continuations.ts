@@ -62,7 +62,9 @@ export function wrappedLine(
     },
     end() {
       if (outcome === "wrapped") skip("wrappedLines", 2);
-      else if (outcome === "damaged") skip("notUnderstood", 1);
+      // An author has folded a call away, and left `name()`.
+      else if (outcome === "damaged" && !(/\| +[\w.]+\(\)\s*$/.test(head) && parse(`${head.trimEnd()};`)))
+        skip("notUnderstood", 1);
     },
   };
 }

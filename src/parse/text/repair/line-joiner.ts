@@ -62,7 +62,12 @@ export class LineJoiner {
     if (head.pieces === MAX_PIECES || NOT_A_TAIL.test(tail) || line.startsWith("\t") || WHOLE_CALL.test(text))
       return false;
     // A terminal breaks anywhere, at its last column. A mail program breaks at a space, and before column 80.
-    if (head.width === this.widest && TERMINAL_WIDTHS.includes(head.width) && !this.beginsRecord(line))
+    // Without a bar, "50) x=1" is the end of "+0x450)", and no CPU.
+    if (
+      head.width === this.widest &&
+      TERMINAL_WIDTHS.includes(head.width) &&
+      (/^\d+\)[^|]*$/.test(line) || !this.beginsRecord(line))
+    )
       head.text += line;
     // A break in the indentation has lost the depth.
     else if (text.endsWith("|")) return false;

@@ -1,12 +1,17 @@
 import { stripVTControlCharacters } from "node:util";
+import { TraceError } from "../../../base/errors.ts";
 
 const CLOCK = String.raw`\d\d:\d\d:\d\d(?:[.,]\d+)?`;
 
 /** What a mail or a log puts before each line, in the order in which they nest. */
 const PREFIX = new RegExp(
   `^${[
+    // grep -n, cat -n
+    String.raw`(?: {0,6}\d{1,9}(?::(?!\d\d:)|\t))?`,
     // > > quoted
     "(?: {0,3}>(?: ?>)* ?)?",
+    // | quoted, which must not be taken for the bar of an empty duration
+    String.raw`(?:\|(?= +(?:#|\d+\) |[\d.]+ \| |(?:[+!#*@$] +)?[\d.]+ us +\||\||\S.*-\d+ +\[\d+\] )| -{42}))?`,
     // Dec 25 10:00:00 host kernel:          2026-12-25T10:00:00+0000 host kernel:          [ 12.3] host run.sh[812]:
     String.raw`(?:(?:[^|]{0,20}?${CLOCK}[^|]{0,16}?| {0,8}\[ *\d+\.\d+\]|\d+\.\d+)(?: \S{1,64})? (?:kernel|unknown|[\w@.-]+\[\d+\]): ?|\w{3} [ \d]\d ${CLOCK} \S{1,64} [\w@.-]+: ?)?`,
     // dmesg -r, dmesg -x, /dev/kmsg
@@ -26,9 +31,11 @@ const SOURCE_PREFIX = /^(?:\+(?! \d+(?:\.\d+)? us\b))?(?:[ \t]{0,8}(?:\*(?! \d+(
 // A header starts with # as well, so here the rest must be a record beyond doubt.
 const SHELL_COMMENT = /^#(?=[ \t]+(?:\d+\) .*\||[\d.]+ \| +\d+\) |\S.*-\d+ +\[\d+\] .*\d\.\d{6}: ))/;
 
+const REMOVED_RECORD = /^- {0,8}(?:\d+\.\d{6} \| +)?\d+\) [^|]*\|/;
+
 const ENTITY = /&(?:(lt|gt|amp|quot|apos|nbsp)|#(\d{2,3})|#x([\da-f]{2}));/gi;
 const ENTITIES: Readonly<Record<string, string>> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'", nbsp: " " };
-const TAGS = /^(?:<(?:pre|code)\b[^<>]{0,200}>)+|(?:<br ?\/?>|<\/(?:pre|code)>)+$/gi;
+const TAGS = /^(?:<(?:pre|code)\b[^<>]{0,200}>)+|(?:<br ?\/?>|<\/(?:pre|code)>){1,4}$/gi;
 
 /** From here on a line is what a traced program wrote, and nothing in it is a paste's doing. */
 const MESSAGE = /tracing_mark_write: |\|\s+\/\* /;
@@ -51,6 +58,8 @@ export class PasteCleaner {
   constructor(private readonly onZeros: () => void) {}
 
   clean(raw: string): string {
+    if (REMOVED_RECORD.test(raw))
+      throw new TraceError("is a diff of two traces; give both to `fgraph diff`, or keep one side");
     const line = this.unwrap(raw);
     const messageAt = line.search(MESSAGE);
     if (messageAt < 0) return withoutNote(expandTabs(line));

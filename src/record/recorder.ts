@@ -60,7 +60,7 @@ function startWaiting(command: readonly string[], { stdout, env }: Target & { ki
 }
 
 /** Runs record.sh on the target, and follows it from its start until it has put all settings back. */
-export class Recording {
+export class Recorder {
   /** Null until it has ended in order. */
   outcome: Outcome | null = null;
   /** Why it ended before its time. What had arrived by then is still good. */
