@@ -35,6 +35,8 @@ export interface Destination {
   readonly file?: {
     /** For what holds the kernel's addresses. A file that is replaced keeps its permissions. */
     makePrivate(): void;
+    /** Where it is until it is closed. */
+    readonly draft: string;
     /** Leaves an older file of its name as it is, and gives the name that this one will have. */
     spareOlder(): string;
   };
@@ -152,6 +154,7 @@ function draftOf(path: string, existing: Stats | undefined): Destination {
         else rmSync(draft);
       }),
     file: {
+      draft,
       makePrivate: () => existing ?? attempt(path, () => fchmodSync(fd, 0o600)),
       spareOlder() {
         const { dir, name, ext } = parse(path);

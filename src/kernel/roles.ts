@@ -77,6 +77,34 @@ export const isWakeupPlumbing = (baseName: string): boolean =>
 export const isTracerFrame = (name: string): boolean =>
   /^(?:__traceiter_|trace_event_|perf_trace_|probe_sched_)/.test(name);
 
+/** From one of these inwards, a recorded stack is the tracer's. */
+export const isTracerEntry = (name: string): boolean =>
+  isTracerFrame(name) ||
+  /^(?:ftrace_(?:trampoline|caller|regs_caller|call|regs_call|graph_\w+|return_to_handler)|function_(?:graph_enter|stack_trace_call)|prepare_ftrace_return|k(?:ret)?probe_(?:trace_func|dispatcher|ftrace_handler))/.test(
+    name,
+  );
+
+/** In a recorded stack, the first frame of a hard interrupt. */
+export const isInterruptEntry = (name: string): boolean =>
+  /^(?:asm_(?:sysvec_\w+|common_interrupt)|apic_timer_interrupt|ret_from_intr|el[01][ht]_\d+_irq|el[01]_irq|__irq_(?:svc|usr)|do_irq|(?:ext|io)_int_handler|handle_vint)$/.test(
+    name,
+  );
+
+/** These only put a task to sleep. Their caller says what it waits for. */
+export const isGenericSleeper = (baseName: string): boolean =>
+  /^_*(?:(?:do_)?wait_for_(?:completion|common)\w*|bit_wait\w*|(?:out_of_line_)?wait_on_bit\w*|wait_woken|bio_await|synchronize_rcu_normal|wait_rcu_gp|folio_wait_bit\w*|mutex_lock_slowpath)$|^__mutex_lock$/.test(
+    baseName,
+  );
+
+/** What a function does on its way out, whether or not it has failed. */
+export const isCleanUp = (baseName: string): boolean =>
+  /(?:^|_)(?:\w?v?free|\w{0,3}put|putname|release|unlock|destroy|undo|cleanup|drop|done|terminate|audit|exit)(?:_|$)/.test(
+    baseName,
+  ) || isPrintk(baseName);
+
+export const isPrintk = (baseName: string): boolean =>
+  /^_*(?:v?printk|dev_(?:err|warn|printk)|netdev_(?:err|warn)|warn_printk)$/.test(baseName);
+
 /** A lock that takes this long was contended, and may be the very answer that the reader is after. */
 export const SLOW_NOISE_NS = 100_000;
 

@@ -39,6 +39,7 @@ export interface NoticeFacts {
   outermostResults: [];
   wakersLack: [lack: ScheduleLack];
   onlyEvents: [];
+  eventsLeftOut: [count: number];
   branchesWithoutFlags: [];
   asyncSlices: [];
   coarseClock: [tickNs: number];

@@ -30,6 +30,8 @@ export class Trace {
   cpuCount = 0;
   /** With a filter on tasks, how many records may wait for the banner that names theirs. */
   awaitedNames: number | null = null;
+  /** The recording that is being read has function_graph's calls. */
+  hasGraph = false;
   /** `--count` has been reached, so the reading can end. */
   hasEnough = false;
   /** With `--source`. */

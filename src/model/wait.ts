@@ -1,4 +1,4 @@
-import type { Fn } from "./symbols.ts";
+import type { RecordedStack } from "./recorded-stack.ts";
 
 /** Who woke a task. */
 export interface Waker {
@@ -6,8 +6,10 @@ export interface Waker {
   /** The task that was running. It did the waking only where `interrupt` is false. */
   readonly pid: number | null;
   readonly comm: string | null;
+  readonly cpu: number | null;
   /** The calls that it was in, from the outermost. For an interrupt, only those of the interrupt. */
-  readonly path: readonly Fn[];
+  readonly path: readonly string[];
+  readonly stack: RecordedStack | null;
   /** Null where the trace cannot tell. */
   readonly interrupt: boolean | null;
 }
@@ -18,7 +20,9 @@ export interface Wait {
   readonly fromNs: number;
   /** Null where the trace does not show it coming back. */
   readonly toNs: number | null;
-  readonly path: readonly Fn[];
+  readonly path: readonly string[];
+  /** The trace ends before anything more happens to the task. */
+  readonly isLast: boolean;
   /** It never slept. */
   readonly wasPreempted: boolean;
   /** Both are null where the wakeup was not recorded. */

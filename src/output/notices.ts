@@ -66,6 +66,8 @@ const WORDS: { [Kind in keyof NoticeFacts]: string | ((...facts: NoticeFacts[Kin
     `--when: no call has "${field}"; ${field === "ret" ? FOR_RESULTS : known.includes(field) ? "the trace does not give it" : `it knows ${known.join(", ")}`}`,
   noSuchArgument: (argument, known) =>
     `no call has an argument "${argument}"; ${known.length === 0 ? "record with funcgraph-args, or with probes that fetch it" : `the trace has ${known.join(", ")}`}`,
+  eventsLeftOut: (count) =>
+    `left out ${count} stacks and events outside the calls, such as the scheduler's; --events shows them`,
   noMatch: "no call matches the filters",
   outermostResults:
     "the trace has return values only from the exits of system calls, so it does not show where an error arose; `fgraph why --errors` infers that",

@@ -592,6 +592,7 @@ look() {
 # fgraph sends a line ten times a second, and "stop" for an orderly end.
 watch() {
   trap '' INT TERM HUP QUIT PIPE USR1
+  exec 5<&- 2> /dev/null
   is_linked=$token
   while kill -0 $$; do
     if [ -z "$is_linked" ]; then nap 0.25; else read -r word <&4 || is_linked='' word=stop; fi
@@ -609,7 +610,7 @@ watch() {
 
 # later SECONDS COMMAND...
 later() {
-  { trap '' TERM HUP && nap "$1" && shift && "$@"; } < /dev/null > /dev/null 2>&1 4<&- 5<&- &
+  { exec < /dev/null > /dev/null 2>&1 4<&- 5<&- && trap '' TERM HUP && nap "$1" && shift && "$@"; } &
   helpers="$helpers $!"
 }
 
@@ -736,7 +737,7 @@ remember write "$I/tracing_on" 0
 echo 1 > "$I/tracing_on"
 (mark_stacks)
 [ -z "$seconds" ] || later "$seconds" halt
-watch 2> /dev/null 5<&- &
+watch &
 watcher=$!
 [ -z "$token" ] || part recording
 [ "$form" != text ] || echo '# tracer: function_graph'

@@ -4,7 +4,7 @@ import { parseFilter } from "../analysis/filter/expression.ts";
 import { spellOut } from "../analysis/filter/matching-calls.ts";
 import { UsageError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
-import { HANDOFF_EVENTS, UNWINDER } from "../kernel/handoff-events.ts";
+import { HANDOFF_EVENTS, UNWINDER } from "../kernel/handoffs.ts";
 
 /** What to record. */
 export interface RecordSettings {
@@ -34,7 +34,7 @@ export interface RecordSettings {
 }
 
 /** How fgraph and the script work together. A script that runs by itself has none of it. */
-export interface Link {
+export interface Connection {
   /** Marks the parts of the output. */
   readonly token: string;
   /** The command has been started already, and waits. */
@@ -89,7 +89,7 @@ function cpuMask(cpus: readonly number[]): string {
 }
 
 /** The one description of the set-up and its undoing, for this machine and any other. Every value in it is quoted. */
-export function scriptFor(settings: RecordSettings, link: Link | null): string {
+export function scriptFor(settings: RecordSettings, link: Connection | null): string {
   const options = Object.entries(OPTIONS).flatMap(([value, names]) =>
     names.split(" ").map((name) => `${name}=${value}`),
   );

@@ -1,5 +1,6 @@
-import { Schedule } from "../analysis/events/schedule.ts";
+import { Backgrounds } from "../analysis/events/backgrounds.ts";
 import { Wakers } from "../analysis/events/wakers.ts";
+import { BackgroundFilter } from "../analysis/filter/background-filter.ts";
 import type { Filters } from "../analysis/filter/filter-options.ts";
 import { groupOf, WithArgument } from "../analysis/filter/with-argument.ts";
 import { Brief } from "../analysis/shorten/brief.ts";
@@ -98,6 +99,7 @@ export function createGraph(trace: Trace, options: DrawOptions, out: ByteBuffer)
   const isShortened = options.brief || options.mail || options.maxLines !== undefined;
   if (options.noIrqs && isShortened) sink = new HiddenInterrupts(sink);
   if (groupBy !== undefined) sink = new WithArgument(trace, groupBy, sink);
+  if (!options.events) sink = new BackgroundFilter(trace, sink);
   return { ...graph, sink };
 }
 
@@ -119,11 +121,11 @@ export function graphPipeline(
       records: callPipeline(trace, options, sink, { order: options.order === "time" ? "input" : "runs" }),
       sections,
     };
-  const schedule = new Schedule(trace, options.maxHeld ?? DEFAULT_MAX_HELD);
-  const tap = (next: CallSink): CallSink => new NoteTap((note) => schedule.add(note), next);
+  const backgrounds = new Backgrounds(trace, options.maxHeld ?? DEFAULT_MAX_HELD);
+  const tap = (next: CallSink): CallSink => new NoteTap((note) => backgrounds.add(note), next);
   // A wakeup must have come through by the time its sleeper returns.
   return {
-    records: callPipeline(trace, options, new Wakers(schedule, trace.diagnostics, sink), { order: "input", tap }),
+    records: callPipeline(trace, options, new Wakers(backgrounds, trace.diagnostics, sink), { order: "input", tap }),
     sections,
   };
 }

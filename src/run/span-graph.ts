@@ -24,7 +24,12 @@ const withoutLostEntry = (call: Call): Call =>
 export function spanGraph(trace: Trace, records: readonly TraceRecord[]): string[] {
   const span = new Trace(trace);
   const out = new ByteBuffer();
-  const nesting = nestRecords(span, {}, "runs", new SpanEdges(createGraph(span, { columns: ["time"] }, out).sink));
+  const nesting = nestRecords(
+    span,
+    {},
+    "runs",
+    new SpanEdges(createGraph(span, { columns: ["time"], events: true }, out).sink),
+  );
   for (const record of records) nesting.record(record.copy());
   nesting.finish();
   return out.contents().toString().trimEnd().split("\n");

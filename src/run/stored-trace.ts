@@ -1,19 +1,23 @@
-import { Schedule } from "../analysis/events/schedule.ts";
+import { Backgrounds } from "../analysis/events/backgrounds.ts";
+import { resolveRange } from "../analysis/filter/filter-options.ts";
 import { CallStore } from "../analysis/store/call-store.ts";
-import type { OtherTasks } from "../analysis/why/explanation.ts";
-import { LongCalls } from "../analysis/why/long-calls.ts";
-import { type CallSink, NoteTap } from "../model/call-sink.ts";
+import { LimitError } from "../base/errors.ts";
+import type { CallSink } from "../model/call-sink.ts";
+import { NoteTap } from "../model/call-sink.ts";
+import { MAX_STORED_EVENTS } from "../model/limits.ts";
+import type { Note } from "../model/note.ts";
 import type { RecordSink } from "../model/record-batch.ts";
 import { Trace } from "../model/trace.ts";
-import { type CallOptions, callPipeline } from "./call-pipeline.ts";
+import type { CallOptions } from "./call-pipeline.ts";
+import { callPipeline } from "./call-pipeline.ts";
 
-const MAX_SCHEDULER_EVENTS = 1_000_000;
+/** A wait can be for something that began long before it. */
+const MARGIN_NS = 10_000_000_000;
 
 /** A trace that is kept, to be asked questions: the calls that pass the filters, and what all tasks did meanwhile. */
-export class StoredTrace implements OtherTasks {
+export class StoredTrace {
   readonly trace = new Trace();
-  readonly schedule = new Schedule(this.trace, MAX_SCHEDULER_EVENTS);
-  readonly longCalls = new LongCalls();
+  readonly backgrounds = new Backgrounds(this.trace);
   readonly store: CallStore;
 
   /** `advice` says how to get by with fewer calls. */
@@ -23,7 +27,17 @@ export class StoredTrace implements OtherTasks {
 
   /** `sink` takes the filtered calls, and must pass those to keep on to the store. */
   pipeline(options: CallOptions, sink: CallSink = this.store): RecordSink {
-    const tap = (next: CallSink): CallSink => new NoteTap((note) => this.schedule.add(note), this.longCalls.tap(next));
-    return callPipeline(this.trace, options, sink, { tap });
+    const keep = (note: Note): void => {
+      if (options.range !== undefined && note.timeNs !== null) {
+        const [fromNs, toNs] = resolveRange(options.range, this.trace.clock);
+        if (note.timeNs < fromNs - MARGIN_NS || note.timeNs > toNs + MARGIN_NS) return;
+      }
+      if (this.backgrounds.isFull)
+        throw new LimitError(
+          `the trace has more than ${MAX_STORED_EVENTS.toLocaleString("en")} events to keep, which is the limit; narrow it with -r`,
+        );
+      this.backgrounds.add(note);
+    };
+    return callPipeline(this.trace, options, sink, { tap: (next) => new NoteTap(keep, next) });
   }
 }

@@ -128,6 +128,7 @@ class Nesting implements RecordSink {
 
   private dispatch(record: TraceRecord): void {
     const { kind } = record;
+    if (kind === "event") this.trace.hasGraph = this.kinds.hasGraph;
     if (kind === "switch") this.switchTask(record);
     else if (kind === "loss") this.lose(record);
     else if (kind === "gap") this.byDepth.doubtAll();

@@ -1,7 +1,9 @@
 import { isWakingFunction } from "../../kernel/roles.ts";
 import { switchIn, type TaskSwitch, type TraceEvent } from "../../model/event.ts";
 import type { Note } from "../../model/note.ts";
-import type { Fn } from "../../model/symbols.ts";
+import type { RecordedStack } from "../../model/recorded-stack.ts";
+import { StackTable } from "../../model/recorded-stack.ts";
+import { baseNameOf } from "../../model/symbols.ts";
 import type { Task, TaskName } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import { numberOf } from "../../model/value.ts";
@@ -13,13 +15,14 @@ interface Switch extends TaskSwitch {
   readonly kind: "switch";
   readonly timeNs: number;
   readonly cpu: number | null;
-  readonly path: readonly Fn[];
+  readonly path: readonly string[];
+  stack: RecordedStack | null;
 }
 
 interface Wakeup extends Waker {
+  stack: RecordedStack | null;
   /** sched_waking is written by the waker. sched_wakeup follows, often on the CPU of the task that is woken. */
   readonly kind: "waking" | "wakeup";
-  readonly cpu: number | null;
   readonly targetCpu: number | null;
 }
 
@@ -72,10 +75,13 @@ export class Schedule {
   /** Events before this time were dropped to stay within the cap. */
   forgottenNs = Number.NEGATIVE_INFINITY;
 
+  readonly stacks = new StackTable();
   private readonly paths = new CallPaths(null);
   private readonly byPid = new TimeIndex<number, TaskEvent>();
   private readonly byCpu = new TimeIndex<number | null, Switch>();
   private readonly losses = new TimeList<{ readonly timeNs: number }>();
+  /** By CPU, the event that a stack would belong to. */
+  private readonly latest = new Map<number | null, Switch | Wakeup | null>();
   private events = 0;
   private middleNs = 0;
   private latestNs = 0;
@@ -97,8 +103,13 @@ export class Schedule {
     const { content, timeNs, cpu } = note;
     this.hasIrqFlags ||= note.inIrq;
     if (content.kind === "loss") this.losses.add({ timeNs: this.latestNs + 1 });
-    if (content.kind !== "event" || !content.event.name.startsWith("sched_")) return;
+    if (content.kind !== "event") return;
     const { event } = content;
+    const owner = this.latest.get(cpu);
+    const isOwn = (owner?.kind === "switch" ? owner.previous.pid : owner?.pid) === note.task.pid;
+    if (event.stack !== null && owner && isOwn) owner.stack = this.stacks.of(event.stack);
+    if (isOwn) this.latest.set(cpu, null);
+    if (!event.name.startsWith("sched_")) return;
     this.eventNames.add(event.name);
     if (timeNs === null) return;
     this.latestNs = timeNs;
@@ -114,11 +125,15 @@ export class Schedule {
         next,
         staysRunnable: change.staysRunnable,
         path: this.paths.of(note.outer).path,
+        stack: null,
       };
       for (const task of [previous, next]) if (task.pid !== 0) this.byPid.add(task.pid, item);
       this.byCpu.add(cpu, item);
+      this.latest.set(cpu, item);
     } else if (kind !== undefined) {
-      this.byPid.add(pid, this.wakeupAt(note, timeNs, kind, cpuIn(event, "target_cpu")));
+      const wakeup = this.wakeupAt(note, timeNs, kind, cpuIn(event, "target_cpu"));
+      this.byPid.add(pid, wakeup);
+      this.latest.set(cpu, wakeup);
     } else if (event.name === "sched_migrate_task") {
       this.byPid.add(pid, { kind: "migration", timeNs, targetCpu: cpuIn(event, "dest_cpu") });
     }
@@ -138,6 +153,22 @@ export class Schedule {
       if (event.kind === "switch" && event.previous.pid === pid) waits.push(this.waitFrom(list, index, event));
     }
     return waits;
+  }
+
+  /** The waits that reach into this span. */
+  waitsAround(pid: number, fromNs: number, toNs: number): Wait[] {
+    const list = this.byPid.of(pid);
+    let index = list.indexAt(fromNs) - 1;
+    while (index >= 0 && list.get(index)?.kind !== "switch") index--;
+    return this.waitsOf(pid, list.get(index)?.timeNs ?? fromNs, toNs).filter((wait) => (wait.toNs ?? fromNs) > fromNs);
+  }
+
+  /** The task that each CPU ran at that time, and when it left. */
+  runningAt(timeNs: number): { task: TaskName; untilNs: number }[] {
+    return this.byCpu.all().flatMap((list) => {
+      const next = list.get(list.indexAt(timeNs));
+      return next === undefined ? [] : { task: next.previous, untilNs: next.timeNs };
+    });
   }
 
   /** The last sleep that the task had come back from by `timeNs`. A preemption is no sleep. */
@@ -225,31 +256,32 @@ export class Schedule {
       pid,
       fromNs: out.timeNs,
       toNs,
-      path: out.path,
+      path: out.path.length > 0 ? out.path : (out.stack?.task ?? []),
+      isLast: next === undefined && this.losses.between(out.timeNs + 1, Number.POSITIVE_INFINITY).length === 0,
       wasPreempted,
       sleptNs,
       runnableNs: sleptNs === null || toNs === null ? null : toNs - out.timeNs - sleptNs,
       cpu: wasPreempted ? out.cpu : (wakeup?.targetCpu ?? next?.cpu ?? null),
       resumedCpu: next?.cpu ?? null,
-      waker: wasPreempted || toNs === null ? null : this.wakerOf(waking ?? wakeup),
+      waker: wasPreempted || (toNs === null && next !== undefined) ? null : this.wakerOf(waking ?? wakeup),
     };
   }
 
   private wakerOf(wakeup: Wakeup | undefined): Waker | null {
     if (wakeup === undefined) return null;
-    const { timeNs, pid, comm, path, kind, cpu, targetCpu } = wakeup;
+    const { timeNs, pid, comm, path, kind, cpu, targetCpu, stack } = wakeup;
+    const waker = { timeNs, pid, comm: this.fullName(pid, comm, timeNs), cpu, stack };
+    if (stack !== null)
+      return {
+        ...waker,
+        path: path.length > 0 ? path : (stack.interrupt ?? stack.task),
+        interrupt: stack.interrupt !== null,
+      };
     // That may be only the end of a wakeup that another CPU began.
-    if (kind === "wakeup" && cpu === targetCpu && !path.some(({ baseName }) => baseName === "try_to_wake_up")) {
-      return { timeNs, pid, comm: this.fullName(pid, comm, timeNs), path: [], interrupt: null };
-    }
+    if (kind === "wakeup" && cpu === targetCpu && !path.some((name) => baseNameOf(name) === "try_to_wake_up"))
+      return { ...waker, path: [], interrupt: null };
     const hasFlags = this.hasIrqFlags || this.trace.diagnostics.formats.has("dat");
-    return {
-      timeNs,
-      pid,
-      comm: this.fullName(pid, comm, timeNs),
-      path,
-      interrupt: wakeup.interrupt ?? (hasFlags ? false : null),
-    };
+    return { ...waker, path, interrupt: wakeup.interrupt ?? (hasFlags ? false : null) };
   }
 
   private wakeupAt(
@@ -261,8 +293,8 @@ export class Schedule {
     // The idle task has no work of its own.
     const isInterrupt = inIrq || outer?.inIrq === true || task.pid === 0;
     const path = this.paths.of(outer, isInterrupt).path;
-    const interrupt = isInterrupt ? true : isWakingFunction(path.at(-1)?.baseName ?? "") ? false : null;
-    return { kind, timeNs, cpu, targetCpu, pid: task.pid, comm: comm ?? task.comm, path, interrupt };
+    const interrupt = isInterrupt ? true : isWakingFunction(baseNameOf(path.at(-1) ?? "")) ? false : null;
+    return { kind, timeNs, cpu, targetCpu, pid: task.pid, comm: comm ?? task.comm, path, interrupt, stack: null };
   }
 
   private kept({ pid, comm }: TaskName): TaskName {

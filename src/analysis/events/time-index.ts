@@ -30,6 +30,13 @@ export class TimeList<Item extends Timed> {
     return this.items[index];
   }
 
+  /** The latest item up to that time that `fits`. */
+  lastBy(timeNs: number, fits: (item: Item) => boolean = () => true): Item | undefined {
+    for (let index = this.indexAt(timeNs + 1) - 1; index >= 0; index--)
+      if (fits(this.items[index] as Item)) return this.items[index];
+    return undefined;
+  }
+
   /** Both ends count. */
   between(fromNs: number, toNs: number): Item[] {
     const first = this.indexAt(fromNs);
@@ -65,6 +72,10 @@ export class TimeIndex<Tag, Item extends Timed> {
     const list = this.of(tag);
     if (list.length === 0) this.lists.set(tag, list);
     list.add(item);
+  }
+
+  all(): TimeList<Item>[] {
+    return [...this.lists.values()];
   }
 
   of(tag: Tag): TimeList<Item> {

@@ -17,7 +17,7 @@ export class TimedEvent {
   constructor(
     readonly event: TraceEvent,
     readonly timeNs: number,
-    { cpu, pid, comm }: TraceRecord,
+    { cpu, pid, comm }: Pick<TraceRecord, "cpu" | "pid" | "comm">,
   ) {
     this.cpu = cpu;
     this.pid = pid;

@@ -3,6 +3,7 @@ import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import type { Diagnostics } from "../../model/diagnostics.ts";
 import { PerTask } from "../../model/task.ts";
 import type { Wait } from "../../model/wait.ts";
+import type { Backgrounds } from "./backgrounds.ts";
 import type { Schedule } from "./schedule.ts";
 
 /** Puts each wait on the innermost call around it that is still shown. */
@@ -11,7 +12,7 @@ export class Wakers extends CallStage {
   private readonly taken = new PerTask<(Set<number> | null)[]>(() => []);
 
   constructor(
-    private readonly schedule: Schedule,
+    private readonly backgrounds: Backgrounds,
     private readonly diagnostics: Diagnostics,
     next: CallSink,
   ) {
@@ -26,7 +27,7 @@ export class Wakers extends CallStage {
   override leave(call: Call, level: number): void {
     const stack = this.taken.get(call.task);
     const taken = stack.pop();
-    const all = call.offCpuNs === 0 ? [] : waitsIn(call, this.schedule);
+    const all = call.offCpuNs === 0 ? [] : waitsIn(call, this.backgrounds.of(call.task).schedule);
     const waits = all.filter(({ fromNs }) => !taken?.has(fromNs));
     if (stack.length === 0) this.taken.delete(call.task);
     else for (const { fromNs } of all) stack[stack.length - 1] = (stack.at(-1) ?? new Set<number>()).add(fromNs);
@@ -34,7 +35,7 @@ export class Wakers extends CallStage {
   }
 
   override finish(): void {
-    const { lack } = this.schedule;
+    const { lack } = this.backgrounds;
     if (lack !== null && this.diagnostics.hasRecords) this.diagnostics.notice("wakersLack", lack);
     this.next.finish();
   }

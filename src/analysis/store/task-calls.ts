@@ -132,6 +132,15 @@ export class TaskCalls {
     return timeIn(this.find(row).durationNs, this.at) ?? this.partAt("childNs", row) ?? 0;
   }
 
+  isOpen(row: number): boolean {
+    return EXITS[(this.flagsAt(row) >> 2) & 7] === "open";
+  }
+
+  /** A call that never returned has lasted until `endNs`, the end of the trace. */
+  lastedNs(row: number, endNs: number): number {
+    return Math.max(this.leastNs(row), this.isOpen(row) ? endNs - (this.timeAt("startNs", row) ?? endNs) : 0) || 0;
+  }
+
   retvalAt(row: number): Value | null {
     const [{ registers, details, flags }, at] = [this.find(row), this.at];
     if ((flags[at] as number) & HAS_REGISTER)

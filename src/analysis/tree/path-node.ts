@@ -32,7 +32,7 @@ export abstract class PathNode<Self extends PathNode<Self>> {
 
 /** Gives one array for each distinct path, as millions of events are written from the same few. */
 export class CallPaths extends PathNode<CallPaths> {
-  path: readonly Fn[] = [];
+  path: readonly string[] = [];
 
   /** From the outermost call down to `call`. With `onlyInterrupt`, from the top of the interrupt that it is in. */
   of(call: Call | null, onlyInterrupt = false): CallPaths {
@@ -42,6 +42,6 @@ export class CallPaths extends PathNode<CallPaths> {
   }
 
   protected create(fn: Fn): CallPaths {
-    return Object.assign(new CallPaths(fn), { path: [...this.path, fn] });
+    return Object.assign(new CallPaths(fn), { path: [...this.path, fn.name] });
   }
 }

@@ -21,22 +21,29 @@ export interface Cause {
   /** Null where there is no other call. */
   readonly typicalNs: number | null;
   readonly extraNs: number;
+  /** Without the tracer's cost, as far as that is known. Causes are ranked by it. */
+  readonly netExtraNs: number;
   /** How many of all the calls have `path[top]`. */
   readonly seenIn: number;
   /** How often `path[top]` ran, in this call and in a typical one. */
   readonly calls: number | null;
   readonly typicalCalls: number | null;
   readonly isOffCpu: boolean;
-  /** For each function of the path, the longest of its calls. */
-  readonly longest: readonly (StoredCall | null)[];
+  /** The time of the last function of the path. */
+  readonly lastNs: number;
 }
 
-const isHeavy = (child: PathTimes, { selfNs, weightNs }: PathTimes): boolean =>
-  child.weightNs > Math.max(selfNs.own, MAIN_SHARE * weightNs);
+const isHeavy = (child: PathTimes, { netSelfNs, weightNs }: PathTimes): boolean =>
+  child.weightNs > Math.max(netSelfNs.own, MAIN_SHARE * weightNs);
 
 /** Where the chosen call spent more time than a typical one, the most first. No time is in two causes. */
-export function causesOf(chosen: StoredCall, otherCalls: readonly StoredCall[]): Cause[] {
-  const comparison = new PathComparison(chosen, otherCalls);
+export function causesOf(
+  chosen: StoredCall,
+  otherCalls: readonly StoredCall[],
+  endNs: number,
+  endsAsleep: boolean,
+): Cause[] {
+  const comparison = new PathComparison(chosen, otherCalls, endNs, endsAsleep);
   const { root, others, interruptNs, handlers } = comparison;
   const extraOf = (figure: Figure): number => figure.own - figure.typical(others);
   const timesOf = (figure: Figure) => ({
@@ -46,51 +53,63 @@ export function causesOf(chosen: StoredCall, otherCalls: readonly StoredCall[]):
   });
   const causes: Cause[] = [];
 
-  const add = (kind: Cause["kind"], trail: readonly PathTimes[], figure: Figure): void => {
+  const add = (kind: Cause["kind"], trail: readonly PathTimes[]): void => {
     const top = trail.at(-1) as PathTimes;
+    const [figure, net] = kind === "self" ? [top.selfNs, top.netSelfNs] : [top.totalNs, top.netNs];
     const whole = kind === "unusual" ? [...trail.slice(0, -1), ...heaviestPath(top, isHeavy)] : trail;
     causes.push({
       kind,
       path: whole.map(({ fn }) => fn),
       top: trail.length - 1,
       ...timesOf(figure),
+      netExtraNs: extraOf(net),
       seenIn: top.seenIn + 1,
       calls: top.calls.own,
       typicalCalls: others === 0 ? null : top.calls.typical(others),
       isOffCpu: 2 * (whole.at(-1) as PathTimes).sleptNs > figure.own,
-      longest: whole.map(({ longest }) => longest),
+      lastNs: kind === "unusual" ? (whole.at(-1) as PathTimes).totalNs.own : figure.own,
     });
   };
   const visit = (trail: readonly PathTimes[]): void => {
     const path = trail.at(-1) as PathTimes;
     const children = path.children();
-    const parts = [path.selfNs, ...children.map(({ totalNs }) => totalNs)];
+    const parts = [path.netSelfNs, ...children.map(({ netNs }) => netNs)];
     if (path !== root && others > 0 && path.calls.typical(others) === 0) {
-      add("unusual", trail, path.totalNs);
-    } else if (path !== root && parts.every((part) => extraOf(part) < MAIN_SHARE * extraOf(path.totalNs))) {
-      add("spread", trail, path.totalNs);
+      add("unusual", trail);
+    } else if (
+      (path !== root || children.length === 0) &&
+      parts.every((part) => extraOf(part) < MAIN_SHARE * extraOf(path.netNs))
+    ) {
+      add("spread", trail);
     } else {
-      add("self", trail, path.selfNs);
+      add("self", trail);
       for (const child of children) visit([...trail, child]);
     }
   };
   visit([root]);
 
   const [handler] = [...handlers].sort((a, b) => b[1] - a[1]);
-  if (handler !== undefined) {
-    const place = { path: [root.fn, handler[0]], top: 1, longest: [], isOffCpu: false };
+  if (interruptNs.own > 0) {
+    const place = {
+      path: [root.fn, handler?.[0] ?? null],
+      top: 1,
+      lastNs: handler?.[1] ?? interruptNs.own,
+      isOffCpu: false,
+    };
     causes.push({
       kind: "interrupts",
       ...place,
       ...timesOf(interruptNs),
+      netExtraNs:
+        extraOf(interruptNs) - (comparison.interruptOverhead.own - comparison.interruptOverhead.typical(others)),
       seenIn: comparison.interruptedOthers + 1,
       calls: null,
       typicalCalls: null,
     });
   }
-  const allNs = causes.reduce((sum, { extraNs }) => sum + Math.max(0, extraNs), 0);
+  const allNs = causes.reduce((sum, { netExtraNs }) => sum + Math.max(0, netExtraNs), 0);
   return causes
-    .sort((a, b) => b.extraNs - a.extraNs)
-    .filter(({ extraNs }, index) => extraNs > 0 && (index === 0 || extraNs >= LEAST_SHARE * allNs))
+    .sort((a, b) => b.netExtraNs - a.netExtraNs)
+    .filter(({ extraNs, netExtraNs }, index) => extraNs > 0 && (index === 0 || netExtraNs >= LEAST_SHARE * allNs))
     .slice(0, MAX_CAUSES);
 }

@@ -1,10 +1,12 @@
 import { TraceError } from "../../base/errors.ts";
 import { errnoNamed } from "../../kernel/errno.ts";
 import type { Trace } from "../../model/trace.ts";
+import type { Backgrounds } from "../events/backgrounds.ts";
 import type { Instant } from "../filter/filter-options.ts";
 import { resolveInstant } from "../filter/filter-options.ts";
 import type { StoredCall } from "../store/stored-call.ts";
 import { heaviestOf } from "../tree/walks.ts";
+import { byWork } from "./failure.ts";
 
 // Which call of a function is explained. `glob` is the function as the user named it.
 
@@ -20,16 +22,31 @@ export function runningAt(calls: StoredCall[], at: Instant, glob: string, { cloc
   return found;
 }
 
-export function slowestOf(calls: readonly StoredCall[], glob: string, { diagnostics }: Trace): StoredCall {
+/** A call that never returned is the slowest if it has been asleep for longer than any other took. */
+export function slowestOf(
+  calls: readonly StoredCall[],
+  glob: string,
+  { diagnostics }: Trace,
+  backgrounds: Backgrounds,
+): StoredCall {
   const timed = calls.filter(({ durationNs }) => durationNs !== null);
-  const chosen = heaviestOf(timed.length > 0 ? timed : calls);
+  const rivals = calls.flatMap((call) => {
+    const { schedule, endNs } = backgrounds.of(call.calls.task);
+    const isStuck =
+      call.calls.isOpen(call.row) &&
+      schedule.waitsOf(call.calls.task.pid || -1, call.placedStartNs ?? endNs, endNs).at(-1)?.isLast;
+    return call.durationNs !== null || isStuck || timed.length === 0
+      ? { call, weightNs: call.calls.lastedNs(call.row, endNs) }
+      : [];
+  });
+  const chosen = heaviestOf(rivals);
   if (!chosen?.weightNs)
     throw new TraceError(
       `no call of ${glob} has a duration; that takes function_graph with funcgraph-duration on, or probes on its entry and return`,
     );
-  if (timed.length < calls.length && timed.length > 0)
-    diagnostics.notice("unreturnedCalls", calls.length - timed.length, glob);
-  return chosen;
+  const others = calls.length - timed.length - (chosen.call.durationNs === null ? 1 : 0);
+  if (others > 0 && timed.length > 0) diagnostics.notice("unreturnedCalls", others, glob);
+  return chosen.call;
 }
 
 /** `errors` are names such as EEXIST, or none for any. */
@@ -43,8 +60,11 @@ export function firstFailed(
   const failed = calls.filter(({ errno }) => errno !== null && (wanted.length === 0 || wanted.includes(errno)));
   if (failed.length > 0) return failed.reduce((a, b) => ((b.placedStartNs ?? 0) < (a.placedStartNs ?? 0) ? b : a));
   if (calls.every(({ retval }) => retval === null)) {
+    const groups = byWork(calls.filter(({ durationNs }) => durationNs !== null));
+    const odd = groups.at(-1)?.[0];
+    if (odd !== undefined && groups.length > 1 && 2 * (groups[0]?.length ?? 0) > calls.length) return odd;
     throw new TraceError(
-      `no call of ${glob} has a result; record with funcgraph-retval or, for an outermost call, the event raw_syscalls:sys_exit`,
+      `no call of ${glob} has a result; record with funcgraph-retval or, for an outermost call, the event raw_syscalls:sys_exit; \`fgraph -F ${glob}\` draws the calls`,
     );
   }
   const others = [...new Set(calls.flatMap(({ errno }) => (errno === null ? [] : trace.errorName(errno))))];

@@ -1,117 +1,76 @@
-import { isLockWait } from "../../kernel/roles.ts";
 import type { Call } from "../../model/call.ts";
 import type { Notice } from "../../model/notices.ts";
-import type { Fn } from "../../model/symbols.ts";
-import type { Schedule } from "../events/schedule.ts";
+import type { Backgrounds } from "../events/backgrounds.ts";
 import type { StoredCall } from "../store/stored-call.ts";
-import { errorPath } from "../tree/walks.ts";
-import { type Cause, causesOf } from "./causes.ts";
-import type { LongCalls, Overlap } from "./long-calls.ts";
-import { type Parting, partingOf } from "./parting.ts";
-import { type ExplainedWait, waitsOf } from "./waits.ts";
-
-/** What is known of a trace beside the calls that are compared. */
-export interface OtherTasks {
-  readonly schedule: Schedule;
-  readonly longCalls: LongCalls;
-}
-
-/** The other tasks that were in the function that asked for a lock, while the chosen call waited for it. */
-export interface LockHint {
-  readonly lock: Fn;
-  readonly caller: Fn | null;
-  readonly tasks: readonly Overlap[];
-}
+import type { Cause } from "./causes.ts";
+import { causesOf } from "./causes.ts";
+import type { Failure } from "./failure.ts";
+import { failureOf } from "./failure.ts";
+import type { ExplainedWait } from "./waits.ts";
+import { waitsOf } from "./waits.ts";
 
 export interface Explanation {
   readonly call: Call;
   /** The size of its tree. */
   readonly rows: number;
+  /** Its duration, or the least that it can have been. */
+  readonly leastNs: number;
   /** The calls of the function that have a duration. */
   readonly count: number;
   readonly p50Ns: number | null;
+  /** The tracer's part of this call, and of a typical one. */
+  readonly overheadNs: number | null;
+  readonly typicalOverheadNs: number | null;
   readonly causes: readonly Cause[];
   readonly waits: readonly ExplainedWait[];
   readonly waitCount: number;
-  readonly lockHint: LockHint | null;
+  readonly waitedNs: number;
   /** Null for a call that is explained by its time. */
   readonly failure: Failure | null;
   /** What the trace lacks for a whole answer. */
   readonly advice: readonly Notice[];
 }
 
-export interface Failure {
-  readonly failed: number;
-  readonly succeeded: number;
-  readonly parting: Parting | null;
-  /** The calls that returned the same error, down to the one that it arose in. */
-  readonly errorPath: readonly (Fn | null)[];
-}
-
-function lockHintOf(causes: readonly Cause[], { schedule, longCalls }: OtherTasks): LockHint | null {
-  for (const { path, longest } of causes.slice(0, 2)) {
-    const index = path.findIndex((fn) => fn !== null && isLockWait(fn.baseName));
-    const [lock, call, caller = null] = [path[index], longest[index], path[index - 1]];
-    const fromNs = call?.placedStartNs ?? null;
-    if (index < 1 || !lock || !call || fromNs === null) continue;
-    const tasks = longCalls.inside(caller, fromNs, fromNs + call.weightNs, call.calls.task);
-    return {
-      lock,
-      caller,
-      tasks: tasks.map((task) => ({ ...task, comm: schedule.fullName(task.pid, task.comm, fromNs) })),
-    };
-  }
-  return null;
-}
-
-function failureOf(chosen: StoredCall, calls: readonly StoredCall[]): Failure {
-  const successes = calls.filter(({ retval }) => retval !== null && retval.errno === null);
-  const errno = chosen.errno;
-  return {
-    failed: calls.filter(({ retval }) => retval?.errno === errno).length,
-    succeeded: successes.length,
-    parting: partingOf(chosen, successes),
-    errorPath: errorPath(chosen).map(({ fn }) => fn),
-  };
-}
+const medianOf = (values: readonly number[]): number | null =>
+  Float64Array.from(values).sort()[Math.ceil(values.length / 2) - 1] ?? null;
 
 /** Sets `chosen` against the other `calls` of its function: by its time, or by its path where it `hasFailed`. */
 export function explain(
   chosen: StoredCall,
   calls: readonly StoredCall[],
-  otherTasks: OtherTasks,
+  backgrounds: Backgrounds,
   hasFailed: boolean,
 ): Explanation {
-  const { schedule } = otherTasks;
+  const background = backgrounds.of(chosen.calls.task);
+  const { schedule, endNs } = background;
   const timed = calls.filter(({ durationNs }) => durationNs !== null);
-  const durations = Float64Array.from(timed, ({ weightNs }) => weightNs).sort();
   const restored = chosen.restore();
   const call = restored.with({
     comm: schedule.fullName(restored.task.pid, restored.comm ?? restored.task.comm, chosen.placedStartNs ?? 0),
   });
-  const causes = hasFailed
-    ? []
-    : causesOf(
-        chosen,
-        timed.filter((other) => !other.equals(chosen)),
-      );
-  const { waits, count: waitCount } = hasFailed ? { waits: [], count: 0 } : waitsOf(chosen, schedule);
-
+  const others = timed.filter((other) => !other.equals(chosen));
+  const {
+    waits,
+    count: waitCount,
+    ns: waitedNs,
+  } = hasFailed ? { waits: [], count: 0, ns: 0 } : waitsOf(chosen, background);
   const advice: Notice[] = [];
-  if (call.partial || call.entry === "lost") advice.push(["recordsMissing"]);
-  const { lack } = schedule;
-  if (!hasFailed && call.offCpuNs !== 0 && waits[0]?.wait?.wasPreempted !== true && lack !== null)
-    advice.push(["waitUnexplained", call.offCpuNs !== null || waits.length > 0, lack]);
-  if (chosen.size === 1) advice.push(["nothingBeneath"]);
+  if ((call.partial && call.exit !== "open") || call.entry === "lost") advice.push(["recordsMissing"]);
+  if (!hasFailed && call.offCpuNs !== 0 && waits[0]?.wasPreempted !== true && schedule.lack !== null)
+    advice.push(["waitUnexplained", call.offCpuNs !== null || waits.length > 0, schedule.lack]);
+  if (chosen.size === 1 && waitCount === 0) advice.push(["nothingBeneath"]);
   return {
     call,
     rows: chosen.size,
+    leastNs: chosen.calls.lastedNs(chosen.row, endNs),
     count: timed.length,
-    p50Ns: durations[Math.ceil(durations.length / 2) - 1] ?? null,
-    causes,
+    p50Ns: medianOf(timed.map(({ weightNs }) => weightNs)),
+    overheadNs: chosen.overheadNs,
+    typicalOverheadNs: medianOf(others.flatMap(({ overheadNs }) => overheadNs ?? [])),
+    causes: hasFailed ? [] : causesOf(chosen, others, endNs, waits[0]?.wait?.isLast === true),
     waits,
     waitCount,
-    lockHint: lockHintOf(causes, otherTasks),
+    waitedNs,
     failure: hasFailed ? failureOf(chosen, calls) : null,
     advice,
   };

@@ -27,15 +27,16 @@ export class Figure {
 export class PathTimes extends PathNode<PathTimes> {
   readonly totalNs = new Figure();
   readonly selfNs = new Figure();
+  /** The same two without the tracer's cost. */
+  readonly netNs = new Figure();
+  readonly netSelfNs = new Figure();
   readonly calls = new Figure();
   sleptNs = 0;
-  /** The chosen call's longest call on this path. */
-  longest: StoredCall | null = null;
   /** How many of the other calls have this path. */
   seenIn = 0;
 
   get weightNs(): number {
-    return this.totalNs.own;
+    return this.netNs.own;
   }
 
   protected create(fn: Fn | null): PathTimes {
@@ -47,57 +48,82 @@ export class PathTimes extends PathNode<PathTimes> {
 export class PathComparison {
   readonly root: PathTimes;
   readonly interruptNs = new Figure();
+  readonly interruptOverhead = new Figure();
   /** In the chosen call, by handler. */
   readonly handlers = new Map<Fn | null, number>();
   interruptedOthers = 0;
   readonly others: number;
   private touched: PathTimes[] = [];
 
-  constructor(chosen: StoredCall, others: readonly StoredCall[]) {
+  /** The tracer's cost in the call that `add` has just left. */
+  private overheadNs = 0;
+
+  /** A call that never returned has lasted until `endNs`, and was asleep then if it `endsAsleep`. */
+  constructor(
+    chosen: StoredCall,
+    others: readonly StoredCall[],
+    private readonly endNs: number,
+    private readonly endsAsleep: boolean,
+  ) {
     this.root = new PathTimes(chosen.fn);
     this.others = others.length;
-    this.add(chosen.calls, chosen.row, this.root, "own");
+    this.interruptNs.own = this.add(chosen.calls, chosen.row, this.root, "own");
     for (const { calls, row } of others) {
-      this.add(calls, row, this.root, "pending");
+      this.interruptNs.pending = this.add(calls, row, this.root, "pending");
       for (const path of this.touched) {
         path.seenIn++;
         path.totalNs.commit();
         path.selfNs.commit();
+        path.netNs.commit();
+        path.netSelfNs.commit();
         path.calls.commit();
       }
       this.touched = [];
       if (this.interruptNs.pending > 0) this.interruptedOthers++;
       this.interruptNs.commit();
+      this.interruptOverhead.commit();
     }
   }
 
   /** Gives the time of the interrupts inside the call. `path` is undefined where the chosen call lacks it. */
   private add(calls: TaskCalls, row: number, path: PathTimes | undefined, side: "own" | "pending"): number {
     const isInIrq = calls.isInIrq(row);
-    let childNs = 0;
-    let irqNs = 0;
+    let [childNs, irqNs, overheadNs, hasOpenChild] = [calls.partAt("childNs", row) ?? 0, 0, 0, false];
     for (let child = row + 1, end = calls.endOf(row); child < end; child = calls.endOf(child)) {
       if (calls.isNote(child)) continue;
       const fn = calls.fnAt(child);
-      const ns = calls.leastNs(child);
-      childNs += ns;
+      if (side === "own" && calls.isOpen(child)) {
+        childNs += calls.lastedNs(child, this.endNs) - calls.leastNs(child);
+        hasOpenChild = true;
+      }
       if (!isInIrq && calls.isInIrq(child)) {
-        irqNs += ns;
-        this.interruptNs[side] += ns;
-        if (side === "own") this.handlers.set(fn, (this.handlers.get(fn) ?? 0) + ns);
+        irqNs += calls.leastNs(child);
+        this.interruptOverhead[side] += new StoredCall(calls, child).overheadNs ?? 0;
+        if (side === "own") this.handlers.set(fn, (this.handlers.get(fn) ?? 0) + calls.leastNs(child));
       } else {
         irqNs += this.add(calls, child, side === "own" ? path?.child(fn) : path?.find(fn), side);
+        overheadNs += this.overheadNs;
       }
     }
+    // An interrupt that a filter has hidden is still not the work of the call that it hit.
+    if (!isInIrq) irqNs = Math.max(irqNs, calls.partAt("irqNs", row) ?? 0);
+    const ns = side === "own" ? calls.lastedNs(row, this.endNs) : calls.leastNs(row);
+    const selfNs = Math.max(0, ns - childNs);
+    const isLastSleep = side === "own" && this.endsAsleep && calls.isOpen(row) && !hasOpenChild;
+    const sleptNs = isLastSleep ? selfNs : (calls.partAt("sleptNs", row) ?? 0);
+    const cost = calls.task.recording.cost.get();
+    const ownNs = cost
+      ? Math.min(selfNs - sleptNs, cost.insideNs + cost.outsideNs * (calls.partAt("children", row) ?? 0))
+      : 0;
+    this.overheadNs = overheadNs + Math.round(ownNs);
     if (path === undefined) return irqNs;
-    const ns = calls.leastNs(row);
     if (side === "pending" && path.calls.pending === 0) this.touched.push(path);
     path.calls[side]++;
     path.totalNs[side] += Math.max(0, ns - irqNs);
-    path.selfNs[side] += Math.max(0, ns - childNs);
-    if (side === "pending") return irqNs;
-    path.sleptNs += calls.partAt("sleptNs", row) ?? 0;
-    if (path.longest === null || ns > path.longest.weightNs) path.longest = new StoredCall(calls, row);
+    path.netNs[side] += Math.max(0, ns - irqNs - this.overheadNs);
+    path.selfNs[side] += selfNs;
+    path.netSelfNs[side] += selfNs - Math.round(ownNs);
+    if (side === "own") path.sleptNs += sleptNs;
     return irqNs;
   }
 }

@@ -1,27 +1,51 @@
-import type { Fn } from "../../model/symbols.ts";
+import { isGenericSleeper, isPreemptionPoint, roleOf } from "../../kernel/roles.ts";
+import type { Call } from "../../model/call.ts";
+import { baseNameOf, fnName } from "../../model/symbols.ts";
 import type { Wait, Waker } from "../../model/wait.ts";
+import type { Background } from "../events/backgrounds.ts";
 import type { CpuShare, Schedule } from "../events/schedule.ts";
 import { waitsIn } from "../events/wakers.ts";
 import type { StoredCall } from "../store/stored-call.ts";
+import type { Link } from "./link.ts";
+import { link } from "./link.ts";
+import { rootCauseOf } from "./root-cause.ts";
 
 const MAX_CHAIN = 8;
-const MAX_WAITS = 20;
+/** The longest are listed, and all are counted. */
+const LISTED_WAITS = 20;
 
 export interface WakerLink extends Waker {
   /** The waker's own last sleep, if that ended inside the wait. The next link is its waker. */
   readonly slept: Wait | null;
 }
 
-export interface ExplainedWait {
+interface Stay {
   /** From the chosen call down. */
-  readonly path: readonly (Fn | null)[];
+  readonly path: readonly string[];
   readonly offCpuNs: number | null;
   /** Null where only the graph shows the wait. */
   readonly wait: Wait | null;
+}
+
+export interface ExplainedWait extends Stay {
+  readonly wasPreempted: boolean;
+  /** All of the call's waits in the same function. */
+  readonly alike: { readonly count: number; readonly ns: number };
   readonly ranInstead: readonly CpuShare[];
   /** The nearest first. */
   readonly wokenBy: readonly WakerLink[];
+  readonly because: readonly Link[];
 }
+
+const isScheduling = (name: string): boolean =>
+  ["scheduler", "sleeper"].includes(roleOf(name)) ||
+  isPreemptionPoint(name) ||
+  isGenericSleeper(name) ||
+  name === "context_switch";
+
+/** The function that decided to sleep, above those that only do it. */
+export const sleeperIn = (path: readonly string[]): string =>
+  path.findLast((name) => !isScheduling(baseNameOf(name))) ?? path[0] ?? "?";
 
 /** Follows the waker back for as long as it was itself woken inside the wait. */
 function chainOf({ waker: first, fromNs, pid }: Wait, schedule: Schedule): WakerLink[] {
@@ -36,34 +60,58 @@ function chainOf({ waker: first, fromNs, pid }: Wait, schedule: Schedule): Waker
   return chain;
 }
 
-function sleepsInGraph(call: StoredCall, above: readonly (Fn | null)[]): ExplainedWait[] {
+function sleepsInGraph(call: StoredCall, above: readonly string[]): Stay[] {
   const { calls, row, fn } = call;
   if (calls.partAt("offCpuNs", row) === 0) return [];
-  const [path, offCpuNs] = [[...above, fn], calls.partAt("sleptNs", row)];
-  const own = offCpuNs ? [{ path, offCpuNs, wait: null, ranInstead: [], wokenBy: [] }] : [];
-  return [...own, ...call.children().flatMap((child) => sleepsInGraph(child, path))];
+  const [path, offCpuNs] = [[...above, fnName(fn)], calls.partAt("sleptNs", row)];
+  return [
+    ...(offCpuNs ? [{ path, offCpuNs, wait: null }] : []),
+    ...call.children().flatMap((child) => sleepsInGraph(child, path)),
+  ];
 }
 
-/** The call's stays off the CPU: the longest few, and how many there are. */
-export function waitsOf(chosen: StoredCall, schedule: Schedule): { waits: ExplainedWait[]; count: number } {
-  const lengthOf = ({ fromNs, toNs }: Wait): number | null => (toNs === null ? null : toNs - fromNs);
-  const call = chosen.restore();
-  const scheduled = waitsIn(call, schedule).filter(({ toNs }) => toNs !== null);
-  if (scheduled.length === 0) {
-    const waits = sleepsInGraph(chosen, []).sort((a, b) => (b.offCpuNs ?? 0) - (a.offCpuNs ?? 0));
-    return { waits: waits.slice(0, MAX_WAITS), count: waits.length };
+function scheduledStays(call: Call, { schedule, endNs }: Background): Stay[] {
+  const { task, placedStartNs, exit, fn } = call;
+  const isOpen = exit === "open" && placedStartNs !== null;
+  const waits = isOpen ? schedule.waitsOf(task.pid || -1, placedStartNs, endNs) : waitsIn(call, schedule);
+  return waits.flatMap((wait) => {
+    const toNs = wait.toNs ?? (isOpen && wait.isLast ? endNs : null);
+    const from = wait.path.indexOf(fnName(fn));
+    return toNs === null
+      ? []
+      : { path: from < 0 ? [fnName(fn)] : wait.path.slice(from), offCpuNs: toNs - wait.fromNs, wait };
+  });
+}
+
+/** The call's stays off the CPU: the longest few, how many there are, and their sum. */
+export function waitsOf(
+  chosen: StoredCall,
+  background: Background,
+): { waits: ExplainedWait[]; count: number; ns: number } {
+  const { schedule } = background;
+  const scheduled = scheduledStays(chosen.restore(), background);
+  const stays = (scheduled.length > 0 ? scheduled : sleepsInGraph(chosen, [])).sort(
+    (a, b) => (b.offCpuNs ?? 0) - (a.offCpuNs ?? 0),
+  );
+  const sums = new Map<string, ExplainedWait["alike"]>();
+  for (const { path, offCpuNs } of stays) {
+    const { count = 0, ns = 0 } = sums.get(sleeperIn(path)) ?? {};
+    sums.set(sleeperIn(path), { count: count + 1, ns: ns + (offCpuNs ?? 0) });
   }
-  const longest = scheduled.sort((a, b) => (lengthOf(b) ?? 0) - (lengthOf(a) ?? 0)).slice(0, MAX_WAITS);
-  const waits = longest.map((wait) => {
-    const from = call.fn === null ? -1 : wait.path.indexOf(call.fn);
-    const path = from < 0 ? [call.fn] : wait.path.slice(from);
+  const waits = stays.slice(0, LISTED_WAITS).map((stay) => {
+    const { path, offCpuNs, wait } = stay;
+    const wasPreempted = wait?.wasPreempted ?? path.some((name) => isPreemptionPoint(baseNameOf(name)));
     return {
-      path,
-      offCpuNs: lengthOf(wait),
-      wait,
-      ranInstead: schedule.ranInstead(wait),
-      wokenBy: chainOf(wait, schedule),
+      ...stay,
+      wasPreempted,
+      alike: sums.get(sleeperIn(path)) ?? { count: 0, ns: 0 },
+      ranInstead: wait === null ? [] : schedule.ranInstead(wait),
+      wokenBy: wait === null ? [] : chainOf(wait, schedule),
+      because:
+        wait === null
+          ? [wasPreempted ? link("cpu", offCpuNs) : link("unknown", offCpuNs, { what: "sched_switch" })]
+          : rootCauseOf(wait, offCpuNs, background),
     };
   });
-  return { waits, count: scheduled.length };
+  return { waits, count: stays.length, ns: [...sums.values()].reduce((sum, { ns }) => sum + ns, 0) };
 }

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { isatty } from "node:tty";
 import { plural } from "../../base/duration.ts";
 import { OutputError, TraceError, UsageError } from "../../base/errors.ts";
-import type { Input } from "../../input/byte-source.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { Trace } from "../../model/trace.ts";
 import { CallRecordCounter } from "../../record/call-record-counter.ts";
@@ -84,9 +83,11 @@ function targetOf({ ssh, adb, script, output }: RecordValues): Target {
   return { kind: "local", stdout: output === undefined || output === "-" ? 2 : 1, env: process.env };
 }
 
-function summary(calls: number, recorder: Recorder, { when, functions }: RecordSettings, path?: string): string {
+function summary(calls: number | null, recorder: Recorder, { when, functions }: RecordSettings, path?: string): string {
   const { outcome, failure } = recorder;
-  const parts = [`${plural(calls, "call")} recorded${path === undefined ? "" : ` in ${path}`}`];
+  const parts = [
+    `${calls === null ? "" : `${plural(calls, "call")} `}recorded${path === undefined ? "" : ` in ${path}`}`,
+  ];
   const { lostRecords, bufferKb = 0, remarks = [] } = outcome ?? {};
   const lacks = remarks.flatMap((remark) => LACKS[remark] ?? []);
   if (failure !== null) parts.push(failure.message);
@@ -105,8 +106,6 @@ function summary(calls: number, recorder: Recorder, { when, functions }: RecordS
   if (lacks.length > 0) parts.push(`this kernel records no ${lacks.join(" or ")}`);
   return parts.join("; ");
 }
-
-const asInput = (chunks: AsyncGenerator<Buffer>): Input[] => [Object.assign(chunks, { name: "the recording" })];
 
 /** Draws the text or saves it. Either way it goes through the filters, which may have had enough. */
 async function followText(run: Run, values: RecordValues, recorder: Recorder): Promise<number> {
@@ -127,7 +126,7 @@ async function followText(run: Run, values: RecordValues, recorder: Recorder): P
   try {
     const liveFilters = run.isWatched || isSaved ? liveFiltersOf(options) : undefined;
     await run.read(trace, counter, {
-      inputs: asInput(text()),
+      inputs: [Object.assign(text(), { name: "the recording" })],
       liveFilters,
       isBeingSaved: isSaved,
       acceptsPart: !isSaved,
@@ -144,25 +143,21 @@ async function followText(run: Run, values: RecordValues, recorder: Recorder): P
   return counter.calls;
 }
 
-/** The file is read on its way out, which counts its calls. */
-async function writeDat(run: Run, writer: DatWriter, destination: Destination): Promise<number> {
-  const counter = new CallRecordCounter(null);
-  const pieces = writer.write();
-  async function* saved(): AsyncGenerator<Buffer> {
-    for (let next = pieces.next(); !next.done; next = pieces.next()) {
-      await destination.write(next.value);
-      yield next.value;
-    }
-  }
+/** Gives the number of its calls, which it takes reading the file to know. */
+async function writeDat(run: Run, writer: DatWriter, destination: Destination): Promise<number | null> {
   destination.file?.makePrivate();
-  await run.read(new Trace(), counter, { inputs: asInput(saved()), isBeingSaved: true }).catch((error) => {
+  for (const piece of writer.write()) await destination.write(piece);
+  if (destination.file === undefined) return null;
+  const counter = new CallRecordCounter(null);
+  try {
+    await run.read(new Trace(), counter, { inputs: [destination.file.draft], isBeingSaved: true });
+  } catch (error) {
     if (!(error instanceof TraceError)) throw error;
-  });
-  for await (const _ of saved());
+  }
   return counter.calls;
 }
 
-async function savePages(run: Run, recorder: Recorder): Promise<number> {
+async function savePages(run: Run, recorder: Recorder): Promise<number | null> {
   const writer = new DatWriter();
   for await (const _ of recorder.read(writer));
   run.isQuiet = true;
@@ -171,7 +166,7 @@ async function savePages(run: Run, recorder: Recorder): Promise<number> {
     return await writeDat(run, writer, run.destination);
   } catch (error) {
     if (!(error instanceof OutputError)) throw error;
-    const path = join(tmpdir(), `fgraph-${randomUUID().slice(0, 8)}.dat`);
+    const path = join(tmpdir(), `recording-${randomUUID().slice(0, 8)}.dat`);
     const spare = fileOutput(path, [], true);
     await writeDat(run, writer, spare);
     await spare.close(true);

@@ -2,7 +2,7 @@ import { StoredCall } from "../../analysis/store/stored-call.ts";
 import { waitsOf } from "../../analysis/why/waits.ts";
 import { type Fn, fnName } from "../../model/symbols.ts";
 import { FOR_WAITS } from "../notices.ts";
-import { namedWaker, wakerText } from "../why/wait-phrases.ts";
+import { wakerText } from "../why/wait-phrases.ts";
 import { alongHeaviest, fold, nextMatch, unfold } from "./outline.ts";
 import { nameOfItem } from "./row-text.ts";
 import { type Item, type LoadedTrace, moveTo, pageOf, type Size, type State, type View } from "./state.ts";
@@ -109,19 +109,20 @@ const search: Action = (state) => {
 };
 
 const toWaker = withCall((state, call, loaded) => {
-  const { schedule, store } = loaded;
-  const { waits } = waitsOf(call, schedule);
+  const { backgrounds, store } = loaded;
+  const { schedule } = backgrounds.of(call.calls.task);
+  const { waits } = waitsOf(call, backgrounds.of(call.calls.task));
   const waker = waits.find(({ wokenBy }) => wokenBy.length > 0)?.wokenBy[0];
   if (waker === undefined) {
     if (waits.length === 0 && call.restore().offCpuNs === 0) return say(state, "This call did not sleep.");
-    if (waits[0]?.wait?.wasPreempted) return say(state, "This call was preempted, so nothing woke it.");
+    if (waits[0]?.wasPreempted) return say(state, "This call was preempted, so nothing woke it.");
     return say(
       state,
       schedule.lack === null ? "The trace does not show its wakeup." : `To see wakers, ${FOR_WAITS[schedule.lack]}.`,
     );
   }
   const place = waker.pid === null ? null : store.at(waker.pid, waker.timeNs);
-  const message = `It was ${wakerText(namedWaker(waker))}`;
+  const message = `It was ${wakerText(waker)}`;
   return place === null
     ? say(state, `${message}, which is not among the calls here.`)
     : open(state, callGraphView(loaded, place), `${message}.`);

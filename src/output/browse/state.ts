@@ -1,13 +1,14 @@
+import type { Backgrounds } from "../../analysis/events/backgrounds.ts";
 import type { ReportRow } from "../../analysis/profile/report.ts";
 import type { CallStore } from "../../analysis/store/call-store.ts";
 import type { StoredCall } from "../../analysis/store/stored-call.ts";
 import type { PathTotals } from "../../analysis/tree/path-tree.ts";
-import type { OtherTasks } from "../../analysis/why/explanation.ts";
 import type { Fn } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 
 /** The trace, once it has been read. */
-export interface LoadedTrace extends OtherTasks {
+export interface LoadedTrace {
+  readonly backgrounds: Backgrounds;
   readonly title: string;
   readonly trace: Trace;
   readonly store: CallStore;

@@ -8,8 +8,7 @@ import { taskLabel } from "../../model/task.ts";
 import { remarksOn } from "../account.ts";
 import { sortReport } from "../table/report-table.ts";
 import { histogramTable } from "../table/table.ts";
-import { whyResult } from "../why/why-result.ts";
-import { whyLines } from "../why/why-text.ts";
+import { whyLines, whyResult } from "../why/why-text.ts";
 import { reveal, rowsOf, unfold } from "./outline.ts";
 import { CALLS_HEADER, GRAPH_HEADER, REPORT_HEADER, TREE_HEADER } from "./row-text.ts";
 import type { Item, LoadedTrace, Size, View } from "./state.ts";
@@ -106,7 +105,10 @@ export function callGraphView({ trace }: LoadedTrace, call: StoredCall): View {
 
 export function whyView(loaded: LoadedTrace, call: StoredCall, { columns }: Size): View {
   const calls = call.fn === null ? [call] : loaded.store.callsOf((other) => other === call.fn);
-  const lines = whyLines(whyResult(explain(call, calls, loaded, call.errno !== null), loaded.trace), "auto");
+  const lines = whyLines(
+    whyResult(explain(call, calls, loaded.backgrounds, call.errno !== null), loaded.trace),
+    "auto",
+  );
   return {
     ...fresh(
       "why",

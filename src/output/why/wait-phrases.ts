@@ -1,5 +1,5 @@
 import { formatDuration, type Unit } from "../../base/duration.ts";
-import { isLockWait, isPreemptionPoint, isWakeupPlumbing, roleOf } from "../../kernel/roles.ts";
+import { isLockWait, isWakeupPlumbing } from "../../kernel/roles.ts";
 import { TIME_COMMENTS } from "../../model/call-marks.ts";
 import { baseNameOf, type Fn, fnName } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
@@ -8,13 +8,6 @@ import type { Wait, Waker } from "../../model/wait.ts";
 type Path = readonly string[];
 
 export const namesOf = (path: readonly (Fn | null)[]): string[] => path.map(fnName);
-
-const isScheduling = (name: string): boolean =>
-  ["scheduler", "sleeper"].includes(roleOf(name)) || isPreemptionPoint(name);
-
-/** The function that decided to sleep, above the scheduler's own. */
-export const sleeperIn = (path: Path): string =>
-  path.findLast((name) => !isScheduling(baseNameOf(name))) ?? path[0] ?? "?";
 
 export const lockIn = (path: Path): number => path.findIndex((name) => isLockWait(baseNameOf(name)));
 
@@ -25,19 +18,8 @@ function wakingPlace(path: Path): string {
   return (own.length > 2 ? [own[0], "...", own.at(-1)] : own).join(" > ");
 }
 
-export interface NamedWaker extends Pick<Waker, "pid" | "comm" | "interrupt"> {
-  readonly path: Path;
-}
-
-export const namedWaker = ({ pid, comm, path, interrupt }: Waker): NamedWaker => ({
-  pid,
-  comm,
-  path: namesOf(path),
-  interrupt,
-});
-
 /** `woken by proxy-181 in ksys_write > ... > pipe_write` */
-export function wakerText({ pid, comm, path, interrupt }: NamedWaker): string {
+export function wakerText({ pid, comm, path, interrupt }: Pick<Waker, "pid" | "comm" | "path" | "interrupt">): string {
   const place = path.length === 0 ? "" : ` in ${wakingPlace(path)}`;
   if (interrupt === null) return `woken while ${taskLabel(pid, comm)} ran${place}`;
   return `woken by ${interrupt ? "an interrupt" : taskLabel(pid, comm)}${place}`;
@@ -51,6 +33,6 @@ export function waitsText(waits: readonly Wait[], unit: Unit): string {
     wasPreempted ? TIME_COMMENTS.preemption : `${TIME_COMMENTS.sleep} ${formatDuration(sleptNs, unit)}`,
     `runnable ${formatDuration(runnableNs, unit)}`,
   ];
-  if (!wasPreempted) parts.push(waker === null ? "waker unknown" : wakerText(namedWaker(waker)));
+  if (!wasPreempted) parts.push(waker === null ? "waker unknown" : wakerText(waker));
   return `${waits.length > 1 ? `${TIME_COMMENTS.waits} ${waits.length} waits: ` : ""}${parts.join(", ")}`;
 }

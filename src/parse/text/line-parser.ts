@@ -138,6 +138,8 @@ export class LineParser {
     // Most events look the same from the kernel and from trace-cmd.
     if (format !== "stack") this.accept(record, format === "ftrace" ? this.eventFormat() : format);
     if (stack === null) return true;
+    // Among the lines of a graph, a stack has columns of its own, with another clock and another length of name.
+    if (this.lastFormat === "graph") stack.timeNs = stack.comm = null;
     this.unfinished = stackLines((frames) => {
       stack.kind = "event";
       stack.event = stackEvent(frames.map((frame) => this.trace.symbols.word(frame)));

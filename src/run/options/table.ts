@@ -134,6 +134,11 @@ export const GRAPH_OPTIONS = section("Graph", {
     FLAG,
     "Say of each sleep how long it was, who ended it, and how long the wait for a CPU was",
   ),
+  events: option(
+    "--events",
+    FLAG,
+    "Also show recorded stacks, and the events of the scheduler, timers and disks outside the calls",
+  ),
   fold: option("--fold", FLAG, "Show repeated calls once, with their count and total time"),
   brief: option("--brief", FLAG, "Fold, shrink interrupts, and drop lock, RCU and preemption noise"),
   groupBy: option("--group-by", text("ARGUMENT"), "Gather calls by the value of this argument"),

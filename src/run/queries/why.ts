@@ -5,9 +5,8 @@ import { TraceError, UsageError } from "../../base/errors.ts";
 import { functionMatcher, labelOf } from "../../model/symbols.ts";
 import { noticeText } from "../../output/notices.ts";
 import { printable, toJson } from "../../output/printable.ts";
-import type { Why } from "../../output/why/why-result.ts";
-import { whyResult } from "../../output/why/why-result.ts";
-import { sourceParagraph, whyLines } from "../../output/why/why-text.ts";
+import type { Why } from "../../output/why/why-text.ts";
+import { sourceParagraph, whyLines, whyResult } from "../../output/why/why-text.ts";
 import { GLOBS, INSTANT } from "../options/kinds.ts";
 import type { LibraryOptions } from "../options/option.ts";
 import { libraryOption, option, section } from "../options/option.ts";
@@ -62,10 +61,17 @@ const QUERY: Query<typeof OPTIONS, Why> = {
       throw new TraceError(unmatched === null ? `no call of ${glob} passes the filters` : noticeText(unmatched));
     }
     const asked = at === undefined ? calls : runningAt(calls, at, glob, trace);
-    const chosen = errors === undefined ? slowestOf(asked, glob, trace) : firstFailed(asked, errors, glob, trace);
+    const chosen =
+      errors === undefined
+        ? slowestOf(asked, glob, trace, stored.backgrounds)
+        : firstFailed(asked, errors, glob, trace);
     const own = calls.filter(({ fn }) => fn === chosen.fn);
     if (own.length < calls.length) trace.diagnostics.notice("severalFunctions", glob, labelOf(chosen.fn));
-    return whyResult(explain(chosen, own, stored, errors !== undefined), trace);
+    const result = whyResult(explain(chosen, own, stored.backgrounds, errors !== undefined), trace);
+    const share = (result.overheadNs ?? 0) / result.leastNs;
+    if (share > 0.5 && errors === undefined)
+      trace.diagnostics.notice("tracerShare", Math.min(99, Math.floor(100 * share)), result.function);
+    return result;
   },
   async show(screen, options) {
     const result = await this.answer(screen, options);

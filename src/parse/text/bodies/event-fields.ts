@@ -41,6 +41,14 @@ const SPELLINGS = new Map<string, readonly RegExp[]>([
   ["sched_wakeup_new", WAKEUP],
   ["sys_enter", [/^NR (?<id>-?\d+) \((?<args>.*)\)$/]],
   ["sys_exit", [/^NR (?<id>-?\d+) = (?<ret>\S+)$/]],
+  [
+    "workqueue_queue_work",
+    [
+      /^work struct=(?<work>\S+) function=(?<function>\S+)(?: \[\S+\])? workqueue=(?<workqueue>\S+) req_cpu=(?<req_cpu>\S+) cpu=(?<cpu>\S+)/,
+    ],
+  ],
+  ["contention_begin", [/^(?<lock_addr>\S+) \(flags=(?<flags>[^()]*)\)$/]],
+  ["contention_end", [/^(?<lock_addr>\S+) \(ret=(?<ret>-?\d+)\)$/]],
   ["workqueue_execute_start", WORK],
   ["workqueue_execute_end", WORK],
 ]);

@@ -18,7 +18,7 @@ const LAYOUTS: ReadonlyArray<readonly [tool: "ftrace" | "perf", RegExp]> = [
     // cat-4021    (   4021) [001] d..1.   812.000103:
     "ftrace",
     new RegExp(
-      String.raw`^(?!:-1 +-1 )(?:(?=.{1,15}-\d+ )|${INSTANCE})(?<comm>${COMM})-(?<pid>\d{1,10}) +(?:\( *[\d-]+\) +)?\[(?<cpu>\d{1,4})\]${RAW_FLAGS} *(?:(?<flags>${TOUCHING_FLAGS}|${FLAGS}(?= )) *)?${TIME}`,
+      String.raw`^(?!:-1 +-1 )(?:(?=.{1,15}-\d+ )(?![^\s:]+:  )|${INSTANCE})(?<comm>${COMM})-(?<pid>\d{1,10}) +(?:\( *[\d-]+\) +)?\[(?<cpu>\d{1,4})\]${RAW_FLAGS} *(?:(?<flags>${TOUCHING_FLAGS}|${FLAGS}(?= )) *)?${TIME}`,
     ),
   ],
   [

@@ -1,4 +1,7 @@
 import type { Explanation } from "../../analysis/why/explanation.ts";
+import type { ExplainedWait } from "../../analysis/why/waits.ts";
+import { sleeperIn } from "../../analysis/why/waits.ts";
+import type { Clock } from "../../model/clock.ts";
 import type { SourceLines } from "../../model/source-lines.ts";
 import { sourceText } from "../../model/source-lines.ts";
 import type { Fn } from "../../model/symbols.ts";
@@ -7,7 +10,7 @@ import type { Trace } from "../../model/trace.ts";
 import { callInfo } from "../export/call-info.ts";
 import { noticeText } from "../notices.ts";
 import { filtersFor } from "./call-filters.ts";
-import { lockIn, namedWaker, namesOf, sleeperIn } from "./wait-phrases.ts";
+import { lockIn, namesOf } from "./wait-phrases.ts";
 
 const CAUSES_WITH_LINES = 3;
 
@@ -33,9 +36,26 @@ function sourcesOf({ call, causes, failure }: Explanation, sources: SourceLines)
   };
 }
 
+export const waitResult = (
+  { path, offCpuNs, wait, wasPreempted, alike, ranInstead, wokenBy, because }: ExplainedWait,
+  clock: Clock,
+) => ({
+  path,
+  startNs: clock.absoluteNs(wait?.fromNs ?? null),
+  offCpuNs,
+  sleptNs: wait?.sleptNs ?? null,
+  runnableNs: wait?.runnableNs ?? null,
+  preempted: wasPreempted,
+  ended: wait?.toNs !== null,
+  alike,
+  ranInstead,
+  wokenBy: wokenBy.map(({ pid, comm, path: place, interrupt }) => ({ pid, comm, path: place, interrupt })),
+  because,
+});
+
 /** An explanation as plain data. docs/why.md describes the fields. */
-export function whyResult(explanation: Explanation, trace: Trace) {
-  const { call, rows, count, p50Ns, causes, waits, waitCount, lockHint, failure, advice } = explanation;
+export function findingsOf(explanation: Explanation, trace: Trace) {
+  const { call, rows, count, p50Ns, causes, waits, waitCount, failure, advice } = explanation;
   const { clock, sources } = trace;
   const parting = failure?.parting ?? null;
   return {
@@ -44,35 +64,28 @@ export function whyResult(explanation: Explanation, trace: Trace) {
     p50Ns,
     call: callInfo(call, trace),
     timestamp: call.startNs === null ? null : clock.format(call.startNs),
-    leastNs: call.leastNs,
-    causes: causes.map(({ path, top, extraNs, ns, typicalNs, seenIn, kind, calls, typicalCalls, isOffCpu }) => ({
-      path: namesOf(path),
-      top,
-      extraNs: typicalNs === null ? null : extraNs,
-      ns,
-      typicalNs,
-      seenIn,
-      kind,
-      calls,
-      typicalCalls,
-      offCpu: isOffCpu,
-    })),
+    leastNs: explanation.leastNs,
+    overheadNs: explanation.overheadNs,
+    typicalOverheadNs: explanation.typicalOverheadNs,
+    causes: causes.map(
+      ({ path, top, lastNs, netExtraNs, extraNs, ns, typicalNs, seenIn, kind, calls, typicalCalls, isOffCpu }) => ({
+        path: namesOf(path),
+        top,
+        lastNs,
+        netExtraNs: explanation.overheadNs === null ? null : netExtraNs,
+        extraNs: typicalNs === null ? null : extraNs,
+        ns,
+        typicalNs,
+        seenIn,
+        kind,
+        calls,
+        typicalCalls,
+        offCpu: isOffCpu,
+      }),
+    ),
     waitCount,
-    waits: waits.map(({ path, offCpuNs, wait, ranInstead, wokenBy }) => ({
-      path: namesOf(path),
-      startNs: clock.absoluteNs(wait?.fromNs ?? null),
-      offCpuNs,
-      sleptNs: wait?.sleptNs ?? null,
-      runnableNs: wait?.runnableNs ?? null,
-      preempted: wait?.wasPreempted ?? null,
-      cpu: wait?.cpu ?? null,
-      ranInstead,
-      wokenBy: wokenBy.map(({ slept, ...waker }) => ({
-        ...namedWaker(waker),
-        slept: slept && { ns: slept.sleptNs, path: namesOf(slept.path) },
-      })),
-    })),
-    lockHint: lockHint && { lock: lockHint.lock.name, caller: fnName(lockHint.caller), tasks: lockHint.tasks },
+    waitedNs: explanation.waitedNs,
+    waits: waits.map((wait) => waitResult(wait, clock)),
     parting: parting && {
       path: namesOf(parting.path),
       after: parting.after === undefined ? null : fnName(parting.after),
@@ -80,10 +93,16 @@ export function whyResult(explanation: Explanation, trace: Trace) {
       instead: namesOf(parting.instead),
     },
     failure: failure && {
-      error: trace.errorName(call.retval?.errno ?? 0),
+      error: failure.errno === null ? null : trace.errorName(failure.errno),
       failed: failure.failed,
       succeeded: failure.succeeded,
       errorPath: namesOf(failure.errorPath),
+      turnedBack: {
+        path: namesOf(failure.turnedBack.path),
+        after: failure.turnedBack.after?.name ?? null,
+        inferred: failure.turnedBack.isInferred,
+      },
+      messages: failure.messages,
     },
     advice: advice.map(noticeText),
     draw: filtersFor(call, failure === null ? rows : 0, clock),
@@ -91,4 +110,4 @@ export function whyResult(explanation: Explanation, trace: Trace) {
   };
 }
 
-export type Why = ReturnType<typeof whyResult>;
+export type Findings = ReturnType<typeof findingsOf>;
