@@ -105,6 +105,12 @@ export const isCleanUp = (baseName: string): boolean =>
 export const isPrintk = (baseName: string): boolean =>
   /^_*(?:v?printk|dev_(?:err|warn|printk)|netdev_(?:err|warn)|warn_printk)$/.test(baseName);
 
+/** General services, whose insides say nothing about the path that uses them: allocators, wakeups and accounting. */
+export const isService = (baseName: string): boolean =>
+  /^_*(?:k[vmzc]?(?:m?alloc|free|realloc)\w*|kmem_cache_\w+|mempool_\w+|(?:alloc|free|get_free)_(?:frozen_)?pages?\w*|folio_(?:alloc|put)\w*|(?:try_to_)?wake_up\w*|(?:prepare_to|finish|init)_wait\w*|(?:mem_cgroup|memcg|obj_cgroup|page_counter|percpu_counter|psi|delayacct|ktime|hrtimer|sbitmap)_\w+|mod_\w+_state|call_rcu\w*|queue_(?:delayed_)?work\w*|\w*_account\w*)$/.test(
+    baseName,
+  );
+
 /** A lock that takes this long was contended, and may be the very answer that the reader is after. */
 export const SLOW_NOISE_NS = 100_000;
 

@@ -21,3 +21,13 @@ export function taskStateBits(letters: string): number {
 
 /** Whether a task that left its CPU in this state still wanted it. */
 export const isRunnableState = (letters: string): boolean => letters === "R" || letters === "R+";
+
+/** The flags column for a record's `common_flags` and `common_preempt_count`: interrupts off, resched, context, depth, pinned. */
+export function spellFlags(flags: number, preemptCount: number): string {
+  const [isHard, isSoft, isNmi, isBhOff] = [0x08, 0x10, 0x40, 0x80].map((bit) => (flags & bit) !== 0);
+  const off = flags & 1 ? (isBhOff ? "D" : "d") : isBhOff ? "b" : ".";
+  const resched = flags & 4 ? (flags & 0x20 ? "N" : "n") : flags & 0x20 ? "p" : ".";
+  const context = isNmi ? (isHard ? "Z" : "z") : isHard ? (isSoft ? "H" : "h") : isSoft ? "s" : ".";
+  const digit = (count: number): string => (count === 0 ? "." : count.toString(16));
+  return `${off}${resched}${context}${digit(preemptCount & 15)}${digit(preemptCount >> 4)}`;
+}

@@ -45,6 +45,8 @@ export class WritableCall {
   caller: Fn | null;
   callerOffset: number | null;
   inIrq: boolean;
+  /** The flags column at its entry. */
+  flags: string | null;
   /** The part of its self time that was spent off the CPU. Null where the trace cannot tell. */
   sleptNs: number | null = 0;
   /** Some of its children are missing, so its self time is unknown. */
@@ -71,6 +73,7 @@ export class WritableCall {
     this.caller = record.caller;
     this.callerOffset = record.callerOffset;
     this.inIrq = record.inIrq;
+    this.flags = entry === "seen" ? record.flags : null;
   }
 
   /** The function exactly one level up. */
@@ -137,6 +140,7 @@ export class WritableCall {
     copy.caller = this.caller;
     copy.callerOffset = this.callerOffset;
     copy.inIrq = this.inIrq;
+    copy.flags = this.flags;
     copy.sleptNs = this.sleptNs;
     copy.partial = this.partial;
     copy.repeats = this.repeats;

@@ -6,6 +6,7 @@ export const FORMATS = {
   perf: "perf script",
   ret2008: "the 2008 return tracer",
   fgraph: "a graph that fgraph drew",
+  profile: "tables of the function profiler",
   dat: "trace.dat",
 } as const;
 

@@ -39,6 +39,11 @@ export interface NoticeFacts {
   outermostResults: [];
   wakersLack: [lack: ScheduleLack];
   onlyEvents: [];
+  latencyVerdict: [tracer: string, ns: number, cpu: number, task: string, from: string | null, to: string | null];
+  onlyProfile: [];
+  noCallers: [glob: string];
+  countedStacks: [count: number];
+  noOutline: [];
   eventsLeftOut: [count: number];
   branchesWithoutFlags: [];
   asyncSlices: [];
@@ -62,6 +67,7 @@ export interface NoticeFacts {
   sourcesOnlyInJsonl: [];
   pageSamplesCut: [];
   pagePathsCut: [left: number, all: number];
+  pageTasksCut: [left: number];
   pageRowsCut: [left: number];
   pageDetailsCut: [left: number];
   severalFunctions: [glob: string, chosen: string];

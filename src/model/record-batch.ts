@@ -1,3 +1,4 @@
+import { spellFlags } from "../kernel/task-states.ts";
 import type { QuietInput } from "./quiet-input.ts";
 import { TraceRecord } from "./record.ts";
 import type { Symbols } from "./symbols.ts";
@@ -13,6 +14,8 @@ export const IN_IRQ = 1;
 export const HAS_RETVAL = 2;
 export const HAS_ARGS = 4;
 export const HAS_CALLER = 8;
+/** The two bytes above hold `common_flags` and `common_preempt_count`. */
+export const HAS_FLAGS = 16;
 
 /** In a column of whole numbers. In one of times it is NaN. */
 export const NONE = -1;
@@ -115,6 +118,8 @@ export class RecordBatch {
     record.fn = symbols.fnWithId(this.fn[row] as number);
     record.impliedFn = symbols.fnWithId(this.impliedFn[row] as number);
     record.inIrq = ((this.flags[row] as number) & IN_IRQ) !== 0;
+    const bits = this.flags[row] as number;
+    if (bits & HAS_FLAGS) record.flags = spellFlags((bits >> 8) & 255, bits >> 16);
     record.retval = this.retvalOf(row);
     this.readDetails(row, symbols, record);
     return record;

@@ -77,6 +77,8 @@ export class TraceRecord {
   retval: Value | null = null;
   /** The flags column or a marker says that this ran in an interrupt. */
   inIrq = false;
+  /** The flags column, such as `d.h1.`. It is sure to be there only where `Trace.keepFlags` has asked for it. */
+  flags: string | null = null;
   event: TraceEvent | null = null;
   branch: Branch | null = null;
   next: TaskName | null = null;
@@ -93,6 +95,7 @@ export class TraceRecord {
     this.fn = this.impliedFn = this.caller = this.callerOffset = this.site = this.siteAddress = null;
     this.durationNs = this.args = this.retval = null;
     this.inIrq = false;
+    this.flags = null;
     this.event = this.branch = this.next = this.lost = this.marks = this.absence = null;
   }
 
@@ -117,6 +120,7 @@ export class TraceRecord {
     copy.args = this.args;
     copy.retval = this.retval;
     copy.inIrq = this.inIrq;
+    copy.flags = this.flags;
     copy.event = this.event;
     copy.branch = this.branch;
     copy.next = this.next;
@@ -142,3 +146,6 @@ export const isDiscontinuity = ({ kind }: TraceRecord): boolean =>
 
 /** The depth that the task had just before a graph record. */
 export const depthBefore = ({ kind, depth }: TraceRecord): number => (kind === "exit" ? depth + 1 : depth);
+
+/** A duration that is longer by this much than the timestamps around it allow is false. */
+export const CONTRADICTION_NS = 1_000_000_000;

@@ -12,12 +12,12 @@ function withoutTracer(frames: readonly string[]): string[] {
   const end = frames.findIndex(isTracerEntry);
   return frames
     .slice(0, end < 0 ? undefined : end)
-    .filter((name) => name !== "return_to_handler" && !name.startsWith("0x"));
+    .filter((name) => name !== "return_to_handler" && !/^(?:0x|\[|[\da-f]{8,16}$)/.test(name));
 }
 
 /** `labels` are as recorded, the innermost first. */
 export function readStack(labels: readonly string[]): RecordedStack {
-  const frames = labels.map((label) => label.replace(/ \[.*/, "")).reverse();
+  const frames = labels.map((label) => label.replace(/(?<=.) \[.*/, "")).reverse();
   const entry = frames.findLastIndex(isInterruptEntry);
   if (entry < 0) return { task: withoutTracer(frames), interrupt: null };
   return { task: withoutTracer(frames.slice(0, entry)), interrupt: withoutTracer(frames.slice(entry)) };

@@ -3,6 +3,7 @@ import { type Architecture, architectureOf, syscallNameOn } from "../kernel/sysc
 import { Clock } from "./clock.ts";
 import { Diagnostics } from "./diagnostics.ts";
 import type { SourceLines } from "./source-lines.ts";
+import type { Fn } from "./symbols.ts";
 import { Symbols } from "./symbols.ts";
 
 /** Each gives the same result as a plainer way, and can be turned off to show that, or to measure what it gains. */
@@ -32,6 +33,9 @@ export class Trace {
   awaitedNames: number | null = null;
   /** The recording that is being read has function_graph's calls. */
   hasGraph = false;
+  keepsFlags = false;
+  /** Hits and times by function, from the tables of the function profiler. */
+  readonly profile = new Map<Fn, { hits: number; ns: number | null }>();
   /** `--count` has been reached, so the reading can end. */
   hasEnough = false;
   /** With `--source`. */
@@ -45,6 +49,13 @@ export class Trace {
     this.symbols = whole?.symbols ?? new Symbols();
     this.machine = whole?.machine ?? null;
     this.clock = whole?.clock ?? new Clock();
+  }
+
+  /** Few views need each record's flags, so the fast paths drop them. */
+  keepFlags(): void {
+    this.keepsFlags = true;
+    this.fastPaths.delete("scanner");
+    this.fastPaths.delete("fast-loop");
   }
 
   /** What a file says of itself counts for more than `--arch`. */

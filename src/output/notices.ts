@@ -68,6 +68,13 @@ const WORDS: { [Kind in keyof NoticeFacts]: string | ((...facts: NoticeFacts[Kin
     `no call has an argument "${argument}"; ${known.length === 0 ? "record with funcgraph-args, or with probes that fetch it" : `the trace has ${known.join(", ")}`}`,
   eventsLeftOut: (count) =>
     `left out ${count} stacks and events outside the calls, such as the scheduler's; --events shows them`,
+  latencyVerdict: (tracer, ns, cpu, task, from, to) =>
+    `the ${tracer} tracer's worst case is ${formatDuration(ns, "us")}, for ${task} on cpu ${cpu}${from === null ? "" : `, from ${from} to ${to ?? "?"}`}`,
+  onlyProfile: "the function profiler's tables have no single calls; `fgraph report` and `fgraph diff` read them",
+  noCallers: (glob) =>
+    `the trace has no callers of ${glob}; \`fgraph record -C ${glob}\` records each call with its stack`,
+  countedStacks: (count) => `this counts ${plural(count, "recorded stack")}, which have no times`,
+  noOutline: "there is no call to outline",
   noMatch: "no call matches the filters",
   outermostResults:
     "the trace has return values only from the exits of system calls, so it does not show where an error arose; `fgraph why --errors` infers that",
@@ -105,6 +112,7 @@ const WORDS: { [Kind in keyof NoticeFacts]: string | ((...facts: NoticeFacts[Kin
   pageSamplesCut: "the plots and the single calls are only from the first part of the trace, as it is too long to keep",
   pagePathsCut: (left, all) =>
     `the flame graph leaves out ${left} of ${all} call paths, the lightest; their callers keep their width`,
+  pageTasksCut: (left) => `the list of tasks leaves out the ${left} with the least time`,
   pageRowsCut: (left) => `the report leaves out the ${left} functions with the least self time`,
   pageDetailsCut: (left) =>
     `the ${left} functions with the least total time have no callers, plot or single calls here`,

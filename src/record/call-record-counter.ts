@@ -3,14 +3,14 @@ import type { TraceRecord } from "../model/record.ts";
 import type { RecordBatch, RecordSink } from "../model/record-batch.ts";
 import { EXIT } from "../model/record-batch.ts";
 
-/** Counts the calls that function_graph has recorded, on their way to `next`. */
+/** Counts the calls that the tracer has recorded, on their way to `next`. */
 export class CallRecordCounter implements RecordSink {
   calls = 0;
 
   constructor(private readonly next: RecordSink | null) {}
 
   record(record: TraceRecord): void {
-    if (record.kind === "entry" || record.kind === "leaf") this.calls++;
+    if (record.kind === "entry" || record.kind === "leaf" || record.kind === "function") this.calls++;
     this.next?.record(record);
   }
 

@@ -8,7 +8,7 @@ set -f
 old_umask=$(umask)
 umask 077
 exec 4<&0
-stop='' status=0 child='' helpers='' watcher='' copier='' sleeper='' saved=0 state='' remarks='' B=''
+stop='' status=0 child='' helpers='' watcher='' copier='' sleeper='' saved=0 state='' remarks='' B='' clock=local
 
 # Starts a part of the output. What follows belongs to it, up to the next.
 part() { printf '%s %s\n' "$token" "$*"; }
@@ -165,6 +165,7 @@ add_trigger() { add "$1/trigger" "$2" "!$2"; }
 
 # empty FILE, for a list that is then added to. A function's triggers outlive that, and so are not written again.
 empty() {
+  case $1 in "$T/instances/"*) return 0 ;; esac
   [ -e "$1" ] || return 0
   case $1 in */set_event) pattern='/^#/d' ;; *) pattern='/^#/d; /^no pid/d; /^[^:].*:/d; s/ \[.*//' ;; esac
   remember list "$1" "$(sed "$pattern" "$1")"
@@ -200,8 +201,8 @@ in_use() {
   first_line "$1/current_tracer" && tracer=$line
   first_line "$1/tracing_on" && is_on=$line
   if [ "$1" != "$I" ]; then
-    # Of another buffer, only a graph depends on the settings that all share.
-    [ "$tracer" = function_graph ] && [ "$is_on" = 1 ]
+    # Of another buffer, only the same tracer depends on the settings that all share.
+    [ "$tracer" = "$wanted_tracer" ] && [ "$is_on" = 1 ]
   else
     count entries:
     { [ "$tracer" != nop ] || grep -q . "$1/set_event"; } && { [ "$is_on" = 1 ] || [ "$sum" -gt 0 ]; }
@@ -235,7 +236,9 @@ choose_buffer() {
 set_unread_aside() {
   [ "$I" = "$T" ] && [ "$force" != 1 ] && grep -qs '^[^#]' "$T/trace" || return 0
   # A change of the clock would empty both buffers.
-  if grep -qs 'NOT ALLOCATED\|is freed' "$T/snapshot" && grep -q '\[local]' "$T/trace_clock"; then
+  first_line "$T/trace_clock"
+  case $line in *'[global]'*) clock=global ;; esac
+  if grep -qs 'is freed' "$T/snapshot" && grep -q "\\[$clock]" "$T/trace_clock"; then
     remember write "$T/snapshot" 0
     remember write "$T/snapshot" 1
     { echo 1 > "$T/snapshot"; } 2> /dev/null && return
@@ -387,7 +390,10 @@ follow_tasks() {
 
 # enable_event FOLDER FILTER
 enable_event() {
-  [ -e "$1/enable" ] && put "$1/filter" "${2:-0}" "check its fields against $1/format" && write "$1/enable" 1
+  [ -e "$1/enable" ] || return 1
+  # The top buffer may have someone's old filter.
+  [ "$I" != "$T" ] && [ -z "$2" ] || put "$1/filter" "${2:-0}" "check its fields against $1/format"
+  write "$1/enable" 1
 }
 
 # add_synthetic NAME FIELDS FILTER
@@ -457,21 +463,39 @@ set_events() {
   [ -z "$condition" ] || add_stop
 }
 
+# A stack for every function of the kernel can lock the machine up, so the filter is checked before stacks are on.
+set_stacks() {
+  matched=$(grep -c '^[^#:]*$' "$I/set_ftrace_filter")
+  [ "$matched" -ge 1 ] && [ "$matched" -le 50 ] || refuse "-C must match between 1 and 50 functions, and matches $matched"
+  filter_for_tasks
+  add_own_events
+  put "$I/options/latency-format" 0
+  put "$I/current_tracer" function
+  file=$I/options/func_stack_trace
+  [ -e "$file" ] || file=$T/options/func_stack_trace
+  put "$file" 1
+  remarks=''
+}
+
 set_up() {
   put "$I/tracing_on" 0
   set_unread_aside
   put "$I/current_tracer" nop
   put "$T/tracing_thresh" 0
   put "$T/max_graph_depth" "$depth"
-  put "$I/trace_clock" local
+  put "$I/trace_clock" "$clock"
   set_cpus
   set_functions
   set_options
   empty "$I/set_event"
   set_tasks
   set_buffer_size
-  set_events
-  put "$I/current_tracer" function_graph
+  if [ "$wanted_tracer" = function ]; then
+    set_stacks
+  else
+    set_events
+    put "$I/current_tracer" function_graph
+  fi
   true > "$I/trace"
 }
 
@@ -547,8 +571,8 @@ mark_stacks() {
 }
 
 # Whoever ends the recording turns the tracer off. The main shell then passes on what is left.
-halt() {
-  [ -e "$state/halted" ] || { true > "$state/halted" && (mark_stacks); }
+stop_tracing() {
+  [ -e "$state/stopped" ] || { true > "$state/stopped" && (mark_stacks); }
   echo 0 > "$I/tracing_on"
 }
 
@@ -556,7 +580,7 @@ halt() {
 on_signal() {
   [ "$stop" != "$1" ] || [ "$1" != 0 ] || exit 130
   stop=$1
-  [ -z "$watcher" ] || halt
+  [ -z "$watcher" ] || stop_tracing
 }
 
 tasks_are_over() {
@@ -597,7 +621,7 @@ watch() {
   while kill -0 $$; do
     if [ -z "$is_linked" ]; then nap 0.25; else read -r word <&4 || is_linked='' word=stop; fi
     [ -z "$heartbeat" ] || [ -z "$is_linked" ] || true > "$state/heartbeat"
-    if [ "$word" = stop ] || tasks_are_over; then halt; fi
+    if [ "$word" = stop ] || tasks_are_over; then stop_tracing; fi
     look
   done
   # The main shell was killed.
@@ -617,7 +641,7 @@ later() {
 # A connection that is gone without a word would leave the tracer on.
 await_silence() {
   while rm "$state/heartbeat"; do sleep "$heartbeat"; done
-  halt
+  stop_tracing
   kill -PIPE $$
 }
 
@@ -698,7 +722,7 @@ sum_up() {
   [ "$form" != pages ] || { send_symbols '\]$'; send_figures; }
   count overrun:
   [ -z "$condition" ] || sum=0
-  [ -z "$condition" ] || [ -e "$state/halted" ] || remarks="$remarks caught"
+  [ -z "$condition" ] || [ -e "$state/stopped" ] || remarks="$remarks caught"
   [ -z "$token" ] || { part ended "$status" "$sum" "$buffer_kb" $remarks && return; }
   [ $sum = 0 ] || echo "fgraph: $sum records were lost; make this script with a greater --buffer, or trace less with -F, -N or -D"
   case $remarks in *ended*) echo "fgraph: the command was still running, and got SIGTERM" ;; esac
@@ -736,12 +760,12 @@ true > "$state/heartbeat"
 remember write "$I/tracing_on" 0
 echo 1 > "$I/tracing_on"
 (mark_stacks)
-[ -z "$seconds" ] || later "$seconds" halt
+[ -z "$seconds" ] || later "$seconds" stop_tracing
 watch &
 watcher=$!
 [ -z "$token" ] || part recording
-[ "$form" != text ] || echo '# tracer: function_graph'
-if [ -n "$stop" ]; then halt; elif [ -n "$child" ]; then echo > "$state/start"; fi
+[ "$form" != text ] || echo "# tracer: $wanted_tracer"
+if [ -n "$stop" ]; then stop_tracing; elif [ -n "$child" ]; then echo > "$state/start"; fi
 left=0 is_on=1
 record
 if [ -n "$token" ]; then sum_up; else sum_up >&2; fi

@@ -12,6 +12,8 @@ export interface RecordSettings {
   readonly functions: readonly string[];
   /** Nothing beneath `functions` is traced. */
   readonly only: boolean;
+  /** Each call of `functions` is recorded with its stack, and without its return. */
+  readonly hasStacks: boolean;
   readonly notrace: readonly string[];
   readonly depth: number | undefined;
   readonly cpus: readonly number[] | undefined;
@@ -106,7 +108,8 @@ export function scriptFor(settings: RecordSettings, link: Connection | null): st
     handoff_events: settings.isSaved ? HANDOFF_EVENTS.join(" ") : "",
     unwinder: UNWINDER,
     condition: kernelCondition(settings),
-    only: Number(settings.only),
+    only: Number(settings.only || settings.hasStacks),
+    wanted_tracer: settings.hasStacks ? "function" : "function_graph",
     needs_results: Number(settings.needsResults),
     pids: settings.pids.join(" "),
     all_tasks: Number(settings.allTasks),

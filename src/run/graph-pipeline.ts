@@ -1,13 +1,16 @@
 import { Backgrounds } from "../analysis/events/backgrounds.ts";
 import { Wakers } from "../analysis/events/wakers.ts";
 import { BackgroundFilter } from "../analysis/filter/background-filter.ts";
+import { FewerArguments } from "../analysis/filter/fewer-arguments.ts";
 import type { Filters } from "../analysis/filter/filter-options.ts";
 import { groupOf, WithArgument } from "../analysis/filter/with-argument.ts";
+import { stepsOf } from "../analysis/outline/steps.ts";
 import { Brief } from "../analysis/shorten/brief.ts";
 import { type DrawTrees, Excerpt } from "../analysis/shorten/excerpt.ts";
 import { Fold } from "../analysis/shorten/fold.ts";
 import { HiddenInterrupts } from "../analysis/shorten/hidden-interrupts.ts";
 import { replay, subjectOf } from "../analysis/tree/call-node.ts";
+import { FlowTree } from "../analysis/tree/flow-tree.ts";
 import { UsageError } from "../base/errors.ts";
 import { type CallSink, NoteTap } from "../model/call-sink.ts";
 import { DEFAULT_MAX_HELD } from "../model/limits.ts";
@@ -18,6 +21,7 @@ import { ByteBuffer } from "../output/byte-buffer.ts";
 import { BlockStyle } from "../output/graph/block-style.ts";
 import { GraphWriter } from "../output/graph/graph-writer.ts";
 import { KernelStyle } from "../output/graph/kernel-style.ts";
+import { outlineText } from "../output/graph/outline-text.ts";
 import { type Sections, sectionPerHeading, sectionPerTask, singleSection } from "../output/graph/sections.ts";
 import type { Style, StyleOptions } from "../output/graph/style.ts";
 import { TimeOrder } from "../output/graph/time-order.ts";
@@ -94,6 +98,9 @@ export function createGraph(trace: Trace, options: DrawOptions, out: ByteBuffer)
   const { groupBy } = options;
   const graph = (options.mail || options.maxLines !== undefined ? excerptGraph : streamedGraph)(trace, options, out);
   let { sink } = graph;
+  if (options.noArgs && groupBy !== undefined) throw new UsageError("--no-args does not go with --group-by");
+  if (options.noArgs || (options.mail && !options.args))
+    sink = new FewerArguments(options.noArgs ? "none" : "all but pointers", sink);
   if (options.fold || options.brief) sink = new Fold(options.fold === true && groupBy === undefined, sink);
   if (options.brief) sink = new Brief(!options.function?.length, sink);
   const isShortened = options.brief || options.mail || options.maxLines !== undefined;
@@ -106,7 +113,24 @@ export function createGraph(trace: Trace, options: DrawOptions, out: ByteBuffer)
 /** Undefined for a graph that is printed only at the end, and so must not depend on pauses in its input. */
 export function liveFiltersOf(options: DrawOptions): QuietInput["filters"] | undefined {
   const { order, groupBy, mail, maxLines } = options;
-  return order === "task" || mail || (groupBy ?? maxLines) !== undefined ? undefined : filtersOf(options);
+  return order === "task" || mail || options.outline || (groupBy ?? maxLines) !== undefined
+    ? undefined
+    : filtersOf(options);
+}
+
+function outlinePipeline(trace: Trace, options: DrawOptions & CallOptions, out: ByteBuffer): RecordSink {
+  const tree = new FlowTree(false);
+  tree.finish = () => {
+    const text = outlineText(
+      stepsOf(tree),
+      trace.sources,
+      options.maxLines,
+      options.width ?? (options.mail ? MAIL_WIDTH : undefined),
+    );
+    if (text === "") trace.diagnostics.notice("noOutline");
+    out.text(text);
+  };
+  return callPipeline(trace, { ...options, noIrqs: true }, tree);
 }
 
 /** All the stages from records to the graph. */
@@ -115,6 +139,10 @@ export function graphPipeline(
   options: DrawOptions & CallOptions,
   out: ByteBuffer,
 ): { records: RecordSink; sections: Sections } {
+  if (options.outline) return { records: outlinePipeline(trace, options, out), sections: singleSection(out) };
+  if (options.columns?.includes("flags") && options.style === "kernel")
+    throw new UsageError("--columns flags does not go with --style kernel");
+  if (options.columns?.includes("flags")) trace.keepFlags();
   const { sink, sections } = createGraph(trace, options, out);
   if (!options.wakers)
     return {

@@ -40,6 +40,7 @@ export class PairTables implements EventSink, PairSink {
   /** All that is passed on goes through here, which keeps it in order. */
   readonly backlog = new Backlog();
   private readonly pairing: Pairing;
+  private readonly source: ((record: TraceRecord) => void) | undefined;
   private readonly isWanted: ReturnType<typeof pairFilter>;
   private readonly pairs = { all: 0, wanted: 0 };
   private readonly tally: LatencyTally;
@@ -57,7 +58,8 @@ export class PairTables implements EventSink, PairSink {
     private readonly listener: PairListener,
   ) {
     this.records = new EventFeed(trace.symbols, options.maxHeld, this);
-    this.seesCalls = options.detail !== undefined;
+    this.seesCalls = (options.detail ?? rules.source) !== undefined;
+    this.source = rules.source?.((timed) => this.add(timed));
     this.pairing = new Pairing(rules, options.maxHeld, this);
     this.isWanted = pairFilter(options, rules, trace);
     this.tally = new LatencyTally(rules, options.split, options.histogram === true);
@@ -71,6 +73,7 @@ export class PairTables implements EventSink, PairSink {
 
   see(record: TraceRecord): void {
     this.slow.remember(record, () => this.pairing.oldestNs());
+    this.source?.(record);
   }
 
   add(timed: TimedEvent): void {

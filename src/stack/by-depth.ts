@@ -3,7 +3,7 @@ import { WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
 import type { QuietInput } from "../model/quiet-input.ts";
 import { stopsWaiting } from "../model/quiet-input.ts";
-import { isGraphRecord, type TraceRecord, UNKNOWN_DEPTH } from "../model/record.ts";
+import { CONTRADICTION_NS, isGraphRecord, type TraceRecord, UNKNOWN_DEPTH } from "../model/record.ts";
 import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
 import { DisplacedCall } from "./displaced-call.ts";
@@ -243,6 +243,7 @@ export class DepthNester implements Nester {
     const { kinds, queue, diagnostics } = this.context;
     const call = new WritableCall(stack.task, record, depth, kinds.hasEntries ? "lost" : "untraced");
     call.fn ??= record.impliedFn;
+    stack.task.recording.hasOnlyReturns = !kinds.hasEntries;
     call.offCpuNs = call.irqNs = 0;
     // Without its indentation, nothing says which of the earlier calls were inside it.
     call.partial = kinds.hasEntries || record.depth === UNKNOWN_DEPTH;
@@ -267,7 +268,17 @@ export class DepthNester implements Nester {
   private complete(call: WritableCall, record: TraceRecord): void {
     let { durationNs } = record;
     // The kernel subtracts without a sign, so a clock that stepped back gives 1.8e16 us.
-    if (durationNs !== null && (durationNs < 0 || durationNs > Number.MAX_SAFE_INTEGER)) {
+    const spanNs =
+      record.kind === "exit" && call.startNs !== null && record.timeNs !== null ? record.timeNs - call.startNs : null;
+    if (
+      durationNs !== null &&
+      (durationNs < 0 ||
+        durationNs >
+          Math.min(
+            Number.MAX_SAFE_INTEGER,
+            spanNs === null || spanNs < 0 || record.marks ? Number.POSITIVE_INFINITY : spanNs + CONTRADICTION_NS,
+          ))
+    ) {
       this.context.diagnostics.count("clockSteps", record.line);
       durationNs = null;
     }

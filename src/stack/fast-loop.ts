@@ -1,5 +1,6 @@
 import { NO_RECORD, WritableCall } from "../model/call.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
+import { CONTRADICTION_NS } from "../model/record.ts";
 import { ENTRY, EXIT, HAS_ARGS, HAS_CALLER, IN_IRQ, NONE, type RecordBatch, timeIn } from "../model/record-batch.ts";
 import type { Fn } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
@@ -21,9 +22,10 @@ interface Running {
   readonly isQueued: boolean;
 }
 
-function isPossible({ durationNs }: RecordBatch, row: number): boolean {
+/** A duration that may be false is left to the nester. */
+function isPlausible({ durationNs }: RecordBatch, row: number): boolean {
   const ns = durationNs[row] as number;
-  return !(ns < 0 || ns > Number.MAX_SAFE_INTEGER);
+  return !(ns < 0 || ns > CONTRADICTION_NS);
 }
 
 function complete(call: WritableCall, batch: RecordBatch, row: number, endNs: Float64Array): void {
@@ -76,7 +78,7 @@ export class FastLoop {
       } else {
         const outer = level > 0 && !running.isQueued ? frames[level - 1] : undefined;
         if (outer instanceof WritableCall && this.linker.leafRow(batch, row, named, outer)) continue;
-        if (!isPossible(batch, row)) return row;
+        if (!isPlausible(batch, row)) return row;
         const call = this.callAt(batch, row, running.task, named);
         complete(call, batch, row, batch.leafEndNs);
         this.context.queue.leaf(call);
@@ -108,7 +110,7 @@ export class FastLoop {
       !(call instanceof WritableCall) ||
       call.fn === null ||
       (fn !== null && fn !== call.fn) ||
-      !isPossible(batch, row)
+      !isPlausible(batch, row)
     )
       return false;
     frames.pop();

@@ -7,7 +7,7 @@ import type { Fn } from "../../model/symbols.ts";
 import { PerTask } from "../../model/task.ts";
 
 /** The name without what compilers and allocation profiling add to it. */
-const stableName = ({ name }: Fn): string =>
+export const stableName = ({ name }: Fn): string =>
   name
     .replace(/^\.|(?:\.(?:isra|part|constprop|cold|llvm|lto_priv|localalias|cfi|cfi_jt|\d+))+$/g, "")
     .replace(/_noprof$/, "");

@@ -1,5 +1,6 @@
 import { UsageError } from "../../base/errors.ts";
 import type { Notice } from "../../model/notices.ts";
+import type { TraceRecord } from "../../model/record.ts";
 import type { RunningTasks } from "../../model/running-tasks.ts";
 import { type TaskName, taskLabel } from "../../model/task.ts";
 import { parseFilter } from "../filter/expression.ts";
@@ -31,6 +32,8 @@ export interface PairingRules {
   readonly bytesOf?: (start: TimedEvent) => number;
   /** The key is a task that waits for a CPU, so details show who had it. */
   readonly followsTask?: boolean;
+  /** For steps that are no events of the kernel: it makes them from all the records. */
+  readonly source?: (add: (timed: TimedEvent) => void) => (record: TraceRecord) => void;
   /** What to record for it, for a trace that lacks its events. */
   readonly needs?: string;
   /** What the table lacks, in a trace that has only these events. */

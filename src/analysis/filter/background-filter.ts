@@ -37,6 +37,7 @@ export class BackgroundFilter extends CallTap {
 
   override finish(): void {
     if (this.left > 0) this.trace.diagnostics.notice("eventsLeftOut", this.left);
+    if (this.trace.profile.size > 0) this.trace.diagnostics.notice("onlyProfile");
     this.next.finish();
   }
 }

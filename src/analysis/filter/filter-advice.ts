@@ -53,7 +53,7 @@ export class FilterAdvice extends CallStage {
 
   override finish(): void {
     this.next.finish();
-    if (!this.trace.diagnostics.hasRecords || this.trace.hasEnough) return;
+    if (!this.trace.diagnostics.hasRecords || this.trace.hasEnough || this.trace.profile.size > 0) return;
     const advice = [...this.advise()].filter((notice) => notice !== null);
     if (advice.length === 0 && this.passed.calls === 0) advice.push(["noMatch"]);
     for (const notice of advice) this.trace.diagnostics.notice(...notice);
@@ -108,9 +108,9 @@ const FILTERED_OUT: readonly Notice[0][] = [
 ];
 
 /** For a table without rows, unless a filter has said why. */
-export function explainNoCalls({ diagnostics, symbols }: Trace): void {
+export function explainNoCalls({ diagnostics, symbols, profile }: Trace): void {
   const kinds = diagnostics.notices().map(([kind]) => kind);
   if (kinds.includes("branchesWithoutFlags") || kinds.includes("asyncSlices")) return;
   const isFiltered = symbols.count > 0 && kinds.some((kind) => FILTERED_OUT.includes(kind));
-  if (diagnostics.hasRecords && !isFiltered) diagnostics.notice("onlyEvents");
+  if (diagnostics.hasRecords && !isFiltered) diagnostics.notice(profile.size > 0 ? "onlyProfile" : "onlyEvents");
 }

@@ -4,6 +4,7 @@ import type { Trace } from "../../model/trace.ts";
 import { numberOf } from "../../model/value.ts";
 import type { PairingRules, Trigger } from "../events/pairing-rules.ts";
 import type { TimedEvent } from "../events/timed-event.ts";
+import { irqsOffEvents } from "./irqs-off.ts";
 
 function syscalls(trace: Trace): PairingRules {
   const nameOf = (start: TimedEvent): string =>
@@ -103,10 +104,21 @@ function kmem({ diagnostics }: Trace, byStack: boolean): PairingRules {
   };
 }
 
+function irqsoff(trace: Trace): PairingRules {
+  trace.keepFlags();
+  return {
+    steps: [[{ event: "irqs_off", key: "cpu" }], [{ event: "irqs_on", key: "cpu" }]],
+    rowName: (start) => start.field("function")?.text ?? "?",
+    source: irqsOffEvents,
+    needs: "of function_graph, with timestamps and the flags of latency-format",
+  };
+}
+
 export const PRESETS = {
   syscalls,
   rundelay,
   softirq: () => onOneCpu("softirq", (start) => start.field("action")?.text ?? `vec ${start.field("vec")?.text}`),
   irq: () => onOneCpu("irq_handler", (start) => start.field("name")?.text ?? `irq ${start.field("irq")?.text}`),
   kmem,
+  irqsoff,
 } satisfies Record<string, (trace: Trace, byStack: boolean) => PairingRules>;

@@ -1,8 +1,10 @@
 import type { Call } from "../../model/call.ts";
+import { restoredCall } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import type { Clock } from "../../model/clock.ts";
 import type { Note } from "../../model/note.ts";
-import type { Task } from "../../model/task.ts";
+import type { Symbols } from "../../model/symbols.ts";
+import { Task } from "../../model/task.ts";
 import { type Instant, resolveInstant } from "../filter/filter-options.ts";
 
 export interface OpenFrame {
@@ -25,6 +27,13 @@ export class OpenStacks extends CallConsumer {
   /** The innermost first. */
   private readonly unreturned = new Map<Task, OpenFrame[]>();
 
+  /** By pid, the stack that `record -p` has noted last, and since when it has been the same. */
+  private readonly marked = new Map<string, { task: Task; frames: string; startNs: number | null }>();
+
+  constructor(private readonly symbols: Symbols) {
+    super();
+  }
+
   override enter(call: Call): void {
     if (this.unreturned.size > 0) this.unreturned.delete(call.task);
     this.seeTime(call.startNs);
@@ -46,14 +55,31 @@ export class OpenStacks extends CallConsumer {
 
   override note(note: Note): void {
     this.seeTime(note.timeNs);
+    const text = note.content.kind === "event" ? note.content.event.text : "";
+    const [, pid, frames = "", comm = null] =
+      /^(?:tracing_mark_write: )?task_stack: pid=(\d+) frames=(\S+) comm=(.*)/.exec(text) ?? [];
+    if (pid === undefined) return;
+    const earlier = this.marked.get(pid);
+    const task = Object.assign(new Task(-1, Number(pid), note.task.recording), { comm });
+    this.marked.set(pid, { task, frames, startNs: earlier?.frames === frames ? earlier.startNs : note.timeNs });
   }
 
   stacks(): OpenStack[] {
-    return [...this.unreturned].map(([task, calls]) => ({
+    const traced = [...this.unreturned].map(([task, calls]) => ({
       task,
       frames: calls.toReversed(),
       isLastCall: calls[0]?.call.exit === "untraced",
     }));
+    const stuck = [...this.marked.values()].filter(({ task }) => !traced.some((stack) => stack.task.pid === task.pid));
+    const framesOf = ({ task, frames, startNs }: (typeof stuck)[number]): OpenFrame[] =>
+      frames
+        .split(",")
+        .reverse()
+        .map((name, depth) => ({
+          call: restoredCall(task, { fn: this.symbols.fn(name), depth, startNs }),
+          level: depth,
+        }));
+    return [...traced, ...stuck.map((mark) => ({ task: mark.task, frames: framesOf(mark), isLastCall: false }))];
   }
 
   private seeTime(ns: number | null): void {

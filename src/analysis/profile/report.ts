@@ -14,7 +14,7 @@ type Grouping = "function" | "task" | "cpu" | "module";
 
 const PARTS = ["runningNs", "offCpuNs", "irqNs"] as const;
 
-export type PartialFigure = (typeof PARTS)[number] | "selfNs" | "selfOnCpuNs";
+export type PartialFigure = (typeof PARTS)[number] | "selfNs" | "selfOnCpuNs" | "count";
 
 export interface ReportRow extends Statistics {
   name: string;
@@ -33,7 +33,7 @@ export interface ReportRow extends Statistics {
   unsureSelfNs: number;
   /** Calls without a duration. They are in no other figure. */
   unmeasured: number;
-  /** The figures that some of its measured calls lack, and that are therefore sums of the others only. */
+  /** The figures that some of its measured calls lack, and that are therefore sums of the others only. `count` says that short calls were never recorded. */
   partial: PartialFigure[];
 }
 
@@ -183,7 +183,10 @@ export class Report extends CallConsumer {
         netSelfNs: lessKnown(within(selfOnCpuNs), selfOverhead.within(within(selfOnCpuNs))),
         unsureSelfNs,
         unmeasured,
-        partial: (Object.keys(sums) as PartialFigure[]).filter((figure) => sums[figure].isPartial),
+        partial: [
+          ...(Object.keys(sums) as (keyof typeof sums)[]).filter((figure) => sums[figure].isPartial),
+          ...(first.task.recording.hasOnlyReturns ? (["count"] as const) : []),
+        ],
       };
     });
   }

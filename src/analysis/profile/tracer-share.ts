@@ -6,12 +6,12 @@ import { OverheadSum } from "../../model/overhead-sum.ts";
 export class TracerShare {
   private readonly overhead = new OverheadSum();
   private onCpuNs = 0;
-  private hasOnlyReturns = true;
+  private hasOnlyReturns = false;
 
   add(call: Call): void {
     this.overhead.addCall(call);
     this.onCpuNs += call.onCpuNs;
-    this.hasOnlyReturns &&= call.entry === "untraced" && call.durationNs !== null;
+    this.hasOnlyReturns ||= call.task.recording.hasOnlyReturns;
   }
 
   /** `fn` is the function to suggest for a recording of true times. */
@@ -19,6 +19,6 @@ export class TracerShare {
     const share = (this.overhead.within(this.onCpuNs) ?? 0) / this.onCpuNs;
     // No call is all the tracer's.
     if (share > 0.5) diagnostics.notice("tracerShare", Math.min(99, Math.floor(100 * share)), fn);
-    if (this.hasOnlyReturns && this.onCpuNs > 0) diagnostics.notice("onlyReturns");
+    if (this.hasOnlyReturns) diagnostics.notice("onlyReturns");
   }
 }

@@ -8,7 +8,6 @@ import type { TaskCalls } from "./task-calls.ts";
 const SLOWEST = 3;
 /** The plot of a function's calls has this many columns, and keeps the slowest and the quickest call of each. */
 const PLOT_COLUMNS = 60;
-const MAX_NAMES = 24;
 
 /** A few of one function's calls, and what they all have in common. */
 export class FunctionSample {
@@ -17,16 +16,16 @@ export class FunctionSample {
   typical: StoredCall | null = null;
   /** One call for each error. */
   readonly failed = new Map<number, StoredCall>();
-  readonly comms = new Set<string>();
+  /** A call without a duration. */
+  untimed: StoredCall | null = null;
   readonly extremes: (StoredCall | undefined)[] = [];
 
   add(calls: TaskCalls, row: number, medianNs: number, column: number): void {
     const ns = calls.timeAt("durationNs", row);
-    const comm = calls.commAt(row);
     const errno = calls.retvalAt(row)?.errno ?? null;
     const call = new StoredCall(calls, row);
-    if (comm !== null && this.comms.size < MAX_NAMES) this.comms.add(comm);
-    if (errno !== null && !this.failed.has(errno) && this.failed.size < MAX_NAMES) this.failed.set(errno, call);
+    if (errno !== null && !this.failed.has(errno)) this.failed.set(errno, call);
+    if (ns === null && call.size > (this.untimed?.size ?? 0)) this.untimed = call;
     if (ns === null) return;
     if (this.typical === null || Math.abs(ns - medianNs) < Math.abs(this.typical.weightNs - medianNs))
       this.typical = call;

@@ -3,17 +3,12 @@ import type { RecordBatch } from "../../model/record-batch.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { type PathTotals, PathTree } from "./path-tree.ts";
 
-const MAX_TAGS = 24;
-
-/** A path tree that also knows which errors each path returned, and which tasks made each outermost call. */
+/** A path tree that also knows which errors each path returned. */
 export class TaggedTree extends PathTree {
   readonly errnos = new Map<PathTotals, Set<number>>();
-  readonly comms = new Map<PathTotals, Set<string>>();
 
   override leave(call: Call): void {
     const path = this.stacks.get(call.task);
-    const comm = path.length === 1 ? (call.comm ?? call.task.comm) : null;
-    if (comm !== null) tag(this.comms, path[0] as PathTotals, comm);
     if (call.retval?.errno) tag(this.errnos, path.at(-1) as PathTotals, call.retval.errno);
     super.leave(call);
   }
@@ -27,5 +22,5 @@ export class TaggedTree extends PathTree {
 
 function tag<Tag>(tags: Map<PathTotals, Set<Tag>>, node: PathTotals, value: Tag): void {
   const set = tags.get(node) ?? new Set();
-  if (set.size < MAX_TAGS) tags.set(node, set.add(value));
+  tags.set(node, set.add(value));
 }

@@ -6,6 +6,7 @@ import { type CallSink, NoteTap } from "../../model/call-sink.ts";
 import { Trace } from "../../model/trace.ts";
 import type { CreateExporter } from "../../output/export/exporter.ts";
 import { EXPORTERS } from "../../output/export/exporters.ts";
+import { orStacks } from "../../output/export/or-stacks.ts";
 import { callPipeline } from "../../run/call-pipeline.ts";
 import { choice } from "../../run/options/kinds.ts";
 import type { Values } from "../../run/options/option.ts";
@@ -70,5 +71,5 @@ export const HTML: Command<typeof CALL_OPTIONS> = {
   options: CALL_OPTIONS,
   examples: [["fgraph html trace.dat -o trace.html", "Write the page"]],
   isUnpaged: true,
-  show: async (run, options) => runExporter(run, options, (await import("../../output/page/html.ts")).html),
+  show: async (run, options) => runExporter(run, options, orStacks((await import("../../output/page/html.ts")).html)),
 };

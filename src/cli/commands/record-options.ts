@@ -8,6 +8,7 @@ const RECORDING = section("Recording", {
   command: libraryOption(repeated(text("COMMAND"))),
   function: option("-F -g --function", GLOBS, "Trace only these functions, and all beneath them"),
   only: option("--only", FLAG, "Trace nothing beneath the functions of -F, which gives their true times"),
+  caller: { ...CALL_OPTIONS.caller, help: "Without -F: trace only the calls of these functions, each with its stack" },
   pid: { ...CALL_OPTIONS.pid, help: "Trace these running tasks, with all their threads" },
   all: option("-a --all", FLAG, "Trace all tasks, as without a command or -p"),
   event: option(

@@ -51,12 +51,19 @@ function settingsOf(values: RecordValues, flags: readonly Flag[]): RecordSetting
   if (isDat && script) throw new UsageError("the script writes text; -o names the script itself");
   if (only && values.function === undefined)
     throw new UsageError("--only needs the functions, as in --only -F vfs_read");
-  if (isSaved) checkFlagsApply(flags, values, !isDat && !script);
+  const hasStacks = values.caller !== undefined && values.function === undefined;
+  if (isSaved)
+    checkFlagsApply(
+      flags.filter(({ key }) => !(hasStacks && key === "caller")),
+      values,
+      !isDat && !script,
+    );
   return {
     form: isDat ? "pages" : "text",
     isSaved,
     when: (isDat || script) && values.count !== undefined ? (values.when ?? "time>=0") : undefined,
-    functions: values.function ?? [],
+    functions: values.function ?? values.caller ?? [],
+    hasStacks,
     only,
     notrace: values.notrace ?? [],
     // These filters look deeper than the levels that are shown.
@@ -83,7 +90,12 @@ function targetOf({ ssh, adb, script, output }: RecordValues): Target {
   return { kind: "local", stdout: output === undefined || output === "-" ? 2 : 1, env: process.env };
 }
 
-function summary(calls: number | null, recorder: Recorder, { when, functions }: RecordSettings, path?: string): string {
+function summary(
+  calls: number | null,
+  recorder: Recorder,
+  { when, functions, pids, allTasks }: RecordSettings,
+  path?: string,
+): string {
   const { outcome, failure } = recorder;
   const parts = [
     `${calls === null ? "" : `${plural(calls, "call")} `}recorded${path === undefined ? "" : ` in ${path}`}`,
@@ -101,8 +113,11 @@ function summary(calls: number | null, recorder: Recorder, { when, functions }: 
     );
   if (recorder.hasEndedCommand) parts.push("the command was still running, and got SIGTERM");
   if (remarks.includes("unloaded")) parts.push("a module of -F was not loaded yet, so nothing beneath -F was traced");
-  if (calls === 0 && functions.length > 0 && failure === null)
-    parts.push("no traced task called that function, and -a traces all tasks");
+  if (calls === 0 && pids.length > 0 && path !== undefined) parts.push("`fgraph stacks` shows where those tasks are");
+  else if (calls === 0 && functions.length > 0 && failure === null)
+    parts.push(
+      allTasks ? "no task called that function" : "no traced task called that function, and -a traces all tasks",
+    );
   if (lacks.length > 0) parts.push(`this kernel records no ${lacks.join(" or ")}`);
   return parts.join("; ");
 }

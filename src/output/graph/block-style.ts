@@ -290,6 +290,7 @@ export class BlockStyle implements Style {
       call.comm,
       isClose ? call.endCpu : call.cpu,
       isClose ? call.endNs : call.startNs,
+      isClose ? null : call.flags,
     );
     if (typeof indent === "string") out.text(indent);
     else out.spaces(2 * indent);

@@ -32,16 +32,27 @@ export class Columns {
     private readonly clock: Clock,
   ) {
     // The user's strings would be compared letter by letter, for every line.
-    this.columns = columns.map((column) => (column === "cpu" ? "cpu" : column === "task" ? "task" : "time"));
+    this.columns = columns.map((column) =>
+      column === "cpu" ? "cpu" : column === "task" ? "task" : column === "time" ? "time" : "flags",
+    );
   }
 
-  write(out: ByteBuffer, task: Task, comm: string | null, cpu: number | null, timeNs: number | null): void {
+  write(
+    out: ByteBuffer,
+    task: Task,
+    comm: string | null,
+    cpu: number | null,
+    timeNs: number | null,
+    flags: string | null = null,
+  ): void {
     for (let index = 0; index < this.columns.length; index++) {
       const column = this.columns[index];
       if (column === "cpu") {
         out.encoded(this.cpuCell(cpu));
       } else if (column === "task") {
         out.encoded(this.taskCell(task, comm ?? task.comm));
+      } else if (column === "flags") {
+        out.text((flags ?? "").padEnd(6));
       } else if (timeNs === null) {
         out.encoded(NO_TIME);
       } else {

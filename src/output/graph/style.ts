@@ -6,7 +6,7 @@ import type { Fn } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
 import type { ByteBuffer } from "../byte-buffer.ts";
 
-export type Column = "cpu" | "task" | "time";
+export type Column = "cpu" | "task" | "time" | "flags";
 
 type Paint = (text: string) => string;
 

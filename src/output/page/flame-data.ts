@@ -23,13 +23,16 @@ export function flameOf(tree: TaggedTree, trace: Trace, texts: PageTexts, hasRoo
     const parent = path[depth];
     if (parent !== undefined && hasRoom() && (total > least || (total === least && tiesLeft-- > 0))) {
       const flame: FlameNode = { name: texts.of(labelOf(node.fn)), value: total, slept: 0, calls, children: [] };
-      const [errnos, comms] = [tree.errnos.get(node), tree.comms.get(node)];
+      const [errnos, { overheadNs }] = [tree.errnos.get(node), node];
       if (isLeast) flame.isLeast = 1;
       if (errnos) flame.errors = [...errnos].map((errno) => texts.of(trace.errorName(errno)));
-      if (comms) flame.tasks = [...comms].map((comm) => texts.of(comm));
+      if (overheadNs !== null) flame.overhead = overheadNs;
+      if (depth === 0 && overheadNs !== null) root.overhead = (root.overhead ?? 0) + overheadNs;
       parent.children.push(flame);
       path.push(flame);
       shown++;
+    } else if (parent !== undefined) {
+      parent.hasMore = 1;
     }
     for (const above of path) above.slept += node.sleptNs;
     if (depth > 0) continue;

@@ -1,17 +1,28 @@
+import type { Backgrounds } from "../../analysis/events/backgrounds.ts";
 import { type FunctionSample, heaviestRows, type spanOf } from "../../analysis/store/function-samples.ts";
 import type { StoredCall } from "../../analysis/store/stored-call.ts";
+import type { TaskCalls } from "../../analysis/store/task-calls.ts";
 import type { PathTotals, PathTree } from "../../analysis/tree/path-tree.ts";
+import { waitsOf } from "../../analysis/why/waits.ts";
 import { formatDuration, plural } from "../../base/duration.ts";
-import { type Fn, labelOf } from "../../model/symbols.ts";
+import { Fn, labelOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import { noteText, retvalText } from "../phrases.ts";
-import type { FunctionDetails, Neighbour, SingleCall, TreeLine } from "./page-data.ts";
+import { printable } from "../printable.ts";
+import { waitResult } from "../why/findings.ts";
+import { chainSummary } from "../why/link-text.ts";
+import { waitLines, weightyWaits } from "../why/why-text.ts";
+import type { FunctionDetails, Neighbour, SingleCall, TaskRow, TreeLine } from "./page-data.ts";
 import { type PageTexts, shortened } from "./page-texts.ts";
 
 const MAX_NEIGHBOURS = 12;
+const MAX_TASKS = 300;
+const TASK_TREE_ROWS = 12;
 const MAX_ERRORS = 2;
 const FUNCTION_TREE_ROWS = 30;
+
+const OUTERMOST = new Fn(-1, "(no traced caller)");
 
 type Edges = Map<Fn | null, Map<Fn | null, { calls: number; ns: number }>>;
 
@@ -24,6 +35,7 @@ export class FunctionData {
     private readonly trace: Trace,
     private readonly texts: PageTexts,
     tree: PathTree,
+    private readonly backgrounds: Backgrounds,
     private readonly span: ReturnType<typeof spanOf>,
   ) {
     const visit = (node: PathTotals): void => {
@@ -33,14 +45,18 @@ export class FunctionData {
         visit(child);
       }
     };
-    for (const outermost of tree.root.children()) visit(outermost);
+    for (const outermost of tree.root.children()) {
+      addEdge(this.callers, outermost.fn, OUTERMOST, outermost);
+      visit(outermost);
+    }
   }
 
-  detailsOf(fn: Fn, { slowest, typical, failed, extremes }: FunctionSample): FunctionDetails {
+  detailsOf(fn: Fn, { slowest, typical, untimed, failed, extremes }: FunctionSample): FunctionDetails {
     const { span } = this;
     const picked = [
       ...slowest.map((call, index) => [index === 0 ? "slowest" : "next", call] as const),
       ...(typical === null ? [] : [["typical", typical] as const]),
+      ...(untimed === null ? [] : [["untimed", untimed] as const]),
       ...[...failed].slice(0, MAX_ERRORS).map(([errno, call]) => [this.trace.errorName(errno), call] as const),
     ];
     const plotted = [...new Set([...extremes, typical])].flatMap((call) =>
@@ -62,6 +78,20 @@ export class FunctionData {
     };
   }
 
+  /** The tasks with the most time in outermost calls, from `outermost`, which has the slowest first. */
+  tasks(outermost: readonly StoredCall[]): TaskRow[] {
+    const byTask = new Map<TaskCalls, { slowest: StoredCall; calls: number; ns: number }>();
+    for (const call of outermost) {
+      const { slowest = call, calls = 0, ns = 0 } = byTask.get(call.calls) ?? {};
+      byTask.set(call.calls, { slowest, calls: calls + 1, ns: ns + call.weightNs });
+    }
+    if (byTask.size > MAX_TASKS) this.trace.diagnostics.notice("pageTasksCut", byTask.size - MAX_TASKS);
+    return [...byTask.values()]
+      .sort((a, b) => b.ns - a.ns)
+      .slice(0, MAX_TASKS)
+      .map(({ slowest, calls, ns }) => ({ calls, ns, slowest: this.single("slowest", slowest, TASK_TREE_ROWS) }));
+  }
+
   single(label: string, call: StoredCall, rows: number): SingleCall {
     const { task } = call.calls;
     const { startNs } = call.calls.callAt(call.row, null);
@@ -70,6 +100,20 @@ export class FunctionData {
       task: this.texts.of(taskLabel(task.pid, call.calls.commAt(call.row))),
       start: startNs === null ? "" : this.trace.clock.format(startNs),
       tree: this.treeOf(call, heaviestRows(call, rows)),
+      ...(label !== "next" && label !== "typical" && this.whyOf(call)),
+    };
+  }
+
+  private whyOf(call: StoredCall): { why: string[] } | null {
+    if (call.calls.partAt("offCpuNs", call.row) === 0) return null;
+    const { waits } = waitsOf(call, this.backgrounds.of(call.calls.task));
+    const shown = weightyWaits(
+      waits.map((wait) => waitResult(wait, this.trace.clock)),
+      call.weightNs,
+    );
+    if (shown[0] === undefined) return null;
+    return {
+      why: [chainSummary(shown[0].because), ...shown.flatMap((wait) => waitLines(wait, "auto"))].map(printable),
     };
   }
 
@@ -95,10 +139,15 @@ export class FunctionData {
   }
 
   private neighbours(edges: Edges, fn: Fn): Neighbour[] {
-    return [...(edges.get(fn) ?? [])]
-      .sort(([, a], [, b]) => b.ns - a.ns || b.calls - a.calls)
+    const all = [...(edges.get(fn) ?? [])].sort(([, a], [, b]) => b.ns - a.ns || b.calls - a.calls);
+    const listed = all
       .slice(0, MAX_NEIGHBOURS)
-      .map(([other, { calls, ns }]) => [this.texts.of(labelOf(other)), calls, ns]);
+      .map(([other, { calls, ns }]): Neighbour => [this.texts.of(labelOf(other)), calls, ns]);
+    const rest = all.slice(MAX_NEIGHBOURS).map(([, figures]) => figures);
+    const sumOf = (figure: "calls" | "ns"): number => rest.reduce((sum, figures) => sum + figures[figure], 0);
+    return rest.length === 0
+      ? listed
+      : [...listed, [this.texts.of(`(${rest.length} more)`), sumOf("calls"), sumOf("ns")]];
   }
 }
 

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Backgrounds } from "../../analysis/events/backgrounds.ts";
 import { Report, type ReportRow } from "../../analysis/profile/report.ts";
 import { CallStore } from "../../analysis/store/call-store.ts";
 import { sampleFunctions, spanOf } from "../../analysis/store/function-samples.ts";
@@ -13,6 +14,7 @@ import { printable } from "../printable.ts";
 import {
   DEFAULT_SORT,
   FIGURE_MEANINGS,
+  markOf,
   presentFigures,
   type ReportFigure,
   rowLabel,
@@ -44,14 +46,17 @@ export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
   const { diagnostics, symbols, clock } = trace;
   const [report, tree, store] = [new Report(), new TaggedTree(false), new CallStore(symbols, null, SAMPLED_CALLS)];
 
+  const backgrounds = new Backgrounds(trace);
+
   function* rest(): Generator<string> {
     const [texts, span] = [new PageTexts(), spanOf(store)];
     const all = sortReport(report.rows(), DEFAULT_SORT);
 
     if (all.length > 0 && !tree.hasDurations) diagnostics.notice("weighedByCalls");
     if (store.isCutShort) diagnostics.notice("pageSamplesCut");
+    report.share.remark(diagnostics, null);
     const figures = presentFigures(all);
-    const functions = new FunctionData(trace, texts, tree, span);
+    const functions = new FunctionData(trace, texts, tree, backgrounds, span);
     const outermost = store.roots().flatMap((root) => (root.isNote ? [] : timedCalls(root)));
     const slowest = outermost.sort((a, b) => b.weightNs - a.weightNs).slice(0, SLOWEST_CALLS);
     const data: PageData = {
@@ -69,10 +74,11 @@ export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
       rows: [],
       sortedBy: Math.max(
         0,
-        figures.findIndex(([header]) => header === DEFAULT_SORT),
+        figures.findLastIndex(([header]) => header === DEFAULT_SORT || header === "self-cpu"),
       ),
       span: span && [clock.format(span.fromNs), clock.format(span.toNs)],
       slowest: slowest.map((call) => functions.single("", call, SLOWEST_TREE_ROWS)),
+      tasks: functions.tasks(outermost),
     };
     addRows(
       data,
@@ -107,13 +113,14 @@ export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
       new Map(listed.flatMap(({ row, fn }) => (fn ? [[fn, row.p50Ns ?? 0]] : []))),
     );
     for (const { row, fn } of listed) {
-      const { failed, comms } = samples.get(fn ?? null);
+      const { failed } = samples.get(fn ?? null);
       const pageRow: FunctionRow = {
         name: texts.of(rowLabel(row)),
-        values: keys.map((key) => row[key]),
-        partial: keys.flatMap((key, index) => (row.partial.some((figure) => figure === key) ? index : [])),
+        // A function that never returns has been called all the same.
+        values: keys.map((key) => (key === "count" ? row.count || row.unmeasured : row[key])),
+        marks: keys.map((key) => markOf(row, key)),
         errors: [...failed.keys()].map((errno) => texts.of(trace.errorName(errno))),
-        tasks: [...comms].map((comm) => texts.of(comm)),
+
         details: null,
       };
       if (!fits(pageRow)) break;
@@ -133,7 +140,7 @@ export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
     }
   }
 
-  return { sink: new Tee(report, tree, store), rest };
+  return { sink: new Tee(report, tree, store), seeNote: (note) => backgrounds.isFull || backgrounds.add(note), rest };
 };
 
 /** Traced text enters the page only as JSON, and the script puts it on screen only as text. */

@@ -8,13 +8,16 @@ export interface FlameNode {
   value: number;
   /** The part of `value` that is known to have been spent off the CPU. */
   slept: number;
+  /** The tracer's part of `value`, as an estimate. */
+  overhead?: number;
+  /** Some paths beneath it are not in the page. */
+  hasMore?: 1;
   /** 0 for a function that the trace names only as a caller. */
   calls: number;
   /** Some of its calls have no duration, so `value` is the least that they can have taken. */
   isLeast?: 1;
   errors?: Text[];
-  /** On an outermost frame. */
-  tasks?: Text[];
+
   children: FlameNode[];
 }
 
@@ -29,6 +32,15 @@ export interface SingleCall {
   /** On the trace's own clock, or empty. */
   start: string;
   tree: TreeLine;
+  /** What `fgraph why` says of its waits. */
+  why?: string[];
+}
+
+export interface TaskRow {
+  /** Of its outermost calls. */
+  calls: number;
+  ns: number;
+  slowest: SingleCall;
 }
 
 export type Neighbour = [name: Text, calls: number, ns: number];
@@ -44,10 +56,9 @@ export interface FunctionDetails {
 export interface FunctionRow {
   name: Text;
   values: (number | null)[];
-  /** The columns whose sums lack some calls. */
-  partial: number[];
+  /** For each value, what stands before it where it is not exact. */
+  marks: string[];
   errors: Text[];
-  tasks: Text[];
   /** Null where the page has no room for them. */
   details: FunctionDetails | null;
 }
@@ -66,4 +77,5 @@ export interface PageData {
   /** The first and last time of the plots. Null for a trace without timestamps. */
   span: [string, string] | null;
   slowest: SingleCall[];
+  tasks: TaskRow[];
 }

@@ -32,7 +32,7 @@ export const DIFF_KEYS = [
   "p50BNs",
 ] as const;
 
-function columnsFor(change: Change): TableColumn<DiffRow>[] {
+function columnsFor(change: Change, hasMedians: boolean): TableColumn<DiffRow>[] {
   const name = textColumn<DiffRow>("function", (row) =>
     row.caller === null ? row.name : `${row.name}, in ${row.caller}`,
   );
@@ -45,8 +45,8 @@ function columnsFor(change: Change): TableColumn<DiffRow>[] {
   const [countA, countB] = [countColumn<DiffRow>("calls A", "countA"), countColumn<DiffRow>("calls B", "countB")];
   return [
     effect,
-    timeColumn<DiffRow>("self A", "p50ANs"),
-    timeColumn<DiffRow>("self B", "p50BNs"),
+    hasMedians ? timeColumn<DiffRow>("self A", "p50ANs") : timeColumn<DiffRow>("mean A", "timeANs"),
+    hasMedians ? timeColumn<DiffRow>("self B", "p50BNs") : timeColumn<DiffRow>("mean B", "timeBNs"),
     countA,
     countB,
     name,
@@ -59,7 +59,7 @@ export function sideText(label: string, files: readonly string[], side: DiffSide
     side.totalNs && side.overheadNs
       ? `, at least ${Math.floor((100 * side.overheadNs) / side.totalNs)}% of it the tracer's`
       : "";
-  return `${label}: ${printable(files.join(", "))}: ${plural(side.outermostCalls, "outermost call")}${time}${tracer}\n`;
+  return `${label}: ${printable(files.join(", "))}${side.outermostCalls === 0 ? "" : `: ${plural(side.outermostCalls, "outermost call")}`}${time}${tracer}\n`;
 }
 
 export function verdictText({ name, p50ANs, p50BNs, noiseNs, regressed }: Verdict, unit: Unit): string {
@@ -80,6 +80,14 @@ export function* diffText({ rows, counts }: Diff, top: number, unit: Unit): Gene
       continue;
     }
     yield `\n${change}${counts[change] > top ? ` (${top} of ${counts[change]})` : ""}:\n`;
-    for (const line of textTable(columnsFor(change), ofKind.slice(0, top), unit)) yield `  ${line}`;
+    for (const line of textTable(
+      columnsFor(
+        change,
+        ofKind.some(({ p50ANs, p50BNs, timeBNs }) => (p50ANs ?? p50BNs) !== null || timeBNs === null),
+      ),
+      ofKind.slice(0, top),
+      unit,
+    ))
+      yield `  ${line}`;
   }
 }

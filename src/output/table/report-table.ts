@@ -1,8 +1,9 @@
 import type { ReportRow } from "../../analysis/profile/report.ts";
 import type { Unit } from "../../base/duration.ts";
+import { formatDuration } from "../../base/duration.ts";
 import type { Notice } from "../../model/notices.ts";
 import { cutLineEnd } from "../graph/fit-width.ts";
-import { countColumn, estimateColumn, SUMMARY_KEYS, sumColumn, type TableColumn, textColumn } from "./table.ts";
+import { SUMMARY_KEYS, type TableColumn, textColumn } from "./table.ts";
 
 /** The report's figures by their headers, which are also the values of `--sort`. */
 export const REPORT_FIGURES = {
@@ -59,7 +60,11 @@ export function sortReport(rows: ReportRow[], sort: ReportSort): ReportRow[] {
     if (key === "netNs") return row.netNs ?? row.totalNs ?? -1;
     if (key !== "selfOnCpuNs" && key !== "netSelfNs") return row[key] ?? -1;
     // Time that may have been on the CPU counts, or the slowest function could sink out of sight.
-    return row.selfNs === null ? -1 : (row[key] ?? row.selfOnCpuNs ?? 0) + row.unsureSelfNs;
+    return row.selfNs === null
+      ? row.maxNs === null
+        ? (row.totalNs ?? -1)
+        : -1
+      : (row[key] ?? row.selfOnCpuNs ?? 0) + row.unsureSelfNs;
   };
   return rows.sort((a, b) => rank(b) - rank(a) || b.count + b.unmeasured - a.count - a.unmeasured || byName(a, b));
 }
@@ -72,13 +77,20 @@ export function presentFigures(rows: readonly ReportRow[]): [header: string, key
   );
 }
 
+/** What stands before a figure that is not exact. Where short calls were never recorded, their time is in their callers' self time. */
+export function markOf(row: ReportRow, key: ReportFigure): string {
+  if (row[key] === null) return "";
+  if (key.startsWith("net")) return "~";
+  if (row.partial.some((figure) => figure === key)) return ">=";
+  return row.partial.includes("count") && key.startsWith("self") ? "<=" : "";
+}
+
 export function reportColumns(rows: readonly ReportRow[], nameHeader: string): TableColumn<ReportRow>[] {
-  const figures = presentFigures(rows).map(([header, key]) =>
-    key.startsWith("net")
-      ? estimateColumn<ReportRow>(header, key)
-      : key.endsWith("Ns")
-        ? sumColumn<ReportRow>(header, key)
-        : countColumn<ReportRow>(header, key),
+  const figures = presentFigures(rows).map(
+    ([header, key]): TableColumn<ReportRow> => ({
+      header,
+      cell: (row, unit) => markOf(row, key) + (key.endsWith("Ns") ? formatDuration(row[key], unit) : row[key]),
+    }),
   );
   return [...figures, textColumn(nameHeader, rowLabel)];
 }

@@ -1,3 +1,4 @@
+import { spellFlags } from "../../kernel/task-states.ts";
 import type { Diagnostics } from "../../model/diagnostics.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import {
@@ -5,6 +6,7 @@ import {
   EXIT,
   HAS_ARGS,
   HAS_CALLER,
+  HAS_FLAGS,
   HAS_RETVAL,
   IN_IRQ,
   LEAF,
@@ -64,6 +66,7 @@ export class RecordDecoder {
   private readonly signatures = new Map<Fn, Signature | null>();
   /** Each takes a search of the symbols, and only source lines have a use for them. */
   private readonly needsOffsets: boolean;
+  private readonly keepsFlags: boolean;
   private readonly layouts: (RecordLayout | null | undefined)[] = [];
   /** The low half of the function's address in the record that was decoded last. */
   private lastAddress = 0;
@@ -71,12 +74,13 @@ export class RecordDecoder {
   constructor(
     private readonly formats: EventFormats,
     private readonly tables: KernelTables,
-    { symbols, diagnostics, sources }: Trace,
+    { symbols, diagnostics, sources, keepsFlags }: Trace,
     private readonly littleEndian: boolean,
     private readonly longSize: number,
   ) {
     this.diagnostics = diagnostics;
     this.needsOffsets = sources !== null;
+    this.keepsFlags = keepsFlags;
     this.machine = { tables, symbols, probes: new Probes(symbols), longSize };
   }
 
@@ -88,6 +92,7 @@ export class RecordDecoder {
     const { view, start } = stream;
     const pid = this.taskOf(stream, layout);
     let flags = (view.getUint8(start + layout.flags) & IRQ_FLAGS) === 0 ? 0 : IN_IRQ;
+    if (this.keepsFlags) flags |= HAS_FLAGS | (view.getUint16(start + layout.flags, true) << 8);
     this.lastAddress = view.getInt32(start + layout.fn.low, littleEndian);
     batch.kind[row] = layout.kind === "exit" ? EXIT : ENTRY;
     batch.cpu[row] = stream.cpu;
@@ -134,6 +139,8 @@ export class RecordDecoder {
     record.pid = pid < 0 ? null : pid;
     record.comm = this.machine.symbols.wordWithId(stream.comm);
     record.inIrq = (view.getUint8(start + layout.flags) & IRQ_FLAGS) !== 0;
+    if (this.keepsFlags)
+      record.flags = spellFlags(view.getUint8(start + layout.flags), view.getUint8(start + layout.flags + 1));
     if (layout.decodeEvent !== null) {
       layout.decodeEvent(this.payloadOf(stream), record);
       return true;

@@ -1,3 +1,4 @@
+import { formatDuration } from "../../base/duration.ts";
 import type { Anomaly } from "../../model/diagnostics.ts";
 import { stackEvent } from "../../model/event.ts";
 import type { InputFormat, TextFormat } from "../../model/formats.ts";
@@ -15,6 +16,8 @@ import {
 } from "./bodies/between-records.ts";
 import { EventBodyReader } from "./bodies/event-body.ts";
 import { isBareBody, readGraphBody } from "./bodies/graph-body.ts";
+import { LatencyTracer } from "./bodies/latency-tracer.ts";
+import { isProfilerHeader, readProfilerRow } from "./bodies/profiler-table.ts";
 import { readReturnLine } from "./bodies/return-tracer.ts";
 import { EventColumnReader, type EventColumns } from "./columns/event-columns.ts";
 import { isInterruptMarker, readGraphColumns } from "./columns/graph-columns.ts";
@@ -26,8 +29,6 @@ import { IndentCheck } from "./repair/indent-check.ts";
 import { LastLine } from "./repair/last-line.ts";
 import { PrinterMemory } from "./repair/printer-memory.ts";
 import { RecordingBreaks } from "./repair/recording-breaks.ts";
-
-const LATENCY_TRACERS = /^(?:irqsoff|preempt\w*off|wakeup\w*)$/;
 
 /** Turns lines of any text format into records, and accounts for the lines that are none. It knows no stacks. */
 export class LineParser {
@@ -48,6 +49,8 @@ export class LineParser {
   private readonly indents = new IndentCheck();
   private readonly lastLine: LastLine;
   private overruns = 0;
+  private readonly latency: LatencyTracer;
+  private isInProfile = false;
 
   /** `file` names the input in messages, where there are several. */
   constructor(
@@ -61,6 +64,7 @@ export class LineParser {
     this.memory = new PrinterMemory(trace.symbols);
     this.foldedLines = new FoldedLines(trace.diagnostics);
     this.lastLine = new LastLine(trace);
+    this.latency = new LatencyTracer(trace.diagnostics);
   }
 
   get skippedLines(): number {
@@ -133,6 +137,7 @@ export class LineParser {
       return true;
     }
     this.lastLine.see(record);
+    if (this.latency.isOn && format === "ftrace") this.markLatency(record);
     if (format === "ftrace" && this.breaks.isBefore(record)) this.emit(markerRecord("restart"));
     const stack = format === "stack" || (format === "perf" && record.event !== null) ? record.copy() : null;
     // Most events look the same from the kernel and from trace-cmd.
@@ -152,6 +157,26 @@ export class LineParser {
   flush(): void {
     this.endUnfinished();
     this.idleFolds.release(0);
+  }
+
+  /** The input has ended. */
+  end(): void {
+    this.flush();
+    this.latency.end();
+  }
+
+  private markLatency(record: TraceRecord): void {
+    const mark = this.latency.markOf(record, this.trace.clock.firstNs);
+    const [before, ns] = this.latency.gapBefore(record) ?? [];
+    if (before !== undefined)
+      this.acceptComment(
+        `${formatDuration(ns ?? null, "us")} until the next record`,
+        Object.assign(before, { fn: null, caller: null }),
+        "ftrace",
+      );
+    if (mark === null) return;
+    record.fn = record.caller = null;
+    this.bodies.readComment(`latency mark in ${mark}`, record);
   }
 
   private see(format: TextFormat): void {
@@ -236,7 +261,7 @@ export class LineParser {
   /** The latency tracers mark their start and end with leaves of 0.000 us at depth 0, whatever the real depth. */
   private isMadeUp({ kind, durationNs, depth, fn }: TraceRecord, hasRelativeTime: boolean): boolean {
     if (kind !== "leaf" || durationNs !== 0 || (depth > 0 && fn !== null)) return false;
-    return hasRelativeTime || LATENCY_TRACERS.test(this.tracer);
+    return hasRelativeTime || this.latency.isOn;
   }
 
   private parseEvent(text: string, number: number): boolean {
@@ -268,12 +293,18 @@ export class LineParser {
       this.countOverruns(overruns, number);
       return true;
     }
+    if (this.isInProfile && readProfilerRow(trace, text)) {
+      this.see("profile");
+      return true;
+    }
+    this.isInProfile ||= this.allows("profile") && isProfilerHeader(text);
+    if (this.latency.isOn) this.latency.readHeader(text);
     const tracer = recordingBegun(text);
     if (tracer !== null) this.beginRecording(tracer);
     else if (/^cpus=\d+$/.test(text)) this.beginRecording("trace-cmd");
     // The latency tracers end with a stack, whose first line is often left out.
-    const isTrailer = LATENCY_TRACERS.test(this.tracer) && readStackFrame(line) !== null;
-    if (tracer === null && !isTrailer && !isDecoration(text)) return false;
+    const isTrailer = this.latency.isOn && readStackFrame(line) !== null;
+    if (tracer === null && !isTrailer && !isDecoration(text) && !isProfilerHeader(text)) return false;
     trace.diagnostics.headerLines++;
     return true;
   }
@@ -282,6 +313,7 @@ export class LineParser {
     if (this.hasRecords) this.emit(markerRecord("restart"));
     this.trace.diagnostics.sawHeader = true;
     this.tracer = detach(tracer);
+    this.latency.begin(tracer);
     this.memory.forget();
   }
 

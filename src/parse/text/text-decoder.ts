@@ -46,7 +46,7 @@ export class TextTraceDecoder {
     file: string | null,
     sink: RecordSink,
   ) {
-    this.misprints = new Misprints(trace.symbols, sink);
+    this.misprints = new Misprints(trace, sink);
     this.parser = new LineParser(trace, format, file, this.misprints);
     this.columnless = new ColumnlessDetector(this.parser);
     this.cleaner = new PasteCleaner(() => trace.diagnostics.count("zeroedBytes", this.lineNumber, 1, file));
@@ -123,7 +123,7 @@ export class TextTraceDecoder {
     this.printedGraph.decide();
     this.joiner.release();
     this.columnless.decide(true);
-    this.parser.flush();
+    this.parser.end();
     this.misprints.finish();
   }
 

@@ -2,17 +2,26 @@ import type { DiffRow } from "../../analysis/diff/compare.ts";
 import { CHANGES, compare } from "../../analysis/diff/compare.ts";
 import { Side } from "../../analysis/diff/side.ts";
 import { verdictsOn } from "../../analysis/diff/verdicts.ts";
+import type { StepChange } from "../../analysis/outline/compare-steps.ts";
+import { compareSteps } from "../../analysis/outline/compare-steps.ts";
+import type { OutlineStep } from "../../analysis/outline/steps.ts";
+import { stepsOf } from "../../analysis/outline/steps.ts";
+import { compareProfiles, profilerRows } from "../../analysis/profile/profiler-rows.ts";
+import type { ReportRow } from "../../analysis/profile/report.ts";
+import { FlowTree } from "../../analysis/tree/flow-tree.ts";
 import { TraceError, UsageError } from "../../base/errors.ts";
 import { Trace } from "../../model/trace.ts";
+import { changeLines } from "../../output/graph/outline-text.ts";
 import type { Diff } from "../../output/table/diff-table.ts";
 import { DIFF_KEYS, diffText, sideText, verdictText } from "../../output/table/diff-table.ts";
+import type { Table } from "../../output/table/table.ts";
 import { printTable, tableFormat } from "../../output/table/table.ts";
 import { callPipeline } from "../call-pipeline.ts";
-import { limit, PERCENT, repeated, text } from "../options/kinds.ts";
-import type { LibraryOptions } from "../options/option.ts";
+import { FLAG, limit, PERCENT, repeated, text } from "../options/kinds.ts";
+import type { LibraryOptions, Values } from "../options/option.ts";
 import { commandOption, option, section, shortening } from "../options/option.ts";
 import { CALL_OPTIONS, TABLE_OPTIONS } from "../options/table.ts";
-import type { Query } from "../query.ts";
+import type { Query, Reader } from "../query.ts";
 import { ask } from "../query.ts";
 import type { Sources } from "../sources.ts";
 
@@ -30,15 +39,67 @@ const OPTIONS = {
       "Exit with status 3 if a median duration rose by more than this, such as 20%",
     ),
   }),
-  ...section("Table", { top: shortening("--top", limit(1), "Rows for each kind of change (default 5 in text)") }),
+  ...section("Table", {
+    outline: option("--outline", FLAG, "Compare the paths of the calls, and not their times"),
+    top: shortening("--top", limit(1), "Rows for each kind of change (default 5 in text)"),
+  }),
   ...TABLE_OPTIONS,
   ...CALL_OPTIONS,
 };
 
-export type { Diff, DiffRow };
+export type { Diff, DiffRow, StepChange };
+export type OutlineDiff = Table<StepChange>;
 export type DiffOptions = LibraryOptions<typeof OPTIONS>;
 
-const QUERY: Query<typeof OPTIONS, Diff> = {
+async function timeChanges(reader: Reader, options: Values<typeof OPTIONS>): Promise<Diff> {
+  const [a, b] = [new Side(), new Side()];
+  let trace = new Trace();
+  const profiles: [ReportRow[], ReportRow[]] = [[], []];
+  for (const [index, runs] of reader.inputs.entries()) {
+    for (const run of runs) {
+      trace = new Trace();
+      await reader.read(trace, callPipeline(trace, options, index === 0 ? a : b), { inputs: [run] });
+      if (trace.profile.size > 0) profiles[index]?.push(...profilerRows(trace, options));
+    }
+  }
+  b.takeNamesOf(a);
+  const tables = profiles.filter(({ length }) => length > 0).length;
+  if (tables === 1) throw new TraceError("a table of the function profiler can be compared only with another");
+  const all = tables === 0 ? compare(a, b) : compareProfiles(...profiles);
+  const ofKinds = CHANGES.map((change) => [change, all.filter((row) => row.change === change)] as const);
+  const isAboutTime = all.some(({ change }) => change === "slower" || change === "faster");
+  if (tables === 0 && isAboutTime && Math.min(a.outermostCalls, b.outermostCalls) < LEAST_CALLS)
+    trace.diagnostics.notice("fewCalls");
+  const verdicts = options.failOver === undefined ? null : verdictsOn(a, b, options.failOver);
+  if (verdicts?.length === 0)
+    throw new TraceError("--fail-over has nothing to judge: no outermost function has a duration on both sides");
+  const sumOf = ({ outermostCalls, totalNs, overhead, onCpuNs }: Side) => ({
+    outermostCalls,
+    totalNs: totalNs || null,
+    overheadNs: overhead.within(Math.min(totalNs, onCpuNs)),
+  });
+  return {
+    sides: { base: sumOf(a), new: sumOf(b) },
+    counts: Object.fromEntries(ofKinds.map(([change, rows]) => [change, rows.length])) as Diff["counts"],
+    ...(verdicts && { verdicts }),
+    rows: ofKinds.flatMap(([, rows]) => rows.slice(0, options.top)),
+  };
+}
+
+async function pathChanges(reader: Reader, options: Values<typeof OPTIONS>): Promise<OutlineDiff> {
+  if ((options.failOver ?? options.top) !== undefined || options.csv)
+    throw new UsageError("--outline does not go with --fail-over, --top or --csv");
+  const sides: OutlineStep[][] = [];
+  for (const runs of reader.inputs) {
+    if (runs.length > 1) throw new UsageError("--outline compares one run with another");
+    const [trace, tree] = [new Trace(), new FlowTree(false)];
+    await reader.read(trace, callPipeline(trace, { ...options, noIrqs: true }, tree), { inputs: runs });
+    sides.push(stepsOf(tree));
+  }
+  return { rows: compareSteps(sides[0] ?? [], sides[1] ?? []) };
+}
+
+const QUERY: Query<typeof OPTIONS, Diff | OutlineDiff> = {
   operands: "A B",
   summary: "What got slower or faster, appeared or vanished",
   options: OPTIONS,
@@ -51,37 +112,16 @@ const QUERY: Query<typeof OPTIONS, Diff> = {
     if (!base && !changed && operands.length === 2) return { files: operands.map((file) => [file]) };
     throw new UsageError("diff needs two traces, as in fgraph diff A B, or --base and --new for each run");
   },
-  async answer(reader, options) {
-    const [a, b] = [new Side(), new Side()];
-    let trace = new Trace();
-    for (const [index, runs] of reader.inputs.entries()) {
-      for (const run of runs) {
-        trace = new Trace();
-        await reader.read(trace, callPipeline(trace, options, index === 0 ? a : b), { inputs: [run] });
-      }
-    }
-    b.takeNamesOf(a);
-    const all = compare(a, b);
-    const ofKinds = CHANGES.map((change) => [change, all.filter((row) => row.change === change)] as const);
-    const isAboutTime = all.some(({ change }) => change === "slower" || change === "faster");
-    if (isAboutTime && Math.min(a.outermostCalls, b.outermostCalls) < LEAST_CALLS) trace.diagnostics.notice("fewCalls");
-    const verdicts = options.failOver === undefined ? null : verdictsOn(a, b, options.failOver);
-    if (verdicts?.length === 0)
-      throw new TraceError("--fail-over has nothing to judge: no outermost function has a duration on both sides");
-    const sumOf = ({ outermostCalls, totalNs, overhead, onCpuNs }: Side) => ({
-      outermostCalls,
-      totalNs: totalNs || null,
-      overheadNs: overhead.within(Math.min(totalNs, onCpuNs)),
-    });
-    return {
-      sides: { base: sumOf(a), new: sumOf(b) },
-      counts: Object.fromEntries(ofKinds.map(([change, rows]) => [change, rows.length])) as Diff["counts"],
-      ...(verdicts && { verdicts }),
-      rows: ofKinds.flatMap(([, rows]) => rows.slice(0, options.top)),
-    };
-  },
+  answer: (reader, options) => (options.outline ? pathChanges : timeChanges)(reader, options),
   async show(screen, options) {
-    const [format, result] = [tableFormat(options), await this.answer(screen, options)];
+    const format = tableFormat(options);
+    if (options.outline) {
+      const { rows } = await pathChanges(screen, options);
+      return screen.write(
+        printTable(format, { rows }, [], () => (rows.length === 0 ? ["no differences\n"] : changeLines(rows))),
+      );
+    }
+    const result = await timeChanges(screen, options);
     const [{ unit = "auto", top = DEFAULT_TOP }, { sides, verdicts = [] }] = [options, result];
     const regressions = verdicts.filter(({ regressed }) => regressed);
     if (regressions.length > 0) screen.status = REGRESSION;
@@ -97,6 +137,9 @@ const QUERY: Query<typeof OPTIONS, Diff> = {
 };
 
 /** What got slower or faster, appeared or vanished. An array holds several runs of one side. */
-export const diff = (base: Sources, changed: Sources, options: DiffOptions = {}): Promise<Diff> =>
-  ask(QUERY, [base, changed], options);
+export function diff(base: Sources, changed: Sources, options: DiffOptions & { outline: true }): Promise<OutlineDiff>;
+export function diff(base: Sources, changed: Sources, options?: DiffOptions): Promise<Diff>;
+export function diff(base: Sources, changed: Sources, options: DiffOptions = {}): Promise<Diff | OutlineDiff> {
+  return ask(QUERY, [base, changed], options);
+}
 diff.query = QUERY;

@@ -1,4 +1,5 @@
 import { explainNoCalls, unmatchedFunction } from "../../analysis/filter/filter-advice.ts";
+import { profilerRows } from "../../analysis/profile/profiler-rows.ts";
 import type { ReportRow } from "../../analysis/profile/report.ts";
 import { Report } from "../../analysis/profile/report.ts";
 import { UsageError } from "../../base/errors.ts";
@@ -77,7 +78,7 @@ function tickOf(rows: readonly ReportRow[]): number | null {
 async function totalsOf(reader: Reader, options: Options): Promise<Table<ReportRow>> {
   const [trace, totals] = [new Trace(), new Report(options.by)];
   await reader.read(trace, callPipeline(trace, options, totals), { acceptsPart: true });
-  const all = totals.rows();
+  const all = trace.profile.size > 0 ? profilerRows(trace, options) : totals.rows();
   const rows = sortReport(all, options.sort ?? DEFAULT_SORT).slice(0, options.top);
   const isByFunction = (options.by ?? "function") === "function";
   totals.share.remark(trace.diagnostics, options.function?.[0] ?? null);
@@ -108,7 +109,7 @@ const QUERY: Query<typeof OPTIONS, Table<ReportRow> | Table<Bucket>> = {
     const { sort = DEFAULT_SORT, by = "function", unit = "auto" } = options;
     const asText = (): Iterable<string> => {
       const [columns, { width, notice }] = [reportColumns(rows, by), screen];
-      if (rows.some(({ partial }) => partial.length > 0)) notice("partialSums");
+      if (rows.some(({ partial }) => partial.some((figure) => figure !== "count"))) notice("partialSums");
       if (rows.some(({ selfNs, selfOnCpuNs }) => selfNs !== null && selfOnCpuNs === null)) notice("unknownSleep");
       return textTable(width ? fitReport(columns, rows, { sort, unit, width }, notice) : columns, rows, unit);
     };

@@ -32,7 +32,7 @@ const QUERY: Query<typeof OPTIONS, Table<StackRow>> = {
   async answer(reader, options) {
     const trace = new Trace();
     const [{ clock, diagnostics }, { at }] = [trace, options];
-    const open = at === undefined ? new OpenStacks() : new StacksAt(at, clock);
+    const open = at === undefined ? new OpenStacks(trace.symbols) : new StacksAt(at, clock);
     await reader.read(trace, callPipeline(trace, options, open), { acceptsPart: true });
     const { endNs } = open;
     const rows = open.stacks().flatMap(({ task, frames, isLastCall }, stack) =>

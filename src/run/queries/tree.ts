@@ -1,6 +1,7 @@
 import { explainNoCalls, unmatchedFunction } from "../../analysis/filter/filter-advice.ts";
 import { FlowTree } from "../../analysis/tree/flow-tree.ts";
 import { CallerTree, PathTree } from "../../analysis/tree/path-tree.ts";
+import { StackCalls } from "../../analysis/tree/stack-calls.ts";
 import type { TreeRow } from "../../analysis/tree/tree-rows.ts";
 import { treeRows } from "../../analysis/tree/tree-rows.ts";
 import { UsageError } from "../../base/errors.ts";
@@ -48,13 +49,19 @@ const QUERY: Query<typeof OPTIONS, Table<TreeRow>> = {
     const { callers, sort, brief, maxLines } = options;
     if (callers !== undefined && sort === "flow") throw new UsageError("--sort flow does not go with --callers");
     const trace = new Trace();
+    const isTarget = functionMatcher([callers ?? ""]);
+    const create = () =>
+      callers === undefined ? new (sort === "flow" ? FlowTree : PathTree)(true) : new CallerTree(isTarget);
+    const [ofCalls, ofStacks] = [create(), create()];
+    const stacks = new StackCalls(trace, ofStacks, ofCalls, callers === undefined ? undefined : isTarget);
+    await reader.read(trace, callPipeline(trace, options, stacks), { acceptsPart: true });
+    const hasCallers = ({ root }: typeof ofCalls): boolean => root.children().some((top) => top.children().length > 0);
     const paths =
-      callers === undefined
-        ? new (sort === "flow" ? FlowTree : PathTree)(true)
-        : new CallerTree(functionMatcher([callers]));
-    await reader.read(trace, callPipeline(trace, options, paths), { acceptsPart: true });
+      stacks.isBetter || (callers !== undefined && hasCallers(ofStacks) && !hasCallers(ofCalls)) ? ofStacks : ofCalls;
+    if (paths === ofStacks) trace.diagnostics.notice("countedStacks", stacks.stacks);
     const unmatched = callers === undefined ? null : unmatchedFunction(trace, "--callers", callers);
     if (unmatched !== null) trace.diagnostics.notice(...unmatched);
+    else if (callers !== undefined && !hasCallers(paths)) trace.diagnostics.notice("noCallers", callers);
     const outermost = paths.root.children().length;
     if (outermost === 0) explainNoCalls(trace);
     paths.share.remark(trace.diagnostics, options.function?.[0] ?? callers ?? null);

@@ -1,6 +1,6 @@
 import { plural } from "../../../base/duration.ts";
 import type { SingleCall, Text, TreeLine } from "../page-data.ts";
-import { button, element } from "./dom.ts";
+import { button, element, makeOneTabStop, withArrowKeys } from "./dom.ts";
 import { data, isSearched, onChange, textOf } from "./page.ts";
 
 /** The texts that a search can find in each line. */
@@ -25,16 +25,27 @@ function drawLine(
 }
 
 export function drawCalls(calls: readonly SingleCall[], id: string): HTMLElement {
-  const trees = calls.map(({ label, task, start, tree }) => {
+  const trees = calls.map(({ label, task, start, tree, why }) => {
     const before = textOf(label) === "" ? [] : [element("span", { className: "tag" }, textOf(label))];
-    return drawLine(
+    const drawn = drawLine(
       tree,
       before,
       [element("span", { className: "hint" }, `${textOf(task)}${start === "" ? "" : ` at ${start}`}`)],
       [task],
     );
+    if (why === undefined) return drawn;
+    const [summary = "", ...chain] = why;
+    return element(
+      "div",
+      {},
+      drawn,
+      element("details", { className: "why" }, element("summary", {}, summary), element("pre", {}, chain.join("\n"))),
+    );
   });
-  return element("div", { id, className: "calls" }, ...trees);
+  const list = element("div", { id, className: "calls" }, ...trees);
+  withArrowKeys(list);
+  makeOneTabStop(list, null);
+  return list;
 }
 
 export function foldButtons(trees: HTMLElement): HTMLElement[] {
@@ -44,19 +55,27 @@ export function foldButtons(trees: HTMLElement): HTMLElement[] {
   return [button("Unfold all", setAll(true)), button("Fold all", setAll(false))];
 }
 
-/** Marks the matches, and unfolds down to the new ones. What the reader has unfolded stays so. */
+/** The trees that a search has unfolded, which the next one folds again. What the reader has unfolded stays so. */
+const unfolded = new WeakSet<HTMLDetailsElement>();
+
+/** Marks the matches, and unfolds down to them. */
 export function markMatches(trees: Element): number {
+  const needed = new Set<HTMLDetailsElement>();
   let found = 0;
   for (const call of trees.querySelectorAll(".call")) {
-    const wasFound = call.classList.contains("found");
     if (!call.classList.toggle("found", searchable.get(call)?.some(isSearched) ?? false)) continue;
     found++;
     for (
       let outer = call.closest(".line, details")?.parentElement;
-      !wasFound && outer instanceof HTMLDetailsElement;
+      outer instanceof HTMLDetailsElement;
       outer = outer.parentElement
     )
-      outer.open = true;
+      needed.add(outer);
+  }
+  for (const details of trees.querySelectorAll("details")) {
+    if (!needed.has(details) && unfolded.delete(details)) details.open = false;
+    else if (needed.has(details) && !details.open && !unfolded.has(details))
+      details.open = unfolded.add(details).has(details);
   }
   return found;
 }

@@ -26,23 +26,27 @@ function index(node: FlameNode, parent: Frame | null): Frame {
 }
 
 const root = index(data.flame, null);
-let [zoomed, isAwake, focused] = [root, false, root];
+let [zoomed, isAwake, isNet, focused] = [root, false, false, root];
 
-const weightOf = ({ node }: Frame): number => Math.max(0, node.value - (isAwake ? node.slept : 0));
+const weightOf = ({ node }: Frame): number =>
+  Math.max(0, node.value - (isAwake ? node.slept : 0) - (isNet ? (node.overhead ?? 0) : 0));
 const percent = (weight: number): string => `${((100 * weight) / (weightOf(zoomed) || 1)).toFixed(1)}%`;
 const hasName = (frame: Frame): boolean => frame !== root && isSearched(frame.node.name);
-const isMatch = (frame: Frame): boolean =>
-  hasName(frame) || [...(frame.node.errors ?? []), ...(frame.node.tasks ?? [])].some(isSearched);
+const isMatch = (frame: Frame): boolean => hasName(frame) || (frame.node.errors ?? []).some(isSearched);
 
 function describe(frame: Frame): string {
-  const { name, calls, isLeast, errors = [] } = frame.node;
+  const { name, calls, isLeast, hasMore, errors = [] } = frame.node;
   const weight = weightOf(frame);
-  const time = isLeast && weight === 0 ? "time unknown" : `${isLeast ? "at least " : ""}${formatDuration(weight)}`;
+  const time =
+    isLeast && weight === 0
+      ? "time unknown"
+      : `${isLeast ? "at least " : ""}${isNet ? "~" : ""}${formatDuration(weight)}`;
   const parts = [
     data.flameUnit === "ns" ? time : `${plural(weight, "call")} in all`,
     frame.depth >= zoomed.depth && `${percent(weight)} of what is shown`,
     frame !== root && (calls === 0 ? "seen only as a caller" : `called ${plural(calls, "time")}`),
     errors.length > 0 && `returned ${errors.map(textOf).join(", ")}`,
+    hasMore && "lighter calls beneath it are left out",
   ];
   return `${textOf(name)}: ${parts.filter(Boolean).join(", ")}`;
 }
@@ -61,11 +65,18 @@ const awake = element("input", {
   type: "checkbox",
   onchange: () => choose({ awake: awake.checked ? "1" : "" }),
 });
+const net = element("input", {
+  id: "net",
+  type: "checkbox",
+  onchange: () => choose({ measured: net.checked ? "" : "1" }),
+});
 const drawn = new Map<Frame, SVGElement>();
 
 const zoomTo = (frame: Frame): void => {
   focused = frame;
   choose({ zoom: frame === root ? "" : String(frame.id), function: frame === root ? "" : textOf(frame.node.name) });
+  // The panel has just opened over the lower half.
+  drawn.get(frame)?.scrollIntoView({ block: "nearest" });
 };
 
 function focusOn(frame: Frame | null | undefined): void {
@@ -74,12 +85,14 @@ function focusOn(frame: Frame | null | undefined): void {
   focused = frame;
   drawn.get(frame)?.setAttribute("tabindex", "0");
   drawn.get(frame)?.focus();
+  drawn.get(frame)?.scrollIntoView({ block: "nearest" });
 }
 
 function drawFrame(frame: Frame, x: number, width: number): void {
   const name = textOf(frame.node.name);
+  const whole = frame.node.hasMore ? `${name} +` : name;
   const letters = Math.floor((width - 6) / LETTER_PIXELS);
-  const label = letters < 3 ? "" : name.length > letters ? `${name.slice(0, letters - 1)}\u2026` : name;
+  const label = letters < 3 ? "" : whole.length > letters ? `${name.slice(0, letters - 1)}\u2026` : whole;
   const group = svgElement(
     "g",
     {
@@ -109,7 +122,7 @@ function drawTree(frame: Frame, x: number, width: number): void {
       frame.children.reduce((sum, child) => sum + weightOf(child), 0),
     );
   let at = x;
-  for (const child of frame.children) {
+  for (const child of frame.children.sort((a, b) => weightOf(b) - weightOf(a))) {
     if (weightOf(child) * scale >= LEAST_PIXELS) drawTree(child, at, weightOf(child) * scale);
     at += weightOf(child) * scale;
   }
@@ -120,6 +133,7 @@ function draw(): void {
   const width = canvas.clientWidth;
   zoomed = frames[Number(chosen("zoom"))] ?? root;
   awake.checked = isAwake = chosen("awake") !== "";
+  net.checked = isNet = chosen("measured") === "" && data.flame.overhead !== undefined;
   drawn.clear();
   for (let above = zoomed.parent; above !== null; above = above.parent) drawFrame(above, 0, width);
   drawTree(zoomed, 0, width);
@@ -162,15 +176,18 @@ export function goToMatch(step: 1 | -1): void {
   drawn.get(next)?.scrollIntoView({ block: "center" });
 }
 
-/** Frames of tasks and errors also hold other calls, so only names have a share of the time. */
+/** Frames with errors also hold other calls, so only names have a share of the time. */
 export function foundInFlame(): string {
   const all = matches();
   const named = (frame: Frame): number =>
     hasName(frame) ? weightOf(frame) : frame.children.reduce((sum, child) => sum + named(child), 0);
+  const isInMatch = (frame: Frame | null): boolean => frame !== null && (hasName(frame) || isInMatch(frame.parent));
   const place = all.includes(zoomed)
     ? `frame ${all.indexOf(zoomed) + 1} of ${all.length}`
     : plural(all.length, "frame");
-  return all.some(hasName) ? `${percent(named(zoomed))} of what is shown, ${place}` : place;
+  return all.some(hasName)
+    ? `${percent(isInMatch(zoomed) ? weightOf(zoomed) : named(zoomed))} of what is shown, ${place}`
+    : place;
 }
 
 export const flameSection = element(
@@ -182,6 +199,12 @@ export const flameSection = element(
     "Flame graph",
     button("Reset zoom", () => zoomTo(root)),
     element("label", { className: "hint", hidden: data.flame.slept === 0 }, awake, " leave out time off the CPU"),
+    element(
+      "label",
+      { className: "hint", hidden: data.flame.overhead === undefined },
+      net,
+      " leave out the tracer's cost, as estimated",
+    ),
   ),
   details,
   canvas,

@@ -13,7 +13,7 @@ function neighbours(title: string, list: readonly Neighbour[], none: string): HT
     return element(
       "tr",
       {},
-      element("td", {}, functionLink(textOf(name))),
+      element("td", {}, textOf(name).startsWith("(") ? textOf(name) : functionLink(textOf(name))),
       ...figures.map((text) => element("td", {}, text)),
     );
   });
@@ -137,6 +137,9 @@ onChange(() => {
     functionPanel.scrollTop = 0;
     // Someone who is moving through the flame graph or the matches stays there.
     if (name !== "" && active?.classList.contains("link")) functionPanel.focus();
+    // The flame graph is drawn anew for each step, so its frame is no longer the one that had the focus.
+    else if (name === "" && opener instanceof SVGElement)
+      document.querySelector<SVGElement>('#flame [tabindex="0"]')?.focus();
     else if (name === "" && opener instanceof HTMLElement) opener.focus();
   }
   markMatches(functionPanel);

@@ -4,6 +4,7 @@ import { flameSection, foundInFlame, goToMatch } from "./flame.ts";
 import { functionPanel } from "./function-panel.ts";
 import { choose, chosen, data, onChange, update } from "./page.ts";
 import { foundInReport, reportSection } from "./report.ts";
+import { foundInTasks, tasksSection } from "./tasks.ts";
 import "./main.css";
 
 document.title = `${data.title} - fgraph`;
@@ -28,7 +29,9 @@ const matches = element(
 onChange(() => {
   search.value = chosen("search");
   matches.hidden = search.value.trim() === "";
-  found.value = matches.hidden ? "" : [foundInFlame(), foundInReport(), ...foundInSlowest()].join(", ");
+  found.value = matches.hidden
+    ? ""
+    : [foundInFlame(), foundInReport(), ...foundInSlowest(), ...foundInTasks()].join(", ");
 });
 
 const timeline = element(
@@ -50,6 +53,7 @@ document.body.append(
     functionPanel,
     reportSection,
     slowestSection,
+    tasksSection,
   ),
   timeline,
 );

@@ -6,7 +6,7 @@ export const data: PageData = JSON.parse(document.getElementById("data")?.textCo
 export const textOf = (text: Text): string => data.texts[text] ?? "";
 
 /** What the reader has chosen. It lives in the address, so that a link or a reload shows the same. */
-export type Choice = "search" | "zoom" | "awake" | "function" | "sort";
+export type Choice = "search" | "zoom" | "awake" | "measured" | "function" | "sort";
 
 export const chosen = (choice: Choice): string => new URLSearchParams(location.hash.slice(1)).get(choice) ?? "";
 

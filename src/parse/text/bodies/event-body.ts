@@ -16,7 +16,7 @@ const EVENT = /^([\w.]+):(?: |$)/;
 const PERF_EVENT = /^(?:\d+ +)?(?:[\w-]+:(?![ukhHGpPS]{1,4}:)(?=\w+:))?([\w.:/=,-]+):(?: |$)/;
 // vfs_read <-ksys_read          f+0x4/0x90 [mod] <ffffffff81234560> <-g          f(a=1) <-g (repeats: 5, ...)
 const FUNCTION =
-  /^([\w.$]+(?:\+0x[\da-f]+\/0x[\da-f]+)?(?: \[[\w-]+\])?)(?: <[\da-f]+>)?(?:\((.*)\))?(?: <-(\S+(?: \[[\w-]+\])?)(?: <[\da-f]+>)?)?(?: \(repeats: [^()]*\))?$/;
+  /^([\w.$]+(?:\+0x[\da-f]+\/0x[\da-f]+)?(?: \[[\w-]+\])?)(?: <[\da-f]+>)?(?:\((.*)\))?(?: <- ?(\S+(?: \[[\w-]+\])?)(?: <[\da-f]+>)?)?(?: \(repeats: [^()]*\))?$/;
 const SYSCALL_ENTRY = /^sys_(\w+)\(([\w *]+: .*)?\)$/;
 const SYSCALL_EXIT = /^sys_(\w+) -> (\S+)$/;
 // print: tracing_mark_write: text          with -R, print: ip=tracing_mark_write buf=text
@@ -49,7 +49,7 @@ export class EventBodyReader {
     if (/^(?:<(?:user )?stack trace>$|(?:kernel|user)_stack: )/.test(body)) return "stack";
     const name = EVENT.exec(body)?.[1];
     if (name === undefined) {
-      if (this.readPersistent(rest, record)) return "ftrace";
+      if (this.readPersistent(rest, record) || this.readWakeupLine(body, record)) return "ftrace";
       // What is left of a damaged call or probe is no message.
       if (BROKEN.test(body)) return null;
       if (!this.readSyscall(body, record) && !this.readFunction(body, record)) this.readNamed("", body, record);
@@ -93,6 +93,20 @@ export class EventBodyReader {
     record.depth = call.depth;
     record.durationNs = call.durationNs;
     return true;
+  }
+
+  /** The wakeup tracers' own lines: `377:120:R + [002] 512: 9:R metro-tick`, and the same with `==>` for the switch. */
+  private readWakeupLine(body: string, record: TraceRecord): boolean {
+    const [, from, fromPrio, state, arrow, cpu, pid, prio, comm] =
+      /^(\d+): *(-?\d+):(\w) +(\+|==>) \[(\d+)\] +(\d+): *(-?\d+):\w (.*)$/.exec(body) ?? [];
+    if (arrow === "+") this.readNamed("sched_wakeup", `comm=${comm} pid=${pid} prio=${prio} target_cpu=${cpu}`, record);
+    else if (arrow !== undefined)
+      this.readNamed(
+        "sched_switch",
+        `prev_comm=${record.comm} prev_pid=${from} prev_prio=${fromPrio} prev_state=${state} ==> next_comm=${comm} next_pid=${pid} next_prio=${prio}`,
+        record,
+      );
+    return arrow !== undefined;
   }
 
   private readPerf(body: string, record: TraceRecord): BodyFormat | null {

@@ -29,6 +29,9 @@ const BLOCK =
   /^(?<dev>\d+,\d+) (?<rwbs>\w*) (?:(?:(?<bytes>\d+) )?\((?<cmd>[^()]*)\) )?(?<sector>\d+) (?:\+ (?<nr_sector>\d+))?[^[]*(?:\[(?:(?<error>-?\d+)|(?<comm>.*))\])?$/;
 // ext4, jbd2, xfs and others: dev 254,16 ino 12 parent 2 datasync 0
 const FILE_SYSTEM = /^dev \d+[,:]\d+,? /;
+// osnoise: gauge-irq:57 start 611.204409120 duration 310 ns
+const NOISE = /(?:^| )start (?<start>[\d.]+) duration (?<duration>\d+) ns(?: interference (?<interference>\d+))?$/;
+
 const RAW_FIELD = /=0x[\da-f]+ \(-?\d+\)(?: |$)/;
 
 /** Events that some printer spells without `name=value`. Each group is named after the field that it holds. */
@@ -49,6 +52,7 @@ const SPELLINGS = new Map<string, readonly RegExp[]>([
   ],
   ["contention_begin", [/^(?<lock_addr>\S+) \(flags=(?<flags>[^()]*)\)$/]],
   ["contention_end", [/^(?<lock_addr>\S+) \(ret=(?<ret>-?\d+)\)$/]],
+  ["workqueue_activate_work", WORK],
   ["workqueue_execute_start", WORK],
   ["workqueue_execute_end", WORK],
 ]);
@@ -99,7 +103,11 @@ function rawFields(name: string, text: string): Map<string, Value> {
 
 function parseFields(name: string, text: string): Map<string, Value> {
   if (RAW_FIELD.test(text) && /^\w+=/.test(text)) return rawFields(name, text);
-  const spellings = name.startsWith("block_") ? [BLOCK] : (SPELLINGS.get(name) ?? []);
+  const spellings = name.startsWith("block_")
+    ? [BLOCK]
+    : /_noise$|^sample_threshold$/.test(name)
+      ? [NOISE]
+      : (SPELLINGS.get(name) ?? []);
   const groups = spellings.map((spelling) => spelling.exec(text)?.groups).find((found) => found !== undefined);
   if (groups !== undefined) return asValues(Object.entries(groups));
   if (name.startsWith("sys_enter_") && !/^\w+=/.test(text)) return splitSyscallArguments(text) ?? new Map();

@@ -1,8 +1,8 @@
 import type { Symbols } from "../../../model/symbols.ts";
 import type { TaskName } from "../../../model/task.ts";
 
-/** `d..1.`: four characters in old kernels, five today, and more in real-time ones. */
-export const FLAGS = String.raw`[dDbX.][.nNpPlLBhHszZ\da-f]{3,7}`;
+/** `d..1.`: four characters in old kernels, five today, and more in real-time ones. Dovetail adds `*`, `#` and `~`. */
+export const FLAGS = String.raw`[dDbX.*#][.nNpPlLBhHszZ~\da-f]{3,7}`;
 
 export const flagsSayInterrupt = (flags: string | undefined): boolean => flags !== undefined && /[hHszZ]/.test(flags);
 

@@ -50,6 +50,10 @@ const LAYOUTS: ReadonlyArray<readonly [tool: "ftrace" | "perf", RegExp]> = [
       String.raw`^(?:\[(?<cpu>\d{1,4})\] +)?(?:(?<flags>${FLAGS}) +)?(?<seconds>\d{1,10})\.(?<decimals>\d{6,9}):(?= +\S)`,
     ),
   ],
+  // pstore, where ts only counts: CPU:0 ts:5100 ffffffc00810aaa0  ffffffc0081099d4  board_halt <- power_off+0x44/0x1e0
+  ["ftrace", /^(?:CPU:)?(?<cpu>\d{1,4})(?: ts:\d+)? [\da-f]{8,16} {2}[\da-f]{8,16} (?= \S)/],
+  // The time cut out: cat-4021 [001] sched_wakeup:
+  ["ftrace", /^(?<comm>.{1,16}?)-(?<pid>\d{1,10}) +\[(?<cpu>\d{1,4})\] +(?=[a-z]\w+: )/],
   // All of them cut off, or context-info off. Only bodies that prose cannot be taken for are left.
   ["ftrace", /^(?=(?:funcgraph_e\w+|fgraph_retaddr_entry): |[\w.]+ <-[\w.]+$|\w+: \([\w.]+\+0x[\da-f]+\/0x)/],
 ];
@@ -90,6 +94,7 @@ export class EventColumnReader {
     }
     if (cpu !== undefined && !cpu.startsWith("-")) record.cpu = Number(cpu);
     record.inIrq = flagsSayInterrupt(flags);
+    record.flags = flags ?? null;
     if (micros !== undefined) record.timeNs = clock.fromMicros(Number(micros));
     else if (millis !== undefined) record.timeNs = clock.fromMicros(Number(millis.replace(".", "")));
     else if (seconds !== undefined && decimals !== undefined) record.timeNs = clock.parse(seconds, decimals);

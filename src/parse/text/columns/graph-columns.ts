@@ -60,7 +60,8 @@ export function readGraphColumns({ clock, symbols }: Trace, line: string, record
     record.comm = readComm(symbols, task[1]);
     record.pid = Number(task[2]);
   }
-  record.inIrq = flagsSayInterrupt(take(FLAGS_COLUMN)?.[1]);
+  record.flags = take(FLAGS_COLUMN)?.[1] ?? null;
+  record.inIrq = flagsSayInterrupt(record.flags ?? undefined);
   const long = take(LONG_DURATION);
   const duration = long ?? take(DURATION);
   if (duration?.[1] !== undefined)

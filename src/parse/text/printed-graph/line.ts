@@ -1,4 +1,5 @@
 import type { Symbols } from "../../../model/symbols.ts";
+import { FLAGS } from "../columns/cells.ts";
 import { CUT_INDENT, DURATION, readDuration, readTaskPlace, type TaskPlace } from "./comments.ts";
 
 /** An open, a leaf or a close. A line of `--mail` can have several. */
@@ -35,8 +36,8 @@ const PIECE = new RegExp(
   "y",
 );
 const SCISSORS = /^-+8<-+ (?:switch to )?(.*?)(?: -+8<-+)?$/;
-const CELL = String.raw`(?:\d+\.\d{6}|\d{1,4}|\?|\S.{0,40}?-\d{1,10}) +`;
-const COLUMNS = new RegExp(String.raw`^ *((?:${CELL}){1,3})\| `);
+const CELL = String.raw`(?:\d+\.\d{6}|\d{1,4}|\?|${FLAGS}|\S.{0,40}?-\d{1,10}) +`;
+const COLUMNS = new RegExp(String.raw`^ *((?:${CELL}){1,4})\| `);
 const ANGLE_CLOSE = new RegExp(
   String.raw`^([^(/]*?)(?:>|&gt;)(?=[ \u00a0](?:\x1b\[[\d;]*m)*(?:${DURATION})(?:\x1b\[[\d;]*m)*(?:\s[=/\x1b]|\s*$|\s*[<←]|\s+//))`,
 );

@@ -1,8 +1,8 @@
 import type { QuietInput } from "../../../model/quiet-input.ts";
-import { isDiscontinuity, isGraphRecord, TraceRecord } from "../../../model/record.ts";
+import { CONTRADICTION_NS, isDiscontinuity, isGraphRecord, TraceRecord } from "../../../model/record.ts";
 import type { RecordBatch, RecordSink } from "../../../model/record-batch.ts";
 import { ENTRY, LEAF } from "../../../model/record-batch.ts";
-import type { Symbols } from "../../../model/symbols.ts";
+import type { Trace } from "../../../model/trace.ts";
 
 /** A task needs about this long to change CPU, make a call there, and come back. */
 const LEAST_MOVED_NS = 100_000;
@@ -11,7 +11,7 @@ const LOOKAHEAD_RECORDS = 2000;
 
 const endOf = ({ timeNs, durationNs }: TraceRecord): number => (timeNs ?? 0) + (durationNs ?? 0);
 
-/** Puts right two things that the kernel's printer gets wrong, where the timestamps of the next lines show them. */
+/** Puts right what the kernel misprints, where the timestamps of the next lines give it away. */
 export class Misprints implements RecordSink {
   private held: TraceRecord[] = [];
   /** The returns of leaves that have turned out to have children. */
@@ -24,7 +24,7 @@ export class Misprints implements RecordSink {
   private hasTimes = false;
 
   constructor(
-    private readonly symbols: Symbols,
+    private readonly trace: Trace,
     private readonly next: RecordSink,
   ) {}
 
@@ -48,7 +48,7 @@ export class Misprints implements RecordSink {
           this.depths[cpu[end] as number] = (depth[end] as number) + (kind[end] === ENTRY ? 1 : 0);
       }
       if (end > row) this.next.rows(batch, row, end);
-      else this.record(batch.read(end++, this.symbols, this.scratch));
+      else this.record(batch.read(end++, this.trace.symbols, this.scratch));
       row = end;
     }
   }
@@ -98,6 +98,16 @@ export class Misprints implements RecordSink {
       this.returns.push(Object.assign(leaf.copy(), { kind: "exit", timeNs: endOf(leaf), args: null }));
       Object.assign(leaf, { kind: "entry", durationNs: null, retval: null });
     }
+    // Some kernels print their uptime as the duration.
+    if (
+      next?.pid === leaf.pid &&
+      next.cpu === leaf.cpu &&
+      (next.timeNs ?? endOf(leaf)) < endOf(leaf) - CONTRADICTION_NS &&
+      (next.timeNs ?? 0) >= (leaf.timeNs ?? 0)
+    ) {
+      leaf.durationNs = null;
+      this.trace.diagnostics.count("clockSteps", leaf.line);
+    }
     return next !== undefined;
   }
 
@@ -131,7 +141,7 @@ export class Misprints implements RecordSink {
     const isCall = isGraphRecord(record);
     if (isCall) this.depths[record.cpu ?? 0] = record.depth + (record.kind === "entry" ? 1 : 0);
     for (let exit = this.returns.at(-1); exit !== undefined; exit = this.returns.at(-1)) {
-      const isBack = isCall && record.pid === exit.pid && record.depth <= exit.depth;
+      const isBack = isCall && record.line !== exit.line && record.pid === exit.pid && record.depth <= exit.depth;
       // Timestamps are cut to microseconds.
       if (!isBack && (record.timeNs ?? 0) <= (exit.timeNs ?? 0) + 1000 && !isDiscontinuity(record)) break;
       this.next.record(this.returns.pop() as TraceRecord);
