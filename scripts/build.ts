@@ -20,8 +20,8 @@ await build({
   outdir: "dist",
   outExtension: { ".js": ".cjs" },
   format: "cjs",
-  // Parsing it is a good part of the time for a small trace. Turn this off to read a profile.
-  minify: true,
+  // Parsing it is a good part of the time for a small trace. Set PROFILE to keep the names.
+  minify: process.env.PROFILE === undefined,
   supported: { "dynamic-import": false },
   define: { "import.meta.dirname": "__dirname" },
 });

@@ -12,6 +12,12 @@ export class Heap<Item> {
     return this.items[0];
   }
 
+  peekSecond(): Item | undefined {
+    const { items } = this;
+    if (items.length < 3) return items.length < 2 ? undefined : items[1];
+    return items[this.before(items[2] as Item, items[1] as Item) ? 2 : 1];
+  }
+
   push(item: Item): void {
     const { items } = this;
     let at = items.length;

@@ -1,7 +1,6 @@
 import type { Call } from "./call.ts";
 import type { Note } from "./note.ts";
-import type { RecordBatch } from "./record-batch.ts";
-import type { Fn } from "./symbols.ts";
+import type { Subtree } from "./subtree.ts";
 import type { Task } from "./task.ts";
 
 /**
@@ -13,11 +12,8 @@ export interface CallSink {
   leave(call: Call, level: number): void;
   /** The same as `enter` and then `leave`. Most calls have no children, so a sink may have a quicker way for them. */
   leaf(call: Call, level: number): void;
-  /**
-   * The same as `leaf`, without an object, for a call that has a name and a duration, is inside another, did not sleep,
-   * is no interrupt of its own, and has no arguments or return address. False asks for the object after all.
-   */
-  leafRow(batch: RecordBatch, row: number, fn: Fn, outer: Call): boolean;
+  /** The same as all the calls of the subtree, inside the task's open call. False asks for its outermost as an object. */
+  subtree(tree: Subtree, level: number): boolean;
   note(note: Note, level: number): void;
   /** The task has left its CPU. */
   leftCpu(task: Task): void;
@@ -40,7 +36,7 @@ export class CallStage implements CallSink {
     this.enter(call, level);
     this.leave(call, level);
   }
-  leafRow(_batch: RecordBatch, _row: number, _fn: Fn, _outer: Call): boolean {
+  subtree(_tree: Subtree, _level: number): boolean {
     return false;
   }
 
@@ -58,14 +54,14 @@ export class CallStage implements CallSink {
   }
 }
 
-/** A stage that only looks at what passes, and need not see the short leaves. */
+/** A stage that only looks at what passes, and need not see the subtrees. */
 export class CallTap extends CallStage {
   override leaf(call: Call, level: number): void {
     this.next.leaf(call, level);
   }
 
-  override leafRow(batch: RecordBatch, row: number, fn: Fn, outer: Call): boolean {
-    return this.next.leafRow(batch, row, fn, outer);
+  override subtree(tree: Subtree, level: number): boolean {
+    return this.next.subtree(tree, level);
   }
 }
 
@@ -92,7 +88,7 @@ export class CallConsumer implements CallSink {
     this.enter(call, level);
     this.leave(call, level);
   }
-  leafRow(_batch: RecordBatch, _row: number, _fn: Fn, _outer: Call): boolean {
+  subtree(_tree: Subtree, _level: number): boolean {
     return false;
   }
 

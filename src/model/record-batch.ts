@@ -1,6 +1,8 @@
 import { spellFlags } from "../kernel/task-states.ts";
 import type { QuietInput } from "./quiet-input.ts";
 import { TraceRecord } from "./record.ts";
+import type { Parameter } from "./saved-arguments.ts";
+import { SavedArguments } from "./saved-arguments.ts";
 import type { Symbols } from "./symbols.ts";
 import { type FieldList, RegisterValue, type Value } from "./value.ts";
 
@@ -22,7 +24,17 @@ export const NONE = -1;
 
 const KINDS = ["leaf", "entry", "exit"] as const;
 const TIME_COLUMNS = 3;
-const NUMBER_COLUMNS = 12;
+const NUMBER_COLUMNS = 14;
+
+/** The arguments of all rows, as the input has them: as text, or as registers. */
+export type RowArguments =
+  | { readonly kind: "printed"; readonly text: DataView; read(start: number, end: number): FieldList | null }
+  | {
+      readonly kind: "saved";
+      readonly halves: Int32Array;
+      readonly longSize: number;
+      parametersOf(fnId: number): readonly Parameter[];
+    };
 
 /** V8 keeps a small integer in a field as it is, but must put a double in a box. */
 export function timeIn(column: Float64Array, row: number): number | null {
@@ -51,7 +63,10 @@ export class RecordBatch {
   readonly callerOffset: Int32Array;
   readonly retvalHigh: Int32Array;
   readonly retvalLow: Int32Array;
-  readonly args = new Map<number, FieldList | null>();
+  /** Where a row's arguments are in `args`, or the rest of its line in the text. */
+  readonly detailStart: Int32Array;
+  readonly detailEnd: Int32Array;
+  args: RowArguments | null = null;
   /** The ring buffer instance of the rows that are being passed on, and the line that row 0 would have. */
   buffer = 0;
   firstLine: number | null = null;
@@ -83,6 +98,8 @@ export class RecordBatch {
     this.callerOffset = numbers(9);
     this.retvalHigh = numbers(10);
     this.retvalLow = numbers(11);
+    this.detailStart = numbers(12);
+    this.detailEnd = numbers(13);
   }
 
   lineOf(row: number): number {
@@ -94,10 +111,19 @@ export class RecordBatch {
     return new RegisterValue((this.retvalHigh[row] as number) >>> 0, (this.retvalLow[row] as number) >>> 0);
   }
 
+  argumentsOf(row: number): FieldList | null {
+    const [start, end] = [this.detailStart[row] as number, this.detailEnd[row] as number];
+    const args = this.args as RowArguments;
+    if (args.kind === "printed") return args.read(start, end);
+    const halves: number[] = [];
+    for (let at = start; at < end; at++) halves.push(args.halves[at] as number);
+    return new SavedArguments(args.parametersOf(this.fn[row] as number), halves, args.longSize);
+  }
+
   /** Fills in the arguments and the return address of a row that has any. */
   readDetails(row: number, symbols: Symbols, into: Pick<TraceRecord, "args" | "caller" | "callerOffset">): void {
     const flags = this.flags[row] as number;
-    if (flags & HAS_ARGS) into.args = this.args.get(row) ?? null;
+    if (flags & HAS_ARGS) into.args = this.argumentsOf(row);
     if ((flags & HAS_CALLER) === 0) return;
     into.caller = symbols.fnWithId(this.caller[row] as number);
     into.callerOffset = this.callerOffset[row] === NONE ? null : (this.callerOffset[row] as number);

@@ -1,11 +1,10 @@
 import type { Call } from "./call.ts";
 import type { CallSink } from "./call-sink.ts";
 import type { Note } from "./note.ts";
-import type { RecordBatch } from "./record-batch.ts";
-import type { Fn } from "./symbols.ts";
+import type { Subtree } from "./subtree.ts";
 import type { Task } from "./task.ts";
 
-/** Feeds several sinks. If the first takes a leaf as a row, all the others must. */
+/** Feeds several sinks. If the first takes a subtree, all the others must. */
 export class Tee implements CallSink {
   private readonly sinks: readonly CallSink[];
 
@@ -25,8 +24,8 @@ export class Tee implements CallSink {
     for (const sink of this.sinks) sink.leaf(call, level);
   }
 
-  leafRow(batch: RecordBatch, row: number, fn: Fn, outer: Call): boolean {
-    for (const sink of this.sinks) if (!sink.leafRow(batch, row, fn, outer)) return false;
+  subtree(tree: Subtree, level: number): boolean {
+    for (const sink of this.sinks) if (!sink.subtree(tree, level)) return false;
     return true;
   }
 

@@ -34,6 +34,8 @@ export class Trace {
   /** The recording that is being read has function_graph's calls. */
   hasGraph = false;
   keepsFlags = false;
+  /** Sums need no arguments or return values, which saves reading the BTF too. */
+  needsValues = true;
   /** Hits and times by function, from the tables of the function profiler. */
   readonly profile = new Map<Fn, { hits: number; ns: number | null }>();
   /** `--count` has been reached, so the reading can end. */

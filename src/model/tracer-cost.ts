@@ -35,14 +35,14 @@ export class TracerCost {
   private samples = 0;
   private known = { samples: 0, cost: null as CallCost | null };
 
-  addLeaf(fn: Fn, ns: number): void {
-    const durations = this.leavesOf.get(fn);
-    if (durations.length < SAMPLES && durations.push(ns)) this.samples++;
-  }
-
-  addCaller(fn: Fn, selfNs: number, children: number): void {
-    const calls = this.callsOf.get(fn);
-    if (calls.length < SAMPLES && calls.push([selfNs, children])) this.samples++;
+  add(fn: Fn, selfNs: number, children: number): void {
+    if (children === 0) {
+      const durations = this.leavesOf.get(fn);
+      if (durations.length < SAMPLES && durations.push(selfNs)) this.samples++;
+    } else {
+      const calls = this.callsOf.get(fn);
+      if (calls.length < SAMPLES && calls.push([selfNs, children])) this.samples++;
+    }
   }
 
   /** Null where the trace cannot tell. */

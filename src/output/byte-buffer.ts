@@ -16,9 +16,15 @@ const DECIMAL_LENGTHS = Uint8Array.from({ length: 1000 }, (_, n) =>
 const SHORT_COPY = 384;
 const MAX_SMALL = 0x7fffffff;
 const DOT = 0x2e;
-const HEX_DIGITS = Buffer.from("0123456789abcdef");
+
 /** "042" for 42, as a little-endian word. */
 const TRIPLES = DECIMALS.map((word) => word >>> 8);
+
+/** The low 16 bits in hex, as a little-endian word. Adding 6 carries where a digit is a letter. */
+function fourDigits(bits: number): number {
+  const digits = ((bits >> 12) & 15) | (bits & 0xf00) | ((bits & 0xf0) << 12) | ((bits & 15) << 24);
+  return digits + 0x30303030 + Math.imul(((digits + 0x06060606) >> 4) & 0x01010101, 39);
+}
 
 /** Printable text that is written often, encoded once. */
 export class Encoded {
@@ -147,19 +153,32 @@ export class ByteBuffer {
 
   /** The digits of a 64-bit number that is given as its halves. */
   hex(high: number, low: number): void {
-    this.reserve(16);
-    const { bytes } = this;
-    let at = this.length;
-    for (let shift = high === 0 ? -1 : (31 - Math.clz32(high)) & ~3; shift >= 0; shift -= 4)
-      bytes[at++] = HEX_DIGITS[(high >>> shift) & 15] as number;
-    for (let shift = high === 0 ? (31 - Math.clz32(low | 1)) & ~3 : 28; shift >= 0; shift -= 4)
-      bytes[at++] = HEX_DIGITS[(low >>> shift) & 15] as number;
-    this.length = at;
+    this.reserve(20);
+    const first = high === 0 ? low : high;
+    const zeros = Math.clz32(first | 1) & ~3;
+    this.eightDigits(first << zeros);
+    this.length -= zeros >> 2;
+    if (high !== 0) this.eightDigits(low);
+  }
+
+  /** Printable bytes, of which eight more may be read than are asked for. */
+  copy(from: DataView, start: number, end: number): void {
+    this.reserve(end - start + 8);
+    const { view, length } = this;
+    for (let done = 0; done < end - start; done += 8)
+      view.setFloat64(length + done, from.getFloat64(start + done, true), true);
+    this.length = length + end - start;
   }
 
   byte(byte: number): void {
     this.reserve(1);
     this.bytes[this.length++] = byte;
+  }
+
+  private eightDigits(word: number): void {
+    this.view.setInt32(this.length, fourDigits(word >>> 16), true);
+    this.view.setInt32(this.length + 4, fourDigits(word), true);
+    this.length += 8;
   }
 
   private triple(value: number): void {

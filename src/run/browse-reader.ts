@@ -17,7 +17,7 @@ export class BrowseReader {
   private readonly tree = new PathTree(false);
 
   constructor(options: CallOptions) {
-    this.records = this.stored.pipeline(options, new Tee(this.report, this.tree, this.stored.store));
+    this.records = this.stored.pipeline(options, new Tee(this.stored.store, this.report, this.tree));
   }
 
   loaded(title: string): LoadedTrace {

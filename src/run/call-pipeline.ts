@@ -18,6 +18,8 @@ export type CallOptions = NestingOptions &
 
 export interface Wiring {
   readonly order?: TaskOrder;
+  /** The sink looks at no argument and no return value. */
+  readonly isOnlyTimed?: boolean;
   /** A stage that sees all calls, before the filters. */
   readonly tap?: ((next: CallSink) => CallSink) | undefined;
 }
@@ -43,10 +45,11 @@ export function callPipeline(
   trace: Trace,
   options: CallOptions,
   sink: CallSink,
-  { order = "any", tap }: Wiring = {},
+  { order = "any", tap, isOnlyTimed }: Wiring = {},
 ): RecordSink {
   let filtered = applyFilters(trace, options, sink);
   if (needsResults(options)) filtered = new SyscallResults(filtered);
+  if (isOnlyTimed && !needsResults(options) && options.when === undefined) trace.needsValues = false;
   const filters = filtersOf(options);
   if (filters === "tasks") trace.awaitedNames = options.maxHeld ?? DEFAULT_MAX_HELD;
   const isOnlyDrawn = order !== "any" && filters === "none";

@@ -4,8 +4,8 @@ import type { CallSink } from "../model/call-sink.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
 import { isLoss, type Note } from "../model/note.ts";
 import type { Absence } from "../model/record.ts";
-import { HAS_ARGS, HAS_CALLER, IN_IRQ, type RecordBatch } from "../model/record-batch.ts";
-import type { Fn } from "../model/symbols.ts";
+import { IN_IRQ } from "../model/record-batch.ts";
+import type { Subtree } from "../model/subtree.ts";
 import { PerTask, type Task } from "../model/task.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";
 import { TimeSplit } from "./time-split.ts";
@@ -43,11 +43,11 @@ export class CallLinker {
   tooDeepLine: number | null = null;
 
   private readonly stacks = new PerTask(() => new LinkedStack());
-  private readonly split: TimeSplit;
+  readonly split: TimeSplit;
 
   constructor(
     private readonly kinds: RecordKinds,
-    private readonly measuresCost: boolean,
+    readonly measuresCost: boolean,
     private readonly next: CallSink,
   ) {
     this.split = new TimeSplit(kinds);
@@ -75,17 +75,15 @@ export class CallLinker {
     if (this.fits(call)) this.next.leaf(call, call.depth);
   }
 
-  /** Takes the row of a leaf directly inside `outer`, if it adds nothing to that but its time and the sink can do without an object. */
-  leafRow(batch: RecordBatch, row: number, fn: Fn, outer: WritableCall): boolean {
-    const ns = batch.durationNs[row] as number;
-    const details = (batch.flags[row] as number) & (HAS_ARGS | HAS_CALLER | (outer.inIrq ? 0 : IN_IRQ));
-    if (details !== 0 || !this.split.onlyRuns(fn, outer.depth + 1, ns) || this.stacks.get(outer.task).irqEnter !== null)
-      return false;
-    if (!this.next.leafRow(batch, row, fn, outer)) return false;
-    outer.childNs += ns | 0;
+  /** Takes a subtree directly inside `outer`, if it adds nothing to that but its time and the sink can do without objects. */
+  subtree(tree: Subtree, outer: WritableCall): boolean {
+    const stack = this.stacks.get(outer.task);
+    if ((tree.flags & IN_IRQ && !outer.inIrq) || stack.irqEnter !== null) return false;
+    if (!this.next.subtree(tree, outer.depth + 1)) return false;
+    outer.childNs += tree.durationNs;
     outer.children++;
-    outer.descendants++;
-    if (this.measuresCost) outer.task.recording.cost.addLeaf(fn, ns);
+    outer.descendants += tree.calls;
+    if (!outer.inIrq) stack.lastInterrupted = null;
     return true;
   }
 
@@ -151,10 +149,8 @@ export class CallLinker {
     // Truncated digits can make a parent look shorter than its children.
     if (durationNs !== null && !call.partial) call.selfNs = durationNs > childNs ? durationNs - childNs : 0;
     this.split.leave(call, outer);
-    if (this.measuresCost && fn !== null && call.selfNs !== null && !call.sleptNs && this.kinds.hasEntries) {
-      if (call.children === 0) call.task.recording.cost.addLeaf(fn, call.selfNs);
-      else call.task.recording.cost.addCaller(fn, call.selfNs, call.children);
-    }
+    if (this.measuresCost && fn !== null && call.selfNs !== null && !call.sleptNs && this.kinds.hasEntries)
+      call.task.recording.cost.add(fn, call.selfNs, call.children);
     if (outer === null) return;
     outer.childNs += call.leastNs;
     outer.children++;

@@ -2,12 +2,14 @@ import { NO_RECORD, WritableCall } from "../model/call.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
 import { CONTRADICTION_NS } from "../model/record.ts";
 import { ENTRY, EXIT, HAS_ARGS, HAS_CALLER, IN_IRQ, NONE, type RecordBatch, timeIn } from "../model/record-batch.ts";
+import { fnOfRow } from "../model/subtree.ts";
 import type { Fn } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
 import type { DepthNester } from "./by-depth.ts";
 import type { CallLinker } from "./call-linker.ts";
 import type { NesterContext } from "./nester.ts";
+import { SubtreeFinder } from "./subtree-finder.ts";
 import type { Tasks } from "./tasks.ts";
 import { tellOuter, UnknownFrame } from "./unknown-frame.ts";
 
@@ -20,6 +22,8 @@ interface Running {
   readonly frames: (WritableCall | UnknownFrame)[];
   /** Its calls may have to wait in the queue. */
   readonly isQueued: boolean;
+  /** The last row of the subtree that it passed on last. */
+  takenUntil: number;
 }
 
 /** A duration that may be false is left to the nester. */
@@ -43,6 +47,9 @@ function complete(call: WritableCall, batch: RecordBatch, row: number, endNs: Fl
 export class FastLoop {
   /** By CPU. Only a row that the loop does not take can change these, so they hold for one turn of it. */
   private readonly running: (Running | undefined)[] = [];
+  /** By CPU: the task that has passed on a subtree of this batch. */
+  private readonly taken: (Running | undefined)[] = [];
+  private readonly subtrees: SubtreeFinder;
   private turn = 0;
 
   constructor(
@@ -51,15 +58,29 @@ export class FastLoop {
     private readonly tasks: Tasks,
     private readonly byDepth: DepthNester,
     private readonly linker: CallLinker,
-  ) {}
+  ) {
+    this.subtrees = new SubtreeFinder(trace.symbols, linker.split);
+  }
+
+  /** Comes before the rows of a batch are nested. */
+  begin(batch: RecordBatch, from: number, to: number): void {
+    this.subtrees.find(batch, from, to);
+    this.taken.fill(undefined);
+  }
 
   /** Gives the first row that it has not taken. */
   nest(batch: RecordBatch, from: number, to: number): number {
     if (!this.tasks.isOnlyBuffer(batch.buffer)) return from;
     const { cpu, pid, comm, kind, depth, fn } = batch;
     const { symbols } = this.trace;
+    const { subtrees, linker, taken } = this;
     const turn = ++this.turn;
     for (let row = from; row < to; row++) {
+      const passed = (cpu[row] as number) < taken.length ? taken[cpu[row] as number] : undefined;
+      if (passed !== undefined && row <= passed.takenUntil) {
+        if (linker.measuresCost && kind[row] !== ENTRY) this.measure(passed.task, row);
+        continue;
+      }
       let running = this.running[cpu[row] as number];
       if (running === undefined || running.turn !== turn || running.comm !== comm[row])
         running = this.lookUp(batch, row);
@@ -71,13 +92,16 @@ export class FastLoop {
         if (frames.length !== level + 1 || !this.leave(batch, row, named, frames)) return row;
       } else if (frames.length !== level || named === null || level > MAX_DEPTH) {
         return row;
+      } else if (level > 0 && !running.isQueued && this.passSubtree(row, named, frames[level - 1])) {
+        running.takenUntil = subtrees.last;
+        while (taken.length < (cpu[row] as number)) taken.push(undefined);
+        taken[cpu[row] as number] = running;
+        if (linker.measuresCost && kind[row] !== ENTRY) this.measure(running.task, row);
       } else if (kind[row] === ENTRY) {
         const call = this.callAt(batch, row, running.task, named);
         frames.push(call);
         this.context.queue.enter(call);
       } else {
-        const outer = level > 0 && !running.isQueued ? frames[level - 1] : undefined;
-        if (outer instanceof WritableCall && this.linker.leafRow(batch, row, named, outer)) continue;
         if (!isPlausible(batch, row)) return row;
         const call = this.callAt(batch, row, running.task, named);
         complete(call, batch, row, batch.leafEndNs);
@@ -87,6 +111,20 @@ export class FastLoop {
       if (running.isQueued) this.context.queue.release();
     }
     return to;
+  }
+
+  private passSubtree(row: number, fn: Fn, outer: WritableCall | UnknownFrame | undefined): boolean {
+    return (
+      outer instanceof WritableCall && this.subtrees.pick(row, fn, outer) && this.linker.subtree(this.subtrees, outer)
+    );
+  }
+
+  /** A subtree is passed on ahead of other CPUs' rows, but the samples of the tracer's cost go by the order of time. */
+  private measure({ recording }: Task, row: number): void {
+    const { batch, mate, childNs, children } = this.subtrees;
+    const entry = mate[row] as number;
+    const selfNs = ((batch.durationNs[row] as number) | 0) - (childNs[entry] as number);
+    recording.cost.add(fnOfRow(this.subtrees, entry), selfNs, children[entry] as number);
   }
 
   private lookUp(batch: RecordBatch, row: number): Running | undefined {
@@ -100,7 +138,7 @@ export class FastLoop {
     if (task.pid === null && this.trace.cpuCount > 1) this.context.kinds.hasUnnamedTasks = true;
     const isQueued = this.context.queue.lastOf(task) !== null || frames.some((frame) => frame instanceof UnknownFrame);
     while (this.running.length < cpu) this.running.push(undefined);
-    this.running[cpu] = { turn: this.turn, task, pid: task.pid ?? NONE, comm, frames, isQueued };
+    this.running[cpu] = { turn: this.turn, task, pid: task.pid ?? NONE, comm, frames, isQueued, takenUntil: NONE };
     return this.running[cpu];
   }
 

@@ -105,6 +105,7 @@ class Nesting implements RecordSink {
   }
 
   rows(batch: RecordBatch, from: number, to: number): void {
+    this.fastLoop?.begin(batch, from, to);
     for (let row = from; row < to; row++) {
       if (this.fastLoop !== null && this.earlyLosses.size === 0) row = this.fastLoop.nest(batch, row, to);
       if (row < to) this.record(batch.read(row, this.trace.symbols, this.scratch));

@@ -4,7 +4,7 @@ import type { Fn } from "../model/symbols.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";
 
 /** A call that takes this long by itself may have slept, if the trace would not show that. */
-const SUSPECT_SELF_NS = 1_000_000;
+export const SUSPECT_SELF_NS = 1_000_000;
 /** A trace that goes deeper than this is taken to have neither a filter nor max_graph_depth. */
 const MAX_USUAL_LIMIT = 10;
 
@@ -39,10 +39,10 @@ export class TimeSplit {
     if (fn.role === "resumed" && outer !== null) this.staysOf(outer).hasResumed = true;
   }
 
-  /** Whether such a leaf is all running time, and has nothing new to show about the trace. */
-  onlyRuns(fn: Fn, depth: number, ns: number): boolean {
+  /** Whether such a call, if it is short, is all running time and has nothing new to show about the trace. */
+  onlyRuns(fn: Fn, depth: number): boolean {
     const isOrdinary = fn.role === "plain" || (fn.role === "noise" && this.seesScheduler);
-    return isOrdinary && this.hasNames && depth <= this.deepest && ns >= 0 && ns < SUSPECT_SELF_NS;
+    return isOrdinary && this.hasNames && depth <= this.deepest && fn.softirqPart !== "loop";
   }
 
   /** The task has left its CPU while `innermost` was open. */

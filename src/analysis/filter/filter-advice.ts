@@ -2,6 +2,8 @@ import { nearNames } from "../../base/suggest.ts";
 import type { Call } from "../../model/call.ts";
 import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import type { Notice } from "../../model/notices.ts";
+import { HAS_RETVAL } from "../../model/record-batch.ts";
+import type { CallHead, Subtree } from "../../model/subtree.ts";
 import { functionMatcher } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import { commMatcher } from "./comm-matcher.ts";
@@ -51,6 +53,11 @@ export class FilterAdvice extends CallStage {
     this.next.leaf(call, level);
   }
 
+  override subtree(tree: Subtree, level: number): boolean {
+    this.seeParts(tree, (tree.flags & HAS_RETVAL) !== 0, true, true);
+    return this.next.subtree(tree, level);
+  }
+
   override finish(): void {
     this.next.finish();
     if (!this.trace.diagnostics.hasRecords || this.trace.hasEnough || this.trace.profile.size > 0) return;
@@ -60,12 +67,16 @@ export class FilterAdvice extends CallStage {
   }
 
   private see(call: Call): void {
-    if (this.filters.pid !== undefined) this.pids.add(call.task.pid);
-    if (this.filters.cpu !== undefined) this.cpus.add(call.cpu);
-    if (this.filters.comm !== undefined) this.comms.add(call.comm ?? call.task.comm ?? "");
-    this.hasRetvals ||= call.retval !== null;
-    if (call.outer !== null) this.hasInnerRetvals = this.hasInnerRetvals === true || call.retval !== null;
-    this.hasDurations ||= call.durationNs !== null;
+    this.seeParts(call, call.retval !== null, call.outer !== null, call.durationNs !== null);
+  }
+
+  private seeParts({ task, cpu, comm }: CallHead, hasRetval: boolean, isInner: boolean, hasDuration: boolean): void {
+    if (this.filters.pid !== undefined) this.pids.add(task.pid);
+    if (this.filters.cpu !== undefined) this.cpus.add(cpu);
+    if (this.filters.comm !== undefined) this.comms.add(comm ?? task.comm ?? "");
+    this.hasRetvals ||= hasRetval;
+    if (isInner) this.hasInnerRetvals = this.hasInnerRetvals === true || hasRetval;
+    this.hasDurations ||= hasDuration;
   }
 
   private *advise(): Generator<Notice | null> {

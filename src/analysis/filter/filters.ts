@@ -6,6 +6,7 @@ import type { Clock } from "../../model/clock.ts";
 import type { Diagnostics } from "../../model/diagnostics.ts";
 import { DEFAULT_MAX_HELD } from "../../model/limits.ts";
 import { isLoss, type Note } from "../../model/note.ts";
+import type { CallHead, Subtree } from "../../model/subtree.ts";
 import { functionMatcher } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import { commMatcher } from "./comm-matcher.ts";
@@ -47,7 +48,15 @@ export function applyFilters(
     stages.push((next) => new ErrorPaths(given(errors) ? new Set(errors.map(errnoNamed)) : null, maxHeld, next));
   if (range !== undefined) stages.push((next) => selectRange(trace.clock, range.from, range.to, next));
   if (minTimeNs !== undefined)
-    stages.push((next) => new KeepWithCallers((call) => call.leastNs >= minTimeNs, isLoss, next));
+    stages.push(
+      (next) =>
+        new KeepWithCallers(
+          (call) => call.leastNs >= minTimeNs,
+          isLoss,
+          next,
+          (tree) => tree.durationNs < minTimeNs,
+        ),
+    );
   if (given(caller)) {
     const isTarget = functionMatcher(caller);
     stages.push(
@@ -81,6 +90,12 @@ class CallCounter extends CallStage {
     this.next.leaf(call, level);
   }
 
+  override subtree(tree: Subtree, level: number): boolean {
+    const isTaken = this.next.subtree(tree, level);
+    if (isTaken) this.calls += tree.calls;
+    return isTaken;
+  }
+
   override enter(call: Call, level: number): void {
     this.calls++;
     this.next.enter(call, level);
@@ -96,12 +111,12 @@ function selectCalls(
   const isUntraced = functionMatcher(notrace ?? []);
   const comms = comm?.map((glob) => commMatcher(glob, diagnostics));
   const cpus = new Set<number | null>(cpu);
-  const isOfTask = ({ task, comm: ownComm }: Call | Note): boolean => {
+  const isOfTask = ({ task, comm: ownComm }: CallHead | Note): boolean => {
     const name = ownComm ?? task.comm;
     if (given(pid) && (task.pid === null || !pid.includes(task.pid))) return false;
     return !given(comms) || (name !== null && comms.some((matches) => matches(name)));
   };
-  const isOnCpu = (subject: Call | Note): boolean => cpus.size === 0 || cpus.has(subject.cpu);
+  const isOnCpu = (subject: CallHead | Note): boolean => cpus.size === 0 || cpus.has(subject.cpu);
   return new Selection(
     {
       drops: (call) => isUntraced(call.fn) || (noIrqs === true && call.inIrq),

@@ -1,6 +1,7 @@
 import type { Call } from "../../model/call.ts";
 import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import type { Note } from "../../model/note.ts";
+import type { Subtree } from "../../model/subtree.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import { DeferredStack } from "./deferred-stack.ts";
 
@@ -15,6 +16,8 @@ export class KeepWithCallers extends CallStage {
     private readonly qualifies: (call: Call) => boolean,
     private readonly keepsNote: (note: Note) => boolean,
     next: CallSink,
+    /** Says that none of its calls qualifies. */
+    private readonly drops?: (tree: Subtree) => boolean,
   ) {
     super(next);
   }
@@ -27,6 +30,10 @@ export class KeepWithCallers extends CallStage {
     const stack = this.stacks.get(call.task);
     if (this.qualifies(call)) stack.reveal(this.next);
     stack.pop(this.next, call, level);
+  }
+
+  override subtree(tree: Subtree): boolean {
+    return this.drops?.(tree) ?? false;
   }
 
   override note(note: Note, level: number): void {

@@ -1,16 +1,19 @@
 import type { Call } from "../../model/call.ts";
 import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import { isLoss, type Note } from "../../model/note.ts";
+import { EXIT } from "../../model/record-batch.ts";
+import type { CallHead, Subtree } from "../../model/subtree.ts";
+import { fnOfRow } from "../../model/subtree.ts";
 import { PerTask } from "../../model/task.ts";
 
 /** The filters that can judge a call at its entry. */
 export interface Rules {
   /** These calls go, with everything beneath them. `level` is where the call would be drawn. */
-  readonly drops?: (call: Call, level: number) => boolean;
+  readonly drops?: (call: CallHead, level: number) => boolean;
   /** Only these calls stay, with everything beneath them. */
-  readonly selects?: ((call: Call) => boolean) | undefined;
+  readonly selects?: ((call: CallHead) => boolean) | undefined;
   /** These frames go, and their children move up. */
-  readonly hides?: (call: Call) => boolean;
+  readonly hides?: (call: CallHead) => boolean;
   readonly keepsNote?: (note: Note, level: number) => boolean;
 }
 
@@ -54,6 +57,21 @@ export class Selection extends CallStage {
     if (state === "shown") this.next.leaf(call, level - shift);
   }
 
+  /** Takes it if all its calls fare alike. */
+  override subtree(tree: Subtree, level: number): boolean {
+    const { batch, first, last, next, task, comm, cpu, inIrq } = tree;
+    const frame = this.judge(tree, level, this.stacks.peek(task)?.at(-1) ?? this.top);
+    if (frame === DROPPED) return true;
+    const head = { fn: tree.fn, task, comm, cpu, inIrq };
+    for (let row = next[first] as number; row < last; row = next[row] as number) {
+      if (batch.kind[row] === EXIT) continue;
+      head.fn = fnOfRow(tree, row);
+      const rowLevel = level + (batch.depth[row] as number) - (batch.depth[first] as number);
+      if (this.judge(head, rowLevel, frame).state !== frame.state) return false;
+    }
+    return frame.state !== "shown" || this.next.subtree(tree, level - frame.shift);
+  }
+
   override note(note: Note, outerLevel: number): void {
     const { state, shift } = this.stacks.peek(note.task)?.at(-1) ?? this.top;
     const isInside = state === "shown" || state === "hidden";
@@ -63,7 +81,7 @@ export class Selection extends CallStage {
     this.next.note(note, level);
   }
 
-  private judge(call: Call, level: number, outer: Frame): Frame {
+  private judge(call: CallHead, level: number, outer: Frame): Frame {
     const { drops, selects, hides } = this.rules;
     const shift = outer === UNSELECTED ? level : outer.shift;
     if (outer === DROPPED || drops?.(call, level - shift)) return DROPPED;

@@ -1,6 +1,7 @@
 import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 import type { Note } from "../../model/note.ts";
+import type { CallHead } from "../../model/subtree.ts";
 import type { Trace } from "../../model/trace.ts";
 import { Selection } from "./selection.ts";
 
@@ -20,12 +21,16 @@ export class WithArgument extends Selection {
     next: CallSink,
   ) {
     const seen = new Set<string>();
-    const selects = (call: Call): boolean => {
+    const selects = (call: CallHead): boolean => {
       if (!seen.has(argument)) for (const name of call.args?.fields.keys() ?? []) seen.add(name);
-      return groupOf(call, argument) !== null;
+      return call.args?.fields.has(argument) === true;
     };
     super({ selects }, next);
     this.seen = seen;
+  }
+
+  override subtree(): boolean {
+    return false;
   }
 
   override finish(): void {

@@ -4,9 +4,11 @@ import type { Call } from "../../model/call.ts";
 import { lessKnown } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { OverheadSum } from "../../model/overhead-sum.ts";
-import type { RecordBatch } from "../../model/record-batch.ts";
+import { EXIT } from "../../model/record-batch.ts";
 import type { Recording } from "../../model/recording.ts";
-import { type Fn, fnName } from "../../model/symbols.ts";
+import type { Subtree } from "../../model/subtree.ts";
+import { fnOfRow } from "../../model/subtree.ts";
+import { fnName } from "../../model/symbols.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
 import { TracerShare } from "./tracer-share.ts";
 
@@ -53,6 +55,15 @@ class Totals {
     this.overhead.addCall(call);
   }
 
+  /** For calls that neither slept nor were interrupted. */
+  addRuns(recording: Recording, ns: number, inIrqNs: number, calls: number, descendants: number): void {
+    this.totalNs += ns;
+    this.runningNs.add(ns - inIrqNs);
+    this.offCpuNs.add(0);
+    this.irqNs.add(inIrqNs);
+    this.overhead.add(recording, calls + descendants, descendants);
+  }
+
   add(other: Totals): void {
     this.totalNs += other.totalNs;
     this.overhead.merge(other.overhead);
@@ -71,24 +82,37 @@ class Tally {
   /** Its open calls in all tasks. While there is only one, none can be recursive. */
   open = 0;
 
-  /** The leaves that came as rows, whose time is all their own. */
-  leaves = 0;
+  /** The calls of subtrees are first added up in these, which are near each other in memory. */
   recording: Recording | null = null;
-  leavesNs = 0;
-  leavesInIrqNs = 0;
+  rows = 0;
+  rowsSelfNs = 0;
+  rowsChildren = 0;
+  /** Those of them that are in no other call of the function. */
+  outermost = 0;
+  outermostNs = 0;
+  outermostInIrqNs = 0;
+  outermostDescendants = 0;
+  /** The last row of the outermost of them, in the subtree that has this number. */
+  subtree = 0;
+  openUntil = 0;
 
-  constructor(readonly first: Call) {}
+  constructor(readonly first: Pick<Call, "fn" | "task" | "cpu">) {}
 
-  addLeaves(): void {
-    const { totals, leavesNs, leavesInIrqNs } = this;
-    if (this.recording === null) return;
-    for (const sum of [totals.overhead, this.selfOverhead]) sum.add(this.recording, this.leaves, 0);
-    totals.totalNs += leavesNs + leavesInIrqNs;
-    for (const sum of [this.selfNs, this.selfOnCpuNs]) sum.add(leavesNs + leavesInIrqNs);
-    totals.runningNs.add(leavesNs);
-    totals.offCpuNs.add(0);
-    totals.irqNs.add(leavesInIrqNs);
-    this.leavesNs = this.leavesInIrqNs = this.leaves = 0;
+  addRows(): void {
+    const { recording } = this;
+    if (recording === null) return;
+    for (const sum of [this.selfNs, this.selfOnCpuNs]) sum.add(this.rowsSelfNs);
+    this.selfOverhead.add(recording, this.rows, this.rowsChildren);
+    if (this.outermost > 0)
+      this.totals.addRuns(
+        recording,
+        this.outermostNs,
+        this.outermostInIrqNs,
+        this.outermost,
+        this.outermostDescendants,
+      );
+    this.rows = this.rowsSelfNs = this.rowsChildren = 0;
+    this.outermost = this.outermostNs = this.outermostInIrqNs = this.outermostDescendants = 0;
     this.recording = null;
   }
 }
@@ -99,12 +123,23 @@ interface Stack {
   readonly inner: Map<number, Totals>;
 }
 
+/** Null where the task is in no call of that row. */
+function innerTotals({ tallies, inner }: Stack, tally: Tally): Totals | null {
+  const level = tallies.lastIndexOf(tally);
+  if (level < 0) return null;
+  const totals = inner.get(level) ?? new Totals();
+  inner.set(level, totals);
+  return totals;
+}
+
 /** Sums up calls by function, or by task, CPU or module. */
 export class Report extends CallConsumer {
   readonly share = new TracerShare();
   private readonly byFunction: (Tally | undefined)[] = [];
   private readonly tallies = new Map<unknown, Tally>();
   private readonly stacks = new PerTask<Stack>(() => ({ tallies: [], inner: new Map() }));
+
+  private subtrees = 0;
 
   constructor(private readonly by: Grouping = "function") {
     super();
@@ -117,14 +152,10 @@ export class Report extends CallConsumer {
   }
 
   override leave(call: Call): void {
-    const { tallies, inner } = this.stacks.get(call.task);
+    const stack = this.stacks.get(call.task);
+    const { tallies, inner } = stack;
     const tally = tallies.pop() as Tally;
-    const outerLevel = --tally.open > 0 ? tallies.lastIndexOf(tally) : -1;
-    let totals = tally.totals;
-    if (outerLevel >= 0) {
-      totals = inner.get(outerLevel) ?? new Totals();
-      inner.set(outerLevel, totals);
-    }
+    const totals = (--tally.open > 0 && innerTotals(stack, tally)) || tally.totals;
     if (tallies.length === 0) this.share.add(call);
     const nested = inner.size > 0 ? inner.get(tallies.length) : undefined;
     if (nested !== undefined) inner.delete(tallies.length);
@@ -142,16 +173,38 @@ export class Report extends CallConsumer {
     if (call.sleptNs === null) tally.unsureSelfNs += call.selfNs ?? 0;
   }
 
-  override leafRow(batch: RecordBatch, row: number, fn: Fn, outer: Call): boolean {
-    const tally = fn.id < this.byFunction.length ? this.byFunction[fn.id] : undefined;
-    if (tally === undefined || tally.open > 0) return false;
-    const ns = (batch.durationNs[row] as number) | 0;
-    if (tally.recording !== outer.task.recording) tally.addLeaves();
-    tally.recording = outer.task.recording;
-    tally.durations.add(ns);
-    if (outer.inIrq) tally.leavesInIrqNs += ns;
-    else tally.leavesNs += ns;
-    tally.leaves++;
+  override subtree(tree: Subtree): boolean {
+    if (this.by !== "function") return false;
+    const { batch, first, last, next, mate, childNs, children, descendants, task, inIrq } = tree;
+    const { kind, fn, durationNs } = batch;
+    const [{ byFunction }, { recording }, subtree] = [this, task, ++this.subtrees];
+    for (let row = first; row <= last; row = next[row] as number) {
+      if (kind[row] === EXIT) continue;
+      const id = fn[row] as number;
+      const tally =
+        (id < byFunction.length && byFunction[id]) || this.find({ fn: fnOfRow(tree, row), task, cpu: null });
+      const ns = (durationNs[mate[row] as number] as number) | 0;
+      if (tally.recording !== recording) {
+        tally.addRows();
+        tally.recording = recording;
+      }
+      tally.durations.add(ns);
+      tally.rows++;
+      tally.rowsSelfNs += ns - (childNs[row] as number);
+      tally.rowsChildren += children[row] as number;
+      if (tally.subtree === subtree && row < tally.openUntil) continue;
+      tally.subtree = subtree;
+      tally.openUntil = mate[row] as number;
+      const inner = tally.open > 0 ? innerTotals(this.stacks.get(task), tally) : null;
+      if (inner !== null) {
+        inner.addRuns(recording, ns, inIrq ? ns : 0, 1, descendants[row] as number);
+        continue;
+      }
+      tally.outermost++;
+      tally.outermostNs += ns;
+      if (inIrq) tally.outermostInIrqNs += ns;
+      tally.outermostDescendants += descendants[row] as number;
+    }
     return true;
   }
 
@@ -160,7 +213,7 @@ export class Report extends CallConsumer {
   }
 
   rows(): ReportRow[] {
-    for (const tally of this.tallies.values()) tally.addLeaves();
+    for (const tally of this.tallies.values()) tally.addRows();
     const counted = [...this.tallies.values()].filter(({ durations, unmeasured }) => durations.count + unmeasured > 0);
     return counted.map(({ first, durations, totals, selfNs, selfOnCpuNs, selfOverhead, unsureSelfNs, unmeasured }) => {
       const overheadNs = totals.overhead.within(totals.totalNs - (totals.offCpuNs.value ?? 0));
@@ -191,7 +244,7 @@ export class Report extends CallConsumer {
     });
   }
 
-  private find(call: Call): Tally {
+  private find(call: Tally["first"]): Tally {
     const { by } = this;
     const key =
       by === "function"
@@ -210,7 +263,7 @@ export class Report extends CallConsumer {
     return tally;
   }
 
-  private nameOf({ fn, task, cpu }: Call): string {
+  private nameOf({ fn, task, cpu }: Tally["first"]): string {
     if (this.by === "function") return fnName(fn);
     if (this.by === "cpu") return String(cpu ?? "?");
     if (this.by === "module") return fn === null ? "?" : (fn.module ?? "kernel");

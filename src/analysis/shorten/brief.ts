@@ -2,8 +2,7 @@ import { SLOW_NOISE_NS } from "../../kernel/roles.ts";
 import { addKnown, type Call } from "../../model/call.ts";
 import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import { type Note, remarkAt } from "../../model/note.ts";
-import type { RecordBatch } from "../../model/record-batch.ts";
-import type { Fn } from "../../model/symbols.ts";
+import type { Subtree } from "../../model/subtree.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import { DeferredStack } from "../filter/deferred-stack.ts";
 import { OmittedTally, withOmitted } from "../tree/omitted.ts";
@@ -86,10 +85,10 @@ export class Brief extends CallStage {
     else super.leaf(call, level);
   }
 
-  override leafRow(_batch: RecordBatch, _row: number, _fn: Fn, outer: Call): boolean {
-    const { interrupt } = this.stacks.get(outer.task);
+  override subtree({ task, calls }: Subtree): boolean {
+    const { interrupt } = this.stacks.get(task);
     if (interrupt === null || interrupt.depth === 0) return false;
-    interrupt.calls++;
+    interrupt.calls += calls;
     return true;
   }
 

@@ -4,7 +4,8 @@ import { CallConsumer } from "../../model/call-sink.ts";
 import { MAX_STORED_CALLS } from "../../model/limits.ts";
 import type { Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
-import type { RecordBatch } from "../../model/record-batch.ts";
+import { HAS_ARGS, HAS_CALLER } from "../../model/record-batch.ts";
+import type { Subtree } from "../../model/subtree.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import { Columns } from "./columns.ts";
@@ -54,8 +55,10 @@ export class CallStore extends CallConsumer {
     else this.skipping.set(call.task, skipped - 1);
   }
 
-  override leafRow(batch: RecordBatch, row: number, _fn: Fn, outer: Call): boolean {
-    if (this.hasRoom(1)) this.byTask.get(outer.task).leafRow(batch, row, outer.inIrq);
+  override subtree(tree: Subtree): boolean {
+    if (tree.flags & (HAS_ARGS | HAS_CALLER) || this.isCutShort || this.rows + tree.calls > this.limit) return false;
+    this.rows += tree.calls;
+    this.byTask.get(tree.task).subtree(tree);
     return true;
   }
 

@@ -49,7 +49,7 @@ export class Columns {
     return this.used - rows;
   }
 
-  addParts(call: Call): number {
+  addParts(call: Pick<Call, keyof typeof PARTS>): number {
     const index = this.partRows++;
     this.parts[index >> PAGE_BITS] ??= new Float64Array(PART_COUNT * PAGE_ROWS);
     const [parts, at] = [this.parts[index >> PAGE_BITS] as Float64Array, PART_COUNT * (index % PAGE_ROWS)];

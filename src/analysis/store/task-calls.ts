@@ -3,8 +3,8 @@ import type { Call } from "../../model/call.ts";
 import { restoredCall } from "../../model/call.ts";
 import type { Entry, Exit } from "../../model/call-marks.ts";
 import type { Note } from "../../model/note.ts";
-import type { RecordBatch } from "../../model/record-batch.ts";
-import { HAS_RETVAL, timeIn } from "../../model/record-batch.ts";
+import { EXIT, HAS_RETVAL, timeIn } from "../../model/record-batch.ts";
+import type { Subtree } from "../../model/subtree.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
 import type { Value } from "../../model/value.ts";
@@ -78,23 +78,39 @@ export class TaskCalls {
       page.details.set(at, { args, retval, caller, callerOffset });
   }
 
-  /** See `CallSink.leafRow`. */
-  leafRow(batch: RecordBatch, from: number, inIrq: boolean): void {
-    const page = this.find(this.addRow());
-    const { at } = this;
-    const hasRegister = ((batch.flags[from] as number) & HAS_RETVAL) !== 0;
-    page.startNs[at] = batch.timeNs[from] as number;
-    page.endNs[at] = batch.leafEndNs[from] as number;
-    page.durationNs[at] = batch.durationNs[from] as number;
-    page.fn[at] = batch.fn[from] as number;
-    page.comm[at] = batch.comm[from] as number;
-    page.size[at] = 1;
-    page.cpu[at] = batch.cpu[from] as number;
-    page.depth[at] = batch.depth[from] as number;
-    page.flags[at] = HAS_START | (inIrq ? IS_IN_IRQ : 0) | (hasRegister ? HAS_REGISTER : 0);
-    if (!hasRegister) return;
-    page.registers[2 * at] = batch.retvalHigh[from] as number;
-    page.registers[2 * at + 1] = batch.retvalLow[from] as number;
+  subtree(tree: Subtree): void {
+    const { batch, first, last, next, mate, inIrq } = tree;
+    for (let row = first; row <= last; row = next[row] as number) {
+      if (batch.kind[row] === EXIT) continue;
+      const [page, at, end] = [this.find(this.addRow()), this.at, mate[row] as number];
+      const hasRegister = ((batch.flags[end] as number) & HAS_RETVAL) !== 0;
+      const [durationNs, descendants] = [batch.durationNs[end] as number, tree.descendants[row] as number];
+      page.startNs[at] = batch.timeNs[row] as number;
+      page.endNs[at] = (end === row ? batch.leafEndNs : batch.timeNs)[end] as number;
+      page.durationNs[at] = durationNs;
+      page.fn[at] = batch.fn[row] as number;
+      page.comm[at] = batch.comm[row] as number;
+      page.size[at] = 1 + descendants;
+      page.cpu[at] = batch.cpu[row] as number;
+      page.depth[at] = batch.depth[row] as number;
+      page.flags[at] = HAS_START | (inIrq ? IS_IN_IRQ : 0) | (hasRegister ? HAS_REGISTER : 0);
+      if (descendants > 0) {
+        const [childNs, children] = [tree.childNs[row] as number, tree.children[row] as number];
+        const irqNs = inIrq ? durationNs : 0;
+        page.parts[at] = this.columns.addParts({
+          sleptNs: 0,
+          offCpuNs: 0,
+          irqNs,
+          childNs,
+          children,
+          descendants,
+          parent: null,
+        });
+      }
+      if (!hasRegister) continue;
+      page.registers[2 * at] = batch.retvalHigh[end] as number;
+      page.registers[2 * at + 1] = batch.retvalLow[end] as number;
+    }
   }
 
   note(note: Note): void {

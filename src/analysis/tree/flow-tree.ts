@@ -40,7 +40,7 @@ export class FlowTree extends PathTree {
     if (visits.length === 0) this.visits.delete(call.task);
   }
 
-  override leafRow(): boolean {
+  override subtree(): boolean {
     return false;
   }
 

@@ -5,7 +5,9 @@ import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { MAX_CALLER_PATHS } from "../../model/limits.ts";
 import { OverheadSum } from "../../model/overhead-sum.ts";
-import type { RecordBatch } from "../../model/record-batch.ts";
+import { ENTRY, EXIT } from "../../model/record-batch.ts";
+import type { Subtree } from "../../model/subtree.ts";
+import { fnOfRow } from "../../model/subtree.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import { TracerShare } from "../profile/tracer-share.ts";
@@ -67,9 +69,11 @@ export class PathTotals extends PathNode<PathTotals> {
     this.addMeasured(call.durationNs, call.selfNs, keepsDurations);
   }
 
-  addLeaf({ recording }: Task, ns: number, keepsDurations: boolean): void {
-    this.overhead.add(recording, 1, 0);
-    this.addMeasured(ns, ns, keepsDurations);
+  /** For a call of a subtree, which begins at `entry`. */
+  addRow({ task, batch, mate, childNs, descendants }: Subtree, entry: number, keepsDurations: boolean): void {
+    const ns = (batch.durationNs[mate[entry] as number] as number) | 0;
+    this.overhead.add(task.recording, 1 + (descendants[entry] as number), descendants[entry] as number);
+    this.addMeasured(ns, ns - (childNs[entry] as number), keepsDurations);
   }
 
   /** For a call whose time is in that of another on this path. */
@@ -113,12 +117,24 @@ export class PathTree extends CallConsumer {
     this.hasDurations ||= call.durationNs !== null;
   }
 
-  override leafRow(batch: RecordBatch, row: number, fn: Fn, outer: Call): boolean {
-    const stack = this.stacks.get(outer.task);
-    const ns = (batch.durationNs[row] as number) | 0;
-    (stack[stack.length - 1] as PathTotals).child(fn).addLeaf(outer.task, ns, this.keepsDurations);
+  override subtree(tree: Subtree): boolean {
+    const { batch, first, last, next } = tree;
+    const stack = this.stacks.get(tree.task);
+    for (let row = first; row <= last; row = next[row] as number) {
+      if (batch.kind[row] === EXIT) {
+        stack.pop();
+        continue;
+      }
+      const node = (stack[stack.length - 1] as PathTotals).child(fnOfRow(tree, row));
+      this.addRow(node, tree, row);
+      if (batch.kind[row] === ENTRY) stack.push(node);
+    }
     this.hasDurations = true;
     return true;
+  }
+
+  protected addRow(node: PathTotals, tree: Subtree, entry: number): void {
+    node.addRow(tree, entry, this.keepsDurations);
   }
 
   override leftCpu(task: Task): void {

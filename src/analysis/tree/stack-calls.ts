@@ -4,6 +4,7 @@ import type { CallSink } from "../../model/call-sink.ts";
 import { CallTap } from "../../model/call-sink.ts";
 import type { Note } from "../../model/note.ts";
 import { readStack } from "../../model/recorded-stack.ts";
+import type { Subtree } from "../../model/subtree.ts";
 import type { Fn } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 
@@ -35,6 +36,11 @@ export class StackCalls extends CallTap {
   override leaf(call: Call, level: number): void {
     this.hasDurations ||= call.durationNs !== null;
     this.next.leaf(call, level);
+  }
+
+  override subtree(tree: Subtree, level: number): boolean {
+    this.hasDurations = true;
+    return this.next.subtree(tree, level);
   }
 
   override note(note: Note, level: number): void {

@@ -1,6 +1,5 @@
 import type { Call } from "../../model/call.ts";
-import type { RecordBatch } from "../../model/record-batch.ts";
-import type { Fn } from "../../model/symbols.ts";
+import type { Subtree } from "../../model/subtree.ts";
 import { type PathTotals, PathTree } from "./path-tree.ts";
 
 /** A path tree that also knows which errors each path returned. */
@@ -13,10 +12,10 @@ export class TaggedTree extends PathTree {
     super.leave(call);
   }
 
-  override leafRow(batch: RecordBatch, row: number, fn: Fn, outer: Call): boolean {
-    const errno = batch.retvalOf(row)?.errno;
-    if (errno) tag(this.errnos, (this.stacks.get(outer.task).at(-1) as PathTotals).child(fn), errno);
-    return super.leafRow(batch, row, fn, outer);
+  protected override addRow(node: PathTotals, tree: Subtree, entry: number): void {
+    const errno = tree.batch.retvalOf(tree.mate[entry] as number)?.errno;
+    if (errno) tag(this.errnos, node, errno);
+    super.addRow(node, tree, entry);
   }
 }
 

@@ -2,8 +2,10 @@ import { formatDuration } from "../../base/duration.ts";
 import type { Call } from "../../model/call.ts";
 import { isLoss, type Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
-import { type RecordBatch, timeIn } from "../../model/record-batch.ts";
+import { ENTRY, EXIT, HAS_ARGS, timeIn } from "../../model/record-batch.ts";
 import { type SourceLine, sourceOf, sourceText } from "../../model/source-lines.ts";
+import type { Subtree } from "../../model/subtree.ts";
+import { fnOfRow } from "../../model/subtree.ts";
 import { type Fn, fnName, labelOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -12,6 +14,7 @@ import { ByteBuffer, Encoded } from "../byte-buffer.ts";
 import { writeDuration, writeRegister } from "../numbers.ts";
 import { noteText, retvalText } from "../phrases.ts";
 import { printable } from "../printable.ts";
+import { ArgumentWriter } from "./argument-writer.ts";
 import { Columns } from "./columns.ts";
 import {
   entryComments,
@@ -33,6 +36,7 @@ import {
   partsOf,
 } from "./fit-width.ts";
 import type { Context, Palette, RunHeading, Style, StyleOptions } from "./style.ts";
+import { FAR_LINES } from "./style.ts";
 
 const SCISSORS = "------8<------";
 const SHORT_SCISSORS = "-8<-";
@@ -41,18 +45,23 @@ const VERY_SLOW_NS = 1_000_000;
 const NEWLINE = new Encoded("\n");
 const EQUALS = new Encoded(" = ");
 const INSIDE = new Encoded(" > ");
+const ARGUMENTS_END = new Encoded(") ");
 const ELLIPSIS = new Encoded("...");
 const CACHED_SEPARATORS = 256;
 const NO_COMMENTS: readonly CommentPart[] = [];
 
 export type Shape = "open" | "leaf" | "close";
 
-/** What a function's lines begin and end with, where they have no arguments and no comment. */
+/** What a function's lines begin and end with, where they have no comment. */
 interface FunctionBytes {
   readonly name: Encoded;
+  /** Up to the opening parenthesis, and with an empty pair of them. */
+  readonly start: Encoded;
+  readonly startInIrq: Encoded;
   readonly head: Encoded;
   readonly headInIrq: Encoded;
   readonly namedEnd: Encoded;
+  readonly args: ArgumentWriter;
 }
 
 /** fgraph's own look: `func() <` ... `> 12us`, or the same with braces. */
@@ -62,6 +71,9 @@ export class BlockStyle implements Style {
 
   private readonly columns: Columns | null;
   private readonly opener: Encoded;
+  private readonly openerLine: Encoded;
+  /** By level in a subtree, how many lines it had at that opening. */
+  private readonly openedAt: number[] = [];
   private readonly closer: Encoded;
   private readonly byFunction = new PerFunction((fn) => this.encode(fn));
   private readonly contextStart: Encoded;
@@ -83,6 +95,7 @@ export class BlockStyle implements Style {
     this.contextStart = new Encoded(`${start}`);
     this.contextEnd = new Encoded(`${end}\n`);
     this.opener = new Encoded(hasBraces ? "{" : "<");
+    this.openerLine = new Encoded(hasBraces ? "{\n" : "<\n");
     this.closer = new Encoded(hasBraces ? "} " : "> ");
   }
 
@@ -126,21 +139,44 @@ export class BlockStyle implements Style {
     this.callLine(out, "leaf", call, level, comments, false);
   }
 
-  takesRow(batch: RecordBatch, row: number): boolean {
-    const { width, breakdownNs, hasSources } = this.options;
-    return width === null && !hasSources && (breakdownNs === null || (batch.durationNs[row] as number) < breakdownNs);
-  }
-
-  leafRow(out: ByteBuffer, batch: RecordBatch, row: number, fn: Fn, { task, depth, inIrq }: Call): void {
-    if (this.columns !== null) {
-      const comm = this.trace.symbols.wordWithId(batch.comm[row] as number);
-      this.columns.write(out, task, comm, batch.cpu[row] as number, timeIn(batch.timeNs, row));
+  subtree(out: ByteBuffer, tree: Subtree, level: number): number {
+    const { width, breakdownNs, hasSources, palette } = this.options;
+    if (width !== null || hasSources || (breakdownNs !== null && tree.durationNs >= breakdownNs)) return 0;
+    const { batch, first, last, next, mate, inIrq } = tree;
+    const { kind, depth, flags, durationNs } = batch;
+    const { columns, openedAt } = this;
+    const shift = level - (depth[first] as number);
+    let lines = 0;
+    for (let row = first; row <= last; row = next[row] as number) {
+      const rowLevel = (depth[row] as number) + shift;
+      lines++;
+      columns?.write(out, tree.task, tree.comm, tree.cpu, timeIn(batch.timeNs, row));
+      out.spaces(2 * rowLevel);
+      let end = NEWLINE;
+      if (kind[row] === EXIT) {
+        out.encoded(this.closer);
+        if (lines - (openedAt[rowLevel - level] as number) > FAR_LINES)
+          end = this.byFunction.get(fnOfRow(tree, mate[row] as number)).namedEnd;
+      } else {
+        const bytes = this.byFunction.get(fnOfRow(tree, row));
+        if ((flags[row] as number) & HAS_ARGS) {
+          out.encoded(inIrq ? bytes.startInIrq : bytes.start);
+          bytes.args.writeRow(out, batch, row);
+          out.encoded(ARGUMENTS_END);
+        } else {
+          out.encoded(inIrq ? bytes.headInIrq : bytes.head);
+        }
+        if (kind[row] === ENTRY && next[row] !== mate[row]) {
+          openedAt[rowLevel - level] = lines;
+          out.encoded(this.openerLine);
+          continue;
+        }
+        row = mate[row] as number;
+      }
+      this.result(out, (durationNs[row] as number) | 0, batch.retvalOf(row), palette);
+      out.encoded(end);
     }
-    out.spaces(2 * depth + 2);
-    const bytes = this.byFunction.get(fn);
-    out.encoded(inIrq ? bytes.headInIrq : bytes.head);
-    this.result(out, (batch.durationNs[row] as number) | 0, batch.retvalOf(row), this.options.palette);
-    out.encoded(NEWLINE);
+    return lines;
   }
 
   close(out: ByteBuffer, call: Call, level: number, isFar: boolean): void {
@@ -213,11 +249,14 @@ export class BlockStyle implements Style {
   private encode(fn: Fn | null): FunctionBytes {
     const { palette } = this.options;
     const label = printable(labelOf(fn));
-    const head = new Encoded(`${label}() `);
+    const inIrq = paint(palette, "interrupt", label);
     return {
       name: new Encoded(printable(fnName(fn))),
-      head,
-      headInIrq: palette === null ? head : new Encoded(`${palette.interrupt(label)}() `),
+      start: new Encoded(`${label}(`),
+      startInIrq: new Encoded(`${inIrq}(`),
+      head: new Encoded(`${label}() `),
+      headInIrq: new Encoded(`${inIrq}() `),
+      args: new ArgumentWriter(),
       namedEnd: new Encoded(commentEnd(printable(fnName(fn)), palette)),
     };
   }
@@ -231,14 +270,14 @@ export class BlockStyle implements Style {
     isNamed: boolean,
   ): void {
     const { width, palette, hasSources } = this.options;
-    if (width === null && comments.length === 0 && (call.args === null || shape === "close")) {
+    if (width === null && comments.length === 0 && !(hasSources && call.args !== null && shape !== "close")) {
       const bytes = this.byFunction.get(call.fn);
       this.writeCall(
         out,
         shape,
         call,
         level,
-        call.inIrq ? bytes.headInIrq : bytes.head,
+        bytes,
         isNamed ? bytes.namedEnd : hasSources && shape !== "close" ? this.sourceEnd(call) : NEWLINE,
         call.retval,
         palette,
@@ -278,7 +317,7 @@ export class BlockStyle implements Style {
     shape: Shape,
     call: Call,
     indent: number | string,
-    head: Encoded | string,
+    head: FunctionBytes | string,
     end: Encoded | string,
     retval: Value | null,
     palette: Palette | null,
@@ -294,7 +333,14 @@ export class BlockStyle implements Style {
     );
     if (typeof indent === "string") out.text(indent);
     else out.spaces(2 * indent);
-    out.put(isClose ? this.closer : head);
+    if (isClose) out.encoded(this.closer);
+    else if (typeof head === "string") out.text(head);
+    else if (call.args === null) out.encoded(call.inIrq ? head.headInIrq : head.head);
+    else {
+      out.encoded(call.inIrq ? head.startInIrq : head.start);
+      head.args.write(out, call.args);
+      out.encoded(ARGUMENTS_END);
+    }
     if (shape === "open") out.encoded(this.opener);
     else this.result(out, call.durationNs, retval, palette);
     out.put(end);

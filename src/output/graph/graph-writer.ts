@@ -1,15 +1,13 @@
 import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 import type { Note } from "../../model/note.ts";
-import type { RecordBatch } from "../../model/record-batch.ts";
-import type { Fn } from "../../model/symbols.ts";
+import type { Subtree } from "../../model/subtree.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import { ByteBuffer } from "../byte-buffer.ts";
 import type { Section, Sections } from "./sections.ts";
 import type { Context, Style } from "./style.ts";
+import { FAR_LINES } from "./style.ts";
 
-/** A close this many lines after its open is on another screen, and so carries its name. */
-export const FAR_LINES = 20;
 const MAX_RUN_BYTES = 64 * 1024;
 const MAX_SPARE_RUNS = 64;
 
@@ -86,15 +84,20 @@ export class GraphWriter implements CallSink {
     this.endLine(taskLines);
   }
 
-  leafRow(batch: RecordBatch, row: number, fn: Fn, outer: Call): boolean {
-    const taskLines = this.linesOf(outer.task);
+  subtree(tree: Subtree, level: number): boolean {
+    const taskLines = this.linesOf(tree.task);
     if (taskLines.pending !== null) this.open(taskLines, taskLines.pending);
     const { run } = taskLines;
     // The first line of a run gives its separator a name and a CPU.
-    if (run === null || taskLines.cpu !== batch.cpu[row] || !this.style.takesRow(batch, row)) return false;
-    taskLines.lines++;
-    this.style.leafRow(run, batch, row, fn, outer);
-    this.endLine(taskLines);
+    if (run === null || taskLines.cpu !== tree.cpu) return false;
+    const before = run.length;
+    const lines = this.style.subtree(run, tree, level);
+    // A run must end at the right moment among those of other tasks, and a subtree is ahead of its time.
+    if (lines === 0 || run.length > MAX_RUN_BYTES) {
+      run.length = before;
+      return false;
+    }
+    taskLines.lines += lines;
     return true;
   }
 

@@ -95,11 +95,9 @@ export class KernelStyle implements Style {
     this.line(out, this.columns(call, call.startNs, call.durationNs), parts, isOpen ? " {" : ";");
   }
 
-  takesRow(): boolean {
-    return false;
+  subtree(): number {
+    return 0;
   }
-
-  leafRow(): void {}
 
   close(out: ByteBuffer, call: Call, level: number, isFar: boolean): void {
     // As in the kernel's own text, a call that did not return has no close.

@@ -1,8 +1,7 @@
 import type { Unit } from "../../base/duration.ts";
 import type { Call } from "../../model/call.ts";
 import type { Note } from "../../model/note.ts";
-import type { RecordBatch } from "../../model/record-batch.ts";
-import type { Fn } from "../../model/symbols.ts";
+import type { Subtree } from "../../model/subtree.ts";
 import type { Task } from "../../model/task.ts";
 import type { ByteBuffer } from "../byte-buffer.ts";
 
@@ -58,9 +57,11 @@ export interface Style {
   context(out: ByteBuffer, calls: Context): void;
   open(out: ByteBuffer, call: Call, level: number): void;
   leaf(out: ByteBuffer, call: Call, level: number): void;
-  /** Whether `leafRow` can write this row, as `leaf` would its call. */
-  takesRow(batch: RecordBatch, row: number): boolean;
-  leafRow(out: ByteBuffer, batch: RecordBatch, row: number, fn: Fn, outer: Call): void;
+  /** Gives the number of lines that it has written, or 0 where it needs the calls as objects. */
+  subtree(out: ByteBuffer, tree: Subtree, level: number): number;
   close(out: ByteBuffer, call: Call, level: number, isFar: boolean): void;
   note(out: ByteBuffer, note: Note, level: number): void;
 }
+
+/** A close this many lines after its open is on another screen, and so carries its name. */
+export const FAR_LINES = 20;

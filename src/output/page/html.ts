@@ -140,7 +140,7 @@ export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
     }
   }
 
-  return { sink: new Tee(report, tree, store), seeNote: (note) => backgrounds.isFull || backgrounds.add(note), rest };
+  return { sink: new Tee(store, report, tree), seeNote: (note) => backgrounds.isFull || backgrounds.add(note), rest };
 };
 
 /** Traced text enters the page only as JSON, and the script puts it on screen only as text. */

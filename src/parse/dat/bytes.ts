@@ -14,15 +14,15 @@ export const cutShort = (what: string): TraceError =>
 /** Bytes that can be read in any order: the file, or a section that was unpacked. */
 export interface Store {
   readonly size: number;
-  /** The range has been checked. */
-  read(offset: number, length: number): Buffer;
+  /** The range has been checked. `spare` may be filled, where new memory would cost as much as the reading. */
+  read(offset: number, length: number, spare?: Buffer): Buffer;
 }
 
 export function fileStore(fd: number, size: number): Store {
   return {
     size,
-    read(offset, length) {
-      const bytes = Buffer.allocUnsafe(length);
+    read(offset, length, spare) {
+      const bytes = spare?.length === length ? spare : Buffer.allocUnsafe(length);
       if (readSync(fd, bytes, 0, length, offset) < length) throw cutShort("a file that is shrinking");
       return bytes;
     },
@@ -59,10 +59,10 @@ export class Cursor {
     return this.offset - length;
   }
 
-  bytes(length: number): Buffer {
+  bytes(length: number, spare?: Buffer): Buffer {
     const offset = this.skip(length);
     if (length > MAX_BLOCK_BYTES) throw corrupt(`${this.what} claims ${length} bytes`);
-    return this.store.read(offset, length);
+    return this.store.read(offset, length, spare);
   }
 
   u16(): number {

@@ -50,10 +50,14 @@ export class Chunks {
     const cursor = layout.file.at(offset, what);
     const wholePages = (bytes: number): number => bytes - (bytes % pageSize);
     const present = wholePages(Math.min(this.size, cursor.store.size - offset));
+    let spare: Buffer | undefined;
     while (this.bytesRead < present) {
       const length = Math.min(present - this.bytesRead, wholePages(PLAIN_CHUNK_BYTES) || pageSize);
       this.bytesRead += length;
-      yield cursor.bytes(length);
+      const piece = cursor.bytes(length, spare);
+      // The reader of text keeps the end of a piece.
+      if (pageSize > 1) spare = piece;
+      yield piece;
     }
     if (this.bytesRead < this.size) throw cutShort(what);
   }

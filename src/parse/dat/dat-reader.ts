@@ -21,7 +21,7 @@ import { UnpackAhead } from "./unpack-ahead.ts";
 
 const BATCH_RECORDS = 8192;
 /** More rows at a time would no longer fit the processor's cache. */
-const BATCH_ROWS = 1024;
+const BATCH_ROWS = 2048;
 /** In a longer gap, the task could have made calls on another CPU and come back. Such a pair is left to the nester. */
 const MAX_LEAF_NS = 4000;
 const COUNTER_CLOCKS = /^(?:counter|uptime|x86-tsc|ppc-tb|s390-tod)$/;
@@ -170,6 +170,8 @@ export class DatReader {
   private readBatch(sink: RecordSink): boolean {
     const { streams, batch, decoders, isTimed } = this;
     const { diagnostics } = this.trace;
+    // Until then, the first stream stays the first.
+    let leadNs = Number.NEGATIVE_INFINITY;
     for (let count = 0; count < BATCH_RECORDS; count++) {
       const stream = streams.peek();
       if (stream === undefined) return false;
@@ -190,12 +192,11 @@ export class DatReader {
         diagnostics.lines++;
         hasMore = this.advance(stream);
       }
-      if (hasMore) {
-        streams.resettleFirst();
-      } else {
-        streams.pop();
-        if (stream.lost !== 0) this.reportLoss(stream, sink);
-      }
+      if (hasMore && stream.timeNs < leadNs) continue;
+      if (hasMore) streams.resettleFirst();
+      else streams.pop();
+      if (!hasMore && stream.lost !== 0) this.reportLoss(stream, sink);
+      leadNs = streams.peekSecond()?.timeNs ?? Number.POSITIVE_INFINITY;
     }
     return true;
   }
@@ -219,7 +220,11 @@ export class DatReader {
   private passRows(sink: RecordSink): void {
     const { rows } = this;
     this.rows = 0;
-    if (rows > 0) sink.rows(this.batch, 0, rows);
+    if (rows === 0) return;
+    const { registers } = this.decoders[this.batch.buffer] as RecordDecoder;
+    this.batch.args = registers;
+    sink.rows(this.batch, 0, rows);
+    registers.clear();
   }
 
   private advance(stream: CpuStream): boolean {

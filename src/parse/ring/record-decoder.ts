@@ -1,5 +1,4 @@
 import { spellFlags } from "../../kernel/task-states.ts";
-import type { Diagnostics } from "../../model/diagnostics.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import {
   ENTRY,
@@ -15,16 +14,14 @@ import {
 } from "../../model/record-batch.ts";
 import type { Fn } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
-import type { FieldList } from "../../model/value.ts";
 import { Probes } from "../probes.ts";
-import type { Signature } from "../symbols/btf.ts";
 import type { KernelTables } from "../symbols/kernel-tables.ts";
+import { ArgumentRegisters } from "./argument-registers.ts";
 import type { CpuStream } from "./cpu-stream.ts";
 import { type EventDecoder, eventDecoder } from "./event-decoder.ts";
 import { type EventFormat, type EventFormats, type Field, requireField } from "./event-formats.ts";
 import { Payload } from "./payload.ts";
 import type { Machine } from "./print-format.ts";
-import { SavedArguments } from "./saved-arguments.ts";
 
 /** Hard interrupt, softirq and NMI, in `common_flags`. */
 const IRQ_FLAGS = 0x08 | 0x10 | 0x40;
@@ -62,8 +59,9 @@ const KINDS = new Map<string, RecordLayout["kind"]>([
 /** Turns ring buffer records into the same records that the text parsers give. Every offset comes from the file. */
 export class RecordDecoder {
   private readonly machine: Machine;
-  private readonly diagnostics: Diagnostics;
-  private readonly signatures = new Map<Fn, Signature | null>();
+
+  readonly registers: ArgumentRegisters;
+  private readonly needsValues: boolean;
   /** Each takes a search of the symbols, and only source lines have a use for them. */
   private readonly needsOffsets: boolean;
   private readonly keepsFlags: boolean;
@@ -74,11 +72,12 @@ export class RecordDecoder {
   constructor(
     private readonly formats: EventFormats,
     private readonly tables: KernelTables,
-    { symbols, diagnostics, sources, keepsFlags }: Trace,
+    { symbols, diagnostics, sources, keepsFlags, needsValues }: Trace,
     private readonly littleEndian: boolean,
-    private readonly longSize: number,
+    longSize: number,
   ) {
-    this.diagnostics = diagnostics;
+    this.registers = new ArgumentRegisters(tables, symbols, diagnostics, littleEndian, longSize);
+    this.needsValues = needsValues;
     this.needsOffsets = sources !== null;
     this.keepsFlags = keepsFlags;
     this.machine = { tables, symbols, probes: new Probes(symbols), longSize };
@@ -104,12 +103,13 @@ export class RecordDecoder {
     batch.leafEndNs[row] = batch.durationNs[row] = Number.NaN;
     if (layout.kind === "exit") {
       flags |= this.readResult(stream, layout, batch, row);
-    } else if (layout.caller !== null || layout.args !== null) {
-      batch.caller[row] = (layout.caller && this.functionAt(view, start, layout.caller))?.id ?? NONE;
-      batch.callerOffset[row] = this.callerOffsetOf(stream, layout) ?? NONE;
-      const args = this.argumentsOf(stream, layout, this.functionAt(view, start, layout.fn));
-      if (args !== null) batch.args.set(row, args);
-      flags |= HAS_CALLER | (args === null ? 0 : HAS_ARGS);
+    } else {
+      if (layout.caller !== null) {
+        batch.caller[row] = this.functionAt(view, start, layout.caller)?.id ?? NONE;
+        batch.callerOffset[row] = this.callerOffsetOf(stream, layout) ?? NONE;
+        flags |= HAS_CALLER;
+      }
+      if (layout.args !== null && this.registers.saveRow(stream, layout.args, batch, row)) flags |= HAS_ARGS;
     }
     batch.flags[row] = flags;
     return true;
@@ -149,7 +149,7 @@ export class RecordDecoder {
     record.fn = this.functionAt(view, start, layout.fn);
     record.caller = layout.caller && this.functionAt(view, start, layout.caller);
     record.callerOffset = this.callerOffsetOf(stream, layout);
-    record.args = this.argumentsOf(stream, layout, record.fn);
+    record.args = layout.args === null ? null : this.registers.argumentsOf(stream, layout.args, record.fn);
     return true;
   }
 
@@ -178,8 +178,7 @@ export class RecordDecoder {
     row: number,
   ): number {
     batch.durationNs[row] = this.difference(view, start + returnTime, start + callTime);
-    if (retval === null || this.signatureOf(this.machine.symbols.fnWithId(batch.fn[row] as number))?.returnsVoid)
-      return 0;
+    if (retval === null || this.registers.returnsVoid(batch.fn[row] as number)) return 0;
     batch.retvalHigh[row] = this.high(view, start, retval);
     batch.retvalLow[row] = view.getInt32(start + retval.low, this.littleEndian);
     return HAS_RETVAL;
@@ -211,32 +210,9 @@ export class RecordDecoder {
     return highPart * 2 ** 32 + lowPart;
   }
 
-  /** A copy, as it is read when it is printed, and must not keep its whole chunk of pages until then. */
-  private payloadOf({ bytes, start, length }: CpuStream, from = 0): Payload {
-    return new Payload(Buffer.from(bytes.subarray(start + from, start + length)), this.littleEndian);
-  }
-
-  private argumentsOf(stream: CpuStream, { args: first }: RecordLayout, fn: Fn | null): FieldList | null {
-    if (first === null || first + this.longSize > stream.length) return null;
-    const signature = this.signatureOf(fn);
-    if (signature === null && this.tables.btf() !== null) {
-      this.diagnostics.notice("noSignature");
-      return null;
-    }
-    return signature?.parameters.length === 0
-      ? null
-      : new SavedArguments(this.payloadOf(stream, first), this.longSize, signature);
-  }
-
-  private signatureOf(fn: Fn | null): Signature | null {
-    if (fn === null) return null;
-    let signature = this.signatures.get(fn);
-    if (signature === undefined) {
-      // The file has only the kernel's own types, and a module's function may share its name with one of those.
-      signature = fn.module === null ? (this.tables.btf()?.signatureOf(fn.name) ?? null) : null;
-      this.signatures.set(fn, signature);
-    }
-    return signature;
+  /** A copy, as it is read when it is printed, and its page does not last until then. */
+  private payloadOf({ bytes, start, length }: CpuStream): Payload {
+    return new Payload(Buffer.from(bytes.subarray(start, start + length)), this.littleEndian);
   }
 
   private planFor(format: EventFormat | null): RecordLayout | null {
@@ -261,10 +237,10 @@ export class RecordDecoder {
       fn: kind === "event" ? { low: 0, high: null } : word(kind === "function" ? "ip" : "func"),
       depth: kind === "entry" || kind === "exit" ? word("depth").low : 0,
       caller: optional("parent_ip") ?? optional("retaddr"),
-      retval: optional("retval"),
+      retval: this.needsValues ? optional("retval") : null,
       callTime: kind === "exit" ? field("calltime", 8).offset : 0,
       returnTime: kind === "exit" ? field("rettime", 8).offset : 0,
-      args: format.fields.get("args")?.offset ?? null,
+      args: (this.needsValues && format.fields.get("args")?.offset) || null,
       decodeEvent: kind === "event" ? eventDecoder(format, this.machine) : null,
       leastLength,
     };

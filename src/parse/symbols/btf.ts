@@ -1,4 +1,5 @@
 import type { Diagnostics } from "../../model/diagnostics.ts";
+import type { Parameter } from "../../model/saved-arguments.ts";
 
 const MAGIC = 0xeb9f;
 const HEADER_BYTES = 24;
@@ -13,15 +14,6 @@ const MODIFIERS = [8, 9, 10, 11, 18];
 /** By kind, the bytes that follow a type: once, and for each of its members. */
 const EXTRA_BYTES = [0, 4, 0, 12, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 4, 0, 0, 4, 0, 0];
 const MEMBER_BYTES = [0, 0, 0, 0, 12, 12, 8, 0, 0, 0, 0, 0, 0, 8, 0, 12, 0, 0, 0, 12];
-
-export interface Parameter {
-  readonly name: string;
-  readonly kind: "signed" | "unsigned" | "enum" | "struct" | "union" | "unknown";
-  /** 0 for a pointer, which fills its register. */
-  readonly size: number;
-  /** Of an enum, by value. */
-  readonly names?: ReadonlyMap<number, string>;
-}
 
 export interface Signature {
   readonly parameters: readonly Parameter[];
@@ -65,8 +57,10 @@ export class Btf {
     return {
       returnsVoid: this.resolve(this.target(prototype)) === 0,
       // A last member without a type stands for "...".
-      parameters: this.members(prototype).flatMap((at) =>
-        this.word(at + 4) === 0 ? [] : [this.parameter(this.name(at), this.resolve(this.word(at + 4)))],
+      parameters: this.members(prototype).flatMap((at, index) =>
+        this.word(at + 4) === 0
+          ? []
+          : [this.parameter(this.name(at) || `arg${index + 1}`, this.resolve(this.word(at + 4)))],
       ),
     };
   }
@@ -126,7 +120,9 @@ export class Btf {
   }
 
   private idsOfKind(kind: number): number[] {
-    return [...this.offsets.keys()].filter((id) => this.kindOf(id) === kind);
+    const ids: number[] = [];
+    for (let id = 1; id < this.offsets.length; id++) if (this.kindOf(id) === kind) ids.push(id);
+    return ids;
   }
 
   private members(id: number): number[] {

@@ -7,7 +7,7 @@ import type { FileTables } from "./file-tables.ts";
 import type { Location } from "./kallsyms.ts";
 import type { AddressMover } from "./last-boot.ts";
 
-const RECENT_BITS = 13;
+const RECENT_BITS = 14;
 /** The call to the tracer stands in a function's first instructions. */
 const MAX_ENTRY_BYTES = 256;
 
@@ -15,7 +15,7 @@ const MAX_ENTRY_BYTES = 256;
 export class KernelTables {
   private readonly move: AddressMover | null;
   /** By the low half of the address, which is a small integer and so a fast key. */
-  private readonly functions = new Map<number, { readonly high: number; readonly fn: Fn }>();
+  private readonly functions = new Map<number, { readonly high: number; readonly fn: Fn; readonly offset: number }>();
 
   /** The two halves of an address, and one more than its function's id. */
   private readonly recent = new Int32Array(4 << RECENT_BITS);
@@ -47,12 +47,7 @@ export class KernelTables {
   }
 
   fn(high: number, low: number): Fn {
-    const known = this.functions.get(low | 0);
-    if (known !== undefined && known.high === (high | 0)) return known.fn;
-    const location = this.locate(high >>> 0, low >>> 0);
-    const fn = this.symbols.fn(location?.isCode ? location.label : spellHex(high >>> 0, low >>> 0));
-    this.functions.set(low | 0, { high: high | 0, fn });
-    return fn;
+    return this.placeOf(high, low).fn;
   }
 
   offsetInFunction(high: number, low: number): number | null {
@@ -90,10 +85,20 @@ export class KernelTables {
     this.file.strings();
   }
 
+  private placeOf(high: number, low: number): { readonly fn: Fn; readonly offset: number } {
+    const known = this.functions.get(low | 0);
+    if (known !== undefined && known.high === (high | 0)) return known;
+    const location = this.locate(high >>> 0, low >>> 0);
+    const fn = this.symbols.fn(location?.isCode ? location.label : spellHex(high >>> 0, low >>> 0));
+    const place = { high: high | 0, fn, offset: location?.offset ?? 0 };
+    this.functions.set(low | 0, place);
+    return place;
+  }
+
   /** A module that was unloaded has no symbols, and the nearest one below is another's. */
   private entered(high: number, low: number): Fn {
-    const isNear = (this.locate(high, low)?.offset ?? 0) <= MAX_ENTRY_BYTES;
-    return isNear ? this.fn(high, low) : this.symbols.fn(spellHex(high, low));
+    const { fn, offset } = this.placeOf(high, low);
+    return offset <= MAX_ENTRY_BYTES ? fn : this.symbols.fn(spellHex(high, low));
   }
 
   private locate(high: number, low: number): Location | null {

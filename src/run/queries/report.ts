@@ -77,7 +77,7 @@ function tickOf(rows: readonly ReportRow[]): number | null {
 
 async function totalsOf(reader: Reader, options: Options): Promise<Table<ReportRow>> {
   const [trace, totals] = [new Trace(), new Report(options.by)];
-  await reader.read(trace, callPipeline(trace, options, totals), { acceptsPart: true });
+  await reader.read(trace, callPipeline(trace, options, totals, { isOnlyTimed: true }), { acceptsPart: true });
   const all = trace.profile.size > 0 ? profilerRows(trace, options) : totals.rows();
   const rows = sortReport(all, options.sort ?? DEFAULT_SORT).slice(0, options.top);
   const isByFunction = (options.by ?? "function") === "function";

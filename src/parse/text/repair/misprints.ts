@@ -11,6 +11,16 @@ const LOOKAHEAD_RECORDS = 2000;
 
 const endOf = ({ timeNs, durationNs }: TraceRecord): number => (timeNs ?? 0) + (durationNs ?? 0);
 
+/** As `checkLeaf` would find, where the rows that follow show it. */
+function isSoundLeaf({ timeNs, durationNs, pid, cpu }: RecordBatch, leaf: number, to: number): boolean {
+  const endNs = (timeNs[leaf] as number) + (durationNs[leaf] as number);
+  for (let row = leaf + 1; row < to; row++) {
+    if ((timeNs[row] as number) >= endNs) return true;
+    if (pid[row] === pid[leaf]) return cpu[row] === cpu[leaf] && (timeNs[row] as number) >= endNs - CONTRADICTION_NS;
+  }
+  return false;
+}
+
 /** Puts right what the kernel misprints, where the timestamps of the next lines give it away. */
 export class Misprints implements RecordSink {
   private held: TraceRecord[] = [];
@@ -44,7 +54,12 @@ export class Misprints implements RecordSink {
     for (let row = from; row < to; ) {
       let end = this.hasTimes ? row : to;
       if (this.held.length + this.returns.length === 0) {
-        for (; end < to && !(kind[end] === LEAF && (durationNs[end] as number) >= LEAST_MOVED_NS); end++)
+        for (
+          ;
+          end < to &&
+          !(kind[end] === LEAF && (durationNs[end] as number) >= LEAST_MOVED_NS && !isSoundLeaf(batch, end, to));
+          end++
+        )
           this.depths[cpu[end] as number] = (depth[end] as number) + (kind[end] === ENTRY ? 1 : 0);
       }
       if (end > row) this.next.rows(batch, row, end);

@@ -32,6 +32,8 @@ const MICROSECONDS = wordOf(" us ");
 const EVENT_PREFIX = [wordOf(" fun"), wordOf("cgra"), wordOf("ph_e")] as const;
 const [ENTRY_SUFFIX, EXIT_SUFFIX] = [wordOf("ntry"), wordOf("xit:")];
 const [COMMENT_START, COMMENT_END, RET_EQUALS] = [wordOf(" /* "), wordOf(" */\n") & 0xffffff, wordOf("ret=")];
+/** As trace-cmd 3.4 prints a call whose arguments were not recorded. */
+const NO_ARGUMENTS = wordOf("...)");
 const FOUR_DASHES = wordOf("----");
 const HEX_DIGITS = Int8Array.from({ length: 256 }, (_, byte) => "0123456789abcdef".indexOf(String.fromCharCode(byte)));
 /** Printable, and no sign of a paste's doing or of a line's structure. */
@@ -223,8 +225,8 @@ export class ByteScanner {
   private rest(kind: number, start: number): number {
     const end = this.input.indexOf(NEWLINE, start);
     this.batch.kind[this.row] = kind;
-    this.lines.textStart[this.row] = start;
-    this.lines.textEnd[this.row] = this.input[end - 1] === RETURN ? end - 1 : end;
+    this.batch.detailStart[this.row] = start;
+    this.batch.detailEnd[this.row] = this.input[end - 1] === RETURN ? end - 1 : end;
     return end - start > MAX_BODY_BYTES ? -1 : end + 1;
   }
 
@@ -337,9 +339,9 @@ export class ByteScanner {
     let at = start;
     while (IS_ARGUMENT[input[at] as number] === 1) at++;
     const end = input[at] === SEMICOLON ? at : at - 1;
-    this.flags |= HAS_ARGS;
-    this.lines.textStart[this.row] = start;
-    this.lines.textEnd[this.row] = end - 1;
+    if (this.view.getInt32(start, true) !== NO_ARGUMENTS || end !== start + 4) this.flags |= HAS_ARGS;
+    this.batch.detailStart[this.row] = start;
+    this.batch.detailEnd[this.row] = end - 1;
     return input[end - 1] === CLOSE_PAREN && end - start < MAX_BODY_BYTES ? end : -1;
   }
 

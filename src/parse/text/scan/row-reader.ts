@@ -1,5 +1,6 @@
 import { TraceRecord } from "../../../model/record.ts";
-import { EXIT, HAS_ARGS, HAS_CALLER, NONE } from "../../../model/record-batch.ts";
+import type { RowArguments } from "../../../model/record-batch.ts";
+import { EXIT, HAS_CALLER, NONE } from "../../../model/record-batch.ts";
 import type { Trace } from "../../../model/trace.ts";
 import { printedArguments } from "../bodies/event-fields.ts";
 import type { LineParser } from "../line-parser.ts";
@@ -14,6 +15,8 @@ const UNUSUAL_EVENT = /[^ -%'-{]|<(?!-\w)|\/\/|>$/;
 /** Completes the scanner's rows with what only the trace knows, and hands them to the parser. */
 export class RowReader {
   private readonly record = new TraceRecord();
+  private chunk: Buffer | null = null;
+  private args: RowArguments | null = null;
 
   constructor(
     private readonly trace: Trace,
@@ -34,13 +37,22 @@ export class RowReader {
       if (isRead) diagnostics.lines++;
       return Number(isRead);
     }
-    const to = this.resolveRun(chunk, lines, names, row);
+    if (chunk !== this.chunk) {
+      this.chunk = chunk;
+      this.args = {
+        kind: "printed",
+        text: new DataView(chunk.buffer, chunk.byteOffset, chunk.length),
+        read: (start, end) => printedArguments(chunk.toString("latin1", start, end)),
+      };
+    }
+    batch.args = this.args;
+    const to = this.resolveRun(lines, names, row);
     diagnostics.lines += to - row;
     this.parser.acceptRows(batch, row, to, format);
     return to - row;
   }
 
-  private resolveRun(chunk: Buffer, lines: ScannedLines, names: ScannedNames, from: number): number {
+  private resolveRun(lines: ScannedLines, names: ScannedNames, from: number): number {
     const { batch, start, end } = lines;
     const { kind, flags, fn, impliedFn } = batch;
     const rows = lines.counts[0] as number;
@@ -50,7 +62,7 @@ export class RowReader {
       this.resolveColumns(lines, names, row);
       if (fn[row] !== NONE) fn[row] = names.fn(fn[row] as number);
       if (layout !== 0) impliedFn[row] = NONE;
-      if ((flags[row] as number) & (HAS_ARGS | HAS_CALLER)) this.resolveDetails(chunk, lines, names, row);
+      if ((flags[row] as number) & HAS_CALLER) this.resolveCaller(lines, names, row);
       row++;
     } while (
       row < rows &&
@@ -67,15 +79,7 @@ export class RowReader {
     if (seconds[row] !== NONE) timeNs[row] = this.trace.clock.toNs(seconds[row] as number, timeNs[row] as number);
   }
 
-  private resolveDetails(
-    chunk: Buffer,
-    { batch, textStart, textEnd }: ScannedLines,
-    names: ScannedNames,
-    row: number,
-  ): void {
-    const flags = batch.flags[row] as number;
-    if (flags & HAS_ARGS) batch.args.set(row, printedArguments(chunk.toString("latin1", textStart[row], textEnd[row])));
-    if ((flags & HAS_CALLER) === 0) return;
+  private resolveCaller({ batch }: ScannedLines, names: ScannedNames, row: number): void {
     const { fn, offset } = names.place(batch.caller[row] as number);
     batch.caller[row] = fn.id;
     batch.callerOffset[row] = offset ?? NONE;
@@ -84,7 +88,7 @@ export class RowReader {
   private readText(chunk: Buffer, lines: ScannedLines, names: ScannedNames, row: number): boolean {
     const { batch, start, end } = lines;
     const kind = batch.kind[row];
-    const text = chunk.toString("latin1", lines.textStart[row], lines.textEnd[row]);
+    const text = chunk.toString("latin1", batch.detailStart[row], batch.detailEnd[row]);
     if (kind === BANNER) return PLAIN_BANNER.test(text) && this.parser.acceptBanner(text.trim(), batch.lineOf(row));
     // Only the next line shows that an event was not wrapped.
     const isWhole =

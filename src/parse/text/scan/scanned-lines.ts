@@ -12,7 +12,7 @@ export const TRACE_CMD = 128;
 /** A chunk's lines past this many rows go the slow way. Few lines of a call are shorter. */
 const BYTES_PER_ROW = 16;
 /** A row has a function, a task and a return address, and each takes two numbers. */
-const OWN_COLUMNS = 5 + 3 * 2;
+const OWN_COLUMNS = 3 + 3 * 2;
 
 /**
  * What the scanner has found in a chunk. In the batch, names are still numbered by that scanner, and times are only the
@@ -21,11 +21,10 @@ const OWN_COLUMNS = 5 + 3 * 2;
 export class ScannedLines {
   readonly batch: RecordBatch;
   readonly seconds: Int32Array;
-  /** Offsets in the chunk: of the line, of the next line, and around the arguments or the body of an event. */
+  /** Offsets in the chunk: of the line, and of the next line. */
   readonly start: Int32Array;
   readonly end: Int32Array;
-  readonly textStart: Int32Array;
-  readonly textEnd: Int32Array;
+
   /** Where each name begins and ends that the scanner met for the first time. */
   readonly newNames: Int32Array;
   /** The number of rows, and of those names. */
@@ -50,9 +49,8 @@ export class ScannedLines {
     this.seconds = columns(0);
     this.start = columns(1);
     this.end = columns(2);
-    this.textStart = columns(3);
-    this.textEnd = columns(4);
-    this.newNames = columns(5, 6 * capacity);
+
+    this.newNames = columns(3, 6 * capacity);
     this.counts = columns(OWN_COLUMNS, 2);
   }
 }

@@ -1,0 +1,37 @@
+import type { Call } from "./call.ts";
+import type { RecordBatch } from "./record-batch.ts";
+import type { Fn, Symbols } from "./symbols.ts";
+
+/** What is known of a call as soon as it is entered. A subtree leaves its arguments in the batch. */
+export type CallHead = Pick<Call, "fn" | "task" | "comm" | "cpu" | "inIrq"> & Partial<Pick<Call, "args">>;
+
+/**
+ * A call and all beneath it, as rows of a batch and without objects. Nearly all calls travel so. Each of them has a
+ * name and a duration, ran on the one CPU without sleep or interrupt, and has no return address but its parent.
+ * A sink walks it so, and may keep nothing of it:
+ *
+ *     for (let row = first; row <= last; row = next[row])
+ */
+export interface Subtree extends CallHead {
+  readonly fn: Fn;
+  readonly batch: RecordBatch;
+  readonly symbols: Symbols;
+  /** The outermost call's entry and return. For a leaf they are one row. */
+  readonly first: number;
+  readonly last: number;
+  readonly durationNs: number;
+  readonly calls: number;
+  /** The flags of all its rows together. */
+  readonly flags: number;
+  /** By row: the next row of the same task. */
+  readonly next: Int32Array;
+  /** By row: the return of an entry, and the entry of a return. A leaf has itself. */
+  readonly mate: Int32Array;
+  /** These three are by the row at which a call begins, as its function is in the batch. */
+  readonly childNs: Int32Array;
+  readonly children: Int32Array;
+  readonly descendants: Int32Array;
+}
+
+export const fnOfRow = ({ symbols, batch }: Subtree, row: number): Fn =>
+  symbols.fnWithId(batch.fn[row] as number) as Fn;
