@@ -1,6 +1,6 @@
-import { join } from "node:path";
 import { debuglog } from "node:util";
 import { Worker } from "node:worker_threads";
+import { readAsset } from "./assets.ts";
 
 const [FREE, QUEUED, RUNNING, DONE, FAILED] = [0, 1, 2, 3, 4];
 
@@ -49,8 +49,8 @@ export class JobRing<Task> {
       submitted: sharedInts(1),
     };
     this.doneHere = new Array(slots).fill(false);
-    // The build puts it beside the bundle that this code is in. It takes none of the host program's flags.
-    this.worker = new Worker(join(import.meta.dirname, "worker.cjs"), { workerData: this.shared, execArgv: [] });
+    // It takes none of the host program's flags.
+    this.worker = new Worker(readAsset("worker.cjs"), { eval: true, workerData: this.shared, execArgv: [] });
     this.worker.on("error", (error) => debuglog("fgraph")("the worker failed: %s", error)).unref();
   }
 

@@ -8,7 +8,7 @@ const MAX_WIDTH = 100;
 /** Where descriptions start. A longer flag has its line to itself. */
 const FLAG_WIDTH = 28;
 
-const NOTES = [
+export const NOTES = [
   "Without a FILE, standard input is read.",
   "A GLOB is a name or a pattern, such as 'ext4_*'. A TIME has a unit, such as 250us or 1.5ms.",
   "Each option takes its default from the environment: FGRAPH_MIN_TIME for --min-time.",
@@ -22,7 +22,7 @@ function beside(lead: string, column: number, text: string, width: number): stri
   return [lead + (lines[0] ?? "").slice(lead.length), ...lines.slice(1)];
 }
 
-function flagText({ name, letters, kind: { placeholder, bare } }: Flag): string {
+export function flagText({ name, letters, kind: { placeholder, bare } }: Flag): string {
   const operand = placeholder === null ? "" : bare === undefined ? ` ${placeholder}` : `[=${placeholder}]`;
   return `  ${letters
     .map((letter) => `-${letter}, `)
@@ -38,26 +38,38 @@ function optionGroups({ options }: Command, width: number): string[][] {
   ]);
 }
 
-/** Without a name, the main help: all commands, and then the options of the graph. */
+const MAIN_JOBS = [
+  ["cat trace_pipe | fgraph", "Draw a live trace"],
+  ["fgraph record -F do_fsync -o db.dat -- ./db", "Trace a command, as root"],
+  ["fgraph why do_fsync db.dat", "Why was its slowest call slow?"],
+  ["fgraph --outline -F do_fsync db.dat", "What does it do?"],
+  ["fgraph report db.dat", "Where does the time go?"],
+] as const;
+
+/** It fits 80 columns and 24 rows, with the prompt. */
+function mainHelp(width: number): string[] {
+  const commands = Object.entries(COMMANDS).map(([name, { summary }]) =>
+    beside(`  ${name}`, 14, name === "show" ? `${summary} (the default)` : summary, width),
+  );
+  return [
+    "Usage: fgraph [COMMAND] [options] [FILE...]",
+    "Commands:",
+    ...commands.flat(),
+    ...beside("  completion", 14, "Print a completion script for bash or zsh", width),
+    "Examples:",
+    ...MAIN_JOBS.flatMap(([line, meaning]) => beside(`  ${line}`, 47, `# ${meaning}`, Math.max(80, width))),
+    "",
+    ...beside("", 0, "For the options: fgraph show --help, fgraph COMMAND --help, or man fgraph.", width),
+  ];
+}
+
 export function helpText(name: string | undefined, columns: number): string {
   const width = Math.min(MAX_WIDTH, columns);
-  const command = COMMANDS[name ?? "show"] as Command;
-  const commands = [
-    ...Object.entries(COMMANDS).map(([one, { summary }]) => [
-      one,
-      one === "show" ? `${summary} (the default)` : summary,
-    ]),
-    ["completion", "Print a completion script for bash or zsh"],
-  ];
+  if (name === undefined) return `${mainHelp(width).join("\n")}\n`;
+  const command = COMMANDS[name] as Command;
   const paragraphs = [
-    beside("", 0, name === undefined ? "Call graphs from Linux ftrace output." : `${command.summary}.`, width),
-    [`Usage: fgraph ${name ?? "[COMMAND]"} [options] ${command.operands}`],
-    name === undefined
-      ? ["Commands:", ...commands.flatMap(([one, summary = ""]) => beside(`  ${one}`, 14, summary, width))]
-      : [],
-    name === undefined
-      ? beside("", 0, "fgraph COMMAND --help describes a command, and fgraph --version gives the version.", width)
-      : [],
+    beside("", 0, `${command.summary}.`, width),
+    beside("", 0, `Usage: fgraph ${name} [options] ${command.operands}`, width),
     [
       "Examples:",
       ...command.examples.flatMap(([line, meaning], index) => [
@@ -69,5 +81,5 @@ export function helpText(name: string | undefined, columns: number): string {
     ...optionGroups(command, width),
     NOTES.slice(name === "record" ? 1 : 0).flatMap((note) => beside("", 0, note, width)),
   ];
-  return paragraphs.flatMap((lines) => (lines.length === 0 ? [] : `${lines.join("\n")}\n`)).join("\n");
+  return paragraphs.map((lines) => `${lines.join("\n")}\n`).join("\n");
 }

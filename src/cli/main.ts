@@ -11,7 +11,7 @@ const USAGE = `Usage: fgraph [options] FILE...      or      cat trace_pipe | fgr
 To trace a command, as root:
   fgraph record -F do_sys_openat2 -- cat /etc/hostname
 
-For all commands and options: fgraph --help
+For all commands: fgraph --help
 `;
 
 const STATUS = { ok: 0, failed: 1, usage: 2, interrupted: 130 } as const;

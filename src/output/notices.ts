@@ -73,7 +73,7 @@ const WORDS: { [Kind in keyof NoticeFacts]: string | ((...facts: NoticeFacts[Kin
   onlyProfile: "the function profiler's tables have no single calls; `fgraph report` and `fgraph diff` read them",
   noCallers: (glob) =>
     `the trace has no callers of ${glob}; \`fgraph record -C ${glob}\` records each call with its stack`,
-  countedStacks: (count) => `this counts ${plural(count, "recorded stack")}, which have no times`,
+  countedStacks: (count) => `this counts ${plural(count, "recorded stack")}; a stack has no time`,
   noOutline: "there is no call to outline",
   noMatch: "no call matches the filters",
   outermostResults:

@@ -460,7 +460,6 @@ set_events() {
   done
   [ -z "$handoff_events" ] || add_handoffs
   add_results
-  [ -z "$condition" ] || add_stop
 }
 
 # A stack for every function of the kernel can lock the machine up, so the filter is checked before stacks are on.
@@ -495,6 +494,8 @@ set_up() {
   else
     set_events
     put "$I/current_tracer" function_graph
+    # A probe that is set after the tracer sees a return after it, so the call is whole when the buffer stops.
+    [ -z "$condition" ] || add_stop
   fi
   true > "$I/trace"
 }
@@ -572,7 +573,8 @@ mark_stacks() {
 
 # Whoever ends the recording turns the tracer off. The main shell then passes on what is left.
 stop_tracing() {
-  [ -e "$state/stopped" ] || { true > "$state/stopped" && (mark_stacks); }
+  # If it is off already, the kernel has caught its call.
+  [ -e "$state/stopped" ] || grep -q 0 "$I/tracing_on" || { true > "$state/stopped" && (mark_stacks); }
   echo 0 > "$I/tracing_on"
 }
 

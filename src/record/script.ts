@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseFilter } from "../analysis/filter/expression.ts";
 import { spellOut } from "../analysis/filter/matching-calls.ts";
+import { readAsset } from "../base/assets.ts";
 import { UsageError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
 import { HANDOFF_EVENTS, UNWINDER } from "../kernel/handoffs.ts";
@@ -127,8 +127,8 @@ export function scriptFor(settings: RecordSettings, link: Connection | null): st
   };
   const head = Object.entries(variables).map(([name, value]) => `${name}=${shellQuote(String(value ?? ""))}`);
   const command = link?.commandPid === undefined ? settings.command : [];
-  // The build puts it beside the bundle that this code is in.
-  const body = readFileSync(join(import.meta.dirname, "record.sh"), "utf8");
+
+  const body = readAsset("record.sh");
   // The braces make a shell read all of it first, so that what follows on its stdin is left to the script.
   return `#!/bin/sh\n{\n${head.join("\n")}\n${["set", "--", ...command].map(shellQuote).join(" ")}\n\n${body}}\n`;
 }

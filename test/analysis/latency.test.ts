@@ -68,16 +68,15 @@ describe("the engine", () => {
     expect(result).toMatchObject({ rows: [], unpaired: [{ reason: "out of order" }] });
   });
 
-  test("runs in a small heap over a long stream of starts that never end", () => {
+  test("refuses more starts that never end than --max-held, in a small heap", () => {
     const input =
       Array.from({ length: 300_000 }, (_, index) => event("t-1", 0, index, `a: id=${index}`)).join("") +
       trace("300000 0 1 b: id=299999");
-    const { stdout, stderr } = cli("latency -e a -e b --key id --detail --max-held 2000 --json", {
+    const { status, stderr } = cli("latency -e a -e b --key id --detail --max-held 2000 --json", {
       input,
       env: { NODE_OPTIONS: "--max-old-space-size=48" },
     });
-    expect(JSON.parse(stdout).rows).toMatchObject([{ count: 1, maxNs: 1000, unpaired: 299_999 }]);
-    expect(stderr).toContain("dropped to stay within --max-held");
+    expect([status, stderr]).toEqual([1, expect.stringMatching(/more than 2,000 .*raise --max-held/)]);
   });
 
   test.each([

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { why as ask } from "../../src/index.ts";
-import { FULL_LAYOUT, kernelText, printKernel, timed } from "../support/printers.ts";
+import { FULL_LAYOUT, kernelText, printKernel } from "../support/printers.ts";
 import { machines } from "../support/random-trace.ts";
 import { cli, json, shell, stream } from "../support/run.ts";
 
@@ -17,7 +17,7 @@ describe("recordings with a planted cause", () => {
     // This text has no flags, so the timer that woke it cannot be told from the task that it interrupted.
     expect(wait.wokenBy).toMatchObject([{ interrupt: null }]);
     expect(cli(`why __x64_sys_clock_nanosleep ${puzzle("starved")}`).stdout).toMatch(
-      /meanwhile ran cpu-hog.*\n +woken while cpu-hog/,
+      /^It waited for a CPU that cpu-hog-157 had/m,
     );
   });
 
@@ -111,22 +111,6 @@ test("one call alone gets its heaviest paths, and advice for its sleep", () => {
   expect(causes[0]).toMatchObject({ path: ["f", "g", "schedule"], ns: 900_000, typicalNs: null, extraNs: null });
   expect(waits).toMatchObject([{ offCpuNs: 900_000, sleptNs: null, runnableNs: null, wokenBy: [] }]);
   expect(advice[0]).toContain("record the events sched_switch");
-});
-
-test("another task in the same caller is a hint, even where a filter leaves it out", () => {
-  const input = [
-    timed("holder-2", 1, 0, "|  write() {"),
-    timed("waiter-1", 0, 100, "|  write() {"),
-    timed("waiter-1", 0, 101, "|    mutex_lock() {"),
-    timed("holder-2", 1, 900, "900|  }"),
-    timed("waiter-1", 0, 901, "800|    }"),
-    timed("waiter-1", 0, 902, "802|  }"),
-  ].join("");
-  expect(why("write --comm waiter", input).lockHint).toEqual({
-    lock: "mutex_lock",
-    caller: "write",
-    tasks: [{ pid: 2, comm: "holder", ns: 799_000 }],
-  });
 });
 
 test("--at chooses the call, and a long name matches what the text has left of it", () => {

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { COMMANDS } from "../../src/cli/commands.ts";
 import { flagsOf } from "../../src/run/options/option.ts";
@@ -7,6 +7,20 @@ import { cli, sample, scratch, shell } from "../support/run.ts";
 test("help is a command, with or without another", () => {
   expect(cli("help")).toEqual(cli("--help"));
   expect(cli("help why").stdout).toContain("Usage: fgraph why [options] FUNCTION");
+});
+
+test("the main help fits one screen, and has every command", () => {
+  const rows = shell("stty cols 80; fgraph --help", { terminal: true }).stdout.trimEnd().split("\r\n");
+  expect([rows.length < 24, rows.filter(({ length }) => length > 80)]).toEqual([true, []]);
+  for (const name of Object.keys(COMMANDS)) expect(rows.join("\n")).toContain(`\n  ${name} `);
+});
+
+test("the man page has every command and option", () => {
+  const page = readFileSync("dist/fgraph.1", "utf8").replaceAll("\\-", "-");
+  for (const [name, { options }] of Object.entries(COMMANDS)) {
+    expect(page).toContain(`.SS fgraph ${name} [options]`);
+    for (const flag of flagsOf(options)) expect(page).toMatch(new RegExp(`^\\\\fB(?:-\\w, )*--${flag.name}\\b`, "m"));
+  }
 });
 
 test.each(Object.keys(COMMANDS))("the help of %s has every option, says what each takes, and fits", (name) => {

@@ -1,42 +1,24 @@
 #!/bin/sh
 # Runs as root in a throw-away machine, and never anywhere else. test/guest/run starts it. Each check prints one line.
-exec > /out/log 2>&1
+exec > /mnt/out/log 2>&1
 T=/sys/kernel/tracing
 cd /tmp || exit
-fgraph() { node /host/fgraph/bin/fgraph.js "$@"; }
 check() { name=$1; shift; if "$@"; then echo "ok $name"; else echo "FAILED $name"; tail -n 5 out err; fi; }
-wanted() { case " $(cat /host/fgraph/parts) " in *" $1 "*) ;; *) return 1 ;; esac; }
+wanted() { case " $(cat /mnt/parts) " in *" $1 "*) ;; *) return 1 ;; esac; }
 
 settings() {
   cd $T || exit
   ls instances /run /tmp /dev 2> /dev/null | grep fgraph
   grep '' current_tracer tracing_on tracing_thresh max_graph_depth trace_clock tracing_cpumask buffer_size_kb \
-    set_graph_* set_ftrace_* set_event set_event_*pid events/raw_syscalls/sys_exit/filter options/* per_cpu/*/buffer_size_kb
+    set_graph_* set_ftrace_* set_event set_event_*pid events/raw_syscalls/sys_exit/filter options/* per_cpu/*/buffer_size_kb \
+    events/sched/*/trigger events/timer/*/trigger synthetic_events kprobe_events
   cd /tmp || exit
 }
 is_restored() { settings > after; diff before after; }
 is_mkdir_tree() { grep -q '^do_mkdirat(.*) <' out && grep -q '^  filename_create(.*) <' out && grep -q '^    ext4_mkdir' out && [ "$(grep -c '^do_mkdirat' out)" = 1 ]; }
 await() { for _ in $(seq 600); do "$@" && return; sleep 0.2; done; return 1; }
-is_recording() { grep -qs function_graph $T/current_tracer $T/instances/*/current_tracer && grep -qs 1 $T/tracing_on $T/instances/fgraph*/tracing_on; }
+is_recording() { grep -qs . /*/fgraph-record/job; }
 is_cleared() { ! ls /run /tmp /dev 2> /dev/null | grep -q fgraph-record; }
-awaits_commit() { grep -qs jbd2_log_wait_commit "/proc/$(pidof db-sync)/wchan"; }
-
-# The journal puzzle's commit takes about 10 ms, and the emulator can hold any other call up for as long. So jbd2 shares
-# a tiny CPU quota with a busy loop, until the puzzle has waited a second for it.
-delay_next_commit() {
-  mount -o remount,commit=3600 /mnt && sync
-  mkdir -p cgroups && mount -t cgroup2 none cgroups && echo +cpu > cgroups/cgroup.subtree_control && mkdir cgroups/slow
-  while :; do :; done &
-  busy=$!
-  for pid in $busy $(grep -ls '^jbd2/' /proc/[0-9]*/comm | cut -d / -f 3); do
-    taskset -p 2 "$pid" > /dev/null && echo "$pid" > cgroups/slow/cgroup.procs
-  done
-  echo 1000 1000000 > cgroups/slow/cpu.max
-  { await awaits_commit; sleep 1; echo max > cgroups/slow/cpu.max; kill $busy; } &
-}
-
-# The journal puzzle overwrites this block.
-dd if=/dev/zero of=/mnt/log bs=4k count=1 2> /dev/null && sync
 
 # None of these is the default.
 echo 0 > $T/tracing_on
@@ -58,7 +40,7 @@ echo 1 > $T/options/sym-offset
 settings > before
 
 if wanted script; then
-  sh /host/fgraph/mkdir.sh > /out/script.txt 2> err
+  sh /mnt/mkdir.sh > /mnt/out/script.txt 2> err
   check "the script makes its folder, whose name is data" test -d "/mnt/it's \$(made)"
   check "the script restores" is_restored
 fi
@@ -69,10 +51,42 @@ if wanted local; then
   check "the local way gives the tree" is_mkdir_tree
   check "success restores" is_restored
   cat err
-  delay_next_commit
-  fgraph record -F __x64_sys_fdatasync -o /out/journal.dat -- puzzles journal > out 2> err
-  check "a trace.dat restores" is_restored
+fi
+
+# saves NAME WORDS...: records into /mnt/out/NAME, which test/guest/run then questions
+saves() {
+  file=$1
+  shift
+  fgraph record -o "/mnt/out/$file" "$@" > out 2> err
   cat err
+  check "recording $file restores" is_restored
+}
+
+if wanted causes; then
+  saves lock.dat -F __x64_sys_pwrite64 -- workloads appended
+  saves work.dat -F vmstat_refresh -- workloads refreshed
+  saves work.txt -F vmstat_refresh -- workloads refreshed
+  saves failure.dat -F do_rmdir -- workloads occupied
+fi
+
+if wanted callers; then
+  saves callers.dat -C filename_create -- mkdir /mnt/called
+  fgraph record -C '*' -- true > out 2> err
+  check "stacks for all functions are refused" grep -q 'between 1 and 50 functions' err
+  check "that refusal restores" is_restored
+fi
+
+if wanted stuck; then
+  sleep 600 &
+  saves stuck.dat -F do_mkdirat -p $! --for 1s
+  kill $!
+fi
+
+if wanted flight; then
+  saves flight.dat --only -F __x64_sys_poll --when 'time>700ms' --count 1 --buffer 256K -- workloads polled
+  check "the slow call among a million is caught" grep -q 'ends with the call that fitted' err
+  sh /mnt/refused.sh > /mnt/out/refused.txt 2> err
+  check "the script that waits for an error restores" is_restored
 fi
 
 if wanted ssh; then
@@ -98,11 +112,11 @@ if wanted endings; then
   check "an unknown function is refused, with near names" grep -q 'matches no function.*did you mean do_mkdirat' err
   check "an error restores" is_restored
   for signal in INT TERM; do
-    node /host/fgraph/bin/fgraph.js record -F do_mkdirat -- sh -c 'mkdir /mnt/$0; exec sleep 600' $signal > out 2> err &
+    fgraph record -F do_mkdirat -- sh -c 'mkdir /mnt/$0; exec sleep 600' $signal > out 2> err &
     await test -d /mnt/$signal && kill -$signal $!
     wait $!
     echo "status $?"
-    [ $signal = TERM ] || check "Ctrl-C gives the tree" is_mkdir_tree
+    check "SIG$signal gives the tree" is_mkdir_tree
     check "SIG$signal restores" is_restored
   done
   check "the command has ended too" test -z "$(pidof sleep)"
@@ -114,18 +128,18 @@ if wanted endings; then
   check "-p with --count gives one tree" is_mkdir_tree
   check "--count restores" is_restored
 
-  node /host/fgraph/bin/fgraph.js record -F do_mkdirat > out 2> err &
-  await is_recording && kill -9 "$(cat /*/fgraph-record/pid)" $!
+  fgraph record -F do_mkdirat > out 2> err &
+  await is_recording && kill -9 $! $(pgrep -P "$(cat /*/fgraph-record/pid)") "$(cat /*/fgraph-record/pid)"
   fgraph record -F do_mkdirat -- true > out 2> err
   check "after SIGKILL the next run says how to clear up" grep -q 'run: sh .*undo' err
-  sh "$(sed 's/.*run: sh //' err)"
+  sh -c "$(sed 's/.*run: //' err)"
   check "and that restores" is_restored
 
   echo function_graph > $T/current_tracer && echo 1 > $T/tracing_on && settings > before
   fgraph record -F do_mkdirat -- true > out 2> err
   check "another's tracer is left alone" grep -q 'is in use.*--force' err
-  fgraph record --force -F do_mkdirat --no-irqs --cpu 0-1 -e ext4:ext4_request_inode -o /out/forced.txt -- mkdir /mnt/forced > out 2> err
-  check "--force records, with the event" grep -q ext4_request_inode /out/forced.txt
+  fgraph record --force -F do_mkdirat --no-irqs --cpu 0-1 -e ext4:ext4_request_inode -o /mnt/out/forced.txt -- mkdir /mnt/forced > out 2> err
+  check "--force records, with the event" grep -q ext4_request_inode /mnt/out/forced.txt
   check "--force restores" is_restored
   echo nop > $T/current_tracer
 fi
@@ -133,7 +147,7 @@ fi
 if wanted recipes; then
   for file in set_graph_notrace set_ftrace_filter set_ftrace_notrace set_ftrace_pid set_event_pid set_event; do echo > $T/$file; done
   echo 0 > $T/max_graph_depth && echo 0 > $T/tracing_thresh && echo 1 > $T/options/funcgraph-duration
-  for recipe in /host/fgraph/recipes/*; do
+  for recipe in /mnt/recipes/*; do
     sh -e "$recipe" > out 2> err
     check "the manual's recipe ${recipe##*/} runs" test $? = 0
   done

@@ -15,7 +15,7 @@ function decode(text, chunkSize, scans) {
   if (!scans) trace.fastPaths.delete("scanner");
   trace.clock.toNs(0, 0);
   const records = [];
-  const record = ({ fn, impliedFn, caller, retval, args, event, ...rest }) =>
+  const record = ({ fn, impliedFn, caller, retval, args, event, flags: _onlyOnRequest, ...rest }) =>
     records.push(
       JSON.stringify(
         [

@@ -89,9 +89,9 @@ test.each([
   expect(await calls(dat)).toMatchObject([{ name }]);
 });
 
-test("an assembler's local label is no function", async () => {
+test("an assembler's local label is no function, and an entry far inside another has no name", async () => {
   const dat = writeDat([[...oneCall("real"), ...oneCall(".L12").map((record) => ({ ...record, cpu: 1, pid: 8 }))]]);
-  expect((await calls(dat)).map(({ name }) => name)).toEqual(["real", "real"]);
+  expect((await calls(dat)).map(({ name }) => name)).toEqual(["real", "0xffffffff81000104"]);
 });
 
 test.each([6, 7])("a second file behind one of version %d is reported", (version) => {

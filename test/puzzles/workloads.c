@@ -1,4 +1,4 @@
-/* In each workload one call among many is slow, or fails, for a planted reason. record.sh traces them. */
+/* In each workload one call among many is slow, or fails, for a planted reason. record.sh and test/guest trace them. */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <poll.h>
@@ -103,11 +103,61 @@ static void occupied(void) {
   for (name[5] = '0'; name[5] < '6'; name[5]++) rmdir(name);
 }
 
+/* One small write waits for the file's lock, which a large one holds. */
+static void appended(void) {
+  static char large[48 << 20];
+  int start[2], fd = open("/mnt/journal", O_RDWR | O_CREAT, 0600);
+  pipe(start);
+  if (fork() == 0) {
+    run_as("archiver", 1);
+    read(start[0], buffer, 1);
+    write(fd, large, sizeof large);
+    _exit(0);
+  }
+  run_as("logger", 0);
+  for (int turn = 0; turn < 10; turn++) {
+    if (turn == 6) write(start[1], buffer, 1), usleep(30000);
+    pwrite(fd, buffer, 100, 0);
+  }
+}
+
+/* The kernel queues a work item on each CPU, and once a real-time task keeps one of them from starting. */
+static void refreshed(void) {
+  int start[2], fd = open("/proc/sys/vm/stat_refresh", O_WRONLY);
+  pipe(start);
+  if (fork() == 0) {
+    run_as("mixer", 1);
+    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){10});
+    read(start[0], buffer, 1);
+    for (double until = seconds() + 0.8; seconds() < until;) continue;
+    _exit(0);
+  }
+  run_as("monitor", 0);
+  for (int turn = 0; turn < 10; turn++) {
+    if (turn == 6) write(start[1], buffer, 1);
+    usleep(30000);
+    pwrite(fd, "1", 1, 0);
+  }
+}
+
+static void polled(void) {
+  for (int turn = 0; turn < 1005000; turn++) poll(NULL, 0, turn == 1000000 ? 800 : 0);
+}
+
+/* One call asks for more descriptors than a task may have. */
+static void refused(void) {
+  for (int turn = 0; turn < 40; turn++) poll(NULL, turn == 20 ? 1 << 30 : 0, 0);
+}
+
 int main(int argc, char **argv) {
   if (strcmp(argv[1], "starved") == 0) starved();
   if (strcmp(argv[1], "evicted") == 0) evicted();
   if (strcmp(argv[1], "flocked") == 0) flocked();
   if (strcmp(argv[1], "hungup") == 0) hungup();
   if (strcmp(argv[1], "occupied") == 0) occupied();
+  if (strcmp(argv[1], "appended") == 0) appended();
+  if (strcmp(argv[1], "refreshed") == 0) refreshed();
+  if (strcmp(argv[1], "polled") == 0) polled();
+  if (strcmp(argv[1], "refused") == 0) refused();
   while (wait(NULL) > 0) continue;
 }

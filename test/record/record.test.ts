@@ -1,49 +1,10 @@
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { DatWriter } from "../../src/record/dat-writer.ts";
+import { mergeCmdlines, mergeSymbols } from "../../src/record/kept-names.ts";
 import { splitParts } from "../../src/record/parts.ts";
-import { kernelText } from "../support/printers.ts";
-import { cli, scratch, shell, stream } from "../support/run.ts";
-
-const SETTINGS = {
-  current_tracer: "nop",
-  tracing_on: "0",
-  tracing_thresh: "50",
-  max_graph_depth: "2",
-  buffer_size_kb: "2000",
-  set_graph_function: "vfs_statx",
-  set_graph_notrace: "",
-  set_ftrace_pid: "1",
-  set_event: "",
-  "options/funcgraph-proc": "0",
-};
-
-/** A folder that stands in for a machine. Unlike tracefs it takes any write, so the rest is tried in test/guest. */
-function standIn(changes = {}) {
-  const root = scratch();
-  const files = {
-    ...SETTINGS,
-    available_tracers: "function_graph nop",
-    trace_pipe: kernelText("do_mkdirat {\n  g 1\n} 5"),
-    "per_cpu/cpu0/stats": "entries: 3\noverrun: 0",
-    "events/header_page": "\tfield: char data;\toffset:16;\tsize:4080;",
-    "../proc/sys/kernel/ftrace_enabled": "1",
-    "../proc/kallsyms": "0000000000000000 T _text",
-    ...changes,
-  };
-  for (const [name, text] of Object.entries(files)) {
-    const path = join(root, "tracing", name);
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text === "" ? "" : `${text}\n`);
-  }
-  mkdirSync(`${root}/run`, { recursive: true });
-  const settings = () =>
-    Object.fromEntries(
-      Object.keys(SETTINGS).map((name) => [name, readFileSync(`${root}/tracing/${name}`, "utf8").trim()]),
-    );
-  const env = { FGRAPH_STAND_IN: root, PATH: `${root}:${process.env.PATH}` };
-  return { root, settings, env, record: (words) => cli(["record", ...words], { env }) };
-}
+import { cli, shell, stream } from "../support/run.ts";
+import { GRAPH, SETTINGS, standIn } from "../support/stand-in.ts";
 
 /** Stands in for ssh or adb: it notes its arguments, and runs the shell here. */
 function remote({ root }, name) {
@@ -51,7 +12,6 @@ function remote({ root }, name) {
   chmodSync(`${root}/${name}`, 0o755);
 }
 
-const GRAPH = "do_mkdirat() <\n  g() 1us\n> 5us\n";
 const AWKWARD = `a "b" 'c' $(d) \`e\`; f\n--color`;
 
 test.each([
@@ -133,4 +93,67 @@ test.each([1, 3, 7, 100])("the script's output is split the same in chunks of %d
   for await (const piece of splitParts(stream("@t a 1 2\nx@y@@t b\n@t c\nz\n", [size]), "@t"))
     text += Buffer.isBuffer(piece) ? piece : `<${piece.name}|${piece.words}>`;
   expect(text).toBe("<a|1 2>x@y@<b|><c|>z\n");
+});
+
+test.each([
+  [["-F", "do_mkdirat"], "set_graph_function"],
+  [["--only", "-F", "do_mkdirat"], "set_ftrace_filter"],
+])("%j goes into %s", (flags, file) => {
+  const machine = standIn({ set_ftrace_filter: "" });
+  const { stderr } = machine.record([...flags, "--", "cat", `${machine.root}/tracing/${file}`]);
+  expect(stderr).toMatch(/^do_mkdirat\.\*\ndo_mkdirat\nfgraph: /);
+});
+
+test.each(["TERM", "HUP", "QUIT"])("SIG%s keeps what was recorded, ends the command, and restores", (signal) => {
+  const { root, env, settings } = standIn();
+  const { stderr } = shell(
+    `set -m; node bin/fgraph.js record -o ${root}/saved -- sh -c 'touch ${root}/runs; exec sleep 50' &
+     until [ -e ${root}/runs ]; do sleep 0.05; done; kill -${signal} $!; wait`,
+    { env },
+  );
+  expect(stderr).toMatch(/2 calls recorded in .*saved.*got SIGTERM/);
+  expect([cli([`${root}/saved`]).stdout, settings()]).toEqual([GRAPH, SETTINGS]);
+});
+
+test("a command that cannot start leaves the old file", () => {
+  const { root, record } = standIn();
+  writeFileSync(`${root}/saved`, "old");
+  expect(record(["-o", `${root}/saved`, "--", "no-such-program"]).status).toBe(127);
+  expect(readFileSync(`${root}/saved`, "utf8")).toBe("old");
+});
+
+test("a flag that cannot shape what is saved is refused", () => {
+  const { root, record } = standIn();
+  const { status, stderr } = record(["-t", "1ms", "-o", `${root}/saved`, "--", "true"]);
+  expect([status, stderr]).toEqual([2, expect.stringContaining("--min-time does not change what is saved")]);
+});
+
+test("names that the kernel has forgotten are kept, but for a page that two modules have had", () => {
+  const merged = (merge, ...lists) => merge(lists.map((list) => Buffer.from(list))).toString();
+  expect(merged(mergeCmdlines, "7 early\n8 sh\n", "8 cat\n")).toBe("7 early\n8 cat\n");
+  expect(
+    merged(mergeSymbols, "ff001000 T start\nff100010 t gone\t[a]\nff200010 t first\t[b]\n", "ff200020 t second\t[c]\n"),
+  ).toBe("ff001000 T start\nff100010 t gone\t[a]\n");
+});
+
+test.each([
+  [1, 2, "01 04 00001000"],
+  [2, 1, "00 08 00100000"],
+])("a trace.dat has the word size and byte order of ELF class %d and order %d", (elfClass, order, head) => {
+  const writer = new DatWriter();
+  const parts = [
+    ["elf", "", Buffer.from([0x7f, 69, 76, 70, elfClass, order])],
+    ["page-bytes", "4096", ""],
+    ["format", "ftrace", "name: print"],
+    ["format", "sched", "name: sched_switch"],
+    ["stats", "0", "entries: 0"],
+  ];
+  for (const [name, words, bytes] of parts) {
+    writer.begin(name, words);
+    writer.add(Buffer.from(bytes));
+  }
+  const file = Buffer.concat([...writer.write()]);
+  expect(file.toString("hex", 12, 18)).toBe(head.replaceAll(" ", ""));
+  // The formats of ftrace have a section of their own.
+  expect(["sched\0", "ftrace\0"].map((system) => file.includes(system))).toEqual([true, false]);
 });

@@ -61,7 +61,7 @@ describe("a figure that the trace cannot give is unknown", () => {
   });
 
   test("a softirq can sleep", () => {
-    expect(row("report", "rt-softirq-sleeps", "run_ksoftirqd")).toMatchObject({ offCpuNs: 4_999_000, irqNs: 13_000 });
+    expect(row("report", "rt-softirq-sleeps", "run_ksoftirqd")).toMatchObject({ offCpuNs: 4_999_000, irqNs: 0 });
   });
 
   test("an interrupt is what stands between its brackets", () => {

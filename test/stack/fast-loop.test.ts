@@ -1,9 +1,17 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Report } from "../../src/analysis/profile/report.ts";
+import { CallStore } from "../../src/analysis/store/call-store.ts";
+import { PathTree } from "../../src/analysis/tree/path-tree.ts";
 import { CallConsumer } from "../../src/model/call-sink.ts";
+import { registersFor, SavedArguments } from "../../src/model/saved-arguments.ts";
+import { Tee } from "../../src/model/tee.ts";
 import { Trace } from "../../src/model/trace.ts";
+import { ByteBuffer } from "../../src/output/byte-buffer.ts";
 import { callInfo } from "../../src/output/export/call-info.ts";
+import { ArgumentWriter } from "../../src/output/graph/argument-writer.ts";
 import { callPipeline } from "../../src/run/call-pipeline.ts";
+import { graphPipeline } from "../../src/run/graph-pipeline.ts";
 import { readInputs } from "../../src/run/read-inputs.ts";
 import { graphRecords, writeDat } from "../support/dat-writer.ts";
 import { kernelLayouts, printKernel } from "../support/printers.ts";
@@ -55,12 +63,92 @@ test("the fast loop nests as the nester does, whatever the size of a batch", () 
     ),
   ));
 
-test.each(["", "report --json", "tree --json"])(
-  "leaves count the same as rows and as objects in fgraph %s",
+/** What the sinks that take subtrees make of an input. */
+async function views(input, options, without = []) {
+  const read = async (pipeline) => {
+    const trace = new Trace();
+    for (const path of without) trace.fastPaths.delete(path);
+    for await (const _ of readInputs([stream(input)], trace, pipeline(trace), {}));
+    return trace;
+  };
+  const [out, report, tree, stores] = [new ByteBuffer(), new Report(), new PathTree(true), []];
+  await read((trace) => graphPipeline(trace, options, out).records);
+  const trace = await read((trace) => {
+    stores.push(new CallStore(trace.symbols, null));
+    return callPipeline(trace, options, new Tee(stores[0], report, tree));
+  });
+  const paths = (node) => [node.fn?.label, node.weightNs, node.count, node.selfNs.value, node.children().map(paths)];
+  const stored = stores[0]
+    .tasks()
+    .map((calls) =>
+      Array.from(
+        { length: calls.length },
+        (_, row) =>
+          calls.isNote(row) || [
+            calls.endOf(row),
+            callInfo(calls.callAt(row, null), trace).selfNs,
+            calls.callAt(row, null).endNs,
+          ],
+      ),
+    );
+  const rows = report.rows().sort((a, b) => a.name.localeCompare(b.name));
+  return { graph: out.contents().toString(), rows, paths: paths(tree.root), stored };
+}
+
+test("subtrees give the graph, the report, the tree and the store that objects give", () =>
+  fc.assert(
+    fc.asyncProperty(
+      inputs,
+      fc.constantFrom(
+        {},
+        { columns: ["cpu", "time"] },
+        { function: ["read", "a"] },
+        { depth: 3 },
+        { minTimeNs: 20_000 },
+        { hide: ["write"], notrace: ["x1"] },
+        { pid: [100, 102] },
+      ),
+      async (input, options) => {
+        // A call counts as plain only at a depth that the trace has shown before, so the trace comes twice.
+        const twice = typeof input === "string" ? input + input : input;
+        expect(await views(twice, options)).toEqual(await views(twice, options, ["fast-loop"]));
+      },
+    ),
+  ));
+
+test("arguments are written as their fields spell them", () => {
+  const parameters = fc.array(
+    fc.record({
+      kind: fc.constantFrom("signed", "unsigned", "enum", "struct", "unknown"),
+      size: fc.constantFrom(0, 1, 2, 4, 8, 16),
+    }),
+    { maxLength: 4 },
+  );
+  const halves = fc.array(fc.oneof(fc.integer(), fc.constantFrom(0, -1, 2, 0x80, 0xfffa)), {
+    minLength: 12,
+    maxLength: 12,
+  });
+  fc.assert(
+    fc.property(parameters, halves, (shapes, words) => {
+      const named = shapes.map((shape, index) => ({
+        ...shape,
+        name: `p${index}`,
+        names: shape.kind === "enum" ? new Map([[2, "TWO"]]) : undefined,
+      }));
+      const count = named.reduce((sum, parameter) => sum + registersFor(parameter, 8), 0);
+      const [args, out] = [new SavedArguments(named, words.slice(0, 2 * count), 8), new ByteBuffer()];
+      new ArgumentWriter().write(out, args);
+      expect(out.contents().toString()).toBe(args.text);
+    }),
+  );
+});
+
+test.each(["", "report --json", "tree --json", "--brief", "-D 9 -t 9us", "html"])(
+  "calls count the same as rows and as objects in fgraph %s",
   (command) => {
     for (const name of ["fsync-6.12.txt.gz", "lost-events.txt", "mkdir.txt"]) {
       const [fast, plain] = ["", "fast-loop"].map((FGRAPH_WITHOUT) =>
-        cli(`${command} samples/${name}`, { env: { FGRAPH_WITHOUT } }),
+        cli(`${command} samples/${name}`, { env: { FGRAPH_WITHOUT } }).stdout.replace("FGRAPH_WITHOUT=fast-loop ", ""),
       );
       expect(fast).toEqual(plain);
     }

@@ -132,12 +132,10 @@ describe("the reverse-stack buffer", () => {
     expect(await states(kernelText("  } 2 b\n  } 90 do_IRQ\n} 5 a\n"))).toContain("a>do_IRQ no-entry");
   });
 
-  test("flushes the oldest when full, says so, and loses nothing", async () => {
+  test("draws the oldest when full, and refuses figures that would lack them", async () => {
     const text = kernelText(`${"  } 1 child\n".repeat(50)}} 999 parent\n  } 1 late\n} 5 next\n`);
-    const read = await states(text, { maxHeld: 10 });
-    expect(read).toHaveLength(53);
-    expect(read.slice(-2)).toEqual(["next>late no-entry", "null>next no-entry"]);
-    expect((await findings(text, { maxHeld: 10 })).flushed).toBeGreaterThan(0);
+    await expect(states(text, { maxHeld: 10 })).rejects.toThrow("raise --max-held");
+    expect((await graph(text, { maxHeld: 10 })).match(/child\(\)/g)).toHaveLength(50);
     expect(await graph(text, { maxHeld: 10 })).toContain("parent() 999us /* its earlier calls are above */");
   });
 
@@ -253,5 +251,5 @@ test("a call that only its close names reaches every view under that name", asyn
   expect(times("report")).toEqual(["bar 90000", "foo 5000", "x 2000"]);
   expect(times("tree")).toEqual(["bar 90000", "x 1000", "foo 5000", "x 1000"]);
   expect(await graph(text, { function: ["bar"] })).toBe("bar() <\n  x() 1us\n> 90us\n");
-  expect(await states(text, { maxHeld: 1 })).toHaveLength(4);
+  await expect(states(text, { maxHeld: 1 })).rejects.toThrow("raise --max-held");
 });

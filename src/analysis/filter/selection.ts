@@ -60,8 +60,11 @@ export class Selection extends CallStage {
   /** Takes it if all its calls fare alike. */
   override subtree(tree: Subtree, level: number): boolean {
     const { batch, first, last, next, task, comm, cpu, inIrq } = tree;
-    const frame = this.judge(tree, level, this.stacks.peek(task)?.at(-1) ?? this.top);
+    const stack = this.stacks.peek(task) ?? [];
+    const frame = this.judge(tree, level, stack.at(-1) ?? this.top);
     if (frame === DROPPED) return true;
+    // The next sink takes a subtree only inside a call that it has seen.
+    if (frame.state === "shown" && !stack.some(({ state }) => state === "shown")) return false;
     const head = { fn: tree.fn, task, comm, cpu, inIrq };
     for (let row = next[first] as number; row < last; row = next[row] as number) {
       if (batch.kind[row] === EXIT) continue;

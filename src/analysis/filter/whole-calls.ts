@@ -25,8 +25,12 @@ export abstract class WholeCalls extends CallStage {
   override enter(call: Call, level: number): void {
     const node = new CallNode(call, level);
     const growing = this.growing.get(call.task);
-    this.add(growing, node);
-    growing.open.push(node);
+    // The open calls are still ended after a refusal.
+    try {
+      this.add(growing, node);
+    } finally {
+      growing.open.push(node);
+    }
   }
 
   override leaf(call: Call, level: number): void {

@@ -70,7 +70,9 @@ export class OpenStacks extends CallConsumer {
       frames: calls.toReversed(),
       isLastCall: calls[0]?.call.exit === "untraced",
     }));
-    const stuck = [...this.marked.values()].filter(({ task }) => !traced.some((stack) => stack.task.pid === task.pid));
+    // Without a single call, the entries of timers that `record` takes for `why` would pass for last calls.
+    const open = this.marked.size > 0 ? traced.filter(({ isLastCall }) => !isLastCall) : traced;
+    const stuck = [...this.marked.values()].filter(({ task }) => !open.some((stack) => stack.task.pid === task.pid));
     const framesOf = ({ task, frames, startNs }: (typeof stuck)[number]): OpenFrame[] =>
       frames
         .split(",")
@@ -79,7 +81,7 @@ export class OpenStacks extends CallConsumer {
           call: restoredCall(task, { fn: this.symbols.fn(name), depth, startNs }),
           level: depth,
         }));
-    return [...traced, ...stuck.map((mark) => ({ task: mark.task, frames: framesOf(mark), isLastCall: false }))];
+    return [...open, ...stuck.map((mark) => ({ task: mark.task, frames: framesOf(mark), isLastCall: false }))];
   }
 
   private seeTime(ns: number | null): void {

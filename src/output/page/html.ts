@@ -1,12 +1,11 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Backgrounds } from "../../analysis/events/backgrounds.ts";
 import { Report, type ReportRow } from "../../analysis/profile/report.ts";
 import { CallStore } from "../../analysis/store/call-store.ts";
 import { sampleFunctions, spanOf } from "../../analysis/store/function-samples.ts";
 import type { StoredCall } from "../../analysis/store/stored-call.ts";
 import { TaggedTree } from "../../analysis/tree/tagged-tree.ts";
+import { readAsset } from "../../base/assets.ts";
 import { Tee } from "../../model/tee.ts";
 import { remarksOn } from "../account.ts";
 import type { CreateExporter } from "../export/exporter.ts";
@@ -145,9 +144,7 @@ export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
 
 /** Traced text enters the page only as JSON, and the script puts it on screen only as text. */
 function page(data: PageData): string {
-  // The build puts these beside the bundle that this code is in.
-  const asset = (name: string): string => readFileSync(join(import.meta.dirname, "page", name), "utf8");
-  const script = asset("main.js");
+  const script = readAsset("page/main.js");
   const policy = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-${createHash("sha256").update(script).digest("base64")}'`;
   return `<!doctype html>
 <html lang="en">
@@ -156,7 +153,7 @@ function page(data: PageData): string {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
 <title>fgraph</title>
-<style>${asset("main.css")}</style>
+<style>${readAsset("page/main.css")}</style>
 <body>
 <noscript>This page draws itself with JavaScript.</noscript>
 <script type="application/json" id="data">${embedded(data)}</script>

@@ -1,0 +1,19 @@
+import type { BuildOptions } from "esbuild";
+
+export const FOR_NODE = {
+  bundle: true,
+  platform: "node",
+  target: "node20",
+  // V8 is far quicker with constants written out than with variables that hold them.
+  minifySyntax: true,
+} as const satisfies BuildOptions;
+
+/** One CommonJS file starts sooner than ES modules do. What it imports dynamically is still run only when it is needed. */
+export const AS_SCRIPT = {
+  ...FOR_NODE,
+  format: "cjs",
+  // Parsing it is a good part of the time for a small trace. Set PROFILE to keep the names.
+  minify: process.env.PROFILE === undefined,
+  supported: { "dynamic-import": false },
+  define: { "import.meta.dirname": "__dirname" },
+} as const satisfies BuildOptions;
