@@ -1,4 +1,4 @@
-// npm run bench -- [TEXT_TRACE] [TRACE.DAT] [VMLINUX]: fgraph beside its peers. docs/performance.md has the method.
+// npm run bench -- [TEXT_TRACE] [TRACE.DAT...] [VMLINUX]: fgraph beside its peers. docs/performance.md has the method.
 // Needs GNU time, and for the comparisons mawk and trace-cmd.
 import { spawnSync } from "node:child_process";
 import { createReadStream, createWriteStream, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
@@ -6,6 +6,7 @@ import { cpus, tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
+import { gunzipSync } from "node:zlib";
 import { timeBrowsing } from "./bench-browse.ts";
 import { DAMAGES, SHAPES } from "./traces.ts";
 
@@ -81,10 +82,10 @@ async function* linesOf(path: string, keeps: (typeof DAMAGES)[string]): AsyncGen
 }
 
 const sizeOf = (path: string): string => `${path} (${(statSync(path).size / 1e6).toFixed(0)} MB)`;
-const dat = process.argv.slice(2).find((path) => path.endsWith(".dat"));
+const dats = process.argv.slice(2).filter((path) => path.endsWith(".dat"));
 const vmlinux = process.argv.slice(2).find((path) => basename(path).startsWith("vmlinux"));
 const text =
-  process.argv.slice(2).find((path) => path !== dat && path !== vmlinux) ??
+  process.argv.slice(2).find((path) => !dats.includes(path) && path !== vmlinux) ??
   (await generate(SHAPES["4 CPUs"](5e6), "made-up.txt"));
 
 console.log(
@@ -92,7 +93,16 @@ console.log(
 );
 compare("a small sample, and node -e 0", ["samples/mkdir.txt"], [process.execPath, "-e", "0"]);
 compare(`the graph of ${sizeOf(text)}, and a line of mawk`, [text], [...MAWK, text]);
-if (dat !== undefined) {
+const withArguments = await generate(
+  Array(2500).fill(gunzipSync(readFileSync("test/cases/fargs.txt.gz")).toString()),
+  "arguments.txt",
+);
+compare(
+  `the graph of calls with arguments, ${sizeOf(withArguments)}, and a line of mawk`,
+  [withArguments],
+  [...MAWK, withArguments],
+);
+for (const dat of dats) {
   compare(`the graph of ${sizeOf(dat)}, and trace-cmd report`, [dat], ["trace-cmd", "report", "-i", dat]);
   compare(
     "its report, and trace-cmd report --profile",
@@ -116,7 +126,7 @@ for (const [title, keeps] of Object.entries(DAMAGES)) {
 }
 
 console.log("\nbrowse, up to its first screen:");
-for (const path of dat === undefined ? [text] : [dat, text]) {
+for (const path of [...dats, text]) {
   const { openSeconds, keyMs } = await timeBrowsing(withPeak([...FGRAPH, "browse", path]));
   const megabytes = peakMegabytes();
   const ratio = (openSeconds / measure([...FGRAPH, "report", path]).seconds).toFixed(2);

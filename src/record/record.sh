@@ -86,6 +86,11 @@ write_undo() {
   cat > "$state/undo" << 'END'
 # Puts back what fgraph record has changed, the last change first.
 cd "${0%/*}" || exit
+# Two runs at once would spoil each other's work.
+while ! ln -s $$ running 2> /dev/null && [ -L running ]; do
+  if kill -0 "$(readlink running)" 2> /dev/null; then sleep 1; else rm -f running; fi
+done
+[ -e undo ] || exit 0
 step=0
 while [ -e "step$((step + 1))" ]; do step=$((step + 1)); done
 while [ $step -gt 0 ]; do

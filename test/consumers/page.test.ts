@@ -28,7 +28,7 @@ test("a row or a frame opens its function, with its neighbours, a plot and singl
   await page.locator("#report tr", { hasText: "locks_lock_inode_wait" }).locator("td").nth(2).click();
   const panel = await textOf(page, "#function");
   expect(panel).toMatch(
-    /slowest locks_lock_inode_wait\(\) 82\.\dms mailer-161 at 15\.287\d+.*typical locks_lock_inode_wait/,
+    /slowest locks_lock_inode_wait\(\) 82\.\dms mailer-161 at 15\.287\d+.*archiver-162.*typical locks_lock_inode_wait/s,
   );
   expect(panel).toMatch(/Called from__x64_sys_flock18 calls.*Callsschedule1 call/);
   expect(await page.locator("#plot circle").count()).toBeGreaterThan(2);
@@ -81,7 +81,23 @@ test("errors, tasks and globs match, errors stand out, and open trees stay open"
   }
   const other = (await pageOf(FLOCKED)).page;
   await other.fill("#search", "archive");
-  expect(await textOf(other, "#found")).toMatch(/^2 frames, [1-9]\d+ functions/);
+  expect(await textOf(other, "#found")).toMatch(/ 1 task/);
+});
+
+test("frames are sized by net time, and by measured time on request", async () => {
+  const { page } = await pageOf(FSYNC);
+  const label = () => frame(page, "do_fsync").locator("title").textContent();
+  expect(await label()).toMatch(/^do_fsync: ~5\d\.\dms/);
+  await page.uncheck("#net");
+  expect(await label()).toMatch(/^do_fsync: 63\.8ms/);
+});
+
+test("the report is one tab stop", async () => {
+  const { page } = await pageOf(FSYNC);
+  const stops = await page
+    .locator("#report tbody *")
+    .evaluateAll((all) => all.filter(({ tabIndex }) => tabIndex >= 0).length);
+  expect(stops).toBe(1);
 });
 
 test("a function trace has counts of calls", async () => {
@@ -93,7 +109,7 @@ test("a function trace has counts of calls", async () => {
 
 test("a call that never returned took at least so long", async () => {
   const { page } = await pageOf("", `${sample("mkdir.txt").split("\n").slice(0, 60).join("\n")}\n`);
-  expect(await frame(page, "do_mkdirat").locator("title").textContent()).toMatch(/^do_mkdirat: at least \d/);
+  expect(await frame(page, "do_mkdirat").locator("title").textContent()).toMatch(/^do_mkdirat: at least ~\d/);
 });
 
 test("the page has its command line, and the true reason for being empty", async () => {
@@ -105,7 +121,7 @@ test("the page has its command line, and the true reason for being empty", async
 test("the keyboard alone reaches frames and functions, and the address keeps the view", async () => {
   const { page } = await pageOf(FSYNC);
   const focused = () => page.evaluate(() => document.activeElement.getAttribute("name") ?? document.activeElement.id);
-  for (const key of ["Tab", "Tab", "Tab", "Tab", "ArrowDown", "ArrowDown"]) await page.keyboard.press(key);
+  for (const key of ["Tab", "Tab", "Tab", "Tab", "Tab", "ArrowDown", "ArrowDown"]) await page.keyboard.press(key);
   expect(await focused()).toBe("do_fsync");
   await page.keyboard.press("Enter");
   await page.keyboard.press("Tab");

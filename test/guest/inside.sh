@@ -129,7 +129,9 @@ if wanted endings; then
   check "--count restores" is_restored
 
   fgraph record -F do_mkdirat > out 2> err &
-  await is_recording && kill -9 $! $(pgrep -P "$(cat /*/fgraph-record/pid)") "$(cat /*/fgraph-record/pid)"
+  await is_recording && shell=$(cat /run/fgraph-record/pid)
+  # Any one of them that lived would restore.
+  kill -9 $! $(grep -ls "^PPid:.$shell\$" /proc/[0-9]*/status | cut -d / -f 3) "$shell"
   fgraph record -F do_mkdirat -- true > out 2> err
   check "after SIGKILL the next run says how to clear up" grep -q 'run: sh .*undo' err
   sh -c "$(sed 's/.*run: //' err)"

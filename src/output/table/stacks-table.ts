@@ -4,7 +4,7 @@ import { taskLabel } from "../../model/task.ts";
 import { printable } from "../printable.ts";
 import { rowLabel } from "./report-table.ts";
 
-/** A call that a task was in. docs/reports.md describes the fields. */
+/** A call that a task was in. docs/profiles.md describes the fields. */
 export interface StackRow {
   pid: number | null;
   comm: string | null;

@@ -28,8 +28,18 @@ function index(node: FlameNode, parent: Frame | null): Frame {
 const root = index(data.flame, null);
 let [zoomed, isAwake, isNet, focused] = [root, false, false, root];
 
-const weightOf = ({ node }: Frame): number =>
-  Math.max(0, node.value - (isAwake ? node.slept : 0) - (isNet ? (node.overhead ?? 0) : 0));
+const weights: number[] = [];
+const weightOf = ({ id }: Frame): number => weights[id] ?? 0;
+
+function weigh(): void {
+  for (const { id, node, children } of frames.toReversed()) {
+    const measured = Math.max(0, node.value - (isAwake ? node.slept : 0));
+    // An estimate must not make a frame narrower than its children, or too narrow to zoom into.
+    const least = children.reduce((sum, child) => sum + weightOf(child), 0) || Math.min(1, measured);
+    weights[id] = isNet ? Math.max(least, measured - (node.overhead ?? 0)) : measured;
+  }
+}
+
 const percent = (weight: number): string => `${((100 * weight) / (weightOf(zoomed) || 1)).toFixed(1)}%`;
 const hasName = (frame: Frame): boolean => frame !== root && isSearched(frame.node.name);
 const isMatch = (frame: Frame): boolean => hasName(frame) || (frame.node.errors ?? []).some(isSearched);
@@ -134,6 +144,7 @@ function draw(): void {
   zoomed = frames[Number(chosen("zoom"))] ?? root;
   awake.checked = isAwake = chosen("awake") !== "";
   net.checked = isNet = chosen("measured") === "" && data.flame.overhead !== undefined;
+  weigh();
   drawn.clear();
   for (let above = zoomed.parent; above !== null; above = above.parent) drawFrame(above, 0, width);
   drawTree(zoomed, 0, width);
