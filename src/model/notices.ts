@@ -49,7 +49,7 @@ export interface NoticeFacts {
   asyncSlices: [];
   coarseClock: [tickNs: number];
   percentilesOfAll: [];
-  fewCalls: [];
+
   onlyReturns: [];
   tracerShare: [percent: number, fn: string | null];
   noDuration: [glob: string];

@@ -89,7 +89,7 @@ const WORDS: { [Kind in keyof NoticeFacts]: string | ((...facts: NoticeFacts[Kin
   coarseClock: (tickNs) =>
     `the trace clock moves in steps of ${formatDuration(tickNs)}, which is too coarse for these times; record with the clock local`,
   percentilesOfAll: "count and percentiles are of the calls at every depth; -D 1 gives those of the outermost",
-  fewCalls: "a side has too few calls to tell a change in time from noise",
+
   onlyReturns:
     "the trace has only returns, as with tracing_thresh: shorter calls are in no count, and in their callers' self time",
   tracerShare: (percent, fn) =>

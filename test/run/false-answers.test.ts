@@ -20,6 +20,11 @@ describe("diff finds a regression", () => {
     expect(verdicts.some(({ regressed }) => regressed)).toBe(true);
   });
 
+  test("and speaks of open calls only where they are among those compared", () => {
+    const remarks = (flags) => cli(`diff ${flags} samples/hang.txt samples/hang.txt`).stderr;
+    expect([remarks(""), remarks("-F get_timespec64")]).toEqual([expect.stringContaining("left open"), ""]);
+  });
+
   test("and a closed pipe does not lose its status", () => {
     const line = `fgraph diff --fail-over 20% ${path("dotted-before.txt")} ${path("dotted-after.txt")} | true`;
     expect(shell(`${line}; echo \${PIPESTATUS[0]}`).stdout).toBe("3\n");

@@ -11,7 +11,7 @@ import {
   traceCmdLayouts,
 } from "../support/printers.ts";
 import { byTask, machines, trueCalls } from "../support/random-trace.ts";
-import { body, calls, findings, graph } from "../support/run.ts";
+import { body, calls, cli, findings, graph, json } from "../support/run.ts";
 
 const chunkSizes = fc.array(fc.integer({ min: 1, max: 700 }), { minLength: 1, maxLength: 5 });
 // Without a CPU column, only a task column tells tasks apart, and nothing tells idle tasks apart.
@@ -107,3 +107,12 @@ test("with any lines missing, the graph is balanced and no call gets another's t
       expect(timed.filter(({ pid, name, durationNs }) => !known.has(`${pid} ${name} ${durationNs}`))).toEqual([]);
     }),
   ));
+
+test.each(["released.dat", "released.txt", "released-graph.txt"])("%s, which 0.2.0 wrote, reads whole", (name) => {
+  const file = `test/cases/${name}`;
+  const { lines, damaged, calls: counts } = json(`info --json ${file}`);
+  expect([lines.notUnderstood, damaged, counts.complete]).toEqual([0, false, 3]);
+  expect(cli(`-F do_mkdirat ${file}`).stdout).toMatch(
+    /^do_mkdirat\(\) <\n {2}filename_create\(\) [\d.]+us\n {2}putname/m,
+  );
+});

@@ -63,6 +63,7 @@ export class Side extends CallConsumer {
   outermostCalls = 0;
   totalNs = 0;
   runs = 0;
+  openCalls = 0;
   readonly overhead = new OverheadSum();
   onCpuNs = 0;
 
@@ -78,6 +79,7 @@ export class Side extends CallConsumer {
   }
 
   override leave(call: Call): void {
+    if (call.exit === "open") this.openCalls++;
     const stack = this.stacks.get(call.task);
     const { usage, isPreemptionPoint, preemptedNs } = stack.pop() as Frame;
     const outer = stack.at(-1);

@@ -32,7 +32,8 @@ export class SyscallResults extends CallStage {
 
   override note(note: Note, level: number): void {
     const event = note.content.kind === "event" ? note.content.event : null;
-    const isExit = event?.name.startsWith("sys_exit") === true;
+    // Where the kernel stops the buffer at a call, it writes the result in an event of its own, and no exit follows.
+    const isExit = event !== null && (event.name.startsWith("sys_exit") || event.name === "fgraph_stop");
     if (isExit || isLoss(note) || event?.name.startsWith("sys_enter"))
       this.release(note.task, isExit ? (event?.fields.get("ret") ?? null) : null);
     this.pass(note.task, () => this.next.note(note, level));

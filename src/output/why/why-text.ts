@@ -153,7 +153,12 @@ function summaryOf({
   const [cause] = causes;
   const [wait] = weightyWaits(waits, leastNs);
   const extraNs = leastNs - (count > 1 ? (p50Ns ?? 0) : 0);
-  if (wait !== undefined && (cause?.offCpu !== false || 2 * wait.alike.ns > leastNs)) return chainSummary(wait.because);
+  const isKnown = wait?.because[0]?.kind !== "unknown";
+  if (
+    wait !== undefined &&
+    ((cause?.offCpu !== false && isKnown) || 2 * wait.alike.ns > Math.min(leastNs, extraNs || leastNs))
+  )
+    return chainSummary(wait.because);
   if (
     overheadNs !== null &&
     typicalOverheadNs !== null &&

@@ -53,12 +53,16 @@ export type DiffOptions = LibraryOptions<typeof OPTIONS>;
 
 async function timeChanges(reader: Reader, options: Values<typeof OPTIONS>): Promise<Diff> {
   const [a, b] = [new Side(), new Side()];
-  let trace = new Trace();
+
   const profiles: [ReportRow[], ReportRow[]] = [[], []];
   for (const [index, runs] of reader.inputs.entries()) {
     for (const run of runs) {
-      trace = new Trace();
-      await reader.read(trace, callPipeline(trace, options, index === 0 ? a : b), { inputs: [run] });
+      const [trace, side] = [new Trace(), index === 0 ? a : b];
+      const { openCalls } = side;
+
+      await reader.read(trace, callPipeline(trace, options, side), { inputs: [run] });
+      // Every run ends inside some call. It matters here only if that is one of those compared.
+      if (side.openCalls === openCalls) trace.diagnostics.forget("leftOpen");
       if (trace.profile.size > 0) profiles[index]?.push(...profilerRows(trace, options));
     }
   }
@@ -67,9 +71,6 @@ async function timeChanges(reader: Reader, options: Values<typeof OPTIONS>): Pro
   if (tables === 1) throw new TraceError("a table of the function profiler can be compared only with another");
   const all = tables === 0 ? compare(a, b) : compareProfiles(...profiles);
   const ofKinds = CHANGES.map((change) => [change, all.filter((row) => row.change === change)] as const);
-  const isAboutTime = all.some(({ change }) => change === "slower" || change === "faster");
-  if (tables === 0 && isAboutTime && Math.min(a.outermostCalls, b.outermostCalls) < LEAST_CALLS)
-    trace.diagnostics.notice("fewCalls");
   const verdicts = options.failOver === undefined ? null : verdictsOn(a, b, options.failOver);
   if (verdicts?.length === 0)
     throw new TraceError("--fail-over has nothing to judge: no outermost function has a duration on both sides");
@@ -125,11 +126,14 @@ const QUERY: Query<typeof OPTIONS, Diff | OutlineDiff> = {
     const [{ unit = "auto", top = DEFAULT_TOP }, { sides, verdicts = [] }] = [options, result];
     const regressions = verdicts.filter(({ regressed }) => regressed);
     if (regressions.length > 0) screen.status = REGRESSION;
+    const fewest = Math.min(sides.base.outermostCalls, sides.new.outermostCalls);
+    const isChancy = fewest > 0 && fewest < LEAST_CALLS && result.counts.slower + result.counts.faster > 0;
     const asText = (): string[] => [
       sideText("A", screen.files[0] ?? [], sides.base, unit),
       sideText("B", screen.files[1] ?? [], sides.new, unit),
       ...(regressions.length > 0 ? regressions : verdicts.slice(0, top)).map((one) => `${verdictText(one, unit)}\n`),
       ...diffText(result, top, unit),
+      isChancy ? "\nA side has too few calls to tell a change in time from noise.\n" : "",
     ];
     await screen.write(printTable(format, result, DIFF_KEYS, asText));
     if (format !== "text") for (const verdict of regressions) screen.warn(verdictText(verdict, unit));
