@@ -8,7 +8,7 @@ set -f
 old_umask=$(umask)
 umask 077
 exec 4<&0
-stop='' status=0 child='' helpers='' watcher='' copier='' sleeper='' saved=0 state='' remarks='' B='' clock=local
+stop='' status=0 child='' helpers='' watcher='' copier='' sleeper='' saved=0 state='' remarks='' B=''
 
 # Starts a part of the output. What follows belongs to it, up to the next.
 part() { printf '%s %s\n' "$token" "$*"; }
@@ -237,19 +237,13 @@ choose_buffer() {
   done
 }
 
-# Before Linux 6.11 the top buffer is needed. What someone has left in it waits in the snapshot buffer meanwhile.
-set_unread_aside() {
+# Before Linux 6.11 the top buffer is needed. Whoever has turned it off wants what is in it. Other leftovers are copied.
+save_unread() {
   [ "$I" = "$T" ] && [ "$force" != 1 ] && grep -qs '^[^#]' "$T/trace" || return 0
-  # A change of the clock would empty both buffers.
-  first_line "$T/trace_clock"
-  case $line in *'[global]'*) clock=global ;; esac
-  if grep -qs 'is freed' "$T/snapshot" && grep -q "\\[$clock]" "$T/trace_clock"; then
-    remember write "$T/snapshot" 0
-    remember write "$T/snapshot" 1
-    { echo 1 > "$T/snapshot"; } 2> /dev/null && return
-    forget
-  fi
-  refuse "$T/trace has records that would be lost; save and empty it, or use --force"
+  kept=${state%/*}/unread-trace-$$.txt
+  grep -q 1 "$T/tracing_on" && (set -C && cat "$T/trace" > "$kept") 2> /dev/null ||
+    refuse "$T/trace has records that would be lost; save and empty it, or use --force"
+  echo "fgraph: the records that were in $T/trace are now in $kept" >&2
 }
 
 set_buffer_size() {
@@ -482,12 +476,12 @@ set_stacks() {
 }
 
 set_up() {
+  save_unread
   put "$I/tracing_on" 0
-  set_unread_aside
   put "$I/current_tracer" nop
   put "$T/tracing_thresh" 0
   put "$T/max_graph_depth" "$depth"
-  put "$I/trace_clock" "$clock"
+  put "$I/trace_clock" local
   set_cpus
   set_functions
   set_options

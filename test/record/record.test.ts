@@ -157,3 +157,11 @@ test.each([
   // The formats of ftrace have a section of their own.
   expect(["sched\0", "ftrace\0"].map((system) => file.includes(system))).toEqual([true, false]);
 });
+
+test("records in the top buffer are copied first, and a trace that someone has stopped is left alone", () => {
+  const [running, stopped] = ["1", "0"].map((isOn) => standIn({ trace: "evidence", tracing_on: isOn }));
+  const copy = / now in (.*)/.exec(running.record(["--", "true"]).stderr)[1];
+  expect(readFileSync(copy, "utf8")).toBe("evidence\n");
+  expect(stopped.record(["--", "true"]).stderr).toContain("has records that would be lost");
+  expect(readFileSync(`${stopped.root}/tracing/trace`, "utf8")).toBe("evidence\n");
+});
