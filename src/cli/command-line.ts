@@ -10,7 +10,7 @@ import type { Command } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
 import { checkIsNoCommand, isCalled, unknownOption } from "./mistakes.ts";
 
-export interface CommandLine {
+interface CommandLine {
   readonly command: Command;
   readonly options: Values<OptionTable>;
   readonly operands: string[];

@@ -5,7 +5,7 @@ import type { Fn } from "./symbols.ts";
 import type { Task } from "./task.ts";
 
 /** What fgraph itself has to say between calls. */
-export type Remark =
+type Remark =
   /** All that follows was called by `caller`, which has no record of its own. */
   | { readonly kind: "calledFrom"; readonly caller: Fn | null }
   /** An interrupt that was shrunk to one line. */

@@ -4,7 +4,7 @@ import type { Fn } from "./symbols.ts";
 import type { TaskName } from "./task.ts";
 import type { FieldList, Value } from "./value.ts";
 
-export type RecordKind =
+type RecordKind =
   /** function_graph, with a recorded depth. A leaf is an entry and its exit on one line. */
   | "entry"
   | "exit"

@@ -9,7 +9,7 @@ import { Symbols } from "./symbols.ts";
 /** Each gives the same result as a plainer way, and can be turned off to show that, or to measure what it gains. */
 export const FAST_PATHS = ["scanner", "fast-loop", "worker"] as const;
 
-export type FastPath = (typeof FAST_PATHS)[number];
+type FastPath = (typeof FAST_PATHS)[number];
 
 /** What the reader of a trace.dat asks of the vmlinux that the user has named. */
 export interface KernelBuild {

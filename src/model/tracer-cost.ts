@@ -9,7 +9,7 @@ const LEAST_FUNCTIONS = 10;
 const MAX_RATIO = 8;
 
 /** What function_graph adds for each call. */
-export interface CallCost {
+interface CallCost {
   /** To the call's own duration. */
   readonly insideNs: number;
   /** To its caller's self time. */

@@ -23,7 +23,7 @@ export type Target =
   | { readonly kind: "ssh"; readonly host: string }
   | { readonly kind: "adb"; readonly serial: string | null };
 
-export interface Outcome {
+interface Outcome {
   /** Of the command, or 0 where there was none or fgraph ended it. */
   readonly status: number;
   readonly lostRecords: number;

@@ -36,7 +36,7 @@ export interface RecordSettings {
 }
 
 /** How fgraph and the script work together. A script that runs by itself has none of it. */
-export interface Connection {
+interface Connection {
   /** Marks the parts of the output. */
   readonly token: string;
   /** The command has been started already, and waits. */

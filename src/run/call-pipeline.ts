@@ -16,7 +16,7 @@ export type CallOptions = NestingOptions &
     readonly breakdown?: boolean | undefined;
   };
 
-export interface Wiring {
+interface Wiring {
   readonly order?: TaskOrder;
   /** The sink looks at no argument and no return value. */
   readonly isOnlyTimed?: boolean;

@@ -23,7 +23,7 @@ export interface Usage<Table extends OptionTable = OptionTable> {
   split?(operands: readonly string[], options: Values<Table>): Operands<Table>;
 }
 
-export interface Operands<Table extends OptionTable> {
+interface Operands<Table extends OptionTable> {
   readonly options?: Values<Table>;
   readonly files: readonly (readonly string[])[];
 }

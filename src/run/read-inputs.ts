@@ -21,7 +21,7 @@ export interface InputOptions extends VmlinuxOptions {
 
 type ReadingOptions = InputOptions & { readonly liveFilters?: QuietInput["filters"] | undefined };
 
-export interface ReadState {
+interface ReadState {
   readonly live: boolean;
   readonly progress: number | null;
   /** A read is still waiting for a writer. */

@@ -5,7 +5,7 @@ import type { Task } from "../model/task.ts";
 import type { CallLinker, NoteAtDepth } from "./call-linker.ts";
 
 /** Must settle its placeholder with what is known so far. `full` tells the cap from the end of the input or a quiet pipe. */
-export type GiveUp = (full: boolean) => void;
+type GiveUp = (full: boolean) => void;
 
 interface Placeholder {
   readonly giveUp: GiveUp;

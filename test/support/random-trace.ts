@@ -69,7 +69,7 @@ function simulate({ cpus, forests, hasIdle, dice }) {
   return { tasks, records, hasIdle };
 }
 
-export const taskKey = ({ pid, cpu }) => (pid === 0 ? `idle ${cpu}` : String(pid));
+const taskKey = ({ pid, cpu }) => (pid === 0 ? `idle ${cpu}` : String(pid));
 
 /** Each task's calls in the order of their returns, with the fields that every layout must give. */
 export function byTask(calls, hasDurations = true) {

@@ -15,7 +15,7 @@ export interface Sample {
 }
 
 /** From one event to the next with its key. */
-export interface Span {
+interface Span {
   readonly timeNs: number;
   readonly start: TimedEvent;
   readonly end: TimedEvent;

@@ -41,7 +41,7 @@ export interface CpuShare {
 }
 
 /** A stretch that a task spent waiting for one CPU. */
-export interface Queued {
+interface Queued {
   readonly cpu: number | null;
   readonly fromNs: number;
   readonly toNs: number;

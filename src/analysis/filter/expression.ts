@@ -3,7 +3,7 @@ import { globMatcher } from "../../base/glob.ts";
 import { PrintedValue, type Value } from "../../model/value.ts";
 
 /** Gives the value of a field, where there is one. No comparison holds for a field that is not there. */
-export type FieldReader = (name: string) => Value | undefined;
+type FieldReader = (name: string) => Value | undefined;
 export type Predicate = (field: FieldReader) => boolean;
 
 const TOKEN = /\s*("[^"]*"|'[^']*'|&&|\|\||[=!<>]=|!~|[<>~&!()=]|[^\s"'&|=!<>~()]+)\s*/y;

@@ -7,7 +7,7 @@ import { fnOfRow } from "../../model/subtree.ts";
 import { PerTask } from "../../model/task.ts";
 
 /** The filters that can judge a call at its entry. */
-export interface Rules {
+interface Rules {
   /** These calls go, with everything beneath them. `level` is where the call would be drawn. */
   readonly drops?: (call: CallHead, level: number) => boolean;
   /** Only these calls stay, with everything beneath them. */

@@ -7,12 +7,12 @@ import type { Symbols } from "../../model/symbols.ts";
 import { Task } from "../../model/task.ts";
 import { type Instant, resolveInstant } from "../filter/filter-options.ts";
 
-export interface OpenFrame {
+interface OpenFrame {
   readonly call: Call;
   readonly level: number;
 }
 
-export interface OpenStack {
+interface OpenStack {
   readonly task: Task;
   /** The outermost first. */
   readonly frames: readonly OpenFrame[];

@@ -16,7 +16,7 @@ type Grouping = "function" | "task" | "cpu" | "module";
 
 const PARTS = ["runningNs", "offCpuNs", "irqNs"] as const;
 
-export type PartialFigure = (typeof PARTS)[number] | "selfNs" | "selfOnCpuNs" | "count";
+type PartialFigure = (typeof PARTS)[number] | "selfNs" | "selfOnCpuNs" | "count";
 
 export interface ReportRow extends Statistics {
   name: string;

@@ -29,7 +29,7 @@ export interface TreeRow extends Statistics {
   omittedPaths: number;
 }
 
-export interface TreeViewOptions {
+interface TreeViewOptions {
   readonly brief?: boolean | undefined;
   readonly maxRows?: number | undefined;
   /** Rank by the kernel's durations, with the tracer's cost in them. */

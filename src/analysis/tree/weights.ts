@@ -1,6 +1,6 @@
 import type { PathTotals, PathTree } from "./path-tree.ts";
 
-export interface Weighed {
+interface Weighed {
   readonly node: PathTotals;
   readonly depth: number;
   readonly total: number;

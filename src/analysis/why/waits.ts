@@ -14,7 +14,7 @@ const MAX_CHAIN = 8;
 /** The longest are listed, and all are counted. */
 const LISTED_WAITS = 20;
 
-export interface WakerLink extends Waker {
+interface WakerLink extends Waker {
   /** The waker's own last sleep, if that ended inside the wait. The next link is its waker. */
   readonly slept: Wait | null;
 }

@@ -20,7 +20,7 @@ export const CALLS_HEADER = `${cells("duration", "off-CPU", "start".padStart(13)
 export const GRAPH_HEADER = `${cells("duration")}  function`;
 
 /** A line in three parts, of which the indentation gives way first. */
-export interface RowText {
+interface RowText {
   readonly figures: string;
   readonly name: string;
   readonly tone: "plain" | "error" | "interrupt" | "comment";

@@ -4,7 +4,7 @@ import type { Trace } from "../../model/trace.ts";
 import type { ByteBuffer } from "../byte-buffer.ts";
 
 /** Takes calls, and may write to the output as they come. */
-export interface Exporter {
+interface Exporter {
   readonly sink: CallSink;
   /** Takes every note, whatever the filters. */
   readonly seeNote?: (note: Note) => void;

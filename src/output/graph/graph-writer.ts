@@ -13,7 +13,7 @@ const MAX_SPARE_RUNS = 64;
 
 const NO_CALLS: Context = [];
 
-export interface WriterOptions {
+interface WriterOptions {
   /** Hold each task's lines, to print them in runs. Otherwise a run ends at the first line of another task. */
   readonly holdsRuns: boolean;
   /** Whether a task that changes CPU gets a separator. */

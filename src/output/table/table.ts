@@ -3,7 +3,7 @@ import { UsageError } from "../../base/errors.ts";
 import type { Bucket } from "../../base/histogram.ts";
 import { printable, toJson } from "../printable.ts";
 
-export type TableFormat = "text" | "json" | "csv";
+type TableFormat = "text" | "json" | "csv";
 
 export interface Table<Row> {
   rows: Row[];

@@ -14,7 +14,7 @@ const MAX_INSTANCES = 1024;
 /** The blocks of metadata in the order of version 6. Version 7 numbers them from 16. */
 const BLOCKS = ["headers", "ftrace formats", "event formats", "kallsyms", "printk table", "command names"] as const;
 const FIRST_BLOCK_ID = 16;
-export type Block = (typeof BLOCKS)[number];
+type Block = (typeof BLOCKS)[number];
 
 const OPTION = {
   end: 0,
@@ -42,7 +42,7 @@ export interface RingBuffer {
 }
 
 /** The kernel's own text, which trace-cmd stores for the latency tracers. */
-export interface LatencyText {
+interface LatencyText {
   readonly offset: number;
   readonly size: number;
   readonly compressed: boolean;

@@ -6,7 +6,7 @@ import { asInteger, type CValue, type NamedNumber, PRINT_HELPERS } from "./print
 export type CExpression = (payload: Payload) => CValue;
 
 /** What the names in a print format refer to. */
-export interface CScope {
+interface CScope {
   readonly fields: ReadonlyMap<string, Field>;
   readonly longSize: number;
   /** The kernel leaves the names of some enums in its formats. Null where the value is not known. */

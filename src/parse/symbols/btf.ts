@@ -15,7 +15,7 @@ const MODIFIERS = [8, 9, 10, 11, 18];
 const EXTRA_BYTES = [0, 4, 0, 12, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 4, 0, 0, 4, 0, 0];
 const MEMBER_BYTES = [0, 0, 0, 0, 12, 12, 8, 0, 0, 0, 0, 0, 0, 8, 0, 12, 0, 0, 0, 12];
 
-export interface Signature {
+interface Signature {
   readonly parameters: readonly Parameter[];
   readonly returnsVoid: boolean;
 }

@@ -34,7 +34,7 @@ const single = <Value>(
   spell: (value) => [spell(value)],
 });
 
-export function refuse(word: string, wanted: string): never {
+function refuse(word: string, wanted: string): never {
   throw new UsageError(`"${word}" is not ${wanted}`);
 }
 

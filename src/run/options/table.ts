@@ -60,7 +60,7 @@ export const NESTING_OPTIONS = {
   }),
 };
 
-export const SOURCE_OPTIONS = section("Source lines, with --vmlinux", {
+const SOURCE_OPTIONS = section("Source lines, with --vmlinux", {
   source: option(
     "--source",
     textOrTrue("FOLDER"),
@@ -113,7 +113,7 @@ export const TABLE_OPTIONS = section("Table", {
 
 const COLOURS = ["slow", "verySlow", "error", "interrupt", "comment", "separator"];
 
-export const GRAPH_OPTIONS = section("Graph", {
+const GRAPH_OPTIONS = section("Graph", {
   style: option("--style", choice(["angles", "braces", "kernel"]), "How calls are drawn"),
   order: option(
     "--order",

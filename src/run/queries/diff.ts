@@ -48,8 +48,9 @@ const OPTIONS = {
 };
 
 export type { Diff, DiffRow, StepChange };
-export type OutlineDiff = Table<StepChange>;
-export type DiffOptions = LibraryOptions<typeof OPTIONS>;
+
+type OutlineDiff = Table<StepChange>;
+type DiffOptions = LibraryOptions<typeof OPTIONS>;
 
 async function timeChanges(reader: Reader, options: Values<typeof OPTIONS>): Promise<Diff> {
   const [a, b] = [new Side(), new Side()];

@@ -15,7 +15,8 @@ import type { Sources } from "../sources.ts";
 const OPTIONS = { json: TABLE_OPTIONS.json, csv: TABLE_OPTIONS.csv, ...NESTING_OPTIONS };
 
 export type { Info };
-export type InfoOptions = LibraryOptions<typeof OPTIONS>;
+
+type InfoOptions = LibraryOptions<typeof OPTIONS>;
 
 const QUERY: Query<typeof OPTIONS, Info> = {
   operands: "[FILE...]",

@@ -60,7 +60,8 @@ const OPTIONS = {
 };
 
 export type { LatencyRow, LatencyTable };
-export type LatencyOptions = LibraryOptions<typeof OPTIONS>;
+
+type LatencyOptions = LibraryOptions<typeof OPTIONS>;
 
 /** A margin is before the start with a minus, after the end with a plus, and both without a sign. */
 function parseDetail(words: readonly string[]): Detail {

@@ -49,7 +49,8 @@ const OPTIONS = {
 type Options = Values<typeof OPTIONS>;
 
 export type { Bucket, ReportRow };
-export type ReportOptions = LibraryOptions<typeof OPTIONS>;
+
+type ReportOptions = LibraryOptions<typeof OPTIONS>;
 
 async function spreadOf(reader: Reader, options: Options): Promise<Table<Bucket>> {
   const globs = options.histogram ? [options.histogram] : options.function;

@@ -22,7 +22,8 @@ const OPTIONS = {
 };
 
 export type { StackRow };
-export type StacksOptions = LibraryOptions<typeof OPTIONS>;
+
+type StacksOptions = LibraryOptions<typeof OPTIONS>;
 
 const QUERY: Query<typeof OPTIONS, Table<StackRow>> = {
   operands: "[FILE...]",

@@ -35,7 +35,8 @@ const OPTIONS = {
 };
 
 export type { TreeRow };
-export type TreeOptions = LibraryOptions<typeof OPTIONS>;
+
+type TreeOptions = LibraryOptions<typeof OPTIONS>;
 
 const QUERY: Query<typeof OPTIONS, Table<TreeRow>> = {
   operands: "[FILE...]",

@@ -32,7 +32,8 @@ const OPTIONS = {
 };
 
 export type { Why };
-export type WhyOptions = LibraryOptions<typeof OPTIONS> & { readonly function: readonly string[] };
+
+type WhyOptions = LibraryOptions<typeof OPTIONS> & { readonly function: readonly string[] };
 
 const QUERY: Query<typeof OPTIONS, Why> = {
   operands: "FUNCTION [FILE...]",

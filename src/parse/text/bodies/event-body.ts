@@ -26,7 +26,7 @@ const PRINT = /^(?:ip=([\w.]+) buf=|([\w.]+) ?: )/;
 const BROKEN = /^(?:f(?:unc)?graph_\w+:|[\w.]+(?:\(.*\))? <-?$|sys_\w+\([^)]*$|sys_\w+ -?>?$)/;
 
 /** The format that a body was in, or `stack` where the frames of a stack follow on the next lines. */
-export type BodyFormat = "trace-cmd" | "ftrace" | "perf" | "stack";
+type BodyFormat = "trace-cmd" | "ftrace" | "perf" | "stack";
 
 /** Reads what follows the timestamp in the kernel's generic lines, trace-cmd's report and perf's script. */
 export class EventBodyReader {

@@ -3,7 +3,7 @@ import { FLAGS } from "../columns/cells.ts";
 import { CUT_INDENT, DURATION, readDuration, readTaskPlace, type TaskPlace } from "./comments.ts";
 
 /** An open, a leaf or a close. A line of `--mail` can have several. */
-export interface PrintedCall {
+interface PrintedCall {
   readonly kind: "entry" | "leaf" | "exit";
   /** Null for a close. */
   readonly label: string | null;
