@@ -145,7 +145,7 @@ describe("files as people save them", () => {
     expect(await callNamed(file, call.name)).toMatchObject(call);
   });
 
-  test("a tar file is named as one", () => expect(graph(readFileSync(path("mkdir.tgz")))).rejects.toThrow(/tar /));
+  test("a tar file is named as one", () => expect(graph(readFileSync(path("mkdir.tar.gz")))).rejects.toThrow(/tar /));
 });
 
 test.each([
