@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { chainRules } from "../../src/analysis/events/pairing-rules.ts";
 import { TimedEvent } from "../../src/analysis/events/timed-event.ts";
-import { readCalls, renderGraph, TraceError, UsageError } from "../../src/index.ts";
+import { LimitError, readCalls, renderGraph, TraceError, UsageError } from "../../src/index.ts";
 import { TraceRecord } from "../../src/model/record.ts";
 import { TextEvent } from "../../src/parse/text/bodies/event-fields.ts";
 import { assertBalanced } from "./balance.ts";
@@ -113,7 +113,7 @@ export async function tryTrace(bytes, view) {
       for await (const item of items) take(item);
       return true;
     } catch (error) {
-      if (!(error instanceof TraceError)) throw error;
+      if (!(error instanceof TraceError || error instanceof LimitError)) throw error;
       return false;
     }
   };
@@ -123,7 +123,8 @@ export async function tryTrace(bytes, view) {
   });
   if (isWhole) assertBalanced(text);
   assert.doesNotMatch(text, /[^\P{Cc}\n]/u);
-  await refusable(readCalls(source(), view), ({ depth, durationNs, selfNs }) => {
+  const { brief, breakdown, fold, ...filters } = view;
+  await refusable(readCalls(source(), filters), ({ depth, durationNs, selfNs }) => {
     assert(Number.isInteger(depth) && depth >= 0, `depth ${depth}`);
     for (const ns of [durationNs, selfNs]) assert(ns === null || (Number.isSafeInteger(ns) && ns >= 0), `time ${ns}`);
   });
