@@ -64,11 +64,11 @@ test("the fast loop nests as the nester does, whatever the size of a batch", () 
   ));
 
 /** What the sinks that take subtrees make of an input. */
-async function views(input, options, without = []) {
+async function views(input, options, without = [], chunks = undefined) {
   const read = async (pipeline) => {
     const trace = new Trace();
     for (const path of without) trace.fastPaths.delete(path);
-    for await (const _ of readInputs([stream(input)], trace, pipeline(trace), {}));
+    for await (const _ of readInputs([stream(input, chunks)], trace, pipeline(trace), {}));
     return trace;
   };
   const [out, report, tree, stores] = [new ByteBuffer(), new Report(), new PathTree(true), []];
@@ -154,3 +154,33 @@ test.each(["", "report --json", "tree --json", "--brief", "-D 9 -t 9us", "html"]
     }
   },
 );
+
+/** A call counts as plain only once its depth has been seen, in an earlier batch. */
+const warmedUp = (text) => text.repeat(40);
+const line = (cpu, us, body) => ` ${cpu})  a-1  | ${(us ? `  ${us}.000 us` : "").padEnd(14)}|  ${body}\n`;
+
+test("a recursive call in a subtree is counted once", async () => {
+  const text = warmedUp(
+    [
+      [0, "top() {"],
+      [0, "  f() {"],
+      [0, "    f() {"],
+      [1, "      g();"],
+      [3, "    }"],
+      [5, "  }"],
+      [9, "}"],
+    ]
+      .map(([us, body]) => line(0, us, body))
+      .join(""),
+  );
+  const rows = (await views(text, {}, [], [1500])).rows;
+  expect(rows.find(({ name }) => name === "f")).toMatchObject({ count: 80, totalNs: 200_000 });
+});
+
+test("a subtree ends where its task has been on another CPU", async () => {
+  const text = warmedUp(
+    line(0, 0, "top() {") + line(0, 0, "  f() {") + line(1, 1, "    g();") + line(0, 5, "  }") + line(0, 9, "}"),
+  );
+  const { rows } = await views(text, {}, [], [1500]);
+  expect(rows.find(({ name }) => name === "f")).toMatchObject({ count: 40, selfNs: 160_000 });
+});
