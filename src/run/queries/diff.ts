@@ -49,8 +49,8 @@ const OPTIONS = {
 
 export type { Diff, DiffRow, StepChange };
 
-type OutlineDiff = Table<StepChange>;
-type DiffOptions = LibraryOptions<typeof OPTIONS>;
+export type OutlineDiff = Table<StepChange>;
+export type DiffOptions = LibraryOptions<typeof OPTIONS>;
 
 async function timeChanges(reader: Reader, options: Values<typeof OPTIONS>): Promise<Diff> {
   const [a, b] = [new Side(), new Side()];

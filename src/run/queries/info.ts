@@ -16,7 +16,7 @@ const OPTIONS = { json: TABLE_OPTIONS.json, csv: TABLE_OPTIONS.csv, ...NESTING_O
 
 export type { Info };
 
-type InfoOptions = LibraryOptions<typeof OPTIONS>;
+export type InfoOptions = LibraryOptions<typeof OPTIONS>;
 
 const QUERY: Query<typeof OPTIONS, Info> = {
   operands: "[FILE...]",

@@ -61,7 +61,7 @@ const OPTIONS = {
 
 export type { LatencyRow, LatencyTable };
 
-type LatencyOptions = LibraryOptions<typeof OPTIONS>;
+export type LatencyOptions = LibraryOptions<typeof OPTIONS>;
 
 /** A margin is before the start with a minus, after the end with a plus, and both without a sign. */
 function parseDetail(words: readonly string[]): Detail {

@@ -50,7 +50,7 @@ type Options = Values<typeof OPTIONS>;
 
 export type { Bucket, ReportRow };
 
-type ReportOptions = LibraryOptions<typeof OPTIONS>;
+export type ReportOptions = LibraryOptions<typeof OPTIONS>;
 
 async function spreadOf(reader: Reader, options: Options): Promise<Table<Bucket>> {
   const globs = options.histogram ? [options.histogram] : options.function;

@@ -23,7 +23,7 @@ const OPTIONS = {
 
 export type { StackRow };
 
-type StacksOptions = LibraryOptions<typeof OPTIONS>;
+export type StacksOptions = LibraryOptions<typeof OPTIONS>;
 
 const QUERY: Query<typeof OPTIONS, Table<StackRow>> = {
   operands: "[FILE...]",

@@ -36,7 +36,7 @@ const OPTIONS = {
 
 export type { TreeRow };
 
-type TreeOptions = LibraryOptions<typeof OPTIONS>;
+export type TreeOptions = LibraryOptions<typeof OPTIONS>;
 
 const QUERY: Query<typeof OPTIONS, Table<TreeRow>> = {
   operands: "[FILE...]",

@@ -33,7 +33,7 @@ const OPTIONS = {
 
 export type { Why };
 
-type WhyOptions = LibraryOptions<typeof OPTIONS> & { readonly function: readonly string[] };
+export type WhyOptions = LibraryOptions<typeof OPTIONS> & { readonly function: readonly string[] };
 
 const QUERY: Query<typeof OPTIONS, Why> = {
   operands: "FUNCTION [FILE...]",
