@@ -1,4 +1,4 @@
-import { type FieldList, type Fields, NumberValue, stringValue, type Value } from "./value.ts";
+import { type FieldList, type Fields, inHex, JoinedFields, NumberValue, stringValue, type Value } from "./value.ts";
 
 export interface Parameter {
   readonly name: string;
@@ -13,8 +13,6 @@ export interface Parameter {
 export const MAX_REGISTERS = 16;
 
 export const registersFor = ({ size }: Parameter, longSize: number): number => Math.max(1, Math.ceil(size / longSize));
-
-const inHex = (register: bigint): string => `0x${register.toString(16)}`;
 
 /** The argument registers that funcgraph-args saves. */
 export class SavedArguments implements FieldList {
@@ -31,7 +29,7 @@ export class SavedArguments implements FieldList {
 
   get text(): string {
     const { fields, isWhole } = this.read();
-    return `${Array.from(fields, ([name, { text }]) => `${name}=${text}`).join(", ")}${isWhole ? "" : ", ..."}`;
+    return `${new JoinedFields(fields, ", ").text}${isWhole ? "" : ", ..."}`;
   }
 
   private read(): { fields: Fields; isWhole: boolean } {

@@ -94,3 +94,17 @@ export const stringValue = (text: string): Value => ({ integer: null, text, errn
 
 /** A number that goes by a name, such as `D` for 2. */
 export const namedValue = (number: number, text: string): Value => ({ integer: BigInt(number), text, errno: null });
+
+export const inHex = (value: bigint): string => `0x${value.toString(16)}`;
+
+/** Fields that are spelled as `name=value`, with `separator` between them, when their text is asked for. */
+export class JoinedFields implements FieldList {
+  constructor(
+    readonly fields: Fields,
+    private readonly separator: string,
+  ) {}
+
+  get text(): string {
+    return Array.from(this.fields, ([name, value]) => `${name}=${value.text}`).join(this.separator);
+  }
+}

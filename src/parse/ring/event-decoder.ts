@@ -2,7 +2,7 @@ import { stackEvent, type TraceEvent } from "../../model/event.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import { TAIL_CALLER } from "../../model/symbols.ts";
 import type { FieldList, Fields } from "../../model/value.ts";
-import { JoinedFields } from "../field-list.ts";
+import { JoinedFields } from "../../model/value.ts";
 import { resultOf } from "../probes.ts";
 import { TextEvent } from "../text/bodies/event-fields.ts";
 import { type EventFormat, type Field, requireField } from "./event-formats.ts";

@@ -1,7 +1,7 @@
-import { type Fields, NumberValue, PrintedValue, stringValue, type Value } from "../../model/value.ts";
+import { type Fields, inHex, NumberValue, PrintedValue, stringValue, type Value } from "../../model/value.ts";
 import { addKernelNames, spellDevice, spellSyscallNumber } from "../kernel-spellings.ts";
 import { type EventFormat, type Field, isSequence, itemSizeOf } from "./event-formats.ts";
-import { halvesOf, inHex, Payload } from "./payload.ts";
+import { halvesOf, Payload } from "./payload.ts";
 import type { Machine, Printer, PrintFormat } from "./print-format.ts";
 import { asString, hexBytes } from "./print-helpers.ts";
 

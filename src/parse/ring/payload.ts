@@ -10,8 +10,6 @@ export const halvesOf = (value: bigint): Halves => [
 
 export const joinHalves = (high: number, low: number): bigint => (BigInt(high) << 32n) | BigInt(low);
 
-export const inHex = (value: bigint): string => `0x${value.toString(16)}`;
-
 /** The data of one record. Reads past its end give 0 or nothing, as a field can be longer than the record. */
 export class Payload {
   constructor(

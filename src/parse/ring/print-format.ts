@@ -1,11 +1,12 @@
 import type { Symbols } from "../../model/symbols.ts";
+import { inHex } from "../../model/value.ts";
 import type { Probes } from "../probes.ts";
 import type { KernelTables } from "../symbols/kernel-tables.ts";
 import { CCompiler, type CExpression } from "./c-expression.ts";
 import { CTokens, UnsupportedFormat } from "./c-tokens.ts";
 import { BYTE_SPELLERS, type Conversion, padded, spellInteger, splitFormat, symbolSpeller } from "./conversions.ts";
 import type { EventFormat, Field } from "./event-formats.ts";
-import { halvesOf, inHex, type Payload } from "./payload.ts";
+import { halvesOf, type Payload } from "./payload.ts";
 import { asBytes, asInteger, asString, type CValue, hexBytes } from "./print-helpers.ts";
 
 export type Printer = (payload: Payload) => string;

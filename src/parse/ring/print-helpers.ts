@@ -1,4 +1,5 @@
-import { inHex, Payload } from "./payload.ts";
+import { inHex } from "../../model/value.ts";
+import { Payload } from "./payload.ts";
 
 /** An array is the bytes of the record that it lies in. */
 export type CValue = bigint | string | Buffer;

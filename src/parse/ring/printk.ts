@@ -1,6 +1,7 @@
+import { inHex } from "../../model/value.ts";
 import type { KernelTables } from "../symbols/kernel-tables.ts";
 import { type Conversion, padded, sizeOfInteger, spellInteger, splitFormat, symbolSpeller } from "./conversions.ts";
-import { inHex, type Payload } from "./payload.ts";
+import type { Payload } from "./payload.ts";
 
 /** Formats a trace_printk, whose arguments the kernel packs behind the address of its format. */
 export function formatPrintk(

@@ -1,8 +1,7 @@
 import type { TraceEvent } from "../../../model/event.ts";
 import type { TraceRecord } from "../../../model/record.ts";
 import type { Symbols } from "../../../model/symbols.ts";
-import { PrintedValue } from "../../../model/value.ts";
-import { JoinedFields } from "../../field-list.ts";
+import { JoinedFields, PrintedValue } from "../../../model/value.ts";
 import { type CodePlace, type Probes, resultOf } from "../../probes.ts";
 import { placeAt } from "./code-places.ts";
 import { printedArguments } from "./event-fields.ts";
