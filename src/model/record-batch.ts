@@ -23,18 +23,24 @@ export const HAS_FLAGS = 16;
 export const NONE = -1;
 
 const KINDS = ["leaf", "entry", "exit"] as const;
-const TIME_COLUMNS = 3;
-const NUMBER_COLUMNS = 14;
+export const TIME_COLUMNS = 3;
+export const NUMBER_COLUMNS = 14;
+/** Columns that begin a power of two apart would all compete for one set of the processor's cache. */
+export const PADDING_ROWS = 16;
 
 /** The arguments of all rows, as the input has them: as text, or as registers. */
 export type RowArguments =
-  | { readonly kind: "printed"; readonly text: DataView; read(start: number, end: number): FieldList | null }
+  | { readonly kind: "printed"; readonly bytes: Buffer; readonly text: DataView; read(text: string): FieldList | null }
   | {
       readonly kind: "saved";
       readonly halves: Int32Array;
-      readonly longSize: number;
-      parametersOf(fnId: number): readonly Parameter[];
+      readonly signatures: Signatures;
     };
+
+export interface Signatures {
+  readonly longSize: number;
+  parametersOf(fnId: number): readonly Parameter[];
+}
 
 /** V8 keeps a small integer in a field as it is, but must put a double in a box. */
 export function timeIn(column: Float64Array, row: number): number | null {
@@ -70,9 +76,13 @@ export class RecordBatch {
   /** The ring buffer instance of the rows that are being passed on, and the line that row 0 would have. */
   buffer = 0;
   firstLine: number | null = null;
+  /** All columns of times, and all others, for what copies rows whole. Each is `stride` long. */
+  readonly times: Float64Array;
+  readonly numbers: Int32Array;
+  readonly stride: number;
 
   static bytesFor(capacity: number): number {
-    return capacity * (8 * TIME_COLUMNS + 4 * NUMBER_COLUMNS);
+    return (capacity + PADDING_ROWS) * (8 * TIME_COLUMNS + 4 * NUMBER_COLUMNS);
   }
 
   constructor(
@@ -80,9 +90,12 @@ export class RecordBatch {
     memory: ArrayBufferLike = new ArrayBuffer(RecordBatch.bytesFor(capacity)),
     offset = 0,
   ) {
-    const times = (index: number): Float64Array => new Float64Array(memory, offset + 8 * capacity * index, capacity);
-    const numbers = (index: number): Int32Array =>
-      new Int32Array(memory, offset + capacity * (8 * TIME_COLUMNS + 4 * index), capacity);
+    const stride = capacity + PADDING_ROWS;
+    this.stride = stride;
+    this.times = new Float64Array(memory, offset, TIME_COLUMNS * stride);
+    this.numbers = new Int32Array(memory, offset + this.times.byteLength, NUMBER_COLUMNS * stride);
+    const times = (index: number): Float64Array => this.times.subarray(index * stride, index * stride + capacity);
+    const numbers = (index: number): Int32Array => this.numbers.subarray(index * stride, index * stride + capacity);
     this.timeNs = times(0);
     this.leafEndNs = times(1);
     this.durationNs = times(2);
@@ -114,10 +127,10 @@ export class RecordBatch {
   argumentsOf(row: number): FieldList | null {
     const [start, end] = [this.detailStart[row] as number, this.detailEnd[row] as number];
     const args = this.args as RowArguments;
-    if (args.kind === "printed") return args.read(start, end);
+    if (args.kind === "printed") return args.read(args.bytes.toString("latin1", start, end));
     const halves: number[] = [];
     for (let at = start; at < end; at++) halves.push(args.halves[at] as number);
-    return new SavedArguments(args.parametersOf(this.fn[row] as number), halves, args.longSize);
+    return new SavedArguments(args.signatures.parametersOf(this.fn[row] as number), halves, args.signatures.longSize);
   }
 
   /** Fills in the arguments and the return address of a row that has any. */

@@ -23,6 +23,8 @@ export interface Subtree extends CallHead {
   readonly calls: number;
   /** The flags of all its rows together. */
   readonly flags: number;
+  /** Other tasks have rows among its own, so it comes ahead of those. */
+  readonly isInterleaved: boolean;
   /** By row: the next row of the same task. */
   readonly next: Int32Array;
   /** By row: the return of an entry, and the entry of a return. A leaf has itself. */

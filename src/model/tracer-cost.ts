@@ -1,5 +1,4 @@
-import { PerFunction } from "./per-function.ts";
-import type { Fn } from "./symbols.ts";
+import { grown } from "../base/grown.ts";
 
 /** So many calls of each function are enough for a median. */
 const SAMPLES = 127;
@@ -16,33 +15,28 @@ interface CallCost {
   readonly outsideNs: number;
 }
 
-const rankIn = (values: readonly number[], share: number): number =>
-  Float64Array.from(values).sort()[Math.ceil(share * values.length) - 1] ?? 0;
+const rankIn = (values: Float64Array, share: number): number =>
+  values.sort()[Math.ceil(share * values.length) - 1] ?? 0;
 
 /** The cheapest functions do next to nothing, so what they seem to take is the tracer's. */
-const cheapestOf = (byFunction: readonly (readonly number[])[]): number =>
+const cheapestOf = (byFunction: readonly Float64Array[]): number =>
   rankIn(
-    byFunction.map((values) => rankIn(values, 0.5)),
+    Float64Array.from(byFunction, (values) => rankIn(values, 0.5)),
     0.1,
   );
 
 /** Estimates what a traced call costs from the trace itself. docs/profiles.md gives the method and its limits. */
 export class TracerCost {
-  private readonly leaves: number[][] = [];
-  private readonly callers: [selfNs: number, children: number][][] = [];
-  private readonly leavesOf = new PerFunction(() => this.leaves[this.leaves.push([]) - 1] as number[]);
-  private readonly callsOf = new PerFunction(() => this.callers[this.callers.push([]) - 1] ?? []);
+  /** How many samples each group has. A function has two groups: its leaves, and its calls with children. */
+  private counts = new Uint8Array(0);
+  /** The group, the self time and the number of children of each sample. */
+  private log = new Float64Array(0);
   private samples = 0;
   private known = { samples: 0, cost: null as CallCost | null };
 
-  add(fn: Fn, selfNs: number, children: number): void {
-    if (children === 0) {
-      const durations = this.leavesOf.get(fn);
-      if (durations.length < SAMPLES && durations.push(selfNs)) this.samples++;
-    } else {
-      const calls = this.callsOf.get(fn);
-      if (calls.length < SAMPLES && calls.push([selfNs, children])) this.samples++;
-    }
+  add(fnId: number, selfNs: number, children: number): void {
+    const group = 2 * fnId + Number(children > 0);
+    if (group >= this.counts.length || this.counts[group] !== SAMPLES) this.keep(group, selfNs, children);
   }
 
   /** Null where the trace cannot tell. */
@@ -56,12 +50,40 @@ export class TracerCost {
     return this.samples > 1.25 * this.known.samples ? this.get() : this.known.cost;
   }
 
+  private keep(group: number, selfNs: number, children: number): void {
+    const at = 3 * this.samples++;
+    if (group >= this.counts.length) this.counts = grown(this.counts, group + 1);
+    if (at + 3 > this.log.length) this.log = grown(this.log, at + 3);
+    this.counts[group] = (this.counts[group] as number) + 1;
+    this.log[at] = group;
+    this.log[at + 1] = selfNs;
+    this.log[at + 2] = children;
+  }
+
+  /** By function, of its leaves or of its other calls: the self times less `lessNs`, for each child. */
+  private timesOf(hasChildren: boolean, lessNs: number): Float64Array[] {
+    const { counts, log } = this;
+    const [all, ends] = [new Float64Array(this.samples), new Int32Array(counts.length)];
+    const times: Float64Array[] = [];
+    for (let group = Number(hasChildren), at = 0; group < counts.length; group += 2) {
+      ends[group] = at;
+      at += counts[group] as number;
+      if (counts[group] !== 0) times.push(all.subarray(ends[group], at));
+    }
+    for (let at = 0; at < 3 * this.samples; at += 3) {
+      const group = (log[at] as number) | 0;
+      if ((group & 1) !== Number(hasChildren)) continue;
+      all[(ends[group] as number)++] = ((log[at + 1] as number) - lessNs) / ((log[at + 2] as number) || 1);
+    }
+    return times;
+  }
+
   private estimate(): CallCost | null {
-    if (Math.min(this.leaves.length, this.callers.length) < LEAST_FUNCTIONS) return null;
-    const insideNs = cheapestOf(this.leaves);
-    const outsideNs = cheapestOf(
-      this.callers.map((calls) => calls.map(([ns, children]) => (ns - insideNs) / children)),
-    );
+    const leaves = this.timesOf(false, 0);
+    const insideNs = cheapestOf(leaves);
+    const callers = this.timesOf(true, insideNs);
+    if (Math.min(leaves.length, callers.length) < LEAST_FUNCTIONS) return null;
+    const outsideNs = cheapestOf(callers);
     const isSound =
       insideNs > 0 && outsideNs > 0 && outsideNs < MAX_RATIO * insideNs && insideNs < MAX_RATIO * outsideNs;
     return isSound ? { insideNs, outsideNs } : null;

@@ -75,6 +75,10 @@ export class CallLinker {
     if (this.fits(call)) this.next.leaf(call, call.depth);
   }
 
+  innermostOf(task: Task): WritableCall | null {
+    return this.stacks.peek(task)?.innermost ?? null;
+  }
+
   /** Takes a subtree directly inside `outer`, if it adds nothing to that but its time and the sink can do without objects. */
   subtree(tree: Subtree, outer: WritableCall): boolean {
     const stack = this.stacks.get(outer.task);
@@ -84,7 +88,17 @@ export class CallLinker {
     outer.children++;
     outer.descendants += tree.calls;
     if (!outer.inIrq) stack.lastInterrupted = null;
+    if (this.measuresCost && !tree.isInterleaved)
+      for (let row = tree.first; row <= tree.last; row++) this.measure(tree, outer.task, row);
     return true;
+  }
+
+  /** Samples go by the order of time, so the rows of an interleaved subtree come here one by one, each in its turn. */
+  measure({ batch, mate, childNs, children }: Subtree, { recording }: Task, row: number): void {
+    const entry = mate[row] as number;
+    if (entry > row) return;
+    const selfNs = ((batch.durationNs[row] as number) | 0) - (childNs[entry] as number);
+    recording.cost.add(batch.fn[entry] as number, selfNs, children[entry] as number);
   }
 
   note({ note, depth, absence }: NoteAtDepth): void {
@@ -97,7 +111,7 @@ export class CallLinker {
   }
 
   leftCpu(task: Task, hasSwitched: boolean): void {
-    const innermost = this.stacks.peek(task)?.innermost ?? null;
+    const innermost = this.innermostOf(task);
     if (innermost === null) this.stacks.delete(task);
     else if (hasSwitched) this.split.switchOut(innermost, null);
     this.next.leftCpu(task);
@@ -150,7 +164,7 @@ export class CallLinker {
     if (durationNs !== null && !call.partial) call.selfNs = durationNs > childNs ? durationNs - childNs : 0;
     this.split.leave(call, outer);
     if (this.measuresCost && fn !== null && call.selfNs !== null && !call.sleptNs && this.kinds.hasEntries)
-      call.task.recording.cost.add(fn, call.selfNs, call.children);
+      call.task.recording.cost.add(fn.id, call.selfNs, call.children);
     if (outer === null) return;
     outer.childNs += call.leastNs;
     outer.children++;

@@ -1,14 +1,14 @@
-import { NO_RECORD, WritableCall } from "../model/call.ts";
+import { WritableCall } from "../model/call.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
 import { CONTRADICTION_NS } from "../model/record.ts";
-import { ENTRY, EXIT, HAS_ARGS, HAS_CALLER, IN_IRQ, NONE, type RecordBatch, timeIn } from "../model/record-batch.ts";
-import { fnOfRow } from "../model/subtree.ts";
-import type { Fn } from "../model/symbols.ts";
+import { ENTRY, EXIT, NONE, type RecordBatch } from "../model/record-batch.ts";
 import type { Task } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
 import type { DepthNester } from "./by-depth.ts";
 import type { CallLinker } from "./call-linker.ts";
+import { HeldSubtree, SubtreeReplay } from "./held-subtree.ts";
 import type { NesterContext } from "./nester.ts";
+import { callAt, returnedAt } from "./row-calls.ts";
 import { SubtreeFinder } from "./subtree-finder.ts";
 import type { Tasks } from "./tasks.ts";
 import { tellOuter, UnknownFrame } from "./unknown-frame.ts";
@@ -22,7 +22,7 @@ interface Running {
   readonly frames: (WritableCall | UnknownFrame)[];
   /** Its calls may have to wait in the queue. */
   readonly isQueued: boolean;
-  /** The last row of the subtree that it passed on last. */
+  /** The last row of the interleaved subtree that it passed on last. */
   takenUntil: number;
 }
 
@@ -32,14 +32,6 @@ function isPlausible({ durationNs }: RecordBatch, row: number): boolean {
   return !(ns < 0 || ns > CONTRADICTION_NS);
 }
 
-function complete(call: WritableCall, batch: RecordBatch, row: number, endNs: Float64Array): void {
-  call.exit = "returned";
-  call.endCpu = batch.cpu[row] as number;
-  call.endNs = timeIn(endNs, row);
-  call.durationNs = timeIn(batch.durationNs, row);
-  call.retval = batch.retvalOf(row);
-}
-
 /**
  * Nests rows for as long as each fits its task's stack, as nearly all do. It shares the stacks with DepthNester, and
  * stops at any row that takes a decision. A property test holds the two ways equal.
@@ -47,8 +39,11 @@ function complete(call: WritableCall, batch: RecordBatch, row: number, endNs: Fl
 export class FastLoop {
   /** By CPU. Only a row that the loop does not take can change these, so they hold for one turn of it. */
   private readonly running: (Running | undefined)[] = [];
-  /** By CPU: the task that has passed on a subtree of this batch. */
+  /** By CPU: the task that has passed on an interleaved subtree of this batch. */
   private readonly taken: (Running | undefined)[] = [];
+  /** The last row of any of those. */
+  private takenUntil = NONE;
+  private readonly replay: SubtreeReplay;
   private readonly subtrees: SubtreeFinder;
   private turn = 0;
 
@@ -60,12 +55,14 @@ export class FastLoop {
     private readonly linker: CallLinker,
   ) {
     this.subtrees = new SubtreeFinder(trace.symbols, linker.split);
+    this.replay = new SubtreeReplay(trace.symbols, linker);
   }
 
   /** Comes before the rows of a batch are nested. */
   begin(batch: RecordBatch, from: number, to: number): void {
     this.subtrees.find(batch, from, to);
-    this.taken.fill(undefined);
+    if (this.takenUntil !== NONE) this.taken.fill(undefined);
+    this.takenUntil = NONE;
   }
 
   /** Gives the first row that it has not taken. */
@@ -74,12 +71,15 @@ export class FastLoop {
     const { cpu, pid, comm, kind, depth, fn } = batch;
     const { symbols } = this.trace;
     const { subtrees, linker, taken } = this;
+    const { queue } = this.context;
     const turn = ++this.turn;
     for (let row = from; row < to; row++) {
-      const passed = (cpu[row] as number) < taken.length ? taken[cpu[row] as number] : undefined;
-      if (passed !== undefined && row <= passed.takenUntil) {
-        if (linker.measuresCost && kind[row] !== ENTRY) this.measure(passed.task, row);
-        continue;
+      if (row <= this.takenUntil) {
+        const passed = (cpu[row] as number) < taken.length ? taken[cpu[row] as number] : undefined;
+        if (passed !== undefined && row <= passed.takenUntil) {
+          if (linker.measuresCost) linker.measure(subtrees, passed.task, row);
+          continue;
+        }
       }
       let running = this.running[cpu[row] as number];
       if (running === undefined || running.turn !== turn || running.comm !== comm[row])
@@ -87,44 +87,49 @@ export class FastLoop {
       if (running === undefined || running.pid !== pid[row]) return row;
       const { frames } = running;
       const level = depth[row] as number;
-      const named = symbols.fnWithId(fn[row] as number);
       if (kind[row] === EXIT) {
-        if (frames.length !== level + 1 || !this.leave(batch, row, named, frames)) return row;
-      } else if (frames.length !== level || named === null || level > MAX_DEPTH) {
+        if (frames.length !== level + 1 || !this.leave(batch, row, frames)) return row;
+      } else if (frames.length !== level || fn[row] === NONE || level > MAX_DEPTH) {
         return row;
-      } else if (level > 0 && !running.isQueued && this.passSubtree(row, named, frames[level - 1])) {
-        running.takenUntil = subtrees.last;
-        while (taken.length < (cpu[row] as number)) taken.push(undefined);
-        taken[cpu[row] as number] = running;
-        if (linker.measuresCost && kind[row] !== ENTRY) this.measure(running.task, row);
+      } else if (level > 0 && this.passSubtree(row, running, frames[level - 1])) {
+        if (subtrees.isInterleaved) this.markTaken(running);
+        else row = subtrees.last;
+        continue;
       } else if (kind[row] === ENTRY) {
-        const call = this.callAt(batch, row, running.task, named);
+        const call = callAt(batch, row, running.task, symbols);
         frames.push(call);
-        this.context.queue.enter(call);
+        queue.enter(call);
       } else {
         if (!isPlausible(batch, row)) return row;
-        const call = this.callAt(batch, row, running.task, named);
-        complete(call, batch, row, batch.leafEndNs);
-        this.context.queue.leaf(call);
+        const call = returnedAt(batch, row, callAt(batch, row, running.task, symbols));
+        queue.leaf(call);
         if (running.isQueued) tellOuter(frames, call);
       }
-      if (running.isQueued) this.context.queue.release();
+      if (running.isQueued) queue.release();
     }
     return to;
   }
 
-  private passSubtree(row: number, fn: Fn, outer: WritableCall | UnknownFrame | undefined): boolean {
-    return (
-      outer instanceof WritableCall && this.subtrees.pick(row, fn, outer) && this.linker.subtree(this.subtrees, outer)
-    );
+  private passSubtree(
+    row: number,
+    { task, isQueued }: Running,
+    outer: WritableCall | UnknownFrame | undefined,
+  ): boolean {
+    const { subtrees } = this;
+    if (!(outer instanceof WritableCall && subtrees.pick(row, outer))) return false;
+    const { queue } = this.context;
+    if (!isQueued || queue.lastOf(task) === null) return this.linker.subtree(subtrees, outer);
+    if (subtrees.isInterleaved || !queue.hasRoomFor(subtrees)) return false;
+    queue.subtree(new HeldSubtree(subtrees, this.replay));
+    return true;
   }
 
-  /** A subtree is passed on ahead of other CPUs' rows, but the samples of the tracer's cost go by the order of time. */
-  private measure({ recording }: Task, row: number): void {
-    const { batch, mate, childNs, children } = this.subtrees;
-    const entry = mate[row] as number;
-    const selfNs = ((batch.durationNs[row] as number) | 0) - (childNs[entry] as number);
-    recording.cost.add(fnOfRow(this.subtrees, entry), selfNs, children[entry] as number);
+  private markTaken(running: Running): void {
+    const { cpu, last } = this.subtrees;
+    while (this.taken.length < cpu) this.taken.push(undefined);
+    this.taken[cpu] = running;
+    running.takenUntil = last;
+    this.takenUntil = Math.max(this.takenUntil, last);
   }
 
   private lookUp(batch: RecordBatch, row: number): Running | undefined {
@@ -142,33 +147,18 @@ export class FastLoop {
     return this.running[cpu];
   }
 
-  private leave(batch: RecordBatch, row: number, fn: Fn | null, frames: Running["frames"]): boolean {
+  private leave(batch: RecordBatch, row: number, frames: Running["frames"]): boolean {
     const call = frames[frames.length - 1];
     if (
       !(call instanceof WritableCall) ||
       call.fn === null ||
-      (fn !== null && fn !== call.fn) ||
+      (batch.fn[row] !== NONE && batch.fn[row] !== call.fn.id) ||
       !isPlausible(batch, row)
     )
       return false;
     frames.pop();
-    complete(call, batch, row, batch.timeNs);
-    this.context.queue.leave(call);
+    this.context.queue.leave(returnedAt(batch, row, call));
     tellOuter(frames, call);
     return true;
-  }
-
-  private callAt(batch: RecordBatch, row: number, task: Task, fn: Fn): WritableCall {
-    const call = new WritableCall(task, NO_RECORD, batch.depth[row] as number, "seen");
-    const flags = batch.flags[row] as number;
-    call.fn = fn;
-    call.comm = this.trace.symbols.wordWithId(batch.comm[row] as number);
-    call.line = batch.lineOf(row);
-    call.cpu = batch.cpu[row] as number;
-    call.startNs = timeIn(batch.timeNs, row);
-    call.inIrq = (flags & IN_IRQ) !== 0;
-    call.offCpuNs = call.irqNs = 0;
-    if (flags & (HAS_ARGS | HAS_CALLER)) batch.readDetails(row, this.trace.symbols, call);
-    return call;
   }
 }

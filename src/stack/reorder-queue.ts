@@ -1,8 +1,10 @@
 import type { WritableCall } from "../model/call.ts";
 import type { Stake } from "../model/quiet-input.ts";
 import { END_OF_INPUT, type QuietInput, stopsWaiting } from "../model/quiet-input.ts";
+import type { Subtree } from "../model/subtree.ts";
 import type { Task } from "../model/task.ts";
 import type { CallLinker, NoteAtDepth } from "./call-linker.ts";
+import type { HeldSubtree } from "./held-subtree.ts";
 
 /** Must settle its placeholder with what is known so far. `full` tells the cap from the end of the input or a quiet pipe. */
 type GiveUp = (full: boolean) => void;
@@ -16,6 +18,7 @@ interface Subjects {
   enter: WritableCall;
   leave: WritableCall;
   leaf: WritableCall;
+  subtree: HeldSubtree;
   note: NoteAtDepth;
   leftCpu: boolean;
   placeholder: Placeholder;
@@ -47,7 +50,13 @@ class Lane {
 /** Placeholders and pauses take memory too, so the steps are capped as well as the calls. */
 const STEPS_PER_CALL = 4;
 
-const countsAsCall = ({ kind }: Step): boolean => kind === "enter" || kind === "leaf" || kind === "note";
+function callsIn({ kind, subject }: Step): number {
+  if (kind === "subtree") return (subject as HeldSubtree).calls;
+  return kind === "enter" || kind === "leaf" || kind === "note" ? 1 : 0;
+}
+
+/** A subtree counts as the steps that its objects would be, so that the caps are met at the same record. */
+const stepsIn = ({ kind, subject }: Step): number => (kind === "subtree" ? (subject as HeldSubtree).rows : 1);
 
 /**
  * A return whose entry is missing comes after its children, but must open before them.
@@ -92,6 +101,17 @@ export class ReorderQueue {
     const last = this.lastOf(call.task);
     if (last === null) this.sink.leaf(call);
     else this.link(last, "leaf", call, call.task);
+  }
+
+  /** Whether it can wait without reaching a cap. */
+  hasRoomFor({ calls, first, last }: Subtree): boolean {
+    const maxCalls = this.shared === null ? this.maxCalls : Math.min(this.maxCalls, this.maxSharedCalls);
+    return this.calls + calls <= maxCalls && this.steps + last - first < this.maxCalls * STEPS_PER_CALL;
+  }
+
+  /** Something must be holding its task back. */
+  subtree(held: HeldSubtree): void {
+    this.link(this.lastOf(held.task), "subtree", held, held.task);
   }
 
   note(note: NoteAtDepth): void {
@@ -186,8 +206,8 @@ export class ReorderQueue {
   private link<Kind extends keyof Subjects>(after: Step | null, kind: Kind, subject: Subjects[Kind], task: Task): Step {
     const lane = after === null ? this.laneOf(task) : after.lane;
     const step = new Step(kind, subject, task, lane);
-    this.steps++;
-    if (countsAsCall(step)) this.calls++;
+    this.steps += stepsIn(step);
+    this.calls += callsIn(step);
     if (after === null) {
       lane.head = step;
     } else {
@@ -199,7 +219,7 @@ export class ReorderQueue {
   }
 
   private empty(step: Step): void {
-    if (countsAsCall(step)) this.calls--;
+    this.calls -= callsIn(step);
     step.kind = "nothing";
     step.subject = null;
   }
@@ -219,11 +239,12 @@ export class ReorderQueue {
       }
       // A nester may keep this step, which must not keep its call, or all later steps.
       step.next = null;
+      this.steps -= stepsIn(step);
       this.empty(step);
-      this.steps--;
       if (kind === "leaf") this.sink.leaf(subject as WritableCall);
       else if (kind === "enter") this.sink.enter(subject as WritableCall);
       else if (kind === "leave") this.sink.leave(subject as WritableCall);
+      else if (kind === "subtree") (subject as HeldSubtree).passOn();
       else if (kind === "note") this.sink.note(subject as NoteAtDepth);
       else if (kind === "leftCpu") this.sink.leftCpu(task, subject as boolean);
     }

@@ -1,6 +1,7 @@
+import { grown } from "../base/grown.ts";
 import { addKnown, type WritableCall } from "../model/call.ts";
 import type { Absence } from "../model/record.ts";
-import type { Fn } from "../model/symbols.ts";
+import type { Fn, Symbols } from "../model/symbols.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";
 
 /** A call that takes this long by itself may have slept, if the trace would not show that. */
@@ -21,10 +22,11 @@ interface Stays {
 
 /** Splits each call's duration into running, off the CPU and interrupts, as far as the trace can tell. */
 export class TimeSplit {
+  deepest = 0;
   private readonly stays = new Map<WritableCall, Stays>();
   private seesScheduler = false;
   private hasNames = false;
-  private deepest = 0;
+  private ordinary = { knowledge: 0, count: 0, table: new Uint8Array(0) };
 
   constructor(private readonly kinds: RecordKinds) {}
 
@@ -39,10 +41,21 @@ export class TimeSplit {
     if (fn.role === "resumed" && outer !== null) this.staysOf(outer).hasResumed = true;
   }
 
-  /** Whether such a call, if it is short, is all running time and has nothing new to show about the trace. */
-  onlyRuns(fn: Fn, depth: number): boolean {
-    const isOrdinary = fn.role === "plain" || (fn.role === "noise" && this.seesScheduler);
-    return isOrdinary && this.hasNames && depth <= this.deepest && fn.softirqPart !== "loop";
+  /**
+   * By function id, 1 where a short call is all running time and has nothing new to show about the trace, provided that
+   * it is no deeper than `deepest`.
+   */
+  ordinaryFunctions(symbols: Symbols): Uint8Array {
+    const knowledge = Number(this.hasNames) + 2 * Number(this.seesScheduler);
+    if (knowledge !== this.ordinary.knowledge) this.ordinary = { knowledge, count: 0, table: new Uint8Array(0) };
+    const { ordinary } = this;
+    ordinary.table = grown(ordinary.table, symbols.count);
+    for (; ordinary.count < symbols.count; ordinary.count++) {
+      const { role, softirqPart } = symbols.fnWithId(ordinary.count) as Fn;
+      const onlyRuns = role === "plain" || (role === "noise" && this.seesScheduler);
+      ordinary.table[ordinary.count] = Number(onlyRuns && this.hasNames && softirqPart !== "loop");
+    }
+    return ordinary.table;
   }
 
   /** The task has left its CPU while `innermost` was open. */

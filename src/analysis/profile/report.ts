@@ -1,10 +1,11 @@
 import { Distribution, type Statistics } from "../../base/distribution.ts";
+import { grown } from "../../base/grown.ts";
 import { PartialSum } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
 import { lessKnown } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { OverheadSum } from "../../model/overhead-sum.ts";
-import { EXIT } from "../../model/record-batch.ts";
+import { ENTRY, EXIT } from "../../model/record-batch.ts";
 import type { Recording } from "../../model/recording.ts";
 import type { Subtree } from "../../model/subtree.ts";
 import { fnOfRow } from "../../model/subtree.ts";
@@ -15,6 +16,24 @@ import { TracerShare } from "./tracer-share.ts";
 type Grouping = "function" | "task" | "cpu" | "module";
 
 const PARTS = ["runningNs", "offCpuNs", "irqNs"] as const;
+
+/*
+ * The calls of subtrees are first added up in one table, a few dozen at a time, as going to a function's tally for each
+ * would miss the processor's cache. These are the fields of a function there. The first two count its open calls: those
+ * that are objects, in all tasks, and those in the subtree.
+ */
+const OPEN = 0;
+const OPEN_ROWS = 1;
+const CALLS = 2;
+const SELF_NS = 3;
+const CHILDREN = 4;
+/** The calls that are in no other call of the function, and three sums of those. */
+const OUTERMOST = 5;
+const TOTAL_NS = 6;
+const IRQ_NS = 7;
+const DESCENDANTS = 8;
+const DURATIONS = 9;
+const FIELDS = 48;
 
 type PartialFigure = (typeof PARTS)[number] | "selfNs" | "selfOnCpuNs" | "count";
 
@@ -82,38 +101,23 @@ class Tally {
   /** Its open calls in all tasks. While there is only one, none can be recursive. */
   open = 0;
 
-  /** The calls of subtrees are first added up in these, which are near each other in memory. */
-  recording: Recording | null = null;
-  rows = 0;
-  rowsSelfNs = 0;
-  rowsChildren = 0;
-  /** Those of them that are in no other call of the function. */
-  outermost = 0;
-  outermostNs = 0;
-  outermostInIrqNs = 0;
-  outermostDescendants = 0;
-  /** The last row of the outermost of them, in the subtree that has this number. */
-  subtree = 0;
-  openUntil = 0;
-
   constructor(readonly first: Pick<Call, "fn" | "task" | "cpu">) {}
 
-  addRows(): void {
-    const { recording } = this;
-    if (recording === null) return;
-    for (const sum of [this.selfNs, this.selfOnCpuNs]) sum.add(this.rowsSelfNs);
-    this.selfOverhead.add(recording, this.rows, this.rowsChildren);
-    if (this.outermost > 0)
+  addRows(recording: Recording, sums: Int32Array, at: number): void {
+    const calls = sums[at + CALLS] as number;
+    for (let index = 0; index < calls; index++) this.durations.add(sums[at + DURATIONS + index] as number);
+    this.selfNs.add(sums[at + SELF_NS] as number);
+    this.selfOnCpuNs.add(sums[at + SELF_NS] as number);
+    this.selfOverhead.add(recording, calls, sums[at + CHILDREN] as number);
+    if (sums[at + OUTERMOST] !== 0)
       this.totals.addRuns(
         recording,
-        this.outermostNs,
-        this.outermostInIrqNs,
-        this.outermost,
-        this.outermostDescendants,
+        sums[at + TOTAL_NS] as number,
+        sums[at + IRQ_NS] as number,
+        sums[at + OUTERMOST] as number,
+        sums[at + DESCENDANTS] as number,
       );
-    this.rows = this.rowsSelfNs = this.rowsChildren = 0;
-    this.outermost = this.outermostNs = this.outermostInIrqNs = this.outermostDescendants = 0;
-    this.recording = null;
+    for (let field = CALLS; field < DURATIONS; field++) sums[at + field] = 0;
   }
 }
 
@@ -139,7 +143,9 @@ export class Report extends CallConsumer {
   private readonly tallies = new Map<unknown, Tally>();
   private readonly stacks = new PerTask<Stack>(() => ({ tallies: [], inner: new Map() }));
 
-  private subtrees = 0;
+  private sums = new Int32Array(0);
+  /** What those are of. */
+  private recording: Recording | null = null;
 
   constructor(private readonly by: Grouping = "function") {
     super();
@@ -147,7 +153,7 @@ export class Report extends CallConsumer {
 
   override enter(call: Call): void {
     const tally = (this.by === "function" && call.fn !== null && this.byFunction[call.fn.id]) || this.find(call);
-    tally.open++;
+    this.countOpen(tally, 1);
     this.stacks.get(call.task).tallies.push(tally);
   }
 
@@ -155,7 +161,7 @@ export class Report extends CallConsumer {
     const stack = this.stacks.get(call.task);
     const { tallies, inner } = stack;
     const tally = tallies.pop() as Tally;
-    const totals = (--tally.open > 0 && innerTotals(stack, tally)) || tally.totals;
+    const totals = (this.countOpen(tally, -1) > 0 && innerTotals(stack, tally)) || tally.totals;
     if (tallies.length === 0) this.share.add(call);
     const nested = inner.size > 0 ? inner.get(tallies.length) : undefined;
     if (nested !== undefined) inner.delete(tallies.length);
@@ -175,35 +181,33 @@ export class Report extends CallConsumer {
 
   override subtree(tree: Subtree): boolean {
     if (this.by !== "function") return false;
-    const { batch, first, last, next, mate, childNs, children, descendants, task, inIrq } = tree;
+    const { batch, first, last, next, mate, childNs, children, descendants, task, inIrq, symbols } = tree;
     const { kind, fn, durationNs } = batch;
-    const [{ byFunction }, { recording }, subtree] = [this, task, ++this.subtrees];
+    const { recording } = task;
+    if (recording !== this.recording) this.addAllRows(recording);
+    if (this.sums.length < FIELDS * symbols.count) this.sums = grown(this.sums, FIELDS * symbols.count);
+    const { sums } = this;
     for (let row = first; row <= last; row = next[row] as number) {
-      if (kind[row] === EXIT) continue;
-      const id = fn[row] as number;
-      const tally =
-        (id < byFunction.length && byFunction[id]) || this.find({ fn: fnOfRow(tree, row), task, cpu: null });
-      const ns = (durationNs[mate[row] as number] as number) | 0;
-      if (tally.recording !== recording) {
-        tally.addRows();
-        tally.recording = recording;
-      }
-      tally.durations.add(ns);
-      tally.rows++;
-      tally.rowsSelfNs += ns - (childNs[row] as number);
-      tally.rowsChildren += children[row] as number;
-      if (tally.subtree === subtree && row < tally.openUntil) continue;
-      tally.subtree = subtree;
-      tally.openUntil = mate[row] as number;
-      const inner = tally.open > 0 ? innerTotals(this.stacks.get(task), tally) : null;
-      if (inner !== null) {
-        inner.addRuns(recording, ns, inIrq ? ns : 0, 1, descendants[row] as number);
+      if (kind[row] === EXIT) {
+        (sums[FIELDS * (fn[mate[row] as number] as number) + OPEN_ROWS] as number)--;
         continue;
       }
-      tally.outermost++;
-      tally.outermostNs += ns;
-      if (inIrq) tally.outermostInIrqNs += ns;
-      tally.outermostDescendants += descendants[row] as number;
+      const at = FIELDS * (fn[row] as number);
+      const ns = (durationNs[mate[row] as number] as number) | 0;
+      const calls = sums[at + CALLS] as number;
+      if (calls === 0) this.tallyOf(tree, row);
+      sums[at + CALLS] = calls + 1;
+      sums[at + DURATIONS + calls] = ns;
+      (sums[at + SELF_NS] as number) += ns - (childNs[row] as number);
+      (sums[at + CHILDREN] as number) += children[row] as number;
+      if (sums[at + OPEN_ROWS] === 0 && (sums[at + OPEN] === 0 || !this.addInner(tree, row, ns))) {
+        (sums[at + OUTERMOST] as number)++;
+        (sums[at + TOTAL_NS] as number) += ns;
+        (sums[at + IRQ_NS] as number) += inIrq ? ns : 0;
+        (sums[at + DESCENDANTS] as number) += descendants[row] as number;
+      }
+      (sums[at + OPEN_ROWS] as number) += Number(kind[row] === ENTRY);
+      if (DURATIONS + calls + 1 === FIELDS) this.tallyOf(tree, row).addRows(recording, sums, at);
     }
     return true;
   }
@@ -213,7 +217,7 @@ export class Report extends CallConsumer {
   }
 
   rows(): ReportRow[] {
-    for (const tally of this.tallies.values()) tally.addRows();
+    this.addAllRows(null);
     const counted = [...this.tallies.values()].filter(({ durations, unmeasured }) => durations.count + unmeasured > 0);
     return counted.map(({ first, durations, totals, selfNs, selfOnCpuNs, selfOverhead, unsureSelfNs, unmeasured }) => {
       const overheadNs = totals.overhead.within(totals.totalNs - (totals.offCpuNs.value ?? 0));
@@ -242,6 +246,37 @@ export class Report extends CallConsumer {
         ],
       };
     });
+  }
+
+  private countOpen(tally: Tally, change: number): number {
+    const { fn } = tally.first;
+    tally.open += change;
+    if (this.by !== "function" || fn === null) return tally.open;
+    if (this.sums.length <= FIELDS * fn.id) this.sums = grown(this.sums, FIELDS * (fn.id + 1));
+    this.sums[FIELDS * fn.id + OPEN] = tally.open;
+    return tally.open;
+  }
+
+  /** False where the task is in no other call of the function. */
+  private addInner(tree: Subtree, row: number, ns: number): boolean {
+    const inner = innerTotals(this.stacks.get(tree.task), this.tallyOf(tree, row));
+    inner?.addRuns(tree.task.recording, ns, tree.inIrq ? ns : 0, 1, tree.descendants[row] as number);
+    return inner !== null;
+  }
+
+  private addAllRows(next: Recording | null): void {
+    const { recording, sums } = this;
+    for (const [id, tally] of this.byFunction.entries())
+      if (recording !== null && sums[FIELDS * id + CALLS]) tally?.addRows(recording, sums, FIELDS * id);
+    this.recording = next;
+  }
+
+  private tallyOf(tree: Subtree, row: number): Tally {
+    const id = tree.batch.fn[row] as number;
+    return (
+      (id < this.byFunction.length && this.byFunction[id]) ||
+      this.find({ fn: fnOfRow(tree, row), task: tree.task, cpu: null })
+    );
   }
 
   private find(call: Tally["first"]): Tally {

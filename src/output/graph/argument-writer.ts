@@ -1,4 +1,4 @@
-import type { RecordBatch, RowArguments } from "../../model/record-batch.ts";
+import type { RecordBatch, RowArguments, Signatures } from "../../model/record-batch.ts";
 import { MAX_REGISTERS, type Parameter, registersFor, SavedArguments } from "../../model/saved-arguments.ts";
 import type { FieldList } from "../../model/value.ts";
 import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
@@ -48,7 +48,7 @@ export class ArgumentWriter {
   private pieces: readonly Piece[] | null = null;
   private end: Encoded | null = null;
   /** What the parameters were last asked of. */
-  private source: RowArguments | null = null;
+  private source: Signatures | null = null;
 
   write(out: ByteBuffer, args: FieldList): void {
     if (args instanceof SavedArguments) this.learn(args.parameters, args.longSize);
@@ -64,8 +64,9 @@ export class ArgumentWriter {
       out.copy(args.text, start, end);
       return;
     }
-    if (args !== this.source) this.learn(args.parametersOf(batch.fn[row] as number), args.longSize);
-    this.source = args;
+    const { signatures } = args;
+    if (signatures !== this.source) this.learn(signatures.parametersOf(batch.fn[row] as number), signatures.longSize);
+    this.source = signatures;
     if (!this.writeRegisters(out, args.halves, start, end)) out.text(printable(batch.argumentsOf(row)?.text ?? ""));
   }
 

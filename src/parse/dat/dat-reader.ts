@@ -6,7 +6,7 @@ import { appendToTempFile, openTempFile } from "../../base/temp-file.ts";
 import type { ByteSource } from "../../input/byte-source.ts";
 import { DAT_MAGIC } from "../../input/sniff.ts";
 import { markerRecord, TraceRecord } from "../../model/record.ts";
-import { ENTRY, RecordBatch, type RecordSink } from "../../model/record-batch.ts";
+import { RecordBatch, type RecordSink } from "../../model/record-batch.ts";
 import type { Trace } from "../../model/trace.ts";
 import { CpuStream, type PageFormat } from "../ring/cpu-stream.ts";
 import { EventFormats, parseFields, requireField } from "../ring/event-formats.ts";
@@ -22,8 +22,6 @@ import { UnpackAhead } from "./unpack-ahead.ts";
 const BATCH_RECORDS = 8192;
 /** More rows at a time would no longer fit the processor's cache. */
 const BATCH_ROWS = 2048;
-/** In a longer gap, the task could have made calls on another CPU and come back. Such a pair is left to the nester. */
-const MAX_LEAF_NS = 4000;
 const COUNTER_CLOCKS = /^(?:counter|uptime|x86-tsc|ppc-tb|s390-tod)$/;
 const NS_PER_SECOND = 1_000_000_000n;
 
@@ -78,11 +76,18 @@ export class DatReader {
     const { littleEndian } = layout.file;
     const longSize = kernelLongSize(layout);
     const [formats, tables] = [new EventFormats(layout), new FileTables(layout, trace)];
+    this.isTimed = layout.tsc !== null || !layout.buffers.some(({ clock }) => COUNTER_CLOCKS.test(clock));
     this.decoders = layout.buffers.map(
       ({ name }) =>
-        new RecordDecoder(formats, new KernelTables(tables, name, trace.symbols), trace, littleEndian, longSize),
+        new RecordDecoder(
+          formats,
+          new KernelTables(tables, name, trace.symbols),
+          trace,
+          littleEndian,
+          longSize,
+          this.isTimed,
+        ),
     );
-    this.isTimed = layout.tsc !== null || !layout.buffers.some(({ clock }) => COUNTER_CLOCKS.test(clock));
     this.ahead = mayUseWorker && trace.fastPaths.has("worker") ? UnpackAhead.for(layout) : null;
     this.all = layout.buffers.flatMap((buffer, index) => {
       return buffer.cpus.map((data) => {
@@ -157,7 +162,10 @@ export class DatReader {
 
   private start(sink: RecordSink): void {
     this.started = true;
-    for (const stream of this.all) if (this.advance(stream)) this.streams.push(stream);
+    for (const stream of this.all) {
+      if (stream.advance()) this.streams.push(stream);
+      this.failure ??= stream.failure;
+    }
     const first = this.streams.peek();
     if (first === undefined) return;
     this.trace.diagnostics.sawRecordIn("dat");
@@ -168,43 +176,35 @@ export class DatReader {
   }
 
   private readBatch(sink: RecordSink): boolean {
-    const { streams, batch, decoders, isTimed } = this;
+    const { streams, batch } = this;
     const { diagnostics } = this.trace;
-    // Until then, the first stream stays the first.
-    let leadNs = Number.NEGATIVE_INFINITY;
-    for (let count = 0; count < BATCH_RECORDS; count++) {
+    for (const end = diagnostics.lines + BATCH_RECORDS; diagnostics.lines < end; ) {
       const stream = streams.peek();
       if (stream === undefined) return false;
-      const decoder = decoders[stream.buffer] as RecordDecoder;
+      const decoder = this.decoders[stream.buffer] as RecordDecoder;
       if (stream.lost !== 0) this.reportLoss(stream, sink);
       if (stream.buffer !== batch.buffer || this.rows === BATCH_ROWS) this.passRows(sink);
       batch.buffer = stream.buffer;
-      diagnostics.lines++;
-
-      const row = this.rows;
-      const { timeNs } = stream;
-      const isRow = decoder.decodeRow(stream, batch, row);
-      if (isRow) batch.timeNs[this.rows++] = isTimed ? timeNs : Number.NaN;
-      else this.readOther(stream, decoder, sink);
-      let hasMore = this.advance(stream);
-      const mayBeLeaf = isRow && hasMore && isTimed && batch.kind[row] === ENTRY && stream.lost === 0;
-      if (mayBeLeaf && stream.timeNs - timeNs < MAX_LEAF_NS && decoder.foldExit(stream, batch, row)) {
-        diagnostics.lines++;
-        hasMore = this.advance(stream);
-      }
-      if (hasMore && stream.timeNs < leadNs) continue;
-      if (hasMore) streams.resettleFirst();
-      else streams.pop();
-      if (!hasMore && stream.lost !== 0) this.reportLoss(stream, sink);
-      leadNs = streams.peekSecond()?.timeNs ?? Number.POSITIVE_INFINITY;
+      const { rows } = this;
+      this.rows = decoder.decodeRows(stream, batch, rows, streams.peekSecond()?.timeNs ?? Number.POSITIVE_INFINITY);
+      if (this.rows === rows) this.readOther(stream, decoder, sink);
+      if (stream.hasRecord) streams.resettleFirst();
+      else this.end(stream, sink);
     }
     return true;
+  }
+
+  private end(stream: CpuStream, sink: RecordSink): void {
+    this.streams.pop();
+    this.failure ??= stream.failure;
+    if (stream.lost !== 0) this.reportLoss(stream, sink);
   }
 
   private readOther(stream: CpuStream, decoder: RecordDecoder, sink: RecordSink): void {
     const { record } = this;
     const { diagnostics } = this.trace;
     this.passRows(sink);
+    diagnostics.lines++;
     record.reset(0);
     record.cpu = stream.cpu;
     record.buffer = stream.buffer;
@@ -215,6 +215,7 @@ export class DatReader {
       diagnostics.skippedLines++;
       diagnostics.count("unknownRecords", 0);
     }
+    stream.advance();
   }
 
   private passRows(sink: RecordSink): void {
@@ -225,17 +226,6 @@ export class DatReader {
     this.batch.args = registers;
     sink.rows(this.batch, 0, rows);
     registers.clear();
-  }
-
-  private advance(stream: CpuStream): boolean {
-    try {
-      return stream.advance();
-    } catch (error) {
-      if (!(error instanceof TraceError)) throw error;
-      this.failure ??= error;
-      stream.lost = null;
-      return false;
-    }
   }
 
   private reportLoss(stream: CpuStream, sink: RecordSink): void {

@@ -1,3 +1,4 @@
+import { TraceError } from "../../base/errors.ts";
 import { NONE } from "../../model/record-batch.ts";
 import { corrupt } from "../dat/bytes.ts";
 import type { Chunks } from "../dat/chunks.ts";
@@ -25,7 +26,10 @@ export class CpuStream {
   view: DataView = new DataView(new ArrayBuffer(0));
   start = 0;
   length = 0;
-  timeNs = 0;
+  timeNs = Number.NaN;
+  hasRecord = false;
+  /** The damage at which the stream has ended. */
+  failure: TraceError | null = null;
   /** Records were lost before the current one: this many, or null for an unknown number. */
   lost: number | null = 0;
   /** The task of the last record, kept here so that its name is looked up only when it changes. */
@@ -35,18 +39,47 @@ export class CpuStream {
   private at = 0;
   private end = 0;
   private baseTicks = 0n;
-  private baseNs = 0;
-  private ticks = 0;
+  private baseNs = Number.NaN;
+  private ticks = Number.NaN;
+  /** As nearly all recordings are. */
+  private readonly isLittleEndianInNs: boolean;
 
   constructor(
     readonly cpu: number,
     readonly buffer: number,
     readonly chunks: Chunks,
     private readonly format: PageFormat,
-  ) {}
+  ) {
+    this.isLittleEndianInNs = format.littleEndian && format.nsPerTick === 1;
+  }
 
-  /** Moves to the next record. False at the end. */
+  /** Moves to the next record. False at the end. This part is short, so that the compiler puts it into its callers. */
   advance(): boolean {
+    const { at, end } = this;
+    const header = at + 4 <= end && this.isLittleEndianInNs ? this.view.getInt32(at, true) : TYPE.long;
+    const length = 4 * (header & 31);
+    if (length === 0 || length >= 4 * TYPE.padding || at + 4 + length > end) return this.advanceWithCare();
+    this.start = at + 4;
+    this.length = length;
+    this.at = at + 4 + length;
+    this.ticks += header >>> 5;
+    this.timeNs = this.baseNs + this.ticks;
+    return true;
+  }
+
+  private advanceWithCare(): boolean {
+    try {
+      this.hasRecord = this.findRecord();
+    } catch (error) {
+      if (!(error instanceof TraceError)) throw error;
+      this.failure = error;
+      this.lost = null;
+      this.hasRecord = false;
+    }
+    return this.hasRecord;
+  }
+
+  private findRecord(): boolean {
     const { littleEndian, nsPerTick } = this.format;
     for (;;) {
       while (this.at + 4 > this.end) if (!this.turnPage()) return false;

@@ -1,4 +1,5 @@
 import { spellFlags } from "../../kernel/task-states.ts";
+import type { Diagnostics } from "../../model/diagnostics.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import {
   ENTRY,
@@ -25,6 +26,8 @@ import type { Machine } from "./print-format.ts";
 
 /** Hard interrupt, softirq and NMI, in `common_flags`. */
 const IRQ_FLAGS = 0x08 | 0x10 | 0x40;
+/** In a longer gap, the task could have made calls on another CPU and come back. Such a pair is left to the nester. */
+const MAX_LEAF_NS = 4000;
 
 /** Where the low and the high half of a field are. A field of four bytes or fewer has no high half. */
 interface Word {
@@ -34,7 +37,9 @@ interface Word {
 
 /** One shape for all kinds of event, so that the decoding of a record stays a single fast path. */
 interface RecordLayout {
-  readonly kind: "entry" | "exit" | "function" | "event";
+  /** It is an entry or a return of function_graph. */
+  readonly isRow: boolean;
+  readonly isExit: boolean;
   readonly leastLength: number;
   readonly flags: number;
   readonly pid: number;
@@ -49,7 +54,7 @@ interface RecordLayout {
   readonly decodeEvent: EventDecoder | null;
 }
 
-const KINDS = new Map<string, RecordLayout["kind"]>([
+const KINDS = new Map<string, "entry" | "exit" | "function">([
   ["funcgraph_entry", "entry"],
   ["fgraph_retaddr_entry", "entry"],
   ["funcgraph_exit", "exit"],
@@ -66,8 +71,7 @@ export class RecordDecoder {
   private readonly needsOffsets: boolean;
   private readonly keepsFlags: boolean;
   private readonly layouts: (RecordLayout | null | undefined)[] = [];
-  /** The low half of the function's address in the record that was decoded last. */
-  private lastAddress = 0;
+  private readonly diagnostics: Diagnostics;
 
   constructor(
     private readonly formats: EventFormats,
@@ -75,7 +79,10 @@ export class RecordDecoder {
     { symbols, diagnostics, sources, keepsFlags, needsValues }: Trace,
     private readonly littleEndian: boolean,
     longSize: number,
+    /** False for a clock that only counts. */
+    private readonly isTimed: boolean,
   ) {
+    this.diagnostics = diagnostics;
     this.registers = new ArgumentRegisters(tables, symbols, diagnostics, littleEndian, longSize);
     this.needsValues = needsValues;
     this.needsOffsets = sources !== null;
@@ -83,51 +90,58 @@ export class RecordDecoder {
     this.machine = { tables, symbols, probes: new Probes(symbols), longSize };
   }
 
-  /** Fills in all of a row but its time. False for a record that is no entry or exit of function_graph. */
-  decodeRow(stream: CpuStream, batch: RecordBatch, row: number): boolean {
-    const layout = this.layoutOf(stream);
-    if (layout === null || (layout.kind !== "entry" && layout.kind !== "exit")) return false;
-    const { littleEndian } = this;
-    const { view, start } = stream;
-    const pid = this.taskOf(stream, layout);
-    let flags = (view.getUint8(start + layout.flags) & IRQ_FLAGS) === 0 ? 0 : IN_IRQ;
-    if (this.keepsFlags) flags |= HAS_FLAGS | (view.getUint16(start + layout.flags, true) << 8);
-    this.lastAddress = view.getInt32(start + layout.fn.low, littleEndian);
-    batch.kind[row] = layout.kind === "exit" ? EXIT : ENTRY;
-    batch.cpu[row] = stream.cpu;
-    batch.pid[row] = pid < 0 ? NONE : pid;
-    batch.comm[row] = stream.comm;
-    batch.fn[row] = this.tables.fnId(this.high(view, start, layout.fn), this.lastAddress);
-    batch.impliedFn[row] = NONE;
-    batch.depth[row] = Math.max(0, view.getInt32(start + layout.depth, littleEndian));
-    batch.leafEndNs[row] = batch.durationNs[row] = Number.NaN;
-    if (layout.kind === "exit") {
-      flags |= this.readResult(stream, layout, batch, row);
-    } else {
-      if (layout.caller !== null) {
-        batch.caller[row] = this.functionAt(view, start, layout.caller)?.id ?? NONE;
-        batch.callerOffset[row] = this.callerOffsetOf(stream, layout) ?? NONE;
-        flags |= HAS_CALLER;
+  /**
+   * Makes rows of the stream's entries and returns of function_graph, from `from` on, and gives the row after them. It
+   * stops at any other record, at a loss, and at `untilNs`, where another CPU has its turn.
+   */
+  decodeRows(stream: CpuStream, batch: RecordBatch, from: number, untilNs: number): number {
+    const { littleEndian, isTimed, keepsFlags, tables } = this;
+    const { kind, cpu, pid, comm, fn, impliedFn, depth, flags, timeNs, leafEndNs, durationNs, capacity } = batch;
+    let row = from;
+    let records = 0;
+    for (let layout = this.layoutOf(stream); layout?.isRow === true; ) {
+      const { view, start, timeNs: ns } = stream;
+      const task = this.taskOf(stream, layout);
+      const address = view.getInt32(start + layout.fn.low, littleEndian);
+      const level = view.getInt32(start + layout.depth, littleEndian);
+      let bits = (view.getUint8(start + layout.flags) & IRQ_FLAGS) === 0 ? 0 : IN_IRQ;
+      if (keepsFlags) bits |= HAS_FLAGS | (view.getUint16(start + layout.flags, true) << 8);
+      cpu[row] = stream.cpu;
+      pid[row] = task < 0 ? NONE : task;
+      comm[row] = stream.comm;
+      fn[row] = tables.fnId(this.high(view, start, layout.fn), address);
+      impliedFn[row] = NONE;
+      depth[row] = Math.max(0, level);
+      timeNs[row] = isTimed ? ns : Number.NaN;
+      leafEndNs[row] = durationNs[row] = Number.NaN;
+      kind[row] = EXIT;
+      let exit: RecordLayout | null = layout;
+      if (!layout.isExit) {
+        if (layout.caller !== null) bits |= this.readCaller(stream, layout, batch, row);
+        if (layout.args !== null && this.registers.saveRow(stream, layout.args, batch, row)) bits |= HAS_ARGS;
+        records++;
+        layout = stream.advance() && stream.lost === 0 ? this.layoutOf(stream) : null;
+        // An entry and its return make a leaf, as they do in the kernel's text.
+        const isLeaf =
+          layout?.isExit === true &&
+          isTimed &&
+          stream.timeNs - ns < MAX_LEAF_NS &&
+          this.isOfCall(stream, layout, pid[row] as number, depth[row] as number, address);
+        exit = isLeaf ? layout : null;
+        kind[row] = isLeaf ? LEAF : ENTRY;
+        if (isLeaf) leafEndNs[row] = stream.timeNs;
       }
-      if (layout.args !== null && this.registers.saveRow(stream, layout.args, batch, row)) flags |= HAS_ARGS;
+      if (exit !== null) {
+        durationNs[row] = this.difference(stream.view, stream.start + exit.returnTime, stream.start + exit.callTime);
+        if (exit.retval !== null) bits |= this.readRetval(stream, exit.retval, batch, row);
+        records++;
+        layout = stream.advance() && stream.lost === 0 ? this.layoutOf(stream) : null;
+      }
+      flags[row++] = bits;
+      if (row === capacity || !(stream.timeNs < untilNs)) break;
     }
-    batch.flags[row] = flags;
-    return true;
-  }
-
-  /** Makes a leaf of the entry in `row` if the stream's current record is its exit, as the kernel's text does. */
-  foldExit(stream: CpuStream, batch: RecordBatch, row: number): boolean {
-    const { littleEndian } = this;
-    const { view, start } = stream;
-    const layout = this.layoutOf(stream);
-    if (layout === null || layout.kind !== "exit") return false;
-    if (view.getInt32(start + layout.pid, littleEndian) !== batch.pid[row]) return false;
-    if (view.getInt32(start + layout.depth, littleEndian) !== batch.depth[row]) return false;
-    if (view.getInt32(start + layout.fn.low, littleEndian) !== this.lastAddress) return false;
-    batch.kind[row] = LEAF;
-    batch.leafEndNs[row] = stream.timeNs;
-    batch.flags[row] = (batch.flags[row] as number) | this.readResult(stream, layout, batch, row);
-    return true;
+    this.diagnostics.lines += records;
+    return row;
   }
 
   /** For the rest. False for a record that the file does not describe. */
@@ -163,22 +177,39 @@ export class RecordDecoder {
 
   private taskOf(stream: CpuStream, layout: RecordLayout): number {
     const pid = stream.view.getInt32(stream.start + layout.pid, this.littleEndian);
-    if (pid !== stream.pid) {
-      stream.pid = pid;
-      stream.comm = this.machine.symbols.wordId(this.tables.comm(pid));
-    }
+    if (pid !== stream.pid) this.nameTask(stream, pid);
     return pid;
   }
 
-  /** Gives the flag for a return value, where there is one. */
-  private readResult(
+  private nameTask(stream: CpuStream, pid: number): void {
+    stream.pid = pid;
+    stream.comm = this.machine.symbols.wordId(this.tables.comm(pid));
+  }
+
+  private isOfCall(
     { view, start }: CpuStream,
-    { returnTime, callTime, retval }: RecordLayout,
-    batch: RecordBatch,
-    row: number,
-  ): number {
-    batch.durationNs[row] = this.difference(view, start + returnTime, start + callTime);
-    if (retval === null || this.registers.returnsVoid(batch.fn[row] as number)) return 0;
+    exit: RecordLayout,
+    pid: number,
+    depth: number,
+    address: number,
+  ): boolean {
+    const { littleEndian } = this;
+    return (
+      view.getInt32(start + exit.depth, littleEndian) === depth &&
+      view.getInt32(start + exit.fn.low, littleEndian) === address &&
+      view.getInt32(start + exit.pid, littleEndian) === pid
+    );
+  }
+
+  /** These two give the row's flag for what they have read. */
+  private readCaller(stream: CpuStream, layout: RecordLayout, batch: RecordBatch, row: number): number {
+    batch.caller[row] = this.functionAt(stream.view, stream.start, layout.caller as Word)?.id ?? NONE;
+    batch.callerOffset[row] = this.callerOffsetOf(stream, layout) ?? NONE;
+    return HAS_CALLER;
+  }
+
+  private readRetval({ view, start }: CpuStream, retval: Word, batch: RecordBatch, row: number): number {
+    if (this.registers.returnsVoid(batch.fn[row] as number)) return 0;
     batch.retvalHigh[row] = this.high(view, start, retval);
     batch.retvalLow[row] = view.getInt32(start + retval.low, this.littleEndian);
     return HAS_RETVAL;
@@ -231,7 +262,8 @@ export class RecordDecoder {
     };
     const optional = (name: string): Word | null => (kind !== "event" && format.fields.has(name) ? word(name) : null);
     return {
-      kind,
+      isRow: kind === "entry" || kind === "exit",
+      isExit: kind === "exit",
       flags: field("common_flags", 1).offset,
       pid: field("common_pid", 4).offset,
       fn: kind === "event" ? { low: 0, high: null } : word(kind === "function" ? "ip" : "func"),

@@ -38,11 +38,7 @@ export class KernelTables {
   fnId(high: number, low: number): number {
     const { recent } = this;
     const slot = 4 * (Math.imul(low, 0x9e3779b1) >>> (32 - RECENT_BITS));
-    if (recent[slot] !== low || recent[slot + 1] !== high) {
-      recent[slot] = low;
-      recent[slot + 1] = high;
-      recent[slot + 2] = high === 0 && low === 0 ? 0 : this.entered(high >>> 0, low >>> 0).id + 1;
-    }
+    if (recent[slot] !== low || recent[slot + 1] !== high) this.remember(slot, high, low);
     return (recent[slot + 2] as number) - 1;
   }
 
@@ -83,6 +79,10 @@ export class KernelTables {
 
   loadStrings(): void {
     this.file.strings();
+  }
+
+  private remember(slot: number, high: number, low: number): void {
+    this.recent.set([low, high, high === 0 && low === 0 ? 0 : this.entered(high >>> 0, low >>> 0).id + 1], slot);
   }
 
   private placeOf(high: number, low: number): { readonly fn: Fn; readonly offset: number } {

@@ -41,8 +41,9 @@ export class RowReader {
       this.chunk = chunk;
       this.args = {
         kind: "printed",
+        bytes: chunk,
         text: new DataView(chunk.buffer, chunk.byteOffset, chunk.length),
-        read: (start, end) => printedArguments(chunk.toString("latin1", start, end)),
+        read: printedArguments,
       };
     }
     batch.args = this.args;

@@ -1,4 +1,4 @@
-import { RecordBatch } from "../../../model/record-batch.ts";
+import { PADDING_ROWS, RecordBatch } from "../../../model/record-batch.ts";
 
 /** Beside the three kinds of call: a blank line or a rule, a task switch, a comment among calls, and an event's line. */
 export const BLANK = 3;
@@ -35,7 +35,7 @@ export class ScannedLines {
   }
 
   static bytesFor(capacity: number): number {
-    return RecordBatch.bytesFor(capacity) + 4 * OWN_COLUMNS * capacity + 8;
+    return RecordBatch.bytesFor(capacity) + 4 * OWN_COLUMNS * (capacity + PADDING_ROWS) + 8;
   }
 
   constructor(
@@ -44,7 +44,7 @@ export class ScannedLines {
     offset = 0,
   ) {
     const columns = (index: number, length = capacity): Int32Array =>
-      new Int32Array(memory, offset + RecordBatch.bytesFor(capacity) + 4 * capacity * index, length);
+      new Int32Array(memory, offset + RecordBatch.bytesFor(capacity) + 4 * (capacity + PADDING_ROWS) * index, length);
     this.batch = new RecordBatch(capacity, memory, offset);
     this.seconds = columns(0);
     this.start = columns(1);
