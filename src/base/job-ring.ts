@@ -1,10 +1,13 @@
+import { setImmediate } from "node:timers/promises";
 import { debuglog } from "node:util";
 import { Worker } from "node:worker_threads";
 import { readAsset } from "./assets.ts";
 
 const [FREE, QUEUED, RUNNING, DONE, FAILED] = [0, 1, 2, 3, 4];
 
-const WAKES_PER_ROUND = 4;
+const WAKES_PER_ROUND = 3;
+/** The event loop gets a turn this often while the main thread waits. */
+const WAIT_MS = 20;
 
 /** What the two threads share. Each job has a slot of `memory`, for its input and its result. */
 export interface SharedJobs<Task> {
@@ -31,12 +34,17 @@ export class JobRing<Task> {
   private readonly doneHere: boolean[];
   private readonly tally = { jobs: 0, byWorker: 0 };
 
-  /** `work` does the job in a slot. Where it throws, it must be safe to try again. */
+  private hasWorkerEnded = false;
+
+  /**
+   * `work` does the job in a slot. Where it throws, it must be safe to try again. It is null where each job goes on from
+   * the one before, so that all are the worker's.
+   */
   constructor(
     task: Task,
     slots: number,
     slotBytes: number,
-    private readonly work: (slot: number) => void,
+    private readonly work: ((slot: number) => void) | null,
   ) {
     const memory = new SharedArrayBuffer(slots * slotBytes);
     this.shared = {
@@ -52,6 +60,9 @@ export class JobRing<Task> {
     // It takes none of the host program's flags.
     this.worker = new Worker(readAsset("worker.cjs"), { eval: true, workerData: this.shared, execArgv: [] });
     this.worker.on("error", (error) => debuglog("fgraph")("the worker failed: %s", error)).unref();
+    this.worker.on("exit", () => {
+      this.hasWorkerEnded = true;
+    });
   }
 
   submit(slot: number): void {
@@ -70,13 +81,26 @@ export class JobRing<Task> {
     if (Atomics.load(states, slot) !== DONE && !this.tryHere(slot)) {
       if (Atomics.load(states, slot) !== FAILED) return this.collect(slot);
       // This throws what the first try did.
-      this.work(slot);
+      this.work?.(slot);
       this.doneHere[slot] = true;
     }
     Atomics.store(states, slot, FREE);
     this.tally.jobs++;
     if (!this.doneHere[slot]) this.tally.byWorker++;
     return !this.doneHere[slot];
+  }
+
+  /** In place of `collect`, where all jobs are the worker's. False where it has ended before the first. */
+  async wait(slot: number): Promise<boolean> {
+    const { states } = this.shared;
+    for (let state = Atomics.load(states, slot); state !== DONE; state = Atomics.load(states, slot)) {
+      if (state === FAILED || this.hasWorkerEnded) {
+        if (this.tally.jobs === 0) return false;
+        throw new Error("the second thread has failed");
+      }
+      if (Atomics.wait(states, slot, state, WAIT_MS) === "timed-out") await setImmediate();
+    }
+    return this.collect(slot);
   }
 
   close(): void {
@@ -95,7 +119,7 @@ export class JobRing<Task> {
   }
 
   private tryHere(slot: number): boolean {
-    if (!tryJob(this.shared, slot, this.work)) return false;
+    if (this.work === null || !tryJob(this.shared, slot, this.work)) return false;
     this.doneHere[slot] = true;
     return Atomics.load(this.shared.states, slot) === DONE;
   }

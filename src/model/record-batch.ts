@@ -18,13 +18,15 @@ export const HAS_ARGS = 4;
 export const HAS_CALLER = 8;
 /** The two bytes above hold `common_flags` and `common_preempt_count`. */
 export const HAS_FLAGS = 16;
+/** Only in `flagsWithin`: the call has other tasks' rows among its own. */
+export const INTERLEAVED = 32;
 
 /** In a column of whole numbers. In one of times it is NaN. */
 export const NONE = -1;
 
 const KINDS = ["leaf", "entry", "exit"] as const;
-export const TIME_COLUMNS = 3;
-export const NUMBER_COLUMNS = 14;
+const TIME_COLUMNS = 3;
+const NUMBER_COLUMNS = 21;
 /** Columns that begin a power of two apart would all compete for one set of the processor's cache. */
 export const PADDING_ROWS = 16;
 
@@ -72,6 +74,17 @@ export class RecordBatch {
   /** Where a row's arguments are in `args`, or the rest of its line in the text. */
   readonly detailStart: Int32Array;
   readonly detailEnd: Int32Array;
+  /** `RowPairing` fills in the rest. The next row of the same task. */
+  readonly next: Int32Array;
+  /** The return of an entry, and the entry of a return. A leaf has itself, and a call that is no subtree NONE. */
+  readonly mate: Int32Array;
+  /** These five are at the row where a call begins. */
+  readonly parent: Int32Array;
+  readonly childNs: Int32Array;
+  readonly children: Int32Array;
+  readonly descendants: Int32Array;
+  /** The flags of all its rows together. */
+  readonly flagsWithin: Int32Array;
   args: RowArguments | null = null;
   /** The ring buffer instance of the rows that are being passed on, and the line that row 0 would have. */
   buffer = 0;
@@ -113,6 +126,13 @@ export class RecordBatch {
     this.retvalLow = numbers(11);
     this.detailStart = numbers(12);
     this.detailEnd = numbers(13);
+    this.next = numbers(14);
+    this.mate = numbers(15);
+    this.parent = numbers(16);
+    this.childNs = numbers(17);
+    this.children = numbers(18);
+    this.descendants = numbers(19);
+    this.flagsWithin = numbers(20);
   }
 
   lineOf(row: number): number {

@@ -2,6 +2,9 @@ import type { Call } from "./call.ts";
 import type { RecordBatch } from "./record-batch.ts";
 import type { Fn, Symbols } from "./symbols.ts";
 
+/** A call that takes this long by itself may have slept, if the trace would not show that. */
+export const SUSPECT_SELF_NS = 1_000_000;
+
 /** What is known of a call as soon as it is entered. A subtree leaves its arguments in the batch. */
 export type CallHead = Pick<Call, "fn" | "task" | "comm" | "cpu" | "inIrq"> & Partial<Pick<Call, "args">>;
 
@@ -10,7 +13,7 @@ export type CallHead = Pick<Call, "fn" | "task" | "comm" | "cpu" | "inIrq"> & Pa
  * name and a duration, ran on the one CPU without sleep or interrupt, and has no return address but its parent.
  * A sink walks it so, and may keep nothing of it:
  *
- *     for (let row = first; row <= last; row = next[row])
+ *     for (let row = first; row <= last; row = batch.next[row])
  */
 export interface Subtree extends CallHead {
   readonly fn: Fn;
@@ -25,14 +28,6 @@ export interface Subtree extends CallHead {
   readonly flags: number;
   /** Other tasks have rows among its own, so it comes ahead of those. */
   readonly isInterleaved: boolean;
-  /** By row: the next row of the same task. */
-  readonly next: Int32Array;
-  /** By row: the return of an entry, and the entry of a return. A leaf has itself. */
-  readonly mate: Int32Array;
-  /** These three are by the row at which a call begins, as its function is in the batch. */
-  readonly childNs: Int32Array;
-  readonly children: Int32Array;
-  readonly descendants: Int32Array;
 }
 
 export const fnOfRow = ({ symbols, batch }: Subtree, row: number): Fn =>

@@ -1,14 +1,22 @@
-// The second thread, for large saved files: it scans text, or unpacks the pages of a trace.dat.
+// The second thread, for large saved files: it scans text, or merges the pages of a trace.dat.
 import { workerData } from "node:worker_threads";
 import { type SharedJobs, serveJobs } from "../base/job-ring.ts";
-import { loadInflate } from "./dat/compression.ts";
-import { type UnpackTask, unpacker } from "./dat/unpack-ahead.ts";
+import { fileStore } from "./dat/bytes.ts";
+import { Layout } from "./dat/layout.ts";
+import type { MergeTask } from "./dat/merge-ahead.ts";
+import { rowSlots } from "./dat/merge-ahead.ts";
+import { PageMerger } from "./dat/page-merger.ts";
+import type { MergedRows } from "./ring/merged-rows.ts";
 import { ByteScanner } from "./text/scan/byte-scanner.ts";
 import { type ScanTask, textSlots } from "./text/scan/scan-ahead.ts";
 
-async function serve(shared: SharedJobs<ScanTask | UnpackTask>): Promise<void> {
+async function serve(shared: SharedJobs<ScanTask | MergeTask>): Promise<void> {
   const { task } = shared;
-  if (task.kind === "unpack") serveJobs(shared, unpacker(shared, await loadInflate(task.algorithm)));
+  if (task.kind === "merge") {
+    const layout = await Layout.read(fileStore(task.fd, task.size));
+    const [merger, slots] = [new PageMerger(layout, task.style), rowSlots(shared, layout)];
+    serveJobs(shared, (slot) => merger.fill(slots[slot] as MergedRows));
+  }
   const [scanner, slots] = [new ByteScanner(task.layouts), textSlots(shared)];
   serveJobs(shared, (slot) => slots[slot]?.scanWith(scanner));
 }

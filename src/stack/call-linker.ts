@@ -4,6 +4,7 @@ import type { CallSink } from "../model/call-sink.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
 import { isLoss, type Note } from "../model/note.ts";
 import type { Absence } from "../model/record.ts";
+import type { RecordBatch } from "../model/record-batch.ts";
 import { IN_IRQ } from "../model/record-batch.ts";
 import type { Subtree } from "../model/subtree.ts";
 import { PerTask, type Task } from "../model/task.ts";
@@ -89,16 +90,16 @@ export class CallLinker {
     outer.descendants += tree.calls;
     if (!outer.inIrq) stack.lastInterrupted = null;
     if (this.measuresCost && !tree.isInterleaved)
-      for (let row = tree.first; row <= tree.last; row++) this.measure(tree, outer.task, row);
+      for (let row = tree.first; row <= tree.last; row++) this.measure(tree.batch, outer.task, row);
     return true;
   }
 
   /** Samples go by the order of time, so the rows of an interleaved subtree come here one by one, each in its turn. */
-  measure({ batch, mate, childNs, children }: Subtree, { recording }: Task, row: number): void {
+  measure({ mate, childNs, children, durationNs, fn }: RecordBatch, { recording }: Task, row: number): void {
     const entry = mate[row] as number;
     if (entry > row) return;
-    const selfNs = ((batch.durationNs[row] as number) | 0) - (childNs[entry] as number);
-    recording.cost.add(batch.fn[entry] as number, selfNs, children[entry] as number);
+    const selfNs = ((durationNs[row] as number) | 0) - (childNs[entry] as number);
+    recording.cost.add(fn[entry] as number, selfNs, children[entry] as number);
   }
 
   note({ note, depth, absence }: NoteAtDepth): void {

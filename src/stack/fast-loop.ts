@@ -60,7 +60,7 @@ export class FastLoop {
 
   /** Comes before the rows of a batch are nested. */
   begin(batch: RecordBatch, from: number, to: number): void {
-    this.subtrees.find(batch, from, to);
+    this.subtrees.screen(batch, from, to);
     if (this.takenUntil !== NONE) this.taken.fill(undefined);
     this.takenUntil = NONE;
   }
@@ -77,7 +77,7 @@ export class FastLoop {
       if (row <= this.takenUntil) {
         const passed = (cpu[row] as number) < taken.length ? taken[cpu[row] as number] : undefined;
         if (passed !== undefined && row <= passed.takenUntil) {
-          if (linker.measuresCost) linker.measure(subtrees, passed.task, row);
+          if (linker.measuresCost) linker.measure(batch, passed.task, row);
           continue;
         }
       }

@@ -13,6 +13,7 @@ export class HeldSubtree {
   readonly task: Task;
   readonly calls: number;
   readonly rows: number;
+  readonly first: number;
   readonly firstLine: number | null;
   /** Only its kind is of use once the batch has been filled anew. */
   readonly args: RowArguments | null;
@@ -28,7 +29,8 @@ export class HeldSubtree {
     this.task = task;
     this.calls = calls;
     this.rows = last - first + 1;
-    this.firstLine = batch.firstLine === null ? null : batch.lineOf(first);
+    this.first = first;
+    this.firstLine = batch.firstLine;
     this.args = args;
     for (let row = first; row <= last; row++) {
       for (let at = row; at < times.length; at += stride) values.push(times[at] as number);
@@ -63,10 +65,10 @@ export class SubtreeReplay {
 
   passOn(held: HeldSubtree): void {
     const { subtrees, linker, symbols } = this;
-    const { task, rows } = held;
+    const { task, first, rows } = held;
     const batch = this.unpack(held);
-    subtrees.find(batch, 0, rows);
-    for (let row = 0; row < rows; row++) {
+    subtrees.use(batch, first, first + rows);
+    for (let row = first; row < first + rows; row++) {
       const outer = linker.innermostOf(task) as WritableCall;
       if (batch.kind[row] === EXIT) linker.leave(returnedAt(batch, row, outer));
       else if (subtrees.pick(row, outer) && linker.subtree(subtrees, outer)) row = subtrees.last;
@@ -75,8 +77,9 @@ export class SubtreeReplay {
     }
   }
 
-  private unpack({ rows, values, args, firstLine }: HeldSubtree): RecordBatch {
-    if (rows > this.batch.capacity) this.batch = new RecordBatch(2 * rows);
+  /** Rows name each other by their numbers, so they keep their places. */
+  private unpack({ first, rows, values, args, firstLine }: HeldSubtree): RecordBatch {
+    if (first + rows > this.batch.capacity) this.batch = new RecordBatch(2 * (first + rows));
     if (values.length > this.halves.length) {
       this.halves = new Int32Array(2 * values.length);
       this.bytes = Buffer.from(this.halves.buffer);
@@ -85,7 +88,7 @@ export class SubtreeReplay {
     const { batch, halves, bytes, text } = this;
     const { times, numbers, stride, flags, detailStart, detailEnd } = batch;
     const isSaved = args?.kind === "saved";
-    for (let row = 0, read = 0, used = 0; row < rows; row++) {
+    for (let row = first, read = 0, used = 0; row < first + rows; row++) {
       for (let at = row; at < times.length; at += stride) times[at] = values[read++] as number;
       for (let at = row; at < numbers.length; at += stride) numbers[at] = values[read++] as number;
       if (((flags[row] as number) & HAS_ARGS) === 0) continue;

@@ -1,11 +1,10 @@
 import { grown } from "../base/grown.ts";
 import { addKnown, type WritableCall } from "../model/call.ts";
 import type { Absence } from "../model/record.ts";
+import { SUSPECT_SELF_NS } from "../model/subtree.ts";
 import type { Fn, Symbols } from "../model/symbols.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";
 
-/** A call that takes this long by itself may have slept, if the trace would not show that. */
-export const SUSPECT_SELF_NS = 1_000_000;
 /** A trace that goes deeper than this is taken to have neither a filter nor max_graph_depth. */
 const MAX_USUAL_LIMIT = 10;
 

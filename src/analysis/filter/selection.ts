@@ -59,7 +59,8 @@ export class Selection extends CallStage {
 
   /** Takes it if all its calls fare alike. */
   override subtree(tree: Subtree, level: number): boolean {
-    const { batch, first, last, next, task, comm, cpu, inIrq } = tree;
+    const { batch, first, last, task, comm, cpu, inIrq } = tree;
+    const { next } = batch;
     const stack = this.stacks.peek(task) ?? [];
     const frame = this.judge(tree, level, stack.at(-1) ?? this.top);
     if (frame === DROPPED) return true;

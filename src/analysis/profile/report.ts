@@ -181,8 +181,8 @@ export class Report extends CallConsumer {
 
   override subtree(tree: Subtree): boolean {
     if (this.by !== "function") return false;
-    const { batch, first, last, next, mate, childNs, children, descendants, task, inIrq, symbols } = tree;
-    const { kind, fn, durationNs } = batch;
+    const { batch, first, last, task, inIrq, symbols } = tree;
+    const { next, mate, childNs, children, descendants, kind, fn, durationNs } = batch;
     const { recording } = task;
     if (recording !== this.recording) this.addAllRows(recording);
     if (this.sums.length < FIELDS * symbols.count) this.sums = grown(this.sums, FIELDS * symbols.count);
@@ -260,7 +260,7 @@ export class Report extends CallConsumer {
   /** False where the task is in no other call of the function. */
   private addInner(tree: Subtree, row: number, ns: number): boolean {
     const inner = innerTotals(this.stacks.get(tree.task), this.tallyOf(tree, row));
-    inner?.addRuns(tree.task.recording, ns, tree.inIrq ? ns : 0, 1, tree.descendants[row] as number);
+    inner?.addRuns(tree.task.recording, ns, tree.inIrq ? ns : 0, 1, tree.batch.descendants[row] as number);
     return inner !== null;
   }
 

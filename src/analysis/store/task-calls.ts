@@ -79,12 +79,13 @@ export class TaskCalls {
   }
 
   subtree(tree: Subtree): void {
-    const { batch, first, last, next, mate, inIrq } = tree;
+    const { batch, first, last, inIrq } = tree;
+    const { next, mate } = batch;
     for (let row = first; row <= last; row = next[row] as number) {
       if (batch.kind[row] === EXIT) continue;
       const [page, at, end] = [this.find(this.addRow()), this.at, mate[row] as number];
       const hasRegister = ((batch.flags[end] as number) & HAS_RETVAL) !== 0;
-      const [durationNs, descendants] = [batch.durationNs[end] as number, tree.descendants[row] as number];
+      const [durationNs, descendants] = [batch.durationNs[end] as number, batch.descendants[row] as number];
       page.startNs[at] = batch.timeNs[row] as number;
       page.endNs[at] = (end === row ? batch.leafEndNs : batch.timeNs)[end] as number;
       page.durationNs[at] = durationNs;
@@ -95,7 +96,7 @@ export class TaskCalls {
       page.depth[at] = batch.depth[row] as number;
       page.flags[at] = HAS_START | (inIrq ? IS_IN_IRQ : 0) | (hasRegister ? HAS_REGISTER : 0);
       if (descendants > 0) {
-        const [childNs, children] = [tree.childNs[row] as number, tree.children[row] as number];
+        const [childNs, children] = [batch.childNs[row] as number, batch.children[row] as number];
         const irqNs = inIrq ? durationNs : 0;
         page.parts[at] = this.columns.addParts({
           sleptNs: 0,

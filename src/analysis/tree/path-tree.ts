@@ -70,7 +70,8 @@ export class PathTotals extends PathNode<PathTotals> {
   }
 
   /** For a call of a subtree, which begins at `entry`. */
-  addRow({ task, batch, mate, childNs, descendants }: Subtree, entry: number, keepsDurations: boolean): void {
+  addRow({ task, batch }: Subtree, entry: number, keepsDurations: boolean): void {
+    const { mate, childNs, descendants } = batch;
     const ns = (batch.durationNs[mate[entry] as number] as number) | 0;
     this.overhead.add(task.recording, 1 + (descendants[entry] as number), descendants[entry] as number);
     this.addMeasured(ns, ns - (childNs[entry] as number), keepsDurations);
@@ -118,7 +119,8 @@ export class PathTree extends CallConsumer {
   }
 
   override subtree(tree: Subtree): boolean {
-    const { batch, first, last, next } = tree;
+    const { batch, first, last } = tree;
+    const { next } = batch;
     const stack = this.stacks.get(tree.task);
     for (let row = first; row <= last; row = next[row] as number) {
       if (batch.kind[row] === EXIT) {

@@ -13,7 +13,7 @@ export class TaggedTree extends PathTree {
   }
 
   protected override addRow(node: PathTotals, tree: Subtree, entry: number): void {
-    const errno = tree.batch.retvalOf(tree.mate[entry] as number)?.errno;
+    const errno = tree.batch.retvalOf(tree.batch.mate[entry] as number)?.errno;
     if (errno) tag(this.errnos, node, errno);
     super.addRow(node, tree, entry);
   }

@@ -142,8 +142,8 @@ export class BlockStyle implements Style {
   subtree(out: ByteBuffer, tree: Subtree, level: number): number {
     const { width, breakdownNs, hasSources, palette } = this.options;
     if (width !== null || hasSources || (breakdownNs !== null && tree.durationNs >= breakdownNs)) return 0;
-    const { batch, first, last, next, mate, inIrq } = tree;
-    const { kind, depth, flags, durationNs } = batch;
+    const { batch, first, last, inIrq } = tree;
+    const { next, mate, kind, depth, flags, durationNs } = batch;
     const { columns, openedAt } = this;
     const shift = level - (depth[first] as number);
     let lines = 0;

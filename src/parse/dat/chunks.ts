@@ -1,7 +1,6 @@
 import { cutShort } from "./bytes.ts";
 import { type Inflate, type PackedBlock, readBlock, unpackBlock } from "./compression.ts";
 import type { Layout } from "./layout.ts";
-import type { UnpackAhead } from "./unpack-ahead.ts";
 
 const PLAIN_CHUNK_BYTES = 64 * 1024;
 /** trace-cmd packs ten pages into a chunk. */
@@ -23,13 +22,10 @@ export class Chunks {
     compressed: boolean,
     pageSize: number,
     what: string,
-    ahead: UnpackAhead | null = null,
   ) {
     this.size = size;
     const blocks = this.blocks(layout, offset, what);
-    this.pieces = compressed
-      ? (ahead?.unpack(blocks) ?? unpackEach(blocks, layout.inflate))
-      : this.plain(layout, offset, pageSize, what);
+    this.pieces = compressed ? unpackEach(blocks, layout.inflate) : this.plain(layout, offset, pageSize, what);
   }
 
   next(): Buffer | null {

@@ -1,5 +1,4 @@
 import { TraceError } from "../../base/errors.ts";
-import { NONE } from "../../model/record-batch.ts";
 import { corrupt } from "../dat/bytes.ts";
 import type { Chunks } from "../dat/chunks.ts";
 
@@ -19,7 +18,7 @@ export interface PageFormat {
   readonly nsPerTick: number | null;
 }
 
-/** Walks the records in one CPU's ring buffer pages. This is the inner loop of reading a trace.dat. */
+/** Walks the records in one CPU's ring buffer pages. */
 export class CpuStream {
   /** The current record is `length` bytes at `start` of both `bytes` and `view`. */
   bytes: Buffer = Buffer.alloc(0);
@@ -32,9 +31,6 @@ export class CpuStream {
   failure: TraceError | null = null;
   /** Records were lost before the current one: this many, or null for an unknown number. */
   lost: number | null = 0;
-  /** The task of the last record, kept here so that its name is looked up only when it changes. */
-  pid = -1;
-  comm = NONE;
   private nextPage = 0;
   private at = 0;
   private end = 0;

@@ -62,11 +62,18 @@ export function requireField(format: Pick<EventFormat, "name" | "fields">, name:
 /** The file's descriptions of its events. There are thousands, so each is parsed when its first record turns up. */
 export class EventFormats {
   private readonly texts = new Map<number, Buffer>();
+  private readonly tracerIds: ReadonlySet<number>;
   private hasReadSystems = false;
 
   constructor(private readonly layout: Layout) {
     const ftrace = layout.block("ftrace formats");
     if (ftrace !== null) this.index(ftrace);
+    this.tracerIds = new Set(this.texts.keys());
+  }
+
+  /** Null for an event that is not one of ftrace's own few. */
+  ofTracer(id: number): EventFormat | null {
+    return this.tracerIds.has(id) ? this.get(id) : null;
   }
 
   get(id: number): EventFormat | null {

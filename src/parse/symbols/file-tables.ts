@@ -1,3 +1,4 @@
+import { TraceError } from "../../base/errors.ts";
 import type { Diagnostics } from "../../model/diagnostics.ts";
 import type { KernelBuild, Trace } from "../../model/trace.ts";
 import type { Layout } from "../dat/layout.ts";
@@ -32,12 +33,18 @@ export class FileTables {
     }
   }
 
-  kallsyms(): Kallsyms {
-    if (this.symbolTable === null) {
-      const block = this.layout.block("kallsyms");
-      this.symbolTable = new Kallsyms(block?.bytes(block.u32()) ?? Buffer.alloc(0));
-      if (this.symbolTable.isEmpty && this.kernelBuild === null) this.diagnostics.notice("hiddenSymbols");
+  /** For a moment in which there is nothing else to do. Damage counts only when a name is asked for. */
+  readAhead(): void {
+    try {
+      this.symbolTable ??= this.readKallsyms();
+    } catch (error) {
+      if (!(error instanceof TraceError)) throw error;
     }
+  }
+
+  kallsyms(): Kallsyms {
+    this.symbolTable ??= this.readKallsyms();
+    if (this.symbolTable.isEmpty && this.kernelBuild === null) this.diagnostics.notice("hiddenSymbols");
     return this.symbolTable;
   }
 
@@ -69,5 +76,10 @@ export class FileTables {
     if (bootInfo === undefined) return null;
     const text = this.kallsyms().addressOf("_text") ?? this.kallsyms().addressOf("_stext");
     return lastBootMover(bootInfo, this.layout.wholeSection("modules")?.toString() ?? "", text);
+  }
+
+  private readKallsyms(): Kallsyms {
+    const block = this.layout.block("kallsyms");
+    return new Kallsyms(block?.bytes(block.u32()) ?? Buffer.alloc(0));
   }
 }

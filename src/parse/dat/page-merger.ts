@@ -1,0 +1,141 @@
+import { TraceError } from "../../base/errors.ts";
+import { Heap } from "../../base/heap.ts";
+import type { PageFormat } from "../ring/cpu-stream.ts";
+import { CpuStream } from "../ring/cpu-stream.ts";
+import { EventFormats } from "../ring/event-formats.ts";
+import type { MergedRows } from "../ring/merged-rows.ts";
+import { FACT, LOSS, OTHER } from "../ring/merged-rows.ts";
+import type { RecordStyle } from "../ring/record-layout.ts";
+import { RowDecoder } from "../ring/row-decoder.ts";
+import { RowPairing } from "../row-pairing.ts";
+import { Chunks } from "./chunks.ts";
+import type { Layout, RingBuffer } from "./layout.ts";
+
+const COUNTER_CLOCKS = /^(?:counter|uptime|x86-tsc|ppc-tb|s390-tod)$/;
+const NS_PER_SECOND = 1_000_000_000n;
+
+export const isTimed = ({ tsc, buffers }: Layout): boolean =>
+  tsc !== null || !buffers.some(({ clock }) => COUNTER_CLOCKS.test(clock));
+
+export const largestPage = ({ buffers }: Layout): number => Math.max(0, ...buffers.map(({ pageSize }) => pageSize));
+
+/**
+ * Merges the CPUs of all of a trace.dat's instances by time, reading their pages as they are needed. It knows no trace
+ * and no names, so that it can run in another thread.
+ */
+export class PageMerger {
+  private readonly all: CpuStream[];
+  private readonly streams = new Heap<CpuStream>(
+    (a, b) => a.timeNs < b.timeNs || (a.timeNs === b.timeNs && a.cpu < b.cpu),
+  );
+  private readonly decoder: RowDecoder;
+  private readonly pairing = new RowPairing();
+  private readonly isTimed: boolean;
+  /** The rows' times count from the second of the first page. */
+  private originSeconds = Number.NaN;
+  private started = false;
+  /** One CPU's damage does not stop the others, so it is reported at the end. */
+  private failure: TraceError | null = null;
+
+  constructor(layout: Layout, style: RecordStyle) {
+    this.isTimed = isTimed(layout);
+    this.decoder = new RowDecoder(new EventFormats(layout), style, this.isTimed);
+    this.all = layout.buffers.flatMap((buffer, index) =>
+      buffer.cpus.map((data) => {
+        const chunks = new Chunks(layout, data, buffer.compressed, buffer.pageSize, `the records of CPU ${data.cpu}`);
+        return new CpuStream(data.cpu, index, chunks, this.pageFormat(layout, buffer, data.cpu, style.longSize));
+      }),
+    );
+  }
+
+  fill(rows: MergedRows): void {
+    const { all, streams } = this;
+    const { facts } = rows;
+    if (!this.started) this.start(facts);
+    rows.usedDetails = 0;
+    let row = 0;
+    try {
+      while (streams.size > 0 && rows.hasRoomAt(row)) row = this.takeTurn(streams.peek() as CpuStream, rows, row);
+    } catch (error) {
+      if (!(error instanceof TraceError)) throw error;
+      this.failure = error;
+      streams.drain();
+    }
+    this.pairing.pair(rows.batch, row);
+    const total = all.reduce((sum, { chunks }) => sum + chunks.size, 1);
+    facts[FACT.rows] = row;
+    facts[FACT.progress] = all.reduce((sum, { chunks }) => sum + chunks.bytesRead, 0) / total;
+    facts[FACT.isLast] = Number(streams.size === 0);
+    facts[FACT.originSeconds] = this.originSeconds;
+    rows.failure = this.failure;
+  }
+
+  private start(facts: Float64Array): void {
+    this.started = true;
+    for (const stream of this.all) {
+      if (stream.advance()) this.streams.push(stream);
+      this.failure ??= stream.failure;
+    }
+    facts[FACT.startsWithHoles] = Number(this.all.some(({ lost }) => lost !== 0));
+  }
+
+  /** `stream` has the earliest record. Gives the row after those that it has filled. */
+  private takeTurn(stream: CpuStream, rows: MergedRows, from: number): number {
+    const { streams } = this;
+    let row = from + 1;
+    if (stream.lost !== 0) {
+      this.describe(stream, LOSS, rows, from);
+      rows.batch.durationNs[from] = stream.lost ?? Number.NaN;
+      stream.lost = 0;
+    } else {
+      row = this.decoder.decode(stream, rows, from, streams.peekSecond()?.timeNs ?? Number.POSITIVE_INFINITY);
+      if (row === from) this.copyRecord(stream, rows, row++);
+    }
+    if (stream.hasRecord) {
+      streams.resettleFirst();
+    } else if (stream.lost === 0) {
+      streams.pop();
+      this.failure ??= stream.failure;
+    }
+    return row;
+  }
+
+  private copyRecord(stream: CpuStream, rows: MergedRows, row: number): void {
+    const { batch, usedDetails } = rows;
+    const { bytes, start, length } = stream;
+    this.describe(stream, OTHER, rows, row);
+    batch.detailStart[row] = usedDetails;
+    batch.detailEnd[row] = rows.usedDetails += bytes.copy(rows.detailBytes, 4 * usedDetails, start, start + length) / 4;
+    stream.advance();
+  }
+
+  private describe(
+    { cpu, buffer, timeNs }: CpuStream,
+    kind: number,
+    { batch, instance }: MergedRows,
+    row: number,
+  ): void {
+    batch.kind[row] = kind;
+    batch.cpu[row] = cpu;
+    batch.timeNs[row] = this.isTimed ? timeNs : Number.NaN;
+    instance[row] = buffer;
+  }
+
+  private pageFormat(layout: Layout, { pageSize }: RingBuffer, cpu: number, longSize: number): PageFormat {
+    const { multiplier, shift } = layout.tsc ?? { multiplier: 1n, shift: 0n };
+    const toNs = (ticks: bigint): number => {
+      if (!this.isTimed) return Number(ticks);
+      const ns = (((layout.timeShift?.apply(cpu, ticks) ?? ticks) * multiplier) >> shift) + layout.timeOffsetNs;
+      const seconds = Number(ns / NS_PER_SECOND);
+      if (Number.isNaN(this.originSeconds)) this.originSeconds = seconds;
+      return (seconds - this.originSeconds) * 1e9 + Number(ns % NS_PER_SECOND);
+    };
+    return {
+      littleEndian: layout.file.littleEndian,
+      pageSize,
+      longSize,
+      toNs,
+      nsPerTick: layout.timeShift === null ? Number(multiplier) / 2 ** Number(shift) : null,
+    };
+  }
+}

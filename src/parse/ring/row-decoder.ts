@@ -1,0 +1,142 @@
+import type { RecordBatch } from "../../model/record-batch.ts";
+import {
+  ENTRY,
+  EXIT,
+  HAS_ARGS,
+  HAS_CALLER,
+  HAS_FLAGS,
+  HAS_RETVAL,
+  IN_IRQ,
+  LEAF,
+  NONE,
+} from "../../model/record-batch.ts";
+import type { CpuStream } from "./cpu-stream.ts";
+import type { EventFormats } from "./event-formats.ts";
+import type { MergedRows } from "./merged-rows.ts";
+import type { RecordLayout, RecordStyle, Word } from "./record-layout.ts";
+import { copyRegisters, highHalf, IRQ_FLAGS, layoutOf } from "./record-layout.ts";
+
+/** In a longer gap, the task could have made calls on another CPU and come back. Such a pair is left to the nester. */
+const MAX_LEAF_NS = 4000;
+
+/** Makes rows of the entries and returns of function_graph. This is the inner loop of reading a trace.dat. */
+export class RowDecoder {
+  /** By the id of a record's event. */
+  private readonly layouts: (RecordLayout | null | undefined)[] = [];
+
+  constructor(
+    private readonly formats: EventFormats,
+    private readonly style: RecordStyle,
+    /** False for a clock that only counts. */
+    private readonly isTimed: boolean,
+  ) {}
+
+  /**
+   * Fills rows from `from` on, and gives the row after them. It stops at any other record, at a loss, and at `untilNs`,
+   * where another CPU has its turn.
+   */
+  decode(stream: CpuStream, rows: MergedRows, from: number, untilNs: number): number {
+    const { isTimed, style } = this;
+    const { littleEndian, keepsFlags } = style;
+    const { batch, fnHigh, instance } = rows;
+    const { kind, cpu, pid, fn, depth, flags, timeNs, leafEndNs, durationNs } = batch;
+    let row = from;
+    for (let layout = this.layoutAt(stream); layout !== null; ) {
+      const { view, start, timeNs: ns } = stream;
+      const task = Math.max(NONE, view.getInt32(start + layout.pid, littleEndian));
+      const address = view.getInt32(start + layout.fn.low, littleEndian);
+      const level = Math.max(0, view.getInt32(start + layout.depth, littleEndian));
+      let bits = (view.getUint8(start + layout.flags) & IRQ_FLAGS) === 0 ? 0 : IN_IRQ;
+      if (keepsFlags) bits |= HAS_FLAGS | (view.getUint16(start + layout.flags, true) << 8);
+      instance[row] = stream.buffer;
+      cpu[row] = stream.cpu;
+      pid[row] = task;
+      fn[row] = address;
+      fnHigh[row] = highHalf(view, start, layout.fn, littleEndian);
+      depth[row] = level;
+      timeNs[row] = isTimed ? ns : Number.NaN;
+      leafEndNs[row] = durationNs[row] = Number.NaN;
+      kind[row] = EXIT;
+      let exit: RecordLayout | null = layout;
+      if (layout.kind === "entry") {
+        if (layout.caller !== null) bits |= this.readCaller(stream, layout.caller, rows, row);
+        if (layout.args !== null) bits |= this.readArguments(stream, layout.args, rows, row);
+        layout = this.next(stream);
+        // An entry and its return make a leaf, as they do in the kernel's text.
+        const isLeaf =
+          layout !== null &&
+          layout.kind === "exit" &&
+          isTimed &&
+          stream.timeNs - ns < MAX_LEAF_NS &&
+          stream.view.getInt32(stream.start + layout.depth, littleEndian) === level &&
+          stream.view.getInt32(stream.start + layout.fn.low, littleEndian) === address &&
+          stream.view.getInt32(stream.start + layout.pid, littleEndian) === task;
+        exit = isLeaf ? layout : null;
+        kind[row] = isLeaf ? LEAF : ENTRY;
+        if (isLeaf) leafEndNs[row] = stream.timeNs;
+      }
+      if (exit !== null) {
+        durationNs[row] = difference(
+          stream.view,
+          stream.start + exit.returnTime,
+          stream.start + exit.callTime,
+          littleEndian,
+        );
+        if (exit.retval !== null) bits |= this.readRetval(stream, exit.retval, batch, row);
+        layout = this.next(stream);
+      }
+      flags[row++] = bits;
+      if (!rows.hasRoomAt(row) || !(stream.timeNs < untilNs)) break;
+    }
+    return row;
+  }
+
+  private next(stream: CpuStream): RecordLayout | null {
+    return stream.advance() && stream.lost === 0 ? this.layoutAt(stream) : null;
+  }
+
+  /** Null for a record that is to be no row. */
+  private layoutAt({ view, start, length }: CpuStream): RecordLayout | null {
+    if (length < 4) return null;
+    const id = view.getUint16(start, this.style.littleEndian);
+    let layout = id < this.layouts.length ? this.layouts[id] : undefined;
+    if (layout === undefined) layout = this.learn(id);
+    return layout === null || length < layout.leastLength ? null : layout;
+  }
+
+  private learn(id: number): RecordLayout | null {
+    const format = this.formats.ofTracer(id);
+    const layout = format && layoutOf(format, this.style);
+    while (this.layouts.length < id) this.layouts.push(undefined);
+    this.layouts[id] = layout?.kind === "entry" || layout?.kind === "exit" ? layout : null;
+    return this.layouts[id];
+  }
+
+  /** These three give the row's flag for what they have read. */
+  private readCaller({ view, start }: CpuStream, caller: Word, rows: MergedRows, row: number): number {
+    rows.callerHigh[row] = highHalf(view, start, caller, this.style.littleEndian);
+    rows.batch.caller[row] = view.getInt32(start + caller.low, this.style.littleEndian);
+    return HAS_CALLER;
+  }
+
+  private readArguments({ view, start, length }: CpuStream, first: number, rows: MergedRows, row: number): number {
+    const { batch, details, usedDetails } = rows;
+    const end = copyRegisters(view, start + first, start + length, this.style, details, usedDetails);
+    batch.detailStart[row] = usedDetails;
+    batch.detailEnd[row] = rows.usedDetails = end;
+    return end > usedDetails ? HAS_ARGS : 0;
+  }
+
+  private readRetval({ view, start }: CpuStream, retval: Word, batch: RecordBatch, row: number): number {
+    batch.retvalHigh[row] = highHalf(view, start, retval, this.style.littleEndian);
+    batch.retvalLow[row] = view.getInt32(start + retval.low, this.style.littleEndian);
+    return HAS_RETVAL;
+  }
+}
+
+function difference(view: DataView, later: number, earlier: number, littleEndian: boolean): number {
+  const low = littleEndian ? 0 : 4;
+  const lowPart = view.getUint32(later + low, littleEndian) - view.getUint32(earlier + low, littleEndian);
+  const highPart = view.getUint32(later + 4 - low, littleEndian) - view.getUint32(earlier + 4 - low, littleEndian);
+  return highPart * 2 ** 32 + lowPart;
+}

@@ -1,0 +1,112 @@
+import type { RecordBatch } from "../model/record-batch.ts";
+import { ENTRY, EXIT, INTERLEAVED, NONE } from "../model/record-batch.ts";
+import { SUSPECT_SELF_NS } from "../model/subtree.ts";
+
+const NO_NEXT = 0x7fffffff;
+
+/** The rows of one CPU, since its task last changed. */
+class CpuRows {
+  pid = NONE;
+  comm = NONE;
+  last = NONE;
+  /** The innermost entry that is open, if all that has come since is fit for a subtree. */
+  open = NONE;
+  /** The stretch of rows that this is of. */
+  stretch = 0;
+}
+
+/**
+ * Pairs the entries and returns of a batch where nothing is in doubt, and adds up each call's children. It needs no
+ * names, only numbers that are equal where the names are, so it runs where the rows are made. stack/ decides whether a
+ * pair is a subtree.
+ */
+export class RowPairing {
+  private readonly cpus: CpuRows[] = [];
+  private stretch = 0;
+
+  /** A row that is no call ends all that is open. */
+  pair(batch: RecordBatch, rows: number): void {
+    this.stretch++;
+    for (let row = 0; row < rows; ) {
+      if ((batch.kind[row] as number) <= EXIT) {
+        row = this.pairRun(batch, row, rows, this.resume(batch, row));
+      } else {
+        this.stretch++;
+        row++;
+      }
+    }
+  }
+
+  /** Takes rows for as long as they are of one task on one CPU. */
+  private pairRun(batch: RecordBatch, from: number, to: number, rows: CpuRows): number {
+    const { kind, cpu, pid, comm, depth, fn, flags, durationNs } = batch;
+    const { next, mate, childNs, children, descendants, parent, flagsWithin } = batch;
+    const runCpu = cpu[from];
+    const { pid: runPid, comm: runComm } = rows;
+    let { open } = rows;
+    let row = from;
+    for (; row < to && cpu[row] === runCpu && pid[row] === runPid && comm[row] === runComm; row++) {
+      const rowKind = kind[row] as number;
+      if (rowKind > EXIT) break;
+      const id = fn[row] as number;
+      let entry = row;
+      let outer = open;
+      let within = flags[row] as number;
+      let innerNs = 0;
+      let calls = 1;
+      next[row] = row + 1;
+      mate[row] = NONE;
+      // Whatever is unusual leaves all the calls around it to be objects.
+      open = NONE;
+      if (rowKind === EXIT) {
+        parent[row] = NONE;
+        if (outer === NONE || depth[outer] !== depth[row] || (id !== NONE && id !== fn[outer])) continue;
+        entry = outer;
+        outer = parent[entry] as number;
+        within |= flagsWithin[entry] as number;
+        innerNs = childNs[entry] as number;
+        calls += descendants[entry] as number;
+        flagsWithin[entry] = within;
+      } else {
+        if (outer !== NONE && depth[row] !== (depth[outer] as number) + 1) outer = NONE;
+        childNs[row] = children[row] = descendants[row] = 0;
+        flagsWithin[row] = within;
+        parent[row] = outer;
+        if (rowKind === ENTRY) {
+          open = row;
+          continue;
+        }
+      }
+      const ns = durationNs[row] as number;
+      if (!(ns >= innerNs && ns < SUSPECT_SELF_NS)) continue;
+      mate[entry] = row;
+      mate[row] = entry;
+      if (outer === NONE || (childNs[outer] as number) > SUSPECT_SELF_NS) continue;
+      childNs[outer] = (childNs[outer] as number) + (ns | 0);
+      children[outer] = (children[outer] as number) + 1;
+      descendants[outer] = (descendants[outer] as number) + calls;
+      flagsWithin[outer] = (flagsWithin[outer] as number) | within;
+      open = outer;
+    }
+    rows.open = open;
+    rows.last = row - 1;
+    next[row - 1] = NO_NEXT;
+    return row;
+  }
+
+  /** The state of the CPU whose run begins at `row`. */
+  private resume({ cpu, pid, comm, next, flagsWithin }: RecordBatch, row: number): CpuRows {
+    while (this.cpus.length <= (cpu[row] as number)) this.cpus.push(new CpuRows());
+    const rows = this.cpus[cpu[row] as number] as CpuRows;
+    if (rows.stretch === this.stretch && rows.pid === pid[row] && rows.comm === comm[row]) {
+      next[rows.last] = row;
+      if (rows.open !== NONE) flagsWithin[rows.open] = (flagsWithin[rows.open] as number) | INTERLEAVED;
+    } else {
+      rows.pid = pid[row] as number;
+      rows.comm = comm[row] as number;
+      rows.open = NONE;
+      rows.stretch = this.stretch;
+    }
+    return rows;
+  }
+}
