@@ -29,6 +29,8 @@ const TIME_COLUMNS = 3;
 const NUMBER_COLUMNS = 21;
 /** Columns that begin a power of two apart would all compete for one set of the processor's cache. */
 export const PADDING_ROWS = 16;
+/** Fewer rows than this are kept more cheaply as objects. */
+export const LEAST_SLICE = 24;
 
 /** The arguments of all rows, as the input has them: as text, or as registers. */
 export type RowArguments =
@@ -42,6 +44,20 @@ export type RowArguments =
 export interface Signatures {
   readonly longSize: number;
   parametersOf(fnId: number): readonly Parameter[];
+}
+
+export const printedIn = (bytes: Buffer, read: (text: string) => FieldList | null): RowArguments => ({
+  kind: "printed",
+  bytes,
+  text: new DataView(bytes.buffer, bytes.byteOffset, bytes.length),
+  read,
+});
+
+function sliceOf(args: RowArguments, start: number, end: number): RowArguments {
+  if (args.kind === "saved")
+    return { kind: "saved", halves: args.halves.slice(start, end), signatures: args.signatures };
+  // Text is copied eight bytes at a time.
+  return printedIn(Buffer.from(args.bytes.subarray(start, end + 8)), args.read);
 }
 
 /** V8 keeps a small integer in a field as it is, but must put a double in a box. */
@@ -89,10 +105,7 @@ export class RecordBatch {
   /** The ring buffer instance of the rows that are being passed on, and the line that row 0 would have. */
   buffer = 0;
   firstLine: number | null = null;
-  /** All columns of times, and all others, for what copies rows whole. Each is `stride` long. */
-  readonly times: Float64Array;
-  readonly numbers: Int32Array;
-  readonly stride: number;
+  private readonly columns: (Float64Array | Int32Array)[] = [];
 
   static bytesFor(capacity: number): number {
     return (capacity + PADDING_ROWS) * (8 * TIME_COLUMNS + 4 * NUMBER_COLUMNS);
@@ -104,11 +117,14 @@ export class RecordBatch {
     offset = 0,
   ) {
     const stride = capacity + PADDING_ROWS;
-    this.stride = stride;
-    this.times = new Float64Array(memory, offset, TIME_COLUMNS * stride);
-    this.numbers = new Int32Array(memory, offset + this.times.byteLength, NUMBER_COLUMNS * stride);
-    const times = (index: number): Float64Array => this.times.subarray(index * stride, index * stride + capacity);
-    const numbers = (index: number): Int32Array => this.numbers.subarray(index * stride, index * stride + capacity);
+    const column = <Column extends Float64Array | Int32Array>(made: Column): Column => {
+      this.columns.push(made);
+      return made;
+    };
+    const times = (index: number): Float64Array =>
+      column(new Float64Array(memory, offset + 8 * stride * index, capacity));
+    const numbers = (index: number): Int32Array =>
+      column(new Int32Array(memory, offset + stride * (8 * TIME_COLUMNS + 4 * index), capacity));
     this.timeNs = times(0);
     this.leafEndNs = times(1);
     this.durationNs = times(2);
@@ -133,6 +149,30 @@ export class RecordBatch {
     this.children = numbers(18);
     this.descendants = numbers(19);
     this.flagsWithin = numbers(20);
+  }
+
+  /** A copy of these rows, for a stage that must keep them. */
+  slice(from: number, to: number): RecordBatch {
+    const copy = new RecordBatch(to - from);
+    for (const [index, column] of this.columns.entries()) copy.columns[index]?.set(column.subarray(from, to));
+    const { flags, next, mate, parent, detailStart, detailEnd } = copy;
+    const inCopy = (row: number): number => (row < from ? NONE : row - from);
+    let start = NONE;
+    let end = 0;
+    for (let row = 0; row < copy.capacity; row++) {
+      next[row] = inCopy(next[row] as number);
+      mate[row] = inCopy(mate[row] as number);
+      parent[row] = inCopy(parent[row] as number);
+      if (((flags[row] as number) & HAS_ARGS) === 0) continue;
+      if (start === NONE) start = detailStart[row] as number;
+      end = detailEnd[row] as number;
+      detailStart[row] = (detailStart[row] as number) - start;
+      detailEnd[row] = end - start;
+    }
+    copy.args = start === NONE ? null : sliceOf(this.args as RowArguments, start, end);
+    copy.buffer = this.buffer;
+    copy.firstLine = this.firstLine === null ? null : this.lineOf(from);
+    return copy;
   }
 
   lineOf(row: number): number {

@@ -1,30 +1,8 @@
+import { BLOCK, NUMBER_BYTES, putHex, putInteger, putSpaces, putThousandths, putTriple } from "./put-bytes.ts";
+
 const ZERO = 0x30;
-/** The byte copies below go eight at a time, as doubles. Printable text never has the bits of a NaN. */
-const EIGHT_SPACES = Buffer.from(" ".repeat(8)).readDoubleLE();
-/** Copies always take this many bytes at least: a fixed length costs less than the branch that would avoid it. */
-const BLOCK = 32;
-
-/** ".25" for 250, as a little-endian word, and how many of its bytes count. */
-const DECIMALS = Int32Array.from(
-  { length: 1000 },
-  (_, n) => 0x3030302e | ((n / 100) << 8) | (((n / 10) % 10) << 16) | ((n % 10) << 24),
-);
-const DECIMAL_LENGTHS = Uint8Array.from({ length: 1000 }, (_, n) =>
-  n === 0 ? 0 : n % 100 === 0 ? 2 : n % 10 === 0 ? 3 : 4,
-);
-
-const SHORT_COPY = 384;
-const MAX_SMALL = 0x7fffffff;
 const DOT = 0x2e;
-
-/** "042" for 42, as a little-endian word. */
-const TRIPLES = DECIMALS.map((word) => word >>> 8);
-
-/** The low 16 bits in hex, as a little-endian word. Adding 6 carries where a digit is a letter. */
-function fourDigits(bits: number): number {
-  const digits = ((bits >> 12) & 15) | (bits & 0xf00) | ((bits & 0xf0) << 12) | ((bits & 15) << 24);
-  return digits + 0x30303030 + Math.imul(((digits + 0x06060606) >> 4) & 0x01010101, 39);
-}
+const SHORT_COPY = 384;
 
 /** Printable text that is written often, encoded once. */
 export class Encoded {
@@ -98,47 +76,30 @@ export class ByteBuffer {
     for (let done = BLOCK; done < length; done += 8) view.setFloat64(at + done, words[done >> 3] as number, true);
   }
 
+  /** For a writer that keeps its own offset, and sets `length` to it. The view has room for so many more bytes. */
+  room(bytes: number): DataView {
+    this.reserve(bytes + BLOCK);
+    return this.view;
+  }
+
   spaces(count: number): void {
-    this.reserve(count + BLOCK);
-    const { view, length } = this;
-    let done = 0;
-    do {
-      view.setFloat64(length + done, EIGHT_SPACES, true);
-      view.setFloat64(length + done + 8, EIGHT_SPACES, true);
-      view.setFloat64(length + done + 16, EIGHT_SPACES, true);
-      view.setFloat64(length + done + 24, EIGHT_SPACES, true);
-      done += BLOCK;
-    } while (done < count);
-    this.length = length + count;
+    this.length = putSpaces(this.room(count), this.length, count);
   }
 
   /** A whole number that is not negative. */
   integer(value: number): void {
-    if (value < 1000) {
-      this.reserve(4);
-      const digits = value < 10 ? 1 : value < 100 ? 2 : 3;
-      this.view.setInt32(this.length, (TRIPLES[value] as number) >>> (8 * (3 - digits)), true);
-      this.length += digits;
-    } else {
-      const thousands = value <= MAX_SMALL ? (value / 1000) | 0 : Math.floor(value / 1000);
-      this.integer(thousands);
-      this.triple(value - thousands * 1000);
-    }
+    this.length = putInteger(this.room(NUMBER_BYTES), this.length, value);
   }
 
   /** `value` in `3 * triples` digits, with leading zeros. */
   padded(value: number, triples: number): void {
     if (triples > 1) this.padded((value / 1000) | 0, triples - 1);
-    this.triple((value | 0) % 1000);
+    this.length = putTriple(this.room(3), this.length, (value | 0) % 1000);
   }
 
   /** A whole number of thousandths as a decimal, without trailing zeros. */
   thousandths(value: number): void {
-    const whole = value <= MAX_SMALL ? (value / 1000) | 0 : Math.floor(value / 1000);
-    this.integer(whole);
-    this.reserve(4);
-    this.view.setInt32(this.length, DECIMALS[value - whole * 1000] as number, true);
-    this.length += DECIMAL_LENGTHS[value - whole * 1000] as number;
+    this.length = putThousandths(this.room(NUMBER_BYTES), this.length, value);
   }
 
   /** The same for millionths. */
@@ -151,40 +112,13 @@ export class ByteBuffer {
     while (this.bytes[this.length - 1] === ZERO) this.length--;
   }
 
-  /** The digits of a 64-bit number that is given as its halves. */
   hex(high: number, low: number): void {
-    this.reserve(20);
-    const first = high === 0 ? low : high;
-    const zeros = Math.clz32(first | 1) & ~3;
-    this.eightDigits(first << zeros);
-    this.length -= zeros >> 2;
-    if (high !== 0) this.eightDigits(low);
-  }
-
-  /** Printable bytes, of which eight more may be read than are asked for. */
-  copy(from: DataView, start: number, end: number): void {
-    this.reserve(end - start + 8);
-    const { view, length } = this;
-    for (let done = 0; done < end - start; done += 8)
-      view.setFloat64(length + done, from.getFloat64(start + done, true), true);
-    this.length = length + end - start;
+    this.length = putHex(this.room(NUMBER_BYTES), this.length, high, low);
   }
 
   byte(byte: number): void {
     this.reserve(1);
     this.bytes[this.length++] = byte;
-  }
-
-  private eightDigits(word: number): void {
-    this.view.setInt32(this.length, fourDigits(word >>> 16), true);
-    this.view.setInt32(this.length + 4, fourDigits(word), true);
-    this.length += 8;
-  }
-
-  private triple(value: number): void {
-    this.reserve(4);
-    this.view.setInt32(this.length, TRIPLES[value] as number, true);
-    this.length += 3;
   }
 
   private reserve(length: number): void {

@@ -6,7 +6,7 @@ import type { Task } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
 import type { DepthNester } from "./by-depth.ts";
 import type { CallLinker } from "./call-linker.ts";
-import { HeldSubtree, SubtreeReplay } from "./held-subtree.ts";
+import { HeldSubtrees } from "./held-subtrees.ts";
 import type { NesterContext } from "./nester.ts";
 import { callAt, returnedAt } from "./row-calls.ts";
 import { SubtreeFinder } from "./subtree-finder.ts";
@@ -43,7 +43,7 @@ export class FastLoop {
   private readonly taken: (Running | undefined)[] = [];
   /** The last row of any of those. */
   private takenUntil = NONE;
-  private readonly replay: SubtreeReplay;
+  private readonly held: HeldSubtrees;
   private readonly subtrees: SubtreeFinder;
   private turn = 0;
 
@@ -55,12 +55,13 @@ export class FastLoop {
     private readonly linker: CallLinker,
   ) {
     this.subtrees = new SubtreeFinder(trace.symbols, linker.split);
-    this.replay = new SubtreeReplay(trace.symbols, linker);
+    this.held = new HeldSubtrees(trace.symbols, linker);
   }
 
   /** Comes before the rows of a batch are nested. */
   begin(batch: RecordBatch, from: number, to: number): void {
     this.subtrees.screen(batch, from, to);
+    this.held.begin();
     if (this.takenUntil !== NONE) this.taken.fill(undefined);
     this.takenUntil = NONE;
   }
@@ -91,7 +92,7 @@ export class FastLoop {
         if (frames.length !== level + 1 || !this.leave(batch, row, frames)) return row;
       } else if (frames.length !== level || fn[row] === NONE || level > MAX_DEPTH) {
         return row;
-      } else if (level > 0 && this.passSubtree(row, running, frames[level - 1])) {
+      } else if (level > 0 && this.passSubtree(row, to, running, frames[level - 1])) {
         if (subtrees.isInterleaved) this.markTaken(running);
         else row = subtrees.last;
         continue;
@@ -112,6 +113,7 @@ export class FastLoop {
 
   private passSubtree(
     row: number,
+    to: number,
     { task, isQueued }: Running,
     outer: WritableCall | UnknownFrame | undefined,
   ): boolean {
@@ -119,9 +121,9 @@ export class FastLoop {
     if (!(outer instanceof WritableCall && subtrees.pick(row, outer))) return false;
     const { queue } = this.context;
     if (!isQueued || queue.lastOf(task) === null) return this.linker.subtree(subtrees, outer);
-    if (subtrees.isInterleaved || !queue.hasRoomFor(subtrees)) return false;
-    queue.subtree(new HeldSubtree(subtrees, this.replay));
-    return true;
+    const held = !subtrees.isInterleaved && queue.hasRoomFor(subtrees) ? this.held.hold(subtrees, to) : null;
+    if (held !== null) queue.subtree(held);
+    return held !== null;
   }
 
   private markTaken(running: Running): void {

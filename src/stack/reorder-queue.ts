@@ -4,7 +4,7 @@ import { END_OF_INPUT, type QuietInput, stopsWaiting } from "../model/quiet-inpu
 import type { Subtree } from "../model/subtree.ts";
 import type { Task } from "../model/task.ts";
 import type { CallLinker, NoteAtDepth } from "./call-linker.ts";
-import type { HeldSubtree } from "./held-subtree.ts";
+import type { HeldSubtree } from "./held-subtrees.ts";
 
 /** Must settle its placeholder with what is known so far. `full` tells the cap from the end of the input or a quiet pipe. */
 type GiveUp = (full: boolean) => void;
@@ -244,7 +244,7 @@ export class ReorderQueue {
       if (kind === "leaf") this.sink.leaf(subject as WritableCall);
       else if (kind === "enter") this.sink.enter(subject as WritableCall);
       else if (kind === "leave") this.sink.leave(subject as WritableCall);
-      else if (kind === "subtree") (subject as HeldSubtree).passOn();
+      else if (kind === "subtree") (subject as HeldSubtree).keeper.passOn(subject as HeldSubtree);
       else if (kind === "note") this.sink.note(subject as NoteAtDepth);
       else if (kind === "leftCpu") this.sink.leftCpu(task, subject as boolean);
     }

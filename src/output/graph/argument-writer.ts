@@ -1,25 +1,30 @@
+import { grown } from "../../base/grown.ts";
 import type { RecordBatch, RowArguments, Signatures } from "../../model/record-batch.ts";
-import { MAX_REGISTERS, type Parameter, registersFor, SavedArguments } from "../../model/saved-arguments.ts";
+import type { Parameter } from "../../model/saved-arguments.ts";
+import { MAX_REGISTERS, registersFor, SavedArguments } from "../../model/saved-arguments.ts";
 import type { FieldList } from "../../model/value.ts";
-import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
+import type { ByteBuffer } from "../byte-buffer.ts";
+import { Encoded } from "../byte-buffer.ts";
 import { printable } from "../printable.ts";
+import { NUMBER_BYTES, putCopy, putHex } from "../put-bytes.ts";
+import { TextPool } from "../text-pool.ts";
 
 const MINUS = 0x2d;
-const NEXT_REGISTER = new Encoded(":0x");
+/** The tag of a label is the width of the signed number behind it, or one of these. */
+const HEX = 0;
+const END = -1;
+/** Added to the width, for an enum. */
+const HAS_NAMES = 1 << 16;
+/** For the rare function that has two parameters of one name, or a number in two registers. */
+const NO_TEMPLATE = -1;
 
-/** How one register is spelled. */
-interface Piece {
-  /** All that stands before the digits. */
-  readonly label: Encoded;
-  /** The width of a signed number. 0 is for hex. */
-  readonly bits: number;
-  readonly names: ReadonlyMap<number, string> | undefined;
-}
-
-/** `end` follows the last. Null for the rare function that has two parameters of one name, or a number in two registers. */
-function piecesOf(parameters: readonly Parameter[], longSize: number): { pieces: Piece[]; end: Encoded } | null {
+/** For each register all that stands before its digits, and last what closes the list. */
+function labelsOf(
+  parameters: readonly Parameter[],
+  longSize: number,
+): { text: string; tag: number; names?: Parameter["names"] }[] | null {
   if (new Set(parameters.map(({ name }) => name)).size < parameters.length) return null;
-  const pieces: Piece[] = [];
+  const labels = [];
   let closing = "";
   for (const parameter of parameters) {
     const { name, kind, size, names } = parameter;
@@ -33,27 +38,35 @@ function piecesOf(parameters: readonly Parameter[], longSize: number): { pieces:
         : kind === "unsigned"
           ? "0x"
           : "";
-    const label = new Encoded(`${closing}${pieces.length === 0 ? "" : ", "}${printable(name)}=${prefix}`);
-    pieces.push({ label, bits: prefix === "" ? 8 * (size || longSize) : 0, names });
-    for (let more = 1; more < Math.min(registers, MAX_REGISTERS + 1); more++)
-      pieces.push({ label: NEXT_REGISTER, bits: 0, names: undefined });
+    const text: string = `${closing}${labels.length === 0 ? "" : ", "}${printable(name)}=${prefix}`;
+    labels.push({ text, tag: prefix === "" ? 8 * (size || longSize) + (names ? HAS_NAMES : 0) : HEX, names });
+    for (let more = 1; more < Math.min(registers, MAX_REGISTERS + 1); more++) labels.push({ text: ":0x", tag: HEX });
     closing = isWhole ? "]" : "";
   }
-  return { pieces, end: new Encoded(closing) };
+  return [...labels, { text: closing, tag: END }];
 }
 
-/** Writes one function's arguments as `FieldList.text` spells them, but without a string or a BigInt. */
+/** Writes arguments as `FieldList.text` spells them, but without a string or a BigInt. */
 export class ArgumentWriter {
-  private parameters: readonly Parameter[] | null = null;
-  private pieces: readonly Piece[] | null = null;
-  private end: Encoded | null = null;
-  /** What the parameters were last asked of. */
-  private source: Signatures | null = null;
+  /** A template is an empty text, whose tag is the number of halves that it takes, and then its labels. */
+  private readonly pool = new TextPool();
+  private readonly templates = new Map<readonly Parameter[], number>();
+  /** The room that the longest needs, without the names of enums. */
+  private mostBytes = 0;
+  /** By the label of an enum: its names, and those that have been written. */
+  private readonly enums = new Map<number, { names: Parameter["names"]; texts: Map<number, Encoded> }>();
+  /** By function id, for the rows that `signatures` describes. */
+  private byFunction = new Int32Array(0);
+  private signatures: Signatures | null = null;
+  private readonly halves = new Int32Array(2 * MAX_REGISTERS);
 
   write(out: ByteBuffer, args: FieldList): void {
-    if (args instanceof SavedArguments) this.learn(args.parameters, args.longSize);
-    if (!(args instanceof SavedArguments && this.writeRegisters(out, args.halves, 0, args.halves.length)))
-      out.text(printable(args.text));
+    if (args instanceof SavedArguments) {
+      const { length } = args.halves;
+      for (let at = 0; at < length; at++) this.halves[at] = args.halves[at] as number;
+      if (this.writeRegisters(out, this.templateOf(args.parameters, args.longSize), this.halves, 0, length)) return;
+    }
+    out.text(printable(args.text));
   }
 
   writeRow(out: ByteBuffer, batch: RecordBatch, row: number): void {
@@ -61,45 +74,80 @@ export class ArgumentWriter {
     const start = batch.detailStart[row] as number;
     const end = batch.detailEnd[row] as number;
     if (args.kind === "printed") {
-      out.copy(args.text, start, end);
+      out.length = putCopy(out.room(end - start), out.length, args.text, start, end);
       return;
     }
-    const { signatures } = args;
-    if (signatures !== this.source) this.learn(signatures.parametersOf(batch.fn[row] as number), signatures.longSize);
-    this.source = signatures;
-    if (!this.writeRegisters(out, args.halves, start, end)) out.text(printable(batch.argumentsOf(row)?.text ?? ""));
+    const id = batch.fn[row] as number;
+    const isKnown = args.signatures === this.signatures && id < this.byFunction.length;
+    const template = (isKnown && this.byFunction[id]) || this.learn(args.signatures, id);
+    if (!this.writeRegisters(out, template, args.halves, start, end))
+      out.text(printable(batch.argumentsOf(row)?.text ?? ""));
   }
 
-  private learn(parameters: readonly Parameter[], longSize: number): void {
-    if (parameters === this.parameters) return;
-    this.parameters = parameters;
-    const template = piecesOf(parameters, longSize);
-    this.pieces = template?.pieces ?? null;
-    this.end = template?.end.length ? template.end : null;
-    this.source = null;
+  private learn(signatures: Signatures, fnId: number): number {
+    if (signatures !== this.signatures) this.byFunction.fill(0);
+    this.signatures = signatures;
+    this.byFunction = grown(this.byFunction, fnId + 1);
+    this.byFunction[fnId] = this.templateOf(signatures.parametersOf(fnId), signatures.longSize);
+    return this.byFunction[fnId] as number;
   }
 
-  private writeRegisters(out: ByteBuffer, halves: ArrayLike<number>, start: number, end: number): boolean {
-    const { pieces } = this;
-    if (pieces === null || 2 * pieces.length !== end - start) return false;
-    for (let index = 0; index < pieces.length; index++) {
-      const { label, bits, names } = pieces[index] as Piece;
-      const low = halves[start + 2 * index] as number;
-      const high = halves[start + 2 * index + 1] as number;
-      out.encoded(label);
-      if (bits === 0) {
-        out.hex(high, low);
-      } else if (bits > 32 && high !== low >> 31) {
-        out.text(String(BigInt.asIntN(bits, (BigInt(high) << 32n) | BigInt(low >>> 0))));
+  private templateOf(parameters: readonly Parameter[], longSize: number): number {
+    return this.templates.get(parameters) ?? this.addTemplate(parameters, longSize);
+  }
+
+  private addTemplate(parameters: readonly Parameter[], longSize: number): number {
+    const labels = labelsOf(parameters, longSize);
+    const template = labels === null ? NO_TEMPLATE : this.pool.add("", 2 * (labels.length - 1));
+    let bytes = 0;
+    for (const { text, tag, names } of labels ?? []) {
+      const label = this.pool.add(text, tag);
+      if (names) this.enums.set(label, { names, texts: new Map() });
+      bytes += this.pool.lengthOf(label) + NUMBER_BYTES;
+    }
+    this.mostBytes = Math.max(this.mostBytes, bytes);
+    this.templates.set(parameters, template);
+    return template;
+  }
+
+  private writeRegisters(out: ByteBuffer, template: number, halves: Int32Array, start: number, end: number): boolean {
+    const { pool } = this;
+    if (template === NO_TEMPLATE || pool.tagOf(template) !== end - start) return false;
+    let view = out.room(this.mostBytes);
+    let at = out.length;
+    for (let label = pool.after(template), half = start; ; label = pool.after(label), half += 2) {
+      const tag = pool.tagOf(label);
+      at = pool.put(view, at, label);
+      if (tag === END) break;
+      const low = halves[half] as number;
+      const high = halves[half + 1] as number;
+      if (tag === HEX) {
+        at = putHex(view, at, high, low);
       } else {
-        const value = bits >= 32 ? low : (low << (32 - bits)) >> (32 - bits);
-        if (value < 0) out.byte(MINUS);
-        out.integer(Math.abs(value));
-        const name = names?.get(value);
-        if (name !== undefined) out.text(` [${printable(name)}]`);
+        out.length = at;
+        this.writeSigned(out, label, high, low);
+        view = out.room(this.mostBytes);
+        at = out.length;
       }
     }
-    if (this.end !== null) out.encoded(this.end);
+    out.length = at;
     return true;
+  }
+
+  private writeSigned(out: ByteBuffer, label: number, high: number, low: number): void {
+    const tag = this.pool.tagOf(label);
+    const bits = tag & ~HAS_NAMES;
+    if (bits > 32 && high !== low >> 31) {
+      out.text(String(BigInt.asIntN(bits, (BigInt(high) << 32n) | BigInt(low >>> 0))));
+      return;
+    }
+    const value = bits >= 32 ? low : (low << (32 - bits)) >> (32 - bits);
+    if (value < 0) out.byte(MINUS);
+    out.integer(Math.abs(value));
+    const known = tag & HAS_NAMES ? this.enums.get(label) : undefined;
+    const name = known?.names?.get(value);
+    if (known === undefined || name === undefined) return;
+    if (!known.texts.has(value)) known.texts.set(value, new Encoded(` [${printable(name)}]`));
+    out.encoded(known.texts.get(value) as Encoded);
   }
 }

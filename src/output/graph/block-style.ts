@@ -1,11 +1,12 @@
 import { formatDuration } from "../../base/duration.ts";
+import { grown } from "../../base/grown.ts";
 import type { Call } from "../../model/call.ts";
 import { isLoss, type Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
-import { ENTRY, EXIT, HAS_ARGS, timeIn } from "../../model/record-batch.ts";
+import { ENTRY, EXIT, HAS_ARGS, HAS_RETVAL, NONE, timeIn } from "../../model/record-batch.ts";
 import { type SourceLine, sourceOf, sourceText } from "../../model/source-lines.ts";
 import type { Subtree } from "../../model/subtree.ts";
-import { fnOfRow } from "../../model/subtree.ts";
+import { fnOfRow, SUSPECT_SELF_NS } from "../../model/subtree.ts";
 import { type Fn, fnName, labelOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -14,6 +15,8 @@ import { ByteBuffer, Encoded } from "../byte-buffer.ts";
 import { writeDuration, writeRegister } from "../numbers.ts";
 import { noteText, retvalText } from "../phrases.ts";
 import { printable } from "../printable.ts";
+import { NUMBER_BYTES, putSpaces, putThousandths } from "../put-bytes.ts";
+import { TextPool } from "../text-pool.ts";
 import { ArgumentWriter } from "./argument-writer.ts";
 import { Columns } from "./columns.ts";
 import {
@@ -45,23 +48,20 @@ const VERY_SLOW_NS = 1_000_000;
 const NEWLINE = new Encoded("\n");
 const EQUALS = new Encoded(" = ");
 const INSIDE = new Encoded(" > ");
-const ARGUMENTS_END = new Encoded(") ");
+/** Up to four characters, to be written at once. */
+const wordOf = (text: string): number => Buffer.from(text.padEnd(4)).readInt32LE();
+const ARGUMENTS_END = wordOf(") ");
+const MICROSECONDS_END = wordOf("us\n");
 const ELLIPSIS = new Encoded("...");
 const CACHED_SEPARATORS = 256;
 const NO_COMMENTS: readonly CommentPart[] = [];
 
 export type Shape = "open" | "leaf" | "close";
 
-/** What a function's lines begin and end with, where they have no comment. */
+/** A function's name, and what its closing line ends with where that names it. */
 interface FunctionBytes {
   readonly name: Encoded;
-  /** Up to the opening parenthesis, and with an empty pair of them. */
-  readonly start: Encoded;
-  readonly startInIrq: Encoded;
-  readonly head: Encoded;
-  readonly headInIrq: Encoded;
   readonly namedEnd: Encoded;
-  readonly args: ArgumentWriter;
 }
 
 /** fgraph's own look: `func() <` ... `> 12us`, or the same with braces. */
@@ -71,10 +71,15 @@ export class BlockStyle implements Style {
 
   private readonly columns: Columns | null;
   private readonly opener: Encoded;
-  private readonly openerLine: Encoded;
+  private readonly args = new ArgumentWriter();
+  private readonly pool = new TextPool();
+  /** In the pool, by function id: each name with its opening parenthesis, outside an interrupt and inside one. */
+  private starts = new Int32Array(0);
   /** By level in a subtree, how many lines it had at that opening. */
   private readonly openedAt: number[] = [];
   private readonly closer: Encoded;
+  private readonly openerWord: number;
+  private readonly closerWord: number;
   private readonly byFunction = new PerFunction((fn) => this.encode(fn));
   private readonly contextStart: Encoded;
   private readonly contextEnd: Encoded;
@@ -95,7 +100,8 @@ export class BlockStyle implements Style {
     this.contextStart = new Encoded(`${start}`);
     this.contextEnd = new Encoded(`${end}\n`);
     this.opener = new Encoded(hasBraces ? "{" : "<");
-    this.openerLine = new Encoded(hasBraces ? "{\n" : "<\n");
+    this.openerWord = wordOf(hasBraces ? ") {\n" : ") <\n");
+    this.closerWord = wordOf(hasBraces ? "} " : "> ");
     this.closer = new Encoded(hasBraces ? "} " : "> ");
   }
 
@@ -140,43 +146,72 @@ export class BlockStyle implements Style {
   }
 
   subtree(out: ByteBuffer, tree: Subtree, level: number): number {
-    const { width, breakdownNs, hasSources, palette } = this.options;
+    const { width, breakdownNs, hasSources, palette, unit } = this.options;
     if (width !== null || hasSources || (breakdownNs !== null && tree.durationNs >= breakdownNs)) return 0;
     const { batch, first, last, inIrq } = tree;
-    const { next, mate, kind, depth, flags, durationNs } = batch;
-    const { columns, openedAt } = this;
+    const { next, mate, kind, fn, depth, flags, durationNs } = batch;
+    const { columns, openedAt, pool } = this;
     const shift = level - (depth[first] as number);
+    // A duration below this is only digits and "us".
+    const plainNs = unit !== "us" ? 0 : palette === null ? SUSPECT_SELF_NS : SLOW_NS;
     let lines = 0;
     for (let row = first; row <= last; row = next[row] as number) {
       const rowLevel = (depth[row] as number) + shift;
+      const isClose = kind[row] === EXIT;
+      const start = isClose ? 0 : this.startOf(fn[row] as number, inIrq);
       lines++;
-      columns?.write(out, tree.task, tree.comm, tree.cpu, timeIn(batch.timeNs, row));
-      out.spaces(2 * rowLevel);
-      let end = NEWLINE;
-      if (kind[row] === EXIT) {
-        out.encoded(this.closer);
-        if (lines - (openedAt[rowLevel - level] as number) > FAR_LINES)
-          end = this.byFunction.get(fnOfRow(tree, mate[row] as number)).namedEnd;
+      if (columns !== null) columns.write(out, tree.task, tree.comm, tree.cpu, timeIn(batch.timeNs, row));
+      let view = out.room(2 * rowLevel + (isClose ? 0 : pool.lengthOf(start)) + NUMBER_BYTES);
+      let at = putSpaces(view, out.length, 2 * rowLevel);
+      if (isClose) {
+        view.setInt32(at, this.closerWord, true);
       } else {
-        const bytes = this.byFunction.get(fnOfRow(tree, row));
+        at = pool.put(view, at, start);
         if ((flags[row] as number) & HAS_ARGS) {
-          out.encoded(inIrq ? bytes.startInIrq : bytes.start);
-          bytes.args.writeRow(out, batch, row);
-          out.encoded(ARGUMENTS_END);
-        } else {
-          out.encoded(inIrq ? bytes.headInIrq : bytes.head);
+          out.length = at;
+          this.args.writeRow(out, batch, row);
+          view = out.room(NUMBER_BYTES);
+          at = out.length;
         }
         if (kind[row] === ENTRY && next[row] !== mate[row]) {
           openedAt[rowLevel - level] = lines;
-          out.encoded(this.openerLine);
+          view.setInt32(at, this.openerWord, true);
+          out.length = at + 4;
           continue;
         }
+        view.setInt32(at, ARGUMENTS_END, true);
         row = mate[row] as number;
       }
-      this.result(out, (durationNs[row] as number) | 0, batch.retvalOf(row), palette);
-      out.encoded(end);
+      const ns = (durationNs[row] as number) | 0;
+      const isFar = isClose && lines - (openedAt[rowLevel - level] as number) > FAR_LINES;
+      if (ns < plainNs && !isFar && ((flags[row] as number) & HAS_RETVAL) === 0) {
+        at = putThousandths(view, at + 2, ns);
+        view.setInt32(at, MICROSECONDS_END, true);
+        out.length = at + 3;
+      } else {
+        out.length = at + 2;
+        this.endRow(out, tree, row, isFar);
+      }
     }
     return lines;
+  }
+
+  private endRow(out: ByteBuffer, tree: Subtree, row: number, isFar: boolean): void {
+    const { batch } = tree;
+    this.result(out, (batch.durationNs[row] as number) | 0, batch.retvalOf(row), this.options.palette);
+    out.encoded(isFar ? this.byFunction.get(fnOfRow(tree, batch.mate[row] as number)).namedEnd : NEWLINE);
+  }
+
+  private startOf(fnId: number, inIrq: boolean): number {
+    const index = 2 * (fnId + 1) + Number(inIrq);
+    return (index < this.starts.length && this.starts[index]) || this.addStart(index, fnId, inIrq);
+  }
+
+  private addStart(index: number, fnId: number, inIrq: boolean): number {
+    const label = printable(labelOf(this.trace.symbols.fnWithId(fnId)));
+    this.starts = grown(this.starts, index + 1);
+    this.starts[index] = this.pool.add(`${paint(inIrq ? this.options.palette : null, "interrupt", label)}(`);
+    return this.starts[index] as number;
   }
 
   close(out: ByteBuffer, call: Call, level: number, isFar: boolean): void {
@@ -247,18 +282,8 @@ export class BlockStyle implements Style {
   }
 
   private encode(fn: Fn | null): FunctionBytes {
-    const { palette } = this.options;
-    const label = printable(labelOf(fn));
-    const inIrq = paint(palette, "interrupt", label);
-    return {
-      name: new Encoded(printable(fnName(fn))),
-      start: new Encoded(`${label}(`),
-      startInIrq: new Encoded(`${inIrq}(`),
-      head: new Encoded(`${label}() `),
-      headInIrq: new Encoded(`${inIrq}() `),
-      args: new ArgumentWriter(),
-      namedEnd: new Encoded(commentEnd(printable(fnName(fn)), palette)),
-    };
+    const name = printable(fnName(fn));
+    return { name: new Encoded(name), namedEnd: new Encoded(commentEnd(name, this.options.palette)) };
   }
 
   private callLine(
@@ -271,14 +296,17 @@ export class BlockStyle implements Style {
   ): void {
     const { width, palette, hasSources } = this.options;
     if (width === null && comments.length === 0 && !(hasSources && call.args !== null && shape !== "close")) {
-      const bytes = this.byFunction.get(call.fn);
       this.writeCall(
         out,
         shape,
         call,
         level,
-        bytes,
-        isNamed ? bytes.namedEnd : hasSources && shape !== "close" ? this.sourceEnd(call) : NEWLINE,
+        null,
+        isNamed
+          ? this.byFunction.get(call.fn).namedEnd
+          : hasSources && shape !== "close"
+            ? this.sourceEnd(call)
+            : NEWLINE,
         call.retval,
         palette,
       );
@@ -317,7 +345,8 @@ export class BlockStyle implements Style {
     shape: Shape,
     call: Call,
     indent: number | string,
-    head: FunctionBytes | string,
+    /** Null for its name and its arguments as they are. */
+    head: string | null,
     end: Encoded | string,
     retval: Value | null,
     palette: Palette | null,
@@ -334,12 +363,12 @@ export class BlockStyle implements Style {
     if (typeof indent === "string") out.text(indent);
     else out.spaces(2 * indent);
     if (isClose) out.encoded(this.closer);
-    else if (typeof head === "string") out.text(head);
-    else if (call.args === null) out.encoded(call.inIrq ? head.headInIrq : head.head);
+    else if (head !== null) out.text(head);
     else {
-      out.encoded(call.inIrq ? head.startInIrq : head.start);
-      head.args.write(out, call.args);
-      out.encoded(ARGUMENTS_END);
+      this.pool.write(out, this.startOf(call.fn?.id ?? NONE, call.inIrq));
+      if (call.args !== null) this.args.write(out, call.args);
+      out.room(2).setInt32(out.length, ARGUMENTS_END, true);
+      out.length += 2;
     }
     if (shape === "open") out.encoded(this.opener);
     else this.result(out, call.durationNs, retval, palette);

@@ -1,7 +1,6 @@
 import type { QuietInput } from "../../../model/quiet-input.ts";
 import { CONTRADICTION_NS, isDiscontinuity, isGraphRecord, TraceRecord } from "../../../model/record.ts";
-import type { RecordBatch, RecordSink } from "../../../model/record-batch.ts";
-import { ENTRY, LEAF } from "../../../model/record-batch.ts";
+import { ENTRY, LEAF, LEAST_SLICE, RecordBatch, type RecordSink } from "../../../model/record-batch.ts";
 import type { Trace } from "../../../model/trace.ts";
 
 /** A task needs about this long to change CPU, make a call there, and come back. */
@@ -21,9 +20,23 @@ function isSoundLeaf({ timeNs, durationNs, pid, cpu }: RecordBatch, leaf: number
   return false;
 }
 
+const sizeOf = (item: TraceRecord | RecordBatch): number => (item instanceof RecordBatch ? item.capacity : 1);
+
+/** The first row that may be misprinted. */
+function firstSuspect(batch: RecordBatch, from: number, to: number): number {
+  const { kind, durationNs } = batch;
+  for (let row = from; row < to; row++)
+    if ((durationNs[row] as number) >= LEAST_MOVED_NS && kind[row] === LEAF && !isSoundLeaf(batch, row, to)) return row;
+  return to;
+}
+
 /** Puts right what the kernel misprints, where the timestamps of the next lines give it away. */
 export class Misprints implements RecordSink {
-  private held: TraceRecord[] = [];
+  /** From a suspect on. Rows among which there is none stay rows. */
+  private held: (TraceRecord | RecordBatch)[] = [];
+  private heldRecords = 0;
+  /** How far the first leaf's next record has been looked for, in those and in records. */
+  private searched = { items: 1, records: 1 };
   /** The returns of leaves that have turned out to have children. */
   private returns: TraceRecord[] = [];
   /** By CPU: the depth that its latest call has left it at. */
@@ -43,27 +56,21 @@ export class Misprints implements RecordSink {
     if (this.held.length === 0 && !this.isSuspect(record)) {
       this.pass(record);
     } else {
-      this.held.push(record.copy());
-      this.release(false);
+      this.hold(record.copy());
     }
   }
 
   rows(batch: RecordBatch, from: number, to: number): void {
-    const { kind, durationNs, timeNs, cpu, depth } = batch;
-    this.hasTimes ||= !Number.isNaN(timeNs[from]);
-    for (let row = from; row < to; ) {
-      let end = this.hasTimes ? row : to;
-      if (this.held.length + this.returns.length === 0) {
-        for (
-          ;
-          end < to &&
-          !(kind[end] === LEAF && (durationNs[end] as number) >= LEAST_MOVED_NS && !isSoundLeaf(batch, end, to));
-          end++
-        )
-          this.depths[cpu[end] as number] = (depth[end] as number) + (kind[end] === ENTRY ? 1 : 0);
+    this.hasTimes ||= !Number.isNaN(batch.timeNs[from]);
+    for (let row = from, end = from; row < to; ) {
+      if (end <= row) end = this.hasTimes ? firstSuspect(batch, row, to) : to;
+      const isHeld = this.held.length > 0;
+      if (end === row || (isHeld && (end - row < LEAST_SLICE || this.followsBanner))) {
+        this.record(batch.read(row++, this.trace.symbols, this.scratch));
+        continue;
       }
-      if (end > row) this.next.rows(batch, row, end);
-      else this.record(batch.read(end++, this.trace.symbols, this.scratch));
+      if (isHeld) this.hold(batch.slice(row, end));
+      else this.passRows(batch, row, end);
       row = end;
     }
   }
@@ -83,13 +90,56 @@ export class Misprints implements RecordSink {
     return kind === "leaf" && timeNs !== null && Boolean(pid) && (durationNs ?? 0) >= LEAST_MOVED_NS;
   }
 
+  /** `checkBanner` needs the next two as records. */
+  private get followsBanner(): boolean {
+    return this.held.slice(-2).some((item) => item instanceof TraceRecord && item.kind === "switch");
+  }
+
+  private hold(item: TraceRecord | RecordBatch): void {
+    this.held.push(item);
+    this.heldRecords += sizeOf(item);
+    this.release(false);
+  }
+
   private release(isAll: boolean): void {
     for (let first = this.held[0]; first !== undefined; first = this.held[0]) {
       const isSettled =
-        !this.isSuspect(first) || (first.kind === "switch" ? this.checkBanner(first) : this.checkLeaf(first));
-      if (!isSettled && !isAll && this.held.length < LOOKAHEAD_RECORDS) return;
-      if (this.held[0] === first) this.pass(this.held.shift() as TraceRecord);
+        first instanceof RecordBatch ||
+        !this.isSuspect(first) ||
+        (first.kind === "switch" ? this.checkBanner(first) : this.checkLeaf(first));
+      if (!isSettled && !isAll && this.heldRecords < LOOKAHEAD_RECORDS) return;
+      if (this.held[0] !== first) continue;
+      this.dropFirst();
+      if (first instanceof RecordBatch) this.passRows(first, 0, first.capacity);
+      else this.pass(first);
     }
+  }
+
+  private dropFirst(): void {
+    this.heldRecords -= sizeOf(this.held.shift() as TraceRecord | RecordBatch);
+    this.searched.items = this.searched.records = 1;
+  }
+
+  /** The first held record that is the leaf's task's, or that shows that none is to come in time. */
+  private recordAfter(leaf: TraceRecord): TraceRecord | undefined {
+    const { held, searched } = this;
+    const endNs = endOf(leaf);
+    for (; searched.items < held.length && searched.records < LOOKAHEAD_RECORDS; searched.items++) {
+      const item = held[searched.items] as TraceRecord | RecordBatch;
+      if (item instanceof RecordBatch) {
+        for (let row = 0; row < Math.min(item.capacity, LOOKAHEAD_RECORDS - searched.records); row++)
+          if ((item.timeNs[row] as number) >= endNs || item.pid[row] === leaf.pid)
+            return item.read(row, this.trace.symbols, new TraceRecord());
+      } else if (
+        isDiscontinuity(item) ||
+        (item.timeNs ?? 0) >= endNs ||
+        (item.pid === leaf.pid && isGraphRecord(item))
+      ) {
+        return item;
+      }
+      searched.records += sizeOf(item);
+    }
+    return undefined;
   }
 
   /**
@@ -97,12 +147,7 @@ export class Misprints implements RecordSink {
    * another one meanwhile. Says whether it is clear by now.
    */
   private checkLeaf(leaf: TraceRecord): boolean {
-    const endsWait = (record: TraceRecord): boolean =>
-      record !== leaf &&
-      (isDiscontinuity(record) ||
-        (record.timeNs ?? 0) >= endOf(leaf) ||
-        (record.pid === leaf.pid && isGraphRecord(record)));
-    const next = this.held.length > 64 && !endsWait(this.held.at(-1) ?? leaf) ? undefined : this.held.find(endsWait);
+    const next = this.recordAfter(leaf);
     if (
       next?.pid === leaf.pid &&
       next.cpu !== leaf.cpu &&
@@ -131,14 +176,15 @@ export class Misprints implements RecordSink {
     const owner = this.falseBanners.get(banner.cpu);
     if (owner !== undefined) {
       this.falseBanners.delete(banner.cpu);
-      if (banner.next?.pid === owner.pid) this.held.shift();
+      if (banner.next?.pid === owner.pid) this.dropFirst();
       else Object.assign(banner, owner);
       return true;
     }
-    const [, entry] = this.held;
+    const records = this.held as TraceRecord[];
+    const [, entry] = records;
     if (entry === undefined) return false;
     if (entry.kind !== "entry" || entry.depth === 0 || entry.depth !== this.depths[banner.cpu ?? 0]) return true;
-    const event = this.held.find((record, index) => index > 1 && record.kind !== "switch");
+    const event = records.find((record, index) => index > 1 && record.kind !== "switch");
     if (
       event?.kind === "event" &&
       event.cpu !== entry.cpu &&
@@ -147,9 +193,20 @@ export class Misprints implements RecordSink {
     ) {
       Object.assign(entry, { pid: banner.pid, comm: banner.comm, inIrq: false });
       this.falseBanners.set(banner.cpu, { pid: banner.pid, comm: banner.comm });
-      this.held.shift();
+      this.dropFirst();
     }
     return event !== undefined;
+  }
+
+  private passRows(batch: RecordBatch, from: number, to: number): void {
+    const { kind, cpu, depth } = batch;
+    let row = from;
+    while (row < to && this.returns.length > 0) this.pass(batch.read(row++, this.trace.symbols, this.scratch));
+    if (row === to) return;
+    for (let last = row; this.hasTimes && last < to; last++)
+      if (last + 1 === to || cpu[last + 1] !== cpu[last])
+        this.depths[cpu[last] as number] = (depth[last] as number) + (kind[last] === ENTRY ? 1 : 0);
+    this.next.rows(batch, row, to);
   }
 
   private pass(record: TraceRecord): void {

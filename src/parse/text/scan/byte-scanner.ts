@@ -45,6 +45,8 @@ const IS_MARK = Uint8Array.from({ length: 256 }, (_, byte) => Number("+!#*@$".in
 
 /** trace-cmd aligns the task's name to end here. */
 const COMM_WIDTH = 16;
+/** In place of an offset: no bar follows the CPU. */
+const NO_CELL = -2;
 const MAX_CELL_BYTES = 32;
 const MAX_NAME_BYTES = 256;
 const MAX_BODY_BYTES = 4096;
@@ -54,11 +56,21 @@ const SCAN_MARGIN = 24;
 /** Of a little-endian word that is not 0. */
 const firstMarkedByte = (marks: number): number => (31 - Math.clz32(marks & -marks)) >> 3;
 
-/** Marks the first of a word's bytes that is "(" or a newline, by the usual test for a zero byte. */
+const HIGH_BITS = 0x80808080 | 0;
+
+/** The usual test for a zero byte. Of the HIGH_BITS, it sets that of the first. */
+const zeroBytes = (word: number): number => ((word - 0x01010101) | 0) & ~word;
+
+/** Marks the first of a word's bytes that is "(" or a newline. */
 function nameStops(word: number): number {
-  const parens = word ^ 0x28282828;
-  const newlines = word ^ 0x0a0a0a0a;
-  return ((((parens - 0x01010101) | 0) & ~parens) | (((newlines - 0x01010101) | 0) & ~newlines)) & (0x80808080 | 0);
+  return (zeroBytes(word ^ 0x28282828) | zeroBytes(word ^ 0x0a0a0a0a)) & HIGH_BITS;
+}
+
+/** Whether one of a word's bytes is not IS_ARGUMENT, or is a "~". */
+function mayEndArguments(word: number): boolean {
+  const isOutside = (word - 0x20202020) | 0 | ((word + 0x05050505) | 0) | word;
+  const isMark = zeroBytes(word ^ 0x26262626) | zeroBytes(word ^ 0x2a2a2a2a) | zeroBytes(word ^ 0x3b3b3b3b);
+  return ((isOutside | isMark) & HIGH_BITS) !== 0;
 }
 
 /** What a task or flags column says. */
@@ -101,6 +113,8 @@ export class ByteScanner {
   private flags = 0;
   /** The number that was read last. */
   private number = 0;
+  /** The columns before the duration that were read last in this chunk, and where they stand. */
+  private readonly known = { start: 0, length: 0, cpu: 0, pid: NONE, comm: NONE, flags: 0 };
 
   constructor(private readonly layouts: Layouts) {}
 
@@ -113,7 +127,7 @@ export class ByteScanner {
     this.view = new DataView(chunk.buffer, chunk.byteOffset, chunk.length);
     this.lines = lines;
     this.batch = batch;
-    counts[1] = 0;
+    counts[1] = this.known.length = 0;
     let row = 0;
     // A line that is declined can have brought new names too.
     const mostNames = lines.newNames.length / 2 - 6;
@@ -148,22 +162,36 @@ export class ByteScanner {
     const { input, batch, row } = this;
     this.clearRow(0);
     let at = this.skipSpaces(start);
-    let end = this.digits(at);
+    const end = this.digits(at);
     if (end === at) return this.blank(at);
     if (input[end] === DOT) {
       at = this.timestamp(end);
       if (at < 0 || input[at] !== SPACE || input[at + 1] !== BAR) return -1;
       at = this.skipSpaces(at + 2);
-      end = this.digits(at);
     }
-    if (input[end] !== CLOSE_PAREN || end === at || end - at > 4) return -1;
-    batch.cpu[row] = this.number;
+    let bar = this.repeatsColumns(at) ? this.duration(this.skipSpaces(at + this.known.length)) : -1;
+    if (bar >= 0) {
+      batch.cpu[row] = this.known.cpu;
+      this.fill(this.known);
+    } else {
+      bar = this.columns(at);
+      if (bar < 0) return bar === NO_CELL ? this.rest(BANNER, start) : -1;
+    }
+    // A duration of zero can be a latency tracer's made-up call.
+    return batch.durationNs[row] === 0 ? -1 : this.body(bar + 1);
+  }
 
-    at = this.skipSpaces(end + 1);
+  /** `1)    cat-4021    |  ...1. |   0.250 us    |`. Gives the offset of the last bar. */
+  private columns(start: number): number {
+    const { input, batch, row, known } = this;
+    let end = this.digits(start);
+    if (input[end] !== CLOSE_PAREN || end === start || end - start > 4) return -1;
+    batch.cpu[row] = this.number;
+    let at = this.skipSpaces(end + 1);
     let bar = this.duration(at);
     for (let cells = 0; bar < 0; cells++) {
       end = this.cellEnd(at, BAR);
-      if (end < 0) return cells === 0 ? this.rest(BANNER, start) : -1;
+      if (end < 0) return cells === 0 ? NO_CELL : -1;
       const cell = this.cells.get(this.view, at, end);
       // A task may come first, and then flags.
       if (cell === null || cells > (cell.pid === NONE && batch.pid[row] !== NONE ? 1 : 0)) return -1;
@@ -171,8 +199,23 @@ export class ByteScanner {
       at = this.skipSpaces(end + 1);
       bar = this.duration(at);
     }
-    // A duration of zero can be a latency tracer's made-up call.
-    return batch.durationNs[row] === 0 ? -1 : this.body(bar + 1);
+    known.start = start;
+    known.length = end + 1 - start;
+    known.cpu = batch.cpu[row] as number;
+    known.pid = batch.pid[row] as number;
+    known.comm = batch.comm[row] as number;
+    known.flags = this.flags;
+    return bar;
+  }
+
+  /** Most lines have the CPU, the task and the flags of the one before. */
+  private repeatsColumns(at: number): boolean {
+    const { view } = this;
+    const { start, length } = this.known;
+    if (length < 8 || at + length > this.input.length - SCAN_MARGIN) return false;
+    for (let done = 0; done < length - 8; done += 8)
+      if (view.getFloat64(at + done, true) !== view.getFloat64(start + done, true)) return false;
+    return view.getFloat64(at + length - 8, true) === view.getFloat64(start + length - 8, true);
   }
 
   /** `             cat-4021  [001] ...1.   812.000115: funcgraph_exit:       + 12.480 us  |  }` */
@@ -340,6 +383,7 @@ export class ByteScanner {
   private arguments(start: number): number {
     const { input } = this;
     let at = start;
+    while (!mayEndArguments(this.view.getInt32(at, true))) at += 4;
     while (IS_ARGUMENT[input[at] as number] === 1) at++;
     const end = input[at] === SEMICOLON ? at : at - 1;
     if (this.view.getInt32(start, true) !== NO_ARGUMENTS || end !== start + 4) this.flags |= HAS_ARGS;

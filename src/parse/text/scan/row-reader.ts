@@ -1,6 +1,6 @@
 import { TraceRecord } from "../../../model/record.ts";
 import type { RowArguments } from "../../../model/record-batch.ts";
-import { EXIT, HAS_CALLER, NONE } from "../../../model/record-batch.ts";
+import { EXIT, HAS_CALLER, NONE, printedIn } from "../../../model/record-batch.ts";
 import type { Trace } from "../../../model/trace.ts";
 import { printedArguments } from "../bodies/event-fields.ts";
 import type { LineParser } from "../line-parser.ts";
@@ -39,12 +39,7 @@ export class RowReader {
     }
     if (chunk !== this.chunk) {
       this.chunk = chunk;
-      this.args = {
-        kind: "printed",
-        bytes: chunk,
-        text: new DataView(chunk.buffer, chunk.byteOffset, chunk.length),
-        read: printedArguments,
-      };
+      this.args = printedIn(chunk, printedArguments);
     }
     batch.args = this.args;
     const to = this.resolveRun(lines, names, row);

@@ -1,0 +1,67 @@
+import type { WritableCall } from "../model/call.ts";
+import type { RecordBatch } from "../model/record-batch.ts";
+import { ENTRY, EXIT, LEAST_SLICE } from "../model/record-batch.ts";
+import type { Subtree } from "../model/subtree.ts";
+import type { Symbols } from "../model/symbols.ts";
+import type { Task } from "../model/task.ts";
+import type { CallLinker } from "./call-linker.ts";
+import { callAt, returnedAt } from "./row-calls.ts";
+import { SubtreeFinder } from "./subtree-finder.ts";
+
+/** A subtree that waits in the queue. It is not interleaved. */
+export interface HeldSubtree {
+  readonly task: Task;
+  readonly batch: RecordBatch;
+  readonly first: number;
+  readonly rows: number;
+  readonly calls: number;
+  readonly keeper: HeldSubtrees;
+}
+
+/** Keeps the subtrees that must outlive their batch, and passes them on when the queue lets them go. */
+export class HeldSubtrees {
+  private readonly subtrees: SubtreeFinder;
+  /** The rows that were looked at last, all of one task, and their copy if they were worth one. */
+  private from = 0;
+  private to = 0;
+  private copy: RecordBatch | null = null;
+
+  constructor(
+    private readonly symbols: Symbols,
+    private readonly linker: CallLinker,
+  ) {
+    this.subtrees = new SubtreeFinder(symbols, linker.split);
+  }
+
+  /** Other rows are coming. */
+  begin(): void {
+    this.to = 0;
+    this.copy = null;
+  }
+
+  /** The task's next rows, up to `to`, are likely to wait as well, so one copy serves them all. */
+  hold({ batch, task, first, last, calls }: Subtree, to: number): HeldSubtree | null {
+    if (last >= this.to) {
+      this.from = first;
+      this.to = last + 1;
+      while (this.to < to && batch.next[this.to - 1] === this.to) this.to++;
+      this.copy = this.to - first < LEAST_SLICE ? null : batch.slice(first, this.to);
+    }
+    return (
+      this.copy && { task, batch: this.copy, first: first - this.from, rows: last - first + 1, calls, keeper: this }
+    );
+  }
+
+  /** Whole where the sink takes that, and else as objects. */
+  passOn({ task, batch, first, rows }: HeldSubtree): void {
+    const { subtrees, linker, symbols } = this;
+    subtrees.use(batch, first, first + rows);
+    for (let row = first; row < first + rows; row++) {
+      const outer = linker.innermostOf(task) as WritableCall;
+      if (batch.kind[row] === EXIT) linker.leave(returnedAt(batch, row, outer));
+      else if (subtrees.pick(row, outer) && linker.subtree(subtrees, outer)) row = subtrees.last;
+      else if (batch.kind[row] === ENTRY) linker.enter(callAt(batch, row, task, symbols));
+      else linker.leaf(returnedAt(batch, row, callAt(batch, row, task, symbols)));
+    }
+  }
+}
