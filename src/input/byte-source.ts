@@ -1,4 +1,5 @@
-import { closeSync, fstatSync, open, read } from "node:fs";
+import { closeSync, fstatSync, open, read, readSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { promisify } from "node:util";
 
 /** A path, an open file, or a stream such as `process.stdin`. */
@@ -47,24 +48,21 @@ function fileSource(fd: number, ownsFd: boolean, chunkSize: number): ByteSource 
   let bytesRead = 0;
   let reading: Promise<unknown> = Promise.resolve();
 
-  const fill = (buffer: Buffer): Promise<Buffer> => {
-    const filled = new Promise<Buffer>((resolve, reject) => {
-      read(fd, buffer, 0, buffer.length, null, (error, length) =>
-        error ? reject(error) : resolve(buffer.subarray(0, length)),
-      );
-    });
-    reading = filled.catch(() => {});
-    return filled;
-  };
+  /** A saved file's chunk is read sooner than another thread is woken for it. */
+  async function fill(buffer: Buffer): Promise<number> {
+    if (size === null) return (await promisify(read)(fd, buffer, 0, buffer.length, null)).bytesRead;
+    await setImmediate();
+    return readSync(fd, buffer);
+  }
 
-  // Two buffers take turns, so that a saved file's next chunk is read while this one is parsed.
   async function* chunks(): AsyncGenerator<Buffer, void> {
-    let [current, spare] = [Buffer.allocUnsafe(chunkSize), Buffer.allocUnsafe(chunkSize)];
-    for (let chunk = await fill(current); chunk.length > 0; [current, spare] = [spare, current]) {
-      const ahead = size === null ? null : fill(spare);
-      bytesRead += chunk.length;
-      yield chunk;
-      chunk = await (ahead ?? fill(spare));
+    for (const buffer = Buffer.allocUnsafe(chunkSize); ; ) {
+      const filled = fill(buffer);
+      reading = filled.catch(() => {});
+      const length = await filled;
+      if (length === 0) return;
+      bytesRead += length;
+      yield buffer.subarray(0, length);
     }
   }
 

@@ -7,7 +7,13 @@ export interface TraceEvent extends FieldList {
   readonly name: string;
   /** A recorded stack, innermost frame first. */
   readonly stack: readonly string[] | null;
+  /** A field that is a small number, where that can be had without taking all fields apart. */
+  smallNumber?(name: string): number | undefined;
 }
+
+/** NaN where there is no such field. */
+export const numberIn = (event: TraceEvent, name: string): number =>
+  event.smallNumber?.(name) ?? numberOf(event.fields.get(name));
 
 export const eventText = ({ name, text }: TraceEvent): string => (name === "" ? text : `${name}: ${text}`);
 

@@ -1,3 +1,4 @@
+import { putCopy } from "../base/put-bytes.ts";
 import { spellFlags } from "../kernel/task-states.ts";
 import type { QuietInput } from "./quiet-input.ts";
 import { TraceRecord } from "./record.ts";
@@ -53,11 +54,28 @@ export const printedIn = (bytes: Buffer, read: (text: string) => FieldList | nul
   read,
 });
 
-function sliceOf(args: RowArguments, start: number, end: number): RowArguments {
-  if (args.kind === "saved")
-    return { kind: "saved", halves: args.halves.slice(start, end), signatures: args.signatures };
+/** Copies the arguments of all of `batch`'s rows out of `args`, and points the rows at the copies. */
+function ownArguments({ capacity, flags, detailStart, detailEnd }: RecordBatch, args: RowArguments): RowArguments {
+  let length = 0;
+  for (let row = 0; row < capacity; row++)
+    if ((flags[row] as number) & HAS_ARGS) length += (detailEnd[row] as number) - (detailStart[row] as number);
   // Text is copied eight bytes at a time.
-  return printedIn(Buffer.from(args.bytes.subarray(start, end + 8)), args.read);
+  const own: RowArguments =
+    args.kind === "saved"
+      ? { kind: "saved", halves: new Int32Array(length), signatures: args.signatures }
+      : printedIn(Buffer.allocUnsafe(length + 8), args.read);
+  for (let row = 0, used = 0; row < capacity; row++) {
+    if (((flags[row] as number) & HAS_ARGS) === 0) continue;
+    const start = detailStart[row] as number;
+    const end = detailEnd[row] as number;
+    if (own.kind === "printed" && args.kind === "printed") putCopy(own.text, used, args.text, start, end);
+    else if (own.kind === "saved" && args.kind === "saved")
+      for (let at = start; at < end; at++) own.halves[used + at - start] = args.halves[at] as number;
+    detailStart[row] = used;
+    used += end - start;
+    detailEnd[row] = used;
+  }
+  return own;
 }
 
 /** V8 keeps a small integer in a field as it is, but must put a double in a box. */
@@ -155,21 +173,9 @@ export class RecordBatch {
   slice(from: number, to: number): RecordBatch {
     const copy = new RecordBatch(to - from);
     for (const [index, column] of this.columns.entries()) copy.columns[index]?.set(column.subarray(from, to));
-    const { flags, next, mate, parent, detailStart, detailEnd } = copy;
-    const inCopy = (row: number): number => (row < from ? NONE : row - from);
-    let start = NONE;
-    let end = 0;
-    for (let row = 0; row < copy.capacity; row++) {
-      next[row] = inCopy(next[row] as number);
-      mate[row] = inCopy(mate[row] as number);
-      parent[row] = inCopy(parent[row] as number);
-      if (((flags[row] as number) & HAS_ARGS) === 0) continue;
-      if (start === NONE) start = detailStart[row] as number;
-      end = detailEnd[row] as number;
-      detailStart[row] = (detailStart[row] as number) - start;
-      detailEnd[row] = end - start;
-    }
-    copy.args = start === NONE ? null : sliceOf(this.args as RowArguments, start, end);
+    for (const rows of [copy.next, copy.mate, copy.parent])
+      for (let row = 0; row < to - from; row++) rows[row] = Math.max(NONE, (rows[row] as number) - from);
+    copy.args = this.args && ownArguments(copy, this.args);
     copy.buffer = this.buffer;
     copy.firstLine = this.firstLine === null ? null : this.lineOf(from);
     return copy;

@@ -1,4 +1,4 @@
-import { BLOCK, NUMBER_BYTES, putHex, putInteger, putSpaces, putThousandths, putTriple } from "./put-bytes.ts";
+import { BLOCK, NUMBER_BYTES, putHex, putInteger, putSpaces, putThousandths, putTriple } from "../base/put-bytes.ts";
 
 const ZERO = 0x30;
 const DOT = 0x2e;

@@ -1,6 +1,6 @@
 import { grown } from "../base/grown.ts";
+import { BLOCK } from "../base/put-bytes.ts";
 import type { ByteBuffer } from "./byte-buffer.ts";
-import { BLOCK } from "./put-bytes.ts";
 
 const HEAD_BYTES = 8;
 const ENCODER = new TextEncoder();

@@ -1,5 +1,5 @@
 import type { CallSink } from "../model/call-sink.ts";
-import { switchIn } from "../model/event.ts";
+import { numberIn } from "../model/event.ts";
 import { DEFAULT_MAX_HELD, tooDeep, tooManyHeld } from "../model/limits.ts";
 import { END_OF_INPUT, type QuietInput } from "../model/quiet-input.ts";
 import { type Absence, isGraphRecord, TraceRecord } from "../model/record.ts";
@@ -146,17 +146,18 @@ class Nesting implements RecordSink {
 
   private timeAbsences(task: Task, record: TraceRecord): void {
     const { event, timeNs, cpu } = record;
-    // Taking the event apart costs as much as fifty calls, and mostly the graph has the scheduler's own time.
+    // Mostly the graph has the scheduler's own time.
     const isNeeded = !this.kinds.hasEntries || this.byDepth.isOutsideScheduler(task);
-    const change = isNeeded || this.absences.size > 0 ? switchIn(event) : null;
-    if (change === null) return;
-    const [leaving, coming] = [change.previous, change.next].map(({ pid }) => this.tasks.known(pid, cpu));
+    if (event === null || (!isNeeded && this.absences.size === 0)) return;
+    const [previous, next] = [numberIn(event, "prev_pid"), numberIn(event, "next_pid")];
+    if (Number.isNaN(previous + next)) return;
+    const [leaving, coming] = [this.tasks.known(previous, cpu), this.tasks.known(next, cpu)];
     const absence = coming && this.absences.get(coming);
     if (absence && absence.fromNs !== null && timeNs !== null) absence.ns = Math.max(0, timeNs - absence.fromNs);
     if (coming) this.absences.delete(coming);
     if (!isNeeded) return;
     record.absence = { fromNs: timeNs, ns: null };
-    if (leaving && !/[XZx]/.test(event?.fields.get("prev_state")?.text ?? ""))
+    if (leaving && !/[XZx]/.test(event.fields.get("prev_state")?.text ?? ""))
       this.absences.set(leaving, record.absence);
   }
 

@@ -1,4 +1,5 @@
 import { grown } from "../../base/grown.ts";
+import { NUMBER_BYTES, putCopy, putHex } from "../../base/put-bytes.ts";
 import type { RecordBatch, RowArguments, Signatures } from "../../model/record-batch.ts";
 import type { Parameter } from "../../model/saved-arguments.ts";
 import { MAX_REGISTERS, registersFor, SavedArguments } from "../../model/saved-arguments.ts";
@@ -6,7 +7,6 @@ import type { FieldList } from "../../model/value.ts";
 import type { ByteBuffer } from "../byte-buffer.ts";
 import { Encoded } from "../byte-buffer.ts";
 import { printable } from "../printable.ts";
-import { NUMBER_BYTES, putCopy, putHex } from "../put-bytes.ts";
 import { TextPool } from "../text-pool.ts";
 
 const MINUS = 0x2d;

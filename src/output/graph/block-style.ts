@@ -1,5 +1,6 @@
 import { formatDuration } from "../../base/duration.ts";
 import { grown } from "../../base/grown.ts";
+import { NUMBER_BYTES, putSpaces, putThousandths } from "../../base/put-bytes.ts";
 import type { Call } from "../../model/call.ts";
 import { isLoss, type Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
@@ -15,7 +16,6 @@ import { ByteBuffer, Encoded } from "../byte-buffer.ts";
 import { writeDuration, writeRegister } from "../numbers.ts";
 import { noteText, retvalText } from "../phrases.ts";
 import { printable } from "../printable.ts";
-import { NUMBER_BYTES, putSpaces, putThousandths } from "../put-bytes.ts";
 import { TextPool } from "../text-pool.ts";
 import { ArgumentWriter } from "./argument-writer.ts";
 import { Columns } from "./columns.ts";

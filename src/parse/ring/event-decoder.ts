@@ -5,7 +5,7 @@ import type { FieldList, Fields } from "../../model/value.ts";
 import { JoinedFields } from "../../model/value.ts";
 import { resultOf } from "../probes.ts";
 import { TextEvent } from "../text/bodies/event-fields.ts";
-import { type EventFormat, type Field, requireField } from "./event-formats.ts";
+import { type EventFormat, type Field, isSequence, requireField } from "./event-formats.ts";
 import { fieldsReader } from "./field-values.ts";
 import type { Halves, Payload } from "./payload.ts";
 import { compilePrintFormat, type Machine, type Printer } from "./print-format.ts";
@@ -31,7 +31,7 @@ export function eventDecoder(format: EventFormat, machine: Machine): EventDecode
   // A system call reads the same from every form of a recording, and so not as its print format has it.
   const print = /^sys_(?:enter|exit)_/.test(name) ? undefined : printed?.print;
   return (
-    probeDecoder(format, machine, valuesOf) ?? plain((payload) => new RecordedEvent(name, payload, readFields, print))
+    probeDecoder(format, machine, valuesOf) ?? plain((payload) => new RecordedEvent(format, payload, readFields, print))
   );
 }
 
@@ -41,11 +41,22 @@ class RecordedEvent implements TraceEvent {
   private read: Fields | null = null;
 
   constructor(
-    readonly name: string,
+    private readonly format: EventFormat,
     private readonly payload: Payload,
     private readonly readFields: (payload: Payload) => Fields,
     private readonly print: Printer | undefined,
   ) {}
+
+  get name(): string {
+    return this.format.name;
+  }
+
+  smallNumber(name: string): number | undefined {
+    const field = this.format.fields.get(name);
+    return field?.size === 4 && field.signed && !isSequence(field)
+      ? this.payload.halves(field.offset, 4)[1] | 0
+      : undefined;
+  }
 
   get fields(): Fields {
     this.read ??= this.readFields(this.payload);

@@ -52,7 +52,7 @@ export class Btf {
   /** Null for a function that is not there, or that shares its name with one of another signature. */
   signatureOf(name: string): Signature | null {
     this.prototypes ??= this.indexFunctions();
-    const prototype = this.prototypes.get(name) ?? 0;
+    const prototype = this.prototypes.get(Buffer.from(name).toString("latin1")) ?? 0;
     if (this.kindOf(prototype) !== KIND.prototype) return null;
     return {
       returnsVoid: this.resolve(this.target(prototype)) === 0,
@@ -73,8 +73,11 @@ export class Btf {
 
   private indexFunctions(): Map<string, number> {
     const prototypes = new Map<string, number>();
+    // Cutting the names out of one string is far quicker than decoding each.
+    const strings = this.strings.toString("latin1");
     for (const id of this.idsOfKind(KIND.function)) {
-      const name = this.name(this.offsets[id] as number);
+      const start = this.word(this.offsets[id] as number);
+      const name = strings.slice(start, Math.max(start, strings.indexOf("\0", start)));
       prototypes.set(name, (prototypes.get(name) ?? this.target(id)) === this.target(id) ? this.target(id) : 0);
     }
     return prototypes;

@@ -85,7 +85,7 @@ export class TextTraceDecoder {
   }
 
   /** The lines that the scanner knew have rows, and split2 gets the stretches between them. */
-  take(chunk: Buffer, lines: ScannedLines, names: ScannedNames): void {
+  take(chunk: Buffer, lines: ScannedLines, names: ScannedNames, bytes = chunk.length): void {
     const { start, end, batch } = lines;
     const rows = lines.counts[0] as number;
     let unsent = 0;
@@ -100,7 +100,7 @@ export class TextTraceDecoder {
       if (taken > 0) unsent = end[row + taken - 1] as number;
       row += taken || 1;
     }
-    this.split(chunk.subarray(unsent));
+    this.split(chunk.subarray(unsent, bytes));
   }
 
   flush(quiet: QuietInput | null): void {

@@ -1,6 +1,6 @@
 import type { QuietInput } from "../../../model/quiet-input.ts";
 import { CONTRADICTION_NS, isDiscontinuity, isGraphRecord, TraceRecord } from "../../../model/record.ts";
-import { ENTRY, LEAF, LEAST_SLICE, RecordBatch, type RecordSink } from "../../../model/record-batch.ts";
+import { ENTRY, LEAF, LEAST_SLICE, type RecordBatch, type RecordSink } from "../../../model/record-batch.ts";
 import type { Trace } from "../../../model/trace.ts";
 
 /** A task needs about this long to change CPU, make a call there, and come back. */
@@ -20,7 +20,13 @@ function isSoundLeaf({ timeNs, durationNs, pid, cpu }: RecordBatch, leaf: number
   return false;
 }
 
-const sizeOf = (item: TraceRecord | RecordBatch): number => (item instanceof RecordBatch ? item.capacity : 1);
+interface Rows {
+  readonly batch: RecordBatch;
+  readonly from: number;
+  readonly to: number;
+}
+
+const sizeOf = (item: TraceRecord | Rows): number => (item instanceof TraceRecord ? 1 : item.to - item.from);
 
 /** The first row that may be misprinted. */
 function firstSuspect(batch: RecordBatch, from: number, to: number): number {
@@ -33,7 +39,7 @@ function firstSuspect(batch: RecordBatch, from: number, to: number): number {
 /** Puts right what the kernel misprints, where the timestamps of the next lines give it away. */
 export class Misprints implements RecordSink {
   /** From a suspect on. Rows among which there is none stay rows. */
-  private held: (TraceRecord | RecordBatch)[] = [];
+  private readonly held: (TraceRecord | Rows)[] = [];
   private heldRecords = 0;
   /** How far the first leaf's next record has been looked for, in those and in records. */
   private searched = { items: 1, records: 1 };
@@ -69,7 +75,7 @@ export class Misprints implements RecordSink {
         this.record(batch.read(row++, this.trace.symbols, this.scratch));
         continue;
       }
-      if (isHeld) this.hold(batch.slice(row, end));
+      if (isHeld) this.holdRows(batch, row, end);
       else this.passRows(batch, row, end);
       row = end;
     }
@@ -95,28 +101,38 @@ export class Misprints implements RecordSink {
     return this.held.slice(-2).some((item) => item instanceof TraceRecord && item.kind === "switch");
   }
 
-  private hold(item: TraceRecord | RecordBatch): void {
+  private hold(item: TraceRecord | Rows): void {
     this.held.push(item);
     this.heldRecords += sizeOf(item);
     this.release(false);
   }
 
+  /** Mostly these rows end the wait, and so need no copy. */
+  private holdRows(batch: RecordBatch, from: number, to: number): void {
+    const { held } = this;
+    try {
+      this.hold({ batch, from, to });
+    } finally {
+      if (held.length > 0) held[held.length - 1] = { batch: batch.slice(from, to), from: 0, to: to - from };
+    }
+  }
+
   private release(isAll: boolean): void {
     for (let first = this.held[0]; first !== undefined; first = this.held[0]) {
       const isSettled =
-        first instanceof RecordBatch ||
+        !(first instanceof TraceRecord) ||
         !this.isSuspect(first) ||
         (first.kind === "switch" ? this.checkBanner(first) : this.checkLeaf(first));
       if (!isSettled && !isAll && this.heldRecords < LOOKAHEAD_RECORDS) return;
       if (this.held[0] !== first) continue;
       this.dropFirst();
-      if (first instanceof RecordBatch) this.passRows(first, 0, first.capacity);
-      else this.pass(first);
+      if (first instanceof TraceRecord) this.pass(first);
+      else this.passRows(first.batch, first.from, first.to);
     }
   }
 
   private dropFirst(): void {
-    this.heldRecords -= sizeOf(this.held.shift() as TraceRecord | RecordBatch);
+    this.heldRecords -= sizeOf(this.held.shift() as TraceRecord | Rows);
     this.searched.items = this.searched.records = 1;
   }
 
@@ -125,11 +141,12 @@ export class Misprints implements RecordSink {
     const { held, searched } = this;
     const endNs = endOf(leaf);
     for (; searched.items < held.length && searched.records < LOOKAHEAD_RECORDS; searched.items++) {
-      const item = held[searched.items] as TraceRecord | RecordBatch;
-      if (item instanceof RecordBatch) {
-        for (let row = 0; row < Math.min(item.capacity, LOOKAHEAD_RECORDS - searched.records); row++)
-          if ((item.timeNs[row] as number) >= endNs || item.pid[row] === leaf.pid)
-            return item.read(row, this.trace.symbols, new TraceRecord());
+      const item = held[searched.items] as TraceRecord | Rows;
+      if (!(item instanceof TraceRecord)) {
+        const { batch, from, to } = item;
+        for (let row = from; row < Math.min(to, from + LOOKAHEAD_RECORDS - searched.records); row++)
+          if ((batch.timeNs[row] as number) >= endNs || batch.pid[row] === leaf.pid)
+            return batch.read(row, this.trace.symbols, new TraceRecord());
       } else if (
         isDiscontinuity(item) ||
         (item.timeNs ?? 0) >= endNs ||

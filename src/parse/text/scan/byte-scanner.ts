@@ -53,6 +53,9 @@ const MAX_BODY_BYTES = 4096;
 /** Words are read up to this far past a line's newline, so that many bytes must follow it in the chunk. */
 const SCAN_MARGIN = 24;
 
+export const scannableBytes = (chunk: Buffer): number =>
+  chunk.length > SCAN_MARGIN ? chunk.lastIndexOf(NEWLINE, chunk.length - SCAN_MARGIN) + 1 : 0;
+
 /** Of a little-endian word that is not 0. */
 const firstMarkedByte = (marks: number): number => (31 - Math.clz32(marks & -marks)) >> 3;
 
@@ -122,7 +125,7 @@ export class ByteScanner {
   scan(chunk: Buffer, startsLine: boolean, lines: ScannedLines): void {
     const { batch, start, end, counts } = lines;
     const { kernel, traceCmd } = this.layouts;
-    const scanEnd = chunk.length > SCAN_MARGIN ? chunk.lastIndexOf(NEWLINE, chunk.length - SCAN_MARGIN) : -1;
+    const scanEnd = scannableBytes(chunk);
     this.input = chunk;
     this.view = new DataView(chunk.buffer, chunk.byteOffset, chunk.length);
     this.lines = lines;
@@ -133,7 +136,7 @@ export class ByteScanner {
     const mostNames = lines.newNames.length / 2 - 6;
     for (
       let at = startsLine ? 0 : chunk.indexOf(NEWLINE) + 1;
-      at <= scanEnd && row < batch.capacity && (counts[1] as number) < mostNames;
+      at < scanEnd && row < batch.capacity && (counts[1] as number) < mostNames;
     ) {
       this.row = row;
       let next = kernel ? this.kernelLine(at) : -1;
