@@ -25,8 +25,9 @@ export class Distribution {
   private minNs = Number.POSITIVE_INFINITY;
   private maxNs = 0;
   private exact: number[] = [];
-  /** By bucket. It grows to the greatest that is in use. */
+  /** By bucket, from `firstBucket` on. It grows to cover those that are in use. */
   private counts: Uint32Array | null = null;
+  private firstBucket = 0;
 
   add(ns: number): void {
     this.count++;
@@ -34,25 +35,27 @@ export class Distribution {
     if (ns < this.minNs) this.minNs = ns;
     if (ns > this.maxNs) this.maxNs = ns;
     if (this.counts !== null) {
-      this.countIn(this.counts, bucketOf(ns));
+      this.countIn(this.counts, bucketOf(ns) - this.firstBucket);
     } else if (this.exact.push(ns) > MAX_EXACT) {
-      this.counts = new Uint32Array(bucketOf(this.maxNs) + BUCKETS);
-      for (const value of this.exact) this.countIn(this.counts, bucketOf(value));
+      const counts = this.cover();
+      for (const value of this.exact) this.countIn(counts, bucketOf(value) - this.firstBucket);
       this.exact = [];
     }
   }
 
   /** By nearest rank: for each, the least value that this percentage of the values does not exceed. It must not be empty. */
   percentiles<Percents extends number[]>(...percents: Percents): { [Index in keyof Percents]: number } {
-    return percents.map((percent) => this.valueOfRank(Math.ceil((percent * this.count) / 100))) as {
+    const sorted = this.counts === null ? this.sorted() : null;
+    const ranks = percents.map((percent) => Math.ceil((percent * this.count) / 100));
+    return ranks.map((rank) => sorted?.[rank - 1] ?? this.valueOfRank(rank)) as {
       [Index in keyof Percents]: number;
     };
   }
 
   /** The least has rank 1. */
   valueOfRank(rank: number): number {
-    if (this.counts === null) return Float64Array.from(this.exact).sort()[rank - 1] ?? this.maxNs;
-    return Math.min(this.maxNs, Math.max(this.minNs, valueAt(this.counts, rank)));
+    if (this.counts === null) return this.sorted()[rank - 1] ?? this.maxNs;
+    return Math.min(this.maxNs, Math.max(this.minNs, valueAt(this.counts, this.firstBucket, rank)));
   }
 
   get median(): number {
@@ -68,14 +71,23 @@ export class Distribution {
     return { count, totalNs, minNs, meanNs: Math.round(totalNs / count), p50Ns, p95Ns, p99Ns, maxNs };
   }
 
-  private countIn(counts: Uint32Array, bucket: number): void {
-    if (bucket < counts.length) {
-      counts[bucket] = (counts[bucket] as number) + 1;
-    } else {
-      this.counts = new Uint32Array(bucket + BUCKETS);
-      this.counts.set(counts);
-      this.counts[bucket] = 1;
-    }
+  private sorted(): Float64Array {
+    return new Float64Array(this.exact).sort();
+  }
+
+  private countIn(counts: Uint32Array, index: number): void {
+    const { firstBucket } = this;
+    if (index >= 0 && index < counts.length) (counts[index] as number)++;
+    else this.cover()[index + firstBucket - this.firstBucket] = 1;
+  }
+
+  /** Makes room from the least value to the greatest, and a little beyond. */
+  private cover(): Uint32Array {
+    const { counts, firstBucket } = this;
+    this.firstBucket = Math.max(0, bucketOf(this.minNs) - BUCKETS / 4);
+    this.counts = new Uint32Array(bucketOf(this.maxNs) + BUCKETS - this.firstBucket);
+    if (counts !== null) this.counts.set(counts, firstBucket - this.firstBucket);
+    return this.counts;
   }
 }
 
@@ -87,9 +99,10 @@ function bucketOf(ns: number): number {
   return shift * BUCKETS + (isSmall ? ns >> shift : Math.floor(ns / 2 ** shift));
 }
 
-function valueAt(counts: ArrayLike<number>, rank: number): number {
-  let bucket = 0;
-  for (let below = counts[0] ?? rank; below < rank; below += counts[++bucket] ?? rank);
+function valueAt(counts: ArrayLike<number>, firstBucket: number, rank: number): number {
+  let index = 0;
+  for (let below = counts[0] ?? rank; below < rank; below += counts[++index] ?? rank);
+  const bucket = firstBucket + index;
   const shift = (bucket >> BUCKET_BITS) - 1;
   return shift <= 0 ? bucket : (bucket - shift * BUCKETS + 0.5) * 2 ** shift;
 }

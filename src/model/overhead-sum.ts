@@ -1,24 +1,19 @@
-import type { Call } from "./call.ts";
-import { addKnown } from "./call.ts";
+import { addKnown, type Call } from "./call.ts";
 import type { Recording } from "./recording.ts";
 
-interface Counts {
-  readonly recording: Recording;
-  insides: number;
-  outsides: number;
-}
-
-function nsOf(counts: Counts | null): number | null {
-  if (counts === null) return 0;
-  const cost = counts.recording.cost.get();
-  return cost && counts.insides * cost.insideNs + counts.outsides * cost.outsideNs;
+function nsOf(recording: Recording | null, insides: number, outsides: number): number | null {
+  if (recording === null) return 0;
+  const cost = recording.cost.get();
+  return cost && insides * cost.insideNs + outsides * cost.outsideNs;
 }
 
 /** Adds up the tracer's cost of calls that come before that cost is known. */
 export class OverheadSum {
-  private latest: Counts | null = null;
-  /** Calls of a recording can be added after the next has begun, whose cost must not be worked out before its end. */
-  private previous: Counts | null = null;
+  /** What the two counts are of. */
+  private recording: Recording | null = null;
+  private insides = 0;
+  private outsides = 0;
+  /** Of other recordings, which have ended. */
   private earlierNs: number | null = 0;
 
   addCall({ task, descendants }: Call): void {
@@ -27,27 +22,34 @@ export class OverheadSum {
 
   /** `insides` calls were timed, and `outsides` were made. */
   add(recording: Recording, insides: number, outsides: number): void {
-    let counts = this.latest?.recording === recording ? this.latest : this.previous;
-    if (counts?.recording !== recording) {
-      this.earlierNs = addKnown(this.earlierNs, nsOf(this.previous));
-      this.previous = this.latest;
-      counts = this.latest = { recording, insides: 0, outsides: 0 };
+    if (recording === this.recording) {
+      this.insides += insides;
+      this.outsides += outsides;
+    } else if (this.recording?.cost.isFinal === false) {
+      // A stage can hold a call until the next recording has begun.
+      this.earlierNs = addKnown(this.earlierNs, nsOf(recording, insides, outsides));
+    } else {
+      this.earlierNs = this.allNs;
+      this.recording = recording;
+      this.insides = insides;
+      this.outsides = outsides;
     }
-    counts.insides += insides;
-    counts.outsides += outsides;
   }
 
-  merge({ latest, previous, earlierNs }: OverheadSum): void {
-    for (const counts of [previous, latest])
-      if (counts !== null) this.add(counts.recording, counts.insides, counts.outsides);
+  merge({ recording, insides, outsides, earlierNs }: OverheadSum): void {
+    if (recording !== null) this.add(recording, insides, outsides);
     this.earlierNs = addKnown(this.earlierNs, earlierNs);
   }
 
   /** It is never more than `onCpuNs`. Null where that, or the cost, is not known. */
   within(onCpuNs: number | null): number | null {
-    const ns = addKnown(this.earlierNs, addKnown(nsOf(this.previous), nsOf(this.latest)));
-    return ns === null || onCpuNs === null || this.latest === null
+    const ns = this.allNs;
+    return ns === null || onCpuNs === null || this.recording === null
       ? null
       : Math.round(Math.max(0, Math.min(ns, onCpuNs)));
+  }
+
+  private get allNs(): number | null {
+    return addKnown(this.earlierNs, nsOf(this.recording, this.insides, this.outsides));
   }
 }

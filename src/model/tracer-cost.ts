@@ -32,11 +32,21 @@ export class TracerCost {
   /** The group, the self time and the number of children of each sample. */
   private log = new Float64Array(0);
   private samples = 0;
+  /** Its recording has ended. */
+  isFinal = false;
   private known = { samples: 0, cost: null as CallCost | null };
 
   add(fnId: number, selfNs: number, children: number): void {
     const group = 2 * fnId + Number(children > 0);
     if (group >= this.counts.length || this.counts[group] !== SAMPLES) this.keep(group, selfNs, children);
+  }
+
+  /** Works the cost out for good, and lets the samples go. */
+  close(): void {
+    this.get();
+    this.isFinal = true;
+    this.counts = new Uint8Array(0);
+    this.log = new Float64Array(0);
   }
 
   /** Null where the trace cannot tell. */
@@ -51,6 +61,7 @@ export class TracerCost {
   }
 
   private keep(group: number, selfNs: number, children: number): void {
+    if (this.isFinal) return;
     const at = 3 * this.samples++;
     if (group >= this.counts.length) this.counts = grown(this.counts, group + 1);
     if (at + 3 > this.log.length) this.log = grown(this.log, at + 3);

@@ -2,18 +2,18 @@ import { BLOCK, NUMBER_BYTES, putHex, putInteger, putSpaces, putThousandths, put
 
 const ZERO = 0x30;
 const DOT = 0x2e;
+const PADDING = " ".repeat(BLOCK);
 const SHORT_COPY = 384;
 
 /** Printable text that is written often, encoded once. */
 export class Encoded {
-  readonly words: number[];
+  readonly words: number[] = [];
   readonly length: number;
 
   constructor(text: string) {
     this.length = Buffer.byteLength(text);
-    const padded = Buffer.alloc(Math.max(BLOCK, (this.length + 7) & ~7), " ");
-    padded.write(text);
-    this.words = Array.from({ length: padded.length / 8 }, (_, word) => padded.readDoubleLE(word * 8));
+    const padded = Buffer.from(`${text}${PADDING}`);
+    for (let at = 0; at < Math.max(BLOCK, this.length); at += 8) this.words.push(padded.readDoubleLE(at));
   }
 }
 

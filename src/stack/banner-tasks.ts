@@ -89,15 +89,19 @@ export class BannerTasks implements RecordSink {
 
   /** Goes on for as long as there is nothing to wait for. */
   private nameRows({ cpu, pid, comm }: RecordBatch, from: number, to: number): number {
-    for (let row = from; row < to; row++) {
-      if (this.seenCpus[cpu[row] as number] !== true) return row;
-      if (pid[row] !== NONE) continue;
+    for (let row = from; row < to; ) {
+      const runCpu = cpu[row] as number;
+      if (this.seenCpus[runCpu] !== true) return row;
+      while (row < to && cpu[row] === runCpu && pid[row] !== NONE) row++;
+      if (row === to || cpu[row] !== runCpu) continue;
       this.needsBanners = true;
-      const task = this.onCpus.on(cpu[row] as number);
-      if (task === null ? this.stateOf(cpu[row] as number).awaited : task.pid > MAX_ROW_PID) return row;
-      if (task === null) continue;
-      pid[row] = task.pid;
-      comm[row] = task.commId;
+      const task = this.onCpus.on(runCpu);
+      if (task === null ? this.stateOf(runCpu).awaited : task.pid > MAX_ROW_PID) return row;
+      const [runPid, runComm] = [task?.pid ?? NONE, task?.commId ?? NONE];
+      for (; row < to && cpu[row] === runCpu && pid[row] === NONE; row++) {
+        pid[row] = runPid;
+        comm[row] = runComm;
+      }
     }
     return to;
   }

@@ -38,6 +38,7 @@ export class Tasks {
   /** The pids of another recording are other tasks. */
   restart(): void {
     this.byKey = new TaskTable();
+    this.recording.cost.close();
     this.recording = new Recording();
     this.onCpus.forget(null);
   }

@@ -18,7 +18,15 @@ const BLOCK_BITS = 12;
 const ENTRIES: readonly Entry[] = ["seen", "lost", "untraced", "inferred"];
 const EXITS: readonly Exit[] = ["returned", "open", "lost", "elsewhere", "untraced"];
 // The low five bits of a row's flags are its entry and its exit.
-const [IS_NOTE, IS_IN_IRQ, IS_PARTIAL, HAS_START, HAS_REGISTER] = [32, 64, 128, 256, 512];
+const [IS_NOTE, IS_IN_IRQ, IS_PARTIAL, HAS_START, HAS_REGISTER, HAS_TIMES] = [32, 64, 128, 256, 512, 1024];
+
+/** Gives the row's flag for them. */
+function setTimes(page: Page, at: number, startNs: number, endNs: number): number {
+  if (Number.isNaN(startNs) && Number.isNaN(endNs)) return 0;
+  page.startNs[at] = startNs;
+  page.endNs[at] = endNs;
+  return HAS_TIMES;
+}
 
 /** One task's calls and notes as columns, in the order of entry, so that a subtree is a range of rows. */
 export class TaskCalls {
@@ -48,8 +56,6 @@ export class TaskCalls {
     const [page, at] = [this.find(row), this.at];
     const { args, retval, caller, callerOffset } = call;
     if (call.comm !== this.lastComm) [this.lastComm, this.lastCommId] = [call.comm, this.symbols.wordId(call.comm)];
-    page.startNs[at] = call.placedStartNs ?? Number.NaN;
-    page.endNs[at] = call.endNs ?? Number.NaN;
     page.durationNs[at] = call.durationNs ?? Number.NaN;
     page.fn[at] = call.fn === null ? -1 : call.fn.id;
     page.comm[at] = this.lastCommId;
@@ -69,6 +75,7 @@ export class TaskCalls {
         : ENTRIES.indexOf(call.entry) | (EXITS.indexOf(call.exit) << 2);
     page.flags[at] =
       ends |
+      setTimes(page, at, call.placedStartNs ?? Number.NaN, call.endNs ?? Number.NaN) |
       (call.inIrq ? IS_IN_IRQ : 0) |
       (call.partial ? IS_PARTIAL : 0) |
       (call.startNs === null ? 0 : HAS_START) |
@@ -86,28 +93,25 @@ export class TaskCalls {
       const [page, at, end] = [this.find(this.addRow()), this.at, mate[row] as number];
       const hasRegister = ((batch.flags[end] as number) & HAS_RETVAL) !== 0;
       const [durationNs, descendants] = [batch.durationNs[end] as number, batch.descendants[row] as number];
-      page.startNs[at] = batch.timeNs[row] as number;
-      page.endNs[at] = (end === row ? batch.leafEndNs : batch.timeNs)[end] as number;
+      const times = setTimes(
+        page,
+        at,
+        batch.timeNs[row] as number,
+        (end === row ? batch.leafEndNs : batch.timeNs)[end] as number,
+      );
       page.durationNs[at] = durationNs;
       page.fn[at] = batch.fn[row] as number;
       page.comm[at] = batch.comm[row] as number;
       page.size[at] = 1 + descendants;
       page.cpu[at] = batch.cpu[row] as number;
       page.depth[at] = batch.depth[row] as number;
-      page.flags[at] = HAS_START | (inIrq ? IS_IN_IRQ : 0) | (hasRegister ? HAS_REGISTER : 0);
-      if (descendants > 0) {
-        const [childNs, children] = [batch.childNs[row] as number, batch.children[row] as number];
-        const irqNs = inIrq ? durationNs : 0;
-        page.parts[at] = this.columns.addParts({
-          sleptNs: 0,
-          offCpuNs: 0,
-          irqNs,
-          childNs,
-          children,
+      page.flags[at] = times | HAS_START | (inIrq ? IS_IN_IRQ : 0) | (hasRegister ? HAS_REGISTER : 0);
+      if (descendants > 0)
+        page.parts[at] = this.columns.addBriefParts(
+          batch.childNs[row] as number,
+          batch.children[row] as number,
           descendants,
-          parent: null,
-        });
-      }
+        );
       if (!hasRegister) continue;
       page.registers[2 * at] = batch.retvalHigh[end] as number;
       page.registers[2 * at + 1] = batch.retvalLow[end] as number;
@@ -116,11 +120,10 @@ export class TaskCalls {
 
   note(note: Note): void {
     const [page, at] = [this.find(this.addRow()), this.at];
-    page.startNs[at] = note.timeNs ?? Number.NaN;
     page.durationNs[at] = Number.NaN;
     page.fn[at] = -1;
     page.size[at] = 1;
-    page.flags[at] = IS_NOTE;
+    page.flags[at] = IS_NOTE | setTimes(page, at, note.timeNs ?? Number.NaN, Number.NaN);
     page.details.set(at, { ...note, outer: null });
   }
 
@@ -133,13 +136,17 @@ export class TaskCalls {
     return row + (this.find(row).size[this.at] as number);
   }
 
-  timeAt(column: "startNs" | "durationNs", row: number): number | null {
-    return timeIn(this.find(row)[column], this.at);
+  timeAt(column: "startNs" | "endNs" | "durationNs", row: number): number | null {
+    const page = this.find(row);
+    return column === "durationNs" || (page.flags[this.at] as number) & HAS_TIMES
+      ? timeIn(page[column], this.at)
+      : null;
   }
 
   partAt(part: keyof typeof PARTS, row: number): number | null {
     const index = this.find(row).parts[this.at] as number;
-    if (index !== 0) return this.columns.partOf(index, PARTS[part]);
+    const kept = this.columns.partOf(index, PARTS[part]);
+    if (kept !== undefined) return kept;
     if (part === "irqNs" && this.isInIrq(row)) return this.timeAt("durationNs", row);
     return part === "parent" ? -1 : 0;
   }
@@ -204,8 +211,8 @@ export class TaskCalls {
       entry: ENTRIES[flags & 3] as Entry,
       exit: EXITS[(flags >> 2) & 7] as Exit,
       cpu: page.cpu[at] === -1 ? null : (page.cpu[at] as number),
-      startNs: flags & HAS_START ? timeIn(page.startNs, at) : null,
-      endNs: timeIn(page.endNs, at),
+      startNs: flags & HAS_START ? this.timeAt("startNs", row) : null,
+      endNs: this.timeAt("endNs", row),
       durationNs,
       childNs,
       children: this.partAt("children", row) ?? 0,

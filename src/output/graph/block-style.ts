@@ -1,6 +1,7 @@
 import { formatDuration } from "../../base/duration.ts";
 import { grown } from "../../base/grown.ts";
-import { NUMBER_BYTES, putSpaces, putThousandths } from "../../base/put-bytes.ts";
+import { NUMBER_BYTES, putHex, putSpaces, putThousandths } from "../../base/put-bytes.ts";
+import { errnoInRegister } from "../../kernel/errno.ts";
 import type { Call } from "../../model/call.ts";
 import { isLoss, type Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
@@ -51,7 +52,8 @@ const INSIDE = new Encoded(" > ");
 /** Up to four characters, to be written at once. */
 const wordOf = (text: string): number => Buffer.from(text.padEnd(4)).readInt32LE();
 const ARGUMENTS_END = wordOf(") ");
-const MICROSECONDS_END = wordOf("us\n");
+const MICROSECONDS = wordOf("us");
+const LINE_FEED = 0x0a;
 const ELLIPSIS = new Encoded("...");
 const CACHED_SEPARATORS = 256;
 const NO_COMMENTS: readonly CommentPart[] = [];
@@ -73,6 +75,7 @@ export class BlockStyle implements Style {
   private readonly opener: Encoded;
   private readonly args = new ArgumentWriter();
   private readonly pool = new TextPool();
+  private readonly equalsHex = this.pool.add(" = 0x");
   /** In the pool, by function id: each name with its opening parenthesis, outside an interrupt and inside one. */
   private starts = new Int32Array(0);
   /** By level in a subtree, how many lines it had at that opening. */
@@ -161,7 +164,7 @@ export class BlockStyle implements Style {
       const start = isClose ? 0 : this.startOf(fn[row] as number, inIrq);
       lines++;
       if (columns !== null) columns.write(out, tree.task, tree.comm, tree.cpu, timeIn(batch.timeNs, row));
-      let view = out.room(2 * rowLevel + (isClose ? 0 : pool.lengthOf(start)) + NUMBER_BYTES);
+      let view = out.room(2 * rowLevel + (isClose ? 0 : pool.lengthOf(start)) + 2 * NUMBER_BYTES);
       let at = putSpaces(view, out.length, 2 * rowLevel);
       if (isClose) {
         view.setInt32(at, this.closerWord, true);
@@ -170,7 +173,7 @@ export class BlockStyle implements Style {
         if ((flags[row] as number) & HAS_ARGS) {
           out.length = at;
           this.args.writeRow(out, batch, row);
-          view = out.room(NUMBER_BYTES);
+          view = out.room(2 * NUMBER_BYTES);
           at = out.length;
         }
         if (kind[row] === ENTRY && next[row] !== mate[row]) {
@@ -184,10 +187,16 @@ export class BlockStyle implements Style {
       }
       const ns = (durationNs[row] as number) | 0;
       const isFar = isClose && lines - (openedAt[rowLevel - level] as number) > FAR_LINES;
-      if (ns < plainNs && !isFar && ((flags[row] as number) & HAS_RETVAL) === 0) {
+      const hasRetval = ((flags[row] as number) & HAS_RETVAL) !== 0;
+      const high = hasRetval ? (batch.retvalHigh[row] as number) : 0;
+      const low = hasRetval ? (batch.retvalLow[row] as number) : 0;
+      if (ns < plainNs && !isFar && (low >= 0 || errnoInRegister(high >>> 0, low >>> 0) === null)) {
         at = putThousandths(view, at + 2, ns);
-        view.setInt32(at, MICROSECONDS_END, true);
-        out.length = at + 3;
+        view.setInt32(at, MICROSECONDS, true);
+        at += 2;
+        if (hasRetval) at = putHex(view, pool.put(view, at, this.equalsHex), high, low);
+        view.setUint8(at, LINE_FEED);
+        out.length = at + 1;
       } else {
         out.length = at + 2;
         this.endRow(out, tree, row, isFar);

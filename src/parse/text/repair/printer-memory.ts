@@ -44,28 +44,28 @@ export class PrinterMemory {
     }
     if (record.cpu === null) return;
     const kind = record.kind === "exit" ? EXIT : record.kind === "entry" ? ENTRY : LEAF;
-    record.impliedFn = this.symbols.fnWithId(this.follow(memory, kind, record.depth, record.fn?.id ?? NONE));
+    record.impliedFn = this.symbols.fnWithId(this.follow(memory.lastOpened, kind, record.depth, record.fn?.id ?? NONE));
   }
 
   completeRows({ cpu, kind, flags, depth, fn, impliedFn }: RecordBatch, from: number, to: number): void {
-    for (let row = from; row < to; row++) {
-      const memory = this.of(cpu[row] as number);
-      if (memory.interruptFollows) {
-        memory.interruptFollows = false;
-        flags[row] = (flags[row] as number) | IN_IRQ;
-      }
-      impliedFn[row] = this.follow(memory, kind[row] as number, depth[row] as number, fn[row] as number);
+    for (let row = from; row < to; ) {
+      const runCpu = cpu[row] as number;
+      const memory = this.of(runCpu);
+      if (memory.interruptFollows) flags[row] = (flags[row] as number) | IN_IRQ;
+      memory.interruptFollows = false;
+      for (const { lastOpened } = memory; row < to && cpu[row] === runCpu; row++)
+        impliedFn[row] = this.follow(lastOpened, kind[row] as number, depth[row] as number, fn[row] as number);
     }
   }
 
   /** Gives the id of the function that a bare close must be of. */
-  private follow({ lastOpened }: CpuMemory, kind: number, depth: number, fn: number): number {
+  private follow(lastOpened: Int32Array, kind: number, depth: number, fn: number): number {
     if (depth < 0 || depth >= REMEMBERED_LEVELS) return NONE;
     const opened = lastOpened[depth] as number;
-    lastOpened[depth] = kind === ENTRY ? fn : NONE;
-    if (kind !== EXIT) return NONE;
-    if (fn !== NONE) this.namesCloses = true;
-    return fn === NONE && this.namesCloses ? opened : NONE;
+    // NONE has all bits set. The kinds come in no order that the processor could guess, so there is no branch on them.
+    lastOpened[depth] = fn | -Number(kind !== ENTRY);
+    if (!this.namesCloses) this.namesCloses = kind === EXIT && fn !== NONE;
+    return this.namesCloses ? opened | -Number(kind !== EXIT) | -Number(fn !== NONE) : NONE;
   }
 
   private of(cpu: number | null): CpuMemory {

@@ -56,7 +56,7 @@ export class RowReader {
     let row = from;
     do {
       this.resolveColumns(lines, names, row);
-      if (fn[row] !== NONE) fn[row] = names.fn(fn[row] as number);
+      fn[row] = names.fn(fn[row] as number);
       if (layout !== 0) impliedFn[row] = NONE;
       if ((flags[row] as number) & HAS_CALLER) this.resolveCaller(lines, names, row);
       row++;
@@ -71,7 +71,7 @@ export class RowReader {
 
   private resolveColumns({ batch, seconds }: ScannedLines, names: ScannedNames, row: number): void {
     const { comm, timeNs } = batch;
-    if (comm[row] !== NONE) comm[row] = names.comm(comm[row] as number);
+    comm[row] = names.comm(comm[row] as number);
     if (seconds[row] !== NONE) timeNs[row] = this.trace.clock.toNs(seconds[row] as number, timeNs[row] as number);
   }
 

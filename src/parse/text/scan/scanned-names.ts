@@ -10,8 +10,9 @@ const UNRESOLVED = -2;
 /** Turns one scanner's numbers for names into the trace's own, each when it is first used. */
 export class ScannedNames {
   private readonly texts: string[] = [];
-  private readonly functions: number[] = [];
-  private readonly comms: number[] = [];
+  /** By one more than the scanner's number, so that NONE stays NONE. */
+  private readonly functions = [NONE];
+  private readonly comms = [NONE];
   private readonly places: (ReturnType<typeof placeAt> | null)[] = [];
 
   constructor(private readonly symbols: Symbols) {}
@@ -27,19 +28,27 @@ export class ScannedNames {
   }
 
   fn(name: number): number {
-    if (this.functions[name] === UNRESOLVED)
-      this.functions[name] = named(this.symbols, this.texts[name] as string)?.id ?? NONE;
-    return this.functions[name] as number;
+    const id = this.functions[name + 1] as number;
+    return id === UNRESOLVED ? this.resolveFn(name) : id;
   }
 
   comm(name: number): number {
-    if (this.comms[name] === UNRESOLVED)
-      this.comms[name] = this.symbols.wordId(readComm(this.symbols, this.texts[name]));
-    return this.comms[name] as number;
+    const id = this.comms[name + 1] as number;
+    return id === UNRESOLVED ? this.resolveComm(name) : id;
   }
 
   place(name: number): ReturnType<typeof placeAt> {
     this.places[name] ??= placeAt(this.symbols, this.texts[name] as string);
     return this.places[name];
+  }
+
+  private resolveFn(name: number): number {
+    this.functions[name + 1] = named(this.symbols, this.texts[name] as string)?.id ?? NONE;
+    return this.fn(name);
+  }
+
+  private resolveComm(name: number): number {
+    this.comms[name + 1] = this.symbols.wordId(readComm(this.symbols, this.texts[name]));
+    return this.comm(name);
   }
 }
