@@ -73,8 +73,6 @@ for (const [signal, status] of [
 Reflect.deleteProperty(globalThis, "fetch");
 // By default V8 lets the heap grow to four times what is in use before it collects.
 setFlagsFromString("--heap-growing-percent=50");
-// It would compile the body of each loop twice, and the inner loops here are long. They would wait for that.
-setFlagsFromString("--no-turbo-loop-peeling");
 
 main()
   .catch(explain)

@@ -39,7 +39,7 @@ export class RowDecoder {
     const { isTimed, style } = this;
     const { littleEndian, keepsFlags } = style;
     const { batch, fnHigh, instance } = rows;
-    const { kind, cpu, pid, fn, depth, flags, timeNs, leafEndNs, durationNs } = batch;
+    const { kind, cpu, pid, comm, fn, depth, flags, timeNs, leafEndNs, durationNs } = batch;
     let row = from;
     for (let layout = this.layoutAt(stream); layout !== null; ) {
       const { view, start, timeNs: ns } = stream;
@@ -51,6 +51,7 @@ export class RowDecoder {
       instance[row] = stream.buffer;
       cpu[row] = stream.cpu;
       pid[row] = task;
+      comm[row] = NONE;
       fn[row] = address;
       fnHigh[row] = highHalf(view, start, layout.fn, littleEndian);
       depth[row] = level;
