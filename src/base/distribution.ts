@@ -43,6 +43,29 @@ export class Distribution {
     }
   }
 
+  /** The same as `add` for each. */
+  addAll(values: Int32Array, from: number, to: number): void {
+    const { counts, firstBucket } = this;
+    let at = from;
+    if (counts !== null) {
+      let { totalNs, minNs, maxNs } = this;
+      for (; at < to; at++) {
+        const ns = values[at] as number;
+        const index = bucketOf(ns) - firstBucket;
+        if (index < 0 || index >= counts.length) break;
+        (counts[index] as number)++;
+        totalNs += ns;
+        if (ns < minNs) minNs = ns;
+        if (ns > maxNs) maxNs = ns;
+      }
+      this.count += at - from;
+      this.totalNs = totalNs;
+      this.minNs = minNs;
+      this.maxNs = maxNs;
+    }
+    for (; at < to; at++) this.add(values[at] as number);
+  }
+
   /** By nearest rank: for each, the least value that this percentage of the values does not exceed. It must not be empty. */
   percentiles<Percents extends number[]>(...percents: Percents): { [Index in keyof Percents]: number } {
     const sorted = this.counts === null ? this.sorted() : null;

@@ -16,6 +16,8 @@ For all commands: fgraph --help
 
 const STATUS = { ok: 0, failed: 1, usage: 2, interrupted: 130 } as const;
 
+const STARTED_MS = 300;
+
 let run: Run | null = null;
 
 async function main(): Promise<number> {
@@ -71,8 +73,9 @@ for (const [signal, status] of [
 }
 // fgraph has no use for the network, and with fetch there, zstddec would load it just to read its own inline code.
 Reflect.deleteProperty(globalThis, "fetch");
-// By default V8 lets the heap grow to four times what is in use before it collects.
-setFlagsFromString("--heap-growing-percent=50");
+// By default V8 lets the heap grow to four times what is in use before it collects. Once a flag has changed, Node no
+// longer trusts the compiled code that it has of itself, so this waits until all has been loaded and a worker started.
+setTimeout(() => setFlagsFromString("--heap-growing-percent=50"), STARTED_MS).unref();
 
 main()
   .catch(explain)

@@ -25,6 +25,8 @@ const cheapestOf = (byFunction: readonly Float64Array[]): number =>
     0.1,
   );
 
+const groupOf = (fnId: number, children: number): number => 2 * fnId + Number(children > 0);
+
 /** Estimates what a traced call costs from the trace itself. docs/profiles.md gives the method and its limits. */
 export class TracerCost {
   /** How many samples each group has. A function has two groups: its leaves, and its calls with children. */
@@ -37,8 +39,13 @@ export class TracerCost {
   private known = { samples: 0, cost: null as CallCost | null };
 
   add(fnId: number, selfNs: number, children: number): void {
-    const group = 2 * fnId + Number(children > 0);
-    if (group >= this.counts.length || this.counts[group] !== SAMPLES) this.keep(group, selfNs, children);
+    if (this.wanted(fnId, children) > 0) this.keep(groupOf(fnId, children), selfNs, children);
+  }
+
+  /** How many more samples of a function are wanted. */
+  wanted(fnId: number, children: number): number {
+    const group = groupOf(fnId, children);
+    return group < this.counts.length ? SAMPLES - (this.counts[group] as number) : SAMPLES;
   }
 
   /** Works the cost out for good, and lets the samples go. */

@@ -14,7 +14,7 @@ async function serve(shared: SharedJobs<ScanTask | MergeTask>): Promise<void> {
   const { task } = shared;
   if (task.kind === "merge") {
     const layout = await Layout.read(fileStore(task.fd, task.size));
-    const [merger, slots] = [new PageMerger(layout, task.style), rowSlots(shared, layout)];
+    const [merger, slots] = [new PageMerger(layout, task.style, task.comms), rowSlots(shared, layout)];
     serveJobs(shared, (slot) => merger.fill(slots[slot] as MergedRows));
   }
   const [scanner, slots] = [new ByteScanner(task.layouts), textSlots(shared)];

@@ -5,7 +5,7 @@ import { MAX_DEPTH } from "../model/limits.ts";
 import { isLoss, type Note } from "../model/note.ts";
 import type { Absence } from "../model/record.ts";
 import type { RecordBatch } from "../model/record-batch.ts";
-import { IN_IRQ } from "../model/record-batch.ts";
+import { EXIT, IN_IRQ } from "../model/record-batch.ts";
 import type { Subtree } from "../model/subtree.ts";
 import { PerTask, type Task } from "../model/task.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";
@@ -89,7 +89,7 @@ export class CallLinker {
     outer.children++;
     outer.descendants += tree.calls;
     if (!outer.inIrq) stack.lastInterrupted = null;
-    if (this.measuresCost && !tree.isInterleaved)
+    if (this.measuresCost && !tree.isInterleaved && hasSamples(tree))
       for (let row = tree.first; row <= tree.last; row++) this.measure(tree.batch, outer.task, row);
     return true;
   }
@@ -207,4 +207,16 @@ function moveLateInterrupts(call: WritableCall, ns: number): void {
   if (outer === null) return;
   outer.childNs += ns;
   outer.irqNs = addKnown(outer.irqNs, ns);
+}
+
+/** Few subtrees have a call that the tracer's cost still wants, once a trace is under way. */
+function hasSamples({ batch: { kind, fn, children }, first, last, task }: Subtree): boolean {
+  const { cost } = task.recording;
+  let wanted = 0;
+  // The kinds come in no order that the processor could guess, so there is no branch on them.
+  for (let row = first; row <= last; row++) {
+    const isCall = Number(kind[row] === EXIT) - 1;
+    wanted |= isCall & cost.wanted(isCall & (fn[row] as number), children[row] as number);
+  }
+  return wanted !== 0;
 }

@@ -105,7 +105,7 @@ class Tally {
 
   addRows(recording: Recording, sums: Int32Array, at: number): void {
     const calls = sums[at + CALLS] as number;
-    for (let index = 0; index < calls; index++) this.durations.add(sums[at + DURATIONS + index] as number);
+    this.durations.addAll(sums, at + DURATIONS, at + DURATIONS + calls);
     this.selfNs.add(sums[at + SELF_NS] as number);
     this.selfOnCpuNs.add(sums[at + SELF_NS] as number);
     this.selfOverhead.add(recording, calls, sums[at + CHILDREN] as number);

@@ -6,18 +6,18 @@ import type { ByteSource } from "../../input/byte-source.ts";
 import { DAT_MAGIC } from "../../input/sniff.ts";
 import { markerRecord, TraceRecord } from "../../model/record.ts";
 import type { RecordBatch, RecordSink } from "../../model/record-batch.ts";
-import { timeIn } from "../../model/record-batch.ts";
+import { EXIT, timeIn } from "../../model/record-batch.ts";
 import type { Trace } from "../../model/trace.ts";
 import { EventFormats, parseFields, requireField } from "../ring/event-formats.ts";
 import { FACT, LOSS, MergedRows } from "../ring/merged-rows.ts";
 import { RecordDecoder } from "../ring/record-decoder.ts";
-import type { RecordStyle } from "../ring/record-layout.ts";
 import { FileTables } from "../symbols/file-tables.ts";
 import { KernelTables } from "../symbols/kernel-tables.ts";
 import { TextTraceDecoder } from "../text/text-decoder.ts";
 import { corrupt, cutShort, fileStore } from "./bytes.ts";
 import { Chunks } from "./chunks.ts";
 import { checkVersion, Layout } from "./layout.ts";
+import type { MergeTask } from "./merge-ahead.ts";
 import { MergeAhead } from "./merge-ahead.ts";
 import { isTimed, largestPage, PageMerger } from "./page-merger.ts";
 
@@ -53,7 +53,9 @@ export class DatReader {
   /** By instance. */
   private readonly decoders: RecordDecoder[];
   private readonly tables: FileTables;
-  private readonly style: RecordStyle;
+  private readonly task: MergeTask;
+  /** The two halves of each, by its number. */
+  private readonly addresses: number[] = [];
   private readonly record = new TraceRecord();
   private ahead: MergeAhead | null;
   private here: { readonly merger: PageMerger; readonly rows: MergedRows } | null = null;
@@ -69,7 +71,7 @@ export class DatReader {
   constructor(
     private readonly layout: Layout,
     private readonly trace: Trace,
-    private readonly fd: number,
+    fd: number,
     private readonly ownsFd: boolean,
     mayUseWorker: boolean,
   ) {
@@ -77,11 +79,17 @@ export class DatReader {
     const longSize = kernelLongSize(layout);
     const style = { littleEndian, longSize, needsValues: trace.needsValues, keepsFlags: trace.keepsFlags };
     const [formats, tables] = [new EventFormats(layout), new FileTables(layout, trace)];
-    this.style = style;
     this.tables = tables;
     this.decoders = layout.buffers.map(
       ({ name }) => new RecordDecoder(formats, new KernelTables(tables, name, trace.symbols), trace, style),
     );
+    this.task = {
+      kind: "merge",
+      fd,
+      size: layout.file.store.size,
+      style,
+      comms: this.decoders.map(({ commIds }) => commIds),
+    };
     const { latencyText } = layout;
     this.text = latencyText && new Chunks(layout, latencyText, latencyText.compressed, 1, "its text");
     const second = layout.latencyText === null ? layout.findSecondFile() : null;
@@ -97,7 +105,7 @@ export class DatReader {
     const machine = /\S+$/.exec(layout.uname)?.[0];
     if (machine !== undefined) trace.nameMachine(machine);
     else if (!littleEndian || longSize < 8) trace.architecture ??= "other";
-    this.ahead = mayUseWorker && trace.fastPaths.has("worker") ? MergeAhead.for(layout, fd, style) : null;
+    this.ahead = mayUseWorker && trace.fastPaths.has("worker") ? MergeAhead.for(layout, this.task) : null;
   }
 
   progress(): number {
@@ -108,8 +116,7 @@ export class DatReader {
     // Reads are synchronous, so this is where a Ctrl-C gets its turn.
     await setImmediate();
     if (this.text !== null) return this.readText(this.text, sink);
-    // The worker is still starting.
-    if (this.ahead !== null && this.originNs === null) this.tables.readAhead();
+    if (this.ahead !== null && this.originNs === null) this.readTables();
     const ready = await this.ahead?.next();
     if (this.isClosed) return false;
     const rows = ready ?? this.mergeHere();
@@ -124,34 +131,52 @@ export class DatReader {
   close(): void {
     this.isClosed = true;
     this.ahead?.close();
-    if (this.ownsFd) closeSync(this.fd);
+    if (this.ownsFd) closeSync(this.task.fd);
+  }
+
+  /** While the worker starts. Damage counts only when a table is needed. */
+  private readTables(): void {
+    try {
+      this.tables.readKallsyms();
+    } catch (error) {
+      if (!(error instanceof TraceError)) throw error;
+    }
   }
 
   private mergeHere(): MergedRows {
     this.ahead?.close();
     this.ahead = null;
-    this.here ??= { merger: new PageMerger(this.layout, this.style), rows: new MergedRows(largestPage(this.layout)) };
+    this.here ??= {
+      merger: new PageMerger(this.layout, this.task.style, this.task.comms),
+      rows: new MergedRows(largestPage(this.layout)),
+    };
     this.here.merger.fill(this.here.rows);
     return this.here.rows;
   }
 
   private passOn(rows: MergedRows, sink: RecordSink): void {
-    const { batch, instance, details, facts } = rows;
+    const { batch, details, facts } = rows;
     const count = facts[FACT.rows] as number;
     if (count === 0) return;
     this.originNs ??= this.start(rows, sink);
     if (this.originNs !== 0) shiftTimes(batch, count, this.originNs);
-    for (let row = 0; row < count; ) {
-      const decoder = this.decoders[instance[row] as number] as RecordDecoder;
-      const from = row;
-      row = decoder.nameRows(rows, from, count);
-      if (row === from) {
-        this.passRecord(rows, row++, decoder, sink);
+    for (const half of rows.newAddresses.subarray(0, 2 * (facts[FACT.newAddresses] as number)))
+      this.addresses.push(half);
+    this.trace.diagnostics.lines += facts[FACT.leaves] as number;
+    for (let stretch = 0, from = 0; from < count; stretch++) {
+      const to = rows.stretchEnds[stretch] as number;
+      const instance = rows.stretchInstances[stretch] as number;
+      const decoder = this.decoders[instance] as RecordDecoder;
+      if ((batch.kind[from] as number) > EXIT) {
+        this.passRecord(rows, from, instance, sink);
       } else {
-        batch.buffer = instance[from] as number;
+        decoder.nameRows(batch, from, to, this.addresses);
+        this.trace.diagnostics.lines += to - from;
+        batch.buffer = instance;
         batch.args = { kind: "saved", halves: details, signatures: decoder.registers };
-        sink.rows(batch, from, row);
+        sink.rows(batch, from, to);
       }
+      from = to;
     }
   }
 
@@ -167,7 +192,7 @@ export class DatReader {
     return originNs;
   }
 
-  private passRecord(rows: MergedRows, row: number, decoder: RecordDecoder, sink: RecordSink): void {
+  private passRecord(rows: MergedRows, row: number, instance: number, sink: RecordSink): void {
     const { record } = this;
     const { diagnostics } = this.trace;
     const { kind, cpu, timeNs, durationNs, detailStart, detailEnd } = rows.batch;
@@ -181,10 +206,10 @@ export class DatReader {
       return;
     }
     diagnostics.lines++;
-    record.buffer = rows.instance[row] as number;
+    record.buffer = instance;
     record.timeNs = timeIn(timeNs, row);
     const bytes = rows.detailBytes.subarray(4 * (detailStart[row] as number), 4 * (detailEnd[row] as number));
-    if (decoder.decodeOther(bytes, record)) {
+    if (this.decoders[instance]?.decodeOther(bytes, record)) {
       sink.record(record);
     } else {
       diagnostics.skippedLines++;

@@ -2,6 +2,7 @@ import type { SharedJobs } from "../../base/job-ring.ts";
 import { JobRing } from "../../base/job-ring.ts";
 import { MergedRows } from "../ring/merged-rows.ts";
 import type { RecordStyle } from "../ring/record-layout.ts";
+import type { CommIds } from "../ring/row-decoder.ts";
 import type { Layout } from "./layout.ts";
 import { largestPage } from "./page-merger.ts";
 
@@ -17,6 +18,7 @@ export interface MergeTask {
   readonly fd: number;
   readonly size: number;
   readonly style: RecordStyle;
+  readonly comms: readonly CommIds[];
 }
 
 export const rowSlots = ({ memory, slots, slotBytes }: SharedJobs<unknown>, layout: Layout): MergedRows[] =>
@@ -29,16 +31,15 @@ export class MergeAhead {
   private taken = 0;
 
   /** Null for a file that a worker would not pay for. */
-  static for(layout: Layout, fd: number, style: RecordStyle): MergeAhead | null {
+  static for(layout: Layout, task: MergeTask): MergeAhead | null {
     const sizes = layout.buffers.flatMap(({ cpus, compressed }) =>
       cpus.map(({ size }) => size * (compressed ? PACKING : 1)),
     );
     const isLarge = sizes.reduce((sum, size) => sum + size, 0) >= LEAST_BYTES;
-    return isLarge && largestPage(layout) <= MAX_PAGE_BYTES ? new MergeAhead(layout, fd, style) : null;
+    return isLarge && largestPage(layout) <= MAX_PAGE_BYTES ? new MergeAhead(layout, task) : null;
   }
 
-  private constructor(layout: Layout, fd: number, style: RecordStyle) {
-    const task = { kind: "merge", fd, size: layout.file.store.size, style } as const;
+  private constructor(layout: Layout, task: MergeTask) {
     this.jobs = new JobRing(task, SLOTS, MergedRows.bytesFor(largestPage(layout)), null);
     this.slots = rowSlots(this.jobs.shared, layout);
     for (let slot = 0; slot < SLOTS; slot++) this.jobs.submit(slot);

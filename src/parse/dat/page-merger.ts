@@ -6,6 +6,7 @@ import { EventFormats } from "../ring/event-formats.ts";
 import type { MergedRows } from "../ring/merged-rows.ts";
 import { FACT, LOSS, OTHER } from "../ring/merged-rows.ts";
 import type { RecordStyle } from "../ring/record-layout.ts";
+import type { CommIds } from "../ring/row-decoder.ts";
 import { RowDecoder } from "../ring/row-decoder.ts";
 import { RowPairing } from "../row-pairing.ts";
 import { Chunks } from "./chunks.ts";
@@ -20,8 +21,8 @@ export const isTimed = ({ tsc, buffers }: Layout): boolean =>
 export const largestPage = ({ buffers }: Layout): number => Math.max(0, ...buffers.map(({ pageSize }) => pageSize));
 
 /**
- * Merges the CPUs of all of a trace.dat's instances by time, reading their pages as they are needed. It knows no trace
- * and no names, so that it can run in another thread.
+ * Merges the CPUs of all of a trace.dat's instances by time, reading their pages as they are needed. It knows no trace,
+ * so that it can run in another thread.
  */
 export class PageMerger {
   private readonly all: CpuStream[];
@@ -37,9 +38,9 @@ export class PageMerger {
   /** One CPU's damage does not stop the others, so it is reported at the end. */
   private failure: TraceError | null = null;
 
-  constructor(layout: Layout, style: RecordStyle) {
+  constructor(layout: Layout, style: RecordStyle, comms: readonly CommIds[]) {
     this.isTimed = isTimed(layout);
-    this.decoder = new RowDecoder(new EventFormats(layout), style, this.isTimed);
+    this.decoder = new RowDecoder(new EventFormats(layout), style, this.isTimed, comms);
     this.all = layout.buffers.flatMap((buffer, index) =>
       buffer.cpus.map((data) => {
         const chunks = new Chunks(layout, data, buffer.compressed, buffer.pageSize, `the records of CPU ${data.cpu}`);
@@ -51,8 +52,8 @@ export class PageMerger {
   fill(rows: MergedRows): void {
     const { all, streams } = this;
     const { facts } = rows;
+    rows.clear();
     if (!this.started) this.start(facts);
-    rows.usedDetails = 0;
     let row = 0;
     try {
       while (streams.size > 0 && rows.hasRoomAt(row)) row = this.takeTurn(streams.peek() as CpuStream, rows, row);
@@ -64,6 +65,7 @@ export class PageMerger {
     this.pairing.pair(rows.batch, row);
     const total = all.reduce((sum, { chunks }) => sum + chunks.size, 1);
     facts[FACT.rows] = row;
+    facts[FACT.leaves] = rows.leaves;
     facts[FACT.progress] = all.reduce((sum, { chunks }) => sum + chunks.bytesRead, 0) / total;
     facts[FACT.isLast] = Number(streams.size === 0);
     facts[FACT.originSeconds] = this.originSeconds;
@@ -91,6 +93,7 @@ export class PageMerger {
       row = this.decoder.decode(stream, rows, from, streams.peekSecond()?.timeNs ?? Number.POSITIVE_INFINITY);
       if (row === from) this.copyRecord(stream, rows, row++);
     }
+    rows.addStretch(from, row, stream.buffer);
     if (stream.hasRecord) {
       streams.resettleFirst();
     } else if (stream.lost === 0) {
@@ -109,16 +112,10 @@ export class PageMerger {
     stream.advance();
   }
 
-  private describe(
-    { cpu, buffer, timeNs }: CpuStream,
-    kind: number,
-    { batch, instance }: MergedRows,
-    row: number,
-  ): void {
+  private describe({ cpu, timeNs }: CpuStream, kind: number, { batch }: MergedRows, row: number): void {
     batch.kind[row] = kind;
     batch.cpu[row] = cpu;
     batch.timeNs[row] = this.isTimed ? timeNs : Number.NaN;
-    instance[row] = buffer;
   }
 
   private pageFormat(layout: Layout, { pageSize }: RingBuffer, cpu: number, longSize: number): PageFormat {

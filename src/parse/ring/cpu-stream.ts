@@ -1,4 +1,5 @@
 import { TraceError } from "../../base/errors.ts";
+import { NONE } from "../../model/record-batch.ts";
 import { corrupt } from "../dat/bytes.ts";
 import type { Chunks } from "../dat/chunks.ts";
 
@@ -31,6 +32,9 @@ export class CpuStream {
   failure: TraceError | null = null;
   /** Records were lost before the current one: this many, or null for an unknown number. */
   lost: number | null = 0;
+  /** The task of the last call, kept here so that its name is looked up only when it changes. */
+  pid = NONE;
+  comm = NONE;
   private nextPage = 0;
   private at = 0;
   private end = 0;

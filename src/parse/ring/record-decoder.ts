@@ -1,7 +1,8 @@
+import { grown } from "../../base/grown.ts";
 import { spellFlags } from "../../kernel/task-states.ts";
-import type { Diagnostics } from "../../model/diagnostics.ts";
 import type { TraceRecord } from "../../model/record.ts";
-import { EXIT, HAS_ARGS, HAS_CALLER, HAS_RETVAL, LEAF, NONE } from "../../model/record-batch.ts";
+import type { RecordBatch } from "../../model/record-batch.ts";
+import { HAS_ARGS, HAS_CALLER, HAS_RETVAL, NONE } from "../../model/record-batch.ts";
 import { MAX_REGISTERS, SavedArguments } from "../../model/saved-arguments.ts";
 import type { Fn } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -11,11 +12,13 @@ import { ArgumentRegisters } from "./argument-registers.ts";
 import type { EventDecoder } from "./event-decoder.ts";
 import { eventDecoder } from "./event-decoder.ts";
 import type { EventFormats } from "./event-formats.ts";
-import type { MergedRows } from "./merged-rows.ts";
 import { Payload } from "./payload.ts";
 import type { Machine } from "./print-format.ts";
 import type { RecordLayout, RecordStyle } from "./record-layout.ts";
 import { copyRegisters, highHalf, IRQ_FLAGS, layoutOf } from "./record-layout.ts";
+import type { CommIds } from "./row-decoder.ts";
+
+const ID_BIAS = 1 - NONE;
 
 interface Decoding {
   readonly layout: RecordLayout;
@@ -25,13 +28,14 @@ interface Decoding {
 /** Gives the merged rows of one instance their names, and makes of its other records what the text parsers would. */
 export class RecordDecoder {
   readonly registers: ArgumentRegisters;
+  readonly commIds: CommIds;
   private readonly machine: Machine;
   /** Each takes a search of the symbols, and only source lines have a use for them. */
   private readonly needsOffsets: boolean;
   private readonly decodings = new Map<number, Decoding | null>();
-  private readonly comms = new Map<number, number>();
+  /** By the number of an address: 0 until it is used, and then ID_BIAS more than its function's id. */
+  private fnIds = new Int32Array(0);
   private readonly halves = new Int32Array(2 * MAX_REGISTERS);
-  private readonly diagnostics: Diagnostics;
 
   constructor(
     private readonly formats: EventFormats,
@@ -41,33 +45,20 @@ export class RecordDecoder {
   ) {
     this.registers = new ArgumentRegisters(tables, symbols, diagnostics, style.longSize);
     this.needsOffsets = sources !== null;
-    this.diagnostics = diagnostics;
+    this.commIds = tables.commIds();
     this.machine = { tables, symbols, probes: new Probes(symbols), longSize: style.longSize };
   }
 
-  /** Takes rows for as long as they are calls of this instance, and gives the row after them. */
-  nameRows(rows: MergedRows, from: number, to: number): number {
-    const { tables } = this;
-    const { batch, fnHigh, instance } = rows;
-    const { kind, pid, comm, fn, flags } = batch;
-    const own = instance[from];
-    let task = NONE;
-    let name = NONE;
-    let leaves = 0;
-    let row = from;
-    for (; row < to && (kind[row] as number) <= EXIT && instance[row] === own; row++) {
-      if (pid[row] !== task) {
-        task = pid[row] as number;
-        name = this.commOf(task);
-      }
-      comm[row] = name;
-      fn[row] = tables.fnId(fnHigh[row] as number, fn[row] as number);
-      leaves += Number(kind[row] === LEAF);
-      if ((flags[row] as number) & (HAS_ARGS | HAS_RETVAL | HAS_CALLER)) this.nameDetails(rows, row);
+  /** `addresses` has the two halves of each, by its number. */
+  nameRows(batch: RecordBatch, from: number, to: number, addresses: readonly number[]): void {
+    const { fn, flags } = batch;
+    this.fnIds = grown(this.fnIds, addresses.length / 2);
+    const { fnIds } = this;
+    for (let row = from; row < to; row++) {
+      const number = fn[row] as number;
+      fn[row] = ((fnIds[number] as number) || this.learn(number, addresses)) - ID_BIAS;
+      if ((flags[row] as number) & (HAS_ARGS | HAS_RETVAL | HAS_CALLER)) this.nameDetails(batch, row, addresses);
     }
-    batch.impliedFn.fill(NONE, from, row);
-    this.diagnostics.lines += row - from + leaves;
-    return row;
   }
 
   /** False for a record that the file does not describe. */
@@ -79,7 +70,7 @@ export class RecordDecoder {
     const { layout, decodeEvent } = decoding;
     const pid = view.getInt32(layout.pid, littleEndian);
     record.pid = pid < 0 ? null : pid;
-    record.comm = this.machine.symbols.wordWithId(this.commOf(pid));
+    record.comm = this.machine.symbols.wordWithId(this.commIds.get(pid) ?? NONE);
     record.inIrq = (view.getUint8(layout.flags) & IRQ_FLAGS) !== 0;
     if (keepsFlags) record.flags = spellFlags(view.getUint8(layout.flags), view.getUint8(layout.flags + 1));
     // A copy, as it is read when it is printed, and its batch does not last until then.
@@ -105,13 +96,14 @@ export class RecordDecoder {
       record.args = new SavedArguments(registers.parametersOf(fnId), [...halves.subarray(0, used)], style.longSize);
   }
 
-  private nameDetails({ batch, callerHigh }: MergedRows, row: number): void {
+  private nameDetails(batch: RecordBatch, row: number, addresses: readonly number[]): void {
     const fnId = batch.fn[row] as number;
     let flags = batch.flags[row] as number;
     if (flags & HAS_CALLER) {
-      const low = batch.caller[row] as number;
-      batch.caller[row] = this.functionAt(callerHigh[row] as number, low)?.id ?? NONE;
-      batch.callerOffset[row] = this.offsetAt(callerHigh[row] as number, low) ?? NONE;
+      const high = addresses[2 * (batch.caller[row] as number)] as number;
+      const low = addresses[2 * (batch.caller[row] as number) + 1] as number;
+      batch.caller[row] = this.functionAt(high, low)?.id ?? NONE;
+      batch.callerOffset[row] = this.offsetAt(high, low) ?? NONE;
     }
     if (flags & HAS_ARGS) {
       const start = batch.detailStart[row] as number;
@@ -123,13 +115,10 @@ export class RecordDecoder {
     batch.flags[row] = flags;
   }
 
-  private commOf(pid: number): number {
-    let comm = this.comms.get(pid);
-    if (comm === undefined) {
-      comm = this.machine.symbols.wordId(this.tables.comm(pid));
-      if (comm !== NONE) this.comms.set(pid, comm);
-    }
-    return comm;
+  private learn(number: number, addresses: readonly number[]): number {
+    const [high = 0, low = 0] = addresses.slice(2 * number, 2 * number + 2);
+    this.fnIds[number] = ID_BIAS + (high === 0 && low === 0 ? NONE : this.tables.entered(high, low).id);
+    return this.fnIds[number];
   }
 
   private functionAt(high: number, low: number): Fn | null {

@@ -10,6 +10,7 @@ import {
   LEAF,
   NONE,
 } from "../../model/record-batch.ts";
+import { AddressNumbers } from "./address-numbers.ts";
 import type { CpuStream } from "./cpu-stream.ts";
 import type { EventFormats } from "./event-formats.ts";
 import type { MergedRows } from "./merged-rows.ts";
@@ -19,16 +20,22 @@ import { copyRegisters, highHalf, IRQ_FLAGS, layoutOf } from "./record-layout.ts
 /** In a longer gap, the task could have made calls on another CPU and come back. Such a pair is left to the nester. */
 const MAX_LEAF_NS = 4000;
 
+/** By pid, the ids that the names of an instance's tasks have in the trace's `Symbols`. */
+export type CommIds = ReadonlyMap<number, number>;
+
 /** Makes rows of the entries and returns of function_graph. This is the inner loop of reading a trace.dat. */
 export class RowDecoder {
   /** By the id of a record's event. */
   private readonly layouts: (RecordLayout | null | undefined)[] = [];
+
+  private readonly addresses = new AddressNumbers();
 
   constructor(
     private readonly formats: EventFormats,
     private readonly style: RecordStyle,
     /** False for a clock that only counts. */
     private readonly isTimed: boolean,
+    private readonly comms: readonly CommIds[],
   ) {}
 
   /**
@@ -36,9 +43,9 @@ export class RowDecoder {
    * where another CPU has its turn.
    */
   decode(stream: CpuStream, rows: MergedRows, from: number, untilNs: number): number {
-    const { isTimed, style } = this;
+    const { isTimed, style, addresses } = this;
     const { littleEndian, keepsFlags } = style;
-    const { batch, fnHigh, instance } = rows;
+    const { batch } = rows;
     const { kind, cpu, pid, comm, fn, depth, flags, timeNs, leafEndNs, durationNs } = batch;
     let row = from;
     for (let layout = this.layoutAt(stream); layout !== null; ) {
@@ -48,12 +55,11 @@ export class RowDecoder {
       const level = Math.max(0, view.getInt32(start + layout.depth, littleEndian));
       let bits = (view.getUint8(start + layout.flags) & IRQ_FLAGS) === 0 ? 0 : IN_IRQ;
       if (keepsFlags) bits |= HAS_FLAGS | (view.getUint16(start + layout.flags, true) << 8);
-      instance[row] = stream.buffer;
+      if (task !== stream.pid) this.nameTask(stream, task);
       cpu[row] = stream.cpu;
       pid[row] = task;
-      comm[row] = NONE;
-      fn[row] = address;
-      fnHigh[row] = highHalf(view, start, layout.fn, littleEndian);
+      comm[row] = stream.comm;
+      fn[row] = addresses.numberOf(highHalf(view, start, layout.fn, littleEndian), address, rows);
       depth[row] = level;
       timeNs[row] = isTimed ? ns : Number.NaN;
       leafEndNs[row] = durationNs[row] = Number.NaN;
@@ -75,6 +81,7 @@ export class RowDecoder {
         exit = isLeaf ? layout : null;
         kind[row] = isLeaf ? LEAF : ENTRY;
         if (isLeaf) leafEndNs[row] = stream.timeNs;
+        rows.leaves += Number(isLeaf);
       }
       if (exit !== null) {
         durationNs[row] = difference(
@@ -90,6 +97,11 @@ export class RowDecoder {
       if (!rows.hasRoomAt(row) || !(stream.timeNs < untilNs)) break;
     }
     return row;
+  }
+
+  private nameTask(stream: CpuStream, pid: number): void {
+    stream.pid = pid;
+    stream.comm = this.comms[stream.buffer]?.get(pid) ?? NONE;
   }
 
   private next(stream: CpuStream): RecordLayout | null {
@@ -115,8 +127,9 @@ export class RowDecoder {
 
   /** These three give the row's flag for what they have read. */
   private readCaller({ view, start }: CpuStream, caller: Word, rows: MergedRows, row: number): number {
-    rows.callerHigh[row] = highHalf(view, start, caller, this.style.littleEndian);
-    rows.batch.caller[row] = view.getInt32(start + caller.low, this.style.littleEndian);
+    const { littleEndian } = this.style;
+    const high = highHalf(view, start, caller, littleEndian);
+    rows.batch.caller[row] = this.addresses.numberOf(high, view.getInt32(start + caller.low, littleEndian), rows);
     return HAS_CALLER;
   }
 

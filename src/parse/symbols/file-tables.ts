@@ -1,4 +1,3 @@
-import { TraceError } from "../../base/errors.ts";
 import type { Diagnostics } from "../../model/diagnostics.ts";
 import type { KernelBuild, Trace } from "../../model/trace.ts";
 import type { Layout } from "../dat/layout.ts";
@@ -7,9 +6,12 @@ import { type Btf, readBtf } from "./btf.ts";
 import { Kallsyms } from "./kallsyms.ts";
 import { type AddressMover, lastBootMover } from "./last-boot.ts";
 
+export const IDLE = "<idle>";
+
 /** The tables of a trace.dat that all of its instances share. The large ones are read on first use. */
 export class FileTables {
-  readonly comms = new Map<number, string>();
+  /** By pid, as ids of the trace's words. */
+  readonly commIds = new Map<number, number>();
   private readonly diagnostics: Diagnostics;
   private readonly kernelBuild: KernelBuild | null;
   private symbolTable: Kallsyms | null = null;
@@ -18,34 +20,35 @@ export class FileTables {
 
   constructor(
     private readonly layout: Layout,
-    { diagnostics, kernelBuild }: Trace,
+    { diagnostics, kernelBuild, symbols }: Trace,
   ) {
     this.diagnostics = diagnostics;
     this.kernelBuild = kernelBuild;
     // Linux myhost 6.1.0-50-amd64 x86_64
     kernelBuild?.checkAgainst(layout.uname.split(" ")[2] ?? null, (name) => this.kallsyms().addressOf(name));
+    this.commIds.set(0, symbols.wordId(IDLE));
     const names = layout.block("command names");
     for (const [, pid, comm] of names
       ?.bytes(names.u64())
       .toString()
       .matchAll(/^([1-9]\d*) (.+)$/gm) ?? []) {
-      if (comm !== undefined && comm !== "<...>") this.comms.set(Number(pid), comm);
+      if (comm !== undefined && comm !== "<...>") this.commIds.set(Number(pid), symbols.wordId(comm));
     }
   }
 
-  /** For a moment in which there is nothing else to do. Damage counts only when a name is asked for. */
-  readAhead(): void {
-    try {
-      this.symbolTable ??= this.readKallsyms();
-    } catch (error) {
-      if (!(error instanceof TraceError)) throw error;
+  readKallsyms(): Kallsyms {
+    if (this.symbolTable === null) {
+      const block = this.layout.block("kallsyms");
+      this.symbolTable = new Kallsyms(block?.bytes(block.u32()) ?? Buffer.alloc(0));
     }
-  }
-
-  kallsyms(): Kallsyms {
-    this.symbolTable ??= this.readKallsyms();
-    if (this.symbolTable.isEmpty && this.kernelBuild === null) this.diagnostics.notice("hiddenSymbols");
     return this.symbolTable;
+  }
+
+  /** For a name that is needed. */
+  kallsyms(): Kallsyms {
+    const table = this.readKallsyms();
+    if (table.isEmpty && this.kernelBuild === null) this.diagnostics.notice("hiddenSymbols");
+    return table;
   }
 
   /** The kernel's constant strings, such as the formats of trace_printk, by their address in hex. */
@@ -76,10 +79,5 @@ export class FileTables {
     if (bootInfo === undefined) return null;
     const text = this.kallsyms().addressOf("_text") ?? this.kallsyms().addressOf("_stext");
     return lastBootMover(bootInfo, this.layout.wholeSection("modules")?.toString() ?? "", text);
-  }
-
-  private readKallsyms(): Kallsyms {
-    const block = this.layout.block("kallsyms");
-    return new Kallsyms(block?.bytes(block.u32()) ?? Buffer.alloc(0));
   }
 }

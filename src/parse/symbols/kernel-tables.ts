@@ -4,10 +4,10 @@ import type { CodePlace } from "../probes.ts";
 import { type Halves, halvesOf, joinHalves } from "../ring/payload.ts";
 import type { Btf } from "./btf.ts";
 import type { FileTables } from "./file-tables.ts";
+import { IDLE } from "./file-tables.ts";
 import type { Location } from "./kallsyms.ts";
 import type { AddressMover } from "./last-boot.ts";
 
-const RECENT_BITS = 14;
 /** The call to the tracer stands in a function's first instructions. */
 const MAX_ENTRY_BYTES = 256;
 
@@ -17,9 +17,6 @@ export class KernelTables {
   /** By the low half of the address, which is a small integer and so a fast key. */
   private readonly functions = new Map<number, { readonly high: number; readonly fn: Fn; readonly offset: number }>();
 
-  /** The two halves of an address, and one more than its function's id. */
-  private readonly recent = new Int32Array(4 << RECENT_BITS);
-
   constructor(
     private readonly file: FileTables,
     instance: string,
@@ -28,18 +25,15 @@ export class KernelTables {
     this.move = file.moverFor(instance);
   }
 
-  comm(pid: number): string | null {
-    if (pid === 0) return "<idle>";
-    // In another boot, the pid was another task's.
-    return this.move === null ? (this.file.comms.get(pid) ?? null) : null;
+  /** In another boot, a pid was another task's. */
+  commIds(): ReadonlyMap<number, number> {
+    return this.move === null ? this.file.commIds : new Map([[0, this.symbols.wordId(IDLE)]]);
   }
 
-  /** For the inner loop, where a Map's lookup shows. */
-  fnId(high: number, low: number): number {
-    const { recent } = this;
-    const slot = 4 * (Math.imul(low, 0x9e3779b1) >>> (32 - RECENT_BITS));
-    if (recent[slot] !== low || recent[slot + 1] !== high) this.remember(slot, high, low);
-    return (recent[slot + 2] as number) - 1;
+  /** The function that function_graph means. A module that was unloaded has no symbols, and the nearest below is another's. */
+  entered(high: number, low: number): Fn {
+    const { fn, offset } = this.placeOf(high, low);
+    return offset <= MAX_ENTRY_BYTES ? fn : this.symbols.fn(spellHex(high >>> 0, low >>> 0));
   }
 
   fn(high: number, low: number): Fn {
@@ -81,10 +75,6 @@ export class KernelTables {
     this.file.strings();
   }
 
-  private remember(slot: number, high: number, low: number): void {
-    this.recent.set([low, high, high === 0 && low === 0 ? 0 : this.entered(high >>> 0, low >>> 0).id + 1], slot);
-  }
-
   private placeOf(high: number, low: number): { readonly fn: Fn; readonly offset: number } {
     const known = this.functions.get(low | 0);
     if (known !== undefined && known.high === (high | 0)) return known;
@@ -93,12 +83,6 @@ export class KernelTables {
     const place = { high: high | 0, fn, offset: location?.offset ?? 0 };
     this.functions.set(low | 0, place);
     return place;
-  }
-
-  /** A module that was unloaded has no symbols, and the nearest one below is another's. */
-  private entered(high: number, low: number): Fn {
-    const { fn, offset } = this.placeOf(high, low);
-    return offset <= MAX_ENTRY_BYTES ? fn : this.symbols.fn(spellHex(high, low));
   }
 
   private locate(high: number, low: number): Location | null {

@@ -63,9 +63,9 @@ export class PrinterMemory {
     if (depth < 0 || depth >= REMEMBERED_LEVELS) return NONE;
     const opened = lastOpened[depth] as number;
     // NONE has all bits set. The kinds come in no order that the processor could guess, so there is no branch on them.
-    lastOpened[depth] = fn | -Number(kind !== ENTRY);
+    lastOpened[depth] = fn | (Number(kind === ENTRY) - 1);
     if (!this.namesCloses) this.namesCloses = kind === EXIT && fn !== NONE;
-    return this.namesCloses ? opened | -Number(kind !== EXIT) | -Number(fn !== NONE) : NONE;
+    return this.namesCloses ? opened | (Number(kind === EXIT) - 1) | (Number(fn === NONE) - 1) : NONE;
   }
 
   private of(cpu: number | null): CpuMemory {
