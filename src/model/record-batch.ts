@@ -17,6 +17,7 @@ export const IN_IRQ = 1;
 export const HAS_RETVAL = 2;
 export const HAS_ARGS = 4;
 export const HAS_CALLER = 8;
+export const HAS_DETAILS = HAS_ARGS | HAS_CALLER;
 /** The two bytes above hold `common_flags` and `common_preempt_count`. */
 export const HAS_FLAGS = 16;
 /** Only in `flagsWithin`: the call has other tasks' rows among its own. */

@@ -1,6 +1,6 @@
 import { NO_RECORD, WritableCall } from "../model/call.ts";
 import type { RecordBatch } from "../model/record-batch.ts";
-import { HAS_ARGS, HAS_CALLER, IN_IRQ, LEAF, timeIn } from "../model/record-batch.ts";
+import { HAS_DETAILS, IN_IRQ, LEAF, timeIn } from "../model/record-batch.ts";
 import type { Symbols } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
 
@@ -15,7 +15,7 @@ export function callAt(batch: RecordBatch, row: number, task: Task, symbols: Sym
   call.startNs = timeIn(batch.timeNs, row);
   call.inIrq = (flags & IN_IRQ) !== 0;
   call.offCpuNs = call.irqNs = 0;
-  if (flags & (HAS_ARGS | HAS_CALLER)) batch.readDetails(row, symbols, call);
+  if (flags & HAS_DETAILS) batch.readDetails(row, symbols, call);
   return call;
 }
 

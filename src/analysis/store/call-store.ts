@@ -4,7 +4,7 @@ import { CallConsumer } from "../../model/call-sink.ts";
 import { MAX_STORED_CALLS } from "../../model/limits.ts";
 import type { Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
-import { HAS_ARGS, HAS_CALLER } from "../../model/record-batch.ts";
+import { HAS_DETAILS } from "../../model/record-batch.ts";
 import type { Subtree } from "../../model/subtree.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
@@ -56,8 +56,14 @@ export class CallStore extends CallConsumer {
   }
 
   override subtree(tree: Subtree): boolean {
-    if (tree.flags & (HAS_ARGS | HAS_CALLER) || this.isCutShort || this.rows + tree.calls > this.limit) return false;
-    this.rows += tree.calls;
+    if (this.isCutShort) return true;
+    const { batch, first, last } = tree;
+    let rows = tree.calls;
+    if (tree.flags & HAS_DETAILS)
+      for (let row = first; row <= last; row = batch.next[row] as number)
+        if ((batch.flags[row] as number) & HAS_DETAILS) rows += ROWS_PER_OBJECT;
+    if (this.rows + rows > this.limit) return false;
+    this.rows += rows;
     this.byTask.get(tree.task).subtree(tree);
     return true;
   }

@@ -9,6 +9,12 @@ const SLOWEST = 3;
 /** The plot of a function's calls has this many columns, and keeps the slowest and the quickest call of each. */
 const PLOT_COLUMNS = 60;
 
+/** A call in the plot. */
+interface Point {
+  readonly startNs: number | null;
+  readonly ns: number;
+}
+
 /** A few of one function's calls, and what they all have in common. */
 export class FunctionSample {
   /** The slowest first. */
@@ -18,7 +24,15 @@ export class FunctionSample {
   readonly failed = new Map<number, StoredCall>();
   /** A call without a duration. */
   untimed: StoredCall | null = null;
-  readonly extremes: (StoredCall | undefined)[] = [];
+  private readonly extremes: (Point | undefined)[] = [];
+  private typicalPoint: Point | undefined;
+  /** A call must take longer to be among the slowest. */
+  private slowNs = -1;
+
+  /** The slowest and the quickest call of each column, and the typical one. */
+  get points(): Point[] {
+    return [...new Set([...this.extremes, this.typicalPoint])].flatMap((point) => point ?? []);
+  }
 
   add(calls: TaskCalls, row: number, medianNs: number, column: number): void {
     const ns = calls.timeAt("durationNs", row);
@@ -27,15 +41,19 @@ export class FunctionSample {
     if (errno !== null && !this.failed.has(errno)) this.failed.set(errno, call);
     if (ns === null && call.size > (this.untimed?.size ?? 0)) this.untimed = call;
     if (ns === null) return;
-    if (this.typical === null || Math.abs(ns - medianNs) < Math.abs(this.typical.weightNs - medianNs))
+    const point = { startNs: call.placedStartNs, ns };
+    if (this.typicalPoint === undefined || Math.abs(ns - medianNs) < Math.abs(this.typicalPoint.ns - medianNs)) {
       this.typical = call;
-    if (ns > (this.slowest[SLOWEST - 1]?.weightNs ?? -1)) {
+      this.typicalPoint = point;
+    }
+    if (ns > this.slowNs) {
       this.slowest.push(call);
       this.slowest.sort((a, b) => b.weightNs - a.weightNs).splice(SLOWEST);
+      this.slowNs = this.slowest[SLOWEST - 1]?.weightNs ?? -1;
     }
     if (Number.isNaN(column)) return;
-    if (ns > (this.extremes[2 * column]?.weightNs ?? -1)) this.extremes[2 * column] = call;
-    if (ns <= (this.extremes[2 * column + 1]?.weightNs ?? ns)) this.extremes[2 * column + 1] = call;
+    if (ns > (this.extremes[2 * column]?.ns ?? -1)) this.extremes[2 * column] = point;
+    if (ns <= (this.extremes[2 * column + 1]?.ns ?? ns)) this.extremes[2 * column + 1] = point;
   }
 }
 

@@ -3,7 +3,7 @@ import type { Call } from "../../model/call.ts";
 import { restoredCall } from "../../model/call.ts";
 import type { Entry, Exit } from "../../model/call-marks.ts";
 import type { Note } from "../../model/note.ts";
-import { EXIT, HAS_RETVAL, timeIn } from "../../model/record-batch.ts";
+import { EXIT, HAS_DETAILS, HAS_RETVAL, timeIn } from "../../model/record-batch.ts";
 import type { Subtree } from "../../model/subtree.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
@@ -112,6 +112,11 @@ export class TaskCalls {
           batch.children[row] as number,
           descendants,
         );
+      if ((batch.flags[row] as number) & HAS_DETAILS) {
+        const details = { args: null, retval: null, caller: null, callerOffset: null };
+        batch.readDetails(row, this.symbols, details);
+        page.details.set(at, details);
+      }
       if (!hasRegister) continue;
       page.registers[2 * at] = batch.retvalHigh[end] as number;
       page.registers[2 * at + 1] = batch.retvalLow[end] as number;

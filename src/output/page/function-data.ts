@@ -51,7 +51,7 @@ export class FunctionData {
     }
   }
 
-  detailsOf(fn: Fn, { slowest, typical, untimed, failed, extremes }: FunctionSample): FunctionDetails {
+  detailsOf(fn: Fn, { slowest, typical, untimed, failed, points }: FunctionSample): FunctionDetails {
     const { span } = this;
     const picked = [
       ...slowest.map((call, index) => [index === 0 ? "slowest" : "next", call] as const),
@@ -59,18 +59,14 @@ export class FunctionData {
       ...(untimed === null ? [] : [["untimed", untimed] as const]),
       ...[...failed].slice(0, MAX_ERRORS).map(([errno, call]) => [this.trace.errorName(errno), call] as const),
     ];
-    const plotted = [...new Set([...extremes, typical])].flatMap((call) =>
-      call && span && call.placedStartNs !== null ? call : [],
-    );
     return {
       callers: this.neighbours(this.callers, fn),
       callees: this.neighbours(this.callees, fn),
-      points: plotted.map((call) => [
-        Math.round(
-          (1000 * ((call.placedStartNs ?? 0) - (span?.fromNs ?? 0))) / ((span?.toNs ?? 1) - (span?.fromNs ?? 0)),
-        ),
-        call.weightNs,
-      ]),
+      points: points.flatMap(({ startNs, ns }): [number, number][] =>
+        span === null || startNs === null
+          ? []
+          : [[Math.round((1000 * (startNs - span.fromNs)) / (span.toNs - span.fromNs)), ns]],
+      ),
       // Leaves have no trees to tell them apart.
       calls: picked
         .filter(([label, call]) => label !== "next" || call.size > 1)
