@@ -156,3 +156,36 @@ test("an unknown version or compression says what to do", async () => {
 test.each([" vfs_read", "", "> 5us"])("a symbol that damage has made %j leaves the call its address", async (func) => {
   expect(await body(writeDat([call(func, 1000, 3000)]))).toMatch(/^0x[\da-f]+\(\) 2us\n$/);
 });
+
+test("thousands of functions keep their own names", async () => {
+  const names = Array.from({ length: 3000 }, (_, index) => `f${index}`);
+  const records = [...names, ...names].flatMap((func, index) =>
+    ["funcgraph_entry", "funcgraph_exit"].map((name) => ({
+      cpu: 0,
+      pid: 1,
+      comm: "a",
+      timeNs: 5e9 + index,
+      name,
+      fields: { func },
+    })),
+  );
+  expect((await calls(writeDat([records]))).map(({ name }) => name)).toEqual([...names, ...names]);
+});
+
+test("files that begin in different seconds are on one clock", async () => {
+  const file = (cpu, timeNs) =>
+    writeDat([
+      ["funcgraph_entry", "funcgraph_exit"].map((name, index) => ({
+        cpu,
+        pid: 1 + cpu,
+        comm: "a",
+        timeNs: timeNs + 500 * index,
+        name,
+        fields: { func: "f", rettime: 500 },
+      })),
+    ]);
+  expect(await calls([file(0, 5.9e9), file(1, 6.1e9)])).toMatchObject([
+    { startNs: 5.9e9, endNs: 5.9e9 + 500 },
+    { startNs: 6.1e9, endNs: 6.1e9 + 500 },
+  ]);
+});

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { writeDat } from "../support/dat-writer.ts";
@@ -50,4 +50,22 @@ test("the library finds the worker, and leaves no thread that keeps a program al
   const program = `import { readCalls } from "./dist/index.js"; for await (const _ of readCalls("${file}")); await readCalls("${file}").next();`;
   const { status, stderr } = shell(`node --input-type=module -e '${program}'`, { env: { NODE_DEBUG: "fgraph" } });
   expect([status, stderr]).toEqual([0, expect.stringMatching(/^[^\n]*the worker did \d+ of [1-9]\d* jobs\n$/)]);
+});
+
+test.each([
+  ["text", () => text],
+  ["a trace.dat", largeDat],
+])("%s reads the same where the worker does not start", (_, bytes) => {
+  const folder = scratch();
+  for (const part of ["bin", "dist"]) cpSync(part, `${folder}/${part}`, { recursive: true });
+  writeFileSync(`${folder}/dist/worker.cjs`, "throw new Error('broken')");
+  writeFileSync(`${folder}/trace`, bytes());
+  const { stdout, stderr } = shell(
+    `node ${folder}/bin/fgraph.js ${folder}/trace | cksum; fgraph ${folder}/trace | cksum`,
+    {
+      env: { NODE_DEBUG: "fgraph", NODE_PATH: "node_modules" },
+    },
+  );
+  expect(stderr).toContain("the worker did 0 of");
+  expect(stdout).toMatch(/^(\d+ \d{5,}\n)\1$/);
 });

@@ -134,7 +134,9 @@ export class RecordDecoder {
       const format = this.formats.get(id);
       const layout = format && layoutOf(format, this.style);
       const decodeEvent = format !== null && layout?.kind === "event" ? eventDecoder(format, this.machine) : null;
-      this.decodings.set(id, layout && { layout, decodeEvent });
+      // An entry or a return comes here only if it could not be a row.
+      const isKnown = layout !== null && (decodeEvent !== null || layout.kind === "function");
+      this.decodings.set(id, isKnown ? { layout, decodeEvent } : null);
     }
     return this.decodings.get(id) ?? null;
   }

@@ -1,0 +1,124 @@
+import { readFileSync } from "node:fs";
+import { gunzipSync } from "node:zlib";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Report } from "../../src/analysis/profile/report.ts";
+import { CallStore } from "../../src/analysis/store/call-store.ts";
+import { Tee } from "../../src/model/tee.ts";
+import { Trace } from "../../src/model/trace.ts";
+import { ByteBuffer } from "../../src/output/byte-buffer.ts";
+import { callPipeline } from "../../src/run/call-pipeline.ts";
+import { graphPipeline } from "../../src/run/graph-pipeline.ts";
+import { readInputs } from "../../src/run/read-inputs.ts";
+import { writeDat } from "../support/dat-writer.ts";
+import { BTF } from "../support/described-dat.ts";
+import { stream } from "../support/run.ts";
+
+/** The graph, the report and the stored arguments, or the refusal. */
+async function views(input, options, without, chunk = 1 << 16) {
+  const read = async (pipeline) => {
+    const trace = new Trace();
+    for (const path of without) trace.fastPaths.delete(path);
+    for await (const _ of readInputs([stream(input, [chunk])], trace, pipeline(trace), {}));
+    return trace.diagnostics.findings();
+  };
+  const [out, report, stores] = [new ByteBuffer(), new Report(), []];
+  const findings = await read((trace) => graphPipeline(trace, options, out).records).catch(String);
+  const refusal = await read((trace) => {
+    stores.push(new CallStore(trace.symbols, null));
+    return callPipeline(trace, options, new Tee(stores[0], report));
+  }).catch(String);
+  const stored = stores[0]
+    .callsOf((fn) => fn !== null)
+    .map((call) => call.calls.callAt(call.row, null))
+    .map(({ args, selfNs, children, irqNs, startNs }) => [args?.text, selfNs, children, irqNs, startNs].join());
+  const rows = report.rows().sort((a, b) => a.name.localeCompare(b.name));
+  return { graph: out.contents().toString(), findings, refusal, rows, stored };
+}
+
+const PLAIN = ["scanner", "fast-loop"];
+const recorded = ["samples/fsync-6.12.txt.gz", "test/cases/fargs.txt.gz"].map((path) =>
+  gunzipSync(readFileSync(path)).toString().split("\n"),
+);
+
+test("a trace that starts in the middle of calls reads the same as rows and as objects", () =>
+  fc.assert(
+    fc.asyncProperty(
+      fc.constantFrom(...recorded),
+      fc.nat(),
+      fc.constantFrom({}, { maxHeld: 60 }, { depth: 9 }, { breakdown: true }),
+      fc.constantFrom(9000, 1 << 16),
+      async (lines, start, options, chunk) => {
+        const text = `${lines
+          .slice(start % (lines.length - 700))
+          .slice(0, 700)
+          .join("\n")}\n`;
+        expect(await views(text, options, [], chunk)).toEqual(await views(text, options, PLAIN));
+      },
+    ),
+    { numRuns: 25 },
+  ));
+
+test("calls that wait for their caller's return keep their own registers", async () => {
+  const at = (timeNs, name, fields, tail?) => ({
+    cpu: 0,
+    pid: 1,
+    comm: "a",
+    timeNs: 9e11 + timeNs,
+    name,
+    fields,
+    tail,
+  });
+  const call = (timeNs, func, depth, count, inside = []) => [
+    at(timeNs, "funcgraph_entry", { func, depth }, ({ int }) => [3, count, 7].map((value) => int(8, value))),
+    ...inside,
+    at(timeNs + 900 - 100 * depth, "funcgraph_exit", { func, depth, calltime: 0, rettime: 900 - 100 * depth }),
+  ];
+  const leaves = (timeNs) => Array.from({ length: 30 }, (_, n) => call(timeNs + 1000 * n, "read_some", 2, timeNs + n));
+  const middle = (timeNs) => [
+    at(timeNs, "funcgraph_entry", { func: "middle", depth: 1 }),
+    ...leaves(timeNs + 1000).flat(),
+    at(timeNs + 40_000, "funcgraph_exit", { func: "middle", depth: 1, calltime: 0, rettime: 40_000 }),
+    at(timeNs + 41_000, "kernel_stack", {}),
+  ];
+  const first = [
+    ...call(0, "middle", 0, 0, call(100, "middle", 1, 0, call(200, "read_some", 2, 0))),
+    at(2000, "kernel_stack", {}),
+  ];
+  const funcgraph_entry = [
+    ["int", "depth", 8],
+    ["unsigned long", "func", 8],
+    ["unsigned long", "args[]", 0],
+  ];
+  const last = at(900_000, "funcgraph_exit", { func: "top", depth: 0, calltime: 0, rettime: 800_000 });
+  const dat = writeDat([[...first, ...middle(0x20000), ...middle(0x40000), last]], {
+    formats: { funcgraph_entry },
+    btf: BTF,
+  });
+  const fast = await views(dat, {}, []);
+  expect(fast.graph).toMatch(/^top\(\) <.*\n {2}middle\(\) <\n {4}read_some\(fd=3, count=0x203e8\) 0.7us\n/m);
+  expect(fast).toEqual(await views(dat, {}, PLAIN));
+});
+
+const line = (us, cpu, task, duration, body) =>
+  `${(10 + us / 1e6).toFixed(6).padStart(12)} |   ${cpu})    ${task}     | ${(duration && `${duration}.000 us`).padStart(13)} |  ${body}\n`;
+
+test.each([
+  [40, "    kiln_hop() <\n"],
+  [1990, "    kiln_hop() <\n"],
+  [2100, "    kiln_hop() 5000us\n"],
+])("a leaf waits for its task's next line through %i of another task's, within a limit", async (others, drawn) => {
+  const text = [
+    line(0, 1, "fan-7", "", "spin() {"),
+    line(0, 1, "fan-7", 1, "  turn(n=0);"),
+    line(0, 0, "kiln-41", "", "kiln_cycle() {"),
+    line(10, 0, "kiln-41", 5000, "  kiln_hop();"),
+    ...Array.from({ length: others }, (_, n) => line(20 + n, 1, "fan-7", 1, `  turn(n=${n});`)),
+    line(3000, 1, "fan-7", 3000, "}"),
+    line(3001, 1, "kiln-41", 1000, "    kiln_heat();"),
+    line(5020, 0, "kiln-41", 5020, "}"),
+  ].join("");
+  const fast = await views(text, {}, [], 5000);
+  expect(fast.graph).toContain(drawn.slice(2));
+  expect(fast).toEqual(await views(text, {}, PLAIN));
+});
