@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { diff, report, tree, why } from "../../src/index.ts";
+import { OverheadSum } from "../../src/model/overhead-sum.ts";
+import { Recording } from "../../src/model/recording.ts";
 import { cli, stream } from "../support/run.ts";
 import { withTracerCost } from "../support/traced-cost.ts";
 
@@ -53,6 +55,20 @@ test("the cost is estimated before the filters, and for each recording apart", a
   const header = "# tracer: function_graph\n";
   const both = header + TEXT + header + withTracerCost(ROOTS, { insideNs: 900, outsideNs: 700 });
   expect(await rowsOf(both, { function: ["many"], depth: 1 })).toMatchObject([{ count: 2, netNs: 2000 }]);
+});
+
+test("a call that comes after its recording has ended does not settle the cost of the next too early", () => {
+  const sample = (recording, fnId, ns) => {
+    recording.cost.add(fnId, ns, 0);
+    recording.cost.add(fnId, 2 * ns, 1);
+  };
+  const [ended, current, sum] = [new Recording(), new Recording(), new OverheadSum()];
+  for (let fnId = 0; fnId < 10; fnId++) sample(ended, fnId, 100);
+  ended.cost.close();
+  sum.add(current, 1, 0);
+  sum.add(ended, 1, 0);
+  for (let fnId = 0; fnId < 10; fnId++) sample(current, fnId, 30);
+  expect(sum.within(1000)).toBe(130);
 });
 
 test("sleep is never overhead", async () => {

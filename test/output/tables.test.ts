@@ -93,6 +93,20 @@ test("percentiles are within 1%, and the rest is exact", () =>
     ),
   ));
 
+test("durations that are added together count as those that are added one by one", () =>
+  fc.assert(
+    fc.property(
+      fc.array(fc.integer({ min: 900, max: 1100 }), { minLength: 200, maxLength: 200 }),
+      fc.array(fc.oneof(fc.integer({ min: 880, max: 1200 }), fc.nat(1e6))),
+      (first, more) => {
+        const [together, singly] = [new Distribution(), new Distribution()];
+        for (const values of [first, more]) together.addAll(Int32Array.from([7, ...values]), 1, values.length + 1);
+        for (const value of [...first, ...more]) singly.add(value);
+        expect(together.summary()).toEqual(singly.summary());
+      },
+    ),
+  ));
+
 test("tree merges paths and marks recursion, and --callers turns it over", () => {
   const outline = (args) =>
     json(args, RECURSIVE).rows.map(

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { HAS_RETVAL, passAsRecords } from "../../src/model/record-batch.ts";
+import { HAS_RETVAL, IN_IRQ, passAsRecords } from "../../src/model/record-batch.ts";
 import { Trace } from "../../src/model/trace.ts";
 import { ByteInterner } from "../../src/parse/text/scan/byte-interner.ts";
 import { ByteScanner } from "../../src/parse/text/scan/byte-scanner.ts";
@@ -107,4 +107,20 @@ test("a latency tracer's made-up call is no call, in a layout that the scanner k
   const line = (us, name) => `  812.000104 |   1)    cat-4021    |  d..1. |   ${us} us    |  ${name}();\n`;
   const text = `# tracer: irqsoff\n${line("0.000", "_raw_spin_lock_irq")}${line("0.250", "work")}${line("0.500", "more")}`;
   expect((await calls(text)).map(({ name }) => name)).toEqual(["work", "more"]);
+});
+
+test.each([..."&|;{}*\té"])("the scanner declines arguments with %j, wherever it stands", (mark) => {
+  const taken = (text) => scan(` 0)   1.000 us    |  f(${text});`).counts[0];
+  const places = [0, 1, 2, 3, 4, 5].map((at) => taken(`a=${"1".repeat(at)}${mark}23456789`));
+  expect([taken("a=1~23456789"), places]).toEqual([1, [0, 0, 0, 0, 0, 0]]);
+});
+
+test("a line whose columns differ from the last in one letter has its own", () => {
+  const line = (task, flags) => ` 0)   ${task}   |  ${flags} |   1.000 us    |  f();`;
+  const { batch } = scan([line("cat-41", "d..1."), line("cat-41", "d.h1."), line("cat-42", "d.h1.")].join("\n"));
+  expect([0, 1, 2].map((row) => [batch.pid[row], batch.flags[row] & IN_IRQ])).toEqual([
+    [41, 0],
+    [41, IN_IRQ],
+    [42, IN_IRQ],
+  ]);
 });

@@ -12,6 +12,7 @@ import { graphPipeline } from "../../src/run/graph-pipeline.ts";
 import { readInputs } from "../../src/run/read-inputs.ts";
 import { writeDat } from "../support/dat-writer.ts";
 import { BTF } from "../support/described-dat.ts";
+import { banner } from "../support/printers.ts";
 import { stream } from "../support/run.ts";
 
 /** The graph, the report and the stored arguments, or the refusal. */
@@ -28,6 +29,7 @@ async function views(input, options, without, chunk = 1 << 16) {
     stores.push(new CallStore(trace.symbols, null));
     return callPipeline(trace, options, new Tee(stores[0], report));
   }).catch(String);
+  if (typeof refusal === "string") return { graph: out.contents().toString(), findings, refusal };
   const stored = stores[0]
     .callsOf((fn) => fn !== null)
     .map((call) => call.calls.callAt(call.row, null))
@@ -121,4 +123,68 @@ test.each([
   const fast = await views(text, {}, [], 5000);
   expect(fast.graph).toContain(drawn.slice(2));
   expect(fast).toEqual(await views(text, {}, PLAIN));
+});
+
+test("two tasks that start inside calls, and take turns of any length, read the same as rows and as objects", () =>
+  fc.assert(
+    fc.asyncProperty(
+      fc.array(fc.oneof(fc.integer({ min: 1, max: 5 }), fc.integer({ min: 30, max: 90 })), {
+        minLength: 14,
+        maxLength: 20,
+      }),
+      fc.oneof(fc.constant(undefined), fc.integer({ min: 100, max: 400 })),
+      fc.constantFrom("runs", "time"),
+      async (turns, maxHeld, order) => {
+        const cycle = (n) => [
+          ["", "  step() {"],
+          ...Array.from({ length: 3 }, () => [
+            ["", `    part(n=${n}) {`],
+            [1, `      bit(n=${n});`],
+            [2 + (n % 3), "    }"],
+          ]).flat(),
+          [20, "  }"],
+        ];
+        const left = [0, 1].map(() => Array.from({ length: 90 }, (_, n) => cycle(n)).flat());
+        const own = (cpu, [us, body]) => line(0, cpu, `job-${5 + cpu}`, us, body);
+        const body = turns.flatMap((length, turn) =>
+          left[turn % 2].splice(0, length).map((step) => own(turn % 2, step)),
+        );
+        const ends = [0, 1].flatMap((cpu) =>
+          [...left[cpu].slice(0, left[cpu].length % 11), [9000, "} /* top */"]].map((step) => own(cpu, step)),
+        );
+        const warmUp = [0, 1].flatMap((cpu) => [["", "top() {"], ...cycle(0), [30, "}"]].map((step) => own(cpu, step)));
+        const text = [...warmUp, ...body, ...ends].join("");
+        expect(await views(text, { maxHeld, order }, [], 6000)).toEqual(await views(text, { maxHeld, order }, PLAIN));
+      },
+    ),
+    { numRuns: 40 },
+  ));
+
+const spinning = (us, count, task = "fan-7") =>
+  Array.from({ length: count }, (_, n) => line(us + n, 1, task, 1, "  turn();"));
+
+test("the line that shows a leaf to have children can be among many of its task's", async () => {
+  const text = [
+    line(0, 1, "fan-7", "", "spin() {"),
+    ...spinning(0, 1),
+    line(1, 0, "kiln-41", "", "kiln_cycle() {"),
+    line(10, 0, "kiln-41", 5000, "  kiln_hop();"),
+    ...spinning(20, 30),
+    ...Array.from({ length: 30 }, (_, n) => line(100 + n, 1, "kiln-41", 1, "    kiln_heat();")),
+    line(5020, 0, "kiln-41", 5020, "}"),
+  ].join("");
+  expect((await views(text, {}, [])).rows.find(({ name }) => name === "kiln_hop").selfNs).toBe(4_970_000);
+});
+
+test("a banner that waits behind a leaf sees the lines after it", async () => {
+  const text = [
+    line(0, 1, "fan-7", "", "spin() {"),
+    ...spinning(0, 1),
+    line(10, 0, "kiln-41", 5000, "kiln_hop();"),
+    banner(1, "fan-7", "pump-8"),
+    line(20, 1, "pump-8", "", "lift() {"),
+    ...spinning(21, 40, "pump-8"),
+    line(6000, 1, "pump-8", 5980, "}"),
+  ].join("");
+  expect(await views(text, {}, [])).toEqual(await views(text, {}, PLAIN));
 });
