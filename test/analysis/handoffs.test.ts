@@ -134,3 +134,154 @@ test("stacks shows a task that was already stuck, and no timer beside it", () =>
     event(IDLE, 1, 900, "hrtimer_expire_entry: hrtimer=ffff888100001000 function=tick_nohz_handler now=1");
   expect(cli("stacks", { input }).stdout).toMatch(/^stuck-8\n {2}ksys_sleep.*\n {4}do_nanosleep.*\n$/);
 });
+
+const contends = (task, cpu, at, address = "0xffff888100001000", flags = "MUTEX") =>
+  event(task, cpu, at, `contention_begin: ${address} (flags=${flags})`);
+
+test("of those that had a lock in turn, the one that kept it longest", async () => {
+  const text = waitIn(
+    "__mutex_lock",
+    [contends("next-3", 1, 40), switched(1, 50, "next-3", "D", "first-2"), contends("app-1", 0, 80)],
+    [
+      woke("first-2", 1, 45_000, "next-3", 1),
+      switched(1, 45_010, "first-2", "S", "next-3"),
+      ...wakeup("next-3", "__mutex_unlock_slowpath"),
+    ],
+  );
+  expect((await chainOf(text))[0]).toMatchObject({
+    kind: "lock",
+    what: "0xffff888100001000",
+    comm: "first",
+    behind: [{ comm: "next", ns: 5e6 }],
+    inferred: false,
+  });
+});
+
+test.each([
+  ["that it has got", [contends("app-1", 0, 60), event("app-1", 0, 70, "contention_end: 0xffff888100001000 (ret=0)")]],
+  ["that spins", [contends("app-1", 0, 60, "0xffff888100001000", "SPIN")]],
+])("a lock %s is not what a task slept for", async (_, before) => {
+  const [link] = await chainOf(waitIn("wait_for_it", before, wakeup("helper-2", "complete")));
+  expect(link).toMatchObject({ kind: "task", comm: "helper", what: null });
+});
+
+test("a disk request's time in the queue, and the share of each task ahead", async () => {
+  const served = (task, sector, at) => [
+    request("bio_queue", task, 101, sector),
+    request("rq_issue", task, 102, sector),
+    inIrq(request("rq_complete", IDLE, at, sector)),
+  ];
+  const [long, short, tiny] = [
+    served("backup-3", 900, 30_100),
+    served("scan-4", 800, 40_100),
+    served("blip-5", 700, 41_100),
+  ];
+  const text = waitIn(
+    "io_schedule",
+    [request("bio_queue", "app-1", 20, 64)],
+    [
+      ...[0, 1, 2].flatMap((step) => [long[step], short[step], tiny[step]]),
+      request("rq_issue", "kworker-7", 45_100, 64),
+      inIrq(request("rq_complete", IDLE, 49_990, 64)),
+      ...wakeup(IDLE, "blk_update_request", "handle_irq_event"),
+    ],
+  );
+  expect((await chainOf(text))[0]).toMatchObject({
+    queuedNs: 45e6,
+    inferred: false,
+    behind: [
+      { comm: "backup", ns: 30e6 },
+      { comm: "scan", ns: 10e6 },
+    ],
+  });
+});
+
+test.each([
+  [49_990, "8,0"],
+  [40_000, null],
+])("without a stack, a disk is a guess, and a completion at %ius names the device %s", async (at, what) => {
+  const during = [inIrq(request("rq_complete", IDLE, at, 64)), inIrq(woke(IDLE, 1, 50_000, "app-1"))];
+  expect(await chainOf(waitIn("io_schedule", [], during))).toMatchObject([{ kind: "disk", what, inferred: true }]);
+});
+
+const timer = (task, cpu, at, name) =>
+  inIrq(event(task, cpu, at, `hrtimer_expire_entry: hrtimer=ffff888100001000 function=${name} now=1`));
+
+test.each([
+  [49_995, "hrtimer_wakeup", { kind: "timeout", what: "hrtimer_wakeup", inferred: false }],
+  [40_000, "hrtimer_wakeup", { kind: "timeout", what: null, inferred: true }],
+  [49_995, "tick_nohz_handler", { kind: "unknown" }],
+])("a timer at %ius with the function %s", async (at, name, wanted) => {
+  const during = [timer(IDLE, 1, at, name), inIrq(woke(IDLE, 1, 50_000, "app-1"))];
+  expect(await chainOf(waitIn("do_nanosleep", [], during))).toMatchObject([wanted]);
+});
+
+test.each([
+  ["sender-2", 2],
+  ["ksoftirqd/1-9", null],
+  [IDLE, null],
+])("a packet that %s delivers", async (waker, pid) => {
+  const [link] = await chainOf(
+    waitIn(
+      "sk_wait_data",
+      [],
+      wakeup(waker, "tcp_data_ready", "net_rx_action", ...(waker === IDLE ? ["asm_common_interrupt"] : [])),
+    ),
+  );
+  expect(link).toMatchObject({ kind: "network", pid });
+});
+
+test("a flush waits for the item before its barrier", async () => {
+  const starts = (at, name) =>
+    event("kworker-7", 1, at, `workqueue_execute_start: work struct 0xffff8881000a${at}: function ${name}`);
+  const during = [starts(1000, "drain_it"), starts(9000, "wq_barrier_func"), ...wakeup("kworker-7", "wq_barrier_func")];
+  expect((await chainOf(waitIn("__flush_work", [], during)))[0]).toMatchObject({ kind: "work", what: "drain_it" });
+});
+
+const tick = (task, at, ...frames) =>
+  timer(task, 2, at, "tick_nohz_handler") +
+  inIrq(
+    stack(task, 2, at + 1, "__hrtimer_run_queues", "hrtimer_interrupt", "asm_sysvec_apic_timer_interrupt", ...frames),
+  );
+
+test.each([
+  ["stays in the kernel", ["scan_all", "ksys_ioctl"], 49_000, 6],
+  ["is in user mode", [], 49_000, null],
+  ["leaves its CPU early", ["scan_all", "ksys_ioctl"], 24_000, null],
+])("a grace period, and a task that %s", async (_, frames, untilUs, pid) => {
+  const during = [
+    ...[15_000, 19_000, 23_000].map((at) => tick("reader-6", at, ...frames)),
+    switched(2, untilUs, "reader-6", "S", "swapper/2-0"),
+    ...wakeup("rcuc-8", "wakeme_after_rcu"),
+  ];
+  const chain = await chainOf(switched(2, -10, "swapper/2-0", "R", "reader-6") + waitIn("synchronize_rcu", [], during));
+  expect(chain[0]).toMatchObject({ kind: "rcu", pid, inferred: pid !== null });
+  if (pid !== null) expect(chain[1]).toMatchObject({ kind: "running", path: ["ksys_ioctl", "scan_all"] });
+});
+
+test.each([
+  ["swapper/0-0", 49_900, { kind: "quota", inferred: false }],
+  ["hog-9", 49_900, { kind: "quota", inferred: true }],
+  ["hog-9", 30_000, { kind: "cpu", comm: "hog" }],
+])("a task is runnable while %s has its CPU, and its quota is renewed at %ius", async (holder, at, wanted) => {
+  const text = waitIn("work", [], [timer(holder, 0, at, "sched_cfs_period_timer")])
+    .replace(switched(0, 100, "app-1", "D", "swapper/0-0"), switched(0, 100, "app-1", "R", holder))
+    .replace(switched(0, 50_010, "swapper/0-0", "R", "app-1"), switched(0, 50_010, holder, "R", "app-1"));
+  expect((await chainOf(text))[0]).toMatchObject(wanted);
+});
+
+test.each([
+  [2000, ["task", "running"]],
+  [48_000, ["task", "timeout"]],
+])("a waker that itself slept until %ius", async (wokenUs, kinds) => {
+  const during = [
+    switched(1, 200, "helper-2", "S", "swapper/1-0"),
+    inIrq(woke(IDLE, 1, wokenUs, "helper-2", 1)),
+    inIrq(stack(IDLE, 1, wokenUs + 1, "try_to_wake_up", "hrtimer_wakeup", "hrtimer_interrupt")),
+    switched(1, wokenUs + 100, "swapper/1-0", "R", "helper-2"),
+    ...wakeup("helper-2", "complete"),
+  ];
+  const chain = await chainOf(waitIn("wait_for_it", [], during));
+  expect(chain.map(({ kind }) => kind)).toEqual(kinds);
+  expect(chain[1].ns).toBe(wokenUs === 2000 ? 48e6 : 47.8e6);
+});

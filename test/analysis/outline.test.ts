@@ -52,3 +52,32 @@ test("--no-args leaves arguments out, and --mail only the pointers", async () =>
   expect(await shown({ mail: true })).toMatch(/^(?!.*ffff).*count=2$/);
   expect(await shown({ mail: true, args: true })).toBe("file=0xffff888100001000, count=2");
 });
+
+test.each([
+  [
+    "a new wrapper",
+    call("top", call("alpha"), call("omega")),
+    call("top", call("bundle", call("alpha"), call("omega"), call("extra"))),
+    "  top\n+   bundle\n+     extra\n",
+  ],
+  [
+    "a wrapper that went",
+    call("top", call("bundle", call("alpha", call("old_one")))),
+    call("top", call("alpha", call("fresh"))),
+    "  top\n-   bundle\n    alpha\n-     old_one\n+     fresh\n",
+  ],
+  [
+    "a new name that only its calls give away",
+    call("top", call("xxxxx", call("one"), call("two"))),
+    call("top", call("yyyyy", call("one"), call("two"))),
+    "  top\n~   xxxxx is now yyyyy\n",
+  ],
+  [
+    "what few calls do",
+    call("top", call("stays")),
+    [...call("top", call("stays"), call("rare")), ...call("top", call("stays"))],
+    "no differences\n",
+  ],
+])("diff --outline with %s", (_, before, after, wanted) => {
+  expect(changes(before, after)).toBe(wanted);
+});

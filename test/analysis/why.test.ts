@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { why as ask } from "../../src/index.ts";
-import { FULL_LAYOUT, kernelText, printKernel } from "../support/printers.ts";
+import { FULL_LAYOUT, kernelText, printKernel, timed } from "../support/printers.ts";
 import { machines } from "../support/random-trace.ts";
 import { cli, json, shell, stream } from "../support/run.ts";
 
@@ -143,4 +143,43 @@ test("an interrupt or a preemption in the failing call is not where it parts", (
   const noise = "  __sysvec_apic_timer_interrupt 1\n  __cond_resched 1\n";
   const { parting } = why("f --errors", call("  b 1\n", "0x0").repeat(3) + call(`${noise}  undo 1\n`, -5));
   expect(parting).toEqual({ path: ["f"], after: "a", only: ["undo"], instead: ["b"] });
+});
+
+const fAt = (us, lasts, result = "") =>
+  timed("app-1", 0, us, "|  f() {") + timed("app-1", 0, us + lasts, `${lasts}|  }${result && ` (ret=${result})`}`);
+
+test.each([
+  ["100.000100", 10],
+  ["100.000110", 20],
+  ["100.000125", 20],
+  ["100.000200", 5],
+])("--at %s takes the call that began then, or else the one that was running", (at, us) => {
+  expect(why(`f --at ${at}`, fAt(0, 90) + fAt(100, 10) + fAt(110, 20) + fAt(200, 5)).call.durationNs).toBe(us * 1000);
+});
+
+test("--errors takes the earliest call with that error, and counts the others", () => {
+  const input = fAt(0, 5, "-2") + fAt(10, 6, "-5") + fAt(20, 7, "-5") + fAt(30, 8, "0x0");
+  expect(["--errors", "--errors=EIO"].map((flag) => why(`f ${flag}`, input).call.durationNs)).toEqual([5000, 6000]);
+  expect(cli("why f --errors=EIO", { input }).stdout).toMatch(/\b2 .*\b1 /s);
+});
+
+test("without results, the call that is unlike most is the one that failed", () => {
+  const call = (last) => `f {\n  check 1\n  ${last} 1\n} 9`;
+  const input = repeated(3, call("commit")) + repeated(1, "f {\n  check 1\n  _printk 1\n  kfree 1\n} 7");
+  const { stdout } = cli("why f --errors", { input });
+  expect(why("f --errors", input)).toMatchObject({
+    call: { durationNs: 7000 },
+    parting: { after: "check", instead: ["commit"] },
+  });
+  expect(stdout).toContain("_printk() in f");
+  expect(cli("why f --errors", { input: repeated(2, call("commit")) + repeated(2, call("undo")) }).status).toBe(1);
+});
+
+test.each([
+  ["rejoins the others", "  b 1\n  c 1\n  d 1\n  e 1\n", "e"],
+  ["soon leaves them for good", "  b 1\n", "a"],
+])("a failing call that skips a step, and %s", (_, shared, after) => {
+  const call = (early, late, result) => `${kernelText(`f {\n  a 1\n${early}${shared}${late}} 99`)} /* = ${result} */\n`;
+  const finish = `  finish {\n${"    x 1\n".repeat(9)}  } 10\n`;
+  expect(why("f --errors", call("  fill 1\n", finish, "0x0").repeat(3) + call("", "", -5)).parting.after).toBe(after);
 });

@@ -204,3 +204,13 @@ test("a folded line is not read back as one slow call", async () => {
 test("C in a mail is not taken for a graph", async () => {
   await expect(calls("static int f(void)\n{\n\tif (g()) {\n\t\th(1);\n\t}\n}\n")).rejects.toThrow("not a");
 });
+
+test("in a brief excerpt, a long interrupt counts for more than a short call or a message", async () => {
+  const calls = Array.from({ length: 8 }, (_, index) => `  step${index} 2\n`).join("");
+  const text = kernelText(`f {\n${calls}  __common_interrupt 50\n  work 900\n} 999\n`).replace(
+    /\n/,
+    "\n 0)               |    /* hello */\n",
+  );
+  const drawn = await graph(text, { brief: true, maxLines: 7 });
+  expect([/interrupt __common_interrupt/, /hello/].map((line) => line.test(drawn))).toEqual([true, false]);
+});

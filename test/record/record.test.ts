@@ -1,9 +1,10 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { Layout } from "../../src/parse/dat/layout.ts";
 import { DatWriter } from "../../src/record/dat-writer.ts";
 import { mergeCmdlines, mergeSymbols } from "../../src/record/kept-names.ts";
 import { splitParts } from "../../src/record/parts.ts";
-import { cli, shell, stream } from "../support/run.ts";
+import { cli, graph, shell, stream } from "../support/run.ts";
 import { GRAPH, SETTINGS, standIn } from "../support/stand-in.ts";
 
 /** Stands in for ssh or adb: it notes its arguments, and runs the shell here. */
@@ -164,4 +165,73 @@ test("records in the top buffer are copied first, and a trace that someone has s
   expect(readFileSync(copy, "utf8")).toBe("evidence\n");
   expect(stopped.record(["--", "true"]).stderr).toContain("has records that would be lost");
   expect(readFileSync(`${stopped.root}/tracing/trace`, "utf8")).toBe("evidence\n");
+});
+
+test("what the script has sent becomes a trace.dat that reads as its source does", async () => {
+  const source = readFileSync("test/cases/released.dat");
+  const layout = await Layout.read({ size: source.length, read: (at, length) => source.subarray(at, at + length) });
+  const writer = new DatWriter();
+  const send = (name, words, bytes = "") => {
+    writer.begin(name, String(words));
+    writer.add(Buffer.from(bytes));
+  };
+  const sendFormats = (block, system) => {
+    for (let left = block.u32(); left > 0; left--) send("format", system, block.bytes(block.u64()));
+  };
+  send("elf", "", [0x7f, 69, 76, 70, 2, 1]);
+  send("page-bytes", 4096);
+  const [headers, systems, symbols, names] = ["headers", "event formats", "kallsyms", "command names"].map((name) =>
+    layout.block(name),
+  );
+  send(headers.name(), "", headers.bytes(headers.u64()));
+  sendFormats(layout.block("ftrace formats"), "ftrace");
+  for (let left = systems.u32(); left > 0; left--) sendFormats(systems, systems.name());
+  send("kallsyms", "", symbols.bytes(symbols.u32()));
+  send("saved_cmdlines", "", names.bytes(names.u64()));
+  for (const { cpu, offset, size } of layout.buffers[0].cpus.toReversed()) {
+    send("stats", cpu, "entries: 0");
+    // In two pieces, and with the start of a page that never came.
+    send("pages", cpu, source.subarray(offset, offset + 100));
+    send("pages", cpu, Buffer.concat([source.subarray(offset + 100, offset + size), Buffer.alloc(50, 7)]));
+  }
+  const written = Buffer.concat(Array.from(writer.write(), (piece) => Buffer.from(piece)));
+  const drawn = await graph(written, { events: true, noArgs: true });
+  expect(drawn.split("\n").length).toBeGreaterThan(100);
+  expect(drawn).toBe(await graph(source, { events: true, noArgs: true }));
+  expect(written.includes("ftrace\0")).toBe(false);
+});
+
+const settingsOf = (...words) =>
+  Object.fromEntries(
+    Array.from(
+      cli(["record", "--script", ...words])
+        .stdout.split("\n\n")[0]
+        .matchAll(/^(\w+)='?(.*?)'?$/gm),
+      ([, name, value]) => [name, value],
+    ),
+  );
+
+test.each([
+  [["--cpu", "0,33"], { cpu_mask: "2,00000001" }],
+  [["-F", "disk_read [my-disk]", "-N", "tick*"], { functions: "disk_read:my_disk", notrace: "tick*", only: "0" }],
+  [["-e", "sched:*", "-e", "block:block_rq_issue/bytes>4096/"], { filter1: "", filter2: "bytes>4096" }],
+  [["--only", "-F", "f", "--for", "1500ms"], { only: "1", wanted_tracer: "function_graph", seconds: "1.500" }],
+  [[], { seconds: "", condition: "", depth: "0" }],
+])("the script for %j has %j", (words, wanted) => {
+  expect(settingsOf(...words)).toMatchObject(wanted);
+});
+
+test.each([
+  ["exit 255", "ssh could not start a shell on the target"],
+  ["exit 127", "cannot run ssh; install it"],
+])("an ssh that does %s", (body, message) => {
+  const { root, record } = standIn();
+  writeFileSync(`${root}/ssh`, `#!/bin/sh\n${body}\n`, { mode: 0o755 });
+  expect(record(["--ssh", "board", "--", "true"])).toMatchObject({ status: 1, stderr: `fgraph: ${message}\n` });
+});
+
+test("a command that a signal ends has the shell's status for that, and keeps variables of any name", () => {
+  const { env } = standIn();
+  expect(cli(["record", "--", "sh", "-c", "kill -USR1 $$"], { env }).status).toBe(138);
+  expect(cli(["record", "--", "printenv", "a.b"], { env: { ...env, "a.b": "kept" } }).stderr).toMatch(/^kept\n/);
 });

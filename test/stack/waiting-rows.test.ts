@@ -13,7 +13,7 @@ import { readInputs } from "../../src/run/read-inputs.ts";
 import { writeDat } from "../support/dat-writer.ts";
 import { BTF } from "../support/described-dat.ts";
 import { banner } from "../support/printers.ts";
-import { stream } from "../support/run.ts";
+import { calls, stream } from "../support/run.ts";
 
 /** The graph, the report and the stored arguments, or the refusal. */
 async function views(input, options, without, chunk = 1 << 16) {
@@ -176,15 +176,18 @@ test("the line that shows a leaf to have children can be among many of its task'
   expect((await views(text, {}, [])).rows.find(({ name }) => name === "kiln_hop").selfNs).toBe(4_970_000);
 });
 
-test("a banner that waits behind a leaf sees the lines after it", async () => {
+test.each([
+  ["an event of that task and time, and so is false", "pump-8", "/* tick: n=1 */", "fan"],
+  ["more calls", "pump-8", "    turn();", "pump"],
+])("a banner comes before an entry and %s", async (_, task, next, owner) => {
   const text = [
     line(0, 1, "fan-7", "", "spin() {"),
     ...spinning(0, 1),
-    line(10, 0, "kiln-41", 5000, "kiln_hop();"),
-    banner(1, "fan-7", "pump-8"),
-    line(20, 1, "pump-8", "", "lift() {"),
-    ...spinning(21, 40, "pump-8"),
-    line(6000, 1, "pump-8", 5980, "}"),
+    banner(1, "fan-7", task),
+    line(20, 1, task, "", "  lift() {"),
+    ...Array.from({ length: 30 }, () =>
+      next.includes("/*") ? line(20, 0, task, "", next) : line(20, 1, task, 1, next),
+    ),
   ].join("");
-  expect(await views(text, {}, [])).toEqual(await views(text, {}, PLAIN));
+  expect((await calls(text)).find(({ name }) => name === "lift").comm).toBe(owner);
 });

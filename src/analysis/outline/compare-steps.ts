@@ -42,16 +42,17 @@ export function compareSteps(
   const changeOf = (step: OutlineStep): StepChange[] => {
     const { name, children } = step;
     const same = before.find((old) => old.name === name);
-    if (same !== undefined) {
-      const changes = inside(same, step);
+    const within = (old: OutlineStep): StepChange[] => {
+      const changes = inside(old, step);
       return changes.length === 0 ? [] : [{ change: "same", name, was: null, children: changes }];
-    }
+    };
+    if (same !== undefined) return within(same);
     if (!isUsual(step)) return [];
-    const [twin] = [...gone]
+    const [forerunner] = [...gone]
       .filter((old) => likeness(old, step) >= 0.6)
       .sort((a, b) => likeness(b, step) - likeness(a, step));
     // A new wrapper has taken over calls that its caller used to make.
-    const isWrapper = commonIn([...gone], children) > (twin ? commonIn(twin.children, children) : 0);
+    const isWrapper = commonIn([...gone], children) > (forerunner ? commonIn(forerunner.children, children) : 0);
     if (isWrapper) {
       // What the compiler had inlined may now stand one level further down.
       const beneath = children.flatMap((child) => (oldNames.has(child.name) ? child : [child, ...child.children]));
@@ -59,12 +60,11 @@ export function compareSteps(
       for (const old of moved) gone.delete(old);
       return [{ change: "came", name, was: null, children: compareSteps(moved, children, seen) }];
     }
-    if (twin !== undefined && gone.delete(twin))
-      return [{ change: "renamed", name, was: twin.name, children: inside(twin, step) }];
+    if (forerunner !== undefined && gone.delete(forerunner))
+      return [{ change: "renamed", name, was: forerunner.name, children: inside(forerunner, step) }];
     // The reverse: its wrapper went.
     const wrapped = [...gone].flatMap((old) => old.children).find((old) => old.name === name);
-    if (wrapped === undefined) return [{ change: "came", name, was: null, children: [] }];
-    return inside(wrapped, step).map((child) => ({ change: "same", name, was: null, children: [child] }));
+    return wrapped === undefined ? [{ change: "came", name, was: null, children: [] }] : within(wrapped);
   };
   const changes = after.map(changeOf);
   const wentAfter = (name: string | undefined): StepChange[] => {

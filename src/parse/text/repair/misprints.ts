@@ -71,7 +71,7 @@ export class Misprints implements RecordSink {
     for (let row = from, end = from; row < to; ) {
       if (end <= row) end = this.hasTimes ? firstSuspect(batch, row, to) : to;
       const isHeld = this.held.length > 0;
-      if (end === row || (isHeld && (end - row < LEAST_SLICE || this.followsBanner))) {
+      if (end === row || (isHeld && end - row < LEAST_SLICE)) {
         this.record(batch.read(row++, this.trace.symbols, this.scratch));
         continue;
       }
@@ -94,11 +94,6 @@ export class Misprints implements RecordSink {
   private isSuspect({ kind, timeNs, pid, durationNs }: TraceRecord): boolean {
     if (kind === "switch") return this.hasTimes;
     return kind === "leaf" && timeNs !== null && Boolean(pid) && (durationNs ?? 0) >= LEAST_MOVED_NS;
-  }
-
-  /** `checkBanner` needs the next two as records. */
-  private get followsBanner(): boolean {
-    return this.held.slice(-2).some((item) => item instanceof TraceRecord && item.kind === "switch");
   }
 
   private hold(item: TraceRecord | Rows): void {
@@ -197,13 +192,17 @@ export class Misprints implements RecordSink {
       else Object.assign(banner, owner);
       return true;
     }
-    const records = this.held as TraceRecord[];
-    const [, entry] = records;
+    const [, entry] = this.held;
     if (entry === undefined) return false;
+    // Rows come many at a time, and no event is among them.
+    if (!(entry instanceof TraceRecord)) return true;
     if (entry.kind !== "entry" || entry.depth === 0 || entry.depth !== this.depths[banner.cpu ?? 0]) return true;
-    const event = records.find((record, index) => index > 1 && record.kind !== "switch");
+    const event = this.held.find(
+      (item, index) => index > 1 && !(item instanceof TraceRecord && item.kind === "switch"),
+    );
     if (
-      event?.kind === "event" &&
+      event instanceof TraceRecord &&
+      event.kind === "event" &&
       event.cpu !== entry.cpu &&
       event.pid === entry.pid &&
       event.timeNs === entry.timeNs
