@@ -7,6 +7,9 @@ export const HANDOFF_EVENTS = [
   "printk/console",
 ];
 
+/** record.sh has the kernel write this event at the call that stops its buffer. */
+export const STOP_EVENT = "fgraph_stop";
+
 /** The functions that take a stack trace, as patterns for set_ftrace_notrace. */
 export const UNWINDER =
   "*unwind_* orc_* __orc_* *deref_stack_* stack_access_ok get_stack_info* in_task_stack in_entry_stack stack_trace_* arch_stack_walk *kernel_text_address core_kernel_text is_module_text_address __module_address __module_text_address is_ftrace_trampoline";

@@ -90,6 +90,11 @@ export const isInterruptEntry = (name: string): boolean =>
     name,
   );
 
+/** These run only in a hard interrupt or on the way out of one, on any machine. */
+export const isInHardInterrupt = (name: string): boolean =>
+  (roleOf(name) === "interrupt" && softirqPartOf(name) === null) ||
+  /^(?:hrtimer_interrupt|handle_irq_event)$/.test(name);
+
 /** These only put a task to sleep. Their caller says what it waits for. */
 export const isGenericSleeper = (baseName: string): boolean =>
   /^_*(?:(?:do_)?wait_for_(?:completion|common)\w*|bit_wait\w*|(?:out_of_line_)?wait_on_bit\w*|wait_woken|bio_await|synchronize_rcu_normal|wait_rcu_gp|folio_wait_bit\w*|mutex_lock_slowpath)$|^__mutex_lock$/.test(

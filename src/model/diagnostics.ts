@@ -44,6 +44,8 @@ export class Diagnostics {
   sawHeader = false;
   /** At least one record was read. Until then, the input may turn out to be no trace. */
   hasRecords = false;
+  /** The kernel wrote over its oldest records on purpose, until a call fitted `record --when`. */
+  isFlightRecording = false;
   /** The formats that records came in. */
   readonly formats = new Set<string>();
   private readonly noticed = new Map<string, Notice>();

@@ -1,4 +1,4 @@
-import { isInterruptEntry, isTracerEntry } from "../kernel/roles.ts";
+import { isInHardInterrupt, isInterruptEntry, isTracerEntry } from "../kernel/roles.ts";
 
 /** A stack that the kernel recorded, as names from the outermost, without the tracer's own frames. */
 export interface RecordedStack {
@@ -18,7 +18,9 @@ function withoutTracer(frames: readonly string[]): string[] {
 /** `labels` are as recorded, the innermost first. */
 export function readStack(labels: readonly string[]): RecordedStack {
   const frames = labels.map((label) => label.replace(/(?<=.) \[.*/, "")).reverse();
-  const entry = frames.findLastIndex(isInterruptEntry);
+  const known = frames.findLastIndex(isInterruptEntry);
+  // Where this machine's first frame is not known, the task that was interrupted must still not pass for the waker.
+  const entry = known < 0 ? frames.findIndex(isInHardInterrupt) : known;
   if (entry < 0) return { task: withoutTracer(frames), interrupt: null };
   return { task: withoutTracer(frames.slice(0, entry)), interrupt: withoutTracer(frames.slice(entry)) };
 }

@@ -70,12 +70,13 @@ const ANOMALY_WORDS: Record<Anomaly, readonly [one: string, many: string, advice
   ],
 };
 
-function describeFinding({ kind, count, firstLines }: Finding): string {
+function describeFinding({ kind, count, firstLines }: Finding, { isFlightRecording }: Diagnostics): string {
   const [one, many, advice] = ANOMALY_WORDS[kind];
   const more = count > firstLines.length && firstLines.length === FIRST_LINES ? ", ..." : "";
   const where =
     firstLines.length === 0 ? "" : ` (${firstLines.length === 1 ? "line" : "lines"} ${firstLines.join(", ")}${more})`;
-  return `${count} ${count === 1 ? one : many}${where}: ${advice}`;
+  const isMeant = isFlightRecording && (kind === "lostEvents" || kind === "uncountedLosses");
+  return `${count} ${count === 1 ? one : many}${where}: ${isMeant ? "the recording keeps only what came last before the call that it waited for" : advice}`;
 }
 
 /** The diagnostics as plain data. */
@@ -100,7 +101,7 @@ export function accountOf(diagnostics: Diagnostics): Account {
       notUnderstood: diagnostics.skippedLines,
     },
     damaged: diagnostics.damaged,
-    findings: diagnostics.findings().map((finding) => ({ ...finding, message: describeFinding(finding) })),
+    findings: diagnostics.findings().map((finding) => ({ ...finding, message: describeFinding(finding, diagnostics) })),
     notices: diagnostics.notices().map(noticeText),
     noticeKinds: diagnostics.notices().map(([kind]) => kind),
   };
@@ -108,6 +109,6 @@ export function accountOf(diagnostics: Diagnostics): Account {
 
 /** All that there is to say about how a trace was read. */
 export const remarksOn = (diagnostics: Diagnostics): string[] => [
-  ...diagnostics.findings().map(describeFinding),
+  ...diagnostics.findings().map((finding) => describeFinding(finding, diagnostics)),
   ...diagnostics.notices().map(noticeText),
 ];

@@ -1,3 +1,4 @@
+import { STOP_EVENT } from "../kernel/handoffs.ts";
 import type { CallSink } from "../model/call-sink.ts";
 import { numberIn } from "../model/event.ts";
 import { DEFAULT_MAX_HELD, tooDeep, tooManyHeld } from "../model/limits.ts";
@@ -136,6 +137,7 @@ class Nesting implements RecordSink {
     else if (kind === "restart") this.restart();
     else {
       const task = this.taskOf(record);
+      if (record.event?.name === STOP_EVENT) this.trace.diagnostics.isFlightRecording = true;
       if (record.event?.name === "sched_switch") this.timeAbsences(task, record);
       const nester = this.nesterFor(task, record);
       if (nester !== null) this.use(nester, task);

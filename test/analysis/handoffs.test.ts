@@ -285,3 +285,13 @@ test.each([
   expect(chain.map(({ kind }) => kind)).toEqual(kinds);
   expect(chain[1].ns).toBe(wokenUs === 2000 ? 48e6 : 47.8e6);
 });
+
+test.each([
+  ["FRED on x86", "__sysvec_call_function_single", "fred_sysvec_call_function_single", "asm_fred_entrypoint_kernel"],
+  ["PowerPC", "timer_interrupt", "decrementer_common_virt"],
+  ["a machine that is not known", "handle_irq_event", "odd_irq_entry"],
+  ["the softirq behind an interrupt", "handle_softirqs", "irq_exit", "hardware_interrupt_common_virt"],
+])("the stack of an interrupt blames no task, with %s", async (_, ...frames) => {
+  const during = wakeup("bystander-5", "complete", ...frames, "ksys_read");
+  expect(await chainOf(waitIn("wait_for_it", [], during))).toMatchObject([{ kind: "unknown", pid: null }]);
+});

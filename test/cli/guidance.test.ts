@@ -78,3 +78,14 @@ test("several lines are called lines", () => {
   expect(stderr).toContain("(line ");
   expect(cli("samples/dmesg.txt").stderr).toMatch(/\(lines \d+, \d+/);
 });
+
+test("a recording that waited for one call does not ask for a larger buffer", () => {
+  const input = "CPU:0 [LOST 900 EVENTS]\n 0)   1.000 us    |  f();\n";
+  const [plain, flight] = ["", " 0)               |  /* fgraph_stop: us=1 ret=0 */\n"].map(
+    (end) => cli("", { input: input + end }).stderr,
+  );
+  expect([plain, flight]).toEqual([
+    expect.stringMatching(/900 events lost.*raise/),
+    expect.stringMatching(/900 events lost.*came last/),
+  ]);
+});

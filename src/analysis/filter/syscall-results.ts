@@ -1,3 +1,4 @@
+import { STOP_EVENT } from "../../kernel/handoffs.ts";
 import { isSyscallExitWork } from "../../kernel/roles.ts";
 import type { Call } from "../../model/call.ts";
 import { CallStage } from "../../model/call-sink.ts";
@@ -33,7 +34,7 @@ export class SyscallResults extends CallStage {
   override note(note: Note, level: number): void {
     const event = note.content.kind === "event" ? note.content.event : null;
     // Where the kernel stops the buffer at a call, it writes the result in an event of its own, and no exit follows.
-    const isExit = event !== null && (event.name.startsWith("sys_exit") || event.name === "fgraph_stop");
+    const isExit = event !== null && (event.name.startsWith("sys_exit") || event.name === STOP_EVENT);
     if (isExit || isLoss(note) || event?.name.startsWith("sys_enter"))
       this.release(note.task, isExit ? (event?.fields.get("ret") ?? null) : null);
     this.pass(note.task, () => this.next.note(note, level));
