@@ -25,15 +25,14 @@ export interface SharedJobs<Task> {
 const sharedInts = (length: number): Int32Array => new Int32Array(new SharedArrayBuffer(4 * length));
 
 /**
- * Jobs that a worker does ahead of their need. No messages pass, and the main thread does any job itself that the worker
- * has not begun. So it never waits while there is work, and all is well if the worker starts late or not at all.
+ * Jobs that a worker does ahead of their need. No messages pass. Where the jobs are independent, the main thread does any
+ * that the worker has not begun. So it never waits while there is work, and the worker may start late or not at all.
  */
 export class JobRing<Task> {
   readonly shared: SharedJobs<Task>;
   private readonly worker: Worker;
   private readonly doneHere: boolean[];
   private readonly tally = { jobs: 0, byWorker: 0 };
-
   private hasWorkerEnded = false;
 
   /**

@@ -1,6 +1,5 @@
 import wrapAnsi from "wrap-ansi";
-import type { Flag } from "../run/options/option.ts";
-import { flagsOf } from "../run/options/option.ts";
+import { type Flag, flagsOf } from "../run/options/option.ts";
 import type { Command } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
 

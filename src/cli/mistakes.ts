@@ -2,8 +2,7 @@ import { existsSync } from "node:fs";
 import { distance } from "fastest-levenshtein";
 import { UsageError } from "../base/errors.ts";
 import { didYouMean, nearNames } from "../base/suggest.ts";
-import type { Flag } from "../run/options/option.ts";
-import { flagsOf } from "../run/options/option.ts";
+import { type Flag, flagsOf } from "../run/options/option.ts";
 import { COMMANDS } from "./commands.ts";
 
 /** What uftrace, trace-cmd and perf call things that fgraph has under another name. */

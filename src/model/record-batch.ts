@@ -2,8 +2,7 @@ import { putCopy } from "../base/put-bytes.ts";
 import { spellFlags } from "../kernel/task-states.ts";
 import type { QuietInput } from "./quiet-input.ts";
 import { TraceRecord } from "./record.ts";
-import type { Parameter } from "./saved-arguments.ts";
-import { SavedArguments } from "./saved-arguments.ts";
+import { type Parameter, SavedArguments } from "./saved-arguments.ts";
 import type { Symbols } from "./symbols.ts";
 import { type FieldList, RegisterValue, type Value } from "./value.ts";
 

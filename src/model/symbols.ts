@@ -1,7 +1,6 @@
 import { globMatcher } from "../base/glob.ts";
 import { type IrqBracket, irqBracketOf, isPreemptionPoint, type Role, roleOf, softirqPartOf } from "../kernel/roles.ts";
-import type { Architecture } from "../kernel/syscalls.ts";
-import { architectureOfFunction } from "../kernel/syscalls.ts";
+import { type Architecture, architectureOfFunction } from "../kernel/syscalls.ts";
 
 /** Copies a substring. V8 would otherwise keep the whole input chunk that it was cut from. */
 export const detach = (slice: string): string => ` ${slice}`.slice(1);

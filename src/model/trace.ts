@@ -3,8 +3,7 @@ import { type Architecture, architectureOf, syscallNameOn } from "../kernel/sysc
 import { Clock } from "./clock.ts";
 import { Diagnostics } from "./diagnostics.ts";
 import type { SourceLines } from "./source-lines.ts";
-import type { Fn } from "./symbols.ts";
-import { Symbols } from "./symbols.ts";
+import { type Fn, Symbols } from "./symbols.ts";
 
 /** Each gives the same result as a plainer way, and can be turned off to show that, or to measure what it gains. */
 export const FAST_PATHS = ["scanner", "fast-loop", "worker"] as const;

@@ -1,5 +1,4 @@
-import type { Anomaly, Diagnostics, Finding } from "../model/diagnostics.ts";
-import { FIRST_LINES } from "../model/diagnostics.ts";
+import { type Anomaly, type Diagnostics, FIRST_LINES, type Finding } from "../model/diagnostics.ts";
 import type { Notice } from "../model/notices.ts";
 import { noticeText } from "./notices.ts";
 

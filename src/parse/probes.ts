@@ -1,8 +1,7 @@
 import type { TraceEvent } from "../model/event.ts";
 import { SYSCALL_SITE, type TraceRecord } from "../model/record.ts";
 import type { Fn, Symbols } from "../model/symbols.ts";
-import type { FieldList, Value } from "../model/value.ts";
-import { JoinedFields } from "../model/value.ts";
+import { type FieldList, JoinedFields, type Value } from "../model/value.ts";
 
 /** An entry probe sits behind the landing pad or the ftrace call site. One further in is only a point. */
 const MAX_ENTRY_OFFSET = 16;

@@ -1,5 +1,4 @@
-import type { RecordBatch } from "../model/record-batch.ts";
-import { ENTRY, EXIT, INTERLEAVED, NONE } from "../model/record-batch.ts";
+import { ENTRY, EXIT, INTERLEAVED, NONE, type RecordBatch } from "../model/record-batch.ts";
 import { SUSPECT_SELF_NS } from "../model/subtree.ts";
 
 const NO_NEXT = 0x7fffffff;

@@ -1,7 +1,6 @@
 import type { QuietInput } from "../model/quiet-input.ts";
 import type { TraceRecord } from "../model/record.ts";
-import type { RecordBatch, RecordSink } from "../model/record-batch.ts";
-import { EXIT } from "../model/record-batch.ts";
+import { EXIT, type RecordBatch, type RecordSink } from "../model/record-batch.ts";
 
 /** Counts the calls that the tracer has recorded, on their way to `next`. */
 export class CallRecordCounter implements RecordSink {

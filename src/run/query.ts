@@ -6,12 +6,10 @@ import type { Trace } from "../model/trace.ts";
 import { accountOf } from "../output/account.ts";
 import type { ByteBuffer } from "../output/byte-buffer.ts";
 import type { Palette } from "../output/graph/style.ts";
-import type { OptionTable, Values } from "./options/option.ts";
-import { checkOptions } from "./options/option.ts";
+import { checkOptions, type OptionTable, type Values } from "./options/option.ts";
 import type { INPUT_OPTIONS } from "./options/table.ts";
 import { readInputs } from "./read-inputs.ts";
-import type { Sources } from "./sources.ts";
-import { holdSources } from "./sources.ts";
+import { holdSources, type Sources } from "./sources.ts";
 
 /** What the help says of a command, and how its command line is taken apart. */
 export interface Usage<Table extends OptionTable = OptionTable> {

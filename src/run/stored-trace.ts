@@ -2,14 +2,12 @@ import { Backgrounds } from "../analysis/events/backgrounds.ts";
 import { resolveRange } from "../analysis/filter/filter-options.ts";
 import { CallStore } from "../analysis/store/call-store.ts";
 import { LimitError } from "../base/errors.ts";
-import type { CallSink } from "../model/call-sink.ts";
-import { NoteTap } from "../model/call-sink.ts";
+import { type CallSink, NoteTap } from "../model/call-sink.ts";
 import { MAX_STORED_EVENTS } from "../model/limits.ts";
 import type { Note } from "../model/note.ts";
 import type { RecordSink } from "../model/record-batch.ts";
 import { Trace } from "../model/trace.ts";
-import type { CallOptions } from "./call-pipeline.ts";
-import { callPipeline } from "./call-pipeline.ts";
+import { type CallOptions, callPipeline } from "./call-pipeline.ts";
 
 /** A wait can be for something that began long before it. */
 const MARGIN_NS = 10_000_000_000;

@@ -1,7 +1,6 @@
 import { switchIn } from "../model/event.ts";
 import { tooManyHeld } from "../model/limits.ts";
-import type { QuietInput } from "../model/quiet-input.ts";
-import { stopsWaiting } from "../model/quiet-input.ts";
+import { type QuietInput, stopsWaiting } from "../model/quiet-input.ts";
 import { isGraphRecord, TraceRecord } from "../model/record.ts";
 import { NONE, type RecordBatch, type RecordSink } from "../model/record-batch.ts";
 import { RunningTasks } from "../model/running-tasks.ts";

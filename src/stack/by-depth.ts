@@ -1,8 +1,6 @@
-import type { Call } from "../model/call.ts";
-import { WritableCall } from "../model/call.ts";
+import { type Call, WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
-import type { QuietInput } from "../model/quiet-input.ts";
-import { stopsWaiting } from "../model/quiet-input.ts";
+import { type QuietInput, stopsWaiting } from "../model/quiet-input.ts";
 import { CONTRADICTION_NS, isGraphRecord, type TraceRecord, UNKNOWN_DEPTH } from "../model/record.ts";
 import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";

@@ -1,11 +1,9 @@
-import type { Call } from "../model/call.ts";
-import { addKnown, UNCOUNTED, type WritableCall } from "../model/call.ts";
+import { addKnown, type Call, UNCOUNTED, type WritableCall } from "../model/call.ts";
 import type { CallSink } from "../model/call-sink.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
 import { isLoss, type Note } from "../model/note.ts";
 import type { Absence } from "../model/record.ts";
-import type { RecordBatch } from "../model/record-batch.ts";
-import { EXIT, IN_IRQ } from "../model/record-batch.ts";
+import { EXIT, IN_IRQ, type RecordBatch } from "../model/record-batch.ts";
 import type { Subtree } from "../model/subtree.ts";
 import { PerTask, type Task } from "../model/task.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";

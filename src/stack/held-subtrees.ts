@@ -1,6 +1,5 @@
 import type { WritableCall } from "../model/call.ts";
-import type { RecordBatch } from "../model/record-batch.ts";
-import { ENTRY, EXIT, LEAST_SLICE } from "../model/record-batch.ts";
+import { ENTRY, EXIT, LEAST_SLICE, type RecordBatch } from "../model/record-batch.ts";
 import type { Subtree } from "../model/subtree.ts";
 import type { Symbols } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";

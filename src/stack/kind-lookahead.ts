@@ -1,5 +1,4 @@
-import type { QuietInput } from "../model/quiet-input.ts";
-import { stopsWaiting } from "../model/quiet-input.ts";
+import { type QuietInput, stopsWaiting } from "../model/quiet-input.ts";
 import { TraceRecord } from "../model/record.ts";
 import type { RecordBatch, RecordSink } from "../model/record-batch.ts";
 import type { Symbols } from "../model/symbols.ts";

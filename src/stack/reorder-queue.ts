@@ -1,6 +1,5 @@
 import type { WritableCall } from "../model/call.ts";
-import type { Stake } from "../model/quiet-input.ts";
-import { END_OF_INPUT, type QuietInput, stopsWaiting } from "../model/quiet-input.ts";
+import { END_OF_INPUT, type QuietInput, type Stake, stopsWaiting } from "../model/quiet-input.ts";
 import type { Subtree } from "../model/subtree.ts";
 import type { Task } from "../model/task.ts";
 import type { CallLinker, NoteAtDepth } from "./call-linker.ts";

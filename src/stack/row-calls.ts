@@ -1,6 +1,5 @@
 import { NO_RECORD, WritableCall } from "../model/call.ts";
-import type { RecordBatch } from "../model/record-batch.ts";
-import { HAS_DETAILS, IN_IRQ, LEAF, timeIn } from "../model/record-batch.ts";
+import { HAS_DETAILS, IN_IRQ, LEAF, type RecordBatch, timeIn } from "../model/record-batch.ts";
 import type { Symbols } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
 

@@ -1,7 +1,6 @@
 import type { Call } from "../model/call.ts";
 import { EXIT, HAS_CALLER, INTERLEAVED, NONE, RecordBatch } from "../model/record-batch.ts";
-import type { Subtree } from "../model/subtree.ts";
-import { fnOfRow } from "../model/subtree.ts";
+import { fnOfRow, type Subtree } from "../model/subtree.ts";
 import type { Fn, Symbols } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
 import type { TimeSplit } from "./time-split.ts";

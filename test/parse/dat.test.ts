@@ -1,6 +1,9 @@
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { Layout } from "../../src/parse/dat/layout.ts";
+import { PageMerger } from "../../src/parse/dat/page-merger.ts";
+import { FACT, MergedRows } from "../../src/parse/ring/merged-rows.ts";
 import { WITH_RETVAL, writeDat } from "../support/dat-writer.ts";
 import { body, calls, cli, findings } from "../support/run.ts";
 
@@ -188,4 +191,31 @@ test("files that begin in different seconds are on one clock", async () => {
     { startNs: 5.9e9, endNs: 5.9e9 + 500 },
     { startNs: 6.1e9, endNs: 6.1e9 + 500 },
   ]);
+});
+
+test("a disk that fails under the pages is named as the cause", async () => {
+  const records = Array.from({ length: 6000 }, (_, index) => ({
+    cpu: 0,
+    pid: 1,
+    comm: "a",
+    timeNs: 5e9 + index,
+    name: "funcgraph_exit",
+    fields: { func: "f" },
+  }));
+  const file = writeDat([records]);
+  let isFailing = false;
+  const read = (at, length) => {
+    if (isFailing) throw Object.assign(new Error("EIO"), { code: "EIO", errno: -5 });
+    return file.subarray(at, at + length);
+  };
+  const style = { littleEndian: true, longSize: 8, needsValues: true, keepsFlags: false };
+  const [merger, rows] = [
+    new PageMerger(await Layout.read({ size: file.length, read }), style, []),
+    new MergedRows(256),
+  ];
+  merger.fill(rows);
+  expect([rows.facts[FACT.rows], rows.failure]).toEqual([4096, null]);
+  isFailing = true;
+  merger.fill(rows);
+  expect([rows.facts[FACT.isLast], rows.failure.message]).toEqual([1, expect.stringMatching(/i\/o error/i)]);
 });

@@ -1,8 +1,7 @@
 import { isWakingFunction } from "../../kernel/roles.ts";
 import { switchIn, type TaskSwitch, type TraceEvent } from "../../model/event.ts";
 import type { Note } from "../../model/note.ts";
-import type { RecordedStack } from "../../model/recorded-stack.ts";
-import { StackTable } from "../../model/recorded-stack.ts";
+import { type RecordedStack, StackTable } from "../../model/recorded-stack.ts";
 import { baseNameOf } from "../../model/symbols.ts";
 import type { Task, TaskName } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";

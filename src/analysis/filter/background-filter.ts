@@ -1,7 +1,6 @@
 import { BACKGROUND_EVENTS } from "../../kernel/handoffs.ts";
 import type { Call } from "../../model/call.ts";
-import type { CallSink } from "../../model/call-sink.ts";
-import { CallTap } from "../../model/call-sink.ts";
+import { type CallSink, CallTap } from "../../model/call-sink.ts";
 import type { Note } from "../../model/note.ts";
 import { PerTask } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";

@@ -1,6 +1,5 @@
 import type { Call } from "../../model/call.ts";
-import type { CallSink } from "../../model/call-sink.ts";
-import { CallStage } from "../../model/call-sink.ts";
+import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import type { Value } from "../../model/value.ts";
 
 /** A kernel address, on 64 or 32 bits. A hashed one has lost its upper half. */

@@ -2,8 +2,7 @@ import type { Call } from "../../model/call.ts";
 import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import { isLoss, type Note } from "../../model/note.ts";
 import { EXIT } from "../../model/record-batch.ts";
-import type { CallHead, Subtree } from "../../model/subtree.ts";
-import { fnOfRow } from "../../model/subtree.ts";
+import { type CallHead, fnOfRow, type Subtree } from "../../model/subtree.ts";
 import { PerTask } from "../../model/task.ts";
 
 /** The filters that can judge a call at its entry. */

@@ -1,8 +1,7 @@
 import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 import { tooManyHeld } from "../../model/limits.ts";
-import type { CallNode } from "../tree/call-node.ts";
-import { replay } from "../tree/call-node.ts";
+import { type CallNode, replay } from "../tree/call-node.ts";
 import { timedTrees, WholeCalls } from "./whole-calls.ts";
 
 /** Keeps the outermost call of median duration, with its tree. */

@@ -1,11 +1,9 @@
 import type { Call } from "../../model/call.ts";
-import type { CallSink } from "../../model/call-sink.ts";
-import { CallStage } from "../../model/call-sink.ts";
+import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import { tooManyHeld } from "../../model/limits.ts";
 import type { Note } from "../../model/note.ts";
 import { PerTask } from "../../model/task.ts";
-import type { TreeItem } from "../tree/call-node.ts";
-import { CallNode } from "../tree/call-node.ts";
+import { CallNode, type TreeItem } from "../tree/call-node.ts";
 
 /** Collects each outermost call with its tree, for a filter that judges the call and keeps or drops all of it. */
 export abstract class WholeCalls extends CallStage {

@@ -1,8 +1,6 @@
 import type { TraceEvent } from "../../model/event.ts";
-import type { TraceRecord } from "../../model/record.ts";
-import { isDiscontinuity, isGraphRecord } from "../../model/record.ts";
-import type { Fn } from "../../model/symbols.ts";
-import { fnName } from "../../model/symbols.ts";
+import { isDiscontinuity, isGraphRecord, type TraceRecord } from "../../model/record.ts";
+import { type Fn, fnName } from "../../model/symbols.ts";
 import { stringValue } from "../../model/value.ts";
 import { TimedEvent } from "../events/timed-event.ts";
 

@@ -1,7 +1,6 @@
 import type { TraceEvent } from "../../model/event.ts";
 import type { TraceRecord } from "../../model/record.ts";
-import type { Value } from "../../model/value.ts";
-import { numberOf } from "../../model/value.ts";
+import { numberOf, type Value } from "../../model/value.ts";
 import type { OpenPair } from "../events/pairing.ts";
 import type { PairingRules } from "../events/pairing-rules.ts";
 import type { Holder, Schedule } from "../events/schedule.ts";

@@ -1,7 +1,6 @@
 import { isService } from "../../kernel/roles.ts";
 import { bestFirst } from "../tree/walks.ts";
-import type { OutlineStep } from "./steps.ts";
-import { shareOf } from "./steps.ts";
+import { type OutlineStep, shareOf } from "./steps.ts";
 
 /** A sleep says as much about a path as this many functions. */
 const SLEEP_WORTH = 12;

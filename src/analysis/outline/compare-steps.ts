@@ -1,6 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import type { OutlineStep } from "./steps.ts";
-import { shareOf } from "./steps.ts";
+import { type OutlineStep, shareOf } from "./steps.ts";
 
 /** What fewer of its caller's calls do is chance. */
 const USUAL_SHARE = 0.75;

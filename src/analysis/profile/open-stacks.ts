@@ -1,5 +1,4 @@
-import type { Call } from "../../model/call.ts";
-import { restoredCall } from "../../model/call.ts";
+import { type Call, restoredCall } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import type { Clock } from "../../model/clock.ts";
 import type { Note } from "../../model/note.ts";

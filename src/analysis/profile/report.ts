@@ -1,39 +1,32 @@
-import { Distribution, type Statistics } from "../../base/distribution.ts";
+import type { Statistics } from "../../base/distribution.ts";
 import { grown } from "../../base/grown.ts";
-import { PartialSum } from "../../base/partial-sum.ts";
-import type { Call } from "../../model/call.ts";
-import { lessKnown } from "../../model/call.ts";
+import type { PartialSum } from "../../base/partial-sum.ts";
+import { type Call, lessKnown } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
-import { OverheadSum } from "../../model/overhead-sum.ts";
 import { ENTRY, EXIT } from "../../model/record-batch.ts";
 import type { Recording } from "../../model/recording.ts";
-import type { Subtree } from "../../model/subtree.ts";
-import { fnOfRow } from "../../model/subtree.ts";
+import { fnOfRow, type Subtree } from "../../model/subtree.ts";
 import { fnName } from "../../model/symbols.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
+import {
+  CALLS,
+  CHILDREN,
+  DESCENDANTS,
+  DURATIONS,
+  FIELDS,
+  IRQ_NS,
+  OPEN,
+  OPEN_ROWS,
+  OUTERMOST,
+  type PARTS,
+  SELF_NS,
+  Tally,
+  TOTAL_NS,
+  Totals,
+} from "./tally.ts";
 import { TracerShare } from "./tracer-share.ts";
 
 type Grouping = "function" | "task" | "cpu" | "module";
-
-const PARTS = ["runningNs", "offCpuNs", "irqNs"] as const;
-
-/*
- * The calls of subtrees are first added up in one table, a few dozen at a time, as going to a function's tally for each
- * would miss the processor's cache. These are the fields of a function there. The first two count its open calls: those
- * that are objects, in all tasks, and those in the subtree.
- */
-const OPEN = 0;
-const OPEN_ROWS = 1;
-const CALLS = 2;
-const SELF_NS = 3;
-const CHILDREN = 4;
-/** The calls that are in no other call of the function, and three sums of those. */
-const OUTERMOST = 5;
-const TOTAL_NS = 6;
-const IRQ_NS = 7;
-const DESCENDANTS = 8;
-const DURATIONS = 9;
-const FIELDS = 48;
 
 type PartialFigure = (typeof PARTS)[number] | "selfNs" | "selfOnCpuNs" | "count";
 
@@ -56,69 +49,6 @@ export interface ReportRow extends Statistics {
   unmeasured: number;
   /** The figures that some of its measured calls lack, and that are therefore sums of the others only. `count` says that short calls were never recorded. */
   partial: PartialFigure[];
-}
-
-/** The figures that a call inside another call of the same row must not add again. */
-class Totals {
-  totalNs = 0;
-  readonly runningNs = new PartialSum();
-  readonly offCpuNs = new PartialSum();
-  readonly irqNs = new PartialSum();
-  readonly overhead = new OverheadSum();
-
-  addCall(call: Call): void {
-    this.totalNs += call.durationNs ?? 0;
-    this.runningNs.add(call.runningNs);
-    this.offCpuNs.add(call.offCpuNs);
-    this.irqNs.add(call.irqNs);
-    this.overhead.addCall(call);
-  }
-
-  /** For calls that neither slept nor were interrupted. */
-  addRuns(recording: Recording, ns: number, inIrqNs: number, calls: number, descendants: number): void {
-    this.totalNs += ns;
-    this.runningNs.add(ns - inIrqNs);
-    this.offCpuNs.add(0);
-    this.irqNs.add(inIrqNs);
-    this.overhead.add(recording, calls + descendants, descendants);
-  }
-
-  add(other: Totals): void {
-    this.totalNs += other.totalNs;
-    this.overhead.merge(other.overhead);
-    for (const part of PARTS) this[part].merge(other[part]);
-  }
-}
-
-class Tally {
-  readonly durations = new Distribution();
-  readonly totals = new Totals();
-  readonly selfNs = new PartialSum();
-  readonly selfOnCpuNs = new PartialSum();
-  readonly selfOverhead = new OverheadSum();
-  unsureSelfNs = 0;
-  unmeasured = 0;
-  /** Its open calls in all tasks. While there is only one, none can be recursive. */
-  open = 0;
-
-  constructor(readonly first: Pick<Call, "fn" | "task" | "cpu">) {}
-
-  addRows(recording: Recording, sums: Int32Array, at: number): void {
-    const calls = sums[at + CALLS] as number;
-    this.durations.addAll(sums, at + DURATIONS, at + DURATIONS + calls);
-    this.selfNs.add(sums[at + SELF_NS] as number);
-    this.selfOnCpuNs.add(sums[at + SELF_NS] as number);
-    this.selfOverhead.add(recording, calls, sums[at + CHILDREN] as number);
-    if (sums[at + OUTERMOST] !== 0)
-      this.totals.addRuns(
-        recording,
-        sums[at + TOTAL_NS] as number,
-        sums[at + IRQ_NS] as number,
-        sums[at + OUTERMOST] as number,
-        sums[at + DESCENDANTS] as number,
-      );
-    for (let field = CALLS; field < DURATIONS; field++) sums[at + field] = 0;
-  }
 }
 
 interface Stack {

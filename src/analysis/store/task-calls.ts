@@ -1,16 +1,13 @@
 import { firstIndexWhere } from "../../base/search.ts";
-import type { Call } from "../../model/call.ts";
-import { restoredCall } from "../../model/call.ts";
+import { type Call, restoredCall } from "../../model/call.ts";
 import type { Entry, Exit } from "../../model/call-marks.ts";
 import type { Note } from "../../model/note.ts";
 import { EXIT, HAS_DETAILS, HAS_RETVAL, timeIn } from "../../model/record-batch.ts";
 import type { Subtree } from "../../model/subtree.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
-import type { Value } from "../../model/value.ts";
-import { RegisterValue } from "../../model/value.ts";
-import type { Columns, Page } from "./columns.ts";
-import { PAGE_BITS, PAGE_ROWS, PARTS } from "./columns.ts";
+import { RegisterValue, type Value } from "../../model/value.ts";
+import { type Columns, PAGE_BITS, PAGE_ROWS, PARTS, type Page } from "./columns.ts";
 
 /** A task's blocks of rows double in size up to this. */
 const BLOCK_BITS = 12;

@@ -1,6 +1,5 @@
 import { isLoss } from "../../model/note.ts";
-import type { TreeItem } from "./call-node.ts";
-import { isNode } from "./call-node.ts";
+import { isNode, type TreeItem } from "./call-node.ts";
 import { bestFirst, errorPath, heaviestOf, heaviestPath } from "./walks.ts";
 
 /** Of the slowest outermost call. The heaviest path ends where no child takes this much. */

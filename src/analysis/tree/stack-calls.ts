@@ -1,7 +1,5 @@
-import type { Call } from "../../model/call.ts";
-import { restoredCall } from "../../model/call.ts";
-import type { CallSink } from "../../model/call-sink.ts";
-import { CallTap } from "../../model/call-sink.ts";
+import { type Call, restoredCall } from "../../model/call.ts";
+import { type CallSink, CallTap } from "../../model/call-sink.ts";
 import type { Note } from "../../model/note.ts";
 import { readStack } from "../../model/recorded-stack.ts";
 import type { Subtree } from "../../model/subtree.ts";

@@ -1,12 +1,9 @@
-import type { Statistics } from "../../base/distribution.ts";
-import { Distribution } from "../../base/distribution.ts";
+import { Distribution, type Statistics } from "../../base/distribution.ts";
 import { SLOW_NOISE_NS } from "../../kernel/roles.ts";
 import { lessKnown } from "../../model/call.ts";
-import type { Fn } from "../../model/symbols.ts";
-import { fnName } from "../../model/symbols.ts";
+import { type Fn, fnName } from "../../model/symbols.ts";
 import { FlowTree } from "./flow-tree.ts";
-import type { PathTotals, PathTree } from "./path-tree.ts";
-import { CallerTree } from "./path-tree.ts";
+import { CallerTree, type PathTotals, type PathTree } from "./path-tree.ts";
 import { bestFirst, firstOf } from "./walks.ts";
 
 export interface TreeRow extends Statistics {

@@ -2,12 +2,9 @@ import type { Call } from "../../model/call.ts";
 import type { Notice } from "../../model/notices.ts";
 import type { Backgrounds } from "../events/backgrounds.ts";
 import type { StoredCall } from "../store/stored-call.ts";
-import type { Cause } from "./causes.ts";
-import { causesOf } from "./causes.ts";
-import type { Failure } from "./failure.ts";
-import { failureOf } from "./failure.ts";
-import type { ExplainedWait } from "./waits.ts";
-import { waitsOf } from "./waits.ts";
+import { type Cause, causesOf } from "./causes.ts";
+import { type Failure, failureOf } from "./failure.ts";
+import { type ExplainedWait, waitsOf } from "./waits.ts";
 
 export interface Explanation {
   readonly call: Call;

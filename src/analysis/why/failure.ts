@@ -1,10 +1,8 @@
 import { isCleanUp, isPrintk } from "../../kernel/roles.ts";
-import type { Fn } from "../../model/symbols.ts";
-import { fnName } from "../../model/symbols.ts";
+import { type Fn, fnName } from "../../model/symbols.ts";
 import type { StoredCall } from "../store/stored-call.ts";
 import { errorPath } from "../tree/walks.ts";
-import type { Parting } from "./parting.ts";
-import { partingOf } from "./parting.ts";
+import { type Parting, partingOf } from "./parting.ts";
 
 export interface Failure {
   /** Null where the trace has no results, and the call was picked for being unlike the others. */

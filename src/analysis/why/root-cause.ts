@@ -1,10 +1,8 @@
 import { QUOTA_TIMER } from "../../kernel/handoffs.ts";
 import type { Wait } from "../../model/wait.ts";
 import type { Background } from "../events/backgrounds.ts";
-import type { Sample } from "../events/handoff-events.ts";
-import { functionOf } from "../events/handoff-events.ts";
-import type { Handoff, Link } from "./link.ts";
-import { byTask, link } from "./link.ts";
+import { functionOf, type Sample } from "../events/handoff-events.ts";
+import { byTask, type Handoff, type Link, link } from "./link.ts";
 import { handoffOf } from "./sleep-handoffs.ts";
 
 const MAX_LINKS = 12;

@@ -4,8 +4,7 @@ import type { Wait, Waker } from "../../model/wait.ts";
 import type { Background } from "../events/backgrounds.ts";
 import { functionOf } from "../events/handoff-events.ts";
 import type { TimedEvent } from "../events/timed-event.ts";
-import type { Handoff, Link, TaskTime } from "./link.ts";
-import { byTask, link } from "./link.ts";
+import { byTask, type Handoff, type Link, link, type TaskTime } from "./link.ts";
 
 // What a sleep was for, by how it ended. kernel/handoffs.ts has the functions that tell the kinds apart.
 

@@ -6,8 +6,7 @@ import type { Background } from "../events/backgrounds.ts";
 import type { CpuShare, Schedule } from "../events/schedule.ts";
 import { waitsIn } from "../events/wakers.ts";
 import type { StoredCall } from "../store/stored-call.ts";
-import type { Link } from "./link.ts";
-import { link } from "./link.ts";
+import { type Link, link } from "./link.ts";
 import { rootCauseOf } from "./root-cause.ts";
 
 const MAX_CHAIN = 8;

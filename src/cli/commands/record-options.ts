@@ -1,6 +1,5 @@
 import { FLAG, GLOBS, KILOBYTES, repeated, TIME, text, textOrTrue } from "../../run/options/kinds.ts";
-import type { Values } from "../../run/options/option.ts";
-import { libraryOption, option, section } from "../../run/options/option.ts";
+import { libraryOption, option, section, type Values } from "../../run/options/option.ts";
 import { CALL_OPTIONS, INPUT_OPTIONS, SHOW_OPTIONS } from "../../run/options/table.ts";
 
 const RECORDING = section("Recording", {

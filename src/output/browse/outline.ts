@@ -1,7 +1,6 @@
 import { StoredCall } from "../../analysis/store/stored-call.ts";
 import { PathTotals } from "../../analysis/tree/path-tree.ts";
-import type { Tree } from "../../analysis/tree/walks.ts";
-import { heaviestPath } from "../../analysis/tree/walks.ts";
+import { heaviestPath, type Tree } from "../../analysis/tree/walks.ts";
 import { searchMatcher } from "../../base/search-term.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import type { Fn } from "../../model/symbols.ts";

@@ -1,11 +1,9 @@
 import { grown } from "../../base/grown.ts";
 import { NUMBER_BYTES, putCopy, putHex } from "../../base/put-bytes.ts";
 import type { RecordBatch, RowArguments, Signatures } from "../../model/record-batch.ts";
-import type { Parameter } from "../../model/saved-arguments.ts";
-import { MAX_REGISTERS, registersFor, SavedArguments } from "../../model/saved-arguments.ts";
+import { MAX_REGISTERS, type Parameter, registersFor, SavedArguments } from "../../model/saved-arguments.ts";
 import type { FieldList } from "../../model/value.ts";
-import type { ByteBuffer } from "../byte-buffer.ts";
-import { Encoded } from "../byte-buffer.ts";
+import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
 import { printable } from "../printable.ts";
 import { TextPool } from "../text-pool.ts";
 

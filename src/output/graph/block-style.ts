@@ -7,8 +7,7 @@ import { isLoss, type Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import { ENTRY, EXIT, HAS_ARGS, HAS_RETVAL, NONE, timeIn } from "../../model/record-batch.ts";
 import { type SourceLine, sourceOf, sourceText } from "../../model/source-lines.ts";
-import type { Subtree } from "../../model/subtree.ts";
-import { fnOfRow, SUSPECT_SELF_NS } from "../../model/subtree.ts";
+import { fnOfRow, SUSPECT_SELF_NS, type Subtree } from "../../model/subtree.ts";
 import { type Fn, fnName, labelOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -39,8 +38,7 @@ import {
   messageParts,
   partsOf,
 } from "./fit-width.ts";
-import type { Context, Palette, RunHeading, Style, StyleOptions } from "./style.ts";
-import { FAR_LINES } from "./style.ts";
+import { type Context, FAR_LINES, type Palette, type RunHeading, type Style, type StyleOptions } from "./style.ts";
 
 const SCISSORS = "------8<------";
 const SHORT_SCISSORS = "-8<-";

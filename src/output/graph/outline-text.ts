@@ -2,8 +2,7 @@ import { rankSteps } from "../../analysis/outline/choose-steps.ts";
 import type { StepChange } from "../../analysis/outline/compare-steps.ts";
 import type { OutlineStep } from "../../analysis/outline/steps.ts";
 import { firstIndexWhere } from "../../base/search.ts";
-import type { SourceLines } from "../../model/source-lines.ts";
-import { sourceText } from "../../model/source-lines.ts";
+import { type SourceLines, sourceText } from "../../model/source-lines.ts";
 import { printable } from "../printable.ts";
 import { cutLineEnd } from "./fit-width.ts";
 

@@ -2,8 +2,7 @@ import { CallNode, subjectOf, type TreeItem } from "../../analysis/tree/call-nod
 import { withOmitted } from "../../analysis/tree/omitted.ts";
 import type { ByteBuffer } from "../byte-buffer.ts";
 import type { BlockStyle, Shape } from "./block-style.ts";
-import type { RunHeading } from "./style.ts";
-import { FAR_LINES } from "./style.ts";
+import { FAR_LINES, type RunHeading } from "./style.ts";
 
 /** The call that `node` does nothing but wrap, as far as the excerpt shows. */
 function wrapped({ items: children, level }: CallNode): CallNode | null {

@@ -3,18 +3,17 @@ import { type LatencyRow, OBJECT_KEYS, type Split } from "../../analysis/latency
 import type { Unit } from "../../base/duration.ts";
 import type { Unpaired } from "../../model/notices.ts";
 import { printable } from "../printable.ts";
-import type { Table } from "../table/table.ts";
 import {
   countColumn,
   histogramTable,
   SUMMARY_KEYS,
+  type Table,
   type TableColumn,
   textColumn,
   textTable,
   timeColumn,
 } from "../table/table.ts";
-import type { PairDescription } from "./pair-text.ts";
-import { pairText } from "./pair-text.ts";
+import { type PairDescription, pairText } from "./pair-text.ts";
 
 export interface UnpairedStart {
   name: string;

@@ -2,8 +2,7 @@ import { CHANGES, type Change, type DiffRow } from "../../analysis/diff/compare.
 import type { Verdict } from "../../analysis/diff/verdicts.ts";
 import { formatDuration, plural, type Unit } from "../../base/duration.ts";
 import { printable } from "../printable.ts";
-import type { Table } from "./table.ts";
-import { countColumn, type TableColumn, textColumn, textTable, timeColumn } from "./table.ts";
+import { countColumn, type Table, type TableColumn, textColumn, textTable, timeColumn } from "./table.ts";
 
 interface DiffSide {
   outermostCalls: number;

@@ -1,6 +1,5 @@
 import { formatDuration } from "../../base/duration.ts";
-import type { Format } from "../../model/formats.ts";
-import { FORMATS } from "../../model/formats.ts";
+import { FORMATS, type Format } from "../../model/formats.ts";
 import type { Account } from "../account.ts";
 import { printable } from "../printable.ts";
 

@@ -1,6 +1,5 @@
 import type { ReportRow } from "../../analysis/profile/report.ts";
-import type { Unit } from "../../base/duration.ts";
-import { formatDuration } from "../../base/duration.ts";
+import { formatDuration, type Unit } from "../../base/duration.ts";
 import type { Notice } from "../../model/notices.ts";
 import { cutLineEnd } from "../graph/fit-width.ts";
 import { SUMMARY_KEYS, type TableColumn, textColumn } from "./table.ts";

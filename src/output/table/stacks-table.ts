@@ -1,5 +1,4 @@
-import type { Unit } from "../../base/duration.ts";
-import { formatDuration, plural } from "../../base/duration.ts";
+import { formatDuration, plural, type Unit } from "../../base/duration.ts";
 import { taskLabel } from "../../model/task.ts";
 import { printable } from "../printable.ts";
 import { rowLabel } from "./report-table.ts";

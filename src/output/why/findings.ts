@@ -1,11 +1,8 @@
 import type { Explanation } from "../../analysis/why/explanation.ts";
-import type { ExplainedWait } from "../../analysis/why/waits.ts";
-import { sleeperIn } from "../../analysis/why/waits.ts";
+import { type ExplainedWait, sleeperIn } from "../../analysis/why/waits.ts";
 import type { Clock } from "../../model/clock.ts";
-import type { SourceLines } from "../../model/source-lines.ts";
-import { sourceText } from "../../model/source-lines.ts";
-import type { Fn } from "../../model/symbols.ts";
-import { fnName } from "../../model/symbols.ts";
+import { type SourceLines, sourceText } from "../../model/source-lines.ts";
+import { type Fn, fnName } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import { callInfo } from "../export/call-info.ts";
 import { noticeText } from "../notices.ts";

@@ -1,7 +1,6 @@
 import type { Link, TaskTime } from "../../analysis/why/link.ts";
 import { sleeperIn } from "../../analysis/why/waits.ts";
-import type { Unit } from "../../base/duration.ts";
-import { formatDuration } from "../../base/duration.ts";
+import { formatDuration, type Unit } from "../../base/duration.ts";
 import { isWakeupPlumbing } from "../../kernel/roles.ts";
 import { baseNameOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";

@@ -11,8 +11,7 @@ import { cutLineEnd } from "../graph/fit-width.ts";
 import type { Palette } from "../graph/style.ts";
 import { printable } from "../printable.ts";
 import { estimateColumn, type TableColumn, textColumn, textTable, timeColumn } from "../table/table.ts";
-import type { Findings } from "./findings.ts";
-import { findingsOf } from "./findings.ts";
+import { type Findings, findingsOf } from "./findings.ts";
 import { chainLines, chainSummary, pathText } from "./link-text.ts";
 import { lockIn } from "./wait-phrases.ts";
 

@@ -5,8 +5,7 @@ import { appendToTempFile, openTempFile } from "../../base/temp-file.ts";
 import type { ByteSource } from "../../input/byte-source.ts";
 import { DAT_MAGIC } from "../../input/sniff.ts";
 import { markerRecord, TraceRecord } from "../../model/record.ts";
-import type { RecordBatch, RecordSink } from "../../model/record-batch.ts";
-import { EXIT, timeIn } from "../../model/record-batch.ts";
+import { EXIT, type RecordBatch, type RecordSink, timeIn } from "../../model/record-batch.ts";
 import type { Trace } from "../../model/trace.ts";
 import { EventFormats, parseFields, requireField } from "../ring/event-formats.ts";
 import { FACT, LOSS, MergedRows } from "../ring/merged-rows.ts";
@@ -17,8 +16,7 @@ import { TextTraceDecoder } from "../text/text-decoder.ts";
 import { corrupt, cutShort, fileStore } from "./bytes.ts";
 import { Chunks } from "./chunks.ts";
 import { checkVersion, Layout } from "./layout.ts";
-import type { MergeTask } from "./merge-ahead.ts";
-import { MergeAhead } from "./merge-ahead.ts";
+import { MergeAhead, type MergeTask } from "./merge-ahead.ts";
 import { isTimed, largestPage, PageMerger } from "./page-merger.ts";
 
 /** A trace.dat is read out of order, so one that comes through a pipe or gzip is first copied to a temporary file. */

@@ -1,5 +1,4 @@
-import type { SharedJobs } from "../../base/job-ring.ts";
-import { JobRing } from "../../base/job-ring.ts";
+import { JobRing, type SharedJobs } from "../../base/job-ring.ts";
 import { MergedRows } from "../ring/merged-rows.ts";
 import type { RecordStyle } from "../ring/record-layout.ts";
 import type { CommIds } from "../ring/row-decoder.ts";

@@ -1,13 +1,10 @@
-import { TraceError } from "../../base/errors.ts";
+import { describeSystemError, TraceError } from "../../base/errors.ts";
 import { Heap } from "../../base/heap.ts";
-import type { PageFormat } from "../ring/cpu-stream.ts";
-import { CpuStream } from "../ring/cpu-stream.ts";
+import { CpuStream, type PageFormat } from "../ring/cpu-stream.ts";
 import { EventFormats } from "../ring/event-formats.ts";
-import type { MergedRows } from "../ring/merged-rows.ts";
-import { FACT, LOSS, OTHER } from "../ring/merged-rows.ts";
+import { FACT, LOSS, type MergedRows, OTHER } from "../ring/merged-rows.ts";
 import type { RecordStyle } from "../ring/record-layout.ts";
-import type { CommIds } from "../ring/row-decoder.ts";
-import { RowDecoder } from "../ring/row-decoder.ts";
+import { type CommIds, RowDecoder } from "../ring/row-decoder.ts";
 import { RowPairing } from "../row-pairing.ts";
 import { Chunks } from "./chunks.ts";
 import type { Layout, RingBuffer } from "./layout.ts";
@@ -53,13 +50,15 @@ export class PageMerger {
     const { all, streams } = this;
     const { facts } = rows;
     rows.clear();
-    if (!this.started) this.start(facts);
     let row = 0;
     try {
+      if (!this.started) this.start(facts);
       while (streams.size > 0 && rows.hasRoomAt(row)) row = this.takeTurn(streams.peek() as CpuStream, rows, row);
     } catch (error) {
-      if (!(error instanceof TraceError)) throw error;
-      this.failure = error;
+      // Only words can pass to the other thread.
+      const cause = error instanceof TraceError ? error.message : describeSystemError(error);
+      if (cause === null) throw error;
+      this.failure = new TraceError(cause);
       streams.drain();
     }
     this.pairing.pair(rows.batch, row);

@@ -2,8 +2,7 @@ import { grown } from "../../base/grown.ts";
 import type { Diagnostics } from "../../model/diagnostics.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import type { Signatures } from "../../model/record-batch.ts";
-import type { Parameter } from "../../model/saved-arguments.ts";
-import { MAX_REGISTERS, registersFor } from "../../model/saved-arguments.ts";
+import { MAX_REGISTERS, type Parameter, registersFor } from "../../model/saved-arguments.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 import type { KernelTables } from "../symbols/kernel-tables.ts";
 

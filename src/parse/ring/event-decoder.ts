@@ -1,8 +1,7 @@
 import { stackEvent, type TraceEvent } from "../../model/event.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import { TAIL_CALLER } from "../../model/symbols.ts";
-import type { FieldList, Fields } from "../../model/value.ts";
-import { JoinedFields } from "../../model/value.ts";
+import { type FieldList, type Fields, JoinedFields } from "../../model/value.ts";
 import { resultOf } from "../probes.ts";
 import { TextEvent } from "../text/bodies/event-fields.ts";
 import { type EventFormat, type Field, isSequence, requireField } from "./event-formats.ts";

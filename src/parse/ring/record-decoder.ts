@@ -1,21 +1,18 @@
 import { grown } from "../../base/grown.ts";
 import { spellFlags } from "../../kernel/task-states.ts";
 import type { TraceRecord } from "../../model/record.ts";
-import type { RecordBatch } from "../../model/record-batch.ts";
-import { HAS_ARGS, HAS_CALLER, HAS_RETVAL, NONE } from "../../model/record-batch.ts";
+import { HAS_ARGS, HAS_CALLER, HAS_RETVAL, NONE, type RecordBatch } from "../../model/record-batch.ts";
 import { MAX_REGISTERS, SavedArguments } from "../../model/saved-arguments.ts";
 import type { Fn } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import { Probes } from "../probes.ts";
 import type { KernelTables } from "../symbols/kernel-tables.ts";
 import { ArgumentRegisters } from "./argument-registers.ts";
-import type { EventDecoder } from "./event-decoder.ts";
-import { eventDecoder } from "./event-decoder.ts";
+import { type EventDecoder, eventDecoder } from "./event-decoder.ts";
 import type { EventFormats } from "./event-formats.ts";
 import { Payload } from "./payload.ts";
 import type { Machine } from "./print-format.ts";
-import type { RecordLayout, RecordStyle } from "./record-layout.ts";
-import { copyRegisters, highHalf, IRQ_FLAGS, layoutOf } from "./record-layout.ts";
+import { copyRegisters, highHalf, IRQ_FLAGS, layoutOf, type RecordLayout, type RecordStyle } from "./record-layout.ts";
 import type { CommIds } from "./row-decoder.ts";
 
 const ID_BIAS = 1 - NONE;

@@ -1,6 +1,5 @@
 import { MAX_REGISTERS } from "../../model/saved-arguments.ts";
-import type { EventFormat, Field } from "./event-formats.ts";
-import { requireField } from "./event-formats.ts";
+import { type EventFormat, type Field, requireField } from "./event-formats.ts";
 
 /** Hard interrupt, softirq and NMI, in `common_flags`. */
 export const IRQ_FLAGS = 0x08 | 0x10 | 0x40;

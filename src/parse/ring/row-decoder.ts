@@ -1,4 +1,3 @@
-import type { RecordBatch } from "../../model/record-batch.ts";
 import {
   ENTRY,
   EXIT,
@@ -9,13 +8,21 @@ import {
   IN_IRQ,
   LEAF,
   NONE,
+  type RecordBatch,
 } from "../../model/record-batch.ts";
 import { AddressNumbers } from "./address-numbers.ts";
 import type { CpuStream } from "./cpu-stream.ts";
 import type { EventFormats } from "./event-formats.ts";
 import type { MergedRows } from "./merged-rows.ts";
-import type { RecordLayout, RecordStyle, Word } from "./record-layout.ts";
-import { copyRegisters, highHalf, IRQ_FLAGS, layoutOf } from "./record-layout.ts";
+import {
+  copyRegisters,
+  highHalf,
+  IRQ_FLAGS,
+  layoutOf,
+  type RecordLayout,
+  type RecordStyle,
+  type Word,
+} from "./record-layout.ts";
 
 /** In a longer gap, the task could have made calls on another CPU and come back. Such a pair is left to the nester. */
 const MAX_LEAF_NS = 4000;

@@ -3,8 +3,7 @@ import { spellHex } from "../../model/value.ts";
 import type { CodePlace } from "../probes.ts";
 import { type Halves, halvesOf, joinHalves } from "../ring/payload.ts";
 import type { Btf } from "./btf.ts";
-import type { FileTables } from "./file-tables.ts";
-import { IDLE } from "./file-tables.ts";
+import { type FileTables, IDLE } from "./file-tables.ts";
 import type { Location } from "./kallsyms.ts";
 import type { AddressMover } from "./last-boot.ts";
 

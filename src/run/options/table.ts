@@ -2,8 +2,7 @@ import type { Filters } from "../../analysis/filter/filter-options.ts";
 import { UNITS } from "../../base/duration.ts";
 import { shellQuote } from "../../base/shell-quote.ts";
 import { ARCHITECTURES } from "../../kernel/syscalls.ts";
-import type { InputFormat } from "../../model/formats.ts";
-import { FORMATS } from "../../model/formats.ts";
+import { FORMATS, type InputFormat } from "../../model/formats.ts";
 import { DEFAULT_MAX_HELD } from "../../model/limits.ts";
 import type { Account } from "../../output/account.ts";
 import type { Palette } from "../../output/graph/style.ts";
@@ -24,8 +23,15 @@ import {
   textOrTrue,
   wholeNumber,
 } from "./kinds.ts";
-import type { LibraryOptions, Values } from "./option.ts";
-import { commandOption, libraryOption, option, section, spellOptions } from "./option.ts";
+import {
+  commandOption,
+  type LibraryOptions,
+  libraryOption,
+  option,
+  section,
+  spellOptions,
+  type Values,
+} from "./option.ts";
 
 // The options that several commands share. Those of one command stand with that command.
 

@@ -2,14 +2,12 @@ import { Inventory } from "../../analysis/profile/inventory.ts";
 import { Trace } from "../../model/trace.ts";
 import { accountOf } from "../../output/account.ts";
 import { toJson } from "../../output/printable.ts";
-import type { Info } from "../../output/table/info-table.ts";
-import { infoLine, infoRows } from "../../output/table/info-table.ts";
+import { type Info, infoLine, infoRows } from "../../output/table/info-table.ts";
 import { printTable, tableFormat } from "../../output/table/table.ts";
 import { callPipeline } from "../call-pipeline.ts";
 import type { LibraryOptions } from "../options/option.ts";
 import { NESTING_OPTIONS, TABLE_OPTIONS } from "../options/table.ts";
-import type { Query } from "../query.ts";
-import { ask } from "../query.ts";
+import { ask, type Query } from "../query.ts";
 import type { Sources } from "../sources.ts";
 
 const OPTIONS = { json: TABLE_OPTIONS.json, csv: TABLE_OPTIONS.csv, ...NESTING_OPTIONS };

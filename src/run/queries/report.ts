@@ -1,32 +1,27 @@
 import { explainNoCalls, unmatchedFunction } from "../../analysis/filter/filter-advice.ts";
 import { profilerRows } from "../../analysis/profile/profiler-rows.ts";
-import type { ReportRow } from "../../analysis/profile/report.ts";
-import { Report } from "../../analysis/profile/report.ts";
+import { Report, type ReportRow } from "../../analysis/profile/report.ts";
 import { UsageError } from "../../base/errors.ts";
-import type { Bucket } from "../../base/histogram.ts";
-import { Histogram } from "../../base/histogram.ts";
+import { type Bucket, Histogram } from "../../base/histogram.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import type { Notice } from "../../model/notices.ts";
 import { functionMatcher } from "../../model/symbols.ts";
 import { Trace } from "../../model/trace.ts";
-import type { ReportSort } from "../../output/table/report-table.ts";
 import {
   DEFAULT_SORT,
   fitReport,
   REPORT_FIGURES,
   REPORT_KEYS,
+  type ReportSort,
   reportColumns,
   sortReport,
 } from "../../output/table/report-table.ts";
-import type { Table } from "../../output/table/table.ts";
-import { histogramTable, printTable, tableFormat, textTable } from "../../output/table/table.ts";
+import { histogramTable, printTable, type Table, tableFormat, textTable } from "../../output/table/table.ts";
 import { callPipeline } from "../call-pipeline.ts";
 import { choice, limit, text } from "../options/kinds.ts";
-import type { LibraryOptions, Values } from "../options/option.ts";
-import { option, section, shortening } from "../options/option.ts";
+import { type LibraryOptions, option, section, shortening, type Values } from "../options/option.ts";
 import { CALL_OPTIONS, TABLE_OPTIONS } from "../options/table.ts";
-import type { Query, Reader } from "../query.ts";
-import { ask } from "../query.ts";
+import { ask, type Query, type Reader } from "../query.ts";
 import type { Sources } from "../sources.ts";
 
 const SORTS = [...Object.keys(REPORT_FIGURES), "name"] as ReportSort[];

@@ -1,16 +1,12 @@
 import { OpenStacks, StacksAt } from "../../analysis/profile/open-stacks.ts";
 import { Trace } from "../../model/trace.ts";
-import type { StackRow } from "../../output/table/stacks-table.ts";
-import { STACK_KEYS, stacksText } from "../../output/table/stacks-table.ts";
-import type { Table } from "../../output/table/table.ts";
-import { printTable, tableFormat } from "../../output/table/table.ts";
+import { STACK_KEYS, type StackRow, stacksText } from "../../output/table/stacks-table.ts";
+import { printTable, type Table, tableFormat } from "../../output/table/table.ts";
 import { callPipeline } from "../call-pipeline.ts";
 import { INSTANT } from "../options/kinds.ts";
-import type { LibraryOptions } from "../options/option.ts";
-import { option, section } from "../options/option.ts";
+import { type LibraryOptions, option, section } from "../options/option.ts";
 import { CALL_OPTIONS, TABLE_OPTIONS } from "../options/table.ts";
-import type { Query } from "../query.ts";
-import { ask } from "../query.ts";
+import { ask, type Query } from "../query.ts";
 import type { Sources } from "../sources.ts";
 
 const OPTIONS = {

@@ -2,21 +2,17 @@ import { explainNoCalls, unmatchedFunction } from "../../analysis/filter/filter-
 import { FlowTree } from "../../analysis/tree/flow-tree.ts";
 import { CallerTree, PathTree } from "../../analysis/tree/path-tree.ts";
 import { StackCalls } from "../../analysis/tree/stack-calls.ts";
-import type { TreeRow } from "../../analysis/tree/tree-rows.ts";
-import { treeRows } from "../../analysis/tree/tree-rows.ts";
+import { type TreeRow, treeRows } from "../../analysis/tree/tree-rows.ts";
 import { UsageError } from "../../base/errors.ts";
 import { functionMatcher } from "../../model/symbols.ts";
 import { Trace } from "../../model/trace.ts";
-import type { Table } from "../../output/table/table.ts";
-import { printTable, tableFormat, textTable } from "../../output/table/table.ts";
+import { printTable, type Table, tableFormat, textTable } from "../../output/table/table.ts";
 import { TREE_KEYS, treeColumns } from "../../output/table/tree-table.ts";
 import { callPipeline } from "../call-pipeline.ts";
 import { choice, FLAG, limit, text } from "../options/kinds.ts";
-import type { LibraryOptions } from "../options/option.ts";
-import { option, section, shortening } from "../options/option.ts";
+import { type LibraryOptions, option, section, shortening } from "../options/option.ts";
 import { CALL_OPTIONS, TABLE_OPTIONS } from "../options/table.ts";
-import type { Query } from "../query.ts";
-import { ask } from "../query.ts";
+import { ask, type Query } from "../query.ts";
 import type { Sources } from "../sources.ts";
 
 const OPTIONS = {

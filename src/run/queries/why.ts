@@ -5,14 +5,11 @@ import { TraceError, UsageError } from "../../base/errors.ts";
 import { functionMatcher, labelOf } from "../../model/symbols.ts";
 import { noticeText } from "../../output/notices.ts";
 import { printable, toJson } from "../../output/printable.ts";
-import type { Why } from "../../output/why/why-text.ts";
-import { sourceParagraph, whyLines, whyResult } from "../../output/why/why-text.ts";
+import { sourceParagraph, type Why, whyLines, whyResult } from "../../output/why/why-text.ts";
 import { GLOBS, INSTANT } from "../options/kinds.ts";
-import type { LibraryOptions } from "../options/option.ts";
-import { libraryOption, option, section } from "../options/option.ts";
+import { type LibraryOptions, libraryOption, option, section } from "../options/option.ts";
 import { CALL_OPTIONS, READ_OPTIONS, showCommand, TABLE_OPTIONS } from "../options/table.ts";
-import type { Query } from "../query.ts";
-import { ask } from "../query.ts";
+import { ask, type Query } from "../query.ts";
 import type { Sources } from "../sources.ts";
 import { StoredTrace } from "../stored-trace.ts";
 

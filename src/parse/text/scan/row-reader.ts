@@ -1,6 +1,5 @@
 import { TraceRecord } from "../../../model/record.ts";
-import type { RowArguments } from "../../../model/record-batch.ts";
-import { EXIT, HAS_CALLER, NONE, printedIn } from "../../../model/record-batch.ts";
+import { EXIT, HAS_CALLER, NONE, printedIn, type RowArguments } from "../../../model/record-batch.ts";
 import type { Trace } from "../../../model/trace.ts";
 import { printedArguments } from "../bodies/event-fields.ts";
 import type { LineParser } from "../line-parser.ts";

@@ -1,8 +1,7 @@
 import { JobRing, type SharedJobs } from "../../../base/job-ring.ts";
 import type { Symbols } from "../../../model/symbols.ts";
 import type { TextTraceDecoder } from "../text-decoder.ts";
-import type { ByteScanner, Layouts } from "./byte-scanner.ts";
-import { scannableBytes } from "./byte-scanner.ts";
+import { type ByteScanner, type Layouts, scannableBytes } from "./byte-scanner.ts";
 import { ScannedLines } from "./scanned-lines.ts";
 import { ScannedNames } from "./scanned-names.ts";
 
