@@ -100,7 +100,7 @@ test("the call's own timeout", async () => {
 
 test("an interrupt of no known kind blames no task", async () => {
   const text = waitIn("wait_for_it", [], [inIrq(woke("bystander-5", 1, 50_000, "app-1"))]);
-  expect((await chainOf(text)).map(({ pid }) => pid)).not.toContain(5);
+  expect(await chainOf(text)).toMatchObject([{ kind: "unknown", pid: null, what: "a stack at sched_waking" }]);
 });
 
 test.each([

@@ -1,12 +1,13 @@
 import { expect, test } from "vitest";
 import { CallStore } from "../../src/analysis/store/call-store.ts";
+import { sampleFunctions } from "../../src/analysis/store/function-samples.ts";
 import { why } from "../../src/index.ts";
 import { CallConsumer } from "../../src/model/call-sink.ts";
 import { Trace } from "../../src/model/trace.ts";
 import { callInfo } from "../../src/output/export/call-info.ts";
 import { callPipeline } from "../../src/run/call-pipeline.ts";
 import { readInputs } from "../../src/run/read-inputs.ts";
-import { kernelText } from "../support/printers.ts";
+import { kernelText, switched, timed } from "../support/printers.ts";
 import { body, calls, cli, json, live, sample, stream } from "../support/run.ts";
 
 const call = (us, result = "0x0") => `${kernelText(`f {\n  g 1\n} ${us}`)} /* f = ${result} */\n`;
@@ -125,4 +126,26 @@ test("the store refuses more than its limit, and says how to get by", async () =
 test("the store keeps rows apart beyond its first block", async () => {
   const input = kernelText(Array.from({ length: 70_000 }, (_, n) => `f ${n === 69_000 ? 9 : 1}\n`).join(""));
   expect((await why(stream(input), { function: ["f"] })).call.durationNs).toBe(9000);
+});
+
+test("the store keeps unknown what the trace cannot tell of a leaf", async () => {
+  const input = `${switched(0, 0, "b-2", "S", "a-1")}${timed("a-1", 0, 1, "|  0xffffffff81000010() {")}${timed("a-1", 0, 3, "2|  }")}`;
+  const { store } = await stored(stream(input));
+  expect(store.callsOf((fn) => fn !== null)[0].restore()).toMatchObject({ offCpuNs: 0, irqNs: null });
+});
+
+test("a function's samples are its slowest calls, a typical one, the first of each error, and the largest without a time", async () => {
+  const call = (at, us, result = "0x0") =>
+    timed("a-1", 0, at, "|  f() {") + timed("a-1", 0, at + us, `${us}|  } (ret=${result})`);
+  const open = (task, at, inside) =>
+    timed(task, 1, at, "|  f() {") +
+    Array.from({ length: inside }, () => timed(task, 1, at, "|    g() {") + timed(task, 1, at, "1|    }")).join("");
+  const timedCalls = [call(0, 5), call(10, 9, "-2"), call(20, 2), call(30, 7, "-2"), call(40, 8), call(5000, 1000)];
+  const { trace, store } = await stored(stream([...timedCalls, open("b-2", 5000, 2), open("c-3", 5001, 1)].join("")));
+  const f = trace.symbols.fn("f");
+  const { slowest, typical, failed, untimed, points } = sampleFunctions(store, new Map([[f, 6800]])).get(f);
+  const us = (one) => one.durationNs / 1000;
+  expect([slowest.map(us), us(typical), us(failed.get(2)), untimed.size]).toEqual([[1000, 9, 8], 7, 9, 3]);
+  // The first five are in one column of the plot.
+  expect(points.map(({ ns }) => ns / 1000)).toEqual([9, 2, 1000, 7]);
 });

@@ -205,7 +205,7 @@ test("a disk that fails under the pages is named as the cause", async () => {
   const file = writeDat([records]);
   let isFailing = false;
   const read = (at, length) => {
-    if (isFailing) throw Object.assign(new Error("EIO"), { code: "EIO", errno: -5 });
+    if (isFailing) throw Object.assign(new Error("EIO: i/o error, read"), { code: "EIO", errno: -5, syscall: "read" });
     return file.subarray(at, at + length);
   };
   const style = { littleEndian: true, longSize: 8, needsValues: true, keepsFlags: false };
@@ -217,5 +217,5 @@ test("a disk that fails under the pages is named as the cause", async () => {
   expect([rows.facts[FACT.rows], rows.failure]).toEqual([4096, null]);
   isFailing = true;
   merger.fill(rows);
-  expect([rows.facts[FACT.isLast], rows.failure.message]).toEqual([1, expect.stringMatching(/i\/o error/i)]);
+  expect([rows.facts[FACT.isLast], rows.failure.message]).toEqual([1, "i/o error"]);
 });
