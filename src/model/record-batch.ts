@@ -108,7 +108,7 @@ export class RecordBatch {
   /** Where a row's arguments are in `args`, or the rest of its line in the text. */
   readonly detailStart: Int32Array;
   readonly detailEnd: Int32Array;
-  /** `RowPairing` fills in the rest. The next row of the same task. */
+  /** `rowPairing` fills in the rest. The next row of the same task. */
   readonly next: Int32Array;
   /** The return of an entry, and the entry of a return. A leaf has itself, and a call that is no subtree NONE. */
   readonly mate: Int32Array;

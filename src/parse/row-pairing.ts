@@ -14,36 +14,26 @@ class CpuRows {
   stretch = 0;
 }
 
+/** Takes the rows from `from` up to `to`. One that is no call ends all that is open. */
+export type RowPairing = (from: number, to: number) => void;
+
 /**
  * Pairs the entries and returns of a batch where nothing is in doubt, and adds up each call's children. It needs no
  * names, only numbers that are equal where the names are, so it runs where the rows are made. stack/ decides whether a
- * pair is a subtree.
+ * pair is a subtree. It is a closure for the same reason as `rowDecoder`.
  */
-export class RowPairing {
-  private readonly cpus: CpuRows[] = [];
-  private stretch = 0;
-
-  /** A row that is no call ends all that is open. */
-  pair(batch: RecordBatch, rows: number): void {
-    this.stretch++;
-    for (let row = 0; row < rows; ) {
-      if ((batch.kind[row] as number) <= EXIT) {
-        row = this.pairRun(batch, row, rows, this.resume(batch, row));
-      } else {
-        this.stretch++;
-        row++;
-      }
-    }
-  }
+export function rowPairing(batch: RecordBatch): RowPairing {
+  const { kind, cpu, pid, comm, depth, fn, flags, durationNs } = batch;
+  const { next, mate, childNs, children, descendants, parent, flagsWithin } = batch;
+  const cpus: CpuRows[] = [];
+  let stretch = 0;
 
   /** Takes rows for as long as they are of one task on one CPU. */
-  private pairRun(batch: RecordBatch, from: number, to: number, rows: CpuRows): number {
-    const { kind, cpu, pid, comm, depth, fn, flags, durationNs } = batch;
-    const { next, mate, childNs, children, descendants, parent, flagsWithin } = batch;
+  const pairRun = (from: number, to: number, rows: CpuRows): number => {
     const runCpu = cpu[from];
     const { pid: runPid, comm: runComm } = rows;
     let { open } = rows;
-    let row = from;
+    let row = from | 0;
     for (; row < to && cpu[row] === runCpu && pid[row] === runPid && comm[row] === runComm; row++) {
       const rowKind = kind[row] as number;
       if (rowKind > EXIT) break;
@@ -91,21 +81,33 @@ export class RowPairing {
     rows.last = row - 1;
     next[row - 1] = NO_NEXT;
     return row;
-  }
+  };
 
   /** The state of the CPU whose run begins at `row`. */
-  private resume({ cpu, pid, comm, next, flagsWithin }: RecordBatch, row: number): CpuRows {
-    while (this.cpus.length <= (cpu[row] as number)) this.cpus.push(new CpuRows());
-    const rows = this.cpus[cpu[row] as number] as CpuRows;
-    if (rows.stretch === this.stretch && rows.pid === pid[row] && rows.comm === comm[row]) {
+  const resume = (row: number): CpuRows => {
+    while (cpus.length <= (cpu[row] as number)) cpus.push(new CpuRows());
+    const rows = cpus[cpu[row] as number] as CpuRows;
+    if (rows.stretch === stretch && rows.pid === pid[row] && rows.comm === comm[row]) {
       next[rows.last] = row;
       if (rows.open !== NONE) flagsWithin[rows.open] = (flagsWithin[rows.open] as number) | INTERLEAVED;
     } else {
       rows.pid = pid[row] as number;
       rows.comm = comm[row] as number;
       rows.open = NONE;
-      rows.stretch = this.stretch;
+      rows.stretch = stretch;
     }
     return rows;
-  }
+  };
+
+  return (from, to) => {
+    stretch++;
+    for (let row = from; row < to; ) {
+      if ((kind[row] as number) <= EXIT) {
+        row = pairRun(row, to, resume(row));
+      } else {
+        stretch++;
+        row++;
+      }
+    }
+  };
 }

@@ -3,9 +3,8 @@ import { workerData } from "node:worker_threads";
 import { type SharedJobs, serveJobs } from "../base/job-ring.ts";
 import { fileStore } from "./dat/bytes.ts";
 import { Layout } from "./dat/layout.ts";
-import { type MergeTask, rowSlots } from "./dat/merge-ahead.ts";
+import { type MergeTask, sharedRows } from "./dat/merge-ahead.ts";
 import { PageMerger } from "./dat/page-merger.ts";
-import type { MergedRows } from "./ring/merged-rows.ts";
 import { ByteScanner } from "./text/scan/byte-scanner.ts";
 import { type ScanTask, textSlots } from "./text/scan/scan-ahead.ts";
 
@@ -13,8 +12,8 @@ async function serve(shared: SharedJobs<ScanTask | MergeTask>): Promise<void> {
   const { task } = shared;
   if (task.kind === "merge") {
     const layout = await Layout.read(fileStore(task.fd, task.size));
-    const [merger, slots] = [new PageMerger(layout, task.style, task.comms), rowSlots(shared, layout)];
-    serveJobs(shared, (slot) => merger.fill(slots[slot] as MergedRows));
+    const merger = new PageMerger(layout, task.style, task.comms, sharedRows(shared, layout));
+    serveJobs(shared, (slot) => merger.fill(slot));
   }
   const [scanner, slots] = [new ByteScanner(task.layouts), textSlots(shared)];
   serveJobs(shared, (slot) => slots[slot]?.scanWith(scanner));

@@ -88,9 +88,13 @@ export class DepthNester implements Nester {
   /** The task's frames by depth, for the fast loop to go on with. Null while anything about them is in doubt. */
   soundFrames(task: Task): (WritableCall | UnknownFrame)[] | null {
     const stack = this.stacks.get(task);
-    const isSound =
-      !stack.inDoubt && stack.losses === this.losses && stack.check === null && !stack.displaced?.isWaiting;
-    return isSound ? stack.frames : null;
+    return !stack.inDoubt && stack.losses === this.losses && stack.check === null ? stack.frames : null;
+  }
+
+  /** A record at this depth or above could be the return of a displaced call. It is -1 where none is awaited. */
+  displacedDepth(task: Task): number {
+    const { displaced } = this.stacks.get(task);
+    return displaced?.isWaiting ? displaced.call.depth : -1;
   }
 
   leftCpu(task: Task): void {

@@ -20,6 +20,7 @@ interface Running {
   readonly pid: number;
   readonly comm: number;
   readonly frames: (WritableCall | UnknownFrame)[];
+  readonly displacedDepth: number;
   /** Its calls may have to wait in the queue. */
   readonly isQueued: boolean;
   /** The last row of the interleaved subtree that it passed on last. */
@@ -88,6 +89,7 @@ export class FastLoop {
       if (running === undefined || running.pid !== pid[row]) return row;
       const { frames } = running;
       const level = depth[row] as number;
+      if (level <= running.displacedDepth) return row;
       if (kind[row] === EXIT) {
         if (frames.length !== level + 1 || !this.leave(batch, row, frames)) return row;
       } else if (frames.length !== level || fn[row] === NONE || level > MAX_DEPTH) {
@@ -145,7 +147,8 @@ export class FastLoop {
     if (task.pid === null && this.trace.cpuCount > 1) this.context.kinds.hasUnnamedTasks = true;
     const isQueued = this.context.queue.lastOf(task) !== null || frames.some((frame) => frame instanceof UnknownFrame);
     while (this.running.length < cpu) this.running.push(undefined);
-    this.running[cpu] = { turn: this.turn, task, pid: task.pid ?? NONE, comm, frames, isQueued, takenUntil: NONE };
+    const [{ turn }, displacedDepth] = [this, this.byDepth.displacedDepth(task)];
+    this.running[cpu] = { turn, task, pid: task.pid ?? NONE, comm, frames, displacedDepth, isQueued, takenUntil: NONE };
     return this.running[cpu];
   }
 

@@ -3,7 +3,7 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { Layout } from "../../src/parse/dat/layout.ts";
 import { PageMerger } from "../../src/parse/dat/page-merger.ts";
-import { FACT, MergedRows } from "../../src/parse/ring/merged-rows.ts";
+import { FACT } from "../../src/parse/ring/merged-rows.ts";
 import { WITH_RETVAL, writeDat } from "../support/dat-writer.ts";
 import { body, calls, cli, findings } from "../support/run.ts";
 
@@ -209,13 +209,10 @@ test("a disk that fails under the pages is named as the cause", async () => {
     return file.subarray(at, at + length);
   };
   const style = { littleEndian: true, longSize: 8, needsValues: true, keepsFlags: false };
-  const [merger, rows] = [
-    new PageMerger(await Layout.read({ size: file.length, read }), style, []),
-    new MergedRows(256),
-  ];
-  merger.fill(rows);
-  expect([rows.facts[FACT.rows], rows.failure]).toEqual([4096, null]);
+  const merger = new PageMerger(await Layout.read({ size: file.length, read }), style, []);
+  const rows = merger.fill(0);
+  expect([rows.facts[FACT.end], rows.failure]).toEqual([4096, null]);
   isFailing = true;
-  merger.fill(rows);
+  merger.fill(0);
   expect([rows.facts[FACT.isLast], rows.failure.message]).toEqual([1, "i/o error"]);
 });

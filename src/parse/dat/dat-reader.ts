@@ -8,7 +8,7 @@ import { markerRecord, TraceRecord } from "../../model/record.ts";
 import { EXIT, type RecordBatch, type RecordSink, timeIn } from "../../model/record-batch.ts";
 import type { Trace } from "../../model/trace.ts";
 import { EventFormats, parseFields, requireField } from "../ring/event-formats.ts";
-import { FACT, LOSS, MergedRows } from "../ring/merged-rows.ts";
+import { FACT, LOSS, type MergedRows, type RowMemory } from "../ring/merged-rows.ts";
 import { RecordDecoder } from "../ring/record-decoder.ts";
 import { FileTables } from "../symbols/file-tables.ts";
 import { KernelTables } from "../symbols/kernel-tables.ts";
@@ -17,7 +17,7 @@ import { corrupt, cutShort, fileStore } from "./bytes.ts";
 import { Chunks } from "./chunks.ts";
 import { checkVersion, Layout } from "./layout.ts";
 import { MergeAhead, type MergeTask } from "./merge-ahead.ts";
-import { isTimed, largestPage, PageMerger } from "./page-merger.ts";
+import { isTimed, PageMerger } from "./page-merger.ts";
 
 /** A trace.dat is read out of order, so one that comes through a pipe or gzip is first copied to a temporary file. */
 export async function openDat(source: ByteSource, trace: Trace, mayUseWorker: boolean): Promise<DatReader> {
@@ -56,7 +56,7 @@ export class DatReader {
   private readonly addresses: number[] = [];
   private readonly record = new TraceRecord();
   private ahead: MergeAhead | null;
-  private here: { readonly merger: PageMerger; readonly rows: MergedRows } | null = null;
+  private here: PageMerger | null = null;
   private readonly text: Chunks | null;
   private textDecoder: TextTraceDecoder | null = null;
   /** What the trace's clock has at the second from which the rows' times count. Null before the first rows. */
@@ -144,29 +144,26 @@ export class DatReader {
   private mergeHere(): MergedRows {
     this.ahead?.close();
     this.ahead = null;
-    this.here ??= {
-      merger: new PageMerger(this.layout, this.task.style, this.task.comms),
-      rows: new MergedRows(largestPage(this.layout)),
-    };
-    this.here.merger.fill(this.here.rows);
-    return this.here.rows;
+    this.here ??= new PageMerger(this.layout, this.task.style, this.task.comms);
+    return this.here.fill(0);
   }
 
   private passOn(rows: MergedRows, sink: RecordSink): void {
-    const { batch, details, facts } = rows;
-    const count = facts[FACT.rows] as number;
-    if (count === 0) return;
+    const { first, facts } = rows;
+    const { batch, details } = rows.memory;
+    const end = (facts[FACT.end] as number) | 0;
+    if (end === first) return;
     this.originNs ??= this.start(rows, sink);
-    if (this.originNs !== 0) shiftTimes(batch, count, this.originNs);
+    if (this.originNs !== 0) shiftTimes(batch, first, end, this.originNs);
     for (const half of rows.newAddresses.subarray(0, 2 * (facts[FACT.newAddresses] as number)))
       this.addresses.push(half);
     this.trace.diagnostics.lines += facts[FACT.leaves] as number;
-    for (let stretch = 0, from = 0; from < count; stretch++) {
+    for (let stretch = 0, from = first; from < end; stretch++) {
       const to = rows.stretchEnds[stretch] as number;
       const instance = rows.stretchInstances[stretch] as number;
       const decoder = this.decoders[instance] as RecordDecoder;
       if ((batch.kind[from] as number) > EXIT) {
-        this.passRecord(rows, from, instance, sink);
+        this.passRecord(rows.memory, from, instance, sink);
       } else {
         decoder.nameRows(batch, from, to, this.addresses);
         this.trace.diagnostics.lines += to - from;
@@ -179,21 +176,21 @@ export class DatReader {
   }
 
   /** Gives `originNs`. */
-  private start({ batch, facts }: MergedRows, sink: RecordSink): number {
+  private start({ memory, first, facts }: MergedRows, sink: RecordSink): number {
     const { clock, diagnostics } = this.trace;
     diagnostics.sawRecordIn("dat");
     const isFirst = diagnostics.lines === 0 || clock.firstNs === null;
     const originNs = isTimed(this.layout) ? clock.toNs(facts[FACT.originSeconds] as number, 0) : 0;
-    if (isTimed(this.layout) && isFirst) clock.firstNs = originNs + (batch.timeNs[0] as number);
+    if (isTimed(this.layout) && isFirst) clock.firstNs = originNs + (memory.batch.timeNs[first] as number);
     // Until each CPU has begun, tasks can run unrecorded on one that has not.
     if (this.layout.isCutShort || facts[FACT.startsWithHoles]) sink.record(markerRecord("gap"));
     return originNs;
   }
 
-  private passRecord(rows: MergedRows, row: number, instance: number, sink: RecordSink): void {
+  private passRecord({ batch, detailBytes }: RowMemory, row: number, instance: number, sink: RecordSink): void {
     const { record } = this;
     const { diagnostics } = this.trace;
-    const { kind, cpu, timeNs, durationNs, detailStart, detailEnd } = rows.batch;
+    const { kind, cpu, timeNs, durationNs, detailStart, detailEnd } = batch;
     record.reset(0);
     record.cpu = cpu[row] as number;
     if (kind[row] === LOSS) {
@@ -206,7 +203,7 @@ export class DatReader {
     diagnostics.lines++;
     record.buffer = instance;
     record.timeNs = timeIn(timeNs, row);
-    const bytes = rows.detailBytes.subarray(4 * (detailStart[row] as number), 4 * (detailEnd[row] as number));
+    const bytes = detailBytes.subarray(4 * (detailStart[row] as number), 4 * (detailEnd[row] as number));
     if (this.decoders[instance]?.decodeOther(bytes, record)) {
       sink.record(record);
     } else {
@@ -224,8 +221,8 @@ export class DatReader {
   }
 }
 
-function shiftTimes({ timeNs, leafEndNs }: RecordBatch, rows: number, ns: number): void {
-  for (const column of [timeNs, leafEndNs]) for (let row = 0; row < rows; row++) (column[row] as number) += ns;
+function shiftTimes({ timeNs, leafEndNs }: RecordBatch, from: number, to: number, ns: number): void {
+  for (const column of [timeNs, leafEndNs]) for (let row = from; row < to; row++) (column[row] as number) += ns;
 }
 
 function kernelLongSize(layout: Layout): number {

@@ -1,5 +1,5 @@
 import { JobRing, type SharedJobs } from "../../base/job-ring.ts";
-import { MergedRows } from "../ring/merged-rows.ts";
+import { type MergedRows, RowMemory } from "../ring/merged-rows.ts";
 import type { RecordStyle } from "../ring/record-layout.ts";
 import type { CommIds } from "../ring/row-decoder.ts";
 import type { Layout } from "./layout.ts";
@@ -20,8 +20,8 @@ export interface MergeTask {
   readonly comms: readonly CommIds[];
 }
 
-export const rowSlots = ({ memory, slots, slotBytes }: SharedJobs<unknown>, layout: Layout): MergedRows[] =>
-  Array.from({ length: slots }, (_, slot) => new MergedRows(largestPage(layout), memory, slot * slotBytes));
+export const sharedRows = ({ memory, slots }: SharedJobs<unknown>, layout: Layout): RowMemory =>
+  new RowMemory(largestPage(layout), slots, memory);
 
 /** Has a worker merge the pages of a large file, a few batches ahead of their reader. */
 export class MergeAhead {
@@ -39,8 +39,8 @@ export class MergeAhead {
   }
 
   private constructor(layout: Layout, task: MergeTask) {
-    this.jobs = new JobRing(task, SLOTS, MergedRows.bytesFor(largestPage(layout)), null);
-    this.slots = rowSlots(this.jobs.shared, layout);
+    this.jobs = new JobRing(task, SLOTS, RowMemory.bytesPerSlot(largestPage(layout)), null);
+    this.slots = sharedRows(this.jobs.shared, layout).slots;
     for (let slot = 0; slot < SLOTS; slot++) this.jobs.submit(slot);
   }
 

@@ -2,10 +2,10 @@ import { describeSystemError, TraceError } from "../../base/errors.ts";
 import { Heap } from "../../base/heap.ts";
 import { CpuStream, type PageFormat } from "../ring/cpu-stream.ts";
 import { EventFormats } from "../ring/event-formats.ts";
-import { FACT, LOSS, type MergedRows, OTHER } from "../ring/merged-rows.ts";
+import { FACT, LOSS, type MergedRows, OTHER, RowMemory } from "../ring/merged-rows.ts";
 import type { RecordStyle } from "../ring/record-layout.ts";
-import { type CommIds, RowDecoder } from "../ring/row-decoder.ts";
-import { RowPairing } from "../row-pairing.ts";
+import { type CommIds, type RowDecoder, rowDecoder } from "../ring/row-decoder.ts";
+import { type RowPairing, rowPairing } from "../row-pairing.ts";
 import { Chunks } from "./chunks.ts";
 import type { Layout, RingBuffer } from "./layout.ts";
 
@@ -26,18 +26,24 @@ export class PageMerger {
   private readonly streams = new Heap<CpuStream>(
     (a, b) => a.timeNs < b.timeNs || (a.timeNs === b.timeNs && a.cpu < b.cpu),
   );
-  private readonly decoder: RowDecoder;
-  private readonly pairing = new RowPairing();
+  private readonly decode: RowDecoder;
+  private readonly pair: RowPairing;
   private readonly isTimed: boolean;
   /** The rows' times count from the second of the first page. */
-  private originSeconds = Number.NaN;
+  private originNs: bigint | null = null;
   private started = false;
   /** One CPU's damage does not stop the others, so it is reported at the end. */
   private failure: TraceError | null = null;
 
-  constructor(layout: Layout, style: RecordStyle, comms: readonly CommIds[]) {
+  constructor(
+    layout: Layout,
+    style: RecordStyle,
+    comms: readonly CommIds[],
+    private readonly memory = new RowMemory(largestPage(layout)),
+  ) {
     this.isTimed = isTimed(layout);
-    this.decoder = new RowDecoder(new EventFormats(layout), style, this.isTimed, comms);
+    this.decode = rowDecoder(memory, new EventFormats(layout), style, this.isTimed, comms);
+    this.pair = rowPairing(memory.batch);
     this.all = layout.buffers.flatMap((buffer, index) =>
       buffer.cpus.map((data) => {
         const chunks = new Chunks(layout, data, buffer.compressed, buffer.pageSize, `the records of CPU ${data.cpu}`);
@@ -46,11 +52,12 @@ export class PageMerger {
     );
   }
 
-  fill(rows: MergedRows): void {
+  fill(slot: number): MergedRows {
     const { all, streams } = this;
+    const rows = this.memory.slots[slot] as MergedRows;
     const { facts } = rows;
     rows.clear();
-    let row = 0;
+    let row = rows.first;
     try {
       if (!this.started) this.start(facts);
       while (streams.size > 0 && rows.hasRoomAt(row)) row = this.takeTurn(streams.peek() as CpuStream, rows, row);
@@ -61,14 +68,15 @@ export class PageMerger {
       this.failure = new TraceError(cause);
       streams.drain();
     }
-    this.pairing.pair(rows.batch, row);
+    this.pair(rows.first, row);
     const total = all.reduce((sum, { chunks }) => sum + chunks.size, 1);
-    facts[FACT.rows] = row;
+    facts[FACT.end] = row;
     facts[FACT.leaves] = rows.leaves;
     facts[FACT.progress] = all.reduce((sum, { chunks }) => sum + chunks.bytesRead, 0) / total;
     facts[FACT.isLast] = Number(streams.size === 0);
-    facts[FACT.originSeconds] = this.originSeconds;
+    facts[FACT.originSeconds] = Number((this.originNs ?? 0n) / NS_PER_SECOND);
     rows.failure = this.failure;
+    return rows;
   }
 
   private start(facts: Float64Array): void {
@@ -85,11 +93,11 @@ export class PageMerger {
     const { streams } = this;
     let row = from + 1;
     if (stream.lost !== 0) {
-      this.describe(stream, LOSS, rows, from);
-      rows.batch.durationNs[from] = stream.lost ?? Number.NaN;
+      this.describe(stream, LOSS, from);
+      this.memory.batch.durationNs[from] = stream.lost ?? Number.NaN;
       stream.lost = 0;
     } else {
-      row = this.decoder.decode(stream, rows, from, streams.peekSecond()?.timeNs ?? Number.POSITIVE_INFINITY);
+      row = this.decode(stream, rows, from, streams.peekSecond()?.timeNs ?? Number.POSITIVE_INFINITY);
       if (row === from) this.copyRecord(stream, rows, row++);
     }
     rows.addStretch(from, row, stream.buffer);
@@ -103,15 +111,17 @@ export class PageMerger {
   }
 
   private copyRecord(stream: CpuStream, rows: MergedRows, row: number): void {
-    const { batch, usedDetails } = rows;
+    const { batch, detailBytes } = this.memory;
     const { bytes, start, length } = stream;
-    this.describe(stream, OTHER, rows, row);
-    batch.detailStart[row] = usedDetails;
-    batch.detailEnd[row] = rows.usedDetails += bytes.copy(rows.detailBytes, 4 * usedDetails, start, start + length) / 4;
+    this.describe(stream, OTHER, row);
+    batch.detailStart[row] = rows.nextDetail;
+    rows.nextDetail += bytes.copy(detailBytes, 4 * rows.nextDetail, start, start + length) >> 2;
+    batch.detailEnd[row] = rows.nextDetail;
     stream.advance();
   }
 
-  private describe({ cpu, timeNs }: CpuStream, kind: number, { batch }: MergedRows, row: number): void {
+  private describe({ cpu, timeNs }: CpuStream, kind: number, row: number): void {
+    const { batch } = this.memory;
     batch.kind[row] = kind;
     batch.cpu[row] = cpu;
     batch.timeNs[row] = this.isTimed ? timeNs : Number.NaN;
@@ -121,10 +131,10 @@ export class PageMerger {
     const { multiplier, shift } = layout.tsc ?? { multiplier: 1n, shift: 0n };
     const toNs = (ticks: bigint): number => {
       if (!this.isTimed) return Number(ticks);
-      const ns = (((layout.timeShift?.apply(cpu, ticks) ?? ticks) * multiplier) >> shift) + layout.timeOffsetNs;
-      const seconds = Number(ns / NS_PER_SECOND);
-      if (Number.isNaN(this.originSeconds)) this.originSeconds = seconds;
-      return (seconds - this.originSeconds) * 1e9 + Number(ns % NS_PER_SECOND);
+      const shifted = layout.timeShift?.apply(cpu, ticks) ?? ticks;
+      const ns = (layout.tsc === null ? shifted : (shifted * multiplier) >> shift) + layout.timeOffsetNs;
+      this.originNs ??= ns - (ns % NS_PER_SECOND);
+      return Number(ns - this.originNs);
     };
     return {
       littleEndian: layout.file.littleEndian,

@@ -8,12 +8,11 @@ import {
   IN_IRQ,
   LEAF,
   NONE,
-  type RecordBatch,
 } from "../../model/record-batch.ts";
 import { AddressNumbers } from "./address-numbers.ts";
 import type { CpuStream } from "./cpu-stream.ts";
 import type { EventFormats } from "./event-formats.ts";
-import type { MergedRows } from "./merged-rows.ts";
+import type { MergedRows, RowMemory } from "./merged-rows.ts";
 import {
   copyRegisters,
   highHalf,
@@ -30,39 +29,85 @@ const MAX_LEAF_NS = 4000;
 /** By pid, the ids that the names of an instance's tasks have in the trace's `Symbols`. */
 export type CommIds = ReadonlyMap<number, number>;
 
-/** Makes rows of the entries and returns of function_graph. This is the inner loop of reading a trace.dat. */
-export class RowDecoder {
+/**
+ * Fills rows from `from` on, and gives the row after them. It stops at any other record, at a loss, and at `untilNs`,
+ * where another CPU has its turn.
+ */
+export type RowDecoder = (stream: CpuStream, rows: MergedRows, from: number, untilNs: number) => number;
+
+/**
+ * Makes rows of the entries and returns of function_graph. This is the inner loop of reading a trace.dat. It is a
+ * closure because V8 takes what a function's only closure holds as constants, and a constant column needs no checks.
+ * `isTimed` is false for a clock that only counts.
+ */
+export function rowDecoder(
+  { batch, details }: RowMemory,
+  formats: EventFormats,
+  style: RecordStyle,
+  isTimed: boolean,
+  comms: readonly CommIds[],
+): RowDecoder {
+  const { littleEndian, keepsFlags } = style;
+  const { kind, cpu, pid, comm, fn, depth, flags, timeNs, leafEndNs, durationNs } = batch;
+  const { caller, detailStart, detailEnd, retvalHigh, retvalLow } = batch;
   /** By the id of a record's event. */
-  private readonly layouts: (RecordLayout | null | undefined)[] = [];
+  const layouts: (RecordLayout | null | undefined)[] = [];
+  const addresses = new AddressNumbers();
 
-  private readonly addresses = new AddressNumbers();
+  const learn = (id: number): RecordLayout | null => {
+    const format = formats.ofTracer(id);
+    const layout = format && layoutOf(format, style);
+    while (layouts.length < id) layouts.push(undefined);
+    layouts[id] = layout?.kind === "entry" || layout?.kind === "exit" ? layout : null;
+    return layouts[id];
+  };
 
-  constructor(
-    private readonly formats: EventFormats,
-    private readonly style: RecordStyle,
-    /** False for a clock that only counts. */
-    private readonly isTimed: boolean,
-    private readonly comms: readonly CommIds[],
-  ) {}
+  /** Null for a record that is to be no row. */
+  const layoutAt = ({ view, start, length }: CpuStream): RecordLayout | null => {
+    if (length < 4) return null;
+    const id = view.getUint16(start, littleEndian);
+    let layout = id < layouts.length ? layouts[id] : undefined;
+    if (layout === undefined) layout = learn(id);
+    return layout === null || length < layout.leastLength ? null : layout;
+  };
 
-  /**
-   * Fills rows from `from` on, and gives the row after them. It stops at any other record, at a loss, and at `untilNs`,
-   * where another CPU has its turn.
-   */
-  decode(stream: CpuStream, rows: MergedRows, from: number, untilNs: number): number {
-    const { isTimed, style, addresses } = this;
-    const { littleEndian, keepsFlags } = style;
-    const { batch } = rows;
-    const { kind, cpu, pid, comm, fn, depth, flags, timeNs, leafEndNs, durationNs } = batch;
-    let row = from;
-    for (let layout = this.layoutAt(stream); layout !== null; ) {
+  const next = (stream: CpuStream): RecordLayout | null =>
+    stream.advance() && stream.lost === 0 ? layoutAt(stream) : null;
+
+  // These three give the row's flag for what they have read.
+  const readCaller = ({ view, start }: CpuStream, word: Word, rows: MergedRows, row: number): number => {
+    const high = highHalf(view, start, word, littleEndian);
+    caller[row] = addresses.numberOf(high, view.getInt32(start + word.low, littleEndian), rows);
+    return HAS_CALLER;
+  };
+
+  const readArguments = ({ view, start, length }: CpuStream, first: number, rows: MergedRows, row: number): number => {
+    const { nextDetail } = rows;
+    const end = copyRegisters(view, start + first, start + length, style, details, nextDetail);
+    detailStart[row] = nextDetail;
+    detailEnd[row] = rows.nextDetail = end;
+    return end > nextDetail ? HAS_ARGS : 0;
+  };
+
+  const readRetval = ({ view, start }: CpuStream, word: Word, row: number): number => {
+    retvalHigh[row] = highHalf(view, start, word, littleEndian);
+    retvalLow[row] = view.getInt32(start + word.low, littleEndian);
+    return HAS_RETVAL;
+  };
+
+  return (stream, rows, from, untilNs) => {
+    let row = from | 0;
+    for (let layout = layoutAt(stream); layout !== null; ) {
       const { view, start, timeNs: ns } = stream;
       const task = Math.max(NONE, view.getInt32(start + layout.pid, littleEndian));
       const address = view.getInt32(start + layout.fn.low, littleEndian);
       const level = Math.max(0, view.getInt32(start + layout.depth, littleEndian));
       let bits = (view.getUint8(start + layout.flags) & IRQ_FLAGS) === 0 ? 0 : IN_IRQ;
       if (keepsFlags) bits |= HAS_FLAGS | (view.getUint16(start + layout.flags, true) << 8);
-      if (task !== stream.pid) this.nameTask(stream, task);
+      if (task !== stream.pid) {
+        stream.pid = task;
+        stream.comm = comms[stream.buffer]?.get(task) ?? NONE;
+      }
       cpu[row] = stream.cpu;
       pid[row] = task;
       comm[row] = stream.comm;
@@ -73,9 +118,9 @@ export class RowDecoder {
       kind[row] = EXIT;
       let exit: RecordLayout | null = layout;
       if (layout.kind === "entry") {
-        if (layout.caller !== null) bits |= this.readCaller(stream, layout.caller, rows, row);
-        if (layout.args !== null) bits |= this.readArguments(stream, layout.args, rows, row);
-        layout = this.next(stream);
+        if (layout.caller !== null) bits |= readCaller(stream, layout.caller, rows, row);
+        if (layout.args !== null) bits |= readArguments(stream, layout.args, rows, row);
+        layout = next(stream);
         // An entry and its return make a leaf, as they do in the kernel's text.
         const isLeaf =
           layout !== null &&
@@ -91,68 +136,16 @@ export class RowDecoder {
         rows.leaves += Number(isLeaf);
       }
       if (exit !== null) {
-        durationNs[row] = difference(
-          stream.view,
-          stream.start + exit.returnTime,
-          stream.start + exit.callTime,
-          littleEndian,
-        );
-        if (exit.retval !== null) bits |= this.readRetval(stream, exit.retval, batch, row);
-        layout = this.next(stream);
+        const at = stream.start;
+        durationNs[row] = difference(stream.view, at + exit.returnTime, at + exit.callTime, littleEndian);
+        if (exit.retval !== null) bits |= readRetval(stream, exit.retval, row);
+        layout = next(stream);
       }
       flags[row++] = bits;
       if (!rows.hasRoomAt(row) || !(stream.timeNs < untilNs)) break;
     }
     return row;
-  }
-
-  private nameTask(stream: CpuStream, pid: number): void {
-    stream.pid = pid;
-    stream.comm = this.comms[stream.buffer]?.get(pid) ?? NONE;
-  }
-
-  private next(stream: CpuStream): RecordLayout | null {
-    return stream.advance() && stream.lost === 0 ? this.layoutAt(stream) : null;
-  }
-
-  /** Null for a record that is to be no row. */
-  private layoutAt({ view, start, length }: CpuStream): RecordLayout | null {
-    if (length < 4) return null;
-    const id = view.getUint16(start, this.style.littleEndian);
-    let layout = id < this.layouts.length ? this.layouts[id] : undefined;
-    if (layout === undefined) layout = this.learn(id);
-    return layout === null || length < layout.leastLength ? null : layout;
-  }
-
-  private learn(id: number): RecordLayout | null {
-    const format = this.formats.ofTracer(id);
-    const layout = format && layoutOf(format, this.style);
-    while (this.layouts.length < id) this.layouts.push(undefined);
-    this.layouts[id] = layout?.kind === "entry" || layout?.kind === "exit" ? layout : null;
-    return this.layouts[id];
-  }
-
-  /** These three give the row's flag for what they have read. */
-  private readCaller({ view, start }: CpuStream, caller: Word, rows: MergedRows, row: number): number {
-    const { littleEndian } = this.style;
-    const high = highHalf(view, start, caller, littleEndian);
-    rows.batch.caller[row] = this.addresses.numberOf(high, view.getInt32(start + caller.low, littleEndian), rows);
-    return HAS_CALLER;
-  }
-
-  private readArguments({ view, start, length }: CpuStream, first: number, rows: MergedRows, row: number): number {
-    const { batch, details, usedDetails } = rows;
-    const end = copyRegisters(view, start + first, start + length, this.style, details, usedDetails);
-    batch.detailStart[row] = usedDetails;
-    batch.detailEnd[row] = rows.usedDetails = end;
-    return end > usedDetails ? HAS_ARGS : 0;
-  }
-
-  private readRetval({ view, start }: CpuStream, retval: Word, batch: RecordBatch, row: number): number {
-    batch.retvalHigh[row] = highHalf(view, start, retval, this.style.littleEndian);
-    batch.retvalLow[row] = view.getInt32(start + retval.low, this.style.littleEndian);
-    return HAS_RETVAL;
-  }
+  };
 }
 
 function difference(view: DataView, later: number, earlier: number, littleEndian: boolean): number {

@@ -1,6 +1,5 @@
 import { errnoInRegister, MAX_ERRNO } from "../../../kernel/errno.ts";
 import { ENTRY, EXIT, HAS_ARGS, HAS_CALLER, HAS_RETVAL, IN_IRQ, LEAF, NONE } from "../../../model/record-batch.ts";
-import { RowPairing } from "../../row-pairing.ts";
 import { isName } from "../bodies/graph-body.ts";
 import { depthAfterColumn, FLAGS, flagsSayInterrupt } from "../columns/cells.ts";
 import { ByteInterner, firstBytes, mixHash } from "./byte-interner.ts";
@@ -107,7 +106,6 @@ export class ByteScanner {
     RETURN_ADDRESS.test(place) ? this.numberOf(place, start) : NONE,
   );
   private readonly cells = new ByteInterner((text, start) => this.cellOf(text, start));
-  private readonly pairing = new RowPairing();
   private input: Buffer = Buffer.alloc(0);
   private view: DataView = new DataView(new ArrayBuffer(0));
   private lines = new ScannedLines(0);
@@ -150,7 +148,7 @@ export class ByteScanner {
       }
     }
     counts[0] = row;
-    this.pairing.pair(batch, row);
+    lines.pair(0, row);
   }
 
   private clearRow(flags: number): void {

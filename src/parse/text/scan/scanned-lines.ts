@@ -1,4 +1,5 @@
 import { PADDING_ROWS, RecordBatch } from "../../../model/record-batch.ts";
+import { type RowPairing, rowPairing } from "../../row-pairing.ts";
 
 /** Beside the three kinds of call: a blank line or a rule, a task switch, a comment among calls, and an event's line. */
 export const BLANK = 3;
@@ -20,6 +21,7 @@ const OWN_COLUMNS = 3 + 3 * 2;
  */
 export class ScannedLines {
   readonly batch: RecordBatch;
+  readonly pair: RowPairing;
   readonly seconds: Int32Array;
   /** Offsets in the chunk: of the line, and of the next line. */
   readonly start: Int32Array;
@@ -46,6 +48,7 @@ export class ScannedLines {
     const columns = (index: number, length = capacity): Int32Array =>
       new Int32Array(memory, offset + RecordBatch.bytesFor(capacity) + 4 * (capacity + PADDING_ROWS) * index, length);
     this.batch = new RecordBatch(capacity, memory, offset);
+    this.pair = rowPairing(this.batch);
     this.seconds = columns(0);
     this.start = columns(1);
     this.end = columns(2);
