@@ -1,7 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { debuglog } from "node:util";
-import { Worker } from "node:worker_threads";
-import { readAsset } from "./assets.ts";
+import { takeWorker } from "./second-thread.ts";
 
 const [FREE, QUEUED, RUNNING, DONE, FAILED] = [0, 1, 2, 3, 4];
 
@@ -30,10 +29,9 @@ const sharedInts = (length: number): Int32Array => new Int32Array(new SharedArra
  */
 export class JobRing<Task> {
   readonly shared: SharedJobs<Task>;
-  private readonly worker: Worker;
+  private readonly worker = takeWorker();
   private readonly doneHere: boolean[];
   private readonly tally = { jobs: 0, byWorker: 0 };
-  private hasWorkerEnded = false;
 
   /**
    * `work` does the job in a slot. Where it throws, it must be safe to try again. It is null where each job goes on from
@@ -56,12 +54,7 @@ export class JobRing<Task> {
       submitted: sharedInts(1),
     };
     this.doneHere = new Array(slots).fill(false);
-    // It takes none of the host program's flags.
-    this.worker = new Worker(readAsset("worker.cjs"), { eval: true, workerData: this.shared, execArgv: [] });
-    this.worker.on("error", (error) => debuglog("fgraph")("the worker failed: %s", error)).unref();
-    this.worker.on("exit", () => {
-      this.hasWorkerEnded = true;
-    });
+    this.worker.postMessage(this.shared);
   }
 
   submit(slot: number): void {
@@ -93,7 +86,7 @@ export class JobRing<Task> {
   async wait(slot: number): Promise<boolean> {
     const { states } = this.shared;
     for (let state = Atomics.load(states, slot); state !== DONE; state = Atomics.load(states, slot)) {
-      if (state === FAILED || this.hasWorkerEnded) {
+      if (state === FAILED || this.worker.threadId < 0) {
         if (this.tally.jobs === 0) return false;
         throw new Error("the second thread has failed");
       }

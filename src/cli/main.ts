@@ -1,10 +1,12 @@
+import "./head-start.ts";
 import { isatty } from "node:tty";
 import { setFlagsFromString } from "node:v8";
 import { LimitError, OutputError, RecordError, TraceError, UsageError } from "../base/errors.ts";
 import { parseCommandLine } from "./command-line.ts";
 import { ClosedPipe } from "./destination.ts";
 import { exitProcess } from "./exit.ts";
-import { Run, STDIN, warn } from "./run.ts";
+import { Run, warn } from "./run.ts";
+import { STDIN } from "./stat.ts";
 
 const USAGE = `Usage: fgraph [options] FILE...      or      cat trace_pipe | fgraph
 

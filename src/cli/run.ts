@@ -1,4 +1,4 @@
-import { fstatSync, type Stats, statSync } from "node:fs";
+import { fstatSync, type Stats } from "node:fs";
 import { basename } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { isatty } from "node:tty";
@@ -21,21 +21,12 @@ import { type Destination, fileOutput, inheritedDescriptor, isSameFile, standard
 import { exitProcess } from "./exit.ts";
 import { paletteFor } from "./palette.ts";
 import { Progress } from "./progress.ts";
+import { STDIN, statOf } from "./stat.ts";
 
 const WRITE_BYTES = 256 * 1024;
 const MAX_DEAF_MS = 50;
-export const STDIN = "-";
 
 export const warn = (message: string): void => void process.stderr.write(`fgraph: ${printable(message)}\n`);
-
-function statOf(file: string): Stats | undefined {
-  try {
-    return file === STDIN ? fstatSync(0) : statSync(file);
-  } catch {
-    // Opening it will say what is wrong.
-    return undefined;
-  }
-}
 
 function inputOf(file: string): Input {
   if (file !== STDIN) return file;

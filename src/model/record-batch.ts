@@ -21,6 +21,8 @@ export const HAS_DETAILS = HAS_ARGS | HAS_CALLER;
 export const HAS_FLAGS = 16;
 /** Only in `flagsWithin`: the call has other tasks' rows among its own. */
 export const INTERLEAVED = 32;
+/** Likewise: it, or a call beneath it, may be wanted for the estimate of the tracer's cost. */
+export const HOLDS_SAMPLE = 64;
 
 /** In a column of whole numbers. In one of times it is NaN. */
 export const NONE = -1;

@@ -1,7 +1,7 @@
 import { grown } from "../base/grown.ts";
 
 /** So many calls of each function are enough for a median. */
-const SAMPLES = 127;
+export const SAMPLES = 127;
 /** With fewer, the cheapest functions of a trace may do real work. */
 const LEAST_FUNCTIONS = 10;
 /** The two costs are those of like work. Where one is far greater, it is the time of calls that were not traced. */
@@ -25,11 +25,12 @@ const cheapestOf = (byFunction: readonly Float64Array[]): number =>
     0.1,
   );
 
-const groupOf = (fnId: number, children: number): number => 2 * fnId + Number(children > 0);
+/** A function has two groups of samples: its leaves, and its calls with children. */
+export const groupOf = (fnId: number, children: number): number => 2 * fnId + Number(children > 0);
 
 /** Estimates what a traced call costs from the trace itself. docs/profiles.md gives the method and its limits. */
 export class TracerCost {
-  /** How many samples each group has. A function has two groups: its leaves, and its calls with children. */
+  /** How many samples each group has. */
   private counts = new Uint8Array(0);
   /** The group, the self time and the number of children of each sample. */
   private log = new Float64Array(0);
@@ -39,13 +40,14 @@ export class TracerCost {
   private known = { samples: 0, cost: null as CallCost | null };
 
   add(fnId: number, selfNs: number, children: number): void {
-    if (this.wanted(fnId, children) > 0) this.keep(groupOf(fnId, children), selfNs, children);
+    const group = groupOf(fnId, children);
+    if (group >= this.counts.length || (this.counts[group] as number) < SAMPLES) this.keep(group, selfNs, children);
   }
 
-  /** How many more samples of a function are wanted. */
-  wanted(fnId: number, children: number): number {
-    const group = groupOf(fnId, children);
-    return group < this.counts.length ? SAMPLES - (this.counts[group] as number) : SAMPLES;
+  /** By group, for at least so many functions. */
+  sampleCounts(functions: number): Uint8Array {
+    this.counts = grown(this.counts, groupOf(functions, 0));
+    return this.counts;
   }
 
   /** Works the cost out for good, and lets the samples go. */

@@ -1,5 +1,5 @@
 // The second thread, for large saved files: it scans text, or merges the pages of a trace.dat.
-import { workerData } from "node:worker_threads";
+import { parentPort } from "node:worker_threads";
 import { type SharedJobs, serveJobs } from "../base/job-ring.ts";
 import { fileStore } from "./dat/bytes.ts";
 import { Layout } from "./dat/layout.ts";
@@ -21,4 +21,4 @@ async function serve(shared: SharedJobs<ScanTask | MergeTask>): Promise<void> {
 
 // With fetch there, zstddec would load it just to read its own inline code.
 Reflect.deleteProperty(globalThis, "fetch");
-void serve(workerData);
+parentPort?.once("message", serve);

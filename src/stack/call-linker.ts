@@ -3,9 +3,10 @@ import type { CallSink } from "../model/call-sink.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
 import { isLoss, type Note } from "../model/note.ts";
 import type { Absence } from "../model/record.ts";
-import { EXIT, IN_IRQ, type RecordBatch } from "../model/record-batch.ts";
+import { HOLDS_SAMPLE, IN_IRQ } from "../model/record-batch.ts";
 import type { Subtree } from "../model/subtree.ts";
 import { PerTask, type Task } from "../model/task.ts";
+import { sampleSubtree } from "./cost-samples.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";
 import { TimeSplit } from "./time-split.ts";
 
@@ -87,17 +88,8 @@ export class CallLinker {
     outer.children++;
     outer.descendants += tree.calls;
     if (!outer.inIrq) stack.lastInterrupted = null;
-    if (this.measuresCost && !tree.isInterleaved && hasSamples(tree))
-      for (let row = tree.first; row <= tree.last; row++) this.measure(tree.batch, outer.task, row);
+    if (tree.flags & HOLDS_SAMPLE && !tree.isInterleaved) sampleSubtree(tree);
     return true;
-  }
-
-  /** Samples go by the order of time, so the rows of an interleaved subtree come here one by one, each in its turn. */
-  measure({ mate, childNs, children, durationNs, fn }: RecordBatch, { recording }: Task, row: number): void {
-    const entry = mate[row] as number;
-    if (entry > row) return;
-    const selfNs = ((durationNs[row] as number) | 0) - (childNs[entry] as number);
-    recording.cost.add(fn[entry] as number, selfNs, children[entry] as number);
   }
 
   note({ note, depth, absence }: NoteAtDepth): void {
@@ -205,16 +197,4 @@ function moveLateInterrupts(call: WritableCall, ns: number): void {
   if (outer === null) return;
   outer.childNs += ns;
   outer.irqNs = addKnown(outer.irqNs, ns);
-}
-
-/** Few subtrees have a call that the tracer's cost still wants, once a trace is under way. */
-function hasSamples({ batch: { kind, fn, children }, first, last, task }: Subtree): boolean {
-  const { cost } = task.recording;
-  let wanted = 0;
-  // The kinds come in no order that the processor could guess, so there is no branch on them.
-  for (let row = first; row <= last; row++) {
-    const isCall = Number(kind[row] === EXIT) - 1;
-    wanted |= isCall & cost.wanted(isCall & (fn[row] as number), children[row] as number);
-  }
-  return wanted !== 0;
 }

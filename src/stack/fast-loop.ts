@@ -6,6 +6,7 @@ import type { Task } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
 import type { DepthNester } from "./by-depth.ts";
 import type { CallLinker } from "./call-linker.ts";
+import { markSamples, sampleRow } from "./cost-samples.ts";
 import { HeldSubtrees } from "./held-subtrees.ts";
 import type { NesterContext } from "./nester.ts";
 import { callAt, returnedAt } from "./row-calls.ts";
@@ -62,6 +63,8 @@ export class FastLoop {
   /** Comes before the rows of a batch are nested. */
   begin(batch: RecordBatch, from: number, to: number): void {
     this.subtrees.screen(batch, from, to);
+    if (this.linker.measuresCost)
+      markSamples(batch, from, to, this.tasks.recording.cost.sampleCounts(this.trace.symbols.count));
     this.held.begin();
     if (this.takenUntil !== NONE) this.taken.fill(undefined);
     this.takenUntil = NONE;
@@ -79,7 +82,7 @@ export class FastLoop {
       if (row <= this.takenUntil) {
         const passed = (cpu[row] as number) < taken.length ? taken[cpu[row] as number] : undefined;
         if (passed !== undefined && row <= passed.takenUntil) {
-          if (linker.measuresCost) linker.measure(batch, passed.task, row);
+          if (linker.measuresCost) sampleRow(batch, row, passed.task.recording.cost);
           continue;
         }
       }

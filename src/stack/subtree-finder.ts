@@ -30,17 +30,13 @@ export class SubtreeFinder implements Subtree {
 
   /** Undoes the pairs that hold a call of which there may be more to say than its time. */
   screen(batch: RecordBatch, from: number, to: number): void {
-    const { kind, fn, depth, flags, caller, mate, parent } = batch;
+    const { mate, parent } = batch;
     const ordinary = this.split.ordinaryFunctions(this.symbols);
     const { deepest } = this.split;
     for (let row = from; row < to; row++) {
-      const id = fn[row] as number;
-      let unfit =
-        (depth[row] as number) > deepest || (id === NONE ? kind[row] !== EXIT : ordinary[id] === 0) ? row : NONE;
-      if ((flags[row] as number) & HAS_CALLER && unfit === NONE) {
-        const outer = parent[row] as number;
-        if (outer !== NONE && caller[row] !== fn[outer]) unfit = outer;
-      }
+      row = nextUnusual(batch, row, to, ordinary, deepest);
+      if (row === to) break;
+      let unfit = isUnusual(batch, row, ordinary, deepest) ? row : (parent[row] as number);
       for (; unfit >= from && mate[unfit] !== NONE; unfit = parent[unfit] as number) mate[unfit] = NONE;
     }
     this.use(batch, from, to);
@@ -81,6 +77,20 @@ export class SubtreeFinder implements Subtree {
   get comm(): string | null {
     return this.symbols.wordWithId(this.batch.comm[this.first] as number);
   }
+}
+
+function isUnusual({ kind, fn, depth }: RecordBatch, row: number, ordinary: Uint8Array, deepest: number): boolean {
+  const id = fn[row] as number;
+  return (depth[row] as number) > deepest || (id === NONE ? kind[row] !== EXIT : ordinary[id] === 0);
+}
+
+/** It also stops at a call whose return address is not in its parent. A loop this small runs without checks. */
+function nextUnusual(batch: RecordBatch, from: number, to: number, ordinary: Uint8Array, deepest: number): number {
+  const { fn, flags, caller, parent } = batch;
+  let row = from;
+  for (; row < to && !isUnusual(batch, row, ordinary, deepest); row++)
+    if ((flags[row] as number) & HAS_CALLER && parent[row] !== NONE && caller[row] !== fn[parent[row] as number]) break;
+  return row;
 }
 
 /** A task can leave a CPU in the middle of a call, and come back before that CPU has traced anything else. */

@@ -10,7 +10,7 @@ type OnLeftCpu = (task: Task, hasSwitched: boolean) => void;
 /** Knows each task, and which one is on each CPU. */
 export class Tasks {
   private byKey = new TaskTable();
-  private recording = new Recording();
+  recording = new Recording();
   private count = 0;
   private readonly onCpus = new RunningTasks<Task>();
   /** The instance whose calls are nested with the events of all. */

@@ -124,20 +124,21 @@ export class Report extends CallConsumer {
       }
       const at = FIELDS * (fn[row] as number);
       const ns = (durationNs[mate[row] as number] as number) | 0;
+      const isOutermost = sums[at + OPEN_ROWS] === 0 && (sums[at + OPEN] === 0 || !this.addInner(tree, row, ns));
       const calls = sums[at + CALLS] as number;
-      if (calls === 0) this.tallyOf(tree, row);
       sums[at + CALLS] = calls + 1;
       sums[at + DURATIONS + calls] = ns;
       (sums[at + SELF_NS] as number) += ns - (childNs[row] as number);
       (sums[at + CHILDREN] as number) += children[row] as number;
-      if (sums[at + OPEN_ROWS] === 0 && (sums[at + OPEN] === 0 || !this.addInner(tree, row, ns))) {
+      (sums[at + OPEN_ROWS] as number) += Number(kind[row] === ENTRY);
+      if (isOutermost) {
         (sums[at + OUTERMOST] as number)++;
         (sums[at + TOTAL_NS] as number) += ns;
         (sums[at + IRQ_NS] as number) += inIrq ? ns : 0;
         (sums[at + DESCENDANTS] as number) += descendants[row] as number;
       }
-      (sums[at + OPEN_ROWS] as number) += Number(kind[row] === ENTRY);
-      if (DURATIONS + calls + 1 === FIELDS) this.tallyOf(tree, row).addRows(recording, sums, at);
+      if (calls === 0) this.tallyOf(tree, row);
+      else if (DURATIONS + calls + 1 === FIELDS) this.tallyOf(tree, row).addRows(recording, sums, at);
     }
     return true;
   }

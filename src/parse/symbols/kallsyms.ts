@@ -26,40 +26,28 @@ export class Kallsyms {
   private readonly low: Uint32Array;
   private readonly nameAt: Uint32Array;
   private readonly order: Uint32Array;
+  private count = 0;
+  /** So many of the first are in order. */
+  private inOrder = 0;
 
   /** `text` has lines such as `ffffffffc0a01000 t ext4_sync_file<tab>[ext4]`. */
   constructor(private readonly text: Buffer) {
     const capacity = Math.ceil(text.length / 12);
-    const [high, low, nameAt] = [new Uint32Array(capacity), new Uint32Array(capacity), new Uint32Array(capacity)];
-    let count = 0;
-    for (let at = 0; at < text.length && count < capacity; at++) {
-      let upper = 0;
-      let lower = 0;
-      for (let byte = text[at] as number; byte > SPACE; byte = text[++at] ?? 0) {
-        upper = (upper << 4) | (lower >>> 28);
-        lower = (lower << 4) | ((byte & 15) + (byte >> 6) * 9);
-      }
-      const isAbsolute = ((text[at + 1] ?? 0) | 0x20) === 0x61;
-      if (text[at] === SPACE && !isAbsolute && !isAssemblerLabel(text, at + 3) && (upper | lower) !== 0) {
-        high[count] = upper;
-        low[count] = lower;
-        nameAt[count++] = at + 3;
-      }
-      while (at < text.length && text[at] !== NEWLINE) at++;
-    }
-    this.high = high;
-    this.low = low;
-    this.nameAt = nameAt;
-    this.order = this.sorted(count);
+    this.high = new Uint32Array(capacity);
+    this.low = new Uint32Array(capacity);
+    this.nameAt = new Uint32Array(capacity);
+    this.order = new Uint32Array(capacity);
+    for (let at = 0; at < text.length && this.count < capacity; ) at = this.readLine(at);
+    this.sort();
   }
 
   get isEmpty(): boolean {
-    return this.order.length === 0;
+    return this.count === 0;
   }
 
   locate(high: number, low: number): Location | null {
     const { order } = this;
-    const after = firstIndexWhere(order.length, (index) => this.distance(order[index] as number, high, low) < 0);
+    const after = firstIndexWhere(this.count, (index) => this.distance(order[index] as number, high, low) < 0);
     if (after === 0) return null;
     let first = after - 1;
     const offset = this.distance(order[first] as number, high, low);
@@ -71,7 +59,7 @@ export class Kallsyms {
     const label = this.text.toString("utf8", start, end < 0 ? undefined : end).replace(/\s+/, " ");
     // In a damaged table a name can be empty or begin with a space, and would seem to be a level deeper.
     if (!/^[\w.]/.test(label)) return null;
-    const next = order[after];
+    const next = after < this.count ? order[after] : undefined;
     const isCode = /[tw]/i.test(String.fromCharCode(this.text[start - 2] ?? 0));
     return { label, offset, isCode, size: next === undefined ? offset : offset - this.distance(next, high, low) };
   }
@@ -89,18 +77,39 @@ export class Kallsyms {
     return (high - (this.high[symbol] as number)) * 2 ** 32 + (low - (this.low[symbol] as number));
   }
 
+  /** Gives the offset of the next. */
+  private readLine(start: number): number {
+    const { text, high, low, count } = this;
+    const { length } = text;
+    let at = start;
+    let upper = 0;
+    let lower = 0;
+    for (; at < length && (text[at] as number) > SPACE; at++) {
+      const byte = text[at] as number;
+      upper = (upper << 4) | (lower >>> 28);
+      lower = (lower << 4) | ((byte & 15) + (byte >> 6) * 9);
+    }
+    const isAbsolute = ((text[at + 1] ?? 0) | 0x20) === 0x61;
+    if (text[at] === SPACE && !isAbsolute && !isAssemblerLabel(text, at + 3) && (upper | lower) !== 0) {
+      high[count] = upper;
+      low[count] = lower;
+      this.nameAt[count] = at + 3;
+      this.order[count] = this.count++;
+      if (this.inOrder === count && (count === 0 || this.distance(count - 1, upper >>> 0, lower >>> 0) >= 0))
+        this.inOrder++;
+    }
+    while (at < length && text[at] !== NEWLINE) at++;
+    return at + 1;
+  }
+
   /** The kernel's own symbols come sorted, and those of modules follow in any order. */
-  private sorted(count: number): Uint32Array {
+  private sort(): void {
+    const { order, count } = this;
     const compare = (a: number, b: number): number =>
       this.distance(b, this.high[a] as number, this.low[a] as number) || a - b;
-    const order = new Uint32Array(count);
-    for (let symbol = 0; symbol < count; symbol++) order[symbol] = symbol;
-    let inOrder = 1;
-    while (inOrder < count && compare(inOrder - 1, inOrder) < 0) inOrder++;
-    if (inOrder >= count) return order;
-    const least = order.subarray(inOrder).reduce((a, b) => (compare(a, b) < 0 ? a : b));
-    while (inOrder > 0 && compare(inOrder - 1, least) > 0) inOrder--;
-    order.subarray(inOrder).sort(compare);
-    return order;
+    if (this.inOrder === count) return;
+    const least = order.subarray(this.inOrder, count).reduce((a, b) => (compare(a, b) < 0 ? a : b));
+    const first = firstIndexWhere(this.inOrder, (symbol) => compare(symbol, least) > 0);
+    order.subarray(first, count).sort(compare);
   }
 }
