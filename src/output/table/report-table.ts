@@ -79,7 +79,8 @@ export function presentFigures(rows: readonly ReportRow[]): [header: string, key
 /** What stands before a figure that is not exact. Where short calls were never recorded, their time is in their callers' self time. */
 export function markOf(row: ReportRow, key: ReportFigure): string {
   if (row[key] === null) return "";
-  if (key.startsWith("net")) return "~";
+  if (key === "netNs" || key === "netSelfNs") return "~";
+  if (row.partial.length === 0) return "";
   if (row.partial.some((figure) => figure === key)) return ">=";
   return row.partial.includes("count") && key.startsWith("self") ? "<=" : "";
 }
@@ -88,7 +89,9 @@ export function reportColumns(rows: readonly ReportRow[], nameHeader: string): T
   const figures = presentFigures(rows).map(
     ([header, key]): TableColumn<ReportRow> => ({
       header,
-      cell: (row, unit) => markOf(row, key) + (key.endsWith("Ns") ? formatDuration(row[key], unit) : row[key]),
+      cell: key.endsWith("Ns")
+        ? (row, unit) => markOf(row, key) + formatDuration(row[key], unit)
+        : (row) => markOf(row, key) + row[key],
     }),
   );
   return [...figures, textColumn(nameHeader, rowLabel)];

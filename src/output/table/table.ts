@@ -61,15 +61,18 @@ export function* textTable<Row>(
   rows: readonly Row[],
   unit: Unit,
 ): Generator<string> {
-  const lines = [columns.map(({ header }) => header), ...rows.map((row) => columns.map(({ cell }) => cell(row, unit)))];
-  const widths = columns.map((_, index) =>
-    lines.reduce((width, cells) => Math.max(width, cells[index]?.length ?? 0), 0),
-  );
+  const cells = columns.map(({ header, cell }) => [header].concat(rows.map((row) => cell(row, unit))));
+  const widths = cells.map((column) => column.reduce((width, { length }) => Math.max(width, length), 0));
   if (columns.at(-1)?.isText) widths[columns.length - 1] = 0;
-  for (const cells of lines) {
-    const padded = cells.map((cell, index) => cell[columns[index]?.isText ? "padEnd" : "padStart"](widths[index] ?? 0));
-    yield `${padded.join("  ").trimEnd()}\n`;
-  }
+  const padded = cells.map((column, index) => {
+    const width = widths[index] ?? 0;
+    return column.map(columns[index]?.isText ? (cell) => cell.padEnd(width) : (cell) => cell.padStart(width));
+  });
+  for (let line = 0; line <= rows.length; line++)
+    yield `${padded
+      .map((column) => column[line])
+      .join("  ")
+      .trimEnd()}\n`;
 }
 
 /** Row by row, as one string of them all could be too long. */

@@ -16,6 +16,7 @@ import { copyRegisters, highHalf, IRQ_FLAGS, layoutOf, type RecordLayout, type R
 import type { CommIds } from "./row-decoder.ts";
 
 const ID_BIAS = 1 - NONE;
+const HAS_NAMED_DETAILS = HAS_ARGS | HAS_RETVAL | HAS_CALLER;
 
 interface Decoding {
   readonly layout: RecordLayout;
@@ -32,6 +33,8 @@ export class RecordDecoder {
   private readonly decodings = new Map<number, Decoding | null>();
   /** By the number of an address: 0 until it is used, and then ID_BIAS more than its function's id. */
   private fnIds = new Int32Array(0);
+  /** Those of all rows so far. */
+  private flagsSeen = 0;
   private readonly halves = new Int32Array(2 * MAX_REGISTERS);
 
   constructor(
@@ -48,14 +51,25 @@ export class RecordDecoder {
 
   /** `addresses` has the two halves of each, by its number. */
   nameRows(batch: RecordBatch, from: number, to: number, addresses: readonly number[]): void {
-    const { fn, flags } = batch;
     this.fnIds = grown(this.fnIds, addresses.length / 2);
+    for (let row = this.nameKnown(batch, from, to); row < to; row = this.nameKnown(batch, row, to))
+      this.learn(batch.fn[row] as number, addresses);
+    if (this.flagsSeen & HAS_NAMED_DETAILS)
+      for (let row = from; row < to; row++)
+        if ((batch.flags[row] as number) & HAS_NAMED_DETAILS) this.nameDetails(batch, row, addresses);
+  }
+
+  /** Stops at an address that is new. */
+  private nameKnown({ fn, flags }: RecordBatch, from: number, to: number): number {
     const { fnIds } = this;
-    for (let row = from; row < to; row++) {
-      const number = fn[row] as number;
-      fn[row] = ((fnIds[number] as number) || this.learn(number, addresses)) - ID_BIAS;
-      if ((flags[row] as number) & (HAS_ARGS | HAS_RETVAL | HAS_CALLER)) this.nameDetails(batch, row, addresses);
+    let { flagsSeen } = this;
+    let row = from;
+    for (; row < to && fnIds[fn[row] as number] !== 0; row++) {
+      fn[row] = (fnIds[fn[row] as number] as number) - ID_BIAS;
+      flagsSeen |= flags[row] as number;
     }
+    this.flagsSeen = flagsSeen;
+    return row;
   }
 
   /** False for a record that the file does not describe. */
@@ -112,10 +126,9 @@ export class RecordDecoder {
     batch.flags[row] = flags;
   }
 
-  private learn(number: number, addresses: readonly number[]): number {
+  private learn(number: number, addresses: readonly number[]): void {
     const [high = 0, low = 0] = addresses.slice(2 * number, 2 * number + 2);
     this.fnIds[number] = ID_BIAS + (high === 0 && low === 0 ? NONE : this.tables.entered(high, low).id);
-    return this.fnIds[number];
   }
 
   private functionAt(high: number, low: number): Fn | null {

@@ -15,9 +15,18 @@ export interface Location {
 
 /** `$x` marks code among data on Arm and RISC-V. `.L12` and `L0^A` are local labels, which RISC-V and LoongArch keep. */
 function isAssemblerLabel(text: Buffer, at: number): boolean {
-  const first = text[at];
-  return first === 0x24 || (first === 0x2e && text[at + 1] === 0x4c) || (first === 0x4c && text[at + 1] === 0x30);
+  const start = ((text[at] ?? 0) << 8) | (text[at + 1] ?? 0);
+  return start >> 8 === 0x24 || start === 0x2e4c || start === 0x4c30;
 }
+
+/** The value of up to four hex digits, a byte each. */
+function fourDigits(word: number): number {
+  const values = ((word & 0x0f0f0f0f) + ((word >> 6) & 0x01010101) * 9) | 0;
+  const pairs = (values | (values >> 4)) & 0x00ff00ff;
+  return (pairs | (pairs >> 8)) & 0xffff;
+}
+
+const hasControl = (word: number): boolean => (((word - 0x20202020) | 0) & ~word & 0x80808080) !== 0;
 
 /** The kernel's symbol table. A trace uses one symbol in a hundred, so names stay as bytes until they are asked for. */
 export class Kallsyms {
@@ -26,6 +35,7 @@ export class Kallsyms {
   private readonly low: Uint32Array;
   private readonly nameAt: Uint32Array;
   private readonly order: Uint32Array;
+  private readonly view: DataView;
   private count = 0;
   /** So many of the first are in order. */
   private inOrder = 0;
@@ -33,6 +43,7 @@ export class Kallsyms {
   /** `text` has lines such as `ffffffffc0a01000 t ext4_sync_file<tab>[ext4]`. */
   constructor(private readonly text: Buffer) {
     const capacity = Math.ceil(text.length / 12);
+    this.view = new DataView(text.buffer, text.byteOffset, text.length);
     this.high = new Uint32Array(capacity);
     this.low = new Uint32Array(capacity);
     this.nameAt = new Uint32Array(capacity);
@@ -79,15 +90,21 @@ export class Kallsyms {
 
   /** Gives the offset of the next. */
   private readLine(start: number): number {
-    const { text, high, low, count } = this;
+    const { text, view, high, low, count } = this;
     const { length } = text;
     let at = start;
     let upper = 0;
     let lower = 0;
+    // Four digits at a time. A figure has the bit 0x10 and a letter 0x40, and a space has neither.
+    for (; at + 4 <= length; at += 4) {
+      const word = view.getInt32(at);
+      if (((word | (word >> 2)) & 0x10101010) !== 0x10101010) break;
+      upper = (upper << 16) | (lower >>> 16);
+      lower = (lower << 16) | fourDigits(word);
+    }
     for (; at < length && (text[at] as number) > SPACE; at++) {
-      const byte = text[at] as number;
       upper = (upper << 4) | (lower >>> 28);
-      lower = (lower << 4) | ((byte & 15) + (byte >> 6) * 9);
+      lower = (lower << 4) | fourDigits(text[at] as number);
     }
     const isAbsolute = ((text[at + 1] ?? 0) | 0x20) === 0x61;
     if (text[at] === SPACE && !isAbsolute && !isAssemblerLabel(text, at + 3) && (upper | lower) !== 0) {
@@ -98,6 +115,7 @@ export class Kallsyms {
       if (this.inOrder === count && (count === 0 || this.distance(count - 1, upper >>> 0, lower >>> 0) >= 0))
         this.inOrder++;
     }
+    while (at + 4 <= length && !hasControl(view.getInt32(at))) at += 4;
     while (at < length && text[at] !== NEWLINE) at++;
     return at + 1;
   }
