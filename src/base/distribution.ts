@@ -1,3 +1,5 @@
+import { EMPTY_SUM } from "./partial-sum.ts";
+
 /** Most rows have few values, and for those a plain list is both exact and smaller than buckets. */
 const MAX_EXACT = 128;
 /** Each power of two is cut into 64 buckets, so the middle of one is within 0.8% of its values. */
@@ -21,9 +23,9 @@ export interface Statistics {
  */
 export class Distribution {
   count = 0;
-  totalNs = 0;
+  totalNs = EMPTY_SUM;
   private minNs = Number.POSITIVE_INFINITY;
-  private maxNs = 0;
+  private maxNs = Number.NEGATIVE_INFINITY;
   private exact: number[] = [];
   /** By bucket, from `firstBucket` on. It grows to cover those that are in use. */
   private counts: Uint32Array | null = null;
@@ -77,7 +79,7 @@ export class Distribution {
 
   /** The least has rank 1. */
   valueOfRank(rank: number): number {
-    if (this.counts === null) return this.sorted()[rank - 1] ?? this.maxNs;
+    if (this.counts === null) return this.sorted()[rank - 1] ?? Math.max(0, this.maxNs);
     return Math.min(this.maxNs, Math.max(this.minNs, valueAt(this.counts, this.firstBucket, rank)));
   }
 

@@ -1,6 +1,9 @@
+/** It adds as 0 does, but is no small integer. V8 throws compiled code away when a field outgrows those. */
+export const EMPTY_SUM = -0;
+
 /** A sum of values of which some may be unknown. */
 export class PartialSum {
-  private sum = 0;
+  private sum = EMPTY_SUM;
   private hasKnown = false;
   private hasUnknown = false;
 

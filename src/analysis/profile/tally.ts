@@ -1,5 +1,5 @@
 import { Distribution } from "../../base/distribution.ts";
-import { PartialSum } from "../../base/partial-sum.ts";
+import { EMPTY_SUM, PartialSum } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
 import { OverheadSum } from "../../model/overhead-sum.ts";
 import type { Recording } from "../../model/recording.ts";
@@ -26,7 +26,7 @@ export const FIELDS = 48;
 
 /** The figures that a call inside another call of the same row must not add again. */
 export class Totals {
-  totalNs = 0;
+  totalNs = EMPTY_SUM;
   readonly runningNs = new PartialSum();
   readonly offCpuNs = new PartialSum();
   readonly irqNs = new PartialSum();

@@ -2,7 +2,8 @@ import type { MergedRows } from "./merged-rows.ts";
 
 /** A slot has the two halves of an address, and one more than its number. */
 const SLOT = 3;
-const FIRST_BITS = 12;
+/** Few traces outgrow this. The first growth has V8 compile the decoder again. */
+const FIRST_BITS = 14;
 
 const homeOf = (high: number, low: number, bits: number): number =>
   SLOT * (Math.imul(low ^ high, 0x9e3779b1) >>> (32 - bits));
