@@ -83,6 +83,7 @@ export class FastLoop {
         const passed = (cpu[row] as number) < taken.length ? taken[cpu[row] as number] : undefined;
         if (passed !== undefined && row <= passed.takenUntil) {
           if (linker.measuresCost) sampleRow(batch, row, passed.task.recording.cost);
+          queue.passed(passed.task, kind[row] !== EXIT);
           continue;
         }
       }

@@ -54,7 +54,7 @@ class Nesting implements RecordSink {
   private readonly pairs: EventPairs;
   private readonly eventLevels: EventLevels | null;
   private readonly byDepth: DepthNester;
-  private readonly fastLoop: FastLoop | null;
+  private readonly fastLoop: FastLoop;
   private readonly scratch = new TraceRecord();
   private readonly bySite: SiteNester;
   private readonly nesters: Record<NesterName, Nester>;
@@ -81,8 +81,7 @@ class Nesting implements RecordSink {
     this.eventLevels = this.pairs.areExplicit ? new EventLevels() : null;
     const context = { queue: this.queue, kinds, diagnostics: trace.diagnostics, onLateReturn };
     this.byDepth = new DepthNester(context, order === "input" ? 1 : STACK_CHECK_RECORDS);
-    const isPlain = trace.fastPaths.has("fast-loop") && !this.pairs.areExplicit;
-    this.fastLoop = isPlain ? new FastLoop(trace, context, this.tasks, this.byDepth, this.linker) : null;
+    this.fastLoop = new FastLoop(trace, context, this.tasks, this.byDepth, this.linker);
     this.bySite = new SiteNester(context);
     this.nesters = {
       depth: this.byDepth,
@@ -106,9 +105,10 @@ class Nesting implements RecordSink {
   }
 
   rows(batch: RecordBatch, from: number, to: number): void {
-    this.fastLoop?.begin(batch, from, to);
+    const isFast = this.trace.fastPaths.has("fast-loop") && !this.pairs.areExplicit;
+    if (isFast) this.fastLoop.begin(batch, from, to);
     for (let row = from; row < to; row++) {
-      if (this.fastLoop !== null && this.earlyLosses.size === 0) row = this.fastLoop.nest(batch, row, to);
+      if (isFast && this.earlyLosses.size === 0) row = this.fastLoop.nest(batch, row, to);
       if (row < to) this.record(batch.read(row, this.trace.symbols, this.scratch));
     }
     this.checkDepth();

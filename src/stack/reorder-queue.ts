@@ -21,6 +21,8 @@ interface Subjects {
   note: NoteAtDepth;
   leftCpu: boolean;
   placeholder: Placeholder;
+  /** A step that went on ahead in its subtree, and whether it begins a call. */
+  passed: boolean;
   nothing: null;
 }
 
@@ -51,6 +53,7 @@ const STEPS_PER_CALL = 4;
 
 function callsIn({ kind, subject }: Step): number {
   if (kind === "subtree") return (subject as HeldSubtree).calls;
+  if (kind === "passed") return Number(subject);
   return kind === "enter" || kind === "leaf" || kind === "note" ? 1 : 0;
 }
 
@@ -111,6 +114,14 @@ export class ReorderQueue {
   /** Something must be holding its task back. */
   subtree(held: HeldSubtree): void {
     this.link(this.lastOf(held.task), "subtree", held, held.task);
+  }
+
+  /** For a row of an interleaved subtree. If it would have had to wait, it counts towards the caps all the same. */
+  passed(task: Task, beginsCall: boolean): void {
+    const last = this.lastOf(task);
+    if (last === null) return;
+    this.link(last, "passed", beginsCall, task);
+    this.release();
   }
 
   note(note: NoteAtDepth): void {

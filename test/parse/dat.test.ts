@@ -194,7 +194,7 @@ test("files that begin in different seconds are on one clock", async () => {
 });
 
 test("a disk that fails under the pages is named as the cause", async () => {
-  const records = Array.from({ length: 6000 }, (_, index) => ({
+  const records = Array.from({ length: 12_000 }, (_, index) => ({
     cpu: 0,
     pid: 1,
     comm: "a",
@@ -211,7 +211,7 @@ test("a disk that fails under the pages is named as the cause", async () => {
   const style = { littleEndian: true, longSize: 8, needsValues: true, keepsFlags: false };
   const merger = new PageMerger(await Layout.read({ size: file.length, read }), style, []);
   const rows = merger.fill(0);
-  expect([rows.facts[FACT.end], rows.failure]).toEqual([4096, null]);
+  expect([rows.facts[FACT.end], rows.failure]).toEqual([8192, null]);
   isFailing = true;
   merger.fill(0);
   expect([rows.facts[FACT.isLast], rows.failure.message]).toEqual([1, "i/o error"]);

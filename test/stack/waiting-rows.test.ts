@@ -163,6 +163,31 @@ test("two tasks that start inside calls, and take turns of any length, read the 
 const spinning = (us, count, task = "fan-7") =>
   Array.from({ length: count }, (_, n) => line(us + n, 1, task, 1, "  turn();"));
 
+test("calls count towards the cap behind another task's, although their subtree had begun before", async () => {
+  const spin = (inside) => [
+    line(0, 1, "fan-7", "", "top() {"),
+    line(0, 1, "fan-7", 1, "  turn();"),
+    line(0, 1, "fan-7", "", "  spin() {"),
+    ...inside,
+    ...Array(40).fill(line(0, 1, "fan-7", 1, "    turn();")),
+    line(0, 1, "fan-7", 50, "  }"),
+  ];
+  const end = line(0, 1, "fan-7", 60, "}");
+  const text = [
+    line(0, 0, "kiln-41", 1, "stoke();"),
+    ...Array(4)
+      .fill([...spin([]), end])
+      .flat(),
+    ...spin([line(0, 0, "kiln-41", 1, "  heat();")]),
+    line(0, 0, "kiln-41", 9, "} /* cycle */"),
+    end,
+    ...spinning(0, 3),
+  ].join("");
+  const fast = await views(text, { maxHeld: 30 }, [], 8000);
+  expect(fast.findings.map(({ kind }) => kind)).toContain("flushed");
+  expect(fast).toEqual(await views(text, { maxHeld: 30 }, PLAIN));
+});
+
 test("the line that shows a leaf to have children can be among many of its task's", async () => {
   const text = [
     line(0, 1, "fan-7", "", "spin() {"),

@@ -2,7 +2,9 @@ import { cutShort } from "./bytes.ts";
 import { type Inflate, type PackedBlock, readBlock, unpackBlock } from "./compression.ts";
 import type { Layout } from "./layout.ts";
 
-const PLAIN_CHUNK_BYTES = 64 * 1024;
+const PLAIN_CHUNK_BYTES = 256 * 1024;
+/** For all CPUs together, as each has a chunk in memory. */
+const ALL_PLAIN_BYTES = 16 * 1024 * 1024;
 /** trace-cmd packs ten pages into a chunk. */
 const MAX_CHUNK_BYTES = 32 * 1024 * 1024;
 
@@ -46,9 +48,11 @@ export class Chunks {
     const cursor = layout.file.at(offset, what);
     const wholePages = (bytes: number): number => bytes - (bytes % pageSize);
     const present = wholePages(Math.min(this.size, cursor.store.size - offset));
+    const cpus = layout.buffers.reduce((count, buffer) => count + buffer.cpus.length, 0);
+    const chunkBytes = wholePages(Math.min(PLAIN_CHUNK_BYTES, Math.floor(ALL_PLAIN_BYTES / cpus))) || pageSize;
     let spare: Buffer | undefined;
     while (this.bytesRead < present) {
-      const length = Math.min(present - this.bytesRead, wholePages(PLAIN_CHUNK_BYTES) || pageSize);
+      const length = Math.min(present - this.bytesRead, chunkBytes);
       this.bytesRead += length;
       const piece = cursor.bytes(length, spare);
       // The reader of text keeps the end of a piece.

@@ -5,7 +5,7 @@ import type { CommIds } from "../ring/row-decoder.ts";
 import type { Layout } from "./layout.ts";
 import { largestPage } from "./page-merger.ts";
 
-const SLOTS = 12;
+const SLOTS = 6;
 /** A worker takes about as long to start as this much takes to merge. Packed pages count eight times. */
 const LEAST_BYTES = 32 * 1024 * 1024;
 const PACKING = 8;

@@ -7,7 +7,7 @@ export const OTHER = 3;
 export const LOSS = 4;
 
 /** More rows at a time would no longer fit the processor's cache. */
-const CAPACITY = 4096;
+const CAPACITY = 8192;
 /** The registers of so many rows, on x86. */
 const DETAIL_BYTES = 48 * CAPACITY;
 /** Two for the stretches, and four for the halves of a function's address and of its caller's. */

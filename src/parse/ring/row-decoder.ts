@@ -71,9 +71,6 @@ export function rowDecoder(
     return layout === null || length < layout.leastLength ? null : layout;
   };
 
-  const next = (stream: CpuStream): RecordLayout | null =>
-    stream.advance() && stream.lost === 0 ? layoutAt(stream) : null;
-
   // These three give the row's flag for what they have read.
   const readCaller = ({ view, start }: CpuStream, word: Word, rows: MergedRows, row: number): number => {
     const high = highHalf(view, start, word, littleEndian);
@@ -97,53 +94,55 @@ export function rowDecoder(
 
   return (stream, rows, from, untilNs) => {
     let row = from | 0;
-    for (let layout = layoutAt(stream); layout !== null; ) {
+    /** The low half of the last row's address. */
+    let lastAddress = 0;
+    do {
+      const layout = layoutAt(stream);
+      if (layout === null) break;
       const { view, start, timeNs: ns } = stream;
       const task = Math.max(NONE, view.getInt32(start + layout.pid, littleEndian));
       const address = view.getInt32(start + layout.fn.low, littleEndian);
       const level = Math.max(0, view.getInt32(start + layout.depth, littleEndian));
-      let bits = (view.getUint8(start + layout.flags) & IRQ_FLAGS) === 0 ? 0 : IN_IRQ;
-      if (keepsFlags) bits |= HAS_FLAGS | (view.getUint16(start + layout.flags, true) << 8);
-      if (task !== stream.pid) {
-        stream.pid = task;
-        stream.comm = comms[stream.buffer]?.get(task) ?? NONE;
+      const isExit = layout.kind === "exit";
+      // An entry and its return make a leaf, as they do in the kernel's text.
+      const endsLeaf =
+        isExit &&
+        row > from &&
+        address === lastAddress &&
+        kind[row - 1] === ENTRY &&
+        depth[row - 1] === level &&
+        pid[row - 1] === task &&
+        ns - (timeNs[row - 1] as number) < MAX_LEAF_NS;
+      if (endsLeaf) {
+        kind[row - 1] = LEAF;
+        leafEndNs[row - 1] = ns;
+        rows.leaves++;
+      } else {
+        if (row > from && !(ns < untilNs && rows.hasRoomAt(row))) break;
+        let bits = (view.getUint8(start + layout.flags) & IRQ_FLAGS) === 0 ? 0 : IN_IRQ;
+        if (keepsFlags) bits |= HAS_FLAGS | (view.getUint16(start + layout.flags, true) << 8);
+        if (task !== stream.pid) {
+          stream.pid = task;
+          stream.comm = comms[stream.buffer]?.get(task) ?? NONE;
+        }
+        lastAddress = address;
+        kind[row] = isExit ? EXIT : ENTRY;
+        cpu[row] = stream.cpu;
+        pid[row] = task;
+        comm[row] = stream.comm;
+        fn[row] = addresses.numberOf(highHalf(view, start, layout.fn, littleEndian), address, rows);
+        depth[row] = level;
+        timeNs[row] = isTimed ? ns : Number.NaN;
+        leafEndNs[row] = durationNs[row] = Number.NaN;
+        if (layout.caller !== null && !isExit) bits |= readCaller(stream, layout.caller, rows, row);
+        if (layout.args !== null && !isExit) bits |= readArguments(stream, layout.args, rows, row);
+        flags[row++] = bits;
       }
-      cpu[row] = stream.cpu;
-      pid[row] = task;
-      comm[row] = stream.comm;
-      fn[row] = addresses.numberOf(highHalf(view, start, layout.fn, littleEndian), address, rows);
-      depth[row] = level;
-      timeNs[row] = isTimed ? ns : Number.NaN;
-      leafEndNs[row] = durationNs[row] = Number.NaN;
-      kind[row] = EXIT;
-      let exit: RecordLayout | null = layout;
-      if (layout.kind === "entry") {
-        if (layout.caller !== null) bits |= readCaller(stream, layout.caller, rows, row);
-        if (layout.args !== null) bits |= readArguments(stream, layout.args, rows, row);
-        layout = next(stream);
-        // An entry and its return make a leaf, as they do in the kernel's text.
-        const isLeaf =
-          layout !== null &&
-          layout.kind === "exit" &&
-          isTimed &&
-          stream.timeNs - ns < MAX_LEAF_NS &&
-          stream.view.getInt32(stream.start + layout.depth, littleEndian) === level &&
-          stream.view.getInt32(stream.start + layout.fn.low, littleEndian) === address &&
-          stream.view.getInt32(stream.start + layout.pid, littleEndian) === task;
-        exit = isLeaf ? layout : null;
-        kind[row] = isLeaf ? LEAF : ENTRY;
-        if (isLeaf) leafEndNs[row] = stream.timeNs;
-        rows.leaves += Number(isLeaf);
+      if (isExit) {
+        durationNs[row - 1] = difference(view, start + layout.returnTime, start + layout.callTime, littleEndian);
+        if (layout.retval !== null) (flags[row - 1] as number) |= readRetval(stream, layout.retval, row - 1);
       }
-      if (exit !== null) {
-        const at = stream.start;
-        durationNs[row] = difference(stream.view, at + exit.returnTime, at + exit.callTime, littleEndian);
-        if (exit.retval !== null) bits |= readRetval(stream, exit.retval, row);
-        layout = next(stream);
-      }
-      flags[row++] = bits;
-      if (!rows.hasRoomAt(row) || !(stream.timeNs < untilNs)) break;
-    }
+    } while (stream.advance() && stream.lost === 0);
     return row;
   };
 }
