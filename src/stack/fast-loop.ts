@@ -22,6 +22,8 @@ interface Running {
   readonly comm: number;
   readonly frames: (WritableCall | UnknownFrame)[];
   readonly displacedDepth: number;
+  /** The deepest level whose end calls are waiting for, or -1. */
+  readonly awaitedDepth: number;
   /** Its calls may have to wait in the queue. */
   readonly isQueued: boolean;
   /** The last row of the interleaved subtree that it passed on last. */
@@ -120,14 +122,15 @@ export class FastLoop {
   private passSubtree(
     row: number,
     to: number,
-    { task, isQueued }: Running,
+    { task, isQueued, awaitedDepth }: Running,
     outer: WritableCall | UnknownFrame | undefined,
   ): boolean {
     const { subtrees } = this;
     if (!(outer instanceof WritableCall && subtrees.pick(row, outer))) return false;
     const { queue } = this.context;
     if (!isQueued || queue.lastOf(task) === null) return this.linker.subtree(subtrees, outer);
-    const held = !subtrees.isInterleaved && queue.hasRoomFor(subtrees) ? this.held.hold(subtrees, to) : null;
+    if (subtrees.isInterleaved || !queue.hasRoomFor(subtrees)) return false;
+    const held = this.held.hold(subtrees, to, awaitedDepth);
     if (held !== null) queue.subtree(held);
     return held !== null;
   }
@@ -149,10 +152,20 @@ export class FastLoop {
     const comm = batch.comm[row] as number;
     task.comm = this.trace.symbols.wordWithId(comm) ?? task.comm;
     if (task.pid === null && this.trace.cpuCount > 1) this.context.kinds.hasUnnamedTasks = true;
-    const isQueued = this.context.queue.lastOf(task) !== null || frames.some((frame) => frame instanceof UnknownFrame);
+    const displacedDepth = this.byDepth.displacedDepth(task);
+    const unknownDepth = frames.findLastIndex((frame) => frame instanceof UnknownFrame);
     while (this.running.length < cpu) this.running.push(undefined);
-    const [{ turn }, displacedDepth] = [this, this.byDepth.displacedDepth(task)];
-    this.running[cpu] = { turn, task, pid: task.pid ?? NONE, comm, frames, displacedDepth, isQueued, takenUntil: NONE };
+    this.running[cpu] = {
+      turn: this.turn,
+      task,
+      pid: task.pid ?? NONE,
+      comm,
+      frames,
+      displacedDepth,
+      awaitedDepth: Math.max(displacedDepth, unknownDepth),
+      isQueued: this.context.queue.lastOf(task) !== null || unknownDepth >= 0,
+      takenUntil: NONE,
+    };
     return this.running[cpu];
   }
 

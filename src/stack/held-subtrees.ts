@@ -38,12 +38,13 @@ export class HeldSubtrees {
     this.copy = null;
   }
 
-  /** The task's next rows, up to `to`, are likely to wait as well, so one copy serves them all. */
-  hold({ batch, task, first, last, calls }: Subtree, to: number): HeldSubtree | null {
+  /** The task's next rows beneath `openDepth`, up to `to`, are likely to wait as well, so one copy serves them all. */
+  hold({ batch, task, first, last, calls }: Subtree, to: number, openDepth: number): HeldSubtree | null {
     if (last >= this.to) {
       this.from = first;
       this.to = last + 1;
-      while (this.to < to && batch.next[this.to - 1] === this.to) this.to++;
+      while (this.to < to && batch.next[this.to - 1] === this.to && (batch.depth[this.to] as number) > openDepth)
+        this.to++;
       this.copy = this.to - first < LEAST_SLICE ? null : batch.slice(first, this.to);
     }
     return (
