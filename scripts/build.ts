@@ -17,6 +17,9 @@ await build({ ...AS_SCRIPT, packages: "external", entryPoints: ["src/cli/main.ts
 // It is started from its text, and so cannot look for packages.
 await build({ ...AS_SCRIPT, entryPoints: ["src/parse/worker.ts"], outfile: "dist/worker.cjs" });
 
+const SAVE_BYTECODE = `const { cache, script } = require("./bin/fgraph.js"); fs.writeFileSync(cache, script.createCachedData())`;
+execFileSync(process.execPath, ["-e", SAVE_BYTECODE, "--", "fgraph", "--version"]);
+
 writeFileSync("dist/fgraph.1", manPage());
 copyFileSync("src/record/record.sh", "dist/record.sh");
 

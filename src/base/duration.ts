@@ -32,7 +32,8 @@ export function toThreeDigits(ns: number): number {
 export const unitFor = (ns: number): keyof typeof NS_PER => (ns < 1e3 ? "ns" : ns < 1e6 ? "us" : ns < 1e9 ? "ms" : "s");
 
 export function parseDuration(text: string): number {
-  const [, amount, unit] = /^(\d+\.?\d*|\.\d+) ?(ns|us|µs|ms|s)$/.exec(text) ?? (text === "0" ? ["", "0", "ns"] : []);
+  const [, amount, unit] =
+    /^(\d+\.?\d*|\.\d+) ?(ns|us|\u00b5s|ms|s)$/.exec(text) ?? (text === "0" ? ["", "0", "ns"] : []);
   if (unit === undefined)
     throw new UsageError(`"${text}" is not a time; give a number and a unit, such as 100us or 1.5ms`);
   return Math.round(Number(amount) * NS_PER[unit.replace("µ", "u") as keyof typeof NS_PER]);

@@ -39,10 +39,10 @@ const SCISSORS = /^-+8<-+ (?:switch to )?(.*?)(?: -+8<-+)?$/;
 const CELL = String.raw`(?:\d+\.\d{6}|\d{1,4}|\?|${FLAGS}|\S.{0,40}?-\d{1,10}) +`;
 const COLUMNS = new RegExp(String.raw`^ *((?:${CELL}){1,4})\| `);
 const ANGLE_CLOSE = new RegExp(
-  String.raw`^([^(/]*?)(?:>|&gt;)(?=[ \u00a0](?:\x1b\[[\d;]*m)*(?:${DURATION})(?:\x1b\[[\d;]*m)*(?:\s[=/\x1b]|\s*$|\s*[<←]|\s+//))`,
+  String.raw`^([^(/]*?)(?:>|&gt;)(?=[ \u00a0](?:\x1b\[[\d;]*m)*(?:${DURATION})(?:\x1b\[[\d;]*m)*(?:\s[=/\x1b]|\s*$|\s*[<\u2190]|\s+//))`,
 );
 // f() 12us   <---- here
-const READERS_NOTE = /\s(?:<-+\s|<-{3}|<==|<<|←|\/\/\s)(?!.*\*\/$).*$/;
+const READERS_NOTE = /\s(?:<-+\s|<-{3}|<==|<<|\u2190|\/\/\s)(?!.*\*\/$).*$/;
 const MAX_LENGTH = 4000;
 
 /** `> 12us` would lose its angle with the quote marks of a mail, so it becomes a brace before those are taken off. */

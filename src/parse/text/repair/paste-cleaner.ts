@@ -43,7 +43,7 @@ const MESSAGE = /tracing_mark_write: |\|\s+\/\* /;
 const NOTE_AFTER_CALL =
   /^([^{};]*\|\s+(?:\}|[^|{};]*\)(?: \/\* [^*]* \*\/)?(?: \{|;))(?: +\/\* [^*]* \*\/| \((?:\d+|ret=\S+)\))*)\s+(?!\/\*|\(ret=|\(\d+\))[^|\s][^|]*$/;
 // ret=0   <---- here. trace-cmd's own "f <-- caller" has one space, and the kernel's <========== stands alone.
-const ARROW_NOTE = /(?<=\S)(?:\s{2,}(?:<-{1,2}\s|<=\s|<<|\/\/\s)|\s+(?:<-{3}|<==(?!=*\s*\|?$)|←)).*$/;
+const ARROW_NOTE = /(?<=\S)(?:\s{2,}(?:<-{1,2}\s|<=\s|<<|\/\/\s)|\s+(?:<-{3}|<==(?!=*\s*\|?$)|\u2190)).*$/;
 const MAX_NOTED_LENGTH = 1000;
 
 // perf's own tabs: before a frame of a stack, and before the indented name of a branch.
