@@ -1,5 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { copyFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
+import { Script } from "node:vm";
 import { build } from "esbuild";
 import { AS_SCRIPT, FOR_NODE } from "./bundles.ts";
 import { manPage } from "./man-page.ts";
@@ -13,12 +15,22 @@ await build({
   outfile: "dist/index.js",
   format: "esm",
 });
-await build({ ...AS_SCRIPT, packages: "external", entryPoints: ["src/cli/main.ts"], outfile: "dist/cli.cjs" });
+await build({
+  ...AS_SCRIPT,
+  packages: "external",
+  entryPoints: ["src/cli/main.ts"],
+  outfile: "dist/cli.js",
+  banner: { js: "(function (require, __dirname) {" },
+  footer: { js: "})" },
+});
 // It is started from its text, and so cannot look for packages.
 await build({ ...AS_SCRIPT, entryPoints: ["src/parse/worker.ts"], outfile: "dist/worker.cjs" });
 
-const SAVE_BYTECODE = `const { cache, script } = require("./bin/fgraph.js"); fs.writeFileSync(cache, script.createCachedData())`;
-execFileSync(process.execPath, ["-e", SAVE_BYTECODE, "--", "fgraph", "--version"]);
+// For bin/fgraph.js. V8 takes bytecode only from a run with the same flags, so the flag is put back first.
+setFlagsFromString("--no-lazy");
+const command = new Script(readFileSync("dist/cli.js", "utf8"));
+setFlagsFromString("--lazy");
+writeFileSync(`dist/cli.js.${process.arch}-${process.version}.cache`, command.createCachedData());
 
 writeFileSync("dist/fgraph.1", manPage());
 copyFileSync("src/record/record.sh", "dist/record.sh");

@@ -7,7 +7,7 @@ import type { Recording } from "../../model/recording.ts";
 export const PARTS = ["runningNs", "offCpuNs", "irqNs"] as const;
 
 /*
- * The calls of subtrees are first added up in one table, a few dozen at a time, as going to a function's tally for each
+ * The calls of subtrees are first added up in one table, dozens at a time, as going to a function's tally for each
  * would miss the processor's cache. These are the fields of a function there. The first two count its open calls: those
  * that are objects, in all tasks, and those in the subtree.
  */
@@ -22,7 +22,7 @@ export const TOTAL_NS = 6;
 export const IRQ_NS = 7;
 export const DESCENDANTS = 8;
 export const DURATIONS = 9;
-export const FIELDS = 48;
+export const FIELDS = 96;
 
 /** The figures that a call inside another call of the same row must not add again. */
 export class Totals {
