@@ -82,7 +82,8 @@ export class CallLinker {
   /** Takes a subtree directly inside `outer`, if it adds nothing to that but its time and the sink can do without objects. */
   subtree(tree: Subtree, outer: WritableCall): boolean {
     const stack = this.stacks.get(outer.task);
-    if ((tree.flags & IN_IRQ && !outer.inIrq) || stack.irqEnter !== null) return false;
+    if (tree.flags & IN_IRQ && !outer.inIrq) return false;
+    if (stack.irqEnter !== null && !(outer.inIrq && outer.depth >= stack.irqEnter.depth)) return false;
     if (!this.next.subtree(tree, outer.depth + 1)) return false;
     outer.childNs += tree.durationNs;
     outer.children++;
