@@ -85,8 +85,15 @@ export abstract class NumberedCalls extends CallConsumer {
   override leave(call: Call): void {
     const open = this.open.get(call.task);
     const [depth, id] = [open.pop() as number, open.pop() as number];
-    // A filter may have hidden the caller, and the call around it is then not its parent.
-    this.take(call, id, open.at(-1) === depth - 1 ? (open.at(-2) as number) : null);
+    this.take(call, id, parentIdOf(open, depth));
     if (open.length === 0) this.open.delete(call.task);
   }
+
+  override leaf(call: Call): void {
+    this.take(call, ++this.lastId, parentIdOf(this.open.peek(call.task) ?? [], call.depth));
+  }
 }
+
+/** A filter may have hidden the caller, and the call around it is then not its parent. */
+const parentIdOf = (open: readonly number[], depth: number): number | null =>
+  open.length > 0 && open[open.length - 1] === depth - 1 ? (open[open.length - 2] as number) : null;

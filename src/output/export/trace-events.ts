@@ -15,7 +15,6 @@ const MAX_ORIGIN_NS = 1e15;
 
 const COMMA = new Encoded(",\n");
 const DURATION = new Encoded(',"dur":');
-const CPU = new Encoded('"cpu":');
 const CLOSE_BRACE = 0x7d;
 
 /** Writes the trace-event JSON of Perfetto and chrome://tracing. */
@@ -57,13 +56,13 @@ export class TraceEventWriter implements SliceSink {
     out.encoded(this.heads.get(call.fn));
     const isPlain =
       call.args === null && call.retval === null && call.durationNs !== null && stateOf(call) === "complete";
+    const { ids, plainOnCpu } = this.tracks.get(call.task);
     if (isPlain && call.cpu !== null) {
-      out.encoded(CPU);
-      out.integer(call.cpu);
+      plainOnCpu[call.cpu] ??= new Encoded(`"cpu":${call.cpu}${ids}`);
+      out.encoded(plainOnCpu[call.cpu] as Encoded);
     } else {
-      out.text(toJson(detailsOf(call)).slice(1, -1));
+      out.text(toJson(detailsOf(call)).slice(1, -1) + ids);
     }
-    out.encoded(this.tracks.get(call.task).ids);
     this.time(startNs);
     out.encoded(DURATION);
     out.thousandths(endNs - startNs);
@@ -104,10 +103,10 @@ export class TraceEventWriter implements SliceSink {
     else this.out.thousandths(shown);
   }
 
-  private addTrack(task: Task): { task: Task; id: number; ids: Encoded } {
+  private addTrack(task: Task): { task: Task; id: number; ids: string; plainOnCpu: (Encoded | undefined)[] } {
     const id = task.pid && !this.takenIds.has(task.pid) ? task.pid : FIRST_SPARE_ID + task.index;
     this.takenIds.add(id);
-    return { task, id, ids: new Encoded(`},"pid":${id},"tid":${id},"ts":`) };
+    return { task, id, ids: `},"pid":${id},"tid":${id},"ts":`, plainOnCpu: [] };
   }
 }
 
