@@ -1,4 +1,4 @@
-import { openSync, unlinkSync, writeFileSync } from "node:fs";
+import { openSync, unlinkSync, writeFileSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describeSystemError, OutputError } from "./errors.ts";
@@ -22,3 +22,8 @@ export function openTempFile(): number {
 }
 
 export const appendToTempFile = (fd: number, bytes: Uint8Array): void => orBlameTmpdir(() => writeFileSync(fd, bytes));
+
+export const writeToTempFile = (fd: number, bytes: Uint8Array, offset: number): void =>
+  orBlameTmpdir(() => {
+    for (let done = 0; done < bytes.length; ) done += writeSync(fd, bytes, done, bytes.length - done, offset + done);
+  });

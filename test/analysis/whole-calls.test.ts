@@ -1,6 +1,8 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { CallStore } from "../../src/analysis/store/call-store.ts";
 import { sampleFunctions } from "../../src/analysis/store/function-samples.ts";
+import { PAGE_ROWS, Pages } from "../../src/analysis/store/pages.ts";
 import { why } from "../../src/index.ts";
 import { CallConsumer } from "../../src/model/call-sink.ts";
 import { Trace } from "../../src/model/trace.ts";
@@ -8,7 +10,7 @@ import { callInfo } from "../../src/output/export/call-info.ts";
 import { callPipeline } from "../../src/run/call-pipeline.ts";
 import { readInputs } from "../../src/run/read-inputs.ts";
 import { kernelText, switched, timed } from "../support/printers.ts";
-import { body, calls, cli, json, live, sample, stream } from "../support/run.ts";
+import { body, calls, cli, json, live, sample, scratch, stream } from "../support/run.ts";
 
 const call = (us, result = "0x0") => `${kernelText(`f {\n  g 1\n} ${us}`)} /* f = ${result} */\n`;
 const FLOCKED = "test/puzzles/flocked.txt.gz";
@@ -99,9 +101,9 @@ test("the Perfetto export has all of the scheduler's events, whatever the filter
   );
 });
 
-async function stored(path, limit?) {
+async function stored(path, limit?, pages?) {
   const trace = new Trace();
-  const store = new CallStore(trace.symbols, "narrow it", limit);
+  const store = new CallStore(trace.symbols, "narrow it", limit, pages);
   for await (const _ of readInputs([path], trace, callPipeline(trace, {}, store), {}));
   return { trace, store };
 }
@@ -118,6 +120,23 @@ test.each(["mkdir.txt", "lost-events.txt", "fprobes.txt", "thresh.txt"])(
     );
   },
 );
+
+test("calls come back whole from the store's temporary file", async () => {
+  const [inMemory, filed] = await Promise.all(
+    [undefined, new Pages(() => 1)].map(async (pages) => {
+      const path = `${scratch()}/trace`;
+      writeFileSync(path, Buffer.concat(Array(8).fill(readFileSync("samples/fsync-6.12.txt.gz"))));
+      const { trace, store } = await stored(path, undefined, pages);
+      const [sink, replayed] = [new CallConsumer(), []];
+      sink.leave = (one) => void replayed.push(JSON.stringify(callInfo(one, trace)));
+      sink.note = ({ content }) => void replayed.push(content.event?.text);
+      for (const root of store.roots().reverse()) root.replay(sink);
+      return replayed;
+    }),
+  );
+  expect(inMemory.length).toBeGreaterThan(2 * PAGE_ROWS);
+  expect(filed.join() === inMemory.join()).toBe(true);
+});
 
 test("the store refuses more than its limit, and says how to get by", async () => {
   await expect(stored("samples/mkdir.txt", 50)).rejects.toThrow("which is the limit; narrow it");

@@ -44,6 +44,22 @@ test.each([
   expect(bothWays(bytes())).toBe(status);
 });
 
+test("a worker that is started early does the work, and keeps no command from ending that has none for it", () => {
+  const file = `${scratch()}/trace`;
+  writeFileSync(file, Buffer.concat([text, text, text]));
+  const env = { NODE_DEBUG: "fgraph,worker" };
+  const used = cli(["info", file], { env });
+  expect(used.stderr.match(/create new worker/g)).toHaveLength(1);
+  expect(used.stderr).toMatch(/the worker did [1-9]/);
+  const unused = cli(["--no-such-flag", file], { env });
+  expect([unused.status, unused.stderr]).toEqual([2, expect.stringContaining("create new worker")]);
+});
+
+test("the command takes the bytecode that the build has saved", () => {
+  const watch = `const { Script } = vm; vm.Script = function (...given) { const script = new Script(...given); console.log(script.cachedDataRejected); return script; }`;
+  expect(shell(`node -e '${watch}; require("./bin/fgraph.js")' -- fgraph --version`).stdout).toMatch(/^false\n\d/);
+});
+
 test("the library finds the worker, and leaves no thread that keeps a program alive", () => {
   const file = `${scratch()}/trace`;
   writeFileSync(file, text);

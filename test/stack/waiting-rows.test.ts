@@ -6,6 +6,7 @@ import { Report } from "../../src/analysis/profile/report.ts";
 import { CallStore } from "../../src/analysis/store/call-store.ts";
 import { Tee } from "../../src/model/tee.ts";
 import { Trace } from "../../src/model/trace.ts";
+import { groupOf } from "../../src/model/tracer-cost.ts";
 import { ByteBuffer } from "../../src/output/byte-buffer.ts";
 import { callPipeline } from "../../src/run/call-pipeline.ts";
 import { graphPipeline } from "../../src/run/graph-pipeline.ts";
@@ -186,6 +187,41 @@ test("calls count towards the cap behind another task's, although their subtree 
   const fast = await views(text, { maxHeld: 30 }, [], 8000);
   expect(fast.findings.map(({ kind }) => kind)).toContain("flushed");
   expect(fast).toEqual(await views(text, { maxHeld: 30 }, PLAIN));
+});
+
+test.each([
+  [
+    "a displaced call is given up when its function is entered again",
+    ["  stir() {", "  tick();1", "  stir() {", "  }2", "  } /* stir */9"],
+  ],
+  [
+    "a handler between an interrupt's brackets is in the interrupt",
+    ["  irq_enter_rcu();1", "  stir() {", "    tick();1", "  }2", "  irq_exit_rcu();1"],
+  ],
+])("%s, as rows too", async (_, inside) => {
+  const top = (bodies) =>
+    ["top() {", ...bodies, "}50"].map((body) => line(0, 0, "kiln-41", /\d*$/.exec(body)[0], body.replace(/\d+$/, "")));
+  const usual = top(["  stir() {", "    tick();1", "  }2"]);
+  const text = [...Array(30).fill(usual).flat(), ...top(inside), ...usual].join("");
+  expect(await views(text, {}, [], 8000)).toEqual(await views(text, {}, PLAIN));
+});
+
+test("a rare function gives the tracer's cost its samples, although its callers have given enough", async () => {
+  const top = (leaf) =>
+    [
+      ["", "top() {"],
+      ["", "  mid() {"],
+      [1, `    ${leaf}();`],
+      [2, "  }"],
+      [3, "}"],
+    ].map(([us, body]) => line(0, 0, "kiln-41", us, body));
+  const text = [...Array(200).fill(top("usual")), ...Array(3).fill(top("rare")), top("usual")].flat().join("");
+  const [trace, report] = [new Trace(), new Report()];
+  const tasks = [];
+  report.enter = ({ task }) => tasks.push(task);
+  report.leave = () => {};
+  for await (const _ of readInputs([stream(text, [6000])], trace, callPipeline(trace, {}, report), {}));
+  expect(tasks[0].recording.cost.sampleCounts(trace.symbols.count)[groupOf(trace.symbols.fn("rare").id, 0)]).toBe(3);
 });
 
 test("the line that shows a leaf to have children can be among many of its task's", async () => {

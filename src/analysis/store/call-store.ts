@@ -8,7 +8,8 @@ import { HAS_DETAILS } from "../../model/record-batch.ts";
 import type { Subtree } from "../../model/subtree.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
-import { Columns } from "./columns.ts";
+import { CallParts } from "./call-parts.ts";
+import { Pages } from "./pages.ts";
 import { StoredCall } from "./stored-call.ts";
 import { TaskCalls } from "./task-calls.ts";
 
@@ -32,13 +33,14 @@ export class CallStore extends CallConsumer {
     symbols: Symbols,
     private readonly advice: string | null,
     limit = MAX_STORED_CALLS,
+    pages = new Pages(),
   ) {
     super();
     this.limit = limit;
-    const columns = new Columns();
+    const parts = new CallParts();
     this.byTask = new PerTask((task) => {
       this.rows += ROWS_PER_TASK;
-      return new TaskCalls(task, symbols, columns);
+      return new TaskCalls(task, symbols, pages, parts);
     });
   }
 

@@ -7,6 +7,9 @@ import type { TaskCalls } from "./task-calls.ts";
 
 /** A row of the store: a call, or a note between calls. */
 export class StoredCall {
+  /** Kept, as sorting by it would go from page to page. */
+  private knownWeightNs: number | null = null;
+
   constructor(
     readonly calls: TaskCalls,
     readonly row: number,
@@ -34,7 +37,8 @@ export class StoredCall {
   }
 
   get weightNs(): number {
-    return this.calls.leastNs(this.row);
+    this.knownWeightNs ??= this.calls.leastNs(this.row);
+    return this.knownWeightNs;
   }
 
   /** The tracer's part of its time. Null where the trace cannot tell. */

@@ -7,10 +7,8 @@ import type { Subtree } from "../../model/subtree.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
 import { RegisterValue, type Value } from "../../model/value.ts";
-import { type Columns, PAGE_BITS, PAGE_ROWS, PARTS, type Page } from "./columns.ts";
-
-/** A task's blocks of rows double in size up to this. */
-const BLOCK_BITS = 12;
+import { type CallParts, PARTS } from "./call-parts.ts";
+import { PAGE_BITS, PAGE_ROWS, type Page, type Pages } from "./pages.ts";
 
 const ENTRIES: readonly Entry[] = ["seen", "lost", "untraced", "inferred"];
 const EXITS: readonly Exit[] = ["returned", "open", "lost", "elsewhere", "untraced"];
@@ -30,7 +28,7 @@ export class TaskCalls {
   length = 0;
   /** The rows that are in no call. */
   readonly roots: number[] = [];
-  /** The first slot of each block. */
+  /** The first slot of each block of rows. They double in size, up to a page. */
   private readonly blocks: number[] = [];
   private readonly open: number[] = [];
   private lastComm: string | null = null;
@@ -41,7 +39,8 @@ export class TaskCalls {
   constructor(
     readonly task: Task,
     private readonly symbols: Symbols,
-    private readonly columns: Columns,
+    private readonly pages: Pages,
+    private readonly parts: CallParts,
   ) {}
 
   enter(): void {
@@ -50,7 +49,7 @@ export class TaskCalls {
 
   leave(call: Call): void {
     const row = this.open.pop() as number;
-    const [page, at] = [this.find(row), this.at];
+    const [page, at] = [this.findToWrite(row), this.at];
     const { args, retval, caller, callerOffset } = call;
     if (call.comm !== this.lastComm) [this.lastComm, this.lastCommId] = [call.comm, this.symbols.wordId(call.comm)];
     page.durationNs[at] = call.durationNs ?? Number.NaN;
@@ -64,7 +63,7 @@ export class TaskCalls {
       call.sleptNs === 0 &&
       call.offCpuNs === 0 &&
       call.irqNs === (call.inIrq ? call.durationNs : 0);
-    if (!onlyRan || (this.open.length === 0 && call.outer !== null)) page.parts[at] = this.columns.addParts(call);
+    if (!onlyRan || (this.open.length === 0 && call.outer !== null)) page.parts[at] = this.parts.addParts(call);
     const isRegister = retval instanceof RegisterValue;
     const ends =
       call.entry === "seen" && call.exit === "returned"
@@ -87,7 +86,7 @@ export class TaskCalls {
     const { next, mate } = batch;
     for (let row = first; row <= last; row = next[row] as number) {
       if (batch.kind[row] === EXIT) continue;
-      const [page, at, end] = [this.find(this.addRow()), this.at, mate[row] as number];
+      const [page, at, end] = [this.findToWrite(this.addRow()), this.at, mate[row] as number];
       const hasRegister = ((batch.flags[end] as number) & HAS_RETVAL) !== 0;
       const [durationNs, descendants] = [batch.durationNs[end] as number, batch.descendants[row] as number];
       const times = setTimes(
@@ -104,7 +103,7 @@ export class TaskCalls {
       page.depth[at] = batch.depth[row] as number;
       page.flags[at] = times | HAS_START | (inIrq ? IS_IN_IRQ : 0) | (hasRegister ? HAS_REGISTER : 0);
       if (descendants > 0)
-        page.parts[at] = this.columns.addBriefParts(
+        page.parts[at] = this.parts.addBriefParts(
           batch.childNs[row] as number,
           batch.children[row] as number,
           descendants,
@@ -121,7 +120,7 @@ export class TaskCalls {
   }
 
   note(note: Note): void {
-    const [page, at] = [this.find(this.addRow()), this.at];
+    const [page, at] = [this.findToWrite(this.addRow()), this.at];
     page.durationNs[at] = Number.NaN;
     page.fn[at] = -1;
     page.size[at] = 1;
@@ -147,7 +146,7 @@ export class TaskCalls {
 
   partAt(part: keyof typeof PARTS, row: number): number | null {
     const index = this.find(row).parts[this.at] as number;
-    const kept = this.columns.partOf(index, PARTS[part]);
+    const kept = this.parts.partOf(index, PARTS[part]);
     if (kept !== undefined) return kept;
     if (part === "irqNs" && this.isInIrq(row)) return this.timeAt("durationNs", row);
     return part === "parent" ? -1 : 0;
@@ -236,16 +235,22 @@ export class TaskCalls {
 
   private find(row: number): Page {
     const place = row + 1;
-    const bits = Math.min(BLOCK_BITS, 31 - Math.clz32(place));
+    const bits = Math.min(PAGE_BITS, 31 - Math.clz32(place));
     const slot = (this.blocks[bits + (place >> bits) - 1] as number) + (place & ((1 << bits) - 1));
     this.at = slot & (PAGE_ROWS - 1);
-    return this.columns.pages[slot >> PAGE_BITS] as Page;
+    return this.pages.pageOf(slot);
+  }
+
+  private findToWrite(row: number): Page {
+    const page = this.find(row);
+    page.hasChanged = true;
+    return page;
   }
 
   private addRow(): number {
     const place = ++this.length;
-    const rows = 1 << Math.min(BLOCK_BITS, 31 - Math.clz32(place));
-    if (place % rows === 0) this.blocks.push(this.columns.allocate(rows));
+    const rows = 1 << Math.min(PAGE_BITS, 31 - Math.clz32(place));
+    if (place % rows === 0) this.blocks.push(this.pages.allocate(rows));
     if (this.open.length === 0) this.roots.push(place - 1);
     return place - 1;
   }
