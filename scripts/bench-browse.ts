@@ -29,14 +29,19 @@ const KEYS = [
 /** A key that changes nothing draws nothing. */
 const GIVE_UP_MS = 3000;
 
-/** Runs `command` on a terminal of its own, and times the first screen and the answer to each key. */
-export async function timeBrowsing(command: string[]): Promise<{ openSeconds: number; keyMs: number[] }> {
+/**
+ * Runs `command` on a terminal of its own, and times the first screen and the answer to each key. Where it
+ * ends before that, this gives its last words.
+ */
+export async function timeBrowsing(command: string[]): Promise<{ openSeconds: number; keyMs: number[] } | string> {
   const startMs = performance.now();
   const line = `stty rows 40 cols 120; ${command.map(shellQuote).join(" ")}`;
   const child = spawn("script", ["-qefc", line, "/dev/null"], { env: { ...process.env, TERM: "xterm" } });
-  const output = () => once(child.stdout, "data", { signal: AbortSignal.timeout(GIVE_UP_MS) }).catch(() => null);
+  const closed = once(child, "close").then(() => null);
+  const output = () =>
+    Promise.race([closed, once(child.stdout, "data", { signal: AbortSignal.timeout(GIVE_UP_MS) }).catch(() => null)]);
   for (let text = ""; !text.includes("? help"); text += (await output()) ?? "")
-    if (child.exitCode !== null) throw new Error(`${line} failed: ${text}`);
+    if (child.exitCode !== null) return text.slice(text.lastIndexOf("fgraph: ")).trim();
   const openSeconds = (performance.now() - startMs) / 1000;
   const keyMs: number[] = [];
   for (const key of KEYS) {
@@ -47,6 +52,6 @@ export async function timeBrowsing(command: string[]): Promise<{ openSeconds: nu
     await new Promise((resolve) => setTimeout(resolve, 100));
   }
   child.stdin.write("q");
-  await once(child, "close");
+  await closed;
   return { openSeconds, keyMs };
 }

@@ -94,7 +94,7 @@ console.log(
 compare("a small sample, and node -e 0", ["samples/mkdir.txt"], [process.execPath, "-e", "0"]);
 compare(`the graph of ${sizeOf(text)}, and a line of mawk`, [text], [...MAWK, text]);
 const withArguments = await generate(
-  Array(2500).fill(gunzipSync(readFileSync("test/cases/fargs.txt.gz")).toString()),
+  Array(2000).fill(gunzipSync(readFileSync("test/cases/close-waits-for-rcu.txt.gz")).toString()),
   "arguments.txt",
 );
 compare(
@@ -127,7 +127,12 @@ for (const [title, keeps] of Object.entries(DAMAGES)) {
 
 console.log("\nbrowse, up to its first screen:");
 for (const path of [...dats, text]) {
-  const { openSeconds, keyMs } = await timeBrowsing(withPeak([...FGRAPH, "browse", path]));
+  const timed = await timeBrowsing(withPeak([...FGRAPH, "browse", path]));
+  if (typeof timed === "string") {
+    console.log(`${sizeOf(path)}: ${timed}`);
+    continue;
+  }
+  const { openSeconds, keyMs } = timed;
   const megabytes = peakMegabytes();
   const ratio = (openSeconds / measure([...FGRAPH, "report", path]).seconds).toFixed(2);
   const keys = `the slowest of ${keyMs.length} keys took ${Math.max(...keyMs).toFixed(0)} ms`;

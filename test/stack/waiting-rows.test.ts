@@ -40,7 +40,7 @@ async function views(input, options, without, chunk = 1 << 16) {
 }
 
 const PLAIN = ["scanner", "fast-loop"];
-const recorded = ["samples/fsync-6.12.txt.gz", "test/cases/fargs.txt.gz"].map((path) =>
+const recorded = ["samples/fsync-6.12.txt.gz", "test/cases/close-waits-for-rcu.txt.gz"].map((path) =>
   gunzipSync(readFileSync(path)).toString().split("\n"),
 );
 
