@@ -295,3 +295,21 @@ test.each([
   const during = wakeup("bystander-5", "complete", ...frames, "ksys_read");
   expect(await chainOf(waitIn("wait_for_it", [], during))).toMatchObject([{ kind: "unknown", pid: null }]);
 });
+
+test.each([
+  [44_000, 48_000, 7],
+  [48_000, 44_000, 6],
+])(
+  "of two tasks that stayed in the kernel until %i and %i, the last is blamed for a grace period",
+  async (six, seven, pid) => {
+    const onCpu3 = (lines) => lines.replaceAll("[002]", "[003]");
+    const ticks = [15_000, 19_000, 23_000].flatMap((at) => [
+      tick("reader-6", at, "scan_all", "ksys_ioctl"),
+      onCpu3(tick("reader-7", at + 50, "scan_all", "ksys_ioctl")),
+    ]);
+    const ends = [switched(2, six, "reader-6", "S", "swapper/2-0"), switched(3, seven, "reader-7", "S", "swapper/3-0")];
+    const during = [...ticks, ...(six < seven ? ends : ends.reverse()), ...wakeup("rcuc-8", "wakeme_after_rcu")];
+    const start = switched(2, -10, "swapper/2-0", "R", "reader-6") + switched(3, -9, "swapper/3-0", "R", "reader-7");
+    expect((await chainOf(start + waitIn("synchronize_rcu", [], during)))[0]).toMatchObject({ kind: "rcu", pid });
+  },
+);

@@ -183,3 +183,11 @@ test.each([
   const finish = `  finish {\n${"    x 1\n".repeat(9)}  } 10\n`;
   expect(why("f --errors", call("  fill 1\n", finish, "0x0").repeat(3) + call("", "", -5)).parting.after).toBe(after);
 });
+
+test("where a call turned back is known from return values, and is only inferred without those of its callees", () => {
+  const failed = (inner) =>
+    `${kernelText("f {\n  check 1")}${inner("0x0")}\n${kernelText("  lookup 1")}${inner("-2")}\n${kernelText("} 5")} /* f = -2 */\n`;
+  const turnedBack = (inner) => why("--errors f", failed(inner)).failure.turnedBack;
+  expect(turnedBack((value) => ` /* = ${value} */`)).toMatchObject({ path: ["f", "lookup"], inferred: false });
+  expect(turnedBack(() => "")).toMatchObject({ path: ["f", "lookup"], inferred: true });
+});

@@ -159,6 +159,22 @@ test.each([
   expect(["sched\0", "ftrace\0"].map((system) => file.includes(system))).toEqual([true, false]);
 });
 
+test("the start of a page that never came is left out, after megabytes of whole ones too", () => {
+  const writer = new DatWriter();
+  const parts = [
+    ["elf", "", Buffer.from([0x7f, 69, 76, 70, 2, 1])],
+    ["page-bytes", "4096", ""],
+    ["stats", "0", "entries: 0"],
+    ["pages", "0", Buffer.concat([Buffer.alloc(300 * 4096, 1), Buffer.from("half a page")])],
+  ];
+  for (const [name, words, bytes] of parts) {
+    writer.begin(name, words);
+    writer.add(Buffer.from(bytes));
+  }
+  const file = Buffer.concat(Array.from(writer.write(), (piece) => Buffer.from(piece)));
+  expect([file.includes(Buffer.alloc(300 * 4096, 1)), file.includes("half")]).toEqual([true, false]);
+});
+
 test("records in the top buffer are copied first, and a trace that someone has stopped is left alone", () => {
   const [running, stopped] = ["1", "0"].map((isOn) => standIn({ trace: "evidence", tracing_on: isOn }));
   const copy = / now in (.*)/.exec(running.record(["--", "true"]).stderr)[1];

@@ -48,20 +48,21 @@ function tasksText(tasks: readonly TaskTime[], unit: Unit): string {
 /** What was waited for: it follows "waited for". */
 function awaited({ kind, pid, comm, what, path, behind, inferred }: Link): string {
   const [task, probably] = [pid === null ? null : taskLabel(pid, comm), inferred ? "probably " : ""];
+  const guess = inferred ? ", probably" : "";
   const ahead = behind[0]?.pid ? `, behind ${taskLabel(behind[0].pid, behind[0].comm)}` : "";
   switch (kind) {
     case "work":
       return `${what === null ? "a work item" : `the work item ${what}`} on ${task}`;
     case "disk":
-      return `${probably}${what === null ? "a disk" : `disk ${what}`}${ahead}`;
+      return `${what === null ? "a disk" : `disk ${what}`}${guess}${ahead}`;
     case "lock":
       return task === null ? "a lock whose holder the trace does not show" : `a lock that ${task} ${probably}held`;
     case "rcu":
       return `an RCU grace period${task === null ? "" : ` that ${task} probably held up`}`;
     case "timeout":
-      return `${probably}its own timer`;
+      return `its own timer${guess}`;
     case "quota":
-      return `${probably}the CPU quota of its cgroup to be renewed`;
+      return `the CPU quota of its cgroup to be renewed${guess}`;
     case "network":
       return task === null ? "data from the network" : `data from ${task}`;
     case "cpu":
