@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { CallStore } from "../../src/analysis/store/call-store.ts";
-import { sampleFunctions } from "../../src/analysis/store/function-samples.ts";
+import { heaviestRows, sampleFunctions } from "../../src/analysis/store/function-samples.ts";
 import { PAGE_ROWS, Pages } from "../../src/analysis/store/pages.ts";
 import { why } from "../../src/index.ts";
 import { CallConsumer } from "../../src/model/call-sink.ts";
@@ -168,3 +168,19 @@ test("a function's samples are its slowest calls, a typical one, the first of ea
   // The first five are in one column of the plot.
   expect(points.map(({ ns }) => ns / 1000)).toEqual([9, 2, 1000, 7]);
 });
+
+test.each([
+  ["-2", ["f", "lookup"]],
+  ["0x0", ["f", "slow"]],
+])(
+  "of a call that returned %s, the page keeps the path of its own error first, and else the slowest",
+  async (result, names) => {
+    const leaf = (name, us, value) => `${kernelText(`  ${name} ${us}`)} /* = ${value} */\n`;
+    const inside = leaf("quick", 2, "0x0") + leaf("probe", 3, "-22") + leaf("lookup", 1, "-2") + leaf("slow", 9, "0x0");
+    const { store } = await stored(
+      stream(`${kernelText("f {")}\n${inside}${kernelText("} 20")} /* f = ${result} */\n`),
+    );
+    const [root] = store.roots();
+    expect([...heaviestRows(root, 2)].map((row) => root.calls.fnAt(row).name)).toEqual(names);
+  },
+);
