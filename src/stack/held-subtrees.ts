@@ -38,12 +38,12 @@ export class HeldSubtrees {
     this.copy = null;
   }
 
-  /** The task's next rows beneath `openDepth`, up to `to`, are likely to wait as well, so one copy serves them all. */
-  hold({ batch, task, first, last, calls }: Subtree, to: number, openDepth: number): HeldSubtree | null {
+  /** The task's next rows beneath `awaitedDepth`, up to `to`, are likely to wait as well, so one copy serves them all. */
+  hold({ batch, task, first, last, calls }: Subtree, to: number, awaitedDepth: number): HeldSubtree | null {
     if (last >= this.to) {
       this.from = first;
       this.to = last + 1;
-      while (this.to < to && batch.next[this.to - 1] === this.to && (batch.depth[this.to] as number) > openDepth)
+      while (this.to < to && batch.next[this.to - 1] === this.to && (batch.depth[this.to] as number) > awaitedDepth)
         this.to++;
       this.copy = this.to - first < LEAST_SLICE ? null : batch.slice(first, this.to);
     }

@@ -20,7 +20,7 @@ function isAssemblerLabel(text: Buffer, at: number): boolean {
 }
 
 /** The value of up to four hex digits, a byte each. */
-function fourDigits(word: number): number {
+function hexValue(word: number): number {
   const values = ((word & 0x0f0f0f0f) + ((word >> 6) & 0x01010101) * 9) | 0;
   const pairs = (values | (values >> 4)) & 0x00ff00ff;
   return (pairs | (pairs >> 8)) & 0xffff;
@@ -100,11 +100,11 @@ export class Kallsyms {
       const word = view.getInt32(at);
       if (((word | (word >> 2)) & 0x10101010) !== 0x10101010) break;
       upper = (upper << 16) | (lower >>> 16);
-      lower = (lower << 16) | fourDigits(word);
+      lower = (lower << 16) | hexValue(word);
     }
     for (; at < length && (text[at] as number) > SPACE; at++) {
       upper = (upper << 4) | (lower >>> 28);
-      lower = (lower << 4) | fourDigits(text[at] as number);
+      lower = (lower << 4) | hexValue(text[at] as number);
     }
     const isAbsolute = ((text[at + 1] ?? 0) | 0x20) === 0x61;
     if (text[at] === SPACE && !isAbsolute && !isAssemblerLabel(text, at + 3) && (upper | lower) !== 0) {
