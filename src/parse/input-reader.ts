@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { describeSystemError, TraceError } from "../base/errors.ts";
 import { type ByteSource, type Input, nameOf, openBytes } from "../input/byte-source.ts";
 import { sniff } from "../input/sniff.ts";
@@ -6,7 +7,8 @@ import type { QuietInput } from "../model/quiet-input.ts";
 import type { RecordReader, RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
 import type { DatReader } from "./dat/dat-reader.ts";
-import { CHUNK_BYTES, ScanAhead } from "./text/scan/scan-ahead.ts";
+import { ScanAhead, type TextFile } from "./text/scan/scan-ahead.ts";
+import { CHUNK_BYTES } from "./text/scan/scanned-lines.ts";
 import { TextTraceDecoder } from "./text/text-decoder.ts";
 
 /** A worker takes about as long to start as this much text takes without one. */
@@ -35,6 +37,7 @@ export class InputReader implements RecordReader {
   }
 
   progress(): number | null {
+    if (this.ahead?.file) return Math.min(1, this.ahead.bytesTaken / this.ahead.file.size);
     return this.dat?.progress() ?? this.source?.progress() ?? null;
   }
 
@@ -42,7 +45,12 @@ export class InputReader implements RecordReader {
     try {
       this.source ??= await this.open(sink);
       if (this.dat !== null) return await this.dat.read(sink);
-      return await this.readText(this.source, this.text as TextTraceDecoder);
+      const text = this.text as TextTraceDecoder;
+      const hasMore = await (this.ahead?.file
+        ? this.readFile(this.ahead, this.ahead.file)
+        : this.readText(this.source, text));
+      if (!hasMore && !this.closed) text.end();
+      return hasMore;
     } catch (error) {
       throw this.blame(error);
     }
@@ -67,20 +75,29 @@ export class InputReader implements RecordReader {
     if (this.closed) return false;
     if (done) {
       this.ahead?.catchUp();
-      text.end();
       return false;
     }
     // The size of a packed file's text shows only as it is read.
     this.textBytes += value.length;
-    const isLarge = !source.live && (source.file?.size ?? this.textBytes) >= WORKER_TEXT_BYTES;
-    if (isLarge && !this.isOneOfMany && this.trace.fastPaths.has("worker"))
-      this.ahead ??= new ScanAhead(text, this.trace.symbols);
+    if (this.paysForWorker(source)) this.ahead ??= new ScanAhead(text, this.trace, null);
     (this.ahead ?? text).push(value);
     return true;
   }
 
+  private async readFile(ahead: ScanAhead, file: TextFile): Promise<boolean> {
+    // This is where a Ctrl-C gets its turn.
+    await setImmediate();
+    return !this.closed && ahead.readFile(file);
+  }
+
+  private paysForWorker({ live, file }: ByteSource): boolean {
+    const isLarge = !live && (file?.size ?? this.textBytes) >= WORKER_TEXT_BYTES;
+    return isLarge && !this.isOneOfMany && this.trace.fastPaths.has("worker");
+  }
+
   private async open(sink: RecordSink): Promise<ByteSource> {
-    this.source = await openBytes(this.input, this.isOneOfMany ? SHARED_CHUNK_BYTES : CHUNK_BYTES);
+    const chunkBytes = this.isOneOfMany ? SHARED_CHUNK_BYTES : CHUNK_BYTES;
+    this.source = await openBytes(this.input, chunkBytes);
     const { kind, source } = await sniff(this.source);
     if (this.format !== "auto" && (this.format === "dat") !== (kind === "dat")) {
       throw new TraceError(`is ${kind === "dat" ? "a trace.dat" : "not a trace.dat"}; leave out --input-format`);
@@ -89,7 +106,11 @@ export class InputReader implements RecordReader {
       const { openDat } = await import("./dat/dat-reader.ts");
       this.dat = await openDat(source, this.trace, !this.isOneOfMany);
     } else {
-      this.text = new TextTraceDecoder(this.trace, this.format, this.isOneOfMany ? nameOf(this.input) : null, sink);
+      const name = this.isOneOfMany ? nameOf(this.input) : null;
+      this.text = new TextTraceDecoder(this.trace, this.format, name, sink, chunkBytes);
+      // A file that was open already may have been read in part, and is then read on from there.
+      if (source.file !== null && typeof this.input === "string" && this.paysForWorker(source) && !this.closed)
+        this.ahead = new ScanAhead(this.text, this.trace, source.file);
     }
     return source;
   }

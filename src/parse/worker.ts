@@ -5,8 +5,7 @@ import { fileStore } from "./dat/bytes.ts";
 import { Layout } from "./dat/layout.ts";
 import { type MergeTask, sharedRows } from "./dat/merge-ahead.ts";
 import { PageMerger } from "./dat/page-merger.ts";
-import { ByteScanner } from "./text/scan/byte-scanner.ts";
-import { type ScanTask, textSlots } from "./text/scan/scan-ahead.ts";
+import { type ScanTask, scanJobs } from "./text/scan/scan-ahead.ts";
 
 async function serve(shared: SharedJobs<ScanTask | MergeTask>): Promise<void> {
   const { task } = shared;
@@ -15,8 +14,7 @@ async function serve(shared: SharedJobs<ScanTask | MergeTask>): Promise<void> {
     const merger = new PageMerger(layout, task.style, task.comms, sharedRows(shared, layout));
     serveJobs(shared, (slot) => merger.fill(slot));
   }
-  const [scanner, slots] = [new ByteScanner(task.layouts), textSlots(shared)];
-  serveJobs(shared, (slot) => slots[slot]?.scanWith(scanner));
+  serveJobs(shared, scanJobs({ ...shared, task }));
 }
 
 // With fetch there, zstddec would load it just to read its own inline code.

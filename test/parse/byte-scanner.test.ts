@@ -3,8 +3,9 @@ import { expect, test } from "vitest";
 import { HAS_RETVAL, IN_IRQ, passAsRecords } from "../../src/model/record-batch.ts";
 import { Trace } from "../../src/model/trace.ts";
 import { ByteInterner } from "../../src/parse/text/scan/byte-interner.ts";
-import { ByteScanner } from "../../src/parse/text/scan/byte-scanner.ts";
-import { ScannedLines } from "../../src/parse/text/scan/scanned-lines.ts";
+import { byteScanner } from "../../src/parse/text/scan/byte-scanner.ts";
+import { newKnownNames } from "../../src/parse/text/scan/name-numbers.ts";
+import { FACT, ScanMemory } from "../../src/parse/text/scan/scanned-lines.ts";
 import { TextTraceDecoder } from "../../src/parse/text/text-decoder.ts";
 import { kernelLayouts, printKernel, printTraceCmd, traceCmdLayouts } from "../support/printers.ts";
 import { machines } from "../support/random-trace.ts";
@@ -45,7 +46,47 @@ function decode(text, chunkSize, scans) {
   return { records, findings: trace.diagnostics.findings(), lines, headerLines };
 }
 
+const joined = (pieces, maxLength) =>
+  fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength }).map((parts) => parts.join(""));
+const taskNames = joined(
+  ["cat", "ö", "任", "|", " ", "-1", "[3]", ":", "=>", "<", ">", "&lt;", "/*", "}", "\u00a0"],
+  4,
+);
+const eventNames = fc.constantFrom(
+  "sched_switch: ",
+  "sys_exit_read: ",
+  "print: ",
+  "kernel_stack: ",
+  "a.b:  ",
+  "x:",
+  "",
+);
+const eventTexts = joined(
+  ["a=1", " ", "ö", "|", "b", "(f+0x0/0x9)", " <-- ", " // ", "&amp;", ">", "\u2190", "*/", ";"],
+  5,
+);
+const RULE = ` ${"-".repeat(42)}\n`;
+
+/** A task switch, an event and a call in each layout. */
+const switches = fc
+  .tuple(fc.nat(2), fc.array(fc.tuple(taskNames, taskNames, eventNames, eventTexts), { minLength: 1, maxLength: 4 }))
+  .map(([layout, steps]) => {
+    const columns = (name, event) =>
+      [
+        " 1)               |  ",
+        `  812.000104 |   1)  ${name}-41  |               |  `,
+        `${" ".repeat(Math.max(0, 16 - Buffer.byteLength(name)))}${name}-41    [001]   812.000104: ${event ? "" : "funcgraph_entry:      |  "}`,
+      ][layout];
+    const lines = steps.flatMap(([from, to, name, text]) => [
+      layout < 2 ? `${RULE} 1)  ${from}-40  =>  ${to}-41  \n${RULE}\n` : "",
+      `${columns(to, true)}${layout < 2 ? `/* ${name}${text} */` : name + text}\n`,
+      `${columns(to, false)}f();\n`,
+    ]);
+    return `${columns("sh")}g() {\n${columns("sh")}  h();\n${lines.join("")}`;
+  });
+
 const texts = fc.oneof(
+  switches,
   fc
     .tuple(machines, kernelLayouts)
     .map(([{ records }, layout]) => printKernel(records, { ...layout, cpu: true, duration: true })),
@@ -67,10 +108,29 @@ test("the scanner and the general parser give the same records, also for damaged
     }),
   ));
 
+test("they agree on task switches and events, whatever is in the names and the texts", () =>
+  fc.assert(
+    fc.property(switches, (text) => {
+      expect(decode(text, 1 << 16, true)).toEqual(decode(text, 1 << 16, false));
+    }),
+  ));
+
+test("a line whose time runs into its text is declined, as it may be the rest of the line before", () => {
+  const rows = (gap) => scan(`             cat-4021  [001]   812.000115:${gap}sched_waking: pid=1`).rows;
+  expect([rows(" "), rows(":")]).toEqual([1, 0]);
+});
+
+test.each(["größe", "a|b [3]", "<idle>", "Web Content"])("the scanner takes the lines of a task called %s", (name) => {
+  const banner = `${RULE} 1)  ${name}-40  =>  ${name}-41  \n${RULE}`;
+  expect(scan(`${banner}\n 1)  ${name}-41  |   1.000 us    |  f();`).rows).toBe(2);
+});
+
 function scan(text) {
-  const lines = new ScannedLines(4096);
-  new ByteScanner({ kernel: true, traceCmd: true }).scan(Buffer.from(`${text}\n${"x".repeat(30)}`), true, lines);
-  return lines;
+  const memory = new ScanMemory(4096);
+  const [lines] = memory.slots;
+  lines.facts.set([0, memory.text.write(`${text}\n`), 1]);
+  byteScanner(memory, { kernel: true, traceCmd: true }, newKnownNames())(lines);
+  return { batch: memory.batch, rows: lines.facts[FACT.endRow] };
 }
 
 test.each(["two-sleepers.txt", "thresh.txt", "mkdir.txt", "mkdir-trace-cmd.txt"])(
@@ -80,7 +140,7 @@ test.each(["two-sleepers.txt", "thresh.txt", "mkdir.txt", "mkdir-trace-cmd.txt"]
       .match(/^.*\| {2,}[\w}].*$/gm)
       .filter((line) => !/0xf+[\da-f]{3}\b/.test(line));
     expect(callLines.length).toBeGreaterThan(50);
-    expect(callLines.filter((line) => scan(line).counts[0] === 0)).toEqual([]);
+    expect(callLines.filter((line) => scan(line).rows === 0)).toEqual([]);
   },
 );
 
@@ -90,8 +150,8 @@ test.each([
   "} /* ret=0x0 */",
   "f(); (ret=0x10)",
 ])("the scanner takes the return value of %s", (body) => {
-  const { counts, batch } = scan(` 0)   1.000 us    |  ${body}`);
-  expect([counts[0], batch.flags[0] & HAS_RETVAL]).toEqual([1, HAS_RETVAL]);
+  const { rows, batch } = scan(` 0)   1.000 us    |  ${body}`);
+  expect([rows, batch.flags[0] & HAS_RETVAL]).toEqual([1, HAS_RETVAL]);
 });
 
 test("the interner keeps thousands of names apart as it grows", () => {
@@ -110,7 +170,7 @@ test("a latency tracer's made-up call is no call, in a layout that the scanner k
 });
 
 test.each([..."&|;{}*\té"])("the scanner declines arguments with %j, wherever it stands", (mark) => {
-  const taken = (text) => scan(` 0)   1.000 us    |  f(${text});`).counts[0];
+  const taken = (text) => scan(` 0)   1.000 us    |  f(${text});`).rows;
   const places = [0, 1, 2, 3, 4, 5].map((at) => taken(`a=${"1".repeat(at)}${mark}23456789`));
   expect([taken("a=1~23456789"), places]).toEqual([1, [0, 0, 0, 0, 0, 0]]);
 });

@@ -22,11 +22,24 @@ function largeDat() {
   return writeDat([records], { compression: "zlib" });
 }
 
+/** Its lines have timestamps and all lengths, so that some of each stand across the ends of chunks. The last is cut. */
+function raggedText() {
+  const lengths = [10, 3000, 4090, 9000, 20, 70_000, 50, 300_000];
+  const lines = Array.from({ length: 250 }, (_, index) => {
+    const columns = `  ${812 + index}.000104 |   1)    cat-4021    |`;
+    const call = `${columns}   0.250 us    |  f${index}();\n`;
+    // From any of its spaces on, it could be a line of its own.
+    const note = `note: ${" ".repeat(lengths[index % 8] + index)}1)   1.000 us    |  quoted(); /* = 0x0`;
+    return `${call.repeat(20)}${columns}               |  /* ${note} */\n${call}`;
+  });
+  return Buffer.from(lines.join("").slice(0, -9));
+}
+
 function bothWays(bytes) {
   const file = `${scratch()}/trace`;
   writeFileSync(file, bytes);
-  const shared = cli([file], { env: { NODE_DEBUG: "fgraph" } });
-  const alone = cli([file], { env: { FGRAPH_WITHOUT: "worker" } });
+  const shared = cli(["--columns", "time", file], { env: { NODE_DEBUG: "fgraph" } });
+  const alone = cli(["--columns", "time", file], { env: { FGRAPH_WITHOUT: "worker" } });
   expect(shared.stderr).toMatch(/the worker did \d+ of [1-9]/);
   expect(shared.stderr).not.toContain("the worker failed");
   expect(alone.stdout.length).toBeGreaterThan(50_000);
@@ -37,11 +50,20 @@ function bothWays(bytes) {
 
 test.each([
   ["text", () => text, 0],
+  ["text with long lines", raggedText, 0],
+  ["the same, packed", () => gzipSync(raggedText(), { level: 1 }), 0],
   ["text that is packed and cut short", () => gzipSync(text, { level: 1 }).subarray(0, -3000), 1],
   ["a trace.dat", largeDat, 0],
   ["a damaged trace.dat", () => largeDat().fill(7, 2_000_000, 2_000_040), 1],
 ])("%s reads the same with the worker as without", (_, bytes, status) => {
   expect(bothWays(bytes())).toBe(status);
+});
+
+test("a large file on standard input is read from where it stands", () => {
+  const file = `${scratch()}/trace`;
+  writeFileSync(file, Buffer.concat([Buffer.from(" 0)   1.000 us    |  skipped();\n"), text]));
+  const count = (first) => shell(`{ ${first}; fgraph report; } < ${file} | grep -c skipped`).stdout;
+  expect([count("true"), count("read -r line")]).toEqual(["1\n", "0\n"]);
 });
 
 test("a worker that is started early does the work, and keeps no command from ending that has none for it", () => {

@@ -114,16 +114,10 @@ export class LineParser {
     }
   }
 
-  acceptComment(text: string, record: TraceRecord, format: TextFormat = "graph"): void {
-    this.bodies.readComment(text, record);
+  /** `name` is that of its event, where that has been taken off the text. */
+  acceptComment(name: string | null, text: string, record: TraceRecord, format: TextFormat = "graph"): void {
+    this.bodies.readComment(text, record, name);
     this.accept(record, format);
-  }
-
-  acceptBanner(text: string, number: number): boolean {
-    this.record.reset(number);
-    const isBanner = readBanner(this.trace.symbols, text, this.record);
-    if (isBanner) this.emit(this.record);
-    return isBanner;
   }
 
   /** `record` has the columns of the line, which ends in `text`. */
@@ -170,6 +164,7 @@ export class LineParser {
     const [before, ns] = this.latency.gapBefore(record) ?? [];
     if (before !== undefined)
       this.acceptComment(
+        null,
         `${formatDuration(ns ?? null, "us")} until the next record`,
         Object.assign(before, { fn: null, caller: null }),
         "ftrace",
@@ -192,7 +187,7 @@ export class LineParser {
     this.emit(record);
   }
 
-  private emit(record: TraceRecord): void {
+  emit(record: TraceRecord): void {
     if (this.lastFormat === "trace-cmd" || !this.idleFolds.isEmpty) this.idleFolds.push(record);
     else this.sink.record(record);
   }
@@ -240,7 +235,7 @@ export class LineParser {
       const isWhole = body.endsWith("*/");
       const comment = record.copy();
       this.unfinished = commentLines(body.slice(2, isWhole ? -2 : undefined).trim(), (text) =>
-        this.acceptComment(text, comment),
+        this.acceptComment(null, text, comment),
       );
       if (isWhole) this.endUnfinished();
       return true;
@@ -281,7 +276,10 @@ export class LineParser {
   private parseNotice(line: string, text: string, number: number): boolean {
     const { record, trace } = this;
     record.reset(number);
-    if (this.acceptBanner(text, number)) return true;
+    if (readBanner(trace.symbols, text, record)) {
+      this.emit(record);
+      return true;
+    }
     if (readLoss(text, record)) {
       this.memory.trustBareCloses();
       trace.diagnostics.countLoss(record.lost, number, this.file);

@@ -11,9 +11,9 @@ import { ColumnlessDetector } from "./repair/columnless-detector.ts";
 import { LineJoiner } from "./repair/line-joiner.ts";
 import { Misprints } from "./repair/misprints.ts";
 import { PasteCleaner } from "./repair/paste-cleaner.ts";
-import { ByteScanner, type Layouts } from "./scan/byte-scanner.ts";
+import { type ByteScanner, byteScanner, type Layouts } from "./scan/byte-scanner.ts";
 import { RowReader } from "./scan/row-reader.ts";
-import { BANNER, ScannedLines } from "./scan/scanned-lines.ts";
+import { CHUNK_BYTES, FACT, ScanMemory, type ScannedLines } from "./scan/scanned-lines.ts";
 import { ScannedNames } from "./scan/scanned-names.ts";
 
 const NEWLINE = 0x0a;
@@ -24,15 +24,15 @@ const LINE_END = /\r?\n|\r(?=[^\r\n])/;
 /** Turns chunks of text into records. All work is done before `push` returns, so the chunk can be reused. */
 export class TextTraceDecoder {
   readonly layouts: Layouts;
-  readonly scanner: ByteScanner;
-  readonly names: ScannedNames;
   private readonly parser: LineParser;
   private readonly columnless: ColumnlessDetector;
   private readonly cleaner: PasteCleaner;
   private readonly joiner: LineJoiner;
   private readonly printedGraph: PrintedGraphReader;
   private readonly rowReader: RowReader;
-  private scanned = new ScannedLines(0);
+  /** For the chunks that no worker scans. */
+  private here: { readonly lines: ScannedLines; readonly names: ScannedNames; readonly scan: ByteScanner } | null =
+    null;
   // The mapper returns nothing, so the stream never fills, and each write runs to its end at once.
   private readonly lines = split2(LINE_END, (line: string) => this.parseLine(line), { maxLength: MAX_LINE_LENGTH });
   private lineNumber = 0;
@@ -45,6 +45,7 @@ export class TextTraceDecoder {
     format: InputFormat,
     file: string | null,
     sink: RecordSink,
+    private readonly chunkBytes = CHUNK_BYTES,
   ) {
     this.misprints = new Misprints(trace, sink);
     this.parser = new LineParser(trace, format, file, this.misprints);
@@ -65,8 +66,6 @@ export class TextTraceDecoder {
     );
     const scans = trace.fastPaths.has("scanner");
     this.layouts = { kernel: scans && this.parser.allows("graph"), traceCmd: scans && this.parser.allows("trace-cmd") };
-    this.scanner = new ByteScanner(this.layouts);
-    this.names = new ScannedNames(trace.symbols);
     this.rowReader = new RowReader(trace, this.parser);
     // split() throws the error itself.
     this.lines.on("error", () => {});
@@ -77,30 +76,44 @@ export class TextTraceDecoder {
   }
 
   push(chunk: Buffer): void {
-    const capacity = ScannedLines.capacityFor(chunk.length);
-    if (capacity > this.scanned.batch.capacity) this.scanned = new ScannedLines(capacity);
-    this.scanner.scan(chunk, !this.lineIsOpen, this.scanned);
-    this.names.learn(chunk, this.scanned);
-    this.take(chunk, this.scanned, this.names);
+    if (this.here === null) {
+      const [memory, names] = [new ScanMemory(this.chunkBytes), new ScannedNames(this.trace)];
+      this.here = {
+        lines: memory.slots[0] as ScannedLines,
+        names,
+        scan: byteScanner(memory, this.layouts, names.known),
+      };
+    }
+    const { lines, names, scan } = this.here;
+    for (let at = 0; at < chunk.length; at += this.chunkBytes) {
+      lines.facts[FACT.to] = chunk.copy(lines.memory.text, 0, at, at + this.chunkBytes);
+      lines.facts[FACT.startsLine] = Number(!this.lineIsOpen);
+      scan(lines);
+      names.learn(lines);
+      this.take(lines, names);
+    }
   }
 
   /** The lines that the scanner knew have rows, and split2 gets the stretches between them. */
-  take(chunk: Buffer, lines: ScannedLines, names: ScannedNames, bytes = chunk.length): void {
-    const { start, end, batch } = lines;
-    const rows = lines.counts[0] as number;
-    let unsent = 0;
-    for (let row = 0; row < rows; ) {
-      if (unsent < (start[row] as number)) this.split(chunk.subarray(unsent, start[row]));
+  take(lines: ScannedLines, names: ScannedNames): void {
+    const { memory, facts, firstRow } = lines;
+    const { text, start, end, runEnds } = memory;
+    const endRow = facts[FACT.endRow] as number;
+    let unsent = facts[FACT.from] as number;
+    for (let row = firstRow, run = firstRow; row < endRow; ) {
+      if (runEnds[run] === row) run++;
+      if (unsent < (start[row] as number)) this.split(text.subarray(unsent, start[row]));
       unsent = start[row] as number;
       if (!this.printedGraph.isEmpty) this.printedGraph.decide();
-      if (batch.kind[row] !== BANNER) this.joiner.release();
-      const isReady = this.joiner.isEmpty && this.columnless.isEmpty && this.parser.isBetweenRecords;
-      const taken = isReady ? this.rowReader.read(chunk, lines, names, row, this.lineNumber + 1) : 0;
+      this.joiner.release();
+      const to = runEnds[run] as number;
+      const isReady = this.columnless.isEmpty && this.parser.isBetweenRecords;
+      const taken = isReady ? this.rowReader.read(lines, names, row, to, this.lineNumber + 1) : 0;
       this.lineNumber += taken;
-      if (taken > 0) unsent = end[row + taken - 1] as number;
-      row += taken || 1;
+      if (taken > 0) unsent = end[to - 1] as number;
+      row = taken > 0 ? to : row + 1;
     }
-    this.split(chunk.subarray(unsent, bytes));
+    this.split(text.subarray(unsent, facts[FACT.to]));
   }
 
   flush(quiet: QuietInput | null): void {
@@ -127,7 +140,8 @@ export class TextTraceDecoder {
     this.misprints.finish();
   }
 
-  private split(bytes: Buffer): void {
+  /** For bytes that have not been scanned. */
+  split(bytes: Buffer): void {
     if (bytes.length === 0) return;
     this.lastByte = bytes[bytes.length - 1] as number;
     this.lines.write(bytes);

@@ -25,6 +25,10 @@ const PRINT = /^(?:ip=([\w.]+) buf=|([\w.]+) ?: )/;
 // funcgraph_entry:0.410          vfs_read <-          sys_read(fd: 3
 const BROKEN = /^(?:f(?:unc)?graph_\w+:|[\w.]+(?:\(.*\))? <-?$|sys_\w+\([^)]*$|sys_\w+ -?>?$)/;
 
+/** Whether all that follows the name is the event's text, whoever printed it. */
+export const isPlainEventName = (name: string): boolean =>
+  /^(?!(?:f(?:unc)?graph_\w+|function|b?print|bputs|(?:kernel|user)_stack)$)[\w.]+$/.test(name);
+
 /** The format that a body was in, or `stack` where the frames of a stack follow on the next lines. */
 type BodyFormat = "trace-cmd" | "ftrace" | "perf" | "stack";
 
@@ -41,7 +45,11 @@ export class EventBodyReader {
     this.traceCmd = new TraceCmdBodyReader(symbols);
   }
 
-  read({ tool, rest }: EventColumns, record: TraceRecord): BodyFormat | null {
+  read({ tool, name: plainName, rest }: EventColumns, record: TraceRecord): BodyFormat | null {
+    if (plainName !== null) {
+      this.readEvent(plainName, rest, record);
+      return "ftrace";
+    }
     // trace-cmd --ts-diff
     const body = rest.trimStart().replace(/^\(\+\d+\) +/, "");
     if (body === "") return null;
@@ -77,9 +85,10 @@ export class EventBodyReader {
   }
 
   /** Reads what function_graph prints between comment marks: an event's usual body, or a bare message. */
-  readComment(text: string, record: TraceRecord): void {
-    const name = /^([\w.]+): /.exec(text)?.[1];
-    if (name !== undefined) this.readNamed(name, text.slice(name.length + 2), record);
+  readComment(text: string, record: TraceRecord, plainName: string | null = null): void {
+    const name = plainName === null ? /^([\w.]+): /.exec(text)?.[1] : undefined;
+    if (plainName !== null) this.readEvent(plainName, text, record);
+    else if (name !== undefined) this.readNamed(name, text.slice(name.length + 2), record);
     else if (!this.readSyscall(text, record)) this.readNamed("", text, record);
     record.depth = 0;
   }
@@ -119,7 +128,12 @@ export class EventBodyReader {
   }
 
   private readNamed(name: string, text: string, record: TraceRecord): void {
-    const event = new TextEvent(this.symbols.word(name), detach(text));
+    this.readEvent(this.symbols.word(name), detach(text), record);
+  }
+
+  /** Neither string may be a slice of a chunk. */
+  private readEvent(name: string, text: string, record: TraceRecord): void {
+    const event = new TextEvent(name, text);
     this.probes.event(event, record);
     if (text.startsWith("(")) readProbeBody(this.symbols, this.probes, event.text, record);
     else if (text.startsWith("__probe_")) readRawProbe(this.symbols, this.probes, event, record);

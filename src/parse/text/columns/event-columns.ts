@@ -60,6 +60,8 @@ const LAYOUTS: ReadonlyArray<readonly [tool: "ftrace" | "perf", RegExp]> = [
 
 export interface EventColumns {
   readonly tool: "ftrace" | "perf";
+  /** The name of the event, where that has been taken off the rest as well. */
+  readonly name: string | null;
   /** The rest of the line, with its leading spaces. */
   readonly rest: string;
 }
@@ -75,7 +77,7 @@ export class EventColumnReader {
       const match = layout.exec(line);
       if (match === null) continue;
       this.fill(match.groups ?? {}, record);
-      return { tool, rest: line.slice(match[0].length) };
+      return { tool, name: null, rest: line.slice(match[0].length) };
     }
     return null;
   }

@@ -135,7 +135,7 @@ export class PrintedGraphReader {
   private readComment(text: string, line: PrintedLine, number: number, stack: OpenCall[]): void {
     const innermost = stack.at(-1);
     if (innermost !== undefined && MISSING_CALLS.test(text)) innermost.lacksCalls = true;
-    this.parser.acceptComment(text, this.begin(line, number), "fgraph");
+    this.parser.acceptComment(null, text, this.begin(line, number), "fgraph");
   }
 
   /** The indentation counts for more than the braces, as someone may have cut lines out. */

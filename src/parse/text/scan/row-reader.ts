@@ -1,100 +1,111 @@
 import { TraceRecord } from "../../../model/record.ts";
-import { EXIT, HAS_CALLER, NONE, printedIn, type RowArguments } from "../../../model/record-batch.ts";
+import { EXIT, HAS_CALLER, NONE, printedIn } from "../../../model/record-batch.ts";
 import type { Trace } from "../../../model/trace.ts";
 import { printedArguments } from "../bodies/event-fields.ts";
 import type { LineParser } from "../line-parser.ts";
-import { BANNER, BLANK, COMMENT, EVENT, type ScannedLines, TRACE_CMD } from "./scanned-lines.ts";
+import { flipped } from "./name-numbers.ts";
+import { BANNER, BLANK, COMMENT, FACT, type ScanMemory, type ScannedLines, TRACE_CMD } from "./scanned-lines.ts";
 import type { ScannedNames } from "./scanned-names.ts";
 
-// What the paste cleaner would leave as it is.
-const PLAIN_COMMENT = /^\/\* [ -%'-~]*\*\/$/;
-const PLAIN_BANNER = /^[ -%'-;=-{]*(?:<(?:idle|\.\.\.)>[ -%'-;=-{]*){0,2}$/;
-const UNUSUAL_EVENT = /[^ -%'-{]|<(?!-\w)|\/\/|>$/;
+/** A banner has a rule above it, and a rule and an empty line below. */
+const BANNER_LINES = 4;
+
+// What the paste cleaner might not leave as it is. The letters of most scripts are no such thing.
+const LETTERS = String.raw`\xa1-\u167f\u3001-\ud7ff`;
+const UNUSUAL_COMMENT = new RegExp(`[^ -%'-~${LETTERS}]`);
+const UNUSUAL_EVENT = new RegExp(String.raw`[^ -%'-|${LETTERS}]|\|(?!\w)|<(?!-\w)|//|>$`);
 
 /** Completes the scanner's rows with what only the trace knows, and hands them to the parser. */
 export class RowReader {
   private readonly record = new TraceRecord();
-  private chunk: Buffer | null = null;
-  private args: RowArguments | null = null;
 
   constructor(
     private readonly trace: Trace,
     private readonly parser: LineParser,
   ) {}
 
-  /** Reads the run of calls that begins at `row`, or one other line. Gives the number of rows, or 0 to decline. */
-  read(chunk: Buffer, lines: ScannedLines, names: ScannedNames, row: number, line: number): number {
-    const { batch } = lines;
-    const { diagnostics } = this.trace;
-    const kind = batch.kind[row] as number;
-    const format = (batch.flags[row] as number) & TRACE_CMD ? "trace-cmd" : "graph";
-    batch.firstLine = line - row;
+  /** Reads the rest of a run, which begins at line number `line`. Gives the number of its lines, or 0 to decline. */
+  read(lines: ScannedLines, names: ScannedNames, from: number, to: number, line: number): number {
+    const { memory, facts } = lines;
+    const { batch } = memory;
+    const kind = batch.kind[from] as number;
+    const format = (batch.flags[from] as number) & TRACE_CMD ? "trace-cmd" : "graph";
     if (format === "graph" && !this.parser.trustsIndentation) return 0;
-    if (kind > EXIT) {
-      const isRead = kind === BLANK || this.readText(chunk, lines, names, row);
-      if (kind === BLANK) diagnostics.headerLines++;
-      if (isRead) diagnostics.lines++;
-      return Number(isRead);
+    batch.firstLine = line - from;
+    if (kind > EXIT) return this.readOther(lines, names, from);
+    if (!facts[FACT.isResolved]) for (let row = from; row < to; row++) resolveCall(memory, names, row);
+    batch.args ??= printedIn(memory.text, printedArguments);
+    this.trace.diagnostics.lines += to - from;
+    this.parser.acceptRows(batch, from, to, format);
+    return to - from;
+  }
+
+  private readOther(lines: ScannedLines, names: ScannedNames, row: number): number {
+    const { diagnostics } = this.trace;
+    const kind = lines.memory.batch.kind[row];
+    if (kind === BLANK) {
+      diagnostics.headerLines++;
+    } else if (kind === BANNER) {
+      diagnostics.headerLines += BANNER_LINES - 1;
+      this.readBanner(lines.memory, names, row);
+    } else if (!this.readText(lines, names, row)) {
+      return 0;
     }
-    if (chunk !== this.chunk) {
-      this.chunk = chunk;
-      this.args = printedIn(chunk, printedArguments);
-    }
-    batch.args = this.args;
-    const to = this.resolveRun(lines, names, row);
-    diagnostics.lines += to - row;
-    this.parser.acceptRows(batch, row, to, format);
-    return to - row;
+    const count = kind === BANNER ? BANNER_LINES : 1;
+    diagnostics.lines += count;
+    return count;
   }
 
-  private resolveRun(lines: ScannedLines, names: ScannedNames, from: number): number {
-    const { batch, start, end } = lines;
-    const { kind, flags, fn, impliedFn } = batch;
-    const rows = lines.counts[0] as number;
-    const layout = (flags[from] as number) & TRACE_CMD;
-    let row = from;
-    do {
-      this.resolveColumns(lines, names, row);
-      fn[row] = names.fn(fn[row] as number);
-      if (layout !== 0) impliedFn[row] = NONE;
-      if ((flags[row] as number) & HAS_CALLER) this.resolveCaller(lines, names, row);
-      row++;
-    } while (
-      row < rows &&
-      (kind[row] as number) <= EXIT &&
-      start[row] === end[row - 1] &&
-      ((flags[row] as number) & TRACE_CMD) === layout
-    );
-    return row;
+  private readBanner({ batch, word, nextPid }: ScanMemory, names: ScannedNames, row: number): void {
+    const { record } = this;
+    const { symbols } = this.trace;
+    record.reset(batch.lineOf(row) + 1);
+    record.kind = "switch";
+    record.cpu = batch.cpu[row] as number;
+    record.pid = batch.pid[row] as number;
+    record.comm = symbols.wordWithId(wordId(batch.comm[row] as number, names));
+    record.next = { pid: nextPid[row] as number, comm: symbols.wordWithId(names.word(word[row] as number)) };
+    this.parser.emit(record);
   }
 
-  private resolveColumns({ batch, seconds }: ScannedLines, names: ScannedNames, row: number): void {
-    const { comm, timeNs } = batch;
-    comm[row] = names.comm(comm[row] as number);
-    if (seconds[row] !== NONE) timeNs[row] = this.trace.clock.toNs(seconds[row] as number, timeNs[row] as number);
-  }
-
-  private resolveCaller({ batch }: ScannedLines, names: ScannedNames, row: number): void {
-    const { fn, offset } = names.place(batch.caller[row] as number);
-    batch.caller[row] = fn.id;
-    batch.callerOffset[row] = offset ?? NONE;
-  }
-
-  private readText(chunk: Buffer, lines: ScannedLines, names: ScannedNames, row: number): boolean {
-    const { batch, start, end } = lines;
-    const kind = batch.kind[row];
-    const text = chunk.toString("latin1", batch.detailStart[row], batch.detailEnd[row]);
-    if (kind === BANNER) return PLAIN_BANNER.test(text) && this.parser.acceptBanner(text.trim(), batch.lineOf(row));
+  private readText({ memory, facts }: ScannedLines, names: ScannedNames, row: number): boolean {
+    const { batch, start, end, word } = memory;
+    const { symbols } = this.trace;
+    const isComment = batch.kind[row] === COMMENT;
+    const text = memory.text.toString(undefined, batch.detailStart[row], batch.detailEnd[row]);
     // Only the next line shows that an event was not wrapped.
-    const isWhole =
-      row + 1 < (lines.counts[0] as number) && start[row + 1] === end[row] && batch.kind[row + 1] !== BANNER;
-    if (kind === COMMENT ? !PLAIN_COMMENT.test(text) : !isWhole || UNUSUAL_EVENT.test(text)) return false;
-    this.resolveColumns(lines, names, row);
-    batch.impliedFn[row] = NONE;
-    if (kind === EVENT) batch.depth[row] = 0;
-    const record = batch.read(row, this.trace.symbols, this.record);
-    if (kind === EVENT) return this.parser.acceptEvent({ tool: "ftrace", rest: text.trimEnd() }, record, text);
-    this.parser.acceptComment(text.slice(2, -2).trim(), record);
+    const isWhole = isComment
+      ? word[row] !== NONE || (text.length > 4 && text.endsWith("*/"))
+      : row + 1 < (facts[FACT.endRow] as number) && start[row + 1] === end[row];
+    if (!isWhole || (isComment ? UNUSUAL_COMMENT : UNUSUAL_EVENT).test(text)) return false;
+    resolveColumns(memory, names, row);
+    batch.fn[row] = batch.impliedFn[row] = NONE;
+    if (!isComment) {
+      batch.depth[row] = 0;
+      batch.durationNs[row] = Number.NaN;
+    }
+    const record = batch.read(row, symbols, this.record);
+    const name = word[row] === NONE ? null : symbols.wordWithId(names.word(word[row] as number));
+    if (!isComment) return this.parser.acceptEvent({ tool: "ftrace", name, rest: text.trimEnd() }, record, text);
+    this.parser.acceptComment(name, name === null ? text.slice(2, -2).trim() : text, record);
     return true;
   }
+}
+
+const wordId = (id: number, names: ScannedNames): number => (id < NONE ? names.word(flipped(id)) : id);
+
+function resolveColumns({ batch, seconds }: ScanMemory, names: ScannedNames, row: number): void {
+  const { comm, timeNs } = batch;
+  comm[row] = wordId(comm[row] as number, names);
+  if (seconds[row] !== NONE) timeNs[row] = names.timeNs(seconds[row] as number, timeNs[row] as number);
+}
+
+function resolveCall(memory: ScanMemory, names: ScannedNames, row: number): void {
+  const { fn, flags, caller, callerOffset } = memory.batch;
+  resolveColumns(memory, names, row);
+  if ((fn[row] as number) < NONE) fn[row] = names.fn(flipped(fn[row] as number));
+  if (((flags[row] as number) & HAS_CALLER) === 0) return;
+  const place = names.place(caller[row] as number);
+  caller[row] = place.fn.id;
+  callerOffset[row] = place.offset ?? NONE;
 }

@@ -1,102 +1,131 @@
+import { readSync } from "node:fs";
 import { JobRing, type SharedJobs } from "../../../base/job-ring.ts";
-import type { Symbols } from "../../../model/symbols.ts";
+import type { Trace } from "../../../model/trace.ts";
 import type { TextTraceDecoder } from "../text-decoder.ts";
-import { type ByteScanner, type Layouts, scannableBytes } from "./byte-scanner.ts";
-import { ScannedLines } from "./scanned-lines.ts";
+import { type ByteScanner, byteScanner, type Layouts } from "./byte-scanner.ts";
+import { Byte } from "./bytes.ts";
+import type { KnownNames } from "./name-numbers.ts";
+import { CHUNK_BYTES, FACT, ScanMemory, type ScannedLines } from "./scanned-lines.ts";
 import { ScannedNames } from "./scanned-names.ts";
 
 const SLOTS = 12;
-const NEWLINE = 0x0a;
-export const CHUNK_BYTES = 256 * 1024;
-/** The end of a chunk that the scanner cannot read goes with the next, unless it is longer than this. */
+/** The start of a line at the end of a chunk goes with the next, unless it is longer than this. */
 const MAX_CARRIED = 4096;
 const TEXT_BYTES = MAX_CARRIED + CHUNK_BYTES;
-const CAPACITY = ScannedLines.capacityFor(TEXT_BYTES);
-const HEAD_BYTES = 16;
+
+export interface TextFile {
+  readonly fd: number;
+  readonly size: number;
+}
 
 export interface ScanTask {
   readonly kind: "scan";
   readonly layouts: Layouts;
+  readonly known: KnownNames;
+  /** Where each job reads its own chunk. Null where the main thread has put it into the slot. */
+  readonly file: TextFile | null;
 }
 
-/** A chunk and its rows, in memory that two threads share. */
-class TextSlot {
-  readonly lines: ScannedLines;
-  /** How much of the chunk is not carried over. */
-  ownBytes = 0;
-  /** Where the chunk begins and ends, and whether it starts a line. */
-  private readonly head: Int32Array;
-  private readonly bytes: Buffer;
+const sharedSlots = ({ slots, memory }: SharedJobs<ScanTask>): ScannedLines[] =>
+  new ScanMemory(TEXT_BYTES, slots, memory).slots;
 
-  constructor(memory: SharedArrayBuffer, offset: number) {
-    this.head = new Int32Array(memory, offset, 3);
-    this.bytes = Buffer.from(memory, offset + HEAD_BYTES, TEXT_BYTES);
-    this.lines = new ScannedLines(CAPACITY, memory, offset + HEAD_BYTES + TEXT_BYTES);
-  }
-
-  get chunk(): Buffer {
-    return this.bytes.subarray(this.head[0], this.head[1]);
-  }
-
-  /** Gives what is to be carried over to the next slot. */
-  fill(carried: Buffer, piece: Buffer, startsLine: boolean): Buffer {
-    // A copy into shared memory goes byte by byte unless both ends are aligned alike.
-    const start = MAX_CARRIED - carried.copy(this.bytes, MAX_CARRIED - carried.length);
-    this.head.set([start, MAX_CARRIED + piece.copy(this.bytes, MAX_CARRIED), Number(startsLine)]);
-    const { chunk } = this;
-    const scanned = scannableBytes(chunk);
-    this.ownBytes = scanned > 0 && chunk.length - scanned <= MAX_CARRIED ? scanned : chunk.length;
-    return chunk.subarray(this.ownBytes);
-  }
-
-  scanWith(scanner: ByteScanner): void {
-    scanner.scan(this.chunk, this.head[2] === 1, this.lines);
-  }
+/** How much of a chunk's end goes with the next. */
+function carriedBytes(chunk: Buffer): number {
+  const last = chunk.subarray(-MAX_CARRIED);
+  const newline = last.lastIndexOf(Byte.Newline);
+  return newline < 0 ? 0 : last.length - newline - 1;
 }
 
-export const textSlots = ({ memory, slots, slotBytes }: SharedJobs<unknown>): TextSlot[] =>
-  Array.from({ length: slots }, (_, slot) => new TextSlot(memory, slot * slotBytes));
+/** It reads the end of the chunk before as well, and so finds where that has stopped. */
+function readChunk({ memory, firstByte, facts }: ScannedLines, { fd, size }: TextFile): void {
+  const position = (facts[FACT.chunk] as number) * CHUNK_BYTES;
+  const [before, own] = [Math.min(position, MAX_CARRIED), Math.min(CHUNK_BYTES, size - position)];
+  const length = readSync(fd, memory.text, firstByte, before + own, position - before);
+  const read = memory.text.subarray(firstByte, firstByte + length);
+  const from = Math.min(before, length) - carriedBytes(read.subarray(0, before));
+  facts[FACT.from] = firstByte + from;
+  facts[FACT.to] = firstByte + length - (position + own < size ? carriedBytes(read) : 0);
+  facts[FACT.startsLine] = Number(position === 0 || read[from - 1] === Byte.Newline);
+}
 
-/** Has a worker scan the chunks of a large file, a few ahead of the decoder. */
+function doJob(lines: ScannedLines, file: TextFile | null, scan: ByteScanner): void {
+  if (file !== null) readChunk(lines, file);
+  scan(lines);
+}
+
+/** The worker's side. */
+export function scanJobs(shared: SharedJobs<ScanTask>): (slot: number) => void {
+  const { layouts, known, file } = shared.task;
+  const slots = sharedSlots(shared);
+  const scan = byteScanner((slots[0] as ScannedLines).memory, layouts, known);
+  return (slot) => doJob(slots[slot] as ScannedLines, file, scan);
+}
+
+/** Has a worker scan the chunks of a large text, a few ahead of the decoder. It reads a plain file's chunks too. */
 export class ScanAhead {
   private readonly jobs: JobRing<ScanTask>;
-  private readonly slots: TextSlot[];
+  private readonly slots: ScannedLines[];
   private readonly workerNames: ScannedNames;
+  private readonly ownNames: ScannedNames;
+  private ownScanner: ByteScanner | null = null;
   private startsLine: boolean;
   private carried: Buffer = Buffer.alloc(0);
   private pushed = 0;
   private taken = 0;
 
+  /** With a `file`, the decoder must have had none of it yet. */
   constructor(
     private readonly decoder: TextTraceDecoder,
-    symbols: Symbols,
+    trace: Trace,
+    readonly file: TextFile | null,
   ) {
-    const slotBytes = HEAD_BYTES + TEXT_BYTES + ScannedLines.bytesFor(CAPACITY);
+    const { layouts } = decoder;
     this.startsLine = !decoder.lineIsOpen;
-    this.workerNames = new ScannedNames(symbols);
-    this.jobs = new JobRing({ kind: "scan", layouts: decoder.layouts }, SLOTS, slotBytes, (index) => {
-      const slot = this.slots[index] as TextSlot;
-      slot.scanWith(decoder.scanner);
-      decoder.names.learn(slot.chunk, slot.lines);
+    this.workerNames = new ScannedNames(trace);
+    this.ownNames = new ScannedNames(trace);
+    const task: ScanTask = { kind: "scan", layouts, known: this.workerNames.known, file };
+    this.jobs = new JobRing(task, SLOTS, ScanMemory.bytesPerSlot(TEXT_BYTES), (slot) => {
+      const lines = this.slots[slot] as ScannedLines;
+      this.ownScanner ??= byteScanner(lines.memory, layouts, this.ownNames.known);
+      doJob(lines, file, this.ownScanner);
+      this.ownNames.learn(lines);
     });
-    this.slots = textSlots(this.jobs.shared);
+    this.slots = sharedSlots(this.jobs.shared);
+  }
+
+  get bytesTaken(): number {
+    return this.taken * CHUNK_BYTES;
+  }
+
+  /** Decodes the file's next chunk. False where there is none. */
+  readFile({ size }: TextFile): boolean {
+    while (this.pushed - this.taken < SLOTS && this.pushed * CHUNK_BYTES < size) this.submit();
+    if (this.taken === this.pushed) return false;
+    this.takeOne();
+    return true;
   }
 
   push(chunk: Buffer): void {
     for (let at = 0; at < chunk.length; at += CHUNK_BYTES) {
       const piece = chunk.subarray(at, at + CHUNK_BYTES);
       if (this.pushed - this.taken === SLOTS) this.takeOne();
-      const slot = this.slots[this.pushed % SLOTS] as TextSlot;
-      this.carried = slot.fill(this.carried, piece, this.startsLine);
-      this.jobs.submit(this.pushed++ % SLOTS);
-      this.startsLine = this.carried.length > 0 || piece.at(-1) === NEWLINE;
+      const { memory, firstByte, facts } = this.slots[this.pushed % SLOTS] as ScannedLines;
+      // A copy into shared memory goes byte by byte unless both ends are aligned alike.
+      const start = firstByte + MAX_CARRIED;
+      const from = start - this.carried.copy(memory.text, start - this.carried.length);
+      const end = start + piece.copy(memory.text, start);
+      const to = end - carriedBytes(memory.text.subarray(from, end));
+      facts.set([from, to, Number(this.startsLine)]);
+      this.carried = memory.text.subarray(to, end);
+      this.startsLine = memory.text[to - 1] === Byte.Newline;
+      this.submit();
     }
   }
 
   /** Decodes all that has been pushed. */
   catchUp(): void {
     while (this.taken < this.pushed) this.takeOne();
-    this.decoder.push(this.carried);
+    this.decoder.split(this.carried);
     this.carried = Buffer.alloc(0);
     this.startsLine = !this.decoder.lineIsOpen;
   }
@@ -105,11 +134,17 @@ export class ScanAhead {
     this.jobs.close();
   }
 
+  private submit(): void {
+    const slot = this.pushed % SLOTS;
+    (this.slots[slot] as ScannedLines).facts[FACT.chunk] = this.pushed++;
+    this.jobs.submit(slot);
+  }
+
   private takeOne(): void {
-    const index = this.taken++ % SLOTS;
-    const { chunk, lines, ownBytes } = this.slots[index] as TextSlot;
-    const isByWorker = this.jobs.collect(index);
-    if (isByWorker) this.workerNames.learn(chunk, lines);
-    this.decoder.take(chunk, lines, isByWorker ? this.workerNames : this.decoder.names, ownBytes);
+    const slot = this.taken++ % SLOTS;
+    const lines = this.slots[slot] as ScannedLines;
+    const isByWorker = this.jobs.collect(slot);
+    if (isByWorker) this.workerNames.learn(lines);
+    this.decoder.take(lines, isByWorker ? this.workerNames : this.ownNames);
   }
 }

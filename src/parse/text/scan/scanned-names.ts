@@ -1,54 +1,64 @@
 import { NONE } from "../../../model/record-batch.ts";
-import type { Symbols } from "../../../model/symbols.ts";
+import type { Trace } from "../../../model/trace.ts";
 import { placeAt } from "../bodies/code-places.ts";
 import { named } from "../bodies/graph-body.ts";
 import { readComm } from "../columns/cells.ts";
-import type { ScannedLines } from "./scanned-lines.ts";
+import { KNOWN_BIAS, newKnownNames } from "./name-numbers.ts";
+import { FACT, type ScannedLines } from "./scanned-lines.ts";
 
-const UNRESOLVED = -2;
-
-/** Turns one scanner's numbers for names into the trace's own, each when it is first used. */
+/** Turns one scanner's numbers for names into the trace's own, each when it is first used, and tells the scanner. */
 export class ScannedNames {
+  readonly known = newKnownNames();
   private readonly texts: string[] = [];
-  /** By one more than the scanner's number, so that NONE stays NONE. */
-  private readonly functions = [NONE];
-  private readonly comms = [NONE];
+  private readonly functions: (number | null)[] = [];
+  private readonly words: (number | null)[] = [];
   private readonly places: (ReturnType<typeof placeAt> | null)[] = [];
 
-  constructor(private readonly symbols: Symbols) {}
+  constructor(private readonly trace: Trace) {}
 
   /** Takes the chunks in the order in which that scanner did. */
-  learn(chunk: Buffer, { newNames, counts }: ScannedLines): void {
-    for (let index = 0; index < (counts[1] as number); index++) {
-      this.texts.push(chunk.toString("utf8", newNames[2 * index], newNames[2 * index + 1]));
-      this.functions.push(UNRESOLVED);
-      this.comms.push(UNRESOLVED);
+  learn({ memory, newNames, facts }: ScannedLines): void {
+    for (let index = 0; index < (facts[FACT.newNames] as number); index++) {
+      this.texts.push(memory.text.toString("utf8", newNames[2 * index], newNames[2 * index + 1]));
+      this.functions.push(null);
+      this.words.push(null);
       this.places.push(null);
     }
   }
 
   fn(name: number): number {
-    const id = this.functions[name + 1] as number;
-    return id === UNRESOLVED ? this.resolveFn(name) : id;
+    return this.functions[name] ?? this.resolveFn(name);
   }
 
-  comm(name: number): number {
-    const id = this.comms[name + 1] as number;
-    return id === UNRESOLVED ? this.resolveComm(name) : id;
+  /** The name of a task or of an event. */
+  word(name: number): number {
+    return this.words[name] ?? this.resolveWord(name);
   }
 
   place(name: number): ReturnType<typeof placeAt> {
-    this.places[name] ??= placeAt(this.symbols, this.texts[name] as string);
+    this.places[name] ??= placeAt(this.trace.symbols, this.texts[name] as string);
     return this.places[name];
   }
 
-  private resolveFn(name: number): number {
-    this.functions[name + 1] = named(this.symbols, this.texts[name] as string)?.id ?? NONE;
-    return this.fn(name);
+  timeNs(seconds: number, fractionNs: number): number {
+    const { clock } = this.trace;
+    const ns = clock.toNs(seconds, fractionNs);
+    if (Number.isNaN(this.known.originSeconds[0])) this.known.originSeconds[0] = clock.split(0)[0];
+    return ns;
   }
 
-  private resolveComm(name: number): number {
-    this.comms[name + 1] = this.symbols.wordId(readComm(this.symbols, this.texts[name]));
-    return this.comm(name);
+  private resolveFn(name: number): number {
+    const id = named(this.trace.symbols, this.texts[name] as string)?.id ?? NONE;
+    this.functions[name] = id;
+    this.known.functions[name] = id + KNOWN_BIAS;
+    return id;
+  }
+
+  private resolveWord(name: number): number {
+    const { symbols } = this.trace;
+    const id = symbols.wordId(readComm(symbols, this.texts[name]));
+    this.words[name] = id;
+    this.known.words[name] = id + KNOWN_BIAS;
+    return id;
   }
 }
