@@ -1,6 +1,6 @@
 import { isRunnableState } from "../kernel/task-states.ts";
 import type { TaskName } from "./task.ts";
-import { type FieldList, numberOf } from "./value.ts";
+import { type FieldList, numberOf, type Value } from "./value.ts";
 
 export interface TraceEvent extends FieldList {
   /** Empty for a bare message. */
@@ -9,7 +9,12 @@ export interface TraceEvent extends FieldList {
   readonly stack: readonly string[] | null;
   /** A field that is a small number, where that can be had without taking all fields apart. */
   smallNumber?(name: string): number | undefined;
+  /** Likewise for any one field. */
+  field?(name: string): Value | undefined;
 }
+
+export const fieldIn = (event: TraceEvent, name: string): Value | undefined =>
+  event.field?.(name) ?? event.fields.get(name);
 
 /** NaN where there is no such field. */
 export const numberIn = (event: TraceEvent, name: string): number =>

@@ -125,7 +125,8 @@ export class RecordBatch {
   /** The ring buffer instance of the rows that are being passed on, and the line that row 0 would have. */
   buffer = 0;
   firstLine: number | null = null;
-  private readonly columns: (Float64Array | Int32Array)[] = [];
+  private readonly times: Float64Array[] = [];
+  private readonly numbers: Int32Array[] = [];
 
   static bytesFor(capacity: number): number {
     return (capacity + PADDING_ROWS) * (8 * TIME_COLUMNS + 4 * NUMBER_COLUMNS);
@@ -137,14 +138,12 @@ export class RecordBatch {
     offset = 0,
   ) {
     const stride = capacity + PADDING_ROWS;
-    const column = <Column extends Float64Array | Int32Array>(made: Column): Column => {
-      this.columns.push(made);
-      return made;
-    };
-    const times = (index: number): Float64Array =>
-      column(new Float64Array(memory, offset + 8 * stride * index, capacity));
-    const numbers = (index: number): Int32Array =>
-      column(new Int32Array(memory, offset + stride * (8 * TIME_COLUMNS + 4 * index), capacity));
+    for (let index = 0; index < TIME_COLUMNS; index++)
+      this.times.push(new Float64Array(memory, offset + 8 * stride * index, capacity));
+    for (let index = 0; index < NUMBER_COLUMNS; index++)
+      this.numbers.push(new Int32Array(memory, offset + stride * (8 * TIME_COLUMNS + 4 * index), capacity));
+    const times = (index: number): Float64Array => this.times[index] as Float64Array;
+    const numbers = (index: number): Int32Array => this.numbers[index] as Int32Array;
     this.timeNs = times(0);
     this.leafEndNs = times(1);
     this.durationNs = times(2);
@@ -174,7 +173,15 @@ export class RecordBatch {
   /** A copy of these rows, for a stage that must keep them. */
   slice(from: number, to: number): RecordBatch {
     const copy = new RecordBatch(to - from);
-    for (const [index, column] of this.columns.entries()) copy.columns[index]?.set(column.subarray(from, to));
+    // Most slices are short, and making a view to copy from would take longer.
+    for (let index = 0; index < TIME_COLUMNS; index++) {
+      const [source, target] = [this.times[index] as Float64Array, copy.times[index] as Float64Array];
+      for (let row = from; row < to; row++) target[row - from] = source[row] as number;
+    }
+    for (let index = 0; index < NUMBER_COLUMNS; index++) {
+      const [source, target] = [this.numbers[index] as Int32Array, copy.numbers[index] as Int32Array];
+      for (let row = from; row < to; row++) target[row - from] = source[row] as number;
+    }
     for (const rows of [copy.next, copy.mate, copy.parent])
       for (let row = 0; row < to - from; row++) rows[row] = Math.max(NONE, (rows[row] as number) - from);
     copy.args = this.args && ownArguments(copy, this.args);

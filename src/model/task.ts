@@ -29,13 +29,14 @@ export function fullTaskLabel({ pid, comm, cpu }: Task): string {
   return `${taskLabel(pid, comm)}${(pid ?? 0) === 0 && cpu !== null ? ` on cpu ${cpu}` : ""}`;
 }
 
-const CACHE_SIZE = 256;
+const SLOTS = 256;
 
-/** One stage's state for each task. A small array stands before the Map, as a lookup per line shows in the profile. */
+/** One stage's state for each task. It is asked for on each line and changes at each switch, so few states are in a Map. */
 export class PerTask<State> {
-  private readonly states = new Map<Task, State>();
-  private readonly cachedTasks: (Task | null)[] = new Array(CACHE_SIZE).fill(null);
-  private readonly cachedStates: (State | undefined)[] = new Array(CACHE_SIZE).fill(undefined);
+  private readonly tasks: (Task | null)[] = new Array(SLOTS).fill(null);
+  private readonly states: (State | undefined)[] = new Array(SLOTS).fill(undefined);
+  /** Those whose slot another task has taken. */
+  private readonly displaced = new Map<Task, State>();
 
   constructor(private readonly create: (task: Task) => State) {}
 
@@ -44,30 +45,37 @@ export class PerTask<State> {
   }
 
   peek(task: Task): State | undefined {
-    const slot = task.index & (CACHE_SIZE - 1);
-    return this.cachedTasks[slot] === task ? this.cachedStates[slot] : this.cache(task, this.states.get(task));
+    const slot = task.index & (SLOTS - 1);
+    return this.tasks[slot] === task ? this.states[slot] : this.takeSlot(task);
   }
 
   delete(task: Task): void {
-    this.states.delete(task);
-    this.cache(task, undefined);
+    if (this.peek(task) !== undefined) this.states[task.index & (SLOTS - 1)] = undefined;
   }
 
   /** In the order in which the tasks first appeared. */
   values(): State[] {
-    return [...this.states].sort(([a], [b]) => a.index - b.index).map(([, state]) => state);
+    const all = [...this.displaced];
+    this.states.forEach((state, slot) => {
+      if (state !== undefined) all.push([this.tasks[slot] as Task, state]);
+    });
+    return all.sort(([a], [b]) => a.index - b.index).map(([, state]) => state);
   }
 
   private add(task: Task): State {
     const state = this.create(task);
-    this.states.set(task, state);
-    this.cache(task, state);
+    this.states[task.index & (SLOTS - 1)] = state;
     return state;
   }
 
-  private cache(task: Task, state: State | undefined): State | undefined {
-    this.cachedTasks[task.index & (CACHE_SIZE - 1)] = task;
-    this.cachedStates[task.index & (CACHE_SIZE - 1)] = state;
-    return state;
+  private takeSlot(task: Task): State | undefined {
+    const { tasks, states, displaced } = this;
+    const slot = task.index & (SLOTS - 1);
+    const former = states[slot];
+    if (former !== undefined) displaced.set(tasks[slot] as Task, former);
+    tasks[slot] = task;
+    states[slot] = displaced.get(task);
+    displaced.delete(task);
+    return states[slot];
   }
 }

@@ -16,8 +16,14 @@ interface CpuState {
   awaited: boolean;
   /** The waiting records that lack their task. */
   unnamed: TraceRecord[];
-  /** The task to assume where no banner comes. */
-  fallback: TaskName | null;
+  /** The task that it had before records were lost. */
+  readonly former: TaskName | null;
+}
+
+/** The task to assume where no banner comes. */
+function fallbackOf({ unnamed, former }: CpuState): TaskName | null {
+  const lastSwitch = unnamed.findLast(({ event }) => switchIn(event) !== null);
+  return switchIn(lastSwitch?.event ?? null)?.previous ?? former;
 }
 
 function endsInCall({ unnamed }: CpuState): boolean {
@@ -132,7 +138,7 @@ export class BannerTasks implements RecordSink {
     const index = cpu === null ? 0 : cpu + 1;
     let state = this.cpus[index];
     if (state === undefined) {
-      state = { cpu, awaited: true, unnamed: [], fallback: null };
+      state = { cpu, awaited: true, unnamed: [], former: null };
       this.cpus[index] = state;
     }
     return state;
@@ -140,7 +146,6 @@ export class BannerTasks implements RecordSink {
 
   private holdUnnamed(state: CpuState, record: TraceRecord): void {
     if (state.unnamed.push(record) === 1) this.waitingCpus++;
-    state.fallback = switchIn(record.event)?.previous ?? state.fallback;
     if (this.unreleased.push(record) >= this.lookahead) this.release();
   }
 
@@ -156,10 +161,11 @@ export class BannerTasks implements RecordSink {
     // With a task column the banners are not needed, and trace_pipe drops one now and then.
     if (this.needsBanners && expected !== null && expected.pid !== pid && expected.pid !== next?.pid)
       this.trace.diagnostics.count("missedSwitches", line);
-    for (const named of [this.stateOf(cpu), this.stateOf(null)]) {
-      this.name(named, pid === null ? null : { pid, comm });
-      this.place(named.cpu, next);
-    }
+    const previous = pid === null ? null : { pid, comm };
+    this.name(this.stateOf(cpu), previous);
+    this.name(this.stateOf(null), previous);
+    this.place(cpu, next);
+    this.onCpus.place(null, this.onCpus.on(cpu));
   }
 
   private name(state: CpuState, task: TaskName | null): void {
@@ -178,7 +184,7 @@ export class BannerTasks implements RecordSink {
   private forgetTasks(probablyUnchanged: boolean): void {
     this.release();
     this.cpus = this.cpus.map((state) =>
-      state && probablyUnchanged ? { ...state, awaited: true, fallback: this.onCpus.on(state.cpu) } : undefined,
+      state && probablyUnchanged ? { ...state, awaited: true, former: this.onCpus.on(state.cpu) } : undefined,
     );
     this.onCpus.forget(null);
   }
@@ -191,9 +197,10 @@ export class BannerTasks implements RecordSink {
 
   private release(): void {
     for (const state of this.cpus) {
-      if (state?.unnamed.length && state.fallback === null && this.unreleased.length >= this.lookahead)
-        this.unnamedCpus.add(state.cpu);
-      if (state !== undefined) this.name(state, state.fallback);
+      if (!state?.unnamed.length) continue;
+      const fallback = fallbackOf(state);
+      if (fallback === null && this.unreleased.length >= this.lookahead) this.unnamedCpus.add(state.cpu);
+      this.name(state, fallback);
     }
     const { unreleased } = this;
     this.unreleased = [];

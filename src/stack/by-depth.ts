@@ -81,8 +81,9 @@ export class DepthNester implements Nester {
 
   /** It is in a call, but neither that nor the one around it is the scheduler. */
   isOutsideScheduler(task: Task): boolean {
-    const frames = this.stacks.peek(task)?.frames.slice(-2) ?? [];
-    return frames.length > 0 && !frames.some((frame) => callOf(frame)?.fn?.role === "scheduler");
+    const frames = this.stacks.peek(task)?.frames;
+    if (frames === undefined || frames.length === 0) return false;
+    return callOf(frames.at(-1))?.fn?.role !== "scheduler" && callOf(frames.at(-2))?.fn?.role !== "scheduler";
   }
 
   /** The task's frames by depth, for the fast loop to go on with. Null while anything about them is in doubt. */

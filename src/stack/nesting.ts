@@ -1,6 +1,6 @@
 import { STOP_EVENT } from "../kernel/handoffs.ts";
 import type { CallSink } from "../model/call-sink.ts";
-import { numberIn } from "../model/event.ts";
+import { fieldIn, numberIn } from "../model/event.ts";
 import { DEFAULT_MAX_HELD, tooDeep, tooManyHeld } from "../model/limits.ts";
 import { END_OF_INPUT, type QuietInput } from "../model/quiet-input.ts";
 import { type Absence, isGraphRecord, TraceRecord } from "../model/record.ts";
@@ -159,8 +159,7 @@ class Nesting implements RecordSink {
     if (coming) this.absences.delete(coming);
     if (!isNeeded) return;
     record.absence = { fromNs: timeNs, ns: null };
-    if (leaving && !/[XZx]/.test(event.fields.get("prev_state")?.text ?? ""))
-      this.absences.set(leaving, record.absence);
+    if (leaving && !/[XZx]/.test(fieldIn(event, "prev_state")?.text ?? "")) this.absences.set(leaving, record.absence);
   }
 
   /** Null for a record that is to be a comment. Among richer records, probes and events are. */

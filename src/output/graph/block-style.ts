@@ -1,7 +1,7 @@
 import { formatDuration } from "../../base/duration.ts";
 import { grown } from "../../base/grown.ts";
 import { NUMBER_BYTES, putHex, putSpaces, putThousandths } from "../../base/put-bytes.ts";
-import { errnoInRegister } from "../../kernel/errno.ts";
+import { MAX_ERRNO } from "../../kernel/errno.ts";
 import type { Call } from "../../model/call.ts";
 import { isLoss, type Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
@@ -51,6 +51,8 @@ const INSIDE = new Encoded(" > ");
 const wordOf = (text: string): number => Buffer.from(text.padEnd(4)).readInt32LE();
 const ARGUMENTS_END = wordOf(") ");
 const MICROSECONDS = wordOf("us");
+const EQUALS_ZERO = wordOf(" = 0");
+const LETTER_X = 0x78;
 const LINE_FEED = 0x0a;
 const ELLIPSIS = new Encoded("...");
 const CACHED_SEPARATORS = 256;
@@ -64,6 +66,11 @@ interface FunctionBytes {
   readonly namedEnd: Encoded;
 }
 
+interface Separator extends Omit<RunHeading, "task"> {
+  readonly pid: number | null;
+  readonly bytes: Encoded;
+}
+
 /** fgraph's own look: `func() <` ... `> 12us`, or the same with braces. */
 export class BlockStyle implements Style {
   runCpu: number | null = null;
@@ -73,7 +80,6 @@ export class BlockStyle implements Style {
   private readonly opener: Encoded;
   private readonly args = new ArgumentWriter();
   private readonly pool = new TextPool();
-  private readonly equalsHex = this.pool.add(" = 0x");
   /** In the pool, by function id: each name with its opening parenthesis, outside an interrupt and inside one. */
   private starts = new Int32Array(0);
   /** By level in a subtree, how many lines it had at that opening. */
@@ -85,9 +91,7 @@ export class BlockStyle implements Style {
   private readonly contextStart: Encoded;
   private readonly contextEnd: Encoded;
   /** With `--order time`, nearly every line has one. */
-  private readonly separators: ((RunHeading & { pid: number | null; bytes: Encoded }) | undefined)[] = new Array(
-    CACHED_SEPARATORS,
-  ).fill(undefined);
+  private readonly separators: (Separator | undefined)[] = new Array(CACHED_SEPARATORS).fill(undefined);
   private readonly sourceEnds = new Map<SourceLine, Encoded>();
   private readonly measured = new ByteBuffer();
 
@@ -110,11 +114,11 @@ export class BlockStyle implements Style {
     if (!this.options.hasSeparators) return;
     // A lone CPU that never names its task has nothing to switch between.
     if (previous === null && task.pid === null && this.trace.cpuCount < 2) return;
-    const slot = (task.index * 7 + (cpu ?? 0)) % CACHED_SEPARATORS;
+    const { pid } = task;
+    const slot = ((pid ?? 0) * 7 + (cpu ?? 0)) % CACHED_SEPARATORS;
     let known = this.separators[slot];
-    if (known?.task !== task || known.pid !== task.pid || known.comm !== comm || known.cpu !== cpu) {
-      const line = this.separatorLine(task.pid, comm, cpu);
-      known = { task, pid: task.pid, comm, cpu, bytes: new Encoded(line) };
+    if (known === undefined || known.pid !== pid || known.comm !== comm || known.cpu !== cpu) {
+      known = { pid, comm, cpu, bytes: new Encoded(this.separatorLine(pid, comm, cpu)) };
       this.separators[slot] = known;
     }
     out.encoded(known.bytes);
@@ -184,29 +188,32 @@ export class BlockStyle implements Style {
         row = mate[row] as number;
       }
       const ns = (durationNs[row] as number) | 0;
-      const isFar = isClose && lines - (openedAt[rowLevel - level] as number) > FAR_LINES;
       const hasRetval = ((flags[row] as number) & HAS_RETVAL) !== 0;
       const high = hasRetval ? (batch.retvalHigh[row] as number) : 0;
       const low = hasRetval ? (batch.retvalLow[row] as number) : 0;
-      if (ns < plainNs && !isFar && (low >= 0 || errnoInRegister(high >>> 0, low >>> 0) === null)) {
-        at = putThousandths(view, at + 2, ns);
-        view.setInt32(at, MICROSECONDS, true);
-        at += 2;
-        if (hasRetval) at = putHex(view, pool.put(view, at, this.equalsHex), high, low);
-        view.setUint8(at, LINE_FEED);
-        out.length = at + 1;
+      if (ns < plainNs && (low >= 0 || low < -MAX_ERRNO)) {
+        at = putThousandths(view, at + 2, ns) + 2;
+        view.setInt32(at - 2, MICROSECONDS, true);
+        if (hasRetval) {
+          view.setInt32(at, EQUALS_ZERO, true);
+          view.setUint8(at + 4, LETTER_X);
+          at = putHex(view, at + 5, high, low);
+        }
       } else {
         out.length = at + 2;
-        this.endRow(out, tree, row, isFar);
+        this.result(out, ns, batch.retvalOf(row), palette);
+        view = out.room(1);
+        at = out.length;
+      }
+      if (isClose && lines - (openedAt[rowLevel - level] as number) > FAR_LINES) {
+        out.length = at;
+        out.encoded(this.byFunction.get(fnOfRow(tree, mate[row] as number)).namedEnd);
+      } else {
+        view.setUint8(at, LINE_FEED);
+        out.length = at + 1;
       }
     }
     return lines;
-  }
-
-  private endRow(out: ByteBuffer, tree: Subtree, row: number, isFar: boolean): void {
-    const { batch } = tree;
-    this.result(out, (batch.durationNs[row] as number) | 0, batch.retvalOf(row), this.options.palette);
-    out.encoded(isFar ? this.byFunction.get(fnOfRow(tree, batch.mate[row] as number)).namedEnd : NEWLINE);
   }
 
   private startOf(fnId: number, inIrq: boolean): number {

@@ -1,11 +1,11 @@
 import { stackEvent, type TraceEvent } from "../../model/event.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import { TAIL_CALLER } from "../../model/symbols.ts";
-import { type FieldList, type Fields, JoinedFields } from "../../model/value.ts";
+import { type FieldList, type Fields, JoinedFields, type Value } from "../../model/value.ts";
 import { resultOf } from "../probes.ts";
 import { TextEvent } from "../text/bodies/event-fields.ts";
 import { type EventFormat, type Field, isSequence, requireField } from "./event-formats.ts";
-import { fieldsReader } from "./field-values.ts";
+import { type FieldsReader, fieldsReader } from "./field-values.ts";
 import type { Halves, Payload } from "./payload.ts";
 import { compilePrintFormat, type Machine, type Printer } from "./print-format.ts";
 import { formatPrintk } from "./printk.ts";
@@ -25,12 +25,12 @@ export function eventDecoder(format: EventFormat, machine: Machine): EventDecode
   if (name === "print" || name === "bputs" || name === "bprint") return plain(messageDecoder(format, machine));
   if (name === "kernel_stack" || name === "user_stack") return plain(stackDecoder(format, machine));
   const printed = compilePrintFormat(format, machine);
-  const readFields = fieldsReader(format, printed, machine);
-  const valuesOf = (payload: Payload): FieldList => new JoinedFields(readFields(payload), " ");
+  const reader = fieldsReader(format, printed, machine);
+  const valuesOf = (payload: Payload): FieldList => new JoinedFields(reader.all(payload), " ");
   // A system call reads the same from every form of a recording, and so not as its print format has it.
   const print = /^sys_(?:enter|exit)_/.test(name) ? undefined : printed?.print;
   return (
-    probeDecoder(format, machine, valuesOf) ?? plain((payload) => new RecordedEvent(format, payload, readFields, print))
+    probeDecoder(format, machine, valuesOf) ?? plain((payload) => new RecordedEvent(format, payload, reader, print))
   );
 }
 
@@ -42,7 +42,7 @@ class RecordedEvent implements TraceEvent {
   constructor(
     private readonly format: EventFormat,
     private readonly payload: Payload,
-    private readonly readFields: (payload: Payload) => Fields,
+    private readonly reader: FieldsReader,
     private readonly print: Printer | undefined,
   ) {}
 
@@ -57,8 +57,12 @@ class RecordedEvent implements TraceEvent {
       : undefined;
   }
 
+  field(name: string): Value | undefined {
+    return this.reader.one(this.payload, name);
+  }
+
   get fields(): Fields {
-    this.read ??= this.readFields(this.payload);
+    this.read ??= this.reader.all(this.payload);
     return this.read;
   }
 

@@ -7,12 +7,14 @@ import { asString, hexBytes } from "./print-helpers.ts";
 
 type ValueReader = (payload: Payload) => Value;
 
+export interface FieldsReader {
+  all(payload: Payload): Fields;
+  /** Undefined also where a field can depend on the others. */
+  one(payload: Payload, name: string): Value | undefined;
+}
+
 /** Makes the reader of an event's fields. Each has its recorded number, and is spelled as the event prints it. */
-export function fieldsReader(
-  format: EventFormat,
-  printed: PrintFormat | null,
-  machine: Machine,
-): (payload: Payload) => Fields {
+export function fieldsReader(format: EventFormat, printed: PrintFormat | null, machine: Machine): FieldsReader {
   const { name, fields } = format;
   const readers = new Map<string, ValueReader>();
   for (const field of fields.values()) {
@@ -25,9 +27,12 @@ export function fieldsReader(
   for (const [label, print] of printed?.labelled ?? []) {
     if (!readers.has(label)) readers.set(label, (payload) => new PrintedValue(print(payload)));
   }
-  return (payload) => {
-    const values = new Map(Array.from(readers, ([field, read]) => [field, read(payload)]));
-    return printed === null ? addKernelNames(name, values) : values;
+  return {
+    all(payload) {
+      const values = new Map(Array.from(readers, ([field, read]) => [field, read(payload)]));
+      return printed === null ? addKernelNames(name, values) : values;
+    },
+    one: (payload, field) => (printed === null ? undefined : readers.get(field)?.(payload)),
   };
 }
 

@@ -7,7 +7,7 @@ import type { ByteCursor } from "./byte-cursor.ts";
 import { ByteInterner, firstBytes, mixHash } from "./byte-interner.ts";
 import { Byte, byteClass, firstMarkedByte, wordOf, zeroBytes } from "./bytes.ts";
 import type { KnownNames, NameNumbers } from "./name-numbers.ts";
-import { COMMENT, EVENT, type ScanMemory } from "./scanned-lines.ts";
+import { COMMENT, EVENT, IS_PLAIN, type ScanMemory } from "./scanned-lines.ts";
 
 const MAX_NAME_BYTES = 256;
 const MAX_BODY_BYTES = 4096;
@@ -17,6 +17,11 @@ const RETURN_ADDRESS = /^[\w.$]+(?:\+0x[\da-f]{1,7}\/0x[\da-f]+)?(?: \[[\w-]+\])
 /** Marks the first of a word's bytes that is "(" or a newline. */
 function nameStops(word: number): number {
   return zeroBytes(word ^ 0x28282828) | zeroBytes(word ^ 0x0a0a0a0a);
+}
+
+/** Marks the first that is not printable ASCII, or is the "&" of an entity. */
+function commentStops(word: number): number {
+  return (((word - 0x20202020) | 0 | ((word + 0x01010101) | 0) | word) & 0x80808080) | zeroBytes(word ^ 0x26262626);
 }
 
 /** Whether one of a word's bytes cannot stand in arguments, or is a "~". */
@@ -47,12 +52,6 @@ export function bodyScanner(memory: ScanMemory, cursor: ByteCursor, names: NameN
   const isArgument = byteClass(/(?![&|;{}*])[ -~]/);
   const isInEventName = byteClass(/[\w.]/);
 
-  const newlineFrom = (start: number): number => {
-    let at = start;
-    while (zeroBytes(view.getInt32(at, true) ^ 0x0a0a0a0a) === 0) at += 4;
-    return at + firstMarkedByte(zeroBytes(view.getInt32(at, true) ^ 0x0a0a0a0a));
-  };
-
   /** `sched_switch: prev_comm=cat`, from `start` up to `end`. All of it that is not a name is left to be read as text. */
   const nameAndText = (row: number, start: number, end: number): void => {
     let colon = start;
@@ -67,7 +66,12 @@ export function bodyScanner(memory: ScanMemory, cursor: ByteCursor, names: NameN
 
   /** An event, or a comment with its marks. */
   const rest = (row: number, rowKind: number, start: number): number => {
-    const newline = newlineFrom(start);
+    let newline = start;
+    let stops = commentStops(view.getInt32(newline, true));
+    for (; stops === 0; stops = commentStops(view.getInt32(newline, true))) newline += 4;
+    newline += firstMarkedByte(stops);
+    if (lineEnd(newline) >= 0) (flags[row] as number) |= IS_PLAIN;
+    while (text[newline] !== Byte.Newline) newline++;
     const end = text[newline - 1] === Byte.Return ? newline - 1 : newline;
     if (end - start > MAX_BODY_BYTES) return -1;
     kind[row] = rowKind;

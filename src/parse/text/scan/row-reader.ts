@@ -4,7 +4,16 @@ import type { Trace } from "../../../model/trace.ts";
 import { printedArguments } from "../bodies/event-fields.ts";
 import type { LineParser } from "../line-parser.ts";
 import { flipped } from "./name-numbers.ts";
-import { BANNER, BLANK, COMMENT, FACT, type ScanMemory, type ScannedLines, TRACE_CMD } from "./scanned-lines.ts";
+import {
+  BANNER,
+  BLANK,
+  COMMENT,
+  FACT,
+  IS_PLAIN,
+  type ScanMemory,
+  type ScannedLines,
+  TRACE_CMD,
+} from "./scanned-lines.ts";
 import type { ScannedNames } from "./scanned-names.ts";
 
 /** A banner has a rule above it, and a rule and an empty line below. */
@@ -72,12 +81,13 @@ export class RowReader {
     const { batch, start, end, word } = memory;
     const { symbols } = this.trace;
     const isComment = batch.kind[row] === COMMENT;
-    const text = memory.text.toString(undefined, batch.detailStart[row], batch.detailEnd[row]);
+    const isPlain = ((batch.flags[row] as number) & IS_PLAIN) !== 0;
+    const text = memory.text.toString(isPlain ? "latin1" : "utf8", batch.detailStart[row], batch.detailEnd[row]);
     // Only the next line shows that an event was not wrapped.
     const isWhole = isComment
       ? word[row] !== NONE || (text.length > 4 && text.endsWith("*/"))
       : row + 1 < (facts[FACT.endRow] as number) && start[row + 1] === end[row];
-    if (!isWhole || (isComment ? UNUSUAL_COMMENT : UNUSUAL_EVENT).test(text)) return false;
+    if (!isWhole || (isComment ? !isPlain && UNUSUAL_COMMENT.test(text) : UNUSUAL_EVENT.test(text))) return false;
     resolveColumns(memory, names, row);
     batch.fn[row] = batch.impliedFn[row] = NONE;
     if (!isComment) {
