@@ -9,19 +9,22 @@ export const SUSPECT_SELF_NS = 1_000_000;
 export type CallHead = Pick<Call, "fn" | "task" | "comm" | "cpu" | "inIrq"> & Partial<Pick<Call, "args">>;
 
 /**
- * A call and all beneath it, as rows of a batch and without objects. Nearly all calls travel so. Each of them has a
- * name and a duration, ran on the one CPU without sleep or interrupt, and has no return address but its parent.
- * A sink walks it so, and may keep nothing of it:
+ * A call, or several side by side, and all beneath them, as rows of a batch and without objects. Nearly all calls travel
+ * so. Each of them has a name and a duration, ran on the one CPU without sleep or interrupt, and has no return address
+ * but its parent. A sink walks it so, and may keep nothing of it:
  *
  *     for (let row = first; row <= last; row = batch.next[row])
  */
 export interface Subtree extends CallHead {
+  /** That of the first call. */
   readonly fn: Fn;
   readonly batch: RecordBatch;
   readonly symbols: Symbols;
-  /** The outermost call's entry and return. For a leaf they are one row. */
+  /** The entry of the first outermost call, and the return of the last. For a lone leaf they are one row. */
   readonly first: number;
   readonly last: number;
+  readonly outermostCalls: number;
+  /** Of those together. */
   readonly durationNs: number;
   readonly calls: number;
   /** The flags of all its rows together. */

@@ -86,7 +86,7 @@ export class CallLinker {
     if (stack.irqEnter !== null && !(outer.inIrq && outer.depth >= stack.irqEnter.depth)) return false;
     if (!this.next.subtree(tree, outer.depth + 1)) return false;
     outer.childNs += tree.durationNs;
-    outer.children++;
+    outer.children += tree.outermostCalls;
     outer.descendants += tree.calls;
     if (!outer.inIrq) stack.lastInterrupted = null;
     if (tree.flags & HOLDS_SAMPLE && !tree.isInterleaved) sampleSubtree(tree);

@@ -47,6 +47,8 @@ export class FastLoop {
   private readonly taken: (Running | undefined)[] = [];
   /** The last row of any of those. */
   private takenUntil = NONE;
+  /** The last row of the subtrees that the sink would not take together. */
+  private declinedUntil = NONE;
   private readonly held: HeldSubtrees;
   private readonly subtrees: SubtreeFinder;
   private turn = 0;
@@ -69,7 +71,7 @@ export class FastLoop {
       markSamples(batch, from, to, this.tasks.recording.cost.sampleCounts(this.trace.symbols.count));
     this.held.begin();
     if (this.takenUntil !== NONE) this.taken.fill(undefined);
-    this.takenUntil = NONE;
+    this.takenUntil = this.declinedUntil = NONE;
   }
 
   /** Gives the first row that it has not taken. */
@@ -128,11 +130,21 @@ export class FastLoop {
     const { subtrees } = this;
     if (!(outer instanceof WritableCall && subtrees.pick(row, outer))) return false;
     const { queue } = this.context;
-    if (!isQueued || queue.lastOf(task) === null) return this.linker.subtree(subtrees, outer);
+    if (!isQueued || queue.lastOf(task) === null) return this.passAtOnce(outer);
     if (subtrees.isInterleaved || !queue.hasRoomFor(subtrees)) return false;
     const held = this.held.hold(subtrees, to, awaitedDepth);
     if (held !== null) queue.subtree(held);
     return held !== null;
+  }
+
+  private passAtOnce(outer: WritableCall): boolean {
+    const { subtrees, linker } = this;
+    const { first } = subtrees;
+    if (first > this.declinedUntil && !subtrees.isInterleaved) subtrees.widen(outer);
+    if (linker.subtree(subtrees, outer)) return true;
+    if (subtrees.outermostCalls === 1) return false;
+    this.declinedUntil = subtrees.last;
+    return subtrees.pick(first, outer) && linker.subtree(subtrees, outer);
   }
 
   private markTaken(running: Running): void {

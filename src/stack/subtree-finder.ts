@@ -1,5 +1,5 @@
 import type { Call } from "../model/call.ts";
-import { EXIT, HAS_CALLER, INTERLEAVED, NONE, RecordBatch } from "../model/record-batch.ts";
+import { EXIT, HAS_CALLER, IN_IRQ, INTERLEAVED, NONE, RecordBatch } from "../model/record-batch.ts";
 import { fnOfRow, type Subtree } from "../model/subtree.ts";
 import type { Fn, Symbols } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
@@ -13,6 +13,7 @@ export class SubtreeFinder implements Subtree {
   inIrq = false;
   first = 0;
   last = 0;
+  outermostCalls = 0;
   durationNs = 0;
   calls = 0;
   flags = 0;
@@ -61,6 +62,7 @@ export class SubtreeFinder implements Subtree {
     this.cpu = batch.cpu[row] as number;
     this.first = row;
     this.last = last;
+    this.outermostCalls = 1;
     this.durationNs = (batch.durationNs[last] as number) | 0;
     this.calls = 1 + (batch.descendants[row] as number);
     // A marker on the line before can have put the first row into an interrupt since it was paired.
@@ -68,6 +70,27 @@ export class SubtreeFinder implements Subtree {
     this.isInterleaved = (this.flags & INTERLEAVED) !== 0;
     if (this.isInterleaved) this.hasMovedTask ??= hasMovedTask(batch, this.from, this.to);
     return !(this.isInterleaved && this.hasMovedTask);
+  }
+
+  /** Takes in the subtrees that follow it at once in `outer`, as each that is passed on alone costs as much as three calls. */
+  widen(outer: Call): void {
+    const { next, mate, depth, flags, flagsWithin, durationNs, descendants } = this.batch;
+    const { to, first } = this;
+    const unfit = INTERLEAVED | (outer.inIrq ? 0 : IN_IRQ);
+    let { last } = this;
+    // A return is one level up, and a call that is no subtree has no mate.
+    for (let row = last + 1; row < to && next[last] === row && depth[row] === depth[first]; row = last + 1) {
+      const end = mate[row] as number;
+      const own = flags[row] as number;
+      const all = own | (flagsWithin[row] as number);
+      if (end < row || end >= to || all & unfit || (own & HAS_CALLER && this.batch.caller[row] !== outer.fn?.id)) break;
+      last = end;
+      this.outermostCalls++;
+      this.durationNs += (durationNs[end] as number) | 0;
+      this.calls += 1 + (descendants[row] as number);
+      this.flags |= all;
+    }
+    this.last = last;
   }
 
   get fn(): Fn {

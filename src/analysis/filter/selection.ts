@@ -58,6 +58,7 @@ export class Selection extends CallStage {
 
   /** Takes it if all its calls fare alike. */
   override subtree(tree: Subtree, level: number): boolean {
+    if (tree.outermostCalls > 1) return false;
     const { batch, first, last, task, comm, cpu, inIrq } = tree;
     const { next } = batch;
     const stack = this.stacks.peek(task) ?? [];
