@@ -26,7 +26,7 @@ export class Distribution {
   totalNs = EMPTY_SUM;
   private minNs = Number.POSITIVE_INFINITY;
   private maxNs = Number.NEGATIVE_INFINITY;
-  private exact: number[] = [];
+  private readonly exact: number[] = [];
   /** By bucket, from `firstBucket` on. It grows to cover those that are in use. */
   private counts: Uint32Array | null = null;
   private firstBucket = 0;
@@ -36,36 +36,31 @@ export class Distribution {
     this.totalNs += ns;
     if (ns < this.minNs) this.minNs = ns;
     if (ns > this.maxNs) this.maxNs = ns;
-    if (this.counts !== null) {
-      this.countIn(this.counts, bucketOf(ns) - this.firstBucket);
-    } else if (this.exact.push(ns) > MAX_EXACT) {
-      const counts = this.cover();
-      for (const value of this.exact) this.countIn(counts, bucketOf(value) - this.firstBucket);
-      this.exact = [];
+    if (this.count <= MAX_EXACT) {
+      this.exact.push(ns);
+      return;
     }
+    const bucket = bucketOf(ns);
+    (this.covering(bucket, bucket)[bucket - this.firstBucket] as number)++;
   }
 
-  /** The same as `add` for each. */
-  addAll(values: Int32Array, from: number, to: number): void {
-    const { counts, firstBucket } = this;
-    let at = from;
-    if (counts !== null) {
-      let { totalNs, minNs, maxNs } = this;
-      for (; at < to; at++) {
-        const ns = values[at] as number;
-        const index = bucketOf(ns) - firstBucket;
-        if (index < 0 || index >= counts.length) break;
-        (counts[index] as number)++;
-        totalNs += ns;
-        if (ns < minNs) minNs = ns;
-        if (ns > maxNs) maxNs = ns;
-      }
-      this.count += at - from;
-      this.totalNs = totalNs;
-      this.minNs = minNs;
-      this.maxNs = maxNs;
+  /** The same as `add` for each. It gives their sum. */
+  addAll(values: Int32Array, from: number, to: number): number {
+    let [sum, least, most] = [0, 0x7fffffff, 0];
+    for (let at = from; at < to; at++) {
+      const ns = values[at] as number;
+      sum += ns;
+      if (ns < least) least = ns;
+      if (ns > most) most = ns;
     }
-    for (; at < to; at++) this.add(values[at] as number);
+    if (from === to) return sum;
+    this.count += to - from;
+    this.totalNs += sum;
+    this.minNs = Math.min(this.minNs, least);
+    this.maxNs = Math.max(this.maxNs, most);
+    if (this.count <= MAX_EXACT) for (let at = from; at < to; at++) this.exact.push(values[at] as number);
+    else countAll(this.covering(smallBucketOf(least), smallBucketOf(most)), this.firstBucket, values, from, to);
+    return sum;
   }
 
   /** By nearest rank: for each, the least value that this percentage of the values does not exceed. It must not be empty. */
@@ -100,28 +95,37 @@ export class Distribution {
     return new Float64Array(this.exact).sort();
   }
 
-  private countIn(counts: Uint32Array, index: number): void {
-    const { firstBucket } = this;
-    if (index >= 0 && index < counts.length) (counts[index] as number)++;
-    else this.cover()[index + firstBucket - this.firstBucket] = 1;
+  private covering(first: number, last: number): Uint32Array {
+    const { counts, firstBucket } = this;
+    return counts !== null && first >= firstBucket && last < firstBucket + counts.length ? counts : this.cover();
   }
 
   /** Makes room from the least value to the greatest, and a little beyond. */
   private cover(): Uint32Array {
-    const { counts, firstBucket } = this;
-    this.firstBucket = Math.max(0, bucketOf(this.minNs) - BUCKETS / 4);
-    this.counts = new Uint32Array(bucketOf(this.maxNs) + BUCKETS - this.firstBucket);
-    if (counts !== null) this.counts.set(counts, firstBucket - this.firstBucket);
-    return this.counts;
+    const firstBucket = Math.max(0, bucketOf(this.minNs) - BUCKETS / 4);
+    const counts = new Uint32Array(bucketOf(this.maxNs) + BUCKETS - firstBucket);
+    if (this.counts !== null) counts.set(this.counts, this.firstBucket - firstBucket);
+    for (const ns of this.exact.splice(0)) (counts[bucketOf(ns) - firstBucket] as number)++;
+    this.firstBucket = firstBucket;
+    this.counts = counts;
+    return counts;
   }
 }
 
+function countAll(counts: Uint32Array, firstBucket: number, values: Int32Array, from: number, to: number): void {
+  for (let at = from; at < to; at++) (counts[smallBucketOf(values[at] as number) - firstBucket] as number)++;
+}
+
 /** Values of up to seven bits have a bucket each. Greater ones lose their low bits. */
+function smallBucketOf(ns: number): number {
+  const shift = 31 - BUCKET_BITS - Math.clz32(ns | BUCKETS);
+  return (shift << BUCKET_BITS) + (ns >> shift);
+}
+
 function bucketOf(ns: number): number {
-  const isSmall = ns < 2 ** 31;
-  const bits = isSmall ? 32 - Math.clz32(ns) : 63 - Math.clz32(ns / 2 ** 31);
-  const shift = Math.max(0, bits - BUCKET_BITS - 1);
-  return shift * BUCKETS + (isSmall ? ns >> shift : Math.floor(ns / 2 ** shift));
+  if (ns < 2 ** 31) return smallBucketOf(ns);
+  const shift = 62 - BUCKET_BITS - Math.clz32(ns / 2 ** 31);
+  return shift * BUCKETS + Math.floor(ns / 2 ** shift);
 }
 
 function valueAt(counts: ArrayLike<number>, firstBucket: number, rank: number): number {

@@ -1,29 +1,14 @@
 import type { Statistics } from "../../base/distribution.ts";
-import { grown } from "../../base/grown.ts";
 import type { PartialSum } from "../../base/partial-sum.ts";
 import { type Call, lessKnown } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
-import { ENTRY, EXIT } from "../../model/record-batch.ts";
+import { NONE } from "../../model/record-batch.ts";
 import type { Recording } from "../../model/recording.ts";
 import { fnOfRow, type Subtree } from "../../model/subtree.ts";
 import { fnName } from "../../model/symbols.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
-import {
-  CALLS,
-  CHILDREN,
-  DESCENDANTS,
-  DURATIONS,
-  FIELDS,
-  IRQ_NS,
-  OPEN,
-  OPEN_ROWS,
-  OUTERMOST,
-  type PARTS,
-  SELF_NS,
-  Tally,
-  TOTAL_NS,
-  Totals,
-} from "./tally.ts";
+import { SubtreeSums } from "./subtree-sums.ts";
+import { type PARTS, Tally, Totals } from "./tally.ts";
 import { TracerShare } from "./tracer-share.ts";
 
 type Grouping = "function" | "task" | "cpu" | "module";
@@ -73,7 +58,7 @@ export class Report extends CallConsumer {
   private readonly tallies = new Map<unknown, Tally>();
   private readonly stacks = new PerTask<Stack>(() => ({ tallies: [], inner: new Map() }));
 
-  private sums = new Int32Array(0);
+  private readonly sums = new SubtreeSums();
   /** What those are of. */
   private recording: Recording | null = null;
 
@@ -111,36 +96,19 @@ export class Report extends CallConsumer {
 
   override subtree(tree: Subtree): boolean {
     if (this.by !== "function") return false;
-    const { batch, first, last, task, inIrq, symbols } = tree;
-    const { next, mate, childNs, children, descendants, kind, fn, durationNs } = batch;
+    const { batch, first, last, task, symbols } = tree;
     const { recording } = task;
-    if (recording !== this.recording) this.addAllRows(recording);
-    if (this.sums.length < FIELDS * symbols.count) this.sums = grown(this.sums, FIELDS * symbols.count);
     const { sums } = this;
-    for (let row = first; row <= last; row = next[row] as number) {
-      if (kind[row] === EXIT) {
-        (sums[FIELDS * (fn[mate[row] as number] as number) + OPEN_ROWS] as number)--;
-        continue;
-      }
-      const at = FIELDS * (fn[row] as number);
-      const ns = (durationNs[mate[row] as number] as number) | 0;
-      const isOutermost = sums[at + OPEN_ROWS] === 0 && (sums[at + OPEN] === 0 || !this.addInner(tree, row, ns));
-      const calls = sums[at + CALLS] as number;
-      sums[at + CALLS] = calls + 1;
-      sums[at + DURATIONS + calls] = ns;
-      (sums[at + SELF_NS] as number) += ns - (childNs[row] as number);
-      (sums[at + CHILDREN] as number) += children[row] as number;
-      (sums[at + OPEN_ROWS] as number) += Number(kind[row] === ENTRY);
-      if (isOutermost) {
-        (sums[at + OUTERMOST] as number)++;
-        (sums[at + TOTAL_NS] as number) += ns;
-        (sums[at + IRQ_NS] as number) += inIrq ? ns : 0;
-        (sums[at + DESCENDANTS] as number) += descendants[row] as number;
-      }
-      if (calls === 0) this.tallyOf(tree, row);
-      else if (DURATIONS + calls + 1 === FIELDS) this.tallyOf(tree, row).addRows(recording, sums, at);
+    if (recording !== this.recording) this.addAllRows(recording);
+    sums.makeRoomFor(symbols.count);
+    let [row, known, isInObject] = [first, NONE, false];
+    for (;;) {
+      row = known = sums.addRows(tree, row, known, isInObject);
+      if (row > last) return true;
+      const id = batch.fn[row] as number;
+      if (sums.isFull(id)) sums.moveTo(this.tallyOf(tree, row), id, recording);
+      isInObject = sums.mayBeInObject(id) && this.addInner(tree, row);
     }
-    return true;
   }
 
   override leftCpu(task: Task): void {
@@ -182,14 +150,13 @@ export class Report extends CallConsumer {
   private countOpen(tally: Tally, change: number): number {
     const { fn } = tally.first;
     tally.open += change;
-    if (this.by !== "function" || fn === null) return tally.open;
-    if (this.sums.length <= FIELDS * fn.id) this.sums = grown(this.sums, FIELDS * (fn.id + 1));
-    this.sums[FIELDS * fn.id + OPEN] = tally.open;
+    if (this.by === "function" && fn !== null) this.sums.setOpenCalls(fn.id, tally.open);
     return tally.open;
   }
 
   /** False where the task is in no other call of the function. */
-  private addInner(tree: Subtree, row: number, ns: number): boolean {
+  private addInner(tree: Subtree, row: number): boolean {
+    const ns = (tree.batch.durationNs[tree.batch.mate[row] as number] as number) | 0;
     const inner = innerTotals(this.stacks.get(tree.task), this.tallyOf(tree, row));
     inner?.addRuns(tree.task.recording, ns, tree.inIrq ? ns : 0, 1, tree.batch.descendants[row] as number);
     return inner !== null;
@@ -198,7 +165,7 @@ export class Report extends CallConsumer {
   private addAllRows(next: Recording | null): void {
     const { recording, sums } = this;
     for (const [id, tally] of this.byFunction.entries())
-      if (recording !== null && sums[FIELDS * id + CALLS]) tally?.addRows(recording, sums, FIELDS * id);
+      if (recording !== null && tally !== undefined) sums.moveTo(tally, id, recording);
     this.recording = next;
   }
 
@@ -225,6 +192,7 @@ export class Report extends CallConsumer {
     if (by === "function" && call.fn !== null) {
       while (this.byFunction.length < call.fn.id) this.byFunction.push(undefined);
       this.byFunction[call.fn.id] = tally;
+      this.sums.begin(call.fn.id);
     }
     return tally;
   }

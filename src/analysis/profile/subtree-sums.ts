@@ -1,0 +1,110 @@
+import { grown } from "../../base/grown.ts";
+import type { Recording } from "../../model/recording.ts";
+import type { Subtree } from "../../model/subtree.ts";
+import type { Tally } from "./tally.ts";
+
+// The fields of a function. The first two count its open calls: those that are objects, in all tasks, and those in the subtree.
+const OPEN = 0;
+const OPEN_ROWS = 1;
+/** How many more durations fit. It is 0 before the function's first too, so that one check finds both. */
+const ROOM = 2;
+const CHILD_NS = 3;
+const CHILDREN = 4;
+/** The calls that are in another call of the function, and their time. */
+const INNER = 5;
+const INNER_NS = 6;
+/** These two are of the other calls. */
+const IRQ_NS = 7;
+const DESCENDANTS = 8;
+/** They are filled from the end. */
+const DURATIONS = 9;
+const FIELDS = 112;
+
+/** The calls of subtrees, added up in one table. Going to a function's tally for each would miss the processor's cache. */
+export class SubtreeSums {
+  private sums = new Int32Array(0);
+
+  makeRoomFor(functions: number): void {
+    if (this.sums.length < FIELDS * functions) this.sums = grown(this.sums, FIELDS * functions);
+  }
+
+  setOpenCalls(fnId: number, calls: number): void {
+    this.makeRoomFor(fnId + 1);
+    this.sums[FIELDS * fnId + OPEN] = calls;
+  }
+
+  isFull(fnId: number): boolean {
+    return this.sums[FIELDS * fnId + ROOM] === 0;
+  }
+
+  /** The function is open as an object, in some task, and not in the subtree. */
+  mayBeInObject(fnId: number): boolean {
+    return this.sums[FIELDS * fnId + OPEN] !== 0 && this.sums[FIELDS * fnId + OPEN_ROWS] === 0;
+  }
+
+  /**
+   * Adds the calls from the row `from` on, and gives the row of the first that `isFull` or `mayBeInObject`. It does not stop
+   * at the row `known`, of which `isInObject` tells. The loop calls nothing, and so runs without most checks.
+   */
+  addRows({ batch, last, inIrq }: Subtree, from: number, known: number, isInObject: boolean): number {
+    const { next, mate, childNs, children, descendants, fn, durationNs } = batch;
+    const { sums } = this;
+    let row = from | 0;
+    for (; row <= last; row = next[row] as number) {
+      const end = mate[row] as number;
+      const at = FIELDS * (fn[Math.min(row, end)] as number);
+      const openRows = sums[at + OPEN_ROWS] as number;
+      const ns = (durationNs[end] as number) | 0;
+      if (end < row) {
+        sums[at + OPEN_ROWS] = openRows - 1;
+        continue;
+      }
+      const room = sums[at + ROOM] as number;
+      if ((room === 0 || (sums[at + OPEN] !== 0 && openRows === 0)) && row !== known) break;
+      sums[at + ROOM] = room - 1;
+      sums[at + DURATIONS + room - 1] = ns;
+      const isInner = openRows !== 0 || (row === known && isInObject);
+      if (isInner) {
+        (sums[at + INNER] as number)++;
+        (sums[at + INNER_NS] as number) += ns;
+      } else if (inIrq) {
+        (sums[at + IRQ_NS] as number) += ns;
+      }
+      if (end === row) continue;
+      sums[at + OPEN_ROWS] = openRows + 1;
+      (sums[at + CHILD_NS] as number) += childNs[row] as number;
+      (sums[at + CHILDREN] as number) += children[row] as number;
+      if (!isInner) (sums[at + DESCENDANTS] as number) += descendants[row] as number;
+    }
+    return row;
+  }
+
+  /** For a function whose tally is new. */
+  begin(fnId: number): void {
+    this.makeRoomFor(fnId + 1);
+    this.sums[FIELDS * fnId + ROOM] = FIELDS - DURATIONS;
+  }
+
+  /** Gives the tally what its function has here. */
+  moveTo(tally: Tally, fnId: number, recording: Recording): void {
+    const { sums } = this;
+    const at = FIELDS * fnId;
+    const first = at + DURATIONS + (sums[at + ROOM] as number);
+    const calls = at + FIELDS - first;
+    if (calls === 0) return;
+    const ns = tally.durations.addAll(sums, first, at + FIELDS);
+    tally.selfNs.add(ns - (sums[at + CHILD_NS] as number));
+    tally.selfOnCpuNs.add(ns - (sums[at + CHILD_NS] as number));
+    tally.selfOverhead.add(recording, calls, sums[at + CHILDREN] as number);
+    if (sums[at + INNER] !== calls)
+      tally.totals.addRuns(
+        recording,
+        ns - (sums[at + INNER_NS] as number),
+        sums[at + IRQ_NS] as number,
+        calls - (sums[at + INNER] as number),
+        sums[at + DESCENDANTS] as number,
+      );
+    for (let field = CHILD_NS; field < DURATIONS; field++) sums[at + field] = 0;
+    sums[at + ROOM] = FIELDS - DURATIONS;
+  }
+}
