@@ -1,7 +1,7 @@
 // Each of these writes at `at`, and gives the offset after what it has written. It may spoil BLOCK bytes behind that.
 
-/** The byte copies below go eight at a time, as doubles. Printable text never has the bits of a NaN. */
-const EIGHT_SPACES = Buffer.from(" ".repeat(8)).readDoubleLE();
+// The byte copies below go eight at a time, as doubles. Printable text never has the bits of a NaN.
+
 /** Copies always take this many bytes at least: a fixed length costs less than the branch that would avoid it. */
 export const BLOCK = 32;
 
@@ -28,12 +28,14 @@ function fourDigits(bits: number): number {
 }
 
 export function putSpaces(view: DataView, at: number, count: number): number {
+  // Written out, since V8 would check a variable at each use.
+  const eightSpaces = 6.013470016999068e-154;
   let done = 0;
   do {
-    view.setFloat64(at + done, EIGHT_SPACES, true);
-    view.setFloat64(at + done + 8, EIGHT_SPACES, true);
-    view.setFloat64(at + done + 16, EIGHT_SPACES, true);
-    view.setFloat64(at + done + 24, EIGHT_SPACES, true);
+    view.setFloat64(at + done, eightSpaces, true);
+    view.setFloat64(at + done + 8, eightSpaces, true);
+    view.setFloat64(at + done + 16, eightSpaces, true);
+    view.setFloat64(at + done + 24, eightSpaces, true);
     done += BLOCK;
   } while (done < count);
   return at + count;

@@ -20,7 +20,7 @@ export class Encoded {
 /** A growing buffer of output. Lines are put together here as bytes, since strings would cost more than the parsing. */
 export class ByteBuffer {
   length = 0;
-  private capacity: number;
+  capacity: number;
   private bytes: Buffer;
   private view: DataView;
 

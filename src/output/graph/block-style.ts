@@ -1,24 +1,17 @@
-import { formatDuration } from "../../base/duration.ts";
-import { grown } from "../../base/grown.ts";
-import { NUMBER_BYTES, putHex, putSpaces, putThousandths } from "../../base/put-bytes.ts";
-import { MAX_ERRNO } from "../../kernel/errno.ts";
 import type { Call } from "../../model/call.ts";
 import { isLoss, type Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
-import { ENTRY, EXIT, HAS_ARGS, HAS_RETVAL, NONE, timeIn } from "../../model/record-batch.ts";
+import { NONE } from "../../model/record-batch.ts";
 import { type SourceLine, sourceOf, sourceText } from "../../model/source-lines.ts";
-import { fnOfRow, SUSPECT_SELF_NS, type Subtree } from "../../model/subtree.ts";
-import { type Fn, fnName, labelOf } from "../../model/symbols.ts";
+import type { Subtree } from "../../model/subtree.ts";
+import { fnName } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { Value } from "../../model/value.ts";
 import { ByteBuffer, Encoded } from "../byte-buffer.ts";
-import { writeDuration, writeRegister } from "../numbers.ts";
-import { noteText, retvalText } from "../phrases.ts";
+import { noteText } from "../phrases.ts";
 import { printable } from "../printable.ts";
-import { TextPool } from "../text-pool.ts";
-import { ArgumentWriter } from "./argument-writer.ts";
-import { Columns } from "./columns.ts";
+import { CallPieces, IRQ_START, NAMED_END, START } from "./call-pieces.ts";
 import {
   entryComments,
   exitComments,
@@ -38,33 +31,20 @@ import {
   messageParts,
   partsOf,
 } from "./fit-width.ts";
-import { type Context, FAR_LINES, type Palette, type RunHeading, type Style, type StyleOptions } from "./style.ts";
+import { commentEnd, paint } from "./paint.ts";
+import type { Context, Palette, RunHeading, Style, StyleOptions } from "./style.ts";
+import { SubtreeLines } from "./subtree-lines.ts";
 
 const SCISSORS = "------8<------";
 const SHORT_SCISSORS = "-8<-";
-const SLOW_NS = 100_000;
-const VERY_SLOW_NS = 1_000_000;
 const NEWLINE = new Encoded("\n");
-const EQUALS = new Encoded(" = ");
 const INSIDE = new Encoded(" > ");
-/** Up to four characters, to be written at once. */
-const wordOf = (text: string): number => Buffer.from(text.padEnd(4)).readInt32LE();
-const ARGUMENTS_END = wordOf(") ");
-const MICROSECONDS = wordOf("us");
-const EQUALS_ZERO = wordOf(" = 0");
-const LETTER_X = 0x78;
-const LINE_FEED = 0x0a;
+const ARGUMENTS_END = new Encoded(") ");
 const ELLIPSIS = new Encoded("...");
 const CACHED_SEPARATORS = 256;
 const NO_COMMENTS: readonly CommentPart[] = [];
 
 export type Shape = "open" | "leaf" | "close";
-
-/** A function's name, and what its closing line ends with where that names it. */
-interface FunctionBytes {
-  readonly name: Encoded;
-  readonly namedEnd: Encoded;
-}
 
 interface Separator extends Omit<RunHeading, "task"> {
   readonly pid: number | null;
@@ -76,18 +56,11 @@ export class BlockStyle implements Style {
   runCpu: number | null = null;
   readonly namesCpuOnEachLine = false;
 
-  private readonly columns: Columns | null;
+  private readonly pieces: CallPieces;
+  private readonly subtreeLines: SubtreeLines;
   private readonly opener: Encoded;
-  private readonly args = new ArgumentWriter();
-  private readonly pool = new TextPool();
-  /** In the pool, by function id: each name with its opening parenthesis, outside an interrupt and inside one. */
-  private starts = new Int32Array(0);
-  /** By level in a subtree, how many lines it had at that opening. */
-  private readonly openedAt: number[] = [];
   private readonly closer: Encoded;
-  private readonly openerWord: number;
-  private readonly closerWord: number;
-  private readonly byFunction = new PerFunction((fn) => this.encode(fn));
+  private readonly names = new PerFunction((fn) => new Encoded(printable(fnName(fn))));
   private readonly contextStart: Encoded;
   private readonly contextEnd: Encoded;
   /** With `--order time`, nearly every line has one. */
@@ -100,14 +73,13 @@ export class BlockStyle implements Style {
     private readonly options: StyleOptions,
     hasBraces: boolean,
   ) {
-    this.columns = options.columns.length === 0 ? null : new Columns(options.columns, trace.clock);
     const [start, end] = paint(options.palette, "comment", "/* in \0 */").split("\0");
     this.contextStart = new Encoded(`${start}`);
     this.contextEnd = new Encoded(`${end}\n`);
-    this.opener = new Encoded(hasBraces ? "{" : "<");
-    this.openerWord = wordOf(hasBraces ? ") {\n" : ") <\n");
-    this.closerWord = wordOf(hasBraces ? "} " : "> ");
-    this.closer = new Encoded(hasBraces ? "} " : "> ");
+    this.pieces = new CallPieces(trace, options, hasBraces ? "{" : "<", hasBraces ? "} " : "> ");
+    this.subtreeLines = new SubtreeLines(this.pieces, options);
+    this.opener = new Encoded(this.pieces.opener);
+    this.closer = new Encoded(this.pieces.closer);
   }
 
   separator(out: ByteBuffer, { task, comm, cpu }: RunHeading, previous: RunHeading | null): void {
@@ -136,7 +108,7 @@ export class BlockStyle implements Style {
     for (let index = 0; index < calls.length; index++) {
       const call = calls[index];
       out.encoded(index === 0 ? this.contextStart : INSIDE);
-      out.encoded(call ? this.byFunction.get(call.fn).name : ELLIPSIS);
+      out.encoded(call ? this.names.get(call.fn) : ELLIPSIS);
     }
     out.encoded(this.contextEnd);
   }
@@ -151,81 +123,9 @@ export class BlockStyle implements Style {
   }
 
   subtree(out: ByteBuffer, tree: Subtree, level: number): number {
-    const { width, breakdownNs, hasSources, palette, unit } = this.options;
+    const { width, breakdownNs, hasSources } = this.options;
     if (width !== null || hasSources || (breakdownNs !== null && tree.durationNs >= breakdownNs)) return 0;
-    const { batch, first, last, inIrq } = tree;
-    const { next, mate, kind, fn, depth, flags, durationNs } = batch;
-    const { columns, openedAt, pool } = this;
-    const shift = level - (depth[first] as number);
-    // A duration below this is only digits and "us".
-    const plainNs = unit !== "us" ? 0 : palette === null ? SUSPECT_SELF_NS : SLOW_NS;
-    let lines = 0;
-    for (let row = first; row <= last; row = next[row] as number) {
-      const rowLevel = (depth[row] as number) + shift;
-      const isClose = kind[row] === EXIT;
-      const start = isClose ? 0 : this.startOf(fn[row] as number, inIrq);
-      lines++;
-      if (columns !== null) columns.write(out, tree.task, tree.comm, tree.cpu, timeIn(batch.timeNs, row));
-      let view = out.room(2 * rowLevel + (isClose ? 0 : pool.lengthOf(start)) + 2 * NUMBER_BYTES);
-      let at = putSpaces(view, out.length, 2 * rowLevel);
-      if (isClose) {
-        view.setInt32(at, this.closerWord, true);
-      } else {
-        at = pool.put(view, at, start);
-        if ((flags[row] as number) & HAS_ARGS) {
-          out.length = at;
-          this.args.writeRow(out, batch, row);
-          view = out.room(2 * NUMBER_BYTES);
-          at = out.length;
-        }
-        if (kind[row] === ENTRY && next[row] !== mate[row]) {
-          openedAt[rowLevel - level] = lines;
-          view.setInt32(at, this.openerWord, true);
-          out.length = at + 4;
-          continue;
-        }
-        view.setInt32(at, ARGUMENTS_END, true);
-        row = mate[row] as number;
-      }
-      const ns = (durationNs[row] as number) | 0;
-      const hasRetval = ((flags[row] as number) & HAS_RETVAL) !== 0;
-      const high = hasRetval ? (batch.retvalHigh[row] as number) : 0;
-      const low = hasRetval ? (batch.retvalLow[row] as number) : 0;
-      if (ns < plainNs && (low >= 0 || low < -MAX_ERRNO)) {
-        at = putThousandths(view, at + 2, ns) + 2;
-        view.setInt32(at - 2, MICROSECONDS, true);
-        if (hasRetval) {
-          view.setInt32(at, EQUALS_ZERO, true);
-          view.setUint8(at + 4, LETTER_X);
-          at = putHex(view, at + 5, high, low);
-        }
-      } else {
-        out.length = at + 2;
-        this.result(out, ns, batch.retvalOf(row), palette);
-        view = out.room(1);
-        at = out.length;
-      }
-      if (isClose && lines - (openedAt[rowLevel - level] as number) > FAR_LINES) {
-        out.length = at;
-        out.encoded(this.byFunction.get(fnOfRow(tree, mate[row] as number)).namedEnd);
-      } else {
-        view.setUint8(at, LINE_FEED);
-        out.length = at + 1;
-      }
-    }
-    return lines;
-  }
-
-  private startOf(fnId: number, inIrq: boolean): number {
-    const index = 2 * (fnId + 1) + Number(inIrq);
-    return (index < this.starts.length && this.starts[index]) || this.addStart(index, fnId, inIrq);
-  }
-
-  private addStart(index: number, fnId: number, inIrq: boolean): number {
-    const label = printable(labelOf(this.trace.symbols.fnWithId(fnId)));
-    this.starts = grown(this.starts, index + 1);
-    this.starts[index] = this.pool.add(`${paint(inIrq ? this.options.palette : null, "interrupt", label)}(`);
-    return this.starts[index] as number;
+    return this.subtreeLines.write(out, tree, level);
   }
 
   close(out: ByteBuffer, call: Call, level: number, isFar: boolean): void {
@@ -237,7 +137,7 @@ export class BlockStyle implements Style {
     const { unit, width, palette } = this.options;
     const text = noteText(note, unit);
     if (width === null && palette === null && !text.includes("\n")) {
-      this.columns?.write(out, note.task, note.comm, note.cpu, note.timeNs);
+      this.pieces.columns?.write(out, note.task, note.comm, note.cpu, note.timeNs);
       out.spaces(2 * level);
       out.text(`/* ${printable(text)} */\n`);
     } else {
@@ -295,11 +195,6 @@ export class BlockStyle implements Style {
     return isPlain(call) && call.exit === "returned" && (breakdownNs === null || call.leastNs < breakdownNs);
   }
 
-  private encode(fn: Fn | null): FunctionBytes {
-    const name = printable(fnName(fn));
-    return { name: new Encoded(name), namedEnd: new Encoded(commentEnd(name, this.options.palette)) };
-  }
-
   private callLine(
     out: ByteBuffer,
     shape: Shape,
@@ -310,20 +205,8 @@ export class BlockStyle implements Style {
   ): void {
     const { width, palette, hasSources } = this.options;
     if (width === null && comments.length === 0 && !(hasSources && call.args !== null && shape !== "close")) {
-      this.writeCall(
-        out,
-        shape,
-        call,
-        level,
-        null,
-        isNamed
-          ? this.byFunction.get(call.fn).namedEnd
-          : hasSources && shape !== "close"
-            ? this.sourceEnd(call)
-            : NEWLINE,
-        call.retval,
-        palette,
-      );
+      const end = isNamed ? null : hasSources && shape !== "close" ? this.sourceEnd(call) : NEWLINE;
+      this.writeCall(out, shape, call, level, null, end, call.retval, palette);
     } else {
       this.spelledLine(
         out,
@@ -361,12 +244,13 @@ export class BlockStyle implements Style {
     indent: number | string,
     /** Null for its name and its arguments as they are. */
     head: string | null,
-    end: Encoded | string,
+    /** Null for a comment with its name. */
+    end: Encoded | string | null,
     retval: Value | null,
     palette: Palette | null,
   ): void {
     const isClose = shape === "close";
-    this.columns?.write(
+    this.pieces.columns?.write(
       out,
       call.task,
       call.comm,
@@ -379,23 +263,14 @@ export class BlockStyle implements Style {
     if (isClose) out.encoded(this.closer);
     else if (head !== null) out.text(head);
     else {
-      this.pool.write(out, this.startOf(call.fn?.id ?? NONE, call.inIrq));
-      if (call.args !== null) this.args.write(out, call.args);
-      out.room(2).setInt32(out.length, ARGUMENTS_END, true);
-      out.length += 2;
+      this.pieces.writeText(out, call.fn?.id ?? NONE, call.inIrq ? IRQ_START : START);
+      if (call.args !== null) this.pieces.args.write(out, call.args);
+      out.encoded(ARGUMENTS_END);
     }
     if (shape === "open") out.encoded(this.opener);
-    else this.result(out, call.durationNs, retval, palette);
-    out.put(end);
-  }
-
-  private result(out: ByteBuffer, ns: number | null, retval: Value | null, palette: Palette | null): void {
-    const { unit } = this.options;
-    if (ns !== null && (palette === null || ns < SLOW_NS)) writeDuration(out, ns, unit);
-    else
-      out.text(ns === null ? "?" : paint(palette, ns >= VERY_SLOW_NS ? "verySlow" : "slow", formatDuration(ns, unit)));
-    if (retval === null || writeRegister(out, retval, EQUALS)) return;
-    out.text(` ${paint(retval.errno === null ? null : palette, "error", printable(retvalText(retval, this.trace)))}`);
+    else this.pieces.writeResult(out, call.durationNs, retval, palette);
+    if (end === null) this.pieces.writeText(out, call.fn?.id ?? NONE, NAMED_END);
+    else out.put(end);
   }
 
   private commentLine(out: ByteBuffer, note: Note | null, text: string, level: number): void {
@@ -403,7 +278,7 @@ export class BlockStyle implements Style {
       out,
       messageParts(level, this.options.use === "mail" ? withoutScissors(text) : text),
       (to, parts, palette) => {
-        if (note !== null) this.columns?.write(to, note.task, note.comm, note.cpu, note.timeNs);
+        if (note !== null) this.pieces.columns?.write(to, note.task, note.comm, note.cpu, note.timeNs);
         const role = note !== null && isLoss(note) ? "error" : "comment";
         to.text(`${parts.indent}${paint(palette, role, `/* ${parts.message} */`)}\n`);
       },
@@ -426,9 +301,3 @@ export class BlockStyle implements Style {
     else out.text(`${cutLineStart(spell(parts), width)}\n`);
   }
 }
-
-const paint = (palette: Palette | null, role: Exclude<keyof Palette, "source">, text: string): string =>
-  palette === null ? text : palette[role](text);
-
-const commentEnd = (text: string, palette: Palette | null): string =>
-  ` ${paint(palette, "comment", `/* ${text} */`)}\n`;

@@ -1,0 +1,71 @@
+import { formatDuration } from "../../base/duration.ts";
+import { grown } from "../../base/grown.ts";
+import { fnName, labelOf } from "../../model/symbols.ts";
+import type { Trace } from "../../model/trace.ts";
+import type { Value } from "../../model/value.ts";
+import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
+import { writeDuration, writeRegister } from "../numbers.ts";
+import { retvalText } from "../phrases.ts";
+import { printable } from "../printable.ts";
+import { TextPool } from "../text-pool.ts";
+import { ArgumentWriter } from "./argument-writer.ts";
+import { Columns } from "./columns.ts";
+import { commentEnd, paint } from "./paint.ts";
+import type { StyleOptions } from "./style.ts";
+
+/** A duration from this on has a colour. */
+export const SLOW_NS = 100_000;
+const VERY_SLOW_NS = 1_000_000;
+const EQUALS = new Encoded(" = ");
+
+/** A function's texts: its name with the opening parenthesis, the same in an interrupt, and the end of a close that names it. */
+export const START = 0;
+export const IRQ_START = 1;
+export const NAMED_END = 2;
+const TEXTS = 3;
+
+export const textIndex = (fnId: number, kind: number): number => TEXTS * (fnId + 1) + kind;
+
+/** What the line of a call is made of in fgraph's own styles, whether the call is an object or rows. */
+export class CallPieces {
+  readonly columns: Columns | null;
+  readonly args = new ArgumentWriter();
+  readonly pool = new TextPool();
+  /** By `textIndex`, where each is in the pool. It is 0, or beyond the end, until it has been written. */
+  texts = new Int32Array(0);
+
+  constructor(
+    private readonly trace: Trace,
+    private readonly options: StyleOptions,
+    readonly opener: string,
+    readonly closer: string,
+  ) {
+    this.columns = options.columns.length === 0 ? null : new Columns(options.columns, trace.clock);
+  }
+
+  writeText(out: ByteBuffer, fnId: number, kind: number): void {
+    const index = textIndex(fnId, kind);
+    this.pool.write(out, (index < this.texts.length && this.texts[index]) || this.addText(fnId, kind));
+  }
+
+  writeResult(out: ByteBuffer, ns: number | null, retval: Value | null, palette = this.options.palette): void {
+    const { unit } = this.options;
+    if (ns !== null && (palette === null || ns < SLOW_NS)) writeDuration(out, ns, unit);
+    else
+      out.text(ns === null ? "?" : paint(palette, ns >= VERY_SLOW_NS ? "verySlow" : "slow", formatDuration(ns, unit)));
+    if (retval === null || writeRegister(out, retval, EQUALS)) return;
+    out.text(` ${paint(retval.errno === null ? null : palette, "error", printable(retvalText(retval, this.trace)))}`);
+  }
+
+  private addText(fnId: number, kind: number): number {
+    const { palette } = this.options;
+    const [fn, index] = [this.trace.symbols.fnWithId(fnId), textIndex(fnId, kind)];
+    this.texts = grown(this.texts, index + 1);
+    this.texts[index] = this.pool.add(
+      kind === NAMED_END
+        ? commentEnd(printable(fnName(fn)), palette)
+        : `${paint(kind === IRQ_START ? palette : null, "interrupt", printable(labelOf(fn)))}(`,
+    );
+    return this.texts[index];
+  }
+}
