@@ -5,11 +5,15 @@ export type Unit = (typeof UNITS)[number];
 
 const NS_PER = { ns: 1, us: 1e3, ms: 1e6, s: 1e9 } as const;
 
+/** Below a second, three digits give only 6,400 texts, and a table can have far more cells. */
+const ROUNDED_TEXTS = new Map<number, string>();
+
 /** Exact, without trailing zeros. */
 function inUnit(ns: number, unit: keyof typeof NS_PER): string {
-  const whole = Math.floor(ns / NS_PER[unit]);
+  const perUnit = NS_PER[unit];
+  const whole = Math.floor(ns / perUnit);
   // The leading 1 keeps the fraction's zeros in place.
-  let fraction = NS_PER[unit] + (ns - whole * NS_PER[unit]);
+  let fraction = perUnit + (ns - whole * perUnit);
   while (fraction % 10 === 0 && fraction > 0) fraction /= 10;
   return fraction === 1 ? `${whole}${unit}` : `${whole}.${String(fraction).slice(1)}${unit}`;
 }
@@ -20,7 +24,12 @@ export function formatDuration(ns: number | null, unit: Unit = "auto"): string {
   if (ns < 0) return `-${formatDuration(-ns, unit)}`;
   if (unit !== "auto") return inUnit(Math.round(ns), unit);
   const rounded = toThreeDigits(ns);
-  return inUnit(rounded, unitFor(rounded));
+  let text = ROUNDED_TEXTS.get(rounded);
+  if (text === undefined) {
+    text = inUnit(rounded, unitFor(rounded));
+    if (rounded < NS_PER.s) ROUNDED_TEXTS.set(rounded, text);
+  }
+  return text;
 }
 
 export function toThreeDigits(ns: number): number {

@@ -64,15 +64,15 @@ export function* textTable<Row>(
   const cells = columns.map(({ header, cell }) => [header].concat(rows.map((row) => cell(row, unit))));
   const widths = cells.map((column) => column.reduce((width, { length }) => Math.max(width, length), 0));
   if (columns.at(-1)?.isText) widths[columns.length - 1] = 0;
-  const padded = cells.map((column, index) => {
-    const width = widths[index] ?? 0;
-    return column.map(columns[index]?.isText ? (cell) => cell.padEnd(width) : (cell) => cell.padStart(width));
-  });
-  for (let line = 0; line <= rows.length; line++)
-    yield `${padded
-      .map((column) => column[line])
-      .join("  ")
-      .trimEnd()}\n`;
+  for (let line = 0; line <= rows.length; line++) {
+    let text = "";
+    for (let index = 0; index < columns.length; index++) {
+      const cell = cells[index]?.[line] as string;
+      const width = widths[index] as number;
+      text += `${columns[index]?.isText ? cell.padEnd(width) : cell.padStart(width)}  `;
+    }
+    yield `${text.trimEnd()}\n`;
+  }
 }
 
 /** Row by row, as one string of them all could be too long. */

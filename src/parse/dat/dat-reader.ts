@@ -187,7 +187,7 @@ export class DatReader {
     return originNs;
   }
 
-  private passRecord({ batch, detailBytes }: RowMemory, row: number, instance: number, sink: RecordSink): void {
+  private passRecord({ batch, detailView }: RowMemory, row: number, instance: number, sink: RecordSink): void {
     const { record } = this;
     const { diagnostics } = this.trace;
     const { kind, cpu, timeNs, durationNs, detailStart, detailEnd } = batch;
@@ -203,8 +203,8 @@ export class DatReader {
     diagnostics.lines++;
     record.buffer = instance;
     record.timeNs = timeIn(timeNs, row);
-    const bytes = detailBytes.subarray(4 * (detailStart[row] as number), 4 * (detailEnd[row] as number));
-    if (this.decoders[instance]?.decodeOther(bytes, record)) {
+    const start = detailStart[row] as number;
+    if (this.decoders[instance]?.decodeOther(detailView, 4 * start, 4 * ((detailEnd[row] as number) - start), record)) {
       sink.record(record);
     } else {
       diagnostics.skippedLines++;

@@ -111,11 +111,11 @@ export class PageMerger {
   }
 
   private copyRecord(stream: CpuStream, rows: MergedRows, row: number): void {
-    const { batch, detailBytes } = this.memory;
-    const { bytes, start, length } = stream;
+    const { batch, detailView } = this.memory;
+    const { view, start, length } = stream;
     this.describe(stream, OTHER, row);
     batch.detailStart[row] = rows.nextDetail;
-    rows.nextDetail += bytes.copy(detailBytes, 4 * rows.nextDetail, start, start + length) >> 2;
+    for (let at = start; at < start + length; at += 4) detailView.setInt32(4 * rows.nextDetail++, view.getInt32(at));
     batch.detailEnd[row] = rows.nextDetail;
     stream.advance();
   }

@@ -65,6 +65,8 @@ class UnknownName extends UnsupportedFormat {}
 
 /** Compiles the arguments of a print format, which are C expressions over the fields of a record. */
 export class CCompiler {
+  /** By the expressions that it has compiled. Its user may empty this. */
+  readonly fieldsRead: Field[] = [];
   private nesting = 0;
 
   constructor(
@@ -169,6 +171,7 @@ export class CCompiler {
   private field(): Field {
     const field = this.scope.fields.get(this.tokens.next());
     if (field === undefined) throw new UnsupportedFormat();
+    this.fieldsRead.push(field);
     return field;
   }
 

@@ -21,8 +21,7 @@ export interface PageFormat {
 
 /** Walks the records in one CPU's ring buffer pages. */
 export class CpuStream {
-  /** The current record is `length` bytes at `start` of both `bytes` and `view`. */
-  bytes: Buffer = Buffer.alloc(0);
+  /** The current record is `length` bytes at `start` of `view`. */
   view: DataView = new DataView(new ArrayBuffer(0));
   start = 0;
   length = 0;
@@ -128,10 +127,9 @@ export class CpuStream {
 
   private turnPage(): boolean {
     const { littleEndian, pageSize, longSize } = this.format;
-    while (this.nextPage + pageSize > this.bytes.length) {
+    while (this.nextPage + pageSize > this.view.byteLength) {
       const chunk = this.chunks.next();
       if (chunk === null) return false;
-      this.bytes = chunk;
       this.view = new DataView(chunk.buffer, chunk.byteOffset, chunk.length);
       this.nextPage = 0;
     }

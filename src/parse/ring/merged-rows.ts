@@ -39,7 +39,7 @@ export class RowMemory {
   readonly batch: RecordBatch;
   /** The halves of registers, and the words of other records. */
   readonly details: Int32Array;
-  readonly detailBytes: Buffer;
+  readonly detailView: DataView;
   readonly slots: MergedRows[];
 
   static bytesPerSlot(pageSize: number): number {
@@ -55,7 +55,7 @@ export class RowMemory {
     this.batch = new RecordBatch(slots * CAPACITY, memory);
     this.batch.impliedFn.fill(NONE);
     this.details = new Int32Array(memory, RecordBatch.bytesFor(slots * CAPACITY), slots * slotDetails);
-    this.detailBytes = Buffer.from(memory, this.details.byteOffset, this.details.byteLength);
+    this.detailView = new DataView(memory, this.details.byteOffset, this.details.byteLength);
     const own = this.details.byteOffset + this.details.byteLength;
     this.slots = Array.from(
       { length: slots },

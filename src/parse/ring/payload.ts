@@ -20,13 +20,9 @@ export class Payload {
   halves(offset: number, size: number): Halves {
     if (offset + size > this.bytes.length || size < 1 || size > 8) return [0, 0];
     const lowSize = Math.min(size, 4);
-    const read = (at: number, length: number): number => {
-      if (length === 0) return 0;
-      return this.littleEndian ? this.bytes.readUIntLE(at, length) : this.bytes.readUIntBE(at, length);
-    };
     return this.littleEndian
-      ? [read(offset + lowSize, size - lowSize), read(offset, lowSize)]
-      : [read(offset, size - lowSize), read(offset + size - lowSize, lowSize)];
+      ? [this.word(offset + lowSize, size - lowSize), this.word(offset, lowSize)]
+      : [this.word(offset, size - lowSize), this.word(offset + size - lowSize, lowSize)];
   }
 
   integer(offset: number, size: number, signed: boolean): bigint {
@@ -49,5 +45,13 @@ export class Payload {
     const bytes = this.bytes.subarray(offset, offset + size);
     const end = bytes.indexOf(0);
     return bytes.toString("utf8", 0, end < 0 ? undefined : end);
+  }
+
+  /** Of up to four bytes. Buffer's own readers spend more on their checks. */
+  private word(offset: number, size: number): number {
+    let word = 0;
+    for (let index = 0; index < size; index++)
+      word = (word << 8) | (this.bytes[offset + (this.littleEndian ? size - 1 - index : index)] as number);
+    return word >>> 0;
   }
 }

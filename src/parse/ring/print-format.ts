@@ -5,7 +5,7 @@ import type { KernelTables } from "../symbols/kernel-tables.ts";
 import { CCompiler, type CExpression } from "./c-expression.ts";
 import { CTokens, UnsupportedFormat } from "./c-tokens.ts";
 import { BYTE_SPELLERS, type Conversion, padded, spellInteger, splitFormat, symbolSpeller } from "./conversions.ts";
-import type { EventFormat, Field } from "./event-formats.ts";
+import { type EventFormat, type Field, isSequence } from "./event-formats.ts";
 import { halvesOf, type Payload } from "./payload.ts";
 import { asBytes, asInteger, asString, type CValue, hexBytes } from "./print-helpers.ts";
 
@@ -26,6 +26,8 @@ export interface Machine {
   readonly longSize: number;
 }
 
+const REMEMBERED_TEXTS = 256;
+
 // prev_state=       dev        filename: 0x       mode: 0
 const LABEL = /(\w{1,64})(=|: | )(0x|0)?$/;
 
@@ -44,7 +46,9 @@ export function compilePrintFormat({ printFormat, fields }: EventFormat, machine
       return compiler.expression();
     };
     const pieces = splitFormat(tokens.string()).map((piece) =>
-      typeof piece === "string" ? piece : printerOf(piece, nextArgument, machine),
+      typeof piece === "string"
+        ? piece
+        : remembering(printerOf(piece, nextArgument, machine), compiler.fieldsRead.splice(0)),
     );
     if (tokens.peek() !== "" || pieces.length === 0) return null;
     return { print: joined(pieces), labelled: labelledIn(pieces, fields) };
@@ -52,6 +56,19 @@ export function compilePrintFormat({ printFormat, fields }: EventFormat, machine
     if (error instanceof UnsupportedFormat) return null;
     throw error;
   }
+}
+
+/** A piece that is of one number, such as a task's state, mostly prints what it has printed before. */
+function remembering(print: Printer, fieldsRead: readonly Field[]): Printer {
+  const [field] = fieldsRead;
+  if (field === undefined || isSequence(field) || fieldsRead.some((other) => other !== field)) return print;
+  const texts = new Map<bigint, string>();
+  return (payload) => {
+    const value = payload.integer(field.offset, field.size, false);
+    const text = texts.get(value) ?? print(payload);
+    if (texts.size < REMEMBERED_TEXTS) texts.set(value, text);
+    return text;
+  };
 }
 
 const joined =

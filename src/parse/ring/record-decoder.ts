@@ -73,35 +73,47 @@ export class RecordDecoder {
   }
 
   /** False for a record that the file does not describe. */
-  decodeOther(bytes: Buffer, record: TraceRecord): boolean {
+  decodeOther(view: DataView, start: number, length: number, record: TraceRecord): boolean {
     const { littleEndian, keepsFlags } = this.style;
-    const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    const decoding = bytes.length < 4 ? null : this.decodingOf(view.getUint16(0, littleEndian));
-    if (decoding === null || bytes.length < decoding.layout.leastLength) return false;
+    const decoding = length < 4 ? null : this.decodingOf(view.getUint16(start, littleEndian));
+    if (decoding === null || length < decoding.layout.leastLength) return false;
     const { layout, decodeEvent } = decoding;
-    const pid = view.getInt32(layout.pid, littleEndian);
+    const pid = view.getInt32(start + layout.pid, littleEndian);
+    const flags = view.getUint8(start + layout.flags);
     record.pid = pid < 0 ? null : pid;
     record.comm = this.machine.symbols.wordWithId(this.commIds.get(pid) ?? NONE);
-    record.inIrq = (view.getUint8(layout.flags) & IRQ_FLAGS) !== 0;
-    if (keepsFlags) record.flags = spellFlags(view.getUint8(layout.flags), view.getUint8(layout.flags + 1));
+    record.inIrq = (flags & IRQ_FLAGS) !== 0;
+    if (keepsFlags) record.flags = spellFlags(flags, view.getUint8(start + layout.flags + 1));
+    if (decodeEvent === null) {
+      this.decodeFunction(view, start, length, layout, record);
+      return true;
+    }
     // A copy, as it is read when it is printed, and its batch does not last until then.
-    if (decodeEvent !== null) decodeEvent(new Payload(Buffer.from(bytes), littleEndian), record);
-    else this.decodeFunction(view, layout, record);
+    const bytes = Buffer.allocUnsafe(length);
+    for (let at = 0; at < length; at++) bytes[at] = view.getUint8(start + at);
+    decodeEvent(new Payload(bytes, littleEndian), record);
     return true;
   }
 
-  private decodeFunction(view: DataView, { fn, caller, args }: RecordLayout, record: TraceRecord): void {
+  private decodeFunction(
+    view: DataView,
+    start: number,
+    length: number,
+    { fn, caller, args }: RecordLayout,
+    record: TraceRecord,
+  ): void {
     const { style, registers, halves } = this;
     const { littleEndian } = style;
     record.kind = "function";
-    record.fn = this.functionAt(highHalf(view, 0, fn, littleEndian), view.getInt32(fn.low, littleEndian));
+    record.fn = this.functionAt(highHalf(view, start, fn, littleEndian), view.getInt32(start + fn.low, littleEndian));
     if (caller !== null) {
-      const [high, low] = [highHalf(view, 0, caller, littleEndian), view.getInt32(caller.low, littleEndian)];
+      const high = highHalf(view, start, caller, littleEndian);
+      const low = view.getInt32(start + caller.low, littleEndian);
       record.caller = this.functionAt(high, low);
       record.callerOffset = this.offsetAt(high, low);
     }
     const fnId = record.fn?.id ?? NONE;
-    const saved = args === null ? 0 : copyRegisters(view, args, view.byteLength, style, halves, 0);
+    const saved = args === null ? 0 : copyRegisters(view, start + args, start + length, style, halves, 0);
     const used = saved && registers.usedHalves(fnId, saved);
     if (used > 0)
       record.args = new SavedArguments(registers.parametersOf(fnId), [...halves.subarray(0, used)], style.longSize);
