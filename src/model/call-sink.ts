@@ -13,8 +13,8 @@ export interface CallSink {
   /** The same as `enter` and then `leave`. Most calls have no children, so a sink may have a quicker way for them. */
   leaf(call: Call, level: number): void;
   /**
-   * The same as all the calls of the subtree, inside the task's open call. False asks for its outermost calls one by one,
-   * and for a single one as an object.
+   * The same as all the calls of the subtree, inside the task's open call, or at level 0 in none. False asks for its
+   * outermost calls one by one, and for a single one as an object.
    */
   subtree(tree: Subtree, level: number): boolean;
   note(note: Note, level: number): void;

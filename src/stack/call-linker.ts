@@ -79,17 +79,21 @@ export class CallLinker {
     return this.stacks.peek(task)?.innermost ?? null;
   }
 
-  /** Takes a subtree directly inside `outer`, if it adds nothing to that but its time and the sink can do without objects. */
-  subtree(tree: Subtree, outer: WritableCall): boolean {
-    const stack = this.stacks.get(outer.task);
-    if (tree.flags & IN_IRQ && !outer.inIrq) return false;
-    if (stack.irqEnter !== null && !(outer.inIrq && outer.depth >= stack.irqEnter.depth)) return false;
-    if (!this.next.subtree(tree, outer.depth + 1)) return false;
+  /**
+   * Takes a subtree directly inside `outer`, or in no call, if it adds nothing to that but its time and the sink can do
+   * without objects.
+   */
+  subtree(tree: Subtree, outer: WritableCall | null): boolean {
+    const stack = this.stacks.get(tree.task);
+    if (tree.flags & IN_IRQ && !tree.inIrq && stack.ownSoftirq === null) return false;
+    if (stack.irqEnter !== null && !(outer?.inIrq && outer.depth >= stack.irqEnter.depth)) return false;
+    if (!this.next.subtree(tree, outer === null ? 0 : outer.depth + 1)) return false;
+    if (tree.flags & HOLDS_SAMPLE && !tree.isInterleaved) sampleSubtree(tree);
+    if (outer === null) return true;
     outer.childNs += tree.durationNs;
     outer.children += tree.outermostCalls;
     outer.descendants += tree.calls;
     if (!outer.inIrq) stack.lastInterrupted = null;
-    if (tree.flags & HOLDS_SAMPLE && !tree.isInterleaved) sampleSubtree(tree);
     return true;
   }
 

@@ -102,7 +102,7 @@ export class FastLoop {
         if (frames.length !== level + 1 || !this.leave(batch, row, frames)) return row;
       } else if (frames.length !== level || fn[row] === NONE || level > MAX_DEPTH) {
         return row;
-      } else if (level > 0 && this.passSubtree(row, to, running, frames[level - 1])) {
+      } else if (this.passSubtree(row, to, running, level === 0 ? null : frames[level - 1])) {
         if (subtrees.isInterleaved) this.markTaken(running);
         else row = subtrees.last;
         continue;
@@ -125,26 +125,26 @@ export class FastLoop {
     row: number,
     to: number,
     { task, isQueued, awaitedDepth }: Running,
-    outer: WritableCall | UnknownFrame | undefined,
+    outer: WritableCall | UnknownFrame | null | undefined,
   ): boolean {
     const { subtrees } = this;
-    if (!(outer instanceof WritableCall && subtrees.pick(row, outer))) return false;
+    if (!((outer === null || outer instanceof WritableCall) && subtrees.pick(row, task, outer))) return false;
     const { queue } = this.context;
     if (!isQueued || queue.lastOf(task) === null) return this.passAtOnce(outer);
-    if (subtrees.isInterleaved || !queue.hasRoomFor(subtrees)) return false;
+    if (outer === null || subtrees.isInterleaved || !queue.hasRoomFor(subtrees)) return false;
     const held = this.held.hold(subtrees, to, awaitedDepth);
     if (held !== null) queue.subtree(held);
     return held !== null;
   }
 
-  private passAtOnce(outer: WritableCall): boolean {
+  private passAtOnce(outer: WritableCall | null): boolean {
     const { subtrees, linker } = this;
-    const { first } = subtrees;
+    const { first, task } = subtrees;
     if (first > this.declinedUntil && !subtrees.isInterleaved) subtrees.widen(outer);
     if (linker.subtree(subtrees, outer)) return true;
     if (subtrees.outermostCalls === 1) return false;
     this.declinedUntil = subtrees.last;
-    return subtrees.pick(first, outer) && linker.subtree(subtrees, outer);
+    return subtrees.pick(first, task, outer) && linker.subtree(subtrees, outer);
   }
 
   private markTaken(running: Running): void {

@@ -59,7 +59,7 @@ export class HeldSubtrees {
     for (let row = first; row < first + rows; row++) {
       const outer = linker.innermostOf(task) as WritableCall;
       if (batch.kind[row] === EXIT) linker.leave(returnedAt(batch, row, outer));
-      else if (subtrees.pick(row, outer) && linker.subtree(subtrees, outer)) row = subtrees.last;
+      else if (subtrees.pick(row, task, outer) && linker.subtree(subtrees, outer)) row = subtrees.last;
       else if (batch.kind[row] === ENTRY) linker.enter(callAt(batch, row, task, symbols));
       else linker.leaf(returnedAt(batch, row, callAt(batch, row, task, symbols)));
     }

@@ -52,13 +52,13 @@ export class SubtreeFinder implements Subtree {
   }
 
   /** Becomes the subtree that begins at `row`, if one does. */
-  pick(row: number, outer: Call): boolean {
+  pick(row: number, task: Task, outer: Call | null): boolean {
     const { batch } = this;
     const last = batch.mate[row] as number;
     const flags = batch.flags[row] as number;
-    if (last === NONE || last >= this.to || (flags & HAS_CALLER && batch.caller[row] !== outer.fn?.id)) return false;
-    this.task = outer.task;
-    this.inIrq = outer.inIrq;
+    if (last === NONE || last >= this.to || (flags & HAS_CALLER && batch.caller[row] !== outer?.fn?.id)) return false;
+    this.task = task;
+    this.inIrq = outer?.inIrq === true;
     this.cpu = batch.cpu[row] as number;
     this.first = row;
     this.last = last;
@@ -73,17 +73,18 @@ export class SubtreeFinder implements Subtree {
   }
 
   /** Takes in the subtrees that follow it at once in `outer`, as each that is passed on alone costs as much as three calls. */
-  widen(outer: Call): void {
+  widen(outer: Call | null): void {
     const { next, mate, depth, flags, flagsWithin, durationNs, descendants } = this.batch;
     const { to, first } = this;
-    const unfit = INTERLEAVED | (outer.inIrq ? 0 : IN_IRQ);
+    const unfit = INTERLEAVED | (this.inIrq ? 0 : IN_IRQ & ~this.flags);
     let { last } = this;
     // A return is one level up, and a call that is no subtree has no mate.
     for (let row = last + 1; row < to && next[last] === row && depth[row] === depth[first]; row = last + 1) {
       const end = mate[row] as number;
       const own = flags[row] as number;
       const all = own | (flagsWithin[row] as number);
-      if (end < row || end >= to || all & unfit || (own & HAS_CALLER && this.batch.caller[row] !== outer.fn?.id)) break;
+      if (end < row || end >= to || all & unfit || (own & HAS_CALLER && this.batch.caller[row] !== outer?.fn?.id))
+        break;
       last = end;
       this.outermostCalls++;
       this.durationNs += (durationNs[end] as number) | 0;

@@ -94,12 +94,13 @@ export class Report extends CallConsumer {
     if (call.sleptNs === null) tally.unsureSelfNs += call.selfNs ?? 0;
   }
 
-  override subtree(tree: Subtree): boolean {
+  override subtree(tree: Subtree, level: number): boolean {
     if (this.by !== "function") return false;
     const { batch, first, last, task, symbols } = tree;
     const { recording } = task;
     const { sums } = this;
     if (recording !== this.recording) this.addAllRows(recording);
+    if (level === 0) this.share.addSubtree(tree);
     sums.makeRoomFor(symbols.count);
     let [row, known, isInObject] = [first, NONE, false];
     for (;;) {

@@ -1,6 +1,7 @@
 import type { Call } from "../../model/call.ts";
 import type { Diagnostics } from "../../model/diagnostics.ts";
 import { OverheadSum } from "../../model/overhead-sum.ts";
+import type { Subtree } from "../../model/subtree.ts";
 
 /** Says where most of the time of the outermost calls of a table is the tracer's. */
 export class TracerShare {
@@ -12,6 +13,12 @@ export class TracerShare {
     this.overhead.addCall(call);
     this.onCpuNs += call.onCpuNs;
     this.hasOnlyReturns ||= call.task.recording.hasOnlyReturns;
+  }
+
+  addSubtree({ task, calls, outermostCalls, durationNs }: Subtree): void {
+    this.overhead.add(task.recording, calls, calls - outermostCalls);
+    this.onCpuNs += durationNs;
+    this.hasOnlyReturns ||= task.recording.hasOnlyReturns;
   }
 
   /** `fn` is the function to suggest for a recording of true times. */

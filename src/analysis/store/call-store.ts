@@ -57,7 +57,8 @@ export class CallStore extends CallConsumer {
     else this.skipping.set(call.task, skipped - 1);
   }
 
-  override subtree(tree: Subtree): boolean {
+  override subtree(tree: Subtree, level: number): boolean {
+    if (level === 0) return false;
     if (this.isCutShort) return true;
     const { batch, first, last } = tree;
     let rows = tree.calls;

@@ -117,7 +117,7 @@ export class PathTree extends CallConsumer {
     this.hasDurations ||= call.durationNs !== null;
   }
 
-  override subtree(tree: Subtree): boolean {
+  override subtree(tree: Subtree, level: number): boolean {
     const { batch, first, last } = tree;
     const { next } = batch;
     const stack = this.stacks.get(tree.task);
@@ -126,10 +126,11 @@ export class PathTree extends CallConsumer {
         stack.pop();
         continue;
       }
-      const node = (stack[stack.length - 1] as PathTotals).child(fnOfRow(tree, row));
+      const node = (stack.length === 0 ? this.root : (stack[stack.length - 1] as PathTotals)).child(fnOfRow(tree, row));
       this.addRow(node, tree, row);
       if (batch.kind[row] === ENTRY) stack.push(node);
     }
+    if (level === 0) this.share.addSubtree(tree);
     this.hasDurations = true;
     return true;
   }
