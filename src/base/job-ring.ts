@@ -4,6 +4,9 @@ import { takeWorker } from "./second-thread.ts";
 
 const [FREE, QUEUED, RUNNING, DONE, FAILED] = [0, 1, 2, 3, 4];
 
+/** A reader passes on this many results at a time, as each turn of the event loop costs a twentieth of a job. */
+export const JOBS_PER_READ = 4;
+
 const WAKES_PER_ROUND = 3;
 /** The event loop gets a turn this often while the main thread waits. */
 const WAIT_MS = 20;

@@ -1,6 +1,7 @@
 import { closeSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { TraceError } from "../../base/errors.ts";
+import { JOBS_PER_READ } from "../../base/job-ring.ts";
 import { appendToTempFile, openTempFile } from "../../base/temp-file.ts";
 import type { ByteSource } from "../../input/byte-source.ts";
 import { DAT_MAGIC } from "../../input/sniff.ts";
@@ -115,15 +116,21 @@ export class DatReader {
     await setImmediate();
     if (this.text !== null) return this.readText(this.text, sink);
     if (this.ahead !== null && this.originNs === null) this.readTables();
-    const ready = await this.ahead?.next();
-    if (this.isClosed) return false;
-    const rows = ready ?? this.mergeHere();
-    this.passOn(rows, sink);
-    this.share = rows.facts[FACT.progress] as number;
-    if (!rows.facts[FACT.isLast]) return true;
-    const failure = this.failure ?? rows.failure;
-    if (failure !== null) throw failure;
-    return false;
+    for (let job = 0; job < JOBS_PER_READ; job++) {
+      const ready = await this.ahead?.next();
+      if (this.isClosed) return false;
+      const rows = ready ?? this.mergeHere();
+      this.passOn(rows, sink);
+      this.share = rows.facts[FACT.progress] as number;
+      if (rows.facts[FACT.isLast]) {
+        const failure = this.failure ?? rows.failure;
+        if (failure !== null) throw failure;
+        return false;
+      }
+      // One of several inputs has its records queued.
+      if (this.ahead === null) break;
+    }
+    return true;
   }
 
   close(): void {

@@ -1,5 +1,5 @@
 import { readSync } from "node:fs";
-import { JobRing, type SharedJobs } from "../../../base/job-ring.ts";
+import { JOBS_PER_READ, JobRing, type SharedJobs } from "../../../base/job-ring.ts";
 import type { Trace } from "../../../model/trace.ts";
 import type { TextTraceDecoder } from "../text-decoder.ts";
 import { type ByteScanner, byteScanner, type Layouts } from "./byte-scanner.ts";
@@ -97,11 +97,13 @@ export class ScanAhead {
     return this.taken * CHUNK_BYTES;
   }
 
-  /** Decodes the file's next chunk. False where there is none. */
+  /** Decodes the file's next chunks. False where there are no more. */
   readFile({ size }: TextFile): boolean {
-    while (this.pushed - this.taken < SLOTS && this.pushed * CHUNK_BYTES < size) this.submit();
-    if (this.taken === this.pushed) return false;
-    this.takeOne();
+    for (let chunk = 0; chunk < JOBS_PER_READ; chunk++) {
+      while (this.pushed - this.taken < SLOTS && this.pushed * CHUNK_BYTES < size) this.submit();
+      if (this.taken === this.pushed) return false;
+      this.takeOne();
+    }
     return true;
   }
 
