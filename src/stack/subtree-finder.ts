@@ -1,5 +1,5 @@
 import type { Call } from "../model/call.ts";
-import { EXIT, HAS_CALLER, IN_IRQ, INTERLEAVED, NONE, RecordBatch } from "../model/record-batch.ts";
+import { EXIT, HAS_CALLER, INTERLEAVED, NONE, RecordBatch } from "../model/record-batch.ts";
 import { fnOfRow, type Subtree } from "../model/subtree.ts";
 import type { Fn, Symbols } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
@@ -76,15 +76,14 @@ export class SubtreeFinder implements Subtree {
   widen(outer: Call | null): void {
     const { next, mate, depth, flags, flagsWithin, durationNs, descendants } = this.batch;
     const { to, first } = this;
-    const unfit = INTERLEAVED | (this.inIrq ? 0 : IN_IRQ & ~this.flags);
     let { last } = this;
-    // A return is one level up, and a call that is no subtree has no mate.
+    // A call that is no subtree has no mate.
     for (let row = last + 1; row < to && next[last] === row && depth[row] === depth[first]; row = last + 1) {
       const end = mate[row] as number;
       const own = flags[row] as number;
       const all = own | (flagsWithin[row] as number);
-      if (end < row || end >= to || all & unfit || (own & HAS_CALLER && this.batch.caller[row] !== outer?.fn?.id))
-        break;
+      if (end < row || end >= to || all & INTERLEAVED) break;
+      if (own & HAS_CALLER && this.batch.caller[row] !== outer?.fn?.id) break;
       last = end;
       this.outermostCalls++;
       this.durationNs += (durationNs[end] as number) | 0;

@@ -16,6 +16,23 @@ test.each([
   expect(await body(datWithEvent(format))).toMatch(/^\/\* probe: state=2 flags=0x45 delta=-3 .* path=abc \*\/\n$/);
 });
 
+test("each event is printed from its own fields, also where some are those of the one before", async () => {
+  const events = ["1 1 ab", "1 2 ab", "2 2 ac", "1 1 ab"].map((values, index) => {
+    const [a, b, name] = values.split(" ");
+    const fields = { a: Number(a), b: Number(b), name: 0x30014 };
+    return { cpu: 0, pid: 1, comm: "a", timeNs: 9e11 + index, name: "probe", fields, tail: () => [`${name}\0`] };
+  });
+  const probe = [
+    ["int", "a", 4],
+    ["int", "b", 4],
+    ["__data_loc char[]", "name", 4],
+  ];
+  const printFormats = { probe: '"%d %d %s", REC->a, REC->a + REC->b, __get_str(name)' };
+  expect(await body(writeDat([events], { formats: { probe }, printFormats }))).toBe(
+    ["1 2 ab", "1 3 ab", "2 4 ac", "1 2 ab"].map((text) => `/* probe: ${text} */\n`).join(""),
+  );
+});
+
 test("a filter takes a field by its number or by its printed name", () => {
   const input = datWithEvent(PRINT_FORMATS[0][0]);
   const starts = (filter) =>

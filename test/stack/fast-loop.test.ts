@@ -73,9 +73,10 @@ async function views(input, options, without = [], chunks = undefined) {
   };
   const [out, report, tree, stores] = [new ByteBuffer(), new Report(), new PathTree(true), []];
   await read((trace) => graphPipeline(trace, options, out).records);
+  await read((trace) => callPipeline(trace, options, new Tee(report, tree)));
   const trace = await read((trace) => {
     stores.push(new CallStore(trace.symbols, null));
-    return callPipeline(trace, options, new Tee(stores[0], report, tree));
+    return callPipeline(trace, options, stores[0]);
   });
   const paths = (node) => [node.fn?.label, node.weightNs, node.count, node.selfNs.value, node.children().map(paths)];
   const stored = stores[0]
@@ -92,7 +93,9 @@ async function views(input, options, without = [], chunks = undefined) {
       ),
     );
   const rows = report.rows().sort((a, b) => a.name.localeCompare(b.name));
-  return { graph: out.contents().toString(), rows, paths: paths(tree.root), stored };
+  const shares = [report, tree].map(({ share }) => [share.onCpuNs, share.overhead.insides, share.overhead.outsides]);
+  const roots = stores[0].roots().length;
+  return { graph: out.contents().toString(), rows, paths: paths(tree.root), shares, stored, roots };
 }
 
 test("subtrees give the graph, the report, the tree and the store that objects give", () =>
@@ -102,6 +105,7 @@ test("subtrees give the graph, the report, the tree and the store that objects g
       fc.constantFrom(
         {},
         { columns: ["cpu", "time"] },
+        { columns: ["task", "cpu"] },
         { function: ["read", "a"] },
         { depth: 3 },
         { minTimeNs: 20_000 },
@@ -183,4 +187,30 @@ test("a subtree ends where its task has been on another CPU", async () => {
   );
   const { rows } = await views(text, {}, [], [1500]);
   expect(rows.find(({ name }) => name === "f")).toMatchObject({ count: 40, selfNs: 160_000 });
+});
+
+/** Each row is a duration in microseconds, a body, and whether the flags column says softirq. */
+const flagged = (rows) =>
+  rows.map(([us, body, inIrq]) => line(0, us, body).replace("|", `|  ..${inIrq ? "s" : "."}1. |`)).join("");
+const around = (name, us, rows, inIrq = false) => [
+  [0, `${name}() {`, inIrq],
+  ...rows.map(([us, body, inIrq]) => [us, `  ${body}`, inIrq]),
+  [us, "}", inIrq],
+];
+const leaves = (count, inIrq = false) => Array.from({ length: count }, (_, index) => [1, `leaf${index}();`, inIrq]);
+const recursion = (inIrq) => around("f", 90, around("f", 40, leaves(2, inIrq), inIrq), inIrq);
+/** With these, the tracer's cost is known. */
+const cheapCallers = leaves(12).flatMap((leaf, index) => around(`caller${index}`, 3, [leaf]));
+
+test.each([
+  ["a sibling that has lost its entry", {}, [...leaves(2), [1, "  inner();"], [5, "} /* lost */"]]],
+  ["an interrupt beside ordinary calls", {}, [...leaves(2), ...leaves(2, true), ...leaves(1)]],
+  ["recursion", {}, [...cheapCallers, ...recursion(false)]],
+  ["recursion in an interrupt", {}, around("do_IRQ", 95, recursion(true), true)],
+  ["a task's own softirq", {}, around("do_softirq", 99, around("handle_softirqs", 95, recursion(true), true))],
+  ["closes near and far", { unit: "auto" }, [19, 20, 21].flatMap((count) => around("f", 30, leaves(count)))],
+  ["slow calls", { palette: new Proxy({}, { get: (_, role) => (text) => `${role}:${text}` }) }, [[100, "slow();"]]],
+])("rows count as objects do, with %s", async (_, options, rows) => {
+  const text = warmedUp(flagged(around("top", 900, rows)));
+  expect(await views(text, options, [], [8000])).toEqual(await views(text, options, ["fast-loop"]));
 });
