@@ -84,7 +84,11 @@ function merge(into: Item, item: Item): void {
     into.sum ??= new CallSum(into.call);
     into.sum.add(item.sum ?? item.call);
   }
-  for (const [index, child] of into.items.entries()) merge(child, item.items[index] as Item);
+  mergeAll(into.items, item.items);
+}
+
+function mergeAll(into: readonly Item[], items: readonly Item[]): void {
+  for (let index = 0; index < into.length; index++) merge(into[index] as Item, items[index] as Item);
 }
 
 /** Folds the end of `items` into what it repeats, if it does. Gives how many items that has done away with. */
@@ -99,7 +103,7 @@ function foldTail(items: Item[]): number {
     const sequence = extendsSequence ? before : makeItem(null, null, 0, items.splice(start - period));
     if (!extendsSequence) items.push(sequence);
     sequence.repeats++;
-    for (const [index, item] of tail.entries()) merge(sequence.items[index] as Item, item);
+    mergeAll(sequence.items, tail);
     return tail.reduce((sum, { size }) => sum + size, extendsSequence ? 0 : -1) + foldTail(items);
   }
   return 0;
@@ -160,7 +164,7 @@ export class Fold extends CallStage {
   }
 
   private add(stack: FoldStack, item: Item): void {
-    const { items } = stack.frames.at(-1) as Frame;
+    const { items } = stack.frames[stack.frames.length - 1] as Frame;
     items.push(item);
     stack.size += 1 - foldTail(items);
     if (stack.frames.length === 1 && (!this.foldsOutermost || item.note !== null)) this.emitAll(stack, items);
