@@ -28,8 +28,8 @@ export class SubtreeSums {
     if (this.sums.length < FIELDS * functions) this.sums = grown(this.sums, FIELDS * functions);
   }
 
+  /** After `begin`. */
   setOpenCalls(fnId: number, calls: number): void {
-    this.makeRoomFor(fnId + 1);
     this.sums[FIELDS * fnId + OPEN] = calls;
   }
 

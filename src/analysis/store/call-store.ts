@@ -58,6 +58,7 @@ export class CallStore extends CallConsumer {
   }
 
   override subtree(tree: Subtree, level: number): boolean {
+    // With no call open, each of its rows would be noted as a root.
     if (level === 0) return false;
     if (this.isCutShort) return true;
     const { batch, first, last } = tree;

@@ -44,7 +44,7 @@ export class SubtreeLines {
     const { batch, first, last } = tree;
     const shift = level - (batch.depth[first] as number);
     this.lines = this.margin.length = 0;
-    this.pieces.columns?.write(this.margin, tree.task, tree.comm, tree.cpu, null);
+    if (this.usualNs > 0) this.pieces.columns?.write(this.margin, tree.task, tree.comm, tree.cpu, null);
     for (let row = first; row <= last; ) {
       if (this.usualNs > 0) row = this.writeUsualLines(out, tree, row, shift);
       if (row <= last) row = this.writeLine(out, tree, row, shift);
@@ -80,10 +80,7 @@ export class SubtreeLines {
     return batch.next[end] as number;
   }
 
-  /**
-   * The same for each line, up to the first that needs a new text, more room, or a result other than digits. Without
-   * arguments the loop calls nothing, and so runs without most checks.
-   */
+  /** The same for each line, up to the first that needs a new text, more room, or a result other than digits. */
   private writeUsualLines(out: ByteBuffer, { batch, last, inIrq }: Subtree, from: number, shift: number): number {
     const { next, mate, fn, depth, flags, durationNs, retvalHigh, retvalLow } = batch;
     const { openedAt } = this;

@@ -47,11 +47,8 @@ export class Payload {
     return bytes.toString("utf8", 0, end < 0 ? undefined : end);
   }
 
-  /** Of up to four bytes. Buffer's own readers spend more on their checks. */
   private word(offset: number, size: number): number {
-    let word = 0;
-    for (let index = 0; index < size; index++)
-      word = (word << 8) | (this.bytes[offset + (this.littleEndian ? size - 1 - index : index)] as number);
-    return word >>> 0;
+    if (size === 0) return 0;
+    return this.littleEndian ? this.bytes.readUIntLE(offset, size) : this.bytes.readUIntBE(offset, size);
   }
 }
