@@ -18,6 +18,8 @@ export type CallHead = Pick<Call, "fn" | "task" | "comm" | "cpu" | "inIrq"> & Pa
 export interface Subtree extends CallHead {
   /** That of the first call. */
   readonly fn: Fn;
+  /** The function exactly one level up. */
+  readonly parent: Fn | null;
   readonly batch: RecordBatch;
   readonly symbols: Symbols;
   /** The entry of the first outermost call, and the return of the last. For a lone leaf they are one row. */

@@ -15,6 +15,18 @@ export class Encoded {
     const padded = Buffer.from(`${text}${PADDING}`);
     for (let at = 0; at < Math.max(BLOCK, this.length); at += 8) this.words.push(padded.readDoubleLE(at));
   }
+
+  /** Like those in put-bytes.ts. */
+  put(view: DataView, at: number): number {
+    const { words, length } = this;
+    view.setFloat64(at, words[0] as number, true);
+    if (length <= 8) return at + length;
+    view.setFloat64(at + 8, words[1] as number, true);
+    view.setFloat64(at + 16, words[2] as number, true);
+    view.setFloat64(at + 24, words[3] as number, true);
+    for (let done = BLOCK; done < length; done += 8) view.setFloat64(at + done, words[done >> 3] as number, true);
+    return at + length;
+  }
 }
 
 /** A growing buffer of output. Lines are put together here as bytes, since strings would cost more than the parsing. */
@@ -64,16 +76,8 @@ export class ByteBuffer {
     else this.encoded(piece);
   }
 
-  encoded({ words, length }: Encoded): void {
-    this.reserve(length + BLOCK);
-    const { view, length: at } = this;
-    this.length = at + length;
-    view.setFloat64(at, words[0] as number, true);
-    if (length <= 8) return;
-    view.setFloat64(at + 8, words[1] as number, true);
-    view.setFloat64(at + 16, words[2] as number, true);
-    view.setFloat64(at + 24, words[3] as number, true);
-    for (let done = BLOCK; done < length; done += 8) view.setFloat64(at + done, words[done >> 3] as number, true);
+  encoded(piece: Encoded): void {
+    this.length = piece.put(this.room(piece.length), this.length);
   }
 
   /** For a writer that keeps its own offset, and sets `length` to it. The view has room for so many more bytes. */

@@ -52,11 +52,6 @@ export function writeAbsoluteNs(out: ByteBuffer, clock: Clock, ns: number | null
   }
 }
 
-export function writeOrNull(out: ByteBuffer, value: number | null): void {
-  if (value === null) out.encoded(NULL);
-  else out.integer(value);
-}
-
 /** Writes a return register that holds no error, and says whether it was one. */
 export function writeRegister(out: ByteBuffer, value: Value, before: Encoded): boolean {
   if (!(value instanceof RegisterValue) || value.errno !== null) return false;

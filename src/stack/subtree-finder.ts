@@ -9,6 +9,7 @@ import type { TimeSplit } from "./time-split.ts";
 export class SubtreeFinder implements Subtree {
   batch = new RecordBatch(0);
   task!: Task;
+  private outer: Call | null = null;
   cpu = 0;
   inIrq = false;
   first = 0;
@@ -58,6 +59,7 @@ export class SubtreeFinder implements Subtree {
     const flags = batch.flags[row] as number;
     if (last === NONE || last >= this.to || (flags & HAS_CALLER && batch.caller[row] !== outer?.fn?.id)) return false;
     this.task = task;
+    this.outer = outer;
     this.inIrq = outer?.inIrq === true;
     this.cpu = batch.cpu[row] as number;
     this.first = row;
@@ -95,6 +97,10 @@ export class SubtreeFinder implements Subtree {
 
   get fn(): Fn {
     return fnOfRow(this, this.first);
+  }
+
+  get parent(): Fn | null {
+    return this.outer === null ? null : this.outer.fn;
   }
 
   get comm(): string | null {

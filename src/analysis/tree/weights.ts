@@ -8,7 +8,7 @@ interface Weighed {
 }
 
 /** Shrinks `parts` in proportion where their sum is more than `whole`. */
-export function fitInto(whole: number, parts: readonly number[]): readonly number[] {
+function fitInto(whole: number, parts: readonly number[]): readonly number[] {
   const sum = parts.reduce((a, b) => a + b, 0);
   return sum <= whole ? parts : parts.map((part) => Math.floor((part * whole) / sum));
 }

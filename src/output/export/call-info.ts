@@ -1,7 +1,7 @@
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { type SourceLines, sourceText } from "../../model/source-lines.ts";
-import { PerTask } from "../../model/task.ts";
+import { PerTask, type Task } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 
 /** One call, as `fgraph export --format jsonl` prints it. Unknown is null. docs/exports.md describes the fields. */
@@ -72,7 +72,7 @@ export function callInfo(call: Call, { clock, sources }: Trace): CallFacts {
 
 /** Takes each call when it ends, with its own number and that of its caller. */
 export abstract class NumberedCalls extends CallConsumer {
-  private lastId = 0;
+  protected lastId = 0;
   /** The id and the depth of each open call, in turn. */
   private readonly open = new PerTask<number[]>(() => []);
 
@@ -85,15 +85,17 @@ export abstract class NumberedCalls extends CallConsumer {
   override leave(call: Call): void {
     const open = this.open.get(call.task);
     const [depth, id] = [open.pop() as number, open.pop() as number];
-    this.take(call, id, parentIdOf(open, depth));
     if (open.length === 0) this.open.delete(call.task);
+    this.take(call, id, this.parentIdOf(call.task, depth));
   }
 
   override leaf(call: Call): void {
-    this.take(call, ++this.lastId, parentIdOf(this.open.peek(call.task) ?? [], call.depth));
+    this.take(call, ++this.lastId, this.parentIdOf(call.task, call.depth));
+  }
+
+  /** A filter may have hidden the caller, and the call around it is then not its parent. */
+  protected parentIdOf(task: Task, depth: number): number | null {
+    const open = this.open.peek(task);
+    return open !== undefined && open[open.length - 1] === depth - 1 ? (open[open.length - 2] as number) : null;
   }
 }
-
-/** A filter may have hidden the caller, and the call around it is then not its parent. */
-const parentIdOf = (open: readonly number[], depth: number): number | null =>
-  open.length > 0 && open[open.length - 1] === depth - 1 ? (open[open.length - 2] as number) : null;

@@ -1,18 +1,26 @@
+import { NUMBER_BYTES, putInteger } from "../../base/put-bytes.ts";
 import type { Call } from "../../model/call.ts";
+import { MAX_DEPTH } from "../../model/limits.ts";
 import { PerFunction } from "../../model/per-function.ts";
+import { ENTRY, HAS_ARGS, HAS_RETVAL, timeIn } from "../../model/record-batch.ts";
+import { fnOfRow, type Subtree } from "../../model/subtree.ts";
+import type { Fn } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
+import type { FieldList, Value } from "../../model/value.ts";
 import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
-import { writeAbsoluteNs, writeOrNull, writeRegister } from "../numbers.ts";
+import { writeAbsoluteNs, writeRegister } from "../numbers.ts";
 import { toJson } from "../printable.ts";
 import { NumberedCalls, sourceFields, stateOf } from "./call-info.ts";
 import type { CreateExporter } from "./exporter.ts";
 
-const KEYS = ["endNs", "durationNs", "selfNs", "offCpuNs", "irqNs", "id", "parentId"] as const;
-const KEY = Object.fromEntries(KEYS.map((key) => [key, new Encoded(`,"${key}":`)])) as Record<
-  (typeof KEYS)[number],
-  Encoded
->;
+const END_NS = new Encoded(',"endNs":');
+const DURATION_NS = new Encoded(',"durationNs":');
+const SELF_NS = new Encoded(',"selfNs":');
+const OFF_CPU_NS = new Encoded(',"offCpuNs":');
+const IRQ_NS = new Encoded(',"irqNs":');
+const PARENT_ID = new Encoded(',"parentId":');
+const NULL = new Encoded("null");
 /** Each piece costs about the same, so those that most calls share are joined. */
 const NO_TIMESTAMPS = new Encoded('null,"endNs":null,"durationNs":');
 const ONLY_RAN = new Encoded(',"offCpuNs":0,"irqNs":0');
@@ -20,9 +28,11 @@ const NO_DETAILS = new Encoded(',"args":null,"retval":null,"state":"complete","i
 const NO_ARGS = new Encoded(',"args":null');
 const NO_RETVAL = new Encoded(',"retval":null');
 const RETVAL = new Encoded(',"retval":"');
-const COMPLETE = new Encoded(',"state":"complete","inferred":false');
+const COMPLETE = new Encoded(',"state":"complete","inferred":false,"id":');
 const END = new Encoded("}\n");
 const QUOTE = 0x22;
+/** For a number with its key. */
+const FIELD_BYTES = 2 * NUMBER_BYTES;
 
 interface Place {
   pid: number | null;
@@ -30,6 +40,9 @@ interface Place {
   cpu: number | null;
   text: Encoded | null;
 }
+
+const putOrNull = (view: DataView, at: number, value: number | null): number =>
+  value === null ? NULL.put(view, at) : putInteger(view, at, value);
 
 /** Writes what `callInfo` gives, as bytes. A test holds the two equal. */
 class JsonLines extends NumberedCalls {
@@ -39,6 +52,8 @@ class JsonLines extends NumberedCalls {
   private readonly parents = new PerFunction((fn) => new Encoded(`,"parent":${toJson(fn?.name ?? null)},"startNs":`));
   /** The fields from `pid` to `depth` that each task had last. */
   private readonly places = new PerTask<Place>(() => ({ pid: null, comm: null, cpu: null, text: null }));
+  /** By depth, those of the calls that are open in a subtree. */
+  private readonly ids: number[] = new Array(MAX_DEPTH + 1).fill(0);
 
   constructor(
     private readonly trace: Trace,
@@ -51,60 +66,94 @@ class JsonLines extends NumberedCalls {
     this.places.delete(task);
   }
 
-  protected take(call: Call, id: number, parentId: number | null): void {
-    const { out } = this;
-    out.encoded(this.heads.get(call.fn));
-    out.encoded(this.placeOf(call));
-    out.integer(call.depth);
-    out.encoded(this.parents.get(call.parent));
-    if (call.startNs === null && call.endNs === null) out.encoded(NO_TIMESTAMPS);
-    else this.timestamps(call);
-    writeOrNull(out, call.durationNs);
-    this.number(KEY.selfNs, call.selfNs);
-    if (call.offCpuNs === 0 && call.irqNs === 0) {
-      out.encoded(ONLY_RAN);
-    } else {
-      this.number(KEY.offCpuNs, call.offCpuNs);
-      this.number(KEY.irqNs, call.irqNs);
+  override subtree(tree: Subtree): boolean {
+    // Lines and ids follow the order of time among all tasks.
+    if (tree.isInterleaved || this.trace.sources !== null) return false;
+    const { batch, first, last, task, inIrq } = tree;
+    const { ids } = this;
+    const place = this.placeOf(task, tree.comm, tree.cpu);
+    const outermost = batch.depth[first] as number;
+    const outerId = this.parentIdOf(task, outermost);
+    for (let row = first; row <= last; row++) {
+      const [entry, depth] = [batch.mate[row] as number, batch.depth[row] as number];
+      if (entry >= row) ids[depth] = ++this.lastId;
+      if (batch.kind[row] === ENTRY) continue;
+      const ns = (batch.durationNs[row] as number) | 0;
+      const parent = depth === outermost ? tree.parent : fnOfRow(tree, batch.parent[entry] as number);
+      this.writeHead(fnOfRow(tree, entry), place, depth, parent);
+      this.writeTimestamps(timeIn(batch.timeNs, entry), timeIn(entry === row ? batch.leafEndNs : batch.timeNs, row));
+      this.writeTimes(ns, ns - (batch.childNs[entry] as number), 0, inIrq ? ns : 0);
+      const hasArgs = ((batch.flags[entry] as number) & HAS_ARGS) !== 0;
+      if (!hasArgs && ((batch.flags[row] as number) & HAS_RETVAL) === 0) this.out.encoded(NO_DETAILS);
+      else this.writeDetails(hasArgs ? batch.argumentsOf(entry) : null, batch.retvalOf(row), COMPLETE);
+      this.writeIds(ids[depth] as number, depth === outermost ? outerId : (ids[depth - 1] as number));
     }
-    if (call.args === null && call.retval === null && stateOf(call) === "complete" && this.trace.sources === null)
-      out.encoded(NO_DETAILS);
-    else this.details(call);
-    out.integer(id);
-    this.number(KEY.parentId, parentId);
-    out.encoded(END);
+    return true;
   }
 
-  private timestamps({ startNs, endNs }: Call): void {
-    const { out } = this;
-    writeAbsoluteNs(out, this.trace.clock, startNs);
-    out.encoded(KEY.endNs);
-    writeAbsoluteNs(out, this.trace.clock, endNs);
-    out.encoded(KEY.durationNs);
-  }
-
-  private details(call: Call): void {
-    const { out } = this;
+  protected take(call: Call, id: number, parentId: number | null): void {
     const { args, retval } = call;
+    const { sources } = this.trace;
+    this.writeHead(call.fn, this.placeOf(call.task, call.comm, call.cpu), call.depth, call.parent);
+    this.writeTimestamps(call.startNs, call.endNs);
+    this.writeTimes(call.durationNs, call.selfNs, call.offCpuNs, call.irqNs);
+    if (stateOf(call) !== "complete" || sources !== null) {
+      const rest = {
+        state: stateOf(call),
+        inferred: call.entry === "inferred",
+        ...(sources && sourceFields(call, sources)),
+      };
+      this.writeDetails(args, retval, `,${toJson(rest).slice(1, -1)},"id":`);
+    } else if (args === null && retval === null) this.out.encoded(NO_DETAILS);
+    else this.writeDetails(args, retval, COMPLETE);
+    this.writeIds(id, parentId);
+  }
+
+  private writeHead(fn: Fn | null, place: Encoded, depth: number, parentFn: Fn | null): void {
+    const { out } = this;
+    const [head, parent] = [this.heads.get(fn), this.parents.get(parentFn)];
+    const view = out.room(head.length + place.length + NUMBER_BYTES + parent.length);
+    out.length = parent.put(view, putInteger(view, place.put(view, head.put(view, out.length)), depth));
+  }
+
+  private writeTimestamps(startNs: number | null, endNs: number | null): void {
+    const { out } = this;
+    if (startNs === null && endNs === null) {
+      out.encoded(NO_TIMESTAMPS);
+      return;
+    }
+    writeAbsoluteNs(out, this.trace.clock, startNs);
+    out.encoded(END_NS);
+    writeAbsoluteNs(out, this.trace.clock, endNs);
+    out.encoded(DURATION_NS);
+  }
+
+  private writeTimes(ns: number | null, selfNs: number | null, offCpuNs: number | null, irqNs: number | null): void {
+    const { out } = this;
+    const view = out.room(4 * FIELD_BYTES);
+    const at = putOrNull(view, SELF_NS.put(view, putOrNull(view, out.length, ns)), selfNs);
+    out.length =
+      offCpuNs === 0 && irqNs === 0
+        ? ONLY_RAN.put(view, at)
+        : putOrNull(view, IRQ_NS.put(view, putOrNull(view, OFF_CPU_NS.put(view, at), offCpuNs)), irqNs);
+  }
+
+  private writeDetails(args: FieldList | null, retval: Value | null, rest: Encoded | string): void {
+    const { out } = this;
     out.put(args === null ? NO_ARGS : `,"args":${toJson(args.text)}`);
     if (retval !== null && writeRegister(out, retval, RETVAL)) out.byte(QUOTE);
     else out.put(retval === null ? NO_RETVAL : `,"retval":${toJson(retval.text)}`);
-    const state = stateOf(call);
-    const { sources } = this.trace;
-    if (state === "complete") out.encoded(COMPLETE);
-    else out.text(`,"state":"${state}","inferred":${call.entry === "inferred"}`);
-    if (sources !== null) out.text(`,${toJson(sourceFields(call, sources)).slice(1, -1)}`);
-    out.encoded(KEY.id);
+    out.put(rest);
   }
 
-  private number(key: Encoded, value: number | null): void {
-    this.out.encoded(key);
-    writeOrNull(this.out, value);
+  private writeIds(id: number, parentId: number | null): void {
+    const { out } = this;
+    const view = out.room(2 * FIELD_BYTES);
+    out.length = END.put(view, putOrNull(view, PARENT_ID.put(view, putInteger(view, out.length, id)), parentId));
   }
 
-  private placeOf(call: Call): Encoded {
-    const { task, cpu } = call;
-    const comm = call.comm ?? task.comm;
+  private placeOf(task: Task, ownComm: string | null, cpu: number | null): Encoded {
+    const comm = ownComm ?? task.comm;
     const place = this.places.get(task);
     if (place.text !== null && place.pid === task.pid && place.comm === comm && place.cpu === cpu) return place.text;
     const text = new Encoded(`${task.pid},"comm":${toJson(comm)},"cpu":${cpu},"depth":`);

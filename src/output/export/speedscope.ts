@@ -1,4 +1,3 @@
-import type { Call } from "../../model/call.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import { labelOf } from "../../model/symbols.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
@@ -6,6 +5,7 @@ import { ByteBuffer, Encoded } from "../byte-buffer.ts";
 import { toJson } from "../printable.ts";
 import { Spool, SpooledText } from "../spool.ts";
 import type { CreateExporter } from "./exporter.ts";
+import type { Slice } from "./slice.ts";
 import { Timeline } from "./timeline.ts";
 
 const OPEN = new Encoded('{"type":"O","frame":');
@@ -34,7 +34,7 @@ export const speedscope: CreateExporter = (trace, _out, { title }) => {
   const frameNumbers = new PerFunction((fn) => frames.push({ name: labelOf(fn) }) - 1);
   const piece = new ByteBuffer();
 
-  const add = (type: Encoded, { task, fn }: Call, ns: number): void => {
+  const add = (type: Encoded, { task, fn }: Slice, ns: number): void => {
     const profile = byTask.get(task);
     piece.length = 0;
     if (profile.startNs !== null) piece.byte(COMMA);
@@ -75,7 +75,10 @@ export const speedscope: CreateExporter = (trace, _out, { title }) => {
   }
 
   return {
-    sink: new Timeline(trace, { begin: (call, ns) => add(OPEN, call, ns), end: (call, ns) => add(CLOSE, call, ns) }),
+    sink: new Timeline(trace, {
+      begin: (slice, ns) => add(OPEN, slice, ns),
+      end: (slice, ns) => add(CLOSE, slice, ns),
+    }),
     rest,
   };
 };

@@ -1,8 +1,10 @@
-import { fitInto } from "../../analysis/tree/weights.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
+import { HAS_ARGS, timeIn } from "../../model/record-batch.ts";
+import { fnOfRow, type Subtree } from "../../model/subtree.ts";
 import { PerTask } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
+import { Slice } from "./slice.ts";
 
 /** Past this many held calls, the open ones are placed without knowing their durations. */
 const MAX_HELD_CALLS = 20_000;
@@ -10,27 +12,24 @@ const MAX_HELD_CALLS = 20_000;
 /** Takes each task's calls top-down. Siblings never overlap, and no child outlasts its parent. */
 export interface SliceSink {
   /** `endNs` is null for a call that is placed before it has returned. */
-  begin(call: Call, startNs: number, endNs: number | null): void;
-  end(call: Call, endNs: number, wasKnown: boolean): void;
+  begin(slice: Slice, startNs: number, endNs: number | null): void;
+  end(slice: Slice, endNs: number, wasKnown: boolean): void;
 }
 
-interface Slice {
+interface OpenCall {
   readonly call: Call;
-  children: Slice[];
-  lengthNs: number;
-  /** Set once it has been begun while still open. */
+  readonly slice: Slice;
+  /** Set once it has been begun. */
   startNs: number | null;
 }
 
 interface Track {
-  readonly open: Slice[];
+  readonly open: OpenCall[];
   /** Nothing more may begin before this. */
   cursorNs: number | null;
   /** How many of its calls have ended, and are not placed yet. */
   held: number;
 }
-
-const NO_SLICES: Slice[] = [];
 
 /**
  * Lays calls out on a time axis. Timestamps are cut to microseconds and come from another clock reading than
@@ -50,26 +49,38 @@ export class Timeline extends CallConsumer {
   }
 
   override enter(call: Call): void {
-    this.tracks.get(call.task).open.push({ call, children: [], lengthNs: 0, startNs: null });
+    this.tracks.get(call.task).open.push({ call, slice: new Slice(call.task, call.fn, call.cpu), startNs: null });
   }
 
   override leave(call: Call): void {
     const track = this.tracks.get(call.task);
-    const slice = track.open.pop() as Slice;
+    const { slice, startNs } = track.open.pop() as OpenCall;
     this.hasDurations ||= call.durationNs !== null;
-    if (slice.startNs !== null) {
-      this.placeInTurn(track, slice.children);
-      track.cursorNs = Math.max(track.cursorNs ?? 0, slice.startNs + (call.durationNs ?? 0));
-      this.sink.end(call, track.cursorNs, false);
+    slice.describe(call);
+    if (startNs === null) {
+      this.add(track, slice);
       return;
     }
-    slice.lengthNs = call.durationNs ?? spanOf(slice);
-    this.add(track, slice);
+    this.placeInTurn(track, slice.takeChildren());
+    track.cursorNs = Math.max(track.cursorNs ?? 0, startNs + (call.durationNs ?? 0));
+    this.sink.end(slice, track.cursorNs, false);
   }
 
   override leaf(call: Call): void {
     this.hasDurations ||= call.durationNs !== null;
-    this.add(this.tracks.get(call.task), { call, children: NO_SLICES, lengthNs: call.durationNs ?? 0, startNs: null });
+    this.add(this.tracks.get(call.task), new Slice(call.task, call.fn, call.cpu).describe(call));
+  }
+
+  override subtree(tree: Subtree): boolean {
+    // The limit must be met at the same call as it would be with objects.
+    if (tree.isInterleaved || this.held + tree.calls > MAX_HELD_CALLS) return false;
+    const track = this.tracks.get(tree.task);
+    this.hasDurations = true;
+    for (let row = tree.first; row <= tree.last; row = (tree.batch.mate[row] as number) + 1) {
+      this.hold(track, tree.batch.descendants[row] as number);
+      this.add(track, sliceAt(tree, row));
+    }
+    return true;
   }
 
   override finish(): void {
@@ -81,80 +92,75 @@ export class Timeline extends CallConsumer {
   }
 
   private add(track: Track, slice: Slice): void {
-    const outer = track.open[track.open.length - 1];
+    const outer = track.open.at(-1);
     if (outer === undefined || outer.startNs !== null) {
-      this.placeInTurn(track, [slice]);
+      this.placeInTurn(track, slice);
       return;
     }
-    outer.children.push(slice);
-    if (track.held++ === 0) this.holding.add(track);
-    if (++this.held > MAX_HELD_CALLS) for (const holder of this.holding) this.spill(holder);
+    outer.slice.add(slice);
+    this.hold(track, 1);
+    if (this.held > MAX_HELD_CALLS) for (const holder of this.holding) this.spill(holder);
+  }
+
+  private hold(track: Track, calls: number): void {
+    if (track.held === 0 && calls > 0) this.holding.add(track);
+    track.held += calls;
+    this.held += calls;
   }
 
   private spill(track: Track): void {
-    for (const slice of track.open) {
-      if (slice.startNs === null) {
-        slice.startNs = this.startOf(track, slice);
-        track.cursorNs = slice.startNs;
-        this.sink.begin(slice.call, slice.startNs, null);
+    for (const open of track.open) {
+      if (open.startNs === null) {
+        open.startNs = startOf(track, open.slice.describe(open.call));
+        track.cursorNs = open.startNs;
+        this.sink.begin(open.slice, open.startNs, null);
       }
-      this.placeInTurn(track, slice.children.splice(0));
+      this.placeInTurn(track, open.slice.takeChildren());
     }
   }
 
-  private startOf({ cursorNs }: Track, slice: Slice): number {
-    const wantedNs = wantedStart(slice) ?? cursorNs ?? 0;
-    return cursorNs === null ? wantedNs : Math.max(cursorNs, wantedNs);
-  }
-
-  private placeInTurn(track: Track, slices: readonly Slice[]): void {
+  /** Places `first` and the siblings that follow it. */
+  private placeInTurn(track: Track, first: Slice | null): void {
     if (track.held > 0) this.holding.delete(track);
     this.held -= track.held;
     track.held = 0;
-    for (const slice of slices) {
-      const startNs = this.startOf(track, slice);
-      this.place(slice, startNs, slice.lengthNs);
+    for (let slice = first; slice !== null; slice = slice.next) {
+      const startNs = startOf(track, slice);
+      this.place(slice, startNs);
       track.cursorNs = startNs + slice.lengthNs;
     }
   }
 
-  private place({ call, children }: Slice, startNs: number, lengthNs: number): void {
-    const endNs = startNs + lengthNs;
-    this.sink.begin(call, startNs, endNs);
-    let sumNs = 0;
-    for (const child of children) sumNs += child.lengthNs;
-    const lengths =
-      sumNs <= lengthNs
-        ? null
-        : fitInto(
-            lengthNs,
-            children.map((child) => child.lengthNs),
-          );
-    let latestNs = endNs - (lengths?.reduce((sum, length) => sum + length) ?? sumNs);
+  private place(slice: Slice, startNs: number): void {
+    const endNs = startNs + slice.lengthNs;
+    this.sink.begin(slice, startNs, endNs);
+    if (slice.childrenNs > slice.lengthNs) slice.shrinkChildren();
+    let latestNs = endNs - slice.childrenNs;
     let cursorNs = startNs;
-    for (let index = 0; index < children.length; index++) {
-      const child = children[index] as Slice;
-      const length = lengths?.[index] ?? child.lengthNs;
-      const childStartNs = Math.min(latestNs, Math.max(cursorNs, wantedStart(child) ?? cursorNs));
-      this.place(child, childStartNs, length);
-      cursorNs = childStartNs + length;
-      latestNs += length;
+    for (let child = slice.first; child !== null; child = child.next) {
+      const childStartNs = Math.min(latestNs, Math.max(cursorNs, child.wantedNs ?? cursorNs));
+      this.place(child, childStartNs);
+      cursorNs = childStartNs + child.lengthNs;
+      latestNs += child.lengthNs;
     }
-    this.sink.end(call, endNs, true);
+    this.sink.end(slice, endNs, true);
   }
 }
 
-function wantedStart({ call, children }: Slice): number | null {
-  if (call.durationNs !== null || call.startNs !== null) return call.placedStartNs;
-  return children[0] === undefined ? call.endNs : wantedStart(children[0]);
+function startOf({ cursorNs }: Track, slice: Slice): number {
+  const wantedNs = slice.wantedNs ?? cursorNs ?? 0;
+  return cursorNs === null ? wantedNs : Math.max(cursorNs, wantedNs);
 }
 
-/** A call without a duration is drawn just long enough for what is beneath it. */
-function spanOf(slice: Slice): number {
-  const sumNs = slice.children.reduce((sum, { lengthNs }) => sum + lengthNs, 0);
-  const last = slice.children.at(-1);
-  const [startNs, lastStartNs] = [wantedStart(slice), last === undefined ? null : wantedStart(last)];
-  return startNs === null || lastStartNs === null
-    ? sumNs
-    : Math.max(sumNs, lastStartNs + (last?.lengthNs ?? 0) - startNs);
+/** The call that begins at `row`, with all beneath it. */
+function sliceAt(tree: Subtree, row: number): Slice {
+  const { batch } = tree;
+  const end = batch.mate[row] as number;
+  const slice = new Slice(tree.task, fnOfRow(tree, row), tree.cpu);
+  if ((batch.flags[row] as number) & HAS_ARGS) slice.args = batch.argumentsOf(row);
+  slice.retval = batch.retvalOf(end);
+  slice.wantedNs = timeIn(batch.timeNs, row);
+  slice.lengthNs = (batch.durationNs[end] as number) | 0;
+  for (let inner = row + 1; inner < end; inner = (batch.mate[inner] as number) + 1) slice.add(sliceAt(tree, inner));
+  return slice;
 }

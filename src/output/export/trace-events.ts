@@ -1,11 +1,11 @@
-import type { Call } from "../../model/call.ts";
+import { NUMBER_BYTES, putThousandths } from "../../base/put-bytes.ts";
 import type { Clock } from "../../model/clock.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import { fnName } from "../../model/symbols.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
 import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
 import { toJson } from "../printable.ts";
-import { stateOf } from "./call-info.ts";
+import type { Slice } from "./slice.ts";
 import type { SliceSink } from "./timeline.ts";
 
 /** Above any real pid. Idle and unknown tasks get numbers from here on, to have a track each. */
@@ -46,31 +46,33 @@ export class TraceEventWriter implements SliceSink {
     return this.tracks.get(task).id;
   }
 
-  begin(call: Call, startNs: number, endNs: number | null): void {
+  begin(slice: Slice, startNs: number, endNs: number | null): void {
     const { out } = this;
+    const { task, fn, cpu } = slice;
     if (endNs === null) {
-      this.event({ name: fnName(call.fn), cat: call.fn?.module ?? "kernel", ph: "B" }, this.idOf(call.task), startNs);
+      this.event({ name: fnName(fn), cat: fn?.module ?? "kernel", ph: "B" }, this.idOf(task), startNs);
       return;
     }
     this.next();
-    out.encoded(this.heads.get(call.fn));
-    const isPlain =
-      call.args === null && call.retval === null && call.durationNs !== null && stateOf(call) === "complete";
-    const { ids, plainOnCpu } = this.tracks.get(call.task);
-    if (isPlain && call.cpu !== null) {
-      plainOnCpu[call.cpu] ??= new Encoded(`"cpu":${call.cpu}${ids}`);
-      out.encoded(plainOnCpu[call.cpu] as Encoded);
+    out.encoded(this.heads.get(fn));
+    const isPlain = slice.args === null && slice.retval === null && slice.hasDuration && slice.state === "complete";
+    const { ids, plainOnCpu } = this.tracks.get(task);
+    if (isPlain && cpu !== null) {
+      plainOnCpu[cpu] ??= new Encoded(`"cpu":${cpu}${ids}`);
+      out.encoded(plainOnCpu[cpu]);
     } else {
-      out.text(toJson(detailsOf(call)).slice(1, -1) + ids);
+      out.text(toJson(detailsOf(slice)).slice(1, -1) + ids);
     }
     this.time(startNs);
-    out.encoded(DURATION);
-    out.thousandths(endNs - startNs);
-    out.byte(CLOSE_BRACE);
+    const view = out.room(DURATION.length + NUMBER_BYTES);
+    const end = putThousandths(view, DURATION.put(view, out.length), endNs - startNs);
+    view.setUint8(end, CLOSE_BRACE);
+    out.length = end + 1;
   }
 
-  end(call: Call, endNs: number, wasKnown: boolean): void {
-    if (!wasKnown) this.event({ name: fnName(call.fn), ph: "E", args: detailsOf(call) }, this.idOf(call.task), endNs);
+  end(slice: Slice, endNs: number, wasKnown: boolean): void {
+    if (!wasKnown)
+      this.event({ name: fnName(slice.fn), ph: "E", args: detailsOf(slice) }, this.idOf(slice.task), endNs);
   }
 
   /** Any other event, on the track `id`. */
@@ -110,10 +112,10 @@ export class TraceEventWriter implements SliceSink {
   }
 }
 
-const detailsOf = (call: Call): object => ({
-  cpu: call.cpu ?? undefined,
-  args: call.args?.text,
-  retval: call.retval?.text,
-  state: stateOf(call) === "complete" ? undefined : stateOf(call),
-  duration: call.durationNs === null ? "unknown" : undefined,
+const detailsOf = ({ cpu, args, retval, state, hasDuration }: Slice): object => ({
+  cpu: cpu ?? undefined,
+  args: args?.text,
+  retval: retval?.text,
+  state: state === "complete" ? undefined : state,
+  duration: hasDuration ? undefined : "unknown",
 });
