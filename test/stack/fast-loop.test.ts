@@ -9,6 +9,8 @@ import { Tee } from "../../src/model/tee.ts";
 import { Trace } from "../../src/model/trace.ts";
 import { ByteBuffer } from "../../src/output/byte-buffer.ts";
 import { callInfo } from "../../src/output/export/call-info.ts";
+import { chrome } from "../../src/output/export/chrome.ts";
+import { jsonl } from "../../src/output/export/jsonl.ts";
 import { ArgumentWriter } from "../../src/output/graph/argument-writer.ts";
 import { callPipeline } from "../../src/run/call-pipeline.ts";
 import { graphPipeline } from "../../src/run/graph-pipeline.ts";
@@ -74,6 +76,12 @@ async function views(input, options, without = [], chunks = undefined) {
   const [out, report, tree, stores] = [new ByteBuffer(), new Report(), new PathTree(true), []];
   await read((trace) => graphPipeline(trace, options, out).records);
   await read((trace) => callPipeline(trace, options, new Tee(report, tree)));
+  const exports = [];
+  for (const exporter of [jsonl, chrome]) {
+    const text = new ByteBuffer();
+    await read((trace) => callPipeline(trace, options, exporter(trace, text).sink));
+    exports.push(text.contents().toString());
+  }
   const trace = await read((trace) => {
     stores.push(new CallStore(trace.symbols, null));
     return callPipeline(trace, options, stores[0]);
@@ -95,10 +103,10 @@ async function views(input, options, without = [], chunks = undefined) {
   const rows = report.rows().sort((a, b) => a.name.localeCompare(b.name));
   const shares = [report, tree].map(({ share }) => [share.onCpuNs, share.overhead.insides, share.overhead.outsides]);
   const roots = stores[0].roots().length;
-  return { graph: out.contents().toString(), rows, paths: paths(tree.root), shares, stored, roots };
+  return { graph: out.contents().toString(), rows, paths: paths(tree.root), shares, stored, roots, exports };
 }
 
-test("subtrees give the graph, the report, the tree and the store that objects give", () =>
+test("subtrees give the graph, the report, the tree, the store and the exports that objects give", () =>
   fc.assert(
     fc.asyncProperty(
       inputs,
@@ -111,6 +119,8 @@ test("subtrees give the graph, the report, the tree and the store that objects g
         { minTimeNs: 20_000 },
         { hide: ["write"], notrace: ["x1"] },
         { pid: [100, 102] },
+        { order: "time" },
+        { brief: true },
       ),
       async (input, options) => {
         // A call counts as plain only at a depth that the trace has shown before, so the trace comes twice.
@@ -147,17 +157,24 @@ test("arguments are written as their fields spell them", () => {
   );
 });
 
-test.each(["", "report --json", "tree --json", "--brief", "-D 9 -t 9us", "html"])(
-  "calls count the same as rows and as objects in fgraph %s",
-  (command) => {
-    for (const name of ["fsync-6.12.txt.gz", "lost-events.txt", "mkdir.txt"]) {
-      const [fast, plain] = ["", "fast-loop"].map((FGRAPH_WITHOUT) =>
-        cli(`${command} samples/${name}`, { env: { FGRAPH_WITHOUT } }).stdout.replace("FGRAPH_WITHOUT=fast-loop ", ""),
-      );
-      expect(fast).toEqual(plain);
-    }
-  },
-);
+test.each([
+  "",
+  "report --json",
+  "tree --json",
+  "--brief",
+  "--order time",
+  "-D 9 -t 9us",
+  "html",
+  "export --format jsonl",
+  "export --format chrome",
+])("calls count the same as rows and as objects in fgraph %s", (command) => {
+  for (const name of ["fsync-6.12.txt.gz", "lost-events.txt", "mkdir.txt"]) {
+    const [fast, plain] = ["", "fast-loop"].map((FGRAPH_WITHOUT) =>
+      cli(`${command} samples/${name}`, { env: { FGRAPH_WITHOUT } }).stdout.replace("FGRAPH_WITHOUT=fast-loop ", ""),
+    );
+    expect(fast).toEqual(plain);
+  }
+});
 
 /** A call counts as plain only once its depth has been seen, in an earlier batch. */
 const warmedUp = (text) => text.repeat(40);
@@ -199,6 +216,7 @@ const around = (name, us, rows, inIrq = false) => [
 ];
 const leaves = (count, inIrq = false) => Array.from({ length: count }, (_, index) => [1, `leaf${index}();`, inIrq]);
 const recursion = (inIrq) => around("f", 90, around("f", 40, leaves(2, inIrq), inIrq), inIrq);
+const noise = (us) => around("_raw_spin_lock", us, leaves(2));
 /** With these, the tracer's cost is known. */
 const cheapCallers = leaves(12).flatMap((leaf, index) => around(`caller${index}`, 3, [leaf]));
 
@@ -209,8 +227,16 @@ test.each([
   ["recursion in an interrupt", {}, around("do_IRQ", 95, recursion(true), true)],
   ["a task's own softirq", {}, around("do_softirq", 99, around("handle_softirqs", 95, recursion(true), true))],
   ["closes near and far", { unit: "auto" }, [19, 20, 21].flatMap((count) => around("f", 30, leaves(count)))],
+  ["noise, quick and slow", { brief: true }, [...noise(99), ...leaves(1), ...noise(100), ...noise(5), ...leaves(1)]],
   ["slow calls", { palette: new Proxy({}, { get: (_, role) => (text) => `${role}:${text}` }) }, [[100, "slow();"]]],
 ])("rows count as objects do, with %s", async (_, options, rows) => {
   const text = warmedUp(flagged(around("top", 900, rows)));
   expect(await views(text, options, [], [8000])).toEqual(await views(text, options, ["fast-loop"]));
+});
+
+test("a timeline reaches its limit of held calls at the same call with rows as with objects", async () => {
+  const text = flagged(around("top", 900_000, Array.from({ length: 7000 }, () => around("f", 9, leaves(2))).flat()));
+  const { exports } = await views(text, {}, [], [8000]);
+  expect(exports[1]).toContain('"ph":"B"');
+  expect(exports).toEqual((await views(text, {}, ["fast-loop"])).exports);
 });

@@ -22,6 +22,13 @@ class BriefStack extends DeferredStack {
   interrupt: Interrupt | null = null;
   /** For each open call, the noise that was directly in it. */
   readonly omitted: (OmittedTally | null)[] = [];
+
+  /** Counts these on the innermost call. */
+  omit(calls: number, ns: number | null): void {
+    const tally = this.omitted.at(-1) ?? new OmittedTally();
+    tally.addCalls(calls, ns);
+    this.omitted[this.omitted.length - 1] = tally;
+  }
 }
 
 const isBracket = ({ fn }: Call): boolean => (fn?.irqBracket ?? null) !== null;
@@ -71,10 +78,7 @@ export class Brief extends CallStage {
     const omitted = stack.omitted.pop() ?? null;
     const isShown = stack.shown === stack.calls.length;
     stack.pop(this.next, isShown ? withOmitted(call, omitted) : call, level);
-    if (isShown) return;
-    const tally = stack.omitted.pop() ?? new OmittedTally();
-    tally.addCalls(call.weight + (omitted?.calls ?? 0), call.durationNs);
-    stack.omitted.push(tally);
+    if (!isShown) stack.omit(call.weight + (omitted?.calls ?? 0), call.durationNs);
   }
 
   override leaf(call: Call, level: number): void {
@@ -85,10 +89,18 @@ export class Brief extends CallStage {
     else super.leaf(call, level);
   }
 
-  override subtree({ task, calls }: Subtree): boolean {
-    const { interrupt } = this.stacks.get(task);
-    if (interrupt === null || interrupt.depth === 0) return false;
-    interrupt.calls += calls;
+  override subtree(tree: Subtree): boolean {
+    const stack = this.stacks.get(tree.task);
+    const { interrupt } = stack;
+    if (interrupt !== null) {
+      if (interrupt.depth > 0) interrupt.calls += tree.calls;
+      return interrupt.depth > 0;
+    }
+    const isNoise =
+      stack.shown < stack.calls.length ||
+      (stack.calls.length > 0 && tree.outermostCalls === 1 && tree.fn.role === "noise");
+    if (!isNoise || tree.durationNs >= SLOW_NOISE_NS) return false;
+    stack.omit(tree.calls, tree.durationNs);
     return true;
   }
 

@@ -185,7 +185,7 @@ export class BlockStyle implements Style {
     const { palette } = this.options;
     const end =
       this.sourceEnds.get(source) ??
-      new Encoded(commentEnd(linked({ text: printable(sourceText(source)), source }, palette), palette));
+      new Encoded(commentEnd(linked(printable(sourceText(source)), source, palette), palette));
     this.sourceEnds.set(source, end);
     return end;
   }
@@ -204,35 +204,26 @@ export class BlockStyle implements Style {
     isNamed: boolean,
   ): void {
     const { width, palette, hasSources } = this.options;
-    if (width === null && comments.length === 0 && !(hasSources && call.args !== null && shape !== "close")) {
+    if (width === null && comments.length === 0) {
       const end = isNamed ? null : hasSources && shape !== "close" ? this.sourceEnd(call) : NEWLINE;
       this.writeCall(out, shape, call, level, null, end, call.retval, palette);
+    } else if (width === null) {
+      let text = isNamed ? printable(fnName(call.fn)) : null;
+      for (const part of comments) {
+        const shown = linked(printable(part.text), part.source, palette);
+        text = text === null ? shown : `${text}; ${shown}`;
+      }
+      this.writeCall(out, shape, call, level, null, commentEnd(text ?? "", palette), call.retval, palette);
     } else {
-      this.spelledLine(
-        out,
-        shape,
-        call,
-        level,
-        isNamed ? [{ text: fnName(call.fn), isName: true }, ...comments] : comments,
-      );
+      const all: readonly CommentPart[] = isNamed ? [{ text: fnName(call.fn), isName: true }, ...comments] : comments;
+      const whole = partsOf(shape === "close" ? null : call, level, all, call.retval);
+      this.fitted(out, whole, (to, parts, colours) => this.writeParts(to, shape, call, parts, colours));
     }
-  }
-
-  /** The same writing, of pieces that are spelled for this line alone. */
-  private spelledLine(
-    out: ByteBuffer,
-    shape: Shape,
-    call: Call,
-    level: number,
-    comments: readonly CommentPart[],
-  ): void {
-    const whole = partsOf(shape === "close" ? null : call, level, comments, call.retval);
-    this.fitted(out, whole, (to, parts, palette) => this.writeParts(to, shape, call, parts, palette));
   }
 
   private writeParts(out: ByteBuffer, shape: Shape, call: Call, parts: LineParts, palette: Palette | null): void {
     const head = `${paint(call.inIrq ? palette : null, "interrupt", labelIn(parts))}(${parts.args}) `;
-    const texts = parts.comments.map((part) => linked(part, palette));
+    const texts = parts.comments.map(({ text, source }) => linked(text, source, palette));
     const end = texts.length === 0 ? NEWLINE : commentEnd(texts.join("; "), palette);
     this.writeCall(out, shape, call, parts.indent, head, end, parts.retval, palette);
   }

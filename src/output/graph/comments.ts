@@ -83,7 +83,7 @@ export function sourceComments(call: Call, { sources }: Trace): CommentPart[] {
   return [{ text: sourceText(source), short: `${basename(source.file)}:${source.line}`, source, followsValue: true }];
 }
 
-export const linked = ({ text, source }: Pick<CommentPart, "text" | "source">, palette: Palette | null): string =>
+export const linked = (text: string, source: CommentPart["source"], palette: Palette | null): string =>
   source?.path && palette?.source ? palette.source(text, source.path, source.line) : text;
 
 /** `/* task cat-812 on cpu 1 *\/`, where a separator cannot stand. The pid outlasts the rest, as it tells tasks apart. */

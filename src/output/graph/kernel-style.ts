@@ -147,7 +147,7 @@ export class KernelStyle implements Style {
       const { name, args, indent, message, retval, comments } = parts;
       const code = name === null ? mark : `${labelIn(parts)}(${args})${mark}`;
       const before = comments.filter((part) => !part.followsValue).map(({ text }) => text);
-      const after = comments.filter((part) => part.followsValue).map((part) => linked(part, links));
+      const after = comments.filter((part) => part.followsValue).map(({ text, source }) => linked(text, source, links));
       if (retval !== null) before.push(`= ${printable(retval.text)}`);
       const said = message ?? [before.join(" "), ...after].filter(Boolean).join("; ");
       const comment = message === null && said === "" ? "" : `/* ${said} */`;

@@ -197,8 +197,7 @@ function headline({ function: name, call, timestamp, leastNs, count, p50Ns, fail
 export function sourceParagraph({ sourceLines = {} }: Why, palette: Palette | null): string[] {
   const width = Math.max(...Object.keys(sourceLines).map((name) => name.length));
   const lines = Object.entries(sourceLines).map(
-    ([name, source]) =>
-      `  ${printable(name.padEnd(width))}  ${linked({ text: printable(sourceText(source)), source }, palette)}`,
+    ([name, source]) => `  ${printable(name.padEnd(width))}  ${linked(printable(sourceText(source)), source, palette)}`,
   );
   return lines.length === 0 ? [] : ["In the source:", ...lines];
 }
