@@ -13,9 +13,10 @@ export function retvalText({ text, errno }: Value, trace: Trace): string {
 }
 
 export function omittedText({ calls, ns, events, interruptNs }: Omitted, unit: Unit): string {
-  const parts = [calls > 0 && plural(calls, "call"), events > 0 && plural(events, "event")].filter(Boolean);
   const interrupts = interruptNs === 0 ? "" : `, ${formatDuration(interruptNs, unit)} of it in interrupts`;
-  return `${parts.join(" and ")} omitted${calls > 0 ? `, ${formatDuration(ns, unit)}` : ""}${interrupts}`;
+  if (calls === 0) return `${events > 0 ? plural(events, "event") : ""} omitted${interrupts}`;
+  const others = events > 0 ? ` and ${plural(events, "event")}` : "";
+  return `${plural(calls, "call")}${others} omitted, ${formatDuration(ns, unit)}${interrupts}`;
 }
 
 export function noteText({ content, cpu }: Note, unit: Unit): string {

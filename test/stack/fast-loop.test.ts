@@ -228,14 +228,20 @@ test.each([
   ["a task's own softirq", {}, around("do_softirq", 99, around("handle_softirqs", 95, recursion(true), true))],
   ["closes near and far", { unit: "auto" }, [19, 20, 21].flatMap((count) => around("f", 30, leaves(count)))],
   ["noise, quick and slow", { brief: true }, [...noise(99), ...leaves(1), ...noise(100), ...noise(5), ...leaves(1)]],
+  ["noise before other calls", { brief: true }, [[1, "schedule();"], ...noise(5), ...leaves(2)]],
   ["slow calls", { palette: new Proxy({}, { get: (_, role) => (text) => `${role}:${text}` }) }, [[100, "slow();"]]],
 ])("rows count as objects do, with %s", async (_, options, rows) => {
   const text = warmedUp(flagged(around("top", 900, rows)));
   expect(await views(text, options, [], [8000])).toEqual(await views(text, options, ["fast-loop"]));
 });
 
+test("--brief keeps noise that is in no call, from rows too", async () => {
+  const { graph } = await views(warmedUp(flagged(noise(5))), { brief: true }, [], [1500]);
+  expect(graph.match(/_raw_spin_lock\(/g)).toHaveLength(40);
+});
+
 test("a timeline reaches its limit of held calls at the same call with rows as with objects", async () => {
-  const text = flagged(around("top", 900_000, Array.from({ length: 7000 }, () => around("f", 9, leaves(2))).flat()));
+  const text = flagged(around("top", 900_000, Array.from({ length: 5100 }, () => around("f", 9, leaves(3))).flat()));
   const { exports } = await views(text, {}, [], [8000]);
   expect(exports[1]).toContain('"ph":"B"');
   expect(exports).toEqual((await views(text, {}, ["fast-loop"])).exports);

@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { formatDuration, toThreeDigits, type Unit } from "../../base/duration.ts";
 import type { Call } from "../../model/call.ts";
-import { ENTRY_COMMENTS, EXIT_COMMENTS, TIME_COMMENTS } from "../../model/call-marks.ts";
+import { ENTRY_COMMENTS, EXIT_COMMENTS, type Omitted, TIME_COMMENTS } from "../../model/call-marks.ts";
 import { sourceOf, sourceText } from "../../model/source-lines.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -44,14 +44,18 @@ export function exitComments(
   if (breakdownNs !== null && durationNs !== null && durationNs >= breakdownNs && !call.inIrq)
     parts.push({ text: hasPercentages ? breakdownShares(call) : breakdownTimes(call, unit) });
   if (call.waits !== null) parts.push({ text: waitsText(call.waits, unit) });
-  if (omitted === null) return parts;
-  const text = omittedText(omitted, unit);
-  if (omitted.calls + omitted.events === 0)
-    return [...parts, { text: `${formatDuration(omitted.interruptNs, unit)} in interrupts`, followsValue: true }];
-  if (omitted.calls === 0) return [...parts, { text, followsValue: true }];
-  const count = `${omitted.calls} omitted`;
-  const short = omitted.interruptNs === 0 ? count : `${count}, irq ${formatDuration(omitted.interruptNs, unit)}`;
-  return [...parts, { text: hasPercentages ? count : text, short: hasPercentages ? count : short, followsValue: true }];
+  if (omitted !== null) parts.push(omittedComment(omitted, unit, hasPercentages));
+  return parts;
+}
+
+function omittedComment(omitted: Omitted, unit: Unit, isShort: boolean): CommentPart {
+  const { calls, events, interruptNs } = omitted;
+  if (calls + events === 0) return { text: `${formatDuration(interruptNs, unit)} in interrupts`, followsValue: true };
+  if (calls === 0) return { text: omittedText(omitted, unit), followsValue: true };
+  const count = `${calls} omitted`;
+  if (isShort) return { text: count, short: count, followsValue: true };
+  const short = interruptNs === 0 ? count : `${count}, irq ${formatDuration(interruptNs, unit)}`;
+  return { text: omittedText(omitted, unit), short, followsValue: true };
 }
 
 function breakdownTimes(call: Call, unit: Unit): string {
