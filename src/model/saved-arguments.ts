@@ -1,4 +1,4 @@
-import { type FieldList, type Fields, inHex, JoinedFields, NumberValue, stringValue, type Value } from "./value.ts";
+import { type FieldList, type Fields, NumberValue, spellHex, stringValue, type Value } from "./value.ts";
 
 export interface Parameter {
   readonly name: string;
@@ -24,38 +24,65 @@ export class SavedArguments implements FieldList {
   ) {}
 
   get fields(): Fields {
-    return this.read().fields;
+    const fields = new Map<string, Value>();
+    let half = 0;
+    for (const parameter of this.parameters) {
+      const end = half + 2 * registersFor(parameter, this.longSize);
+      if (end > this.halves.length) break;
+      fields.set(parameter.name, this.fieldOf(parameter, half, end));
+      half = end;
+    }
+    return fields;
   }
 
   get text(): string {
-    const { fields, isWhole } = this.read();
-    return `${new JoinedFields(fields, ", ").text}${isWhole ? "" : ", ..."}`;
+    let text = "";
+    let half = 0;
+    for (const parameter of this.parameters) {
+      const end = half + 2 * registersFor(parameter, this.longSize);
+      if (end > this.halves.length) return `${text}, ...`;
+      text += `${half === 0 ? "" : ", "}${parameter.name}=${this.spell(parameter, half, end)}`;
+      half = end;
+    }
+    return text;
   }
 
-  private read(): { fields: Fields; isWhole: boolean } {
-    const { longSize, halves } = this;
-    const half = (index: number): bigint => BigInt((halves[index] as number) >>> 0);
-    const left = Array.from({ length: halves.length / 2 }, (_, at) => (half(2 * at + 1) << 32n) | half(2 * at));
-    const fields = new Map<string, Value>();
-    for (const parameter of this.parameters) {
-      const count = registersFor(parameter, longSize);
-      if (count > left.length) return { fields, isWhole: false };
-      fields.set(parameter.name, argumentValue(parameter, left.splice(0, count), longSize));
+  private fieldOf(parameter: Parameter, half: number, end: number): Value {
+    const { kind } = parameter;
+    const text = this.spell(parameter, half, end);
+    if (kind === "struct" || kind === "union") return stringValue(text);
+    const cut = kind === "unsigned" || kind === "unknown" ? BigInt.asUintN : BigInt.asIntN;
+    const register = joined(this.halves[half + 1] as number, this.halves[half] as number);
+    return new NumberValue(cut(this.bitsOf(parameter), register), () => text);
+  }
+
+  /** As the kernel does, but for a signed number, which has the width of its own type. */
+  private spell(parameter: Parameter, half: number, end: number): string {
+    const { kind, names } = parameter;
+    if (kind === "unsigned") return this.inHex(half);
+    if (kind === "unknown") return `?${this.inHex(half)}`;
+    if (kind === "struct" || kind === "union") {
+      const registers = Array.from({ length: (end - half) / 2 }, (_, index) => this.inHex(half + 2 * index));
+      return `(${kind.toUpperCase()})[${registers.join(":")}]`;
     }
-    return { fields, isWhole: true };
+    const value = signedIn(this.bitsOf(parameter), this.halves[half + 1] as number, this.halves[half] as number);
+    const name = names?.get(Number(value));
+    return name === undefined ? String(value) : `${value} [${name}]`;
+  }
+
+  private bitsOf({ size }: Parameter): number {
+    return 8 * Math.min(size || this.longSize, this.longSize);
+  }
+
+  private inHex(half: number): string {
+    return spellHex((this.halves[half + 1] as number) >>> 0, (this.halves[half] as number) >>> 0);
   }
 }
 
-/** It is spelled as the kernel does, but for a signed number, which has the width of its own type. */
-function argumentValue({ kind, size, names }: Parameter, registers: readonly bigint[], longSize: number): Value {
-  const [register = 0n] = registers;
-  if (kind === "struct" || kind === "union")
-    return stringValue(`(${kind.toUpperCase()})[${registers.map(inHex).join(":")}]`);
-  const bits = 8 * Math.min(size || longSize, longSize);
-  if (kind === "unsigned" || kind === "unknown") {
-    return new NumberValue(BigInt.asUintN(bits, register), () => `${kind === "unknown" ? "?" : ""}${inHex(register)}`);
-  }
-  const value = BigInt.asIntN(bits, register);
-  const name = names?.get(Number(value));
-  return new NumberValue(value, () => `${value}${name === undefined ? "" : ` [${name}]`}`);
+const joined = (high: number, low: number): bigint => (BigInt(high) << 32n) | BigInt(low >>> 0);
+
+/** The low `bits` of a register. Only what 32 bits cannot hold is a BigInt, as those are slow. */
+export function signedIn(bits: number, high: number, low: number): number | bigint {
+  if (bits > 32 && high !== low >> 31) return BigInt.asIntN(bits, joined(high, low));
+  return bits >= 32 ? low | 0 : (low << (32 - bits)) >> (32 - bits);
 }

@@ -10,6 +10,7 @@ import { Trace } from "../../src/model/trace.ts";
 import { ByteBuffer } from "../../src/output/byte-buffer.ts";
 import { callInfo } from "../../src/output/export/call-info.ts";
 import { chrome } from "../../src/output/export/chrome.ts";
+import { JsonValues } from "../../src/output/export/json-values.ts";
 import { jsonl } from "../../src/output/export/jsonl.ts";
 import { ArgumentWriter } from "../../src/output/graph/argument-writer.ts";
 import { callPipeline } from "../../src/run/call-pipeline.ts";
@@ -130,7 +131,7 @@ test("subtrees give the graph, the report, the tree, the store and the exports t
     ),
   ));
 
-test("arguments are written as their fields spell them", () => {
+test("arguments are written as their fields spell them, in a graph and in JSON", () => {
   const parameters = fc.array(
     fc.record({
       kind: fc.constantFrom("signed", "unsigned", "enum", "struct", "unknown"),
@@ -146,15 +147,36 @@ test("arguments are written as their fields spell them", () => {
     fc.property(parameters, halves, (shapes, words) => {
       const named = shapes.map((shape, index) => ({
         ...shape,
-        name: `p${index}`,
-        names: shape.kind === "enum" ? new Map([[2, "TWO"]]) : undefined,
+        name: `p"${index}`,
+        names: shape.kind === "enum" ? new Map([[2, "T\\WO"]]) : undefined,
       }));
       const count = named.reduce((sum, parameter) => sum + registersFor(parameter, 8), 0);
       const [args, out] = [new SavedArguments(named, words.slice(0, 2 * count), 8), new ByteBuffer()];
       new ArgumentWriter().write(out, args);
       expect(out.contents().toString()).toBe(args.text);
+      expect(args.text).toBe(Array.from(args.fields, ([name, { text }]) => `${name}=${text}`).join(", "));
+      out.length = 0;
+      new JsonValues(out).args(args);
+      expect(JSON.parse(out.contents().toString())).toBe(args.text);
     }),
   );
+});
+
+test.each([
+  ["signed", 1, [0x1280, 7], "-128", -128n],
+  ["signed", 4, [-2, 0], "-2", -2n],
+  ["signed", 8, [-2, 0], "4294967294", 4294967294n],
+  ["signed", 8, [0, -1], "-4294967296", -4294967296n],
+  ["unsigned", 2, [0x12345, 1], "0x100012345", 0x2345n],
+])("a saved %s argument of %i bytes in %j is %s", (kind, size, halves, text, integer) => {
+  const args = new SavedArguments([{ name: "a", kind, size }], halves, 8);
+  expect([args.text, args.fields.get("a").integer]).toEqual([`a=${text}`, integer]);
+});
+
+test("arguments that the saved registers do not reach are left out", () => {
+  const parameters = ["a", "b"].map((name) => ({ name, kind: "unsigned", size: 0 }));
+  const args = new SavedArguments(parameters, [1, 0], 8);
+  expect([args.text, [...args.fields.keys()]]).toEqual(["a=0x1, ...", ["a"]]);
 });
 
 test.each([

@@ -40,8 +40,8 @@ export class CallSum implements Summed {
     this.offCpuNs = addKnown(this.offCpuNs, other.offCpuNs);
     this.irqNs = addKnown(this.irqNs, other.irqNs);
     this.childNs += other.childNs;
-    if (this.args?.text !== other.args?.text) this.args = null;
-    if (this.retval?.text !== other.retval?.text) this.retval = null;
+    if (this.args !== null && this.args.text !== other.args?.text) this.args = null;
+    if (this.retval !== null && this.retval.text !== other.retval?.text) this.retval = null;
     if (this.caller !== other.caller) this.caller = null;
     this.repeats += other.repeats;
     if (other.omitted !== null) this.omitted = (this.omitted ?? new OmittedTally()).add(other.omitted);

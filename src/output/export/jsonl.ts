@@ -9,10 +9,11 @@ import { PerTask, type Task } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { FieldList, Value } from "../../model/value.ts";
 import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
-import { writeAbsoluteNs, writeRegister } from "../numbers.ts";
+import { writeAbsoluteNs } from "../numbers.ts";
 import { toJson } from "../printable.ts";
 import { NumberedCalls, sourceFields, stateOf } from "./call-info.ts";
 import type { CreateExporter } from "./exporter.ts";
+import { JsonValues } from "./json-values.ts";
 
 const END_NS = new Encoded(',"endNs":');
 const DURATION_NS = new Encoded(',"durationNs":');
@@ -25,12 +26,10 @@ const NULL = new Encoded("null");
 const NO_TIMESTAMPS = new Encoded('null,"endNs":null,"durationNs":');
 const ONLY_RAN = new Encoded(',"offCpuNs":0,"irqNs":0');
 const NO_DETAILS = new Encoded(',"args":null,"retval":null,"state":"complete","inferred":false,"id":');
-const NO_ARGS = new Encoded(',"args":null');
-const NO_RETVAL = new Encoded(',"retval":null');
-const RETVAL = new Encoded(',"retval":"');
+const ARGS = new Encoded(',"args":');
+const RETVAL = new Encoded(',"retval":');
 const COMPLETE = new Encoded(',"state":"complete","inferred":false,"id":');
 const END = new Encoded("}\n");
-const QUOTE = 0x22;
 /** For a number with its key. */
 const FIELD_BYTES = 2 * NUMBER_BYTES;
 
@@ -54,12 +53,14 @@ class JsonLines extends NumberedCalls {
   private readonly places = new PerTask<Place>(() => ({ pid: null, comm: null, cpu: null, text: null }));
   /** By depth, those of the calls that are open in a subtree. */
   private readonly ids: number[] = new Array(MAX_DEPTH + 1).fill(0);
+  private readonly values: JsonValues;
 
   constructor(
     private readonly trace: Trace,
     private readonly out: ByteBuffer,
   ) {
     super();
+    this.values = new JsonValues(out);
   }
 
   override leftCpu(task: Task): void {
@@ -140,9 +141,12 @@ class JsonLines extends NumberedCalls {
 
   private writeDetails(args: FieldList | null, retval: Value | null, rest: Encoded | string): void {
     const { out } = this;
-    out.put(args === null ? NO_ARGS : `,"args":${toJson(args.text)}`);
-    if (retval !== null && writeRegister(out, retval, RETVAL)) out.byte(QUOTE);
-    else out.put(retval === null ? NO_RETVAL : `,"retval":${toJson(retval.text)}`);
+    out.encoded(ARGS);
+    if (args === null) out.encoded(NULL);
+    else this.values.args(args);
+    out.encoded(RETVAL);
+    if (retval === null) out.encoded(NULL);
+    else this.values.retval(retval);
     out.put(rest);
   }
 

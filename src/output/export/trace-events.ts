@@ -5,6 +5,7 @@ import { fnName } from "../../model/symbols.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
 import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
 import { toJson } from "../printable.ts";
+import { JsonValues } from "./json-values.ts";
 import type { Slice } from "./slice.ts";
 import type { SliceSink } from "./timeline.ts";
 
@@ -14,6 +15,9 @@ const FIRST_SPARE_ID = 1 << 23;
 const MAX_ORIGIN_NS = 1e15;
 
 const COMMA = new Encoded(",\n");
+const CPU = new Encoded('"cpu":');
+const ARGS = new Encoded(',"args":');
+const RETVAL = new Encoded(',"retval":');
 const DURATION = new Encoded(',"dur":');
 const CLOSE_BRACE = 0x7d;
 
@@ -26,11 +30,14 @@ export class TraceEventWriter implements SliceSink {
   );
   private lead = new Encoded('{"displayTimeUnit":"ns","traceEvents":[\n');
   private originNs: number | null = null;
+  private readonly values: JsonValues;
 
   constructor(
     private readonly clock: Clock,
     private readonly out: ByteBuffer,
-  ) {}
+  ) {
+    this.values = new JsonValues(out);
+  }
 
   /** The times count from the trace's first second, and not from that of its clock. */
   get isRebased(): boolean {
@@ -48,21 +55,14 @@ export class TraceEventWriter implements SliceSink {
 
   begin(slice: Slice, startNs: number, endNs: number | null): void {
     const { out } = this;
-    const { task, fn, cpu } = slice;
+    const { task, fn } = slice;
     if (endNs === null) {
       this.event({ name: fnName(fn), cat: fn?.module ?? "kernel", ph: "B" }, this.idOf(task), startNs);
       return;
     }
     this.next();
     out.encoded(this.heads.get(fn));
-    const isPlain = slice.args === null && slice.retval === null && slice.hasDuration && slice.state === "complete";
-    const { ids, plainOnCpu } = this.tracks.get(task);
-    if (isPlain && cpu !== null) {
-      plainOnCpu[cpu] ??= new Encoded(`"cpu":${cpu}${ids}`);
-      out.encoded(plainOnCpu[cpu]);
-    } else {
-      out.text(toJson(detailsOf(slice)).slice(1, -1) + ids);
-    }
+    this.details(slice);
     this.time(startNs);
     const view = out.room(DURATION.length + NUMBER_BYTES);
     const end = putThousandths(view, DURATION.put(view, out.length), endNs - startNs);
@@ -94,6 +94,28 @@ export class TraceEventWriter implements SliceSink {
     yield "\n]";
   }
 
+  /** The `args` of a whole slice, and its track. */
+  private details(slice: Slice): void {
+    const { out, values } = this;
+    const { cpu, args, retval } = slice;
+    const { ids } = this.tracks.get(slice.task);
+    if (cpu === null || !slice.hasDuration || slice.state !== "complete") {
+      out.text(toJson(detailsOf(slice)).slice(1, -1));
+    } else {
+      out.encoded(CPU);
+      out.integer(cpu);
+      if (args !== null) {
+        out.encoded(ARGS);
+        values.args(args);
+      }
+      if (retval !== null) {
+        out.encoded(RETVAL);
+        values.retval(retval);
+      }
+    }
+    out.encoded(ids);
+  }
+
   private next(): void {
     this.out.encoded(this.lead);
     this.lead = COMMA;
@@ -105,10 +127,10 @@ export class TraceEventWriter implements SliceSink {
     else this.out.thousandths(shown);
   }
 
-  private addTrack(task: Task): { task: Task; id: number; ids: string; plainOnCpu: (Encoded | undefined)[] } {
+  private addTrack(task: Task): { task: Task; id: number; ids: Encoded } {
     const id = task.pid && !this.takenIds.has(task.pid) ? task.pid : FIRST_SPARE_ID + task.index;
     this.takenIds.add(id);
-    return { task, id, ids: `},"pid":${id},"tid":${id},"ts":`, plainOnCpu: [] };
+    return { task, id, ids: new Encoded(`},"pid":${id},"tid":${id},"ts":`) };
   }
 }
 

@@ -1,7 +1,7 @@
 import { grown } from "../../base/grown.ts";
 import { NUMBER_BYTES, putCopy, putHex } from "../../base/put-bytes.ts";
 import type { RecordBatch, RowArguments, Signatures } from "../../model/record-batch.ts";
-import { MAX_REGISTERS, type Parameter, registersFor, SavedArguments } from "../../model/saved-arguments.ts";
+import { MAX_REGISTERS, type Parameter, registersFor, SavedArguments, signedIn } from "../../model/saved-arguments.ts";
 import type { FieldList } from "../../model/value.ts";
 import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
 import { printable } from "../printable.ts";
@@ -13,7 +13,7 @@ const HEX = 0;
 const END = -1;
 /** Added to the width, for an enum. */
 const HAS_NAMES = 1 << 16;
-/** For the rare function that has two parameters of one name, or a number in two registers. */
+/** For the rare function that has a number in two registers. */
 const NO_TEMPLATE = -1;
 
 /** For each register all that stands before its digits, and last what closes the list. */
@@ -21,7 +21,6 @@ function labelsOf(
   parameters: readonly Parameter[],
   longSize: number,
 ): { text: string; tag: number; names?: Parameter["names"] }[] | null {
-  if (new Set(parameters.map(({ name }) => name)).size < parameters.length) return null;
   const labels = [];
   let closing = "";
   for (const parameter of parameters) {
@@ -36,7 +35,7 @@ function labelsOf(
         : kind === "unsigned"
           ? "0x"
           : "";
-    const text: string = `${closing}${labels.length === 0 ? "" : ", "}${printable(name)}=${prefix}`;
+    const text: string = `${closing}${labels.length === 0 ? "" : ", "}${name}=${prefix}`;
     labels.push({ text, tag: prefix === "" ? 8 * (size || longSize) + (names ? HAS_NAMES : 0) : HEX, names });
     for (let more = 1; more < Math.min(registers, MAX_REGISTERS + 1); more++) labels.push({ text: ":0x", tag: HEX });
     closing = isWhole ? "]" : "";
@@ -58,13 +57,16 @@ export class ArgumentWriter {
   private signatures: Signatures | null = null;
   private readonly halves = new Int32Array(2 * MAX_REGISTERS);
 
+  /** `escaped` makes a name safe for where it is written. */
+  constructor(private readonly escaped: (text: string) => string = printable) {}
+
   write(out: ByteBuffer, args: FieldList): void {
     if (args instanceof SavedArguments) {
       const { length } = args.halves;
       for (let at = 0; at < length; at++) this.halves[at] = args.halves[at] as number;
       if (this.writeRegisters(out, this.templateOf(args.parameters, args.longSize), this.halves, 0, length)) return;
     }
-    out.text(printable(args.text));
+    out.text(this.escaped(args.text));
   }
 
   writeRow(out: ByteBuffer, batch: RecordBatch, row: number): void {
@@ -79,7 +81,7 @@ export class ArgumentWriter {
     const isKnown = args.signatures === this.signatures && id < this.byFunction.length;
     const template = (isKnown && this.byFunction[id]) || this.learn(args.signatures, id);
     if (!this.writeRegisters(out, template, args.halves, start, end))
-      out.text(printable(batch.argumentsOf(row)?.text ?? ""));
+      out.text(this.escaped(batch.argumentsOf(row)?.text ?? ""));
   }
 
   private learn(signatures: Signatures, fnId: number): number {
@@ -99,7 +101,7 @@ export class ArgumentWriter {
     const template = labels === null ? NO_TEMPLATE : this.pool.add("", 2 * (labels.length - 1));
     let bytes = 0;
     for (const { text, tag, names } of labels ?? []) {
-      const label = this.pool.add(text, tag);
+      const label = this.pool.add(this.escaped(text), tag);
       if (names) this.enums.set(label, { names, texts: new Map() });
       bytes += this.pool.lengthOf(label) + NUMBER_BYTES;
     }
@@ -134,18 +136,17 @@ export class ArgumentWriter {
 
   private writeSigned(out: ByteBuffer, label: number, high: number, low: number): void {
     const tag = this.pool.tagOf(label);
-    const bits = tag & ~HAS_NAMES;
-    if (bits > 32 && high !== low >> 31) {
-      out.text(String(BigInt.asIntN(bits, (BigInt(high) << 32n) | BigInt(low >>> 0))));
+    const value = signedIn(tag & ~HAS_NAMES, high, low);
+    if (typeof value === "bigint") {
+      out.text(String(value));
       return;
     }
-    const value = bits >= 32 ? low : (low << (32 - bits)) >> (32 - bits);
     if (value < 0) out.byte(MINUS);
     out.integer(Math.abs(value));
     const known = tag & HAS_NAMES ? this.enums.get(label) : undefined;
     const name = known?.names?.get(value);
     if (known === undefined || name === undefined) return;
-    if (!known.texts.has(value)) known.texts.set(value, new Encoded(` [${printable(name)}]`));
+    if (!known.texts.has(value)) known.texts.set(value, new Encoded(` [${this.escaped(name)}]`));
     out.encoded(known.texts.get(value) as Encoded);
   }
 }

@@ -118,11 +118,13 @@ const SHORTENINGS: readonly Shortening[] = [
 /** Shortens parts until `lengthOf` their line is at most `width`. Very little width can be too little. */
 export function fitParts(parts: LineParts, width: number, lengthOf: (parts: LineParts) => number): LineParts {
   let fitted = parts;
+  let excess = lengthOf(fitted) - width;
   for (const shorten of SHORTENINGS) {
-    for (let excess = lengthOf(fitted) - width; excess > 0; excess = lengthOf(fitted) - width) {
+    while (excess > 0) {
       const change = shorten(fitted, excess);
       if (change === null) break;
       fitted = { ...fitted, ...change };
+      excess = lengthOf(fitted) - width;
     }
   }
   return fitted;
