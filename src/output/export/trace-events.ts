@@ -1,4 +1,3 @@
-import { NUMBER_BYTES, putThousandths } from "../../base/put-bytes.ts";
 import type { Clock } from "../../model/clock.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import { fnName } from "../../model/symbols.ts";
@@ -64,10 +63,9 @@ export class TraceEventWriter implements SliceSink {
     out.encoded(this.heads.get(fn));
     this.details(slice);
     this.time(startNs);
-    const view = out.room(DURATION.length + NUMBER_BYTES);
-    const end = putThousandths(view, DURATION.put(view, out.length), endNs - startNs);
-    view.setUint8(end, CLOSE_BRACE);
-    out.length = end + 1;
+    out.encoded(DURATION);
+    out.thousandths(endNs - startNs);
+    out.byte(CLOSE_BRACE);
   }
 
   end(slice: Slice, endNs: number, wasKnown: boolean): void {
