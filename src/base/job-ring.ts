@@ -10,6 +10,8 @@ export const JOBS_PER_READ = 4;
 const WAKES_PER_ROUND = 3;
 /** The event loop gets a turn this often while the main thread waits. */
 const WAIT_MS = 20;
+/** To do jobs itself, the main thread must compile their code too. That pays only once it has waited this long in all. */
+const PATIENCE_MS = 250;
 
 /** What the two threads share. Each job has a slot of `memory`, for its input and its result. */
 export interface SharedJobs<Task> {
@@ -27,14 +29,15 @@ export interface SharedJobs<Task> {
 const sharedInts = (length: number): Int32Array => new Int32Array(new SharedArrayBuffer(4 * length));
 
 /**
- * Jobs that a worker does ahead of their need. No messages pass. Where the jobs are independent, the main thread does any
- * that the worker has not begun. So it never waits while there is work, and the worker may start late or not at all.
+ * Jobs that a worker does ahead of their need. No messages pass. Where the jobs are independent and the worker falls
+ * behind, the main thread does any that it has not begun. So the worker may start late or not at all.
  */
 export class JobRing<Task> {
   readonly shared: SharedJobs<Task>;
   private readonly worker = takeWorker();
   private readonly doneHere: boolean[];
   private readonly tally = { jobs: 0, byWorker: 0 };
+  private patienceMs = PATIENCE_MS;
 
   /**
    * `work` does the job in a slot. Where it throws, it must be safe to try again. It is null where each job goes on from
@@ -72,6 +75,7 @@ export class JobRing<Task> {
   /** Returns once the job is done, and says whether the worker did it. */
   collect(slot: number): boolean {
     const { states } = this.shared;
+    this.waitWhilePatient(slot);
     while (Atomics.load(states, slot) === RUNNING) if (!this.takeNewest()) Atomics.wait(states, slot, RUNNING);
     if (Atomics.load(states, slot) !== DONE && !this.tryHere(slot)) {
       if (Atomics.load(states, slot) !== FAILED) return this.collect(slot);
@@ -101,6 +105,19 @@ export class JobRing<Task> {
   close(): void {
     debuglog("fgraph")("the worker did %d of %d jobs", this.tally.byWorker, this.tally.jobs);
     void this.worker.terminate();
+  }
+
+  private waitWhilePatient(slot: number): void {
+    const { states, submitted } = this.shared;
+    while (this.patienceMs > 0) {
+      const state = Atomics.load(states, slot);
+      if (state === DONE || state === FAILED) return;
+      const startMs = performance.now();
+      // The worker may be asleep, with too few jobs to have been woken.
+      Atomics.notify(submitted, 0);
+      Atomics.wait(states, slot, state, this.patienceMs);
+      this.patienceMs -= performance.now() - startMs;
+    }
   }
 
   /** The worker would come to that one last. */

@@ -90,20 +90,35 @@ test("the library finds the worker, and leaves no thread that keeps a program al
   expect([status, stderr]).toEqual([0, expect.stringMatching(/^[^\n]*the worker did \d+ of [1-9]\d* jobs\n$/)]);
 });
 
-test.each([
-  ["text", () => text],
-  ["a trace.dat", largeDat],
-])("%s reads the same where the worker does not start", (_, bytes) => {
+/** Compares the graph with that of a copy of the command whose worker begins with `code`. Gives what both have said. */
+function withWorkerThatRuns(code, bytes) {
   const folder = scratch();
   for (const part of ["bin", "dist"]) cpSync(part, `${folder}/${part}`, { recursive: true });
-  writeFileSync(`${folder}/dist/worker.cjs`, "throw new Error('broken')");
-  writeFileSync(`${folder}/trace`, bytes());
+  writeFileSync(`${folder}/dist/worker.cjs`, `${code};${readFileSync("dist/worker.cjs", "utf8")}`);
+  writeFileSync(`${folder}/trace`, bytes);
   const { stdout, stderr } = shell(
     `node ${folder}/bin/fgraph.js ${folder}/trace | cksum; fgraph ${folder}/trace | cksum`,
     {
       env: { NODE_DEBUG: "fgraph", NODE_PATH: "node_modules" },
     },
   );
-  expect(stderr).toContain("the worker did 0 of");
   expect(stdout).toMatch(/^(\d+ \d{5,}\n)\1$/);
+  return stderr;
+}
+
+test.each([
+  ["text", () => text],
+  ["a trace.dat", largeDat],
+])("%s reads the same where the worker does not start", (_, bytes) => {
+  expect(withWorkerThatRuns("throw new Error('broken')", bytes())).toContain("the worker did 0 of");
+});
+
+test("text reads the same where the main thread helps a slow worker", () => {
+  const rest = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)";
+  const said = withWorkerThatRuns(
+    `{ const { notify } = Atomics; Atomics.notify = (...to) => (notify(...to), ${rest}); }`,
+    text,
+  );
+  const [, byWorker, jobs] = /the worker did (\d+) of (\d+)/.exec(said);
+  expect(Number(byWorker)).toBeLessThan(Number(jobs));
 });
