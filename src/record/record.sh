@@ -8,7 +8,7 @@ set -f
 old_umask=$(umask)
 umask 077
 exec 4<&0
-stop='' status=0 child='' helpers='' watcher='' copier='' sleeper='' saved=0 state='' remarks='' B=''
+stop='' status=0 child='' helpers='' watcher='' copier='' sleeper='' saved=0 state='' remarks='' B='' measure=entries:
 
 # Starts a part of the output. What follows belongs to it, up to the next.
 part() { printf '%s %s\n' "$token" "$*"; }
@@ -523,7 +523,8 @@ send_symbols() {
 describe() {
   first_line "$I/buffer_subbuf_size_kb"
   if [ -n "$line" ]; then
-    page_bytes=$((line * 1024))
+    # That file came in 6.8. Before 6.6, the bytes of a CPU's statistics include some that have been read.
+    page_bytes=$((line * 1024)) measure=bytes:
   else
     page_bytes=$(($(sed -n 's/.* data;.*offset:\([0-9]*\);.*size:\([0-9]*\);.*/\1 + \2/p' "$I/events/header_page")))
   fi
@@ -671,17 +672,20 @@ copy() {
 # drain LEAST: passes on a part of each buffer that has that many records. Sets $left to how many there were, and $is_on.
 drain() {
   left=0 is_on=1
-  for word in $(grep -e '^entries:' -e '^0$' $stats "$I/tracing_on"); do
+  for word in $(grep -e '^entries:' -e "^$measure" -e '^0$' $stats "$I/tracing_on"); do
     case $word in
       */tracing_on:0) is_on=0 ;;
-      */stats:entries:) folder=${word%/*} ;;
+      */stats:*:) folder=${word%/*} field=${word##*/stats:} ;;
       *)
-        [ "$word" -ge "$1" ] || continue
-        left=$((left + word))
+        [ "$field" != entries: ] || records=$word
+        [ "$field" = "$measure" ] && [ "$records" -ge "$1" ] || continue
+        left=$((left + records))
         [ "$form" = pages ] || continue
         part pages "${folder##*cpu}"
-        # No record is shorter than 12 bytes.
-        copy "$page_bytes" $((word / (page_bytes / 12) + 1)) 5< "$folder/trace_pipe_raw"
+        # A read past the last page would wait. No record is shorter than 12 bytes, and a count of bytes can wrap below 0.
+        pages=$((records / (page_bytes / 12) + 1))
+        [ "$field" = entries: ] || [ ${#word} -gt 9 ] || [ $((word / page_bytes)) -le $pages ] || pages=$((word / page_bytes))
+        copy "$page_bytes" $pages 5< "$folder/trace_pipe_raw"
         ;;
     esac
   done

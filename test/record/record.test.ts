@@ -57,6 +57,23 @@ test("any other name than .dat gets the kernel's text, and a loss names the flag
 });
 
 test.each([
+  ["by its bytes", { buffer_subbuf_size_kb: "4" }, "100000", 24],
+  ["by its records, where that gives more", { buffer_subbuf_size_kb: "4" }, "11000", 3],
+  ["by its records, where the bytes have wrapped", { buffer_subbuf_size_kb: "4" }, "4294967000", 3],
+  ["by its records, where the kernel may count bytes that were read", {}, "100000", 3],
+])("a buffer's pages are counted %s", (_, files, bytes, pages) => {
+  const { root, record } = standIn({
+    ...files,
+    "../proc/kallsyms": "ffffffff81000000 T _text",
+    "per_cpu/cpu0/stats": `entries: 900\noverrun: 0\nbytes: ${bytes}`,
+    "per_cpu/cpu0/trace_pipe_raw": "",
+  });
+  writeFileSync(`${root}/dd`, `#!/bin/sh\necho "$@" >> ${root}/reads\n`, { mode: 0o755 });
+  record(["--for", "1ms", "-o", `${root}/saved.dat`]);
+  expect(/bs=4096 count=(\d+)/.exec(readFileSync(`${root}/reads`, "utf8"))[1]).toBe(String(pages));
+});
+
+test.each([
   [{ available_tracers: "nop" }, [], "CONFIG_FUNCTION_GRAPH_TRACER"],
   [{ "../proc/sys/kernel/ftrace_enabled": "0" }, [], "sysctl kernel.ftrace_enabled=1"],
   [{}, ["-o", "/tmp/never-written.dat"], "kptr_restrict"],
