@@ -24,17 +24,17 @@ export interface Statistics {
 export class Distribution {
   count = 0;
   totalNs = EMPTY_SUM;
-  private minNs = Number.POSITIVE_INFINITY;
-  private maxNs = Number.NEGATIVE_INFINITY;
+  /** Both are 0 while there is no value. V8 would keep each infinity in a box of its own. */
+  private minNs = 0;
+  private maxNs = 0;
   private readonly exact: number[] = [];
   /** By bucket, from `firstBucket` on. It grows to cover those that are in use. */
   private counts: Uint32Array | null = null;
   private firstBucket = 0;
 
   add(ns: number): void {
-    this.count++;
+    if (this.count++ === 0 || ns < this.minNs) this.minNs = ns;
     this.totalNs += ns;
-    if (ns < this.minNs) this.minNs = ns;
     if (ns > this.maxNs) this.maxNs = ns;
     if (this.count <= MAX_EXACT) {
       this.exact.push(ns);
@@ -54,9 +54,9 @@ export class Distribution {
       if (ns > most) most = ns;
     }
     if (from === to) return sum;
+    if (this.count === 0 || least < this.minNs) this.minNs = least;
     this.count += to - from;
     this.totalNs += sum;
-    this.minNs = Math.min(this.minNs, least);
     this.maxNs = Math.max(this.maxNs, most);
     if (this.count <= MAX_EXACT) for (let at = from; at < to; at++) this.exact.push(values[at] as number);
     else countAll(this.covering(smallBucketOf(least), smallBucketOf(most)), this.firstBucket, values, from, to);
@@ -74,7 +74,7 @@ export class Distribution {
 
   /** The least has rank 1. */
   valueOfRank(rank: number): number {
-    if (this.counts === null) return this.sorted()[rank - 1] ?? Math.max(0, this.maxNs);
+    if (this.counts === null) return this.sorted()[rank - 1] ?? this.maxNs;
     return Math.min(this.maxNs, Math.max(this.minNs, valueAt(this.counts, this.firstBucket, rank)));
   }
 

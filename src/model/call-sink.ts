@@ -1,4 +1,5 @@
 import type { Call } from "./call.ts";
+import { expand } from "./expand.ts";
 import type { Note } from "./note.ts";
 import type { Subtree } from "./subtree.ts";
 import type { Task } from "./task.ts";
@@ -12,11 +13,13 @@ export interface CallSink {
   leave(call: Call, level: number): void;
   /** The same as `enter` and then `leave`. Most calls have no children, so a sink may have a quicker way for them. */
   leaf(call: Call, level: number): void;
+  /** The same as entering and leaving each of its calls. Override it only for speed. */
+  subtree(tree: Subtree, level: number): void;
   /**
-   * The same as all the calls of the subtree, inside the task's open call, or at level 0 in none. False asks for its
-   * outermost calls one by one, and for a single one as an object.
+   * Asked before an interleaved subtree, whose calls would come ahead of other tasks' earlier ones. True says that this
+   * changes nothing, and that very subtree then comes next. Otherwise its calls come in the order of the input.
    */
-  subtree(tree: Subtree, level: number): boolean;
+  acceptsEarly(tree: Subtree, level: number): boolean;
   note(note: Note, level: number): void;
   /** The task has left its CPU. */
   leftCpu(task: Task): void;
@@ -25,46 +28,62 @@ export interface CallSink {
   finish(): void;
 }
 
-/** A sink that passes everything on. Stages override what they change. */
-export class CallStage implements CallSink {
-  constructor(protected readonly next: CallSink) {}
-
-  enter(call: Call, level: number): void {
-    this.next.enter(call, level);
-  }
-  leave(call: Call, level: number): void {
-    this.next.leave(call, level);
-  }
+/** A sink that ignores everything. Consumers override what they need. */
+export class CallConsumer implements CallSink {
+  enter(_call: Call, _level: number): void {}
+  leave(_call: Call, _level: number): void {}
   leaf(call: Call, level: number): void {
     this.enter(call, level);
     this.leave(call, level);
   }
-  subtree(_tree: Subtree, _level: number): boolean {
+  subtree(tree: Subtree, level: number): void {
+    expand(tree, level, this);
+  }
+  acceptsEarly(_tree: Subtree, _level: number): boolean {
     return false;
   }
+  note(_note: Note, _level: number): void {}
+  leftCpu(_task: Task): void {}
+  flush(): void {}
+  finish(): void {}
+}
 
-  note(note: Note, level: number): void {
+/** A sink that passes everything on. Stages override what they change, and see each call in `enter` and `leave`. */
+export class CallStage extends CallConsumer {
+  constructor(protected readonly next: CallSink) {
+    super();
+  }
+
+  override enter(call: Call, level: number): void {
+    this.next.enter(call, level);
+  }
+  override leave(call: Call, level: number): void {
+    this.next.leave(call, level);
+  }
+  override note(note: Note, level: number): void {
     this.next.note(note, level);
   }
-  leftCpu(task: Task): void {
+  override leftCpu(task: Task): void {
     this.next.leftCpu(task);
   }
-  flush(): void {
+  override flush(): void {
     this.next.flush();
   }
-  finish(): void {
+  override finish(): void {
     this.next.finish();
   }
 }
 
-/** A stage that only looks at what passes, and need not see the subtrees. */
+/** A stage that changes no call. Leaves and subtrees go by without reaching its `enter` and `leave`. */
 export class CallTap extends CallStage {
   override leaf(call: Call, level: number): void {
     this.next.leaf(call, level);
   }
-
-  override subtree(tree: Subtree, level: number): boolean {
-    return this.next.subtree(tree, level);
+  override subtree(tree: Subtree, level: number): void {
+    this.next.subtree(tree, level);
+  }
+  override acceptsEarly(tree: Subtree, level: number): boolean {
+    return this.next.acceptsEarly(tree, level);
   }
 }
 
@@ -81,22 +100,4 @@ export class NoteTap extends CallTap {
     this.see(note);
     this.next.note(note, level);
   }
-}
-
-/** A sink that ignores everything. Consumers override what they need. */
-export class CallConsumer implements CallSink {
-  enter(_call: Call, _level: number): void {}
-  leave(_call: Call, _level: number): void {}
-  leaf(call: Call, level: number): void {
-    this.enter(call, level);
-    this.leave(call, level);
-  }
-  subtree(_tree: Subtree, _level: number): boolean {
-    return false;
-  }
-
-  note(_note: Note, _level: number): void {}
-  leftCpu(_task: Task): void {}
-  flush(): void {}
-  finish(): void {}
 }

@@ -1,5 +1,4 @@
 import type { Entry, Exit, Omitted } from "./call-marks.ts";
-import { TraceRecord } from "./record.ts";
 import type { Fn } from "./symbols.ts";
 import type { Task } from "./task.ts";
 import type { FieldList, Value } from "./value.ts";
@@ -19,16 +18,16 @@ export type Call = Readonly<WritableCall>;
 
 /** Only stack/ may import this. */
 export class WritableCall {
-  fn: Fn | null;
-  comm: string | null;
+  fn: Fn | null = null;
+  comm: string | null = null;
   /** The input line of its first record, 0 where there are no lines. */
-  line: number;
+  line = 0;
   /** The nearest enclosing call that was recorded. It can be more than one level up. */
   outer: Call | null = null;
   exit: Exit = "open";
-  cpu: number | null;
+  cpu: number | null = null;
   endCpu: number | null = null;
-  startNs: number | null;
+  startNs: number | null = null;
   endNs: number | null = null;
   durationNs: number | null = null;
   selfNs: number | null = null;
@@ -39,14 +38,14 @@ export class WritableCall {
   /** Parts of the duration, at any depth below. Null where the trace cannot tell. */
   offCpuNs: number | null = null;
   irqNs: number | null = null;
-  args: FieldList | null;
+  args: FieldList | null = null;
   retval: Value | null = null;
   /** The return address, where the tracer recorded it: a function, and how far into it. */
-  caller: Fn | null;
-  callerOffset: number | null;
-  inIrq: boolean;
+  caller: Fn | null = null;
+  callerOffset: number | null = null;
+  inIrq = false;
   /** The flags column at its entry. */
-  flags: string | null;
+  flags: string | null = null;
   /** The part of its self time that was spent off the CPU. Null where the trace cannot tell. */
   sleptNs: number | null = 0;
   /** Some of its children are missing, so its self time is unknown. */
@@ -59,22 +58,10 @@ export class WritableCall {
 
   constructor(
     readonly task: Task,
-    record: TraceRecord,
     /** As recorded. */
     public depth: number,
     public entry: Entry,
-  ) {
-    this.fn = record.fn;
-    this.comm = record.comm;
-    this.line = record.line;
-    this.cpu = record.cpu;
-    this.startNs = entry === "seen" ? record.timeNs : null;
-    this.args = record.args;
-    this.caller = record.caller;
-    this.callerOffset = record.callerOffset;
-    this.inIrq = record.inIrq;
-    this.flags = entry === "seen" ? record.flags : null;
-  }
+  ) {}
 
   /** The function exactly one level up. */
   get parent(): Fn | null {
@@ -118,7 +105,7 @@ export class WritableCall {
   /** A copy that differs by `changes`. */
   with(changes: Partial<Call>): Call {
     // Field by field, which is ten times as quick as Object.assign.
-    const copy = new WritableCall(this.task, NO_RECORD, this.depth, this.entry);
+    const copy = new WritableCall(this.task, this.depth, this.entry);
     copy.fn = this.fn;
     copy.comm = this.comm;
     copy.line = this.line;
@@ -150,12 +137,9 @@ export class WritableCall {
   }
 }
 
-/** For a call that no record stands for. */
-export const NO_RECORD: Readonly<TraceRecord> = new TraceRecord();
-
 /** A call that was kept in another form. */
 export const restoredCall = (task: Task, fields: Partial<Call>): Call =>
-  Object.assign(new WritableCall(task, NO_RECORD, 0, "seen"), fields);
+  Object.assign(new WritableCall(task, 0, "seen"), fields);
 
 export const lessKnown = (a: number | null, b: number | null): number | null =>
   a === null || b === null ? null : a - b;

@@ -113,7 +113,7 @@ export class RecordBatch {
   /** `rowPairing` fills in the rest. The next row of the same task. */
   readonly next: Int32Array;
   /** The return of an entry, and the entry of a return. A leaf has itself, and a call that is no subtree NONE. */
-  readonly mate: Int32Array;
+  readonly matchingRow: Int32Array;
   /** These five are at the row where a call begins. */
   readonly parent: Int32Array;
   readonly childNs: Int32Array;
@@ -162,7 +162,7 @@ export class RecordBatch {
     this.detailStart = numbers(12);
     this.detailEnd = numbers(13);
     this.next = numbers(14);
-    this.mate = numbers(15);
+    this.matchingRow = numbers(15);
     this.parent = numbers(16);
     this.childNs = numbers(17);
     this.children = numbers(18);
@@ -182,7 +182,7 @@ export class RecordBatch {
       const [source, target] = [this.numbers[index] as Int32Array, copy.numbers[index] as Int32Array];
       for (let row = from; row < to; row++) target[row - from] = source[row] as number;
     }
-    for (const rows of [copy.next, copy.mate, copy.parent])
+    for (const rows of [copy.next, copy.matchingRow, copy.parent])
       for (let row = 0; row < to - from; row++) rows[row] = Math.max(NONE, (rows[row] as number) - from);
     copy.args = this.args && ownArguments(copy, this.args);
     copy.buffer = this.buffer;

@@ -29,14 +29,12 @@ export function fullTaskLabel({ pid, comm, cpu }: Task): string {
   return `${taskLabel(pid, comm)}${(pid ?? 0) === 0 && cpu !== null ? ` on cpu ${cpu}` : ""}`;
 }
 
-const SLOTS = 256;
-
-/** One stage's state for each task. It is asked for on each line and changes at each switch, so few states are in a Map. */
+/** One stage's state for each task. */
 export class PerTask<State> {
-  private readonly tasks: (Task | null)[] = new Array(SLOTS).fill(null);
-  private readonly states: (State | undefined)[] = new Array(SLOTS).fill(undefined);
-  /** Those whose slot another task has taken. */
-  private readonly displaced = new Map<Task, State>();
+  private readonly states = new Map<Task, State>();
+  /** The task that was asked for last, which nearly every call asks for again, and its entry in `states`. */
+  private latestTask: Task | null = null;
+  private latestState: State | undefined;
 
   constructor(private readonly create: (task: Task) => State) {}
 
@@ -45,37 +43,27 @@ export class PerTask<State> {
   }
 
   peek(task: Task): State | undefined {
-    const slot = task.index & (SLOTS - 1);
-    return this.tasks[slot] === task ? this.states[slot] : this.takeSlot(task);
+    if (task !== this.latestTask) {
+      this.latestTask = task;
+      this.latestState = this.states.get(task);
+    }
+    return this.latestState;
   }
 
   delete(task: Task): void {
-    if (this.peek(task) !== undefined) this.states[task.index & (SLOTS - 1)] = undefined;
-  }
-
-  /** In the order in which the tasks first appeared. */
-  values(): State[] {
-    const all = [...this.displaced];
-    this.states.forEach((state, slot) => {
-      if (state !== undefined) all.push([this.tasks[slot] as Task, state]);
-    });
-    return all.sort(([a], [b]) => a.index - b.index).map(([, state]) => state);
+    this.states.delete(task);
+    this.latestTask = null;
   }
 
   private add(task: Task): State {
     const state = this.create(task);
-    this.states[task.index & (SLOTS - 1)] = state;
+    this.states.set(task, state);
+    this.latestTask = null;
     return state;
   }
 
-  private takeSlot(task: Task): State | undefined {
-    const { tasks, states, displaced } = this;
-    const slot = task.index & (SLOTS - 1);
-    const former = states[slot];
-    if (former !== undefined) displaced.set(tasks[slot] as Task, former);
-    tasks[slot] = task;
-    states[slot] = displaced.get(task);
-    displaced.delete(task);
-    return states[slot];
+  /** In the order in which the tasks first appeared. */
+  values(): State[] {
+    return [...this.states].sort(([a], [b]) => a.index - b.index).map(([, state]) => state);
   }
 }

@@ -4,7 +4,7 @@ import type { Note } from "./note.ts";
 import type { Subtree } from "./subtree.ts";
 import type { Task } from "./task.ts";
 
-/** Feeds several sinks. If the first takes a subtree, all the others must. */
+/** Feeds several sinks. */
 export class Tee implements CallSink {
   private readonly sinks: readonly CallSink[];
 
@@ -24,9 +24,12 @@ export class Tee implements CallSink {
     for (const sink of this.sinks) sink.leaf(call, level);
   }
 
-  subtree(tree: Subtree, level: number): boolean {
-    for (const sink of this.sinks) if (!sink.subtree(tree, level)) return false;
-    return true;
+  subtree(tree: Subtree, level: number): void {
+    for (const sink of this.sinks) sink.subtree(tree, level);
+  }
+
+  acceptsEarly(tree: Subtree, level: number): boolean {
+    return this.sinks.every((sink) => sink.acceptsEarly(tree, level));
   }
 
   note(note: Note, level: number): void {

@@ -1,33 +1,9 @@
 import { BLOCK, NUMBER_BYTES, putHex, putInteger, putSpaces, putThousandths, putTriple } from "../base/put-bytes.ts";
+import type { Encoded } from "./encoded.ts";
 
 const ZERO = 0x30;
 const DOT = 0x2e;
-const PADDING = " ".repeat(BLOCK);
 const SHORT_COPY = 384;
-
-/** Printable text that is written often, encoded once. */
-export class Encoded {
-  readonly words: number[] = [];
-  readonly length: number;
-
-  constructor(text: string) {
-    this.length = Buffer.byteLength(text);
-    const padded = Buffer.from(`${text}${PADDING}`);
-    for (let at = 0; at < Math.max(BLOCK, this.length); at += 8) this.words.push(padded.readDoubleLE(at));
-  }
-
-  /** Like those in put-bytes.ts. */
-  put(view: DataView, at: number): number {
-    const { words, length } = this;
-    view.setFloat64(at, words[0] as number, true);
-    if (length <= 8) return at + length;
-    view.setFloat64(at + 8, words[1] as number, true);
-    view.setFloat64(at + 16, words[2] as number, true);
-    view.setFloat64(at + 24, words[3] as number, true);
-    for (let done = BLOCK; done < length; done += 8) view.setFloat64(at + done, words[done >> 3] as number, true);
-    return at + length;
-  }
-}
 
 /** A growing buffer of output. Lines are put together here as bytes, since strings would cost more than the parsing. */
 export class ByteBuffer {

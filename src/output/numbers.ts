@@ -1,7 +1,8 @@
 import { formatDuration, toThreeDigits, type Unit, unitFor } from "../base/duration.ts";
 import type { Clock } from "../model/clock.ts";
 import { RegisterValue, type Value } from "../model/value.ts";
-import { type ByteBuffer, Encoded } from "./byte-buffer.ts";
+import type { ByteBuffer } from "./byte-buffer.ts";
+import { Encoded } from "./encoded.ts";
 
 const DOT = 0x2e;
 const [NS, US, MS, HEX, NULL] = ["ns", "us", "ms", "0x", "null"].map((text) => new Encoded(text)) as [

@@ -24,7 +24,7 @@ export type RowPairing = (from: number, to: number) => void;
  */
 export function rowPairing(batch: RecordBatch): RowPairing {
   const { kind, cpu, pid, comm, depth, fn, flags, durationNs } = batch;
-  const { next, mate, childNs, children, descendants, parent, flagsWithin } = batch;
+  const { next, matchingRow, childNs, children, descendants, parent, flagsWithin } = batch;
   const cpus: CpuRows[] = [];
   let stretch = 0;
 
@@ -44,7 +44,7 @@ export function rowPairing(batch: RecordBatch): RowPairing {
       let innerNs = 0;
       let calls = 1;
       next[row] = row + 1;
-      mate[row] = NONE;
+      matchingRow[row] = NONE;
       // Whatever is unusual leaves all the calls around it to be objects.
       open = NONE;
       if (rowKind === EXIT) {
@@ -68,8 +68,8 @@ export function rowPairing(batch: RecordBatch): RowPairing {
       }
       const ns = durationNs[row] as number;
       if (!(ns >= innerNs && ns < SUSPECT_SELF_NS)) continue;
-      mate[entry] = row;
-      mate[row] = entry;
+      matchingRow[entry] = row;
+      matchingRow[row] = entry;
       if (outer === NONE || (childNs[outer] as number) > SUSPECT_SELF_NS) continue;
       childNs[outer] = (childNs[outer] as number) + (ns | 0);
       children[outer] = (children[outer] as number) + 1;

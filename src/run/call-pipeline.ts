@@ -53,6 +53,6 @@ export function callPipeline(
   const filters = filtersOf(options);
   if (filters === "tasks") trace.awaitedNames = options.maxHeld ?? DEFAULT_MAX_HELD;
   const isOnlyDrawn = order !== "any" && filters === "none";
-  const measuresCost = order === "any" || options.breakdown === true;
-  return nestRecords(trace, { ...options, isOnlyDrawn, measuresCost }, order, tap?.(filtered) ?? filtered);
+  const costUse = options.breakdown ? "with each call" : order === "any" ? "at the end" : "never";
+  return nestRecords(trace, { ...options, isOnlyDrawn, costUse }, order, tap?.(filtered) ?? filtered);
 }

@@ -1,9 +1,17 @@
-import { UNCOUNTED, WritableCall } from "../model/call.ts";
+import { UNCOUNTED, type WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
 import type { TraceRecord } from "../model/record.ts";
 import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
-import { abandon, markReturned, type Nester, type NesterContext, namedCaller, timeSinceEntry } from "./nester.ts";
+import {
+  abandon,
+  callFrom,
+  markReturned,
+  type Nester,
+  type NesterContext,
+  namedCaller,
+  timeSinceEntry,
+} from "./nester.ts";
 import type { Step } from "./reorder-queue.ts";
 
 interface Frame {
@@ -76,7 +84,7 @@ export class BranchNester implements Nester {
 
   private enter(stack: BranchStack, record: TraceRecord, via: Frame["via"]): void {
     if (stack.frames.length > MAX_DEPTH) throw tooDeep(record.line);
-    const call = new WritableCall(stack.task, record, UNCOUNTED, "seen");
+    const call = callFrom(stack.task, record, UNCOUNTED, "seen");
     call.caller = call.callerOffset = null;
     stack.firstCall ??= call;
     stack.frames.push({ call, via });
@@ -150,7 +158,7 @@ export class BranchNester implements Nester {
   }
 
   private returnedCall({ task }: BranchStack, fn: Fn | null, record: TraceRecord): WritableCall {
-    const call = new WritableCall(task, record, UNCOUNTED, "untraced");
+    const call = callFrom(task, record, UNCOUNTED, "untraced");
     call.fn = fn;
     markReturned(call, record, null);
     return call;

@@ -1,9 +1,9 @@
-import { UNCOUNTED, WritableCall } from "../model/call.ts";
+import { UNCOUNTED, type WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
 import type { TraceRecord } from "../model/record.ts";
 import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
-import { type Nester, type NesterContext, namedCaller } from "./nester.ts";
+import { callFrom, type Nester, type NesterContext, namedCaller } from "./nester.ts";
 import type { Step } from "./reorder-queue.ts";
 
 const MAX_CHAINS = 64;
@@ -26,7 +26,7 @@ export class CallerNester implements Nester {
 
   record(task: Task, record: TraceRecord): void {
     const chains = this.chains.get(task);
-    const call = new WritableCall(task, record, UNCOUNTED, "seen");
+    const call = callFrom(task, record, UNCOUNTED, "seen");
     call.exit = "untraced";
     call.caller = call.callerOffset = null;
     const chain = this.resume(chains, record.caller) ?? this.begin(chains, record.caller, call);

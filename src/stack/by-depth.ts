@@ -5,7 +5,7 @@ import { CONTRADICTION_NS, isGraphRecord, type TraceRecord, UNKNOWN_DEPTH } from
 import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
 import { DisplacedCall } from "./displaced-call.ts";
-import { abandon, markReturned, type Nester, type NesterContext, noteOf } from "./nester.ts";
+import { abandon, callFrom, markReturned, type Nester, type NesterContext, noteOf } from "./nester.ts";
 import type { Step } from "./reorder-queue.ts";
 import { StackCheck } from "./stack-check.ts";
 import { tellOuter, UnknownFrame } from "./unknown-frame.ts";
@@ -154,7 +154,7 @@ export class DepthNester implements Nester {
       this.exit(stack, record, depth);
       return;
     }
-    const call = new WritableCall(stack.task, record, depth, record.marks?.entry ?? "seen");
+    const call = callFrom(stack.task, record, depth, record.marks?.entry ?? "seen");
     if (record.marks?.partial) call.partial = true;
     call.offCpuNs = call.irqNs = 0;
     if (record.kind === "leaf" && stack.frames.length === depth) {
@@ -244,7 +244,7 @@ export class DepthNester implements Nester {
     }
 
     const { kinds, queue, diagnostics } = this.context;
-    const call = new WritableCall(stack.task, record, depth, kinds.hasEntries ? "lost" : "untraced");
+    const call = callFrom(stack.task, record, depth, kinds.hasEntries ? "lost" : "untraced");
     call.fn ??= record.impliedFn;
     stack.task.recording.hasOnlyReturns = !kinds.hasEntries;
     call.offCpuNs = call.irqNs = 0;

@@ -1,10 +1,18 @@
-import { UNCOUNTED, WritableCall } from "../model/call.ts";
+import { UNCOUNTED, type WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
 import { SYSCALL_SITE, type TraceRecord } from "../model/record.ts";
 import { labelOf } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
 import { NON_REENTRANT_SITES, SLICE_SITE } from "./event-pairs.ts";
-import { abandon, markAbandoned, markReturned, type Nester, type NesterContext, timeSinceEntry } from "./nester.ts";
+import {
+  abandon,
+  callFrom,
+  markAbandoned,
+  markReturned,
+  type Nester,
+  type NesterContext,
+  timeSinceEntry,
+} from "./nester.ts";
 import type { Step } from "./reorder-queue.ts";
 import { WaitingReturns } from "./waiting-returns.ts";
 
@@ -170,7 +178,7 @@ export class SiteNester implements Nester {
   private enter(task: Task, stack: SiteStack, record: TraceRecord): void {
     const { queue, kinds } = this.context;
     if (stack.frames.length > MAX_DEPTH) throw tooDeep(record.line);
-    const call = new WritableCall(task, record, UNCOUNTED, "seen");
+    const call = callFrom(task, record, UNCOUNTED, "seen");
     const frame: Frame = { call, site: record.site, returns: null, start: null, earlyEnd: null, reentries: [] };
     call.offCpuNs = 0;
     stack.earlyStarts.delete(record.site);
@@ -218,7 +226,7 @@ export class SiteNester implements Nester {
     const { queue, kinds, diagnostics } = this.context;
     const scope = stack.frames.at(-1) ?? stack.base;
     const hasEntryProbe = kinds.enteredSites.has(record.site);
-    const call = new WritableCall(task, record, UNCOUNTED, hasEntryProbe ? "lost" : "untraced");
+    const call = callFrom(task, record, UNCOUNTED, hasEntryProbe ? "lost" : "untraced");
     call.partial = hasEntryProbe;
     call.startNs = stack.earlyStarts.get(record.site) ?? null;
     if (stack.earlyStarts.delete(record.site)) call.entry = "untraced";

@@ -22,6 +22,9 @@ export const TRUNCATION_NS = 1000;
 /** An interrupt makes only a few calls between its brackets. More mean that irq_exit is not traced. */
 const MAX_BRACKETED = 8;
 
+/** When the sink asks for the estimate of the tracer's own cost. With each call, it must hold just the calls so far. */
+export type CostUse = "never" | "at the end" | "with each call";
+
 class LinkedStack {
   innermost: WritableCall | null = null;
   /** The irq_enter whose irq_exit has not come yet, and how many siblings have followed it. */
@@ -44,13 +47,15 @@ export class CallLinker {
 
   private readonly stacks = new PerTask(() => new LinkedStack());
   readonly split: TimeSplit;
+  readonly measuresCost: boolean;
 
   constructor(
     private readonly kinds: RecordKinds,
-    readonly measuresCost: boolean,
+    private readonly costUse: CostUse,
     private readonly next: CallSink,
   ) {
     this.split = new TimeSplit(kinds);
+    this.measuresCost = costUse !== "never";
   }
 
   enter(call: WritableCall): void {
@@ -79,19 +84,21 @@ export class CallLinker {
     return this.stacks.peek(task)?.innermost ?? null;
   }
 
-  /**
-   * Takes a subtree directly inside `outer`, or in no call, if it adds nothing to that but its time and the sink can do
-   * without objects.
-   */
-  subtree(tree: Subtree, outer: WritableCall | null): boolean {
+  /** Passes a subtree on whole, unless it would add more than its time to the call around it. Says whether it has. */
+  trySubtree(tree: Subtree): boolean {
     const stack = this.stacks.get(tree.task);
+    const outer: WritableCall | null = tree.outer;
+    const level = outer === null ? 0 : outer.depth + 1;
+    const holdsSample = (tree.flags & HOLDS_SAMPLE) !== 0;
     if (tree.flags & IN_IRQ && !tree.inIrq && stack.ownSoftirq === null) return false;
     if (stack.irqEnter !== null && !(outer?.inIrq && outer.depth >= stack.irqEnter.depth)) return false;
-    if (!this.next.subtree(tree, outer === null ? 0 : outer.depth + 1)) return false;
-    if (tree.flags & HOLDS_SAMPLE && !tree.isInterleaved) sampleSubtree(tree);
+    if (holdsSample && this.costUse === "with each call") return false;
+    if (tree.isInterleaved && !this.next.acceptsEarly(tree, level)) return false;
+    this.next.subtree(tree, level);
+    if (holdsSample && !tree.isInterleaved) sampleSubtree(tree);
     if (outer === null) return true;
     outer.childNs += tree.durationNs;
-    outer.children += tree.outermostCalls;
+    outer.children++;
     outer.descendants += tree.calls;
     if (!outer.inIrq) stack.lastInterrupted = null;
     return true;

@@ -23,11 +23,11 @@ function nextWanted({ kind, fn, children }: RecordBatch, from: number, to: numbe
 
 /** Samples go by the order of time, so the rows of an interleaved subtree come here one by one, each in its turn. */
 export function sampleRow(
-  { mate, childNs, children, durationNs, fn }: RecordBatch,
+  { matchingRow, childNs, children, durationNs, fn }: RecordBatch,
   row: number,
   cost: TracerCost,
 ): void {
-  const entry = mate[row] as number;
+  const entry = matchingRow[row] as number;
   if (entry > row) return;
   cost.add(
     fn[entry] as number,
@@ -37,9 +37,9 @@ export function sampleRow(
 }
 
 export function sampleSubtree({ batch, first, last, task }: Subtree): void {
-  const { kind, mate, flagsWithin } = batch;
+  const { kind, matchingRow, flagsWithin } = batch;
   for (let row = first; row <= last; row++) {
     if (kind[row] === EXIT || (flagsWithin[row] as number) & HOLDS_SAMPLE) sampleRow(batch, row, task.recording.cost);
-    else row = mate[row] as number;
+    else row = matchingRow[row] as number;
   }
 }

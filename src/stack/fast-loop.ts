@@ -1,7 +1,9 @@
 import { WritableCall } from "../model/call.ts";
+import { callAt, returnedAt } from "../model/expand.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
 import { CONTRADICTION_NS } from "../model/record.ts";
 import { ENTRY, EXIT, NONE, type RecordBatch } from "../model/record-batch.ts";
+import { Subtree } from "../model/subtree.ts";
 import type { Task } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
 import type { DepthNester } from "./by-depth.ts";
@@ -9,8 +11,7 @@ import type { CallLinker } from "./call-linker.ts";
 import { markSamples, sampleRow } from "./cost-samples.ts";
 import { HeldSubtrees } from "./held-subtrees.ts";
 import type { NesterContext } from "./nester.ts";
-import { callAt, returnedAt } from "./row-calls.ts";
-import { SubtreeFinder } from "./subtree-finder.ts";
+import { beginsSubtree, hasMovedTask, screenPairs } from "./subtree-finder.ts";
 import type { Tasks } from "./tasks.ts";
 import { tellOuter, UnknownFrame } from "./unknown-frame.ts";
 
@@ -47,10 +48,11 @@ export class FastLoop {
   private readonly taken: (Running | undefined)[] = [];
   /** The last row of any of those. */
   private takenUntil = NONE;
-  /** The last row of the subtrees that the sink would not take together. */
-  private declinedUntil = NONE;
+  /** The first row of the batch that is being nested. */
+  private from = 0;
+  /** Whether a task changes its CPU in this batch. Undefined until an interleaved subtree has depended on it. */
+  private hasMovedTask: boolean | undefined;
   private readonly held: HeldSubtrees;
-  private readonly subtrees: SubtreeFinder;
   private turn = 0;
 
   constructor(
@@ -60,18 +62,19 @@ export class FastLoop {
     private readonly byDepth: DepthNester,
     private readonly linker: CallLinker,
   ) {
-    this.subtrees = new SubtreeFinder(trace.symbols, linker.split);
     this.held = new HeldSubtrees(trace.symbols, linker);
   }
 
   /** Comes before the rows of a batch are nested. */
   begin(batch: RecordBatch, from: number, to: number): void {
-    this.subtrees.screen(batch, from, to);
+    screenPairs(batch, from, to, this.linker.split, this.trace.symbols);
     if (this.linker.measuresCost)
       markSamples(batch, from, to, this.tasks.recording.cost.sampleCounts(this.trace.symbols.count));
     this.held.begin();
     if (this.takenUntil !== NONE) this.taken.fill(undefined);
-    this.takenUntil = this.declinedUntil = NONE;
+    this.takenUntil = NONE;
+    this.from = from;
+    this.hasMovedTask = undefined;
   }
 
   /** Gives the first row that it has not taken. */
@@ -79,7 +82,7 @@ export class FastLoop {
     if (!this.tasks.isOnlyBuffer(batch.buffer)) return from;
     const { cpu, pid, comm, kind, depth, fn } = batch;
     const { symbols } = this.trace;
-    const { subtrees, linker, taken } = this;
+    const { linker, taken } = this;
     const { queue } = this.context;
     const turn = ++this.turn;
     for (let row = from; row < to; row++) {
@@ -100,13 +103,17 @@ export class FastLoop {
       if (level <= running.displacedDepth) return row;
       if (kind[row] === EXIT) {
         if (frames.length !== level + 1 || !this.leave(batch, row, frames)) return row;
-      } else if (frames.length !== level || fn[row] === NONE || level > MAX_DEPTH) {
-        return row;
-      } else if (this.passSubtree(row, to, running, level === 0 ? null : frames[level - 1])) {
-        if (subtrees.isInterleaved) this.markTaken(running);
-        else row = subtrees.last;
+        if (running.isQueued) queue.release();
         continue;
-      } else if (kind[row] === ENTRY) {
+      }
+      if (frames.length !== level || fn[row] === NONE || level > MAX_DEPTH) return row;
+      const tree = this.subtreeAt(batch, row, to, running);
+      if (tree !== null && this.passSubtree(tree, to, running)) {
+        if (tree.isInterleaved) this.markTaken(tree, running);
+        else row = tree.last;
+        continue;
+      }
+      if (kind[row] === ENTRY) {
         const call = callAt(batch, row, running.task, symbols);
         frames.push(call);
         queue.enter(call);
@@ -121,34 +128,25 @@ export class FastLoop {
     return to;
   }
 
-  private passSubtree(
-    row: number,
-    to: number,
-    { task, isQueued, awaitedDepth }: Running,
-    outer: WritableCall | UnknownFrame | null | undefined,
-  ): boolean {
-    const { subtrees } = this;
-    if (!((outer === null || outer instanceof WritableCall) && subtrees.pick(row, task, outer))) return false;
+  private subtreeAt(batch: RecordBatch, row: number, to: number, { task, frames }: Running): Subtree | null {
+    const outer = frames.length === 0 ? null : (frames[frames.length - 1] as WritableCall | UnknownFrame);
+    if (outer instanceof UnknownFrame || !beginsSubtree(batch, row, to, outer)) return null;
+    const tree = new Subtree(batch, this.trace.symbols, task, outer, row);
+    if (tree.isInterleaved) this.hasMovedTask ??= hasMovedTask(batch, this.from, to);
+    return tree.isInterleaved && this.hasMovedTask ? null : tree;
+  }
+
+  /** Passes a subtree to the linker, or to the queue where its task must wait. False where neither can take it whole. */
+  private passSubtree(tree: Subtree, to: number, { task, isQueued, awaitedDepth }: Running): boolean {
     const { queue } = this.context;
-    if (!isQueued || queue.lastOf(task) === null) return this.passAtOnce(outer);
-    if (outer === null || subtrees.isInterleaved || !queue.hasRoomFor(subtrees)) return false;
-    const held = this.held.hold(subtrees, to, awaitedDepth);
-    if (held !== null) queue.subtree(held);
+    if (!isQueued || queue.lastOf(task) === null) return this.linker.trySubtree(tree);
+    if (tree.outer === null || tree.isInterleaved || !queue.hasRoomFor(tree)) return false;
+    const held = this.held.hold(tree, to, awaitedDepth);
+    if (held !== null) queue.addHeld(held);
     return held !== null;
   }
 
-  private passAtOnce(outer: WritableCall | null): boolean {
-    const { subtrees, linker } = this;
-    const { first, task } = subtrees;
-    if (first > this.declinedUntil && !subtrees.isInterleaved) subtrees.widen(outer);
-    if (linker.subtree(subtrees, outer)) return true;
-    if (subtrees.outermostCalls === 1) return false;
-    this.declinedUntil = subtrees.last;
-    return subtrees.pick(first, task, outer) && linker.subtree(subtrees, outer);
-  }
-
-  private markTaken(running: Running): void {
-    const { cpu, last } = this.subtrees;
+  private markTaken({ cpu, last }: Subtree, running: Running): void {
     while (this.taken.length < cpu) this.taken.push(undefined);
     this.taken[cpu] = running;
     running.takenUntil = last;

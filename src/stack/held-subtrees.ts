@@ -1,11 +1,11 @@
 import type { WritableCall } from "../model/call.ts";
+import { callAt, returnedAt } from "../model/expand.ts";
 import { ENTRY, EXIT, LEAST_SLICE, type RecordBatch } from "../model/record-batch.ts";
-import type { Subtree } from "../model/subtree.ts";
+import { Subtree } from "../model/subtree.ts";
 import type { Symbols } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
 import type { CallLinker } from "./call-linker.ts";
-import { callAt, returnedAt } from "./row-calls.ts";
-import { SubtreeFinder } from "./subtree-finder.ts";
+import { beginsSubtree } from "./subtree-finder.ts";
 
 /** A subtree that waits in the queue. It is not interleaved. */
 export interface HeldSubtree {
@@ -19,7 +19,6 @@ export interface HeldSubtree {
 
 /** Keeps the subtrees that must outlive their batch, and passes them on when the queue lets them go. */
 export class HeldSubtrees {
-  private readonly subtrees: SubtreeFinder;
   /** The rows that were looked at last, all of one task, and their copy if they were worth one. */
   private from = 0;
   private to = 0;
@@ -28,9 +27,7 @@ export class HeldSubtrees {
   constructor(
     private readonly symbols: Symbols,
     private readonly linker: CallLinker,
-  ) {
-    this.subtrees = new SubtreeFinder(symbols, linker.split);
-  }
+  ) {}
 
   /** Other rows are coming. */
   begin(): void {
@@ -52,14 +49,17 @@ export class HeldSubtrees {
     );
   }
 
-  /** Whole where the sink takes that, and else as objects. */
+  /** Passes a held subtree on: whole where the linker can take it so, and otherwise call by call. */
   passOn({ task, batch, first, rows }: HeldSubtree): void {
-    const { subtrees, linker, symbols } = this;
-    subtrees.use(batch, first, first + rows);
+    const { linker, symbols } = this;
     for (let row = first; row < first + rows; row++) {
       const outer = linker.innermostOf(task) as WritableCall;
-      if (batch.kind[row] === EXIT) linker.leave(returnedAt(batch, row, outer));
-      else if (subtrees.pick(row, task, outer) && linker.subtree(subtrees, outer)) row = subtrees.last;
+      if (batch.kind[row] === EXIT) {
+        linker.leave(returnedAt(batch, row, outer));
+        continue;
+      }
+      const tree = beginsSubtree(batch, row, first + rows, outer) && new Subtree(batch, symbols, task, outer, row);
+      if (tree && linker.trySubtree(tree)) row = tree.last;
       else if (batch.kind[row] === ENTRY) linker.enter(callAt(batch, row, task, symbols));
       else linker.leaf(returnedAt(batch, row, callAt(batch, row, task, symbols)));
     }

@@ -1,4 +1,5 @@
-import { NO_RECORD, UNCOUNTED, WritableCall } from "../model/call.ts";
+import { UNCOUNTED, WritableCall } from "../model/call.ts";
+import type { Entry } from "../model/call-marks.ts";
 import type { Diagnostics } from "../model/diagnostics.ts";
 import type { NoteContent } from "../model/note.ts";
 import type { TraceRecord } from "../model/record.ts";
@@ -39,6 +40,22 @@ export function noteOf(task: Task, record: TraceRecord, depth = UNCOUNTED): Note
   };
 }
 
+/** The call of which `record` is the first that was read. */
+export function callFrom(task: Task, record: TraceRecord, depth: number, entry: Entry): WritableCall {
+  const call = new WritableCall(task, depth, entry);
+  call.fn = record.fn;
+  call.comm = record.comm;
+  call.line = record.line;
+  call.cpu = record.cpu;
+  call.startNs = entry === "seen" ? record.timeNs : null;
+  call.args = record.args;
+  call.caller = record.caller;
+  call.callerOffset = record.callerOffset;
+  call.inIrq = record.inIrq;
+  call.flags = entry === "seen" ? record.flags : null;
+  return call;
+}
+
 /** Completes `call` from the record of its return. */
 export function markReturned(call: WritableCall, record: TraceRecord, durationNs: number | null): void {
   call.exit = "returned";
@@ -73,7 +90,7 @@ export function timeSinceEntry(call: WritableCall, record: TraceRecord, diagnost
 
 /** A frame for a function that the trace names only as the caller of `callee`. */
 export function namedCaller(fn: Fn, callee: WritableCall): WritableCall {
-  const call = new WritableCall(callee.task, NO_RECORD, UNCOUNTED, "inferred");
+  const call = new WritableCall(callee.task, UNCOUNTED, "inferred");
   call.fn = fn;
   call.comm = callee.comm;
   call.cpu = callee.cpu;

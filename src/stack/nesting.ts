@@ -11,6 +11,7 @@ import { BranchNester } from "./by-branch.ts";
 import { CallerNester } from "./by-caller.ts";
 import { DepthNester } from "./by-depth.ts";
 import { SiteNester } from "./by-site.ts";
+import type { CostUse } from "./call-linker.ts";
 import { CallLinker } from "./call-linker.ts";
 import { EventLevels } from "./event-levels.ts";
 import { type EventPair, EventPairs } from "./event-pairs.ts";
@@ -27,8 +28,7 @@ export interface NestingOptions {
   readonly maxHeld?: number | undefined;
   /** The calls are drawn as they are, and no figure or filter depends on their callers. */
   readonly isOnlyDrawn?: boolean;
-  /** The tracer's own cost is to be estimated. */
-  readonly measuresCost?: boolean;
+  readonly costUse?: CostUse;
 }
 
 /** How far the sink cares about the order among tasks. With `input`, no task's records overtake another's. */
@@ -70,7 +70,7 @@ class Nesting implements RecordSink {
     order: TaskOrder,
     sink: CallSink,
   ) {
-    this.linker = new CallLinker(kinds, options.measuresCost === true, sink);
+    this.linker = new CallLinker(kinds, options.costUse ?? "never", sink);
     const { maxHeld = DEFAULT_MAX_HELD, isOnlyDrawn } = options;
     const onLateReturn = (): void => {
       if (!isOnlyDrawn)

@@ -112,7 +112,7 @@ export class ReorderQueue {
   }
 
   /** Something must be holding its task back. */
-  subtree(held: HeldSubtree): void {
+  addHeld(held: HeldSubtree): void {
     this.link(this.lastOf(held.task), "subtree", held, held.task);
   }
 

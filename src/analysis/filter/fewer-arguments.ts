@@ -23,6 +23,10 @@ export class FewerArguments extends CallStage {
     this.next.leave(this.shown(call), level);
   }
 
+  override leaf(call: Call, level: number): void {
+    this.next.leaf(this.shown(call), level);
+  }
+
   private shown(call: Call): Call {
     const { args, retval } = call;
     if (this.kept === "none") return args === null ? call : call.with({ args: null });

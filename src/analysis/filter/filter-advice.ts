@@ -1,6 +1,7 @@
 import { nearNames } from "../../base/suggest.ts";
 import type { Call } from "../../model/call.ts";
-import { type CallSink, CallStage } from "../../model/call-sink.ts";
+import type { CallSink } from "../../model/call-sink.ts";
+import { CallTap } from "../../model/call-sink.ts";
 import type { Notice } from "../../model/notices.ts";
 import { HAS_RETVAL } from "../../model/record-batch.ts";
 import type { CallHead, Subtree } from "../../model/subtree.ts";
@@ -25,7 +26,7 @@ export function unmatchedFunction(trace: Trace, flag: string, glob: string): Not
 }
 
 /** Watches what goes into the filters, to say at the end which of them matched nothing, and why. */
-export class FilterAdvice extends CallStage {
+export class FilterAdvice extends CallTap {
   private readonly pids = new Set<number | null>();
   private readonly cpus = new Set<number | null>();
   private readonly comms = new Set<string>();
@@ -53,9 +54,9 @@ export class FilterAdvice extends CallStage {
     this.next.leaf(call, level);
   }
 
-  override subtree(tree: Subtree, level: number): boolean {
+  override subtree(tree: Subtree, level: number): void {
     this.seeParts(tree, (tree.flags & HAS_RETVAL) !== 0, true, true);
-    return this.next.subtree(tree, level);
+    this.next.subtree(tree, level);
   }
 
   override finish(): void {

@@ -1,7 +1,8 @@
 import { UsageError } from "../../base/errors.ts";
 import { errnoNamed } from "../../kernel/errno.ts";
 import type { Call } from "../../model/call.ts";
-import { type CallSink, CallStage } from "../../model/call-sink.ts";
+import type { CallSink } from "../../model/call-sink.ts";
+import { CallTap } from "../../model/call-sink.ts";
 import type { Clock } from "../../model/clock.ts";
 import type { Diagnostics } from "../../model/diagnostics.ts";
 import { DEFAULT_MAX_HELD } from "../../model/limits.ts";
@@ -82,7 +83,7 @@ export function applyFilters(
   );
 }
 
-class CallCounter extends CallStage {
+class CallCounter extends CallTap {
   calls = 0;
 
   override leaf(call: Call, level: number): void {
@@ -90,10 +91,9 @@ class CallCounter extends CallStage {
     this.next.leaf(call, level);
   }
 
-  override subtree(tree: Subtree, level: number): boolean {
-    const isTaken = this.next.subtree(tree, level);
-    if (isTaken) this.calls += tree.calls;
-    return isTaken;
+  override subtree(tree: Subtree, level: number): void {
+    this.calls += tree.calls;
+    this.next.subtree(tree, level);
   }
 
   override enter(call: Call, level: number): void {

@@ -1,5 +1,6 @@
 import type { Call } from "../../model/call.ts";
 import { type CallSink, CallStage } from "../../model/call-sink.ts";
+import { expand, expandOutermost } from "../../model/expand.ts";
 import type { Note } from "../../model/note.ts";
 import type { Subtree } from "../../model/subtree.ts";
 import { PerTask, type Task } from "../../model/task.ts";
@@ -32,8 +33,13 @@ export class KeepWithCallers extends CallStage {
     stack.pop(this.next, call, level);
   }
 
-  override subtree(tree: Subtree): boolean {
-    return this.drops?.(tree) ?? false;
+  override subtree(tree: Subtree, level: number): void {
+    if (this.drops === undefined) expand(tree, level, this);
+    else if (!this.drops(tree)) expandOutermost(tree, level, this);
+  }
+
+  override acceptsEarly(tree: Subtree): boolean {
+    return this.drops?.(tree) === true;
   }
 
   override note(note: Note, level: number): void {

@@ -1,8 +1,9 @@
 import type { Call } from "../../model/call.ts";
 import { type CallSink, CallStage } from "../../model/call-sink.ts";
+import { expandOutermost } from "../../model/expand.ts";
 import { isLoss, type Note } from "../../model/note.ts";
 import { EXIT } from "../../model/record-batch.ts";
-import { type CallHead, fnOfRow, type Subtree } from "../../model/subtree.ts";
+import type { CallHead, Subtree } from "../../model/subtree.ts";
 import { PerTask } from "../../model/task.ts";
 
 /** The filters that can judge a call at its entry. */
@@ -56,24 +57,15 @@ export class Selection extends CallStage {
     if (state === "shown") this.next.leaf(call, level - shift);
   }
 
-  /** Takes it if all its calls fare alike. */
-  override subtree(tree: Subtree, level: number): boolean {
-    if (tree.outermostCalls > 1) return false;
-    const { batch, first, last, task, comm, cpu, inIrq } = tree;
-    const { next } = batch;
-    const stack = this.stacks.peek(task) ?? [];
-    const frame = this.judge(tree, level, stack.at(-1) ?? this.top);
-    if (frame === DROPPED) return true;
-    // The next sink takes a subtree only inside a call that it has seen.
-    if (frame.state === "shown" && !stack.some(({ state }) => state === "shown")) return false;
-    const head = { fn: tree.fn, task, comm, cpu, inIrq };
-    for (let row = next[first] as number; row < last; row = next[row] as number) {
-      if (batch.kind[row] === EXIT) continue;
-      head.fn = fnOfRow(tree, row);
-      const rowLevel = level + (batch.depth[row] as number) - (batch.depth[first] as number);
-      if (this.judge(head, rowLevel, frame).state !== frame.state) return false;
-    }
-    return frame.state !== "shown" || this.next.subtree(tree, level - frame.shift);
+  override subtree(tree: Subtree, level: number): void {
+    const frame = this.judgeAll(tree, level);
+    if (frame === null) expandOutermost(tree, level, this);
+    else if (frame.state === "shown") this.next.subtree(tree, level - frame.shift);
+  }
+
+  override acceptsEarly(tree: Subtree, level: number): boolean {
+    const frame = this.judgeAll(tree, level);
+    return frame !== null && (frame.state !== "shown" || this.next.acceptsEarly(tree, level - frame.shift));
   }
 
   override note(note: Note, outerLevel: number): void {
@@ -83,6 +75,21 @@ export class Selection extends CallStage {
     // A loss may have held what the filter is looking for.
     if ((!isInside && !isLoss(note)) || this.rules.keepsNote?.(note, level) === false) return;
     this.next.note(note, level);
+  }
+
+  /** The verdict on the outermost call of a subtree, or null where another of its calls gets a different one. */
+  private judgeAll(tree: Subtree, level: number): Frame | null {
+    const { batch, first, last, task, comm, cpu, inIrq } = tree;
+    const frame = this.judge(tree, level, this.stacks.peek(task)?.at(-1) ?? this.top);
+    if (frame === DROPPED) return frame;
+    const head = { fn: tree.fn, task, comm, cpu, inIrq };
+    for (let row = batch.next[first] as number; row < last; row = batch.next[row] as number) {
+      if (batch.kind[row] === EXIT) continue;
+      head.fn = tree.fnAt(row);
+      const rowLevel = level + (batch.depth[row] as number) - (batch.depth[first] as number);
+      if (this.judge(head, rowLevel, frame).state !== frame.state) return null;
+    }
+    return frame;
   }
 
   private judge(call: CallHead, level: number, outer: Frame): Frame {

@@ -1,7 +1,8 @@
 import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
+import { expand } from "../../model/expand.ts";
 import type { Note } from "../../model/note.ts";
-import type { CallHead } from "../../model/subtree.ts";
+import type { CallHead, Subtree } from "../../model/subtree.ts";
 import type { Trace } from "../../model/trace.ts";
 import { Selection } from "./selection.ts";
 
@@ -29,7 +30,12 @@ export class WithArgument extends Selection {
     this.seen = seen;
   }
 
-  override subtree(): boolean {
+  /** The rule reads arguments, which only objects have. */
+  override subtree(tree: Subtree, level: number): void {
+    expand(tree, level, this);
+  }
+
+  override acceptsEarly(): boolean {
     return false;
   }
 

@@ -2,9 +2,10 @@ import type { Statistics } from "../../base/distribution.ts";
 import type { PartialSum } from "../../base/partial-sum.ts";
 import { type Call, lessKnown } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
+import { expand } from "../../model/expand.ts";
 import { NONE } from "../../model/record-batch.ts";
 import type { Recording } from "../../model/recording.ts";
-import { fnOfRow, type Subtree } from "../../model/subtree.ts";
+import type { Subtree } from "../../model/subtree.ts";
 import { fnName } from "../../model/symbols.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
 import { SubtreeSums } from "./subtree-sums.ts";
@@ -94,18 +95,26 @@ export class Report extends CallConsumer {
     if (call.sleptNs === null) tally.unsureSelfNs += call.selfNs ?? 0;
   }
 
-  override subtree(tree: Subtree, level: number): boolean {
-    if (this.by !== "function") return false;
+  override subtree(tree: Subtree, level: number): void {
+    if (this.by === "function") this.addRows(tree);
+    else expand(tree, level, this);
+  }
+
+  override acceptsEarly(): boolean {
+    return this.by === "function";
+  }
+
+  private addRows(tree: Subtree): void {
     const { batch, first, last, task, symbols } = tree;
     const { recording } = task;
     const { sums } = this;
     if (recording !== this.recording) this.addAllRows(recording);
-    if (level === 0) this.share.addSubtree(tree);
+    if (!this.stacks.peek(task)?.tallies.length) this.share.addSubtree(tree);
     sums.makeRoomFor(symbols.count);
     let [row, known, isInObject] = [first, NONE, false];
     for (;;) {
       row = known = sums.addRows(tree, row, known, isInObject);
-      if (row > last) return true;
+      if (row > last) return;
       const id = batch.fn[row] as number;
       if (sums.isFull(id)) sums.moveTo(this.tallyOf(tree, row), id, recording);
       isInObject = sums.mayBeInObject(id) && this.addInner(tree, row);
@@ -157,7 +166,7 @@ export class Report extends CallConsumer {
 
   /** False where the task is in no other call of the function. */
   private addInner(tree: Subtree, row: number): boolean {
-    const ns = (tree.batch.durationNs[tree.batch.mate[row] as number] as number) | 0;
+    const ns = (tree.batch.durationNs[tree.batch.matchingRow[row] as number] as number) | 0;
     const inner = innerTotals(this.stacks.get(tree.task), this.tallyOf(tree, row));
     inner?.addRuns(tree.task.recording, ns, tree.inIrq ? ns : 0, 1, tree.batch.descendants[row] as number);
     return inner !== null;
@@ -174,7 +183,7 @@ export class Report extends CallConsumer {
     const id = tree.batch.fn[row] as number;
     return (
       (id < this.byFunction.length && this.byFunction[id]) ||
-      this.find({ fn: fnOfRow(tree, row), task: tree.task, cpu: null })
+      this.find({ fn: tree.fnAt(row), task: tree.task, cpu: null })
     );
   }
 

@@ -47,11 +47,11 @@ export class SubtreeSums {
    * at the row `known`, of which `isInObject` tells. The loop calls nothing, and so runs without most checks.
    */
   addRows({ batch, last, inIrq }: Subtree, from: number, known: number, isInObject: boolean): number {
-    const { next, mate, childNs, children, descendants, fn, durationNs } = batch;
+    const { next, matchingRow, childNs, children, descendants, fn, durationNs } = batch;
     const { sums } = this;
     let row = from | 0;
     for (; row <= last; row = next[row] as number) {
-      const end = mate[row] as number;
+      const end = matchingRow[row] as number;
       const at = FIELDS * (fn[Math.min(row, end)] as number);
       const openRows = sums[at + OPEN_ROWS] as number;
       const ns = (durationNs[end] as number) | 0;

@@ -15,8 +15,8 @@ export class TracerShare {
     this.hasOnlyReturns ||= call.task.recording.hasOnlyReturns;
   }
 
-  addSubtree({ task, calls, outermostCalls, durationNs }: Subtree): void {
-    this.overhead.add(task.recording, calls, calls - outermostCalls);
+  addSubtree({ task, calls, durationNs }: Subtree): void {
+    this.overhead.add(task.recording, calls, calls - 1);
     this.onCpuNs += durationNs;
     this.hasOnlyReturns ||= task.recording.hasOnlyReturns;
   }

@@ -2,7 +2,6 @@ import { SLOW_NOISE_NS } from "../../kernel/roles.ts";
 import { addKnown, type Call } from "../../model/call.ts";
 import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import { type Note, remarkAt } from "../../model/note.ts";
-import type { Subtree } from "../../model/subtree.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import { DeferredStack } from "../filter/deferred-stack.ts";
 import { OmittedTally, withOmitted } from "../tree/omitted.ts";
@@ -87,21 +86,6 @@ export class Brief extends CallStage {
       stack.interrupt === null && !call.inIrq && stack.shown === stack.calls.length && call.fn?.role !== "noise";
     if (isOrdinary) this.next.leaf(call, level);
     else super.leaf(call, level);
-  }
-
-  override subtree(tree: Subtree): boolean {
-    const stack = this.stacks.get(tree.task);
-    const { interrupt } = stack;
-    if (interrupt !== null) {
-      if (interrupt.depth > 0) interrupt.calls += tree.calls;
-      return interrupt.depth > 0;
-    }
-    const isNoise =
-      stack.shown < stack.calls.length ||
-      (stack.calls.length > 0 && tree.outermostCalls === 1 && tree.fn.role === "noise");
-    if (!isNoise || tree.durationNs >= SLOW_NOISE_NS) return false;
-    stack.omit(tree.calls, tree.durationNs);
-    return true;
   }
 
   override note(note: Note, level: number): void {

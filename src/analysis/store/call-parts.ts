@@ -9,6 +9,7 @@ export const PARTS = { childNs: 0, children: 1, descendants: 2, sleptNs: 3, offC
 /** A short call that only ran has just the first three, as small numbers. */
 const BRIEF_PARTS = 3;
 const ALL_PARTS = 7;
+export const MAX_BRIEF_NS = 0x7fffffff;
 
 /** Those figures, for the calls of all tasks. */
 export class CallParts {
@@ -18,7 +19,7 @@ export class CallParts {
   private allRows = 1;
 
   /** These two give what `Page.parts` is to hold. */
-  addBriefParts(childNs: number, children: number, descendants: number): number {
+  addBriefParts({ childNs, children, descendants }: Call): number {
     const index = this.briefRows++;
     this.briefParts[index >> CHUNK_BITS] ??= new Int32Array(BRIEF_PARTS * CHUNK_ROWS);
     const parts = this.briefParts[index >> CHUNK_BITS] as Int32Array;

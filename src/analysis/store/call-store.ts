@@ -4,7 +4,6 @@ import { CallConsumer } from "../../model/call-sink.ts";
 import { MAX_STORED_CALLS } from "../../model/limits.ts";
 import type { Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
-import { HAS_DETAILS } from "../../model/record-batch.ts";
 import type { Subtree } from "../../model/subtree.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
@@ -57,19 +56,9 @@ export class CallStore extends CallConsumer {
     else this.skipping.set(call.task, skipped - 1);
   }
 
-  override subtree(tree: Subtree, level: number): boolean {
-    // With no call open, each of its rows would be noted as a root.
-    if (level === 0) return false;
-    if (this.isCutShort) return true;
-    const { batch, first, last } = tree;
-    let rows = tree.calls;
-    if (tree.flags & HAS_DETAILS)
-      for (let row = first; row <= last; row = batch.next[row] as number)
-        if ((batch.flags[row] as number) & HAS_DETAILS) rows += ROWS_PER_OBJECT;
-    if (this.rows + rows > this.limit) return false;
-    this.rows += rows;
-    this.byTask.get(tree.task).subtree(tree);
-    return true;
+  /** Each task has rows of its own, so the order among tasks counts only for the call at which the limit is met. */
+  override acceptsEarly({ calls }: Subtree): boolean {
+    return this.isCutShort || this.rows + (1 + ROWS_PER_OBJECT) * calls <= this.limit;
   }
 
   override note(note: Note): void {

@@ -2,12 +2,11 @@ import { firstIndexWhere } from "../../base/search.ts";
 import { type Call, restoredCall } from "../../model/call.ts";
 import type { Entry, Exit } from "../../model/call-marks.ts";
 import type { Note } from "../../model/note.ts";
-import { EXIT, HAS_DETAILS, HAS_RETVAL, timeIn } from "../../model/record-batch.ts";
-import type { Subtree } from "../../model/subtree.ts";
+import { timeIn } from "../../model/record-batch.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
 import { RegisterValue, type Value } from "../../model/value.ts";
-import { type CallParts, PARTS } from "./call-parts.ts";
+import { type CallParts, MAX_BRIEF_NS, PARTS } from "./call-parts.ts";
 import { PAGE_BITS, PAGE_ROWS, type Page, type Pages } from "./pages.ts";
 
 const ENTRIES: readonly Entry[] = ["seen", "lost", "untraced", "inferred"];
@@ -58,12 +57,10 @@ export class TaskCalls {
     page.size[at] = this.length - row;
     page.cpu[at] = call.cpu ?? -1;
     page.depth[at] = call.depth;
-    const onlyRan =
-      call.children === 0 &&
-      call.sleptNs === 0 &&
-      call.offCpuNs === 0 &&
-      call.irqNs === (call.inIrq ? call.durationNs : 0);
-    if (!onlyRan || (this.open.length === 0 && call.outer !== null)) page.parts[at] = this.parts.addParts(call);
+    const onlyRan = call.sleptNs === 0 && call.offCpuNs === 0 && call.irqNs === (call.inIrq ? call.durationNs : 0);
+    const needsParent = call.outer !== null && (this.open.length === 0 || (caller !== null && call.children > 0));
+    if (!onlyRan || needsParent || call.childNs > MAX_BRIEF_NS) page.parts[at] = this.parts.addParts(call);
+    else if (call.children > 0) page.parts[at] = this.parts.addBriefParts(call);
     const isRegister = retval instanceof RegisterValue;
     const ends =
       call.entry === "seen" && call.exit === "returned"
@@ -79,44 +76,6 @@ export class TaskCalls {
     if (isRegister) page.registers.set([retval.high, retval.low], 2 * at);
     if (args !== null || caller !== null || (retval !== null && !isRegister))
       page.details.set(at, { args, retval, caller, callerOffset });
-  }
-
-  subtree(tree: Subtree): void {
-    const { batch, first, last, inIrq } = tree;
-    const { next, mate } = batch;
-    for (let row = first; row <= last; row = next[row] as number) {
-      if (batch.kind[row] === EXIT) continue;
-      const [page, at, end] = [this.findToWrite(this.addRow()), this.at, mate[row] as number];
-      const hasRegister = ((batch.flags[end] as number) & HAS_RETVAL) !== 0;
-      const [durationNs, descendants] = [batch.durationNs[end] as number, batch.descendants[row] as number];
-      const times = setTimes(
-        page,
-        at,
-        batch.timeNs[row] as number,
-        (end === row ? batch.leafEndNs : batch.timeNs)[end] as number,
-      );
-      page.durationNs[at] = durationNs;
-      page.fn[at] = batch.fn[row] as number;
-      page.comm[at] = batch.comm[row] as number;
-      page.size[at] = 1 + descendants;
-      page.cpu[at] = batch.cpu[row] as number;
-      page.depth[at] = batch.depth[row] as number;
-      page.flags[at] = times | HAS_START | (inIrq ? IS_IN_IRQ : 0) | (hasRegister ? HAS_REGISTER : 0);
-      if (descendants > 0)
-        page.parts[at] = this.parts.addBriefParts(
-          batch.childNs[row] as number,
-          batch.children[row] as number,
-          descendants,
-        );
-      if ((batch.flags[row] as number) & HAS_DETAILS) {
-        const details = { args: null, retval: null, caller: null, callerOffset: null };
-        batch.readDetails(row, this.symbols, details);
-        page.details.set(at, details);
-      }
-      if (!hasRegister) continue;
-      page.registers[2 * at] = batch.retvalHigh[end] as number;
-      page.registers[2 * at + 1] = batch.retvalLow[end] as number;
-    }
   }
 
   note(note: Note): void {

@@ -40,7 +40,13 @@ export class FlowTree extends PathTree {
     if (visits.length === 0) this.visits.delete(call.task);
   }
 
-  override subtree(): boolean {
+  override leaf(call: Call): void {
+    this.enter(call);
+    this.leave(call);
+  }
+
+  /** Of two equally usual orders of call, the one that was seen first counts. */
+  override acceptsEarly(): boolean {
     return false;
   }
 

@@ -4,29 +4,31 @@ import type { Fn } from "../../model/symbols.ts";
 
 /** A call path. Trees that merge calls by their path differ only in what a node adds up. */
 export abstract class PathNode<Self extends PathNode<Self>> {
-  private byFunction: Map<Fn | null, Self> | null = null;
+  /** Most paths have at most one child, which is found sooner here than in a Map. */
+  private firstChild: Self | null = null;
+  private otherChildren: Map<Fn | null, Self> | null = null;
 
   constructor(readonly fn: Fn | null) {}
 
   protected abstract create(fn: Fn | null): Self;
 
   find(fn: Fn | null): Self | undefined {
-    return this.byFunction?.get(fn);
+    return this.firstChild?.fn === fn ? this.firstChild : this.otherChildren?.get(fn);
   }
 
   /** Makes the child if it is new. */
   child(fn: Fn | null): Self {
-    this.byFunction ??= new Map();
-    let child = this.byFunction.get(fn);
-    if (child === undefined) {
-      child = this.create(fn);
-      this.byFunction.set(fn, child);
-    }
-    return child;
+    return this.find(fn) ?? this.addChild(this.create(fn));
   }
 
   children(): Self[] {
-    return [...(this.byFunction?.values() ?? [])];
+    return this.firstChild === null ? [] : [this.firstChild, ...(this.otherChildren?.values() ?? [])];
+  }
+
+  private addChild(child: Self): Self {
+    if (this.firstChild === null) this.firstChild = child;
+    else this.otherChildren = (this.otherChildren ?? new Map()).set(child.fn, child);
+    return child;
   }
 }
 

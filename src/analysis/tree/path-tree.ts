@@ -5,8 +5,6 @@ import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { MAX_CALLER_PATHS } from "../../model/limits.ts";
 import { OverheadSum } from "../../model/overhead-sum.ts";
-import { ENTRY, EXIT } from "../../model/record-batch.ts";
-import { fnOfRow, type Subtree } from "../../model/subtree.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import { TracerShare } from "../profile/tracer-share.ts";
@@ -58,22 +56,20 @@ export class PathTotals extends PathNode<PathTotals> {
 
   add(call: Call, keepsDurations: boolean): void {
     this.overhead.addCall(call);
-    this.offCpuNs += call.offCpuNs ?? 0;
+    // Adding a zero would miss the processor's cache as well.
+    if (call.offCpuNs) this.offCpuNs += call.offCpuNs;
     if (call.durationNs === null) {
       this.weightNs += call.childNs;
       if (call.entry !== "inferred") this.unmeasured++;
       return;
     }
-    this.sleptNs += call.sleptNs ?? 0;
-    this.addMeasured(call.durationNs, call.selfNs, keepsDurations);
-  }
-
-  /** For a call of a subtree, which begins at `entry`. */
-  addRow({ task, batch }: Subtree, entry: number, keepsDurations: boolean): void {
-    const { mate, childNs, descendants } = batch;
-    const ns = (batch.durationNs[mate[entry] as number] as number) | 0;
-    this.overhead.add(task.recording, 1 + (descendants[entry] as number), descendants[entry] as number);
-    this.addMeasured(ns, ns - (childNs[entry] as number), keepsDurations);
+    if (call.sleptNs) this.sleptNs += call.sleptNs;
+    this.weightNs += call.durationNs;
+    this.count++;
+    this.selfNs.add(call.selfNs);
+    if (!keepsDurations) return;
+    this.durations ??= new Distribution();
+    this.durations.add(call.durationNs);
   }
 
   /** For a call whose time is in that of another on this path. */
@@ -82,15 +78,6 @@ export class PathTotals extends PathNode<PathTotals> {
     this.offCpuNs -= offCpuNs ?? 0;
     this.overhead.add(task.recording, -1 - descendants, -descendants);
   }
-
-  private addMeasured(ns: number, selfNs: number | null, keepsDurations: boolean): void {
-    this.weightNs += ns;
-    this.count++;
-    this.selfNs.add(selfNs);
-    if (!keepsDurations) return;
-    this.durations ??= new Distribution();
-    this.durations.add(ns);
-  }
 }
 
 /** Merges calls by their path from the outermost one. */
@@ -98,7 +85,7 @@ export class PathTree extends CallConsumer {
   readonly root = new PathTotals(null);
   readonly share = new TracerShare();
   hasDurations = false;
-  protected readonly stacks = new PerTask<PathTotals[]>(() => []);
+  private readonly stacks = new PerTask<PathTotals[]>(() => []);
 
   /** Percentiles take most of a path's memory, and pictures do without them. */
   constructor(private readonly keepsDurations: boolean) {
@@ -112,31 +99,22 @@ export class PathTree extends CallConsumer {
 
   override leave(call: Call): void {
     const stack = this.stacks.get(call.task);
-    stack.pop()?.add(call, this.keepsDurations);
-    if (stack.length === 0) this.share.add(call);
-    this.hasDurations ||= call.durationNs !== null;
+    this.count(stack.pop() as PathTotals, call, stack.length === 0);
   }
 
-  override subtree(tree: Subtree, level: number): boolean {
-    const { batch, first, last } = tree;
-    const { next } = batch;
-    const stack = this.stacks.get(tree.task);
-    for (let row = first; row <= last; row = next[row] as number) {
-      if (batch.kind[row] === EXIT) {
-        stack.pop();
-        continue;
-      }
-      const node = (stack.length === 0 ? this.root : (stack[stack.length - 1] as PathTotals)).child(fnOfRow(tree, row));
-      this.addRow(node, tree, row);
-      if (batch.kind[row] === ENTRY) stack.push(node);
-    }
-    if (level === 0) this.share.addSubtree(tree);
-    this.hasDurations = true;
+  override leaf(call: Call): void {
+    const outer = this.stacks.peek(call.task)?.at(-1);
+    this.count((outer ?? this.root).child(call.fn), call, outer === undefined);
+  }
+
+  override acceptsEarly(): boolean {
     return true;
   }
 
-  protected addRow(node: PathTotals, tree: Subtree, entry: number): void {
-    node.addRow(tree, entry, this.keepsDurations);
+  protected count(node: PathTotals, call: Call, isOutermost: boolean): void {
+    node.add(call, this.keepsDurations);
+    if (isOutermost) this.share.add(call);
+    this.hasDurations ||= call.durationNs !== null;
   }
 
   override leftCpu(task: Task): void {

@@ -36,9 +36,9 @@ export class StackCalls extends CallTap {
     this.next.leaf(call, level);
   }
 
-  override subtree(tree: Subtree, level: number): boolean {
+  override subtree(tree: Subtree, level: number): void {
     this.hasDurations = true;
-    return this.next.subtree(tree, level);
+    this.next.subtree(tree, level);
   }
 
   override note(note: Note, level: number): void {

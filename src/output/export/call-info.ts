@@ -72,7 +72,7 @@ export function callInfo(call: Call, { clock, sources }: Trace): CallFacts {
 
 /** Takes each call when it ends, with its own number and that of its caller. */
 export abstract class NumberedCalls extends CallConsumer {
-  protected lastId = 0;
+  private lastId = 0;
   /** The id and the depth of each open call, in turn. */
   private readonly open = new PerTask<number[]>(() => []);
 
@@ -94,7 +94,7 @@ export abstract class NumberedCalls extends CallConsumer {
   }
 
   /** A filter may have hidden the caller, and the call around it is then not its parent. */
-  protected parentIdOf(task: Task, depth: number): number | null {
+  private parentIdOf(task: Task, depth: number): number | null {
     const open = this.open.peek(task);
     return open !== undefined && open[open.length - 1] === depth - 1 ? (open[open.length - 2] as number) : null;
   }

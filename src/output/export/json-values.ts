@@ -1,5 +1,6 @@
 import type { FieldList, Value } from "../../model/value.ts";
-import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
+import type { ByteBuffer } from "../byte-buffer.ts";
+import { Encoded } from "../encoded.ts";
 import { ArgumentWriter } from "../graph/argument-writer.ts";
 import { writeRegister } from "../numbers.ts";
 import { toJson } from "../printable.ts";

@@ -1,14 +1,12 @@
 import { NUMBER_BYTES, putInteger } from "../../base/put-bytes.ts";
 import type { Call } from "../../model/call.ts";
-import { MAX_DEPTH } from "../../model/limits.ts";
 import { PerFunction } from "../../model/per-function.ts";
-import { ENTRY, HAS_ARGS, HAS_RETVAL, timeIn } from "../../model/record-batch.ts";
-import { fnOfRow, type Subtree } from "../../model/subtree.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { FieldList, Value } from "../../model/value.ts";
-import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
+import type { ByteBuffer } from "../byte-buffer.ts";
+import { Encoded } from "../encoded.ts";
 import { writeAbsoluteNs } from "../numbers.ts";
 import { toJson } from "../printable.ts";
 import { NumberedCalls, sourceFields, stateOf } from "./call-info.ts";
@@ -51,8 +49,6 @@ class JsonLines extends NumberedCalls {
   private readonly parents = new PerFunction((fn) => new Encoded(`,"parent":${toJson(fn?.name ?? null)},"startNs":`));
   /** The fields from `pid` to `depth` that each task had last. */
   private readonly places = new PerTask<Place>(() => ({ pid: null, comm: null, cpu: null, text: null }));
-  /** By depth, those of the calls that are open in a subtree. */
-  private readonly ids: number[] = new Array(MAX_DEPTH + 1).fill(0);
   private readonly values: JsonValues;
 
   constructor(
@@ -65,31 +61,6 @@ class JsonLines extends NumberedCalls {
 
   override leftCpu(task: Task): void {
     this.places.delete(task);
-  }
-
-  override subtree(tree: Subtree): boolean {
-    // Lines and ids follow the order of time among all tasks.
-    if (tree.isInterleaved || this.trace.sources !== null) return false;
-    const { batch, first, last, task, inIrq } = tree;
-    const { ids } = this;
-    const place = this.placeOf(task, tree.comm, tree.cpu);
-    const outermost = batch.depth[first] as number;
-    const outerId = this.parentIdOf(task, outermost);
-    for (let row = first; row <= last; row++) {
-      const [entry, depth] = [batch.mate[row] as number, batch.depth[row] as number];
-      if (entry >= row) ids[depth] = ++this.lastId;
-      if (batch.kind[row] === ENTRY) continue;
-      const ns = (batch.durationNs[row] as number) | 0;
-      const parent = depth === outermost ? tree.parent : fnOfRow(tree, batch.parent[entry] as number);
-      this.writeHead(fnOfRow(tree, entry), place, depth, parent);
-      this.writeTimestamps(timeIn(batch.timeNs, entry), timeIn(entry === row ? batch.leafEndNs : batch.timeNs, row));
-      this.writeTimes(ns, ns - (batch.childNs[entry] as number), 0, inIrq ? ns : 0);
-      const hasArgs = ((batch.flags[entry] as number) & HAS_ARGS) !== 0;
-      if (!hasArgs && ((batch.flags[row] as number) & HAS_RETVAL) === 0) this.out.encoded(NO_DETAILS);
-      else this.writeDetails(hasArgs ? batch.argumentsOf(entry) : null, batch.retvalOf(row), COMPLETE);
-      this.writeIds(ids[depth] as number, depth === outermost ? outerId : (ids[depth - 1] as number));
-    }
-    return true;
   }
 
   protected take(call: Call, id: number, parentId: number | null): void {

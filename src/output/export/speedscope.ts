@@ -1,7 +1,8 @@
 import { PerFunction } from "../../model/per-function.ts";
 import { labelOf } from "../../model/symbols.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
-import { ByteBuffer, Encoded } from "../byte-buffer.ts";
+import { ByteBuffer } from "../byte-buffer.ts";
+import { Encoded } from "../encoded.ts";
 import { toJson } from "../printable.ts";
 import { Spool, SpooledText } from "../spool.ts";
 import type { CreateExporter } from "./exporter.ts";

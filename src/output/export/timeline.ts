@@ -1,7 +1,5 @@
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
-import { HAS_ARGS, timeIn } from "../../model/record-batch.ts";
-import { fnOfRow, type Subtree } from "../../model/subtree.ts";
 import { PerTask } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import { Slice } from "./slice.ts";
@@ -71,18 +69,6 @@ export class Timeline extends CallConsumer {
     this.add(this.tracks.get(call.task), new Slice(call.task, call.fn, call.cpu).describe(call));
   }
 
-  override subtree(tree: Subtree): boolean {
-    // The limit must be met at the same call as it would be with objects.
-    if (tree.isInterleaved || this.held + tree.calls > MAX_HELD_CALLS) return false;
-    const track = this.tracks.get(tree.task);
-    this.hasDurations = true;
-    for (let row = tree.first; row <= tree.last; row = (tree.batch.mate[row] as number) + 1) {
-      this.hold(track, tree.batch.descendants[row] as number);
-      this.add(track, sliceAt(tree, row));
-    }
-    return true;
-  }
-
   override finish(): void {
     const { clock, diagnostics } = this.trace;
     if (!this.hasDurations) diagnostics.notice("timelineWithoutDurations");
@@ -98,14 +84,8 @@ export class Timeline extends CallConsumer {
       return;
     }
     outer.slice.add(slice);
-    this.hold(track, 1);
-    if (this.held > MAX_HELD_CALLS) for (const holder of this.holding) this.spill(holder);
-  }
-
-  private hold(track: Track, calls: number): void {
-    if (track.held === 0 && calls > 0) this.holding.add(track);
-    track.held += calls;
-    this.held += calls;
+    if (track.held++ === 0) this.holding.add(track);
+    if (++this.held > MAX_HELD_CALLS) for (const holder of this.holding) this.spill(holder);
   }
 
   private spill(track: Track): void {
@@ -150,17 +130,4 @@ export class Timeline extends CallConsumer {
 function startOf({ cursorNs }: Track, slice: Slice): number {
   const wantedNs = slice.wantedNs ?? cursorNs ?? 0;
   return cursorNs === null ? wantedNs : Math.max(cursorNs, wantedNs);
-}
-
-/** The call that begins at `row`, with all beneath it. */
-function sliceAt(tree: Subtree, row: number): Slice {
-  const { batch } = tree;
-  const end = batch.mate[row] as number;
-  const slice = new Slice(tree.task, fnOfRow(tree, row), tree.cpu);
-  if ((batch.flags[row] as number) & HAS_ARGS) slice.args = batch.argumentsOf(row);
-  slice.retval = batch.retvalOf(end);
-  slice.wantedNs = timeIn(batch.timeNs, row);
-  slice.lengthNs = (batch.durationNs[end] as number) | 0;
-  for (let inner = row + 1; inner < end; inner = (batch.mate[inner] as number) + 1) slice.add(sliceAt(tree, inner));
-  return slice;
 }

@@ -1,59 +1,40 @@
-import { grown } from "../../base/grown.ts";
 import { NUMBER_BYTES, putCopy, putHex } from "../../base/put-bytes.ts";
 import type { RecordBatch, RowArguments, Signatures } from "../../model/record-batch.ts";
 import { MAX_REGISTERS, type Parameter, registersFor, SavedArguments, signedIn } from "../../model/saved-arguments.ts";
 import type { FieldList } from "../../model/value.ts";
-import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
+import type { ByteBuffer } from "../byte-buffer.ts";
+import { Encoded } from "../encoded.ts";
 import { printable } from "../printable.ts";
-import { TextPool } from "../text-pool.ts";
 
 const MINUS = 0x2d;
-/** The tag of a label is the width of the signed number behind it, or one of these. */
-const HEX = 0;
-const END = -1;
-/** Added to the width, for an enum. */
-const HAS_NAMES = 1 << 16;
-/** For the rare function that has a number in two registers. */
-const NO_TEMPLATE = -1;
 
-/** For each register all that stands before its digits, and last what closes the list. */
-function labelsOf(
-  parameters: readonly Parameter[],
-  longSize: number,
-): { text: string; tag: number; names?: Parameter["names"] }[] | null {
-  const labels = [];
-  let closing = "";
-  for (const parameter of parameters) {
-    const { name, kind, size, names } = parameter;
-    const isWhole = kind === "struct" || kind === "union";
-    const registers = registersFor(parameter, longSize);
-    if (registers > 1 && !isWhole) return null;
-    const prefix = isWhole
-      ? `(${kind.toUpperCase()})[0x`
-      : kind === "unknown"
-        ? "?0x"
-        : kind === "unsigned"
-          ? "0x"
-          : "";
-    const text: string = `${closing}${labels.length === 0 ? "" : ", "}${name}=${prefix}`;
-    labels.push({ text, tag: prefix === "" ? 8 * (size || longSize) + (names ? HAS_NAMES : 0) : HEX, names });
-    for (let more = 1; more < Math.min(registers, MAX_REGISTERS + 1); more++) labels.push({ text: ":0x", tag: HEX });
-    closing = isWhole ? "]" : "";
-  }
-  return [...labels, { text: closing, tag: END }];
+/** How one saved register is written. */
+interface RegisterFormat {
+  /** All that stands before its digits, such as `, flags=0x`. */
+  readonly label: Encoded;
+  /** The width of a signed number, or 0 for one that is written in hex. */
+  readonly signedBits: number;
+  /** For an enum, what follows each value that has a name: ` [GFP_ATOMIC]`. */
+  readonly names: ReadonlyMap<number, Encoded> | null;
 }
 
-/** Writes arguments as `FieldList.text` spells them, but without a string or a BigInt. */
+/** How all arguments of one function are written. */
+interface Template {
+  readonly registers: readonly RegisterFormat[];
+  /** What follows the last register. */
+  readonly closing: Encoded;
+  /** The room that it needs at most, without the names of enums. */
+  readonly mostBytes: number;
+}
+
+const PREFIXES = { signed: "", enum: "", unsigned: "0x", unknown: "?0x", struct: "(STRUCT)[0x", union: "(UNION)[0x" };
+
+/** Writes arguments as `FieldList.text` has them, but without a string or a BigInt. */
 export class ArgumentWriter {
-  /** A template is an empty text, whose tag is the number of halves that it takes, and then its labels. */
-  private readonly pool = new TextPool();
-  private readonly templates = new Map<readonly Parameter[], number>();
-  /** The room that the longest needs, without the names of enums. */
-  private mostBytes = 0;
-  /** By the label of an enum: its names, and those that have been written. */
-  private readonly enums = new Map<number, { names: Parameter["names"]; texts: Map<number, Encoded> }>();
-  /** By function id, for the rows that `signatures` describes. */
-  private byFunction = new Int32Array(0);
+  /** Null for the rare function that has one number in two registers. */
+  private readonly templates = new Map<readonly Parameter[], Template | null>();
+  /** The same by function id, for the rows that `signatures` describes. */
+  private byFunction: (Template | null | undefined)[] = [];
   private signatures: Signatures | null = null;
   private readonly halves = new Int32Array(2 * MAX_REGISTERS);
 
@@ -64,7 +45,7 @@ export class ArgumentWriter {
     if (args instanceof SavedArguments) {
       const { length } = args.halves;
       for (let at = 0; at < length; at++) this.halves[at] = args.halves[at] as number;
-      if (this.writeRegisters(out, this.templateOf(args.parameters, args.longSize), this.halves, 0, length)) return;
+      if (writeRegisters(out, this.templateOf(args.parameters, args.longSize), this.halves, 0, length)) return;
     }
     out.text(this.escaped(args.text));
   }
@@ -80,73 +61,87 @@ export class ArgumentWriter {
     const id = batch.fn[row] as number;
     const isKnown = args.signatures === this.signatures && id < this.byFunction.length;
     const template = (isKnown && this.byFunction[id]) || this.learn(args.signatures, id);
-    if (!this.writeRegisters(out, template, args.halves, start, end))
+    if (!writeRegisters(out, template, args.halves, start, end))
       out.text(this.escaped(batch.argumentsOf(row)?.text ?? ""));
   }
 
-  private learn(signatures: Signatures, fnId: number): number {
-    if (signatures !== this.signatures) this.byFunction.fill(0);
+  private learn(signatures: Signatures, fnId: number): Template | null {
+    if (signatures !== this.signatures) this.byFunction = [];
     this.signatures = signatures;
-    this.byFunction = grown(this.byFunction, fnId + 1);
+    while (this.byFunction.length < fnId) this.byFunction.push(undefined);
     this.byFunction[fnId] = this.templateOf(signatures.parametersOf(fnId), signatures.longSize);
-    return this.byFunction[fnId] as number;
+    return this.byFunction[fnId];
   }
 
-  private templateOf(parameters: readonly Parameter[], longSize: number): number {
-    return this.templates.get(parameters) ?? this.addTemplate(parameters, longSize);
-  }
-
-  private addTemplate(parameters: readonly Parameter[], longSize: number): number {
-    const labels = labelsOf(parameters, longSize);
-    const template = labels === null ? NO_TEMPLATE : this.pool.add("", 2 * (labels.length - 1));
-    let bytes = 0;
-    for (const { text, tag, names } of labels ?? []) {
-      const label = this.pool.add(this.escaped(text), tag);
-      if (names) this.enums.set(label, { names, texts: new Map() });
-      bytes += this.pool.lengthOf(label) + NUMBER_BYTES;
+  private templateOf(parameters: readonly Parameter[], longSize: number): Template | null {
+    let template = this.templates.get(parameters);
+    if (template === undefined) {
+      template = this.compile(parameters, longSize);
+      this.templates.set(parameters, template);
     }
-    this.mostBytes = Math.max(this.mostBytes, bytes);
-    this.templates.set(parameters, template);
     return template;
   }
 
-  private writeRegisters(out: ByteBuffer, template: number, halves: Int32Array, start: number, end: number): boolean {
-    const { pool } = this;
-    if (template === NO_TEMPLATE || pool.tagOf(template) !== end - start) return false;
-    let view = out.room(this.mostBytes);
-    let at = out.length;
-    for (let label = pool.after(template), half = start; ; label = pool.after(label), half += 2) {
-      const tag = pool.tagOf(label);
-      at = pool.put(view, at, label);
-      if (tag === END) break;
-      const low = halves[half] as number;
-      const high = halves[half + 1] as number;
-      if (tag === HEX) {
-        at = putHex(view, at, high, low);
-      } else {
-        out.length = at;
-        this.writeSigned(out, label, high, low);
-        view = out.room(this.mostBytes);
-        at = out.length;
-      }
+  private compile(parameters: readonly Parameter[], longSize: number): Template | null {
+    const encode = (text: string): Encoded => new Encoded(this.escaped(text));
+    const registers: RegisterFormat[] = [];
+    let closing = "";
+    for (const parameter of parameters) {
+      const { name, kind, size, names } = parameter;
+      const isComposite = kind === "struct" || kind === "union";
+      const count = Math.min(registersFor(parameter, longSize), MAX_REGISTERS + 1);
+      if (count > 1 && !isComposite) return null;
+      registers.push({
+        label: encode(`${closing}${registers.length === 0 ? "" : ", "}${name}=${PREFIXES[kind]}`),
+        signedBits: PREFIXES[kind] === "" ? 8 * (size || longSize) : 0,
+        names: names ? new Map(Array.from(names, ([value, text]) => [value, encode(` [${text}]`)])) : null,
+      });
+      for (let more = 1; more < count; more++) registers.push({ label: encode(":0x"), signedBits: 0, names: null });
+      closing = isComposite ? "]" : "";
     }
-    out.length = at;
-    return true;
+    const mostBytes = registers.reduce((sum, { label }) => sum + label.length + NUMBER_BYTES, closing.length);
+    return { registers, closing: encode(closing), mostBytes };
   }
+}
 
-  private writeSigned(out: ByteBuffer, label: number, high: number, low: number): void {
-    const tag = this.pool.tagOf(label);
-    const value = signedIn(tag & ~HAS_NAMES, high, low);
-    if (typeof value === "bigint") {
-      out.text(String(value));
-      return;
+/** Writes the halves of registers from `start` up to `end`. False where the template is not for that many. */
+function writeRegisters(
+  out: ByteBuffer,
+  template: Template | null,
+  halves: Int32Array,
+  start: number,
+  end: number,
+): boolean {
+  if (template === null || 2 * template.registers.length !== end - start) return false;
+  const { registers, mostBytes } = template;
+  let view = out.room(mostBytes);
+  let at = out.length;
+  for (let index = 0; index < registers.length; index++) {
+    const register = registers[index] as RegisterFormat;
+    const low = halves[start + 2 * index] as number;
+    const high = halves[start + 2 * index + 1] as number;
+    at = register.label.put(view, at);
+    if (register.signedBits === 0) {
+      at = putHex(view, at, high, low);
+    } else {
+      out.length = at;
+      writeSigned(out, register, high, low);
+      view = out.room(mostBytes);
+      at = out.length;
     }
-    if (value < 0) out.byte(MINUS);
-    out.integer(Math.abs(value));
-    const known = tag & HAS_NAMES ? this.enums.get(label) : undefined;
-    const name = known?.names?.get(value);
-    if (known === undefined || name === undefined) return;
-    if (!known.texts.has(value)) known.texts.set(value, new Encoded(` [${this.escaped(name)}]`));
-    out.encoded(known.texts.get(value) as Encoded);
   }
+  out.length = template.closing.put(view, at);
+  return true;
+}
+
+function writeSigned(out: ByteBuffer, { signedBits, names }: RegisterFormat, high: number, low: number): void {
+  const value = signedIn(signedBits, high, low);
+  if (typeof value === "bigint") {
+    out.text(String(value));
+    return;
+  }
+  if (value < 0) out.byte(MINUS);
+  out.integer(Math.abs(value));
+  const name = names?.get(value);
+  if (name !== undefined) out.encoded(name);
 }

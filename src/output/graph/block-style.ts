@@ -8,7 +8,8 @@ import { fnName } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { Value } from "../../model/value.ts";
-import { ByteBuffer, Encoded } from "../byte-buffer.ts";
+import { ByteBuffer } from "../byte-buffer.ts";
+import { Encoded } from "../encoded.ts";
 import { noteText } from "../phrases.ts";
 import { printable } from "../printable.ts";
 import { CallPieces, IRQ_START, NAMED_END, START } from "./call-pieces.ts";
@@ -122,7 +123,7 @@ export class BlockStyle implements Style {
     this.callLine(out, "leaf", call, level, comments, false);
   }
 
-  subtree(out: ByteBuffer, tree: Subtree, level: number): number {
+  writeRows(out: ByteBuffer, tree: Subtree, level: number): number {
     const { width, breakdownNs, hasSources } = this.options;
     if (width !== null || hasSources || (breakdownNs !== null && tree.durationNs >= breakdownNs)) return 0;
     return this.subtreeLines.write(out, tree, level);

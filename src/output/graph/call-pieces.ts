@@ -1,13 +1,12 @@
 import { formatDuration } from "../../base/duration.ts";
-import { grown } from "../../base/grown.ts";
 import { fnName, labelOf } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { Value } from "../../model/value.ts";
-import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
+import type { ByteBuffer } from "../byte-buffer.ts";
+import { Encoded } from "../encoded.ts";
 import { writeDuration, writeRegister } from "../numbers.ts";
 import { retvalText } from "../phrases.ts";
 import { printable } from "../printable.ts";
-import { TextPool } from "../text-pool.ts";
 import { ArgumentWriter } from "./argument-writer.ts";
 import { Columns } from "./columns.ts";
 import { commentEnd, paint } from "./paint.ts";
@@ -30,9 +29,8 @@ export const textIndex = (fnId: number, kind: number): number => TEXTS * (fnId +
 export class CallPieces {
   readonly columns: Columns | null;
   readonly args = new ArgumentWriter();
-  readonly pool = new TextPool();
-  /** By `textIndex`, where each is in the pool. It is 0, or beyond the end, until it has been written. */
-  texts = new Int32Array(0);
+  /** By `textIndex`. Each is undefined, or beyond the end, until it has been written once. */
+  readonly texts: (Encoded | undefined)[] = [];
 
   constructor(
     private readonly trace: Trace,
@@ -45,7 +43,7 @@ export class CallPieces {
 
   writeText(out: ByteBuffer, fnId: number, kind: number): void {
     const index = textIndex(fnId, kind);
-    this.pool.write(out, (index < this.texts.length && this.texts[index]) || this.addText(fnId, kind));
+    out.encoded((index < this.texts.length && this.texts[index]) || this.addText(fnId, kind));
   }
 
   writeResult(out: ByteBuffer, ns: number | null, retval: Value | null, palette = this.options.palette): void {
@@ -57,11 +55,11 @@ export class CallPieces {
     out.text(` ${paint(retval.errno === null ? null : palette, "error", printable(retvalText(retval, this.trace)))}`);
   }
 
-  private addText(fnId: number, kind: number): number {
+  private addText(fnId: number, kind: number): Encoded {
     const { palette } = this.options;
     const [fn, index] = [this.trace.symbols.fnWithId(fnId), textIndex(fnId, kind)];
-    this.texts = grown(this.texts, index + 1);
-    this.texts[index] = this.pool.add(
+    while (this.texts.length < index) this.texts.push(undefined);
+    this.texts[index] = new Encoded(
       kind === NAMED_END
         ? commentEnd(printable(fnName(fn)), palette)
         : `${paint(kind === IRQ_START ? palette : null, "interrupt", printable(labelOf(fn)))}(`,

@@ -1,7 +1,8 @@
 import type { Clock } from "../../model/clock.ts";
 import { MAX_CPUS } from "../../model/limits.ts";
 import { type Task, taskLabel } from "../../model/task.ts";
-import { type ByteBuffer, Encoded } from "../byte-buffer.ts";
+import type { ByteBuffer } from "../byte-buffer.ts";
+import { Encoded } from "../encoded.ts";
 import { writeTimestamp } from "../numbers.ts";
 import { printable } from "../printable.ts";
 import type { Column } from "./style.ts";

@@ -1,5 +1,6 @@
 import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
+import { expandOutermost } from "../../model/expand.ts";
 import type { Note } from "../../model/note.ts";
 import type { Subtree } from "../../model/subtree.ts";
 import { PerTask, type Task } from "../../model/task.ts";
@@ -21,6 +22,12 @@ interface WriterOptions {
 
 const contextOf = (calls: readonly Call[]): Context =>
   calls.length > 3 ? [calls[0] as Call, null, calls[calls.length - 1] as Call] : calls.slice();
+
+/** The lines of a subtree, which stand in its task's run up to the offset `end`, but do not count as part of it yet. */
+interface Draft {
+  readonly lines: number;
+  readonly end: number;
+}
 
 /** One task's lines. */
 class TaskLines {
@@ -48,6 +55,8 @@ export class GraphWriter implements CallSink {
   private readonly spareRuns: ByteBuffer[] = [];
   private readonly lead = new ByteBuffer();
   private latest: TaskLines | null = null;
+  /** The lines of the subtree that `acceptsEarly` was last asked about. */
+  private earlyDraft: Draft | null = null;
 
   constructor(
     private readonly style: Style,
@@ -83,21 +92,21 @@ export class GraphWriter implements CallSink {
     this.endLine(taskLines);
   }
 
-  subtree(tree: Subtree, level: number): boolean {
-    const taskLines = this.linesOf(tree.task);
-    if (taskLines.pending !== null) this.open(taskLines, taskLines.pending);
-    const { run } = taskLines;
-    // The first line of a run gives its separator a name and a CPU.
-    if (run === null || taskLines.cpu !== tree.cpu) return false;
-    const before = run.length;
-    const lines = this.style.subtree(run, tree, level);
-    // A run must end at the right moment among those of other tasks, and a subtree is ahead of its time.
-    if (lines === 0 || run.length > MAX_RUN_BYTES) {
-      run.length = before;
-      return false;
+  subtree(tree: Subtree, level: number): void {
+    const draft = tree.isInterleaved ? this.earlyDraft : this.draft(tree, level);
+    if (draft === null) {
+      expandOutermost(tree, level, this);
+      return;
     }
-    taskLines.lines += lines;
-    return true;
+    const taskLines = this.linesOf(tree.task);
+    (taskLines.run as ByteBuffer).length = draft.end;
+    taskLines.lines += draft.lines;
+  }
+
+  /** A run must end at the right moment among those of other tasks, so none may end inside a subtree that comes early. */
+  acceptsEarly(tree: Subtree, level: number): boolean {
+    this.earlyDraft = this.options.holdsRuns ? this.draft(tree, level) : null;
+    return this.earlyDraft !== null;
   }
 
   note(note: Note, level: number): void {
@@ -120,6 +129,19 @@ export class GraphWriter implements CallSink {
 
   finish(): void {
     this.flush();
+  }
+
+  /** Null where the subtree would begin or end a run, or where the style needs its calls as objects. */
+  private draft(tree: Subtree, level: number): Draft | null {
+    const taskLines = this.linesOf(tree.task);
+    if (taskLines.pending !== null) this.open(taskLines, taskLines.pending);
+    const { run } = taskLines;
+    if (run === null || taskLines.cpu !== tree.cpu) return null;
+    const start = run.length;
+    const lines = this.style.writeRows?.(run, tree, level) ?? 0;
+    const end = run.length;
+    run.length = start;
+    return lines === 0 || end > MAX_RUN_BYTES ? null : { lines, end };
   }
 
   private linesOf(task: Task): TaskLines {

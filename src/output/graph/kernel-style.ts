@@ -95,10 +95,6 @@ export class KernelStyle implements Style {
     this.line(out, this.columns(call, call.startNs, call.durationNs), parts, isOpen ? " {" : ";");
   }
 
-  subtree(): number {
-    return 0;
-  }
-
   close(out: ByteBuffer, call: Call, level: number, isFar: boolean): void {
     // As in the kernel's own text, a call that did not return has no close.
     if (lacksReturn(call)) return;

@@ -57,8 +57,8 @@ export interface Style {
   context(out: ByteBuffer, calls: Context): void;
   open(out: ByteBuffer, call: Call, level: number): void;
   leaf(out: ByteBuffer, call: Call, level: number): void;
-  /** Gives the number of lines that it has written, or 0 where it needs the calls as objects. */
-  subtree(out: ByteBuffer, tree: Subtree, level: number): number;
+  /** A quicker way to write all lines of a subtree. Gives their number, or 0 where it needs the calls as objects. */
+  writeRows?(out: ByteBuffer, tree: Subtree, level: number): number;
   close(out: ByteBuffer, call: Call, level: number, isFar: boolean): void;
   note(out: ByteBuffer, note: Note, level: number): void;
 }

@@ -4,6 +4,7 @@ import { MAX_DEPTH } from "../../model/limits.ts";
 import { HAS_ARGS, HAS_RETVAL, timeIn } from "../../model/record-batch.ts";
 import { SUSPECT_SELF_NS, type Subtree } from "../../model/subtree.ts";
 import { ByteBuffer } from "../byte-buffer.ts";
+import type { Encoded } from "../encoded.ts";
 import { type CallPieces, IRQ_START, NAMED_END, SLOW_NS, START, textIndex } from "./call-pieces.ts";
 import { FAR_LINES, type StyleOptions } from "./style.ts";
 
@@ -56,35 +57,37 @@ export class SubtreeLines {
   private writeLine(out: ByteBuffer, tree: Subtree, row: number, shift: number): number {
     const { pieces, openedAt } = this;
     const { batch } = tree;
-    const mate = batch.mate[row] as number;
+    const matchingRow = batch.matchingRow[row] as number;
     const depth = batch.depth[row] as number;
-    const opens = mate > row && batch.next[row] !== mate;
-    const end = Math.max(row, mate);
+    const opens = matchingRow > row && batch.next[row] !== matchingRow;
+    const end = Math.max(row, matchingRow);
     this.lines++;
     pieces.columns?.write(out, tree.task, tree.comm, tree.cpu, timeIn(batch.timeNs, row));
     out.spaces(2 * (depth + shift));
-    if (mate >= row) {
+    if (matchingRow >= row) {
       pieces.writeText(out, batch.fn[row] as number, tree.inIrq ? IRQ_START : START);
       if ((batch.flags[row] as number) & HAS_ARGS) pieces.args.writeRow(out, batch, row);
     }
-    out.room(4).setInt32(out.length, opens ? this.openerWord : mate < row ? this.closerWord : ARGUMENTS_END, true);
+    out
+      .room(4)
+      .setInt32(out.length, opens ? this.openerWord : matchingRow < row ? this.closerWord : ARGUMENTS_END, true);
     out.length += opens ? 4 : 2;
     if (opens) {
       openedAt[depth] = this.lines;
       return batch.next[row] as number;
     }
     pieces.writeResult(out, (batch.durationNs[end] as number) | 0, batch.retvalOf(end));
-    if (mate < row && this.lines - (openedAt[depth] as number) > FAR_LINES)
-      pieces.writeText(out, batch.fn[mate] as number, NAMED_END);
+    if (matchingRow < row && this.lines - (openedAt[depth] as number) > FAR_LINES)
+      pieces.writeText(out, batch.fn[matchingRow] as number, NAMED_END);
     else out.byte(LINE_FEED);
     return batch.next[end] as number;
   }
 
   /** The same for each line, up to the first that needs a new text, more room, or a result other than digits. */
   private writeUsualLines(out: ByteBuffer, { batch, last, inIrq }: Subtree, from: number, shift: number): number {
-    const { next, mate, fn, depth, flags, durationNs, retvalHigh, retvalLow } = batch;
+    const { next, matchingRow, fn, depth, flags, durationNs, retvalHigh, retvalLow } = batch;
     const { openedAt } = this;
-    const { pool, texts, args } = this.pieces;
+    const { texts, args } = this.pieces;
     // Without `| 0`, V8 checks the type of each of these at each use.
     const usualNs = this.usualNs | 0;
     const openerWord = this.openerWord | 0;
@@ -100,7 +103,7 @@ export class SubtreeLines {
     let at = out.length | 0;
     let row = from | 0;
     for (; row <= lastRow; row = next[row] as number) {
-      const other = mate[row] as number;
+      const other = matchingRow[row] as number;
       const rowDepth = depth[row] as number;
       const end = Math.max(row, other);
       const index = textIndex(fn[Math.min(row, other)] as number, other < row ? NAMED_END : startKind);
@@ -109,9 +112,9 @@ export class SubtreeLines {
       const low = hasRetval ? (retvalLow[end] as number) : 0;
       const opens = other > row && next[row] !== other;
       const hasText = other >= row || lines - (openedAt[rowDepth] as number) >= FAR_LINES;
-      const text = hasText && index < texts.length ? (texts[index] as number) : 0;
+      const text = hasText && index < texts.length ? texts[index] : undefined;
       const indent = 2 * rowDepth + spaces;
-      if (hasText ? text === 0 || at + indent + pool.lengthOf(text) > limit : at + indent > limit) break;
+      if (text === undefined ? hasText || at + indent > limit : at + indent + text.length > limit) break;
       if (!opens && (ns >= usualNs || (low < 0 && low >= -MAX_ERRNO))) break;
       lines++;
       if (marginBytes > 0) at = putCopy(view, at, margin, 0, marginBytes);
@@ -119,7 +122,7 @@ export class SubtreeLines {
       if (other < row) {
         view.setInt32(at, closerWord, true);
       } else {
-        at = pool.put(view, at, text);
+        at = (text as Encoded).put(view, at);
         if ((flags[row] as number) & HAS_ARGS) {
           out.length = at;
           args.writeRow(out, batch, row);
@@ -142,7 +145,7 @@ export class SubtreeLines {
         view.setUint8(at + 4, LETTER_X);
         at = putHex(view, at + 5, retvalHigh[end] as number, low);
       }
-      if (other < row && hasText) at = pool.put(view, at, text);
+      if (other < row && text !== undefined) at = text.put(view, at);
       else view.setUint8(at++, LINE_FEED);
       row = end;
     }

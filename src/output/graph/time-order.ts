@@ -1,7 +1,6 @@
 import type { Call } from "../../model/call.ts";
 import { CallStage } from "../../model/call-sink.ts";
 import type { Note } from "../../model/note.ts";
-import type { Subtree } from "../../model/subtree.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 
 /** How many lines of other tasks may wait to learn whether a call is childless. */
@@ -44,12 +43,6 @@ export class TimeOrder extends CallStage {
     this.decide(call.task);
     if (this.head === null) this.next.leaf(call, level);
     else this.add("leaf", call, level);
-  }
-
-  override subtree(tree: Subtree, level: number): boolean {
-    if (tree.isInterleaved) return false;
-    this.decide(tree.task);
-    return this.head === null && this.next.subtree(tree, level);
   }
 
   override note(note: Note, level: number): void {
