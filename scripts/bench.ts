@@ -7,8 +7,9 @@ import { basename, join } from "node:path";
 import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
 import { gunzipSync } from "node:zlib";
+import { medianOf } from "../src/base/distribution.ts";
 import { timeBrowsing } from "./bench-browse.ts";
-import { DAMAGES, SHAPES } from "./traces.ts";
+import { busy, DAMAGES, SHAPES } from "./traces.ts";
 
 const RUNS = 5;
 const FGRAPH = [process.execPath, "bin/fgraph.js"];
@@ -39,7 +40,7 @@ const peakMegabytes = (): number => Math.round(Number(readFileSync(join(folder, 
 /** `reader` is a shell command for the output to go through. */
 function measure(command: string[], reader?: string): { seconds: number; megabytes: number } {
   const timed = withPeak(command);
-  const [program, ...args] =
+  const [program = "", ...args] =
     reader === undefined ? timed : ["bash", "-c", `set -o pipefail; "$@" | ${reader}`, "-", ...timed];
   const startMs = performance.now();
   if (spawnSync(program, args, { stdio: "ignore" }).status !== 0) throw new Error(`${command.join(" ")} failed`);
@@ -51,13 +52,13 @@ function measure(command: string[], reader?: string): { seconds: number; megabyt
 
 /** The two take turns, so that a busy machine slows both. */
 function compare(title: string, ours: string[], theirs: string[]): void {
-  if (spawnSync("which", [theirs[0]]).status !== 0) return void console.log(`${title}: ${theirs[0]} is not installed`);
-  const runs = Array.from({ length: RUNS }, () => [measure([...FGRAPH, ...ours]).seconds, measure(theirs).seconds]);
-  const median = (pick: (run: number[]) => number): string =>
-    runs
-      .map(pick)
-      .sort((a, b) => a - b)
-      [RUNS >> 1].toFixed(3);
+  if (spawnSync("which", theirs.slice(0, 1)).status !== 0)
+    return void console.log(`${title}: ${theirs[0]} is not installed`);
+  const runs = Array.from(
+    { length: RUNS },
+    () => [measure([...FGRAPH, ...ours]).seconds, measure(theirs).seconds] as const,
+  );
+  const median = (pick: (run: (typeof runs)[number]) => number) => medianOf(runs.map(pick))?.toFixed(3);
   console.log(
     `${title}: ${median(([a]) => a)} s against ${median(([, b]) => b)} s, ratio ${median(([a, b]) => a / b)}`,
   );
@@ -86,7 +87,7 @@ const dats = process.argv.slice(2).filter((path) => path.endsWith(".dat"));
 const vmlinux = process.argv.slice(2).find((path) => basename(path).startsWith("vmlinux"));
 const text =
   process.argv.slice(2).find((path) => !dats.includes(path) && path !== vmlinux) ??
-  (await generate(SHAPES["4 CPUs"](5e6), "made-up.txt"));
+  (await generate(busy(4, 5e6), "made-up.txt"));
 
 console.log(
   `Node ${process.version}, ${cpus().length} x ${cpus()[0]?.model}; medians of ${RUNS} runs, output to /dev/null\n`,

@@ -1,7 +1,7 @@
 import manifest from "../package.json" with { type: "json" };
+import { type Flag, flagsOf } from "../src/base/option.ts";
 import { COMMANDS } from "../src/cli/commands.ts";
 import { flagText, NOTES } from "../src/cli/help.ts";
-import { type Flag, flagsOf } from "../src/run/options/option.ts";
 
 /** An option that so many commands share is described once. */
 const LEAST_SHARERS = 4;

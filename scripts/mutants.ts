@@ -1,7 +1,16 @@
 // mutants COUNT SEED FOLDER...: puts one-line faults into a copy of the project, one at a time, and counts those that
 // fail a test.
 import { execFileSync, spawnSync } from "node:child_process";
-import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import fc from "fast-check";
@@ -45,9 +54,35 @@ const places = files.sort().flatMap((file) =>
 );
 const size = { minLength: Number(count), maxLength: Number(count) };
 const [chosen = []] = fc.sample(fc.shuffledSubarray(places, size), { seed: Number(seed), numRuns: 1, unbiased: true });
-const fails = (...words: string[]): boolean => spawnSync("npx", words, { timeout: 600_000 }).status !== 0;
-const failTests = (folder: string): boolean =>
-  fails("vitest", "run", "--bail=1", "--testTimeout=30000", "--exclude=test/consumers/**", folder);
+
+/** A fault can make a loop endless. */
+const TIMEOUT_MS = 900_000;
+
+/** The types are not to catch a fault, so a build that fails only at its last step, which checks them, is good. */
+const build = (): unknown => spawnSync("npx", ["tsx", "scripts/build.ts"]);
+
+function runTests(folder: string): "pass" | "fail" | "time-out" {
+  const flags = [
+    "--bail=1",
+    "--passWithNoTests",
+    "--exclude=test/consumers/**",
+    "--reporter=json",
+    "--outputFile=results.json",
+  ];
+  rmSync("results.json", { force: true });
+  const { status, error } = spawnSync("npx", ["vitest", "run", ...flags, folder], {
+    timeout: TIMEOUT_MS,
+    stdio: "ignore",
+  });
+  if (error !== undefined) return "time-out";
+  if (status === 0) return "pass";
+  // Only a test that has failed counts, and not a runner that has crashed or a test that has merely been slow.
+  const results = existsSync("results.json") ? readFileSync("results.json", "utf8") : "";
+  return results.includes('"status":"failed"') && !results.includes("Test timed out") ? "fail" : "time-out";
+}
+
+build();
+if (runTests("test/") !== "pass") throw new Error(`the tests do not pass without a fault, in ${copy}`);
 
 let caught = 0;
 for (const { file, index, fault } of chosen) {
@@ -55,12 +90,14 @@ for (const { file, index, fault } of chosen) {
   const lines = source.split("\n");
   const faulty = lines[index]?.replace(fault[0], fault[1]) ?? "";
   writeFileSync(file, lines.with(index, faulty).join("\n"));
-  // The types are not to catch it, so a build that fails only at its last step still counts.
-  fails("tsx", "scripts/build.ts");
+  build();
   // The tests of its own stage are the likeliest to fail.
-  const isCaught = failTests(`test/${file.split("/")[1]}`) || failTests("test");
-  if (isCaught) caught++;
-  console.log(`${isCaught ? "caught" : "MISSED"} ${file}:${index + 1}: ${faulty.trim()}`);
+  const ofStage = runTests(`test/${file.split("/")[1]}/`);
+  const outcome = ofStage === "pass" ? runTests("test/") : ofStage;
+  if (outcome === "fail") caught++;
+  console.log(
+    `${{ fail: "caught", pass: "MISSED", "time-out": "NO VERDICT" }[outcome]} ${file}:${index + 1}: ${faulty.trim()}`,
+  );
   writeFileSync(file, source);
 }
 console.log(`${caught} of ${chosen.length} faults fail a test`);

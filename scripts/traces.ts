@@ -17,11 +17,11 @@ function* calls(cpu: number, pid: number, depth = 0, id = 0): Generator<string> 
 }
 
 /** The CPUs alternate line by line, as on a busy machine. */
-function* busy(cpus: number, lines: number): Generator<string> {
+export function* busy(cpus: number, lines: number): Generator<string> {
   const trees = Array.from({ length: cpus }, (_, cpu) => [...calls(cpu, 100 + cpu)]);
   for (let count = 0; count < lines; count++) {
-    const tree = trees[count % cpus];
-    yield tree[(Math.floor(count / cpus) + 7 * (count % cpus)) % tree.length];
+    const tree = trees[count % cpus] as string[];
+    yield tree[(Math.floor(count / cpus) + 7 * (count % cpus)) % tree.length] as string;
   }
 }
 

@@ -1,20 +1,20 @@
 /// <reference types="node" preserve="true" />
 
-import type { Filters } from "./analysis/filter/filter-options.ts";
+import type { Filters } from "./analysis/filter/filters.ts";
 import { TraceError } from "./base/errors.ts";
+import { checkOptions } from "./base/option.ts";
 import type { Input } from "./input/byte-source.ts";
 import type { Call } from "./model/call.ts";
 import type { QuietInput } from "./model/quiet-input.ts";
-import type { RecordSink } from "./model/record-batch.ts";
 import { Trace } from "./model/trace.ts";
-import { type Account, accountOf } from "./output/account.ts";
 import { ByteBuffer } from "./output/byte-buffer.ts";
 import { type CallInfo, callInfo, NumberedCalls } from "./output/export/call-info.ts";
+import { type Account, accountOf } from "./output/input-account.ts";
 import type { Table } from "./output/table/table.ts";
 import { callPipeline } from "./run/call-pipeline.ts";
 import { graphPipeline, liveFiltersOf } from "./run/graph-pipeline.ts";
-import { checkOptions } from "./run/options/option.ts";
-import { type GraphOptions, READ_OPTIONS, type ReadOptions, SHOW_OPTIONS } from "./run/options/table.ts";
+import { type GraphOptions, READ_OPTIONS, type ReadOptions, SHOW_OPTIONS } from "./run/options.ts";
+import type { Pipeline } from "./run/read-inputs.ts";
 import { readInputs } from "./run/read-inputs.ts";
 import { holdSources, type Source, type Sources } from "./run/sources.ts";
 
@@ -25,12 +25,12 @@ export type { Account, CallInfo, Filters, GraphOptions, ReadOptions, Source, Tab
 async function* read(
   inputs: readonly Input[],
   trace: Trace,
-  sink: RecordSink,
+  pipeline: Pipeline,
   options: ReadOptions,
   liveFilters?: QuietInput["filters"],
 ): AsyncGenerator<unknown, void> {
   try {
-    yield* readInputs(inputs, trace, sink, { ...options, liveFilters });
+    yield* readInputs(inputs, trace, pipeline, { ...options, liveFilters });
   } finally {
     options.onAccount?.(accountOf(trace.diagnostics));
   }
@@ -59,12 +59,13 @@ export function renderGraph(sources: Sources, given: ReadOptions & GraphOptions 
     const options = checkOptions(SHOW_OPTIONS, given);
     const trace = new Trace();
     const out = new ByteBuffer();
-    const { records, sections } = graphPipeline(trace, options, out);
+    const pipeline = graphPipeline(trace, options, out);
+    const { sections } = pipeline;
     function* rest(): Generator<string> {
       for (const bytes of sections.rest()) yield Buffer.from(bytes).toString();
     }
     try {
-      for await (const _ of read(inputs(), trace, records, options, liveFiltersOf(options))) {
+      for await (const _ of read(inputs(), trace, pipeline, options, liveFiltersOf(options))) {
         if (out.length > 0) yield out.contents().toString();
         out.length = 0;
       }

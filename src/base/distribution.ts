@@ -6,6 +6,14 @@ const MAX_EXACT = 128;
 const BUCKET_BITS = 6;
 const BUCKETS = 1 << BUCKET_BITS;
 
+/** By nearest rank: the least value that this percentage of the values does not exceed. Null where there are none. */
+export const percentileOf = (values: ArrayLike<number>, percent: number): number | null =>
+  new Float64Array(values).sort()[rankOf(percent, values.length) - 1] ?? null;
+
+export const medianOf = (values: ArrayLike<number>): number | null => percentileOf(values, 50);
+
+const rankOf = (percent: number, count: number): number => Math.ceil((percent * count) / 100);
+
 export interface Statistics {
   count: number;
   totalNs: number | null;
@@ -28,7 +36,7 @@ export class Distribution {
   private minNs = 0;
   private maxNs = 0;
   private readonly exact: number[] = [];
-  /** By bucket, from `firstBucket` on. It grows to cover those that are in use. */
+  /** The count of each bucket, from `firstBucket` on. Null while the values are few enough for `exact`. */
   private counts: Uint32Array | null = null;
   private firstBucket = 0;
 
@@ -44,7 +52,7 @@ export class Distribution {
     (this.covering(bucket, bucket)[bucket - this.firstBucket] as number)++;
   }
 
-  /** The same as `add` for each. It gives their sum. */
+  /** Adds the values from the index `from` up to `to`, and gives their sum. */
   addAll(values: Int32Array, from: number, to: number): number {
     let [sum, least, most] = [0, 0x7fffffff, 0];
     for (let at = from; at < to; at++) {
@@ -66,13 +74,13 @@ export class Distribution {
   /** By nearest rank: for each, the least value that this percentage of the values does not exceed. It must not be empty. */
   percentiles<Percents extends number[]>(...percents: Percents): { [Index in keyof Percents]: number } {
     const sorted = this.counts === null ? this.sorted() : null;
-    const ranks = percents.map((percent) => Math.ceil((percent * this.count) / 100));
+    const ranks = percents.map((percent) => rankOf(percent, this.count));
     return ranks.map((rank) => sorted?.[rank - 1] ?? this.valueOfRank(rank)) as {
       [Index in keyof Percents]: number;
     };
   }
 
-  /** The least has rank 1. */
+  /** The value that stands at `rank` in rising order, where the least has rank 1. */
   valueOfRank(rank: number): number {
     if (this.counts === null) return this.sorted()[rank - 1] ?? this.maxNs;
     return Math.min(this.maxNs, Math.max(this.minNs, valueAt(this.counts, this.firstBucket, rank)));
@@ -100,7 +108,7 @@ export class Distribution {
     return counts !== null && first >= firstBucket && last < firstBucket + counts.length ? counts : this.cover();
   }
 
-  /** Makes room from the least value to the greatest, and a little beyond. */
+  /** Makes buckets from the least value to the greatest and a little beyond, and moves all values into them. */
   private cover(): Uint32Array {
     const firstBucket = Math.max(0, bucketOf(this.minNs) - BUCKETS / 4);
     const counts = new Uint32Array(bucketOf(this.maxNs) + BUCKETS - firstBucket);

@@ -8,7 +8,7 @@ const NS_PER = { ns: 1, us: 1e3, ms: 1e6, s: 1e9 } as const;
 /** Below a second, three digits give only 6,400 texts, and a table can have far more cells. */
 const ROUNDED_TEXTS = new Map<number, string>();
 
-/** Exact, without trailing zeros. */
+/** A time in the given unit, exact and without trailing zeros: `1.25us`. */
 function inUnit(ns: number, unit: keyof typeof NS_PER): string {
   const perUnit = NS_PER[unit];
   const whole = Math.floor(ns / perUnit);
@@ -18,7 +18,7 @@ function inUnit(ns: number, unit: keyof typeof NS_PER): string {
   return fraction === 1 ? `${whole}${unit}` : `${whole}.${String(fraction).slice(1)}${unit}`;
 }
 
-/** `auto` rounds to three digits in the unit that suits them. The others are exact. Unknown is `?`. */
+/** A time as text. The unit `auto` rounds to three digits, any other is exact, and unknown is `?`. */
 export function formatDuration(ns: number | null, unit: Unit = "auto"): string {
   if (ns === null) return "?";
   if (ns < 0) return `-${formatDuration(-ns, unit)}`;

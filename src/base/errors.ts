@@ -1,3 +1,5 @@
+// The errors that any folder may throw. Like all of base/, this knows nothing of traces.
+
 /** A failure that the user can act on. Its message is one line that names the cause. */
 export class TraceError extends Error {
   override name = "TraceError";

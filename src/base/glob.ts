@@ -2,7 +2,7 @@ import { UsageError } from "./errors.ts";
 
 const MAX_GLOB_LENGTH = 1024;
 
-/** `*`, `?` and `[a-z]`. Unlike in a path, `*` also matches `/`, which task names have. */
+/** Makes a test for a pattern with `*`, `?` and `[a-z]`. `*` also matches the `/` that task names have. */
 export function globMatcher(glob: string): (text: string) => boolean {
   if (glob.length > MAX_GLOB_LENGTH) throw new UsageError(`a pattern is longer than ${MAX_GLOB_LENGTH} characters`);
   // A bracket after a space is a module, as in "ext4_* [ext4]", or part of a task's name.
@@ -25,4 +25,13 @@ export function globMatcher(glob: string): (text: string) => boolean {
       return found;
     });
   };
+}
+
+/** What a user types into a search box: a part of a name or, with `*` or `?`, a glob for all of it. Case does not count. */
+export function searchMatcher(term: string): (text: string) => boolean {
+  const lower = term.toLowerCase().slice(0, 200);
+  const matches = /[*?]/.test(lower) ? globMatcher(lower) : (text: string) => text.includes(lower);
+  // A glob for a function need not allow for its module.
+  return (text) =>
+    lower !== "" && (matches(text.toLowerCase()) || matches(text.toLowerCase().replace(/ \[[\w-]+\]$/, "")));
 }

@@ -1,8 +1,12 @@
 import { setImmediate } from "node:timers/promises";
 import { debuglog } from "node:util";
+import { MessageChannel, type MessagePort, receiveMessageOnPort } from "node:worker_threads";
+import type { LayOut } from "./arena.ts";
+import { Arena } from "./arena.ts";
 import { takeWorker } from "./second-thread.ts";
 
-const [FREE, QUEUED, RUNNING, DONE, FAILED] = [0, 1, 2, 3, 4];
+/** A slot's state is the number of its job while that is queued, and then one of these. */
+const [RUNNING, DONE, FAILED] = [-1, -2, -3];
 
 /** A reader passes on this many results at a time, as each turn of the event loop costs a twentieth of a job. */
 export const JOBS_PER_READ = 4;
@@ -13,133 +17,149 @@ const WAIT_MS = 20;
 /** To do jobs itself, the main thread must compile their code too. That pays only once it has waited this long in all. */
 const PATIENCE_MS = 250;
 
-/** What the two threads share. Each job has a slot of `memory`, for its input and its result. */
-export interface SharedJobs<Task> {
+/** What the worker is started with. */
+export interface WorkerSetup<Task> {
   /** Tells the worker what kind of jobs these are. */
   readonly task: Task;
-  readonly slots: number;
-  readonly slotBytes: number;
+  /** The columns of all slots. A job has one slot of them for its bulk data. */
   readonly memory: SharedArrayBuffer;
+  /** By slot. */
   readonly states: Int32Array;
-  /** The slots in the order in which they were submitted, round and round, and how many have been. */
-  readonly queue: Int32Array;
+  /** Its one item is the number of jobs so far. */
   readonly submitted: Int32Array;
+  /** Each job's request comes by this, and its result goes back by it. Both are small plain objects. */
+  readonly port: MessagePort;
 }
+
+/** Does one job. Where it throws, it must be safe to try again. */
+export type Work<Request, Result> = (request: Request, slot: number) => Result;
 
 const sharedInts = (length: number): Int32Array => new Int32Array(new SharedArrayBuffer(4 * length));
 
 /**
- * Jobs that a worker does ahead of their need. No messages pass. Where the jobs are independent and the worker falls
- * behind, the main thread does any that it has not begun. So the worker may start late or not at all.
+ * Jobs that a worker does ahead of their need, in slots of shared memory that are used in turn. Results are taken in the
+ * order of their requests. The worker may start late, or not at all.
  */
-export class JobRing<Task> {
-  readonly shared: SharedJobs<Task>;
+export class JobRing<Memory, Request, Result> {
+  readonly memory: Memory;
   private readonly worker = takeWorker();
-  private readonly doneHere: boolean[];
-  private readonly tally = { jobs: 0, byWorker: 0 };
+  private readonly states: Int32Array;
+  private readonly submitted = sharedInts(1);
+  private readonly port: MessagePort;
+  /** By slot. */
+  private readonly requests: Request[] = [];
+  /** By slot, the results that the main thread has worked out itself. */
+  private readonly ownResults = new Map<number, Result>();
+  private taken = 0;
+  private takenFromWorker = 0;
   private patienceMs = PATIENCE_MS;
 
-  /**
-   * `work` does the job in a slot. Where it throws, it must be safe to try again. It is null where each job goes on from
-   * the one before, so that all are the worker's.
-   */
   constructor(
-    task: Task,
-    slots: number,
-    slotBytes: number,
-    private readonly work: ((slot: number) => void) | null,
+    task: unknown,
+    private readonly slots: number,
+    layOut: LayOut<Memory>,
   ) {
-    const memory = new SharedArrayBuffer(slots * slotBytes);
-    this.shared = {
-      task,
-      slots,
-      slotBytes,
-      memory,
-      states: sharedInts(slots),
-      queue: sharedInts(slots),
-      submitted: sharedInts(1),
-    };
-    this.doneHere = new Array(slots).fill(false);
-    this.worker.postMessage(this.shared);
+    const memory = new SharedArrayBuffer(Arena.bytesFor(layOut));
+    const { port1, port2: port } = new MessageChannel();
+    this.memory = layOut(new Arena(memory));
+    this.states = sharedInts(slots);
+    this.port = port1;
+    const setup: WorkerSetup<unknown> = { task, memory, states: this.states, submitted: this.submitted, port };
+    this.worker.postMessage(setup, [port]);
   }
 
-  submit(slot: number): void {
-    const { states, queue, submitted, slots } = this.shared;
-    this.doneHere[slot] = false;
-    Atomics.store(states, slot, QUEUED);
-    Atomics.store(queue, Atomics.load(submitted, 0) % slots, slot);
+  /** How many jobs have been submitted and not taken. */
+  get pending(): number {
+    return (this.submitted[0] as number) - this.taken;
+  }
+
+  get isFull(): boolean {
+    return this.pending === this.slots;
+  }
+
+  /** The slot that the next job will have. */
+  get nextSlot(): number {
+    return (this.submitted[0] as number) % this.slots;
+  }
+
+  submit(request: Request): void {
+    const { submitted, slots, nextSlot } = this;
+    this.requests[nextSlot] = request;
+    this.port.postMessage(request);
+    Atomics.store(this.states, nextSlot, submitted[0] as number);
     // Waking a thread costs as much as a small job, so a sleeping worker is woken only for several.
     if (Atomics.add(submitted, 0, 1) % Math.ceil(slots / WAKES_PER_ROUND) === 0) Atomics.notify(submitted, 0);
   }
 
-  /** Returns once the job is done, and says whether the worker did it. */
-  collect(slot: number): boolean {
-    const { states } = this.shared;
+  /** For jobs that are independent. Where the worker falls behind, `work` does here any that it has not begun. */
+  take(work: Work<Request, Result>): { result: Result; isByWorker: boolean } {
+    const { states } = this;
+    const slot = this.taken % this.slots;
     this.waitWhilePatient(slot);
-    while (Atomics.load(states, slot) === RUNNING) if (!this.takeNewest()) Atomics.wait(states, slot, RUNNING);
-    if (Atomics.load(states, slot) !== DONE && !this.tryHere(slot)) {
-      if (Atomics.load(states, slot) !== FAILED) return this.collect(slot);
-      // This throws what the first try did.
-      this.work?.(slot);
-      this.doneHere[slot] = true;
-    }
-    Atomics.store(states, slot, FREE);
-    this.tally.jobs++;
-    if (!this.doneHere[slot]) this.tally.byWorker++;
-    return !this.doneHere[slot];
+    this.tryHere(this.taken, work);
+    while (Atomics.load(states, slot) === RUNNING) if (!this.tryNewest(work)) Atomics.wait(states, slot, RUNNING);
+    // This throws what the first try did.
+    if (Atomics.load(states, slot) === FAILED) this.ownResults.set(slot, work(this.requests[slot] as Request, slot));
+    const own = this.ownResults.get(slot);
+    if (own === undefined) return { result: this.receive(), isByWorker: true };
+    this.ownResults.delete(slot);
+    this.taken++;
+    return { result: own, isByWorker: false };
   }
 
-  /** In place of `collect`, where all jobs are the worker's. False where it has ended before the first. */
-  async wait(slot: number): Promise<boolean> {
-    const { states } = this.shared;
+  /** For jobs of which each goes on from the one before. Null where the worker has ended before the first. */
+  async takeFromWorker(): Promise<Result | null> {
+    const { states } = this;
+    const slot = this.taken % this.slots;
     for (let state = Atomics.load(states, slot); state !== DONE; state = Atomics.load(states, slot)) {
       if (state === FAILED || this.worker.threadId < 0) {
-        if (this.tally.jobs === 0) return false;
+        if (this.taken === 0) return null;
         throw new Error("the second thread has failed");
       }
       if (Atomics.wait(states, slot, state, WAIT_MS) === "timed-out") await setImmediate();
     }
-    return this.collect(slot);
+    return this.receive();
   }
 
   close(): void {
-    debuglog("fgraph")("the worker did %d of %d jobs", this.tally.byWorker, this.tally.jobs);
+    debuglog("fgraph")("the worker did %d of %d jobs", this.takenFromWorker, this.taken);
+    this.port.close();
     void this.worker.terminate();
   }
 
+  private receive(): Result {
+    this.taken++;
+    this.takenFromWorker++;
+    return receiveMessageOnPort(this.port)?.message;
+  }
+
   private waitWhilePatient(slot: number): void {
-    const { states, submitted } = this.shared;
     while (this.patienceMs > 0) {
-      const state = Atomics.load(states, slot);
+      const state = Atomics.load(this.states, slot);
       if (state === DONE || state === FAILED) return;
       const startMs = performance.now();
       // The worker may be asleep, with too few jobs to have been woken.
-      Atomics.notify(submitted, 0);
-      Atomics.wait(states, slot, state, this.patienceMs);
+      Atomics.notify(this.submitted, 0);
+      Atomics.wait(this.states, slot, state, this.patienceMs);
       this.patienceMs -= performance.now() - startMs;
     }
   }
 
-  /** The worker would come to that one last. */
-  private takeNewest(): boolean {
-    const { queue, submitted, slots } = this.shared;
-    const count = Atomics.load(submitted, 0);
-    for (let index = count - 1; index >= Math.max(0, count - slots); index--) {
-      if (this.tryHere(queue[index % slots] as number)) return true;
-    }
+  /** Does the newest job that is still queued, as the worker would come to that one last. */
+  private tryNewest(work: Work<Request, Result>): boolean {
+    for (let job = this.taken + this.pending - 1; job > this.taken; job--) if (this.tryHere(job, work)) return true;
     return false;
   }
 
-  private tryHere(slot: number): boolean {
-    if (this.work === null || !tryJob(this.shared, slot, this.work)) return false;
-    this.doneHere[slot] = true;
-    return Atomics.load(this.shared.states, slot) === DONE;
+  private tryHere(job: number, work: Work<Request, Result>): boolean {
+    return tryJob(this.states, job, (slot) => this.ownResults.set(slot, work(this.requests[slot] as Request, slot)));
   }
 }
 
-/** False where the job is not there to be begun. */
-function tryJob({ states }: SharedJobs<unknown>, slot: number, work: (slot: number) => void): boolean {
-  if (Atomics.compareExchange(states, slot, QUEUED, RUNNING) !== QUEUED) return false;
+/** False where the other thread has begun the job already. */
+function tryJob(states: Int32Array, job: number, work: (slot: number) => void): boolean {
+  const slot = job % states.length;
+  if (Atomics.compareExchange(states, slot, job, RUNNING) !== job) return false;
   let state = DONE;
   try {
     work(slot);
@@ -152,12 +172,13 @@ function tryJob({ states }: SharedJobs<unknown>, slot: number, work: (slot: numb
 }
 
 /** The worker's side. It runs until it is terminated, as a thread that ends by itself can hang (see cli/exit.ts). */
-export function serveJobs(shared: SharedJobs<unknown>, work: (slot: number) => void): never {
-  const { queue, submitted, slots } = shared;
-  for (let next = 0; ; next++) {
-    while (Atomics.load(submitted, 0) <= next) Atomics.wait(submitted, 0, next);
-    // It may have fallen a whole round behind while it started.
-    next = Math.max(next, Atomics.load(submitted, 0) - slots);
-    tryJob(shared, Atomics.load(queue, next % slots), work);
+export function serveJobs<Request>(
+  { states, submitted, port }: WorkerSetup<unknown>,
+  work: Work<Request, unknown>,
+): never {
+  for (let job = 0; ; job++) {
+    while (Atomics.load(submitted, 0) <= job) Atomics.wait(submitted, 0, job);
+    const request = receiveMessageOnPort(port)?.message;
+    tryJob(states, job, (slot) => port.postMessage(work(request, slot)));
   }
 }

@@ -1,4 +1,4 @@
-/** It adds as 0 does, but is no small integer. V8 throws compiled code away when a field outgrows those. */
+/** The start of a sum that may grow large. From a plain 0, V8 would recompile when it outgrows 31 bits. */
 export const EMPTY_SUM = -0;
 
 /** A sum of values of which some may be unknown. */
@@ -7,12 +7,12 @@ export class PartialSum {
   private hasKnown = false;
   private hasUnknown = false;
 
-  /** Null where none was known. */
+  /** The sum of the known values, or null where there was none. */
   get value(): number | null {
     return this.hasKnown ? this.sum : null;
   }
 
-  /** The true sum may be greater. */
+  /** Some values were unknown, so the true sum may be greater than `value`. */
   get isPartial(): boolean {
     return this.hasKnown && this.hasUnknown;
   }

@@ -1,4 +1,5 @@
-// Each of these writes at `at`, and gives the offset after what it has written. It may spoil BLOCK bytes behind that.
+// Each `put` function writes at the offset `at`, and gives the offset after what it has written. It may overwrite up to
+// BLOCK bytes behind that.
 
 // The byte copies below go eight at a time, as doubles. Printable text never has the bits of a NaN.
 
@@ -14,7 +15,7 @@ const DECIMAL_LENGTHS = Uint8Array.from({ length: 1000 }, (_, n) =>
   n === 0 ? 0 : n % 100 === 0 ? 2 : n % 10 === 0 ? 3 : 4,
 );
 
-/** No number takes more. */
+/** The most bytes that one number takes as text. */
 export const NUMBER_BYTES = 24;
 const MAX_SMALL = 0x7fffffff;
 
@@ -28,7 +29,7 @@ function fourDigits(bits: number): number {
 }
 
 export function putSpaces(view: DataView, at: number, count: number): number {
-  // Written out, since V8 would check a variable at each use.
+  // Eight spaces, read as a double. It is a literal, since V8 would check a variable at each use.
   const eightSpaces = 6.013470016999068e-154;
   let done = 0;
   do {
@@ -41,20 +42,20 @@ export function putSpaces(view: DataView, at: number, count: number): number {
   return at + count;
 }
 
-/** Printable bytes, of which eight more may be read than are asked for. */
+/** Copies printable bytes. Up to eight more than are asked for must be readable. */
 export function putCopy(view: DataView, at: number, from: DataView, start: number, end: number): number {
   for (let done = 0; done < end - start; done += 8)
     view.setFloat64(at + done, from.getFloat64(start + done, true), true);
   return at + end - start;
 }
 
-/** Three digits, with leading zeros. */
+/** Writes a number below 1000 as three digits, with leading zeros. */
 export function putTriple(view: DataView, at: number, value: number): number {
   view.setInt32(at, TRIPLES[value] as number, true);
   return at + 3;
 }
 
-/** A whole number that is not negative. */
+/** Writes a whole number that is not negative. */
 export function putInteger(view: DataView, at: number, value: number): number {
   if (value >= 1000) return putLarge(view, at, value);
   const digits = 1 + Number(value >= 10) + Number(value >= 100);
@@ -67,7 +68,7 @@ function putLarge(view: DataView, at: number, value: number): number {
   return putTriple(view, putInteger(view, at, thousands), value - thousands * 1000);
 }
 
-/** A whole number of thousandths as a decimal, without trailing zeros. */
+/** Writes a whole number of thousandths as a decimal, without trailing zeros. */
 export function putThousandths(view: DataView, at: number, value: number): number {
   const whole = value <= MAX_SMALL ? (value / 1000) | 0 : Math.floor(value / 1000);
   const rest = (value - whole * 1000) | 0;
@@ -76,7 +77,7 @@ export function putThousandths(view: DataView, at: number, value: number): numbe
   return dot + (DECIMAL_LENGTHS[rest] as number);
 }
 
-/** The digits of a 64-bit number that is given as its halves. */
+/** Writes the hex digits of a 64-bit number that is given as its halves. */
 export function putHex(view: DataView, at: number, high: number, low: number): number {
   const zeros = Math.clz32((high === 0 ? low : high) | 1) & ~3;
   const first = (high === 0 ? low : high) << zeros;

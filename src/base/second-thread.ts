@@ -11,12 +11,12 @@ function startWorker(): Worker {
   return worker;
 }
 
-/** For a worker that is likely to be needed soon. */
+/** Starts a worker that is likely to be needed soon, for `takeWorker` to give out. */
 export function startWorkerEarly(): void {
   waiting ??= startWorker();
 }
 
-/** It waits for one message, which says what its jobs are. Once it has ended, its `threadId` is -1. */
+/** Gives a worker that waits for one message, its setup. Once it has ended, its `threadId` is -1. */
 export function takeWorker(): Worker {
   const worker = waiting ?? startWorker();
   waiting = null;

@@ -16,6 +16,6 @@ export function nearNames(pattern: string, names: Iterable<string>): string[] {
   return near.slice(0, MAX_SUGGESTIONS).map(({ name }) => name);
 }
 
-/** The end of a message. */
+/** The end of a message that suggests these names, or nothing where there are none. */
 export const didYouMean = (near: readonly string[]): string =>
   near.length === 0 ? "" : `; did you mean ${near.join(", ")}?`;

@@ -3,17 +3,17 @@ import { join } from "node:path";
 import yargsParser from "yargs-parser";
 import manifest from "../../package.json" with { type: "json" };
 import { UsageError } from "../base/errors.ts";
-import { FLAG } from "../run/options/kinds.ts";
-import { type Flag, flagsOf, type OptionTable, option, type Values } from "../run/options/option.ts";
+import { type Flag, flagsOf, type OptionTable, option, type Values } from "../base/option.ts";
+import { FLAG } from "../base/option-kinds.ts";
 import type { Command } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
-import { checkIsNoCommand, isCalled, unknownOption } from "./mistakes.ts";
+import { checkIsNoCommand, isCalled, unknownOption } from "./usage-errors.ts";
 
 interface CommandLine {
   readonly command: Command;
   readonly options: Values<OptionTable>;
   readonly operands: string[];
-  /** Those that are not defaults from the environment. */
+  /** The flags that were typed, as against defaults from the environment. */
   readonly typedFlags: readonly Flag[];
 }
 
@@ -29,7 +29,7 @@ const isValueOf = (flag: string, word = ""): boolean =>
 
 function parse(words: readonly string[], ownFlags: readonly Flag[]) {
   const flags = [...ownFlags, ...GENERAL];
-  const spelled = words.map((word, index) => {
+  const explicit = words.map((word, index) => {
     const bare = flags.find(({ name }) => word === `--${name}`)?.kind.bare;
     return bare && !words.slice(0, index).includes("--") && !isValueOf(word, words[index + 1])
       ? `${word}=${bare}`
@@ -39,7 +39,7 @@ function parse(words: readonly string[], ownFlags: readonly Flag[]) {
     _: operands,
     "--": rest = [],
     ...given
-  } = yargsParser(spelled, {
+  } = yargsParser(explicit, {
     boolean: flags.flatMap(({ name, kind }) => (kind.placeholder === null ? name : [])),
     string: flags.flatMap(({ name, kind }) => (kind.placeholder === null ? [] : name)),
     alias: Object.fromEntries(flags.map(({ name, letters }) => [name, [...letters]])),
@@ -82,7 +82,7 @@ function valuesOf(flags: readonly Flag[], given: Record<string, unknown>): Value
   return Object.fromEntries(entries);
 }
 
-/** Null where it has been dealt with: help, the version, or shell completion. */
+/** Reads a command line. Null where it has been dealt with: help, the version, or shell completion. */
 export async function parseCommandLine(words: readonly string[]): Promise<CommandLine | null> {
   if (words[0] === "completion" || words[0] === "--get-yargs-completions") {
     await (await import("./completion.ts")).complete(words);

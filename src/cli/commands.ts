@@ -1,9 +1,32 @@
-import { READ_OPTIONS } from "../run/options/table.ts";
+import { Trace } from "../model/trace.ts";
+import { graphPipeline, liveFiltersOf } from "../run/graph-pipeline.ts";
+import { READ_OPTIONS, SHOW_OPTIONS } from "../run/options.ts";
 import * as library from "../run/queries/all.ts";
 import type { Command } from "./command.ts";
 import { EXPORT, HTML } from "./commands/export.ts";
 import { RECORD_OPTIONS } from "./commands/record-options.ts";
-import { SHOW } from "./commands/show.ts";
+
+const SHOW: Command<typeof SHOW_OPTIONS> = {
+  operands: "[FILE...]",
+  summary: "What called what, and for how long",
+  options: SHOW_OPTIONS,
+  examples: [
+    ["cat trace_pipe | fgraph", "Follow a live trace"],
+    ["fgraph -F do_fsync -t 1ms --breakdown trace.dat", "Why was this call slow?"],
+    ["fgraph --errors=EEXIST trace.txt", "Where did this error arise?"],
+    ["fgraph --slowest 1 --max-lines 40 --mail trace.txt", "An excerpt for a mail or a commit message"],
+    ["fgraph --vmlinux vmlinux --source trace.dat", "Each call with its file:line"],
+  ],
+  async show(invocation, options) {
+    const [trace, palette] = [new Trace(), (await invocation.palette()) ?? undefined];
+    const graph = graphPipeline(trace, { ...options, palette }, invocation.out);
+    await invocation.read(trace, graph, {
+      liveFilters: invocation.isWatched ? liveFiltersOf(options) : undefined,
+      acceptsPart: true,
+    });
+    await invocation.write(graph.sections.rest());
+  },
+};
 
 const BROWSE: Command<typeof READ_OPTIONS> = {
   operands: "[FILE...]",
@@ -11,7 +34,7 @@ const BROWSE: Command<typeof READ_OPTIONS> = {
   options: READ_OPTIONS,
   examples: [["fgraph browse trace.dat", "From the report down to single calls; ? lists the keys"]],
   isUnpaged: true,
-  show: async (run, options) => (await import("./commands/browse.ts")).browse(run, options),
+  show: async (invocation, options) => (await import("./commands/browse.ts")).browse(invocation, options),
 };
 
 const RECORD: Command<typeof RECORD_OPTIONS> = {
@@ -25,7 +48,7 @@ const RECORD: Command<typeof RECORD_OPTIONS> = {
     ["fgraph record --ssh board -F usb_submit_urb --for 5s -o board.dat", "Trace all tasks of a board"],
   ],
   split: (command) => ({ options: { command }, files: [] }),
-  show: async (run, options) => (await import("./commands/record.ts")).record(run, options),
+  show: async (invocation, options) => (await import("./commands/record.ts")).record(invocation, options),
 };
 
 const queries = Object.entries(library).map(([name, { query }]): [string, Command] => [name, query]);

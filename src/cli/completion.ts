@@ -1,5 +1,5 @@
 import yargs from "yargs/yargs";
-import { flagsOf } from "../run/options/option.ts";
+import { flagsOf } from "../base/option.ts";
 import { COMMANDS } from "./commands.ts";
 
 /** Prints the script for a shell, or the words that the script asks for. */

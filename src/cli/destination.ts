@@ -21,21 +21,21 @@ import type { Writable } from "node:stream";
 import { describeSystemError, OutputError } from "../base/errors.ts";
 import { DAT_MAGIC } from "../input/sniff.ts";
 
-/** The reader has gone, as `head` does. That ends the run, but is no failure. */
+/** The reader has gone, as `head` does. That ends the invocation, but is no failure. */
 export class ClosedPipe extends Error {}
 
 /** Where a result goes. */
 export interface Destination {
   readonly kind: "terminal" | "pager" | "plain";
-  /** Resolves when the bytes may be reused, which is what holds the input back for a slow reader. */
+  /** Writes bytes. It resolves when they may be reused, which holds the input back for a slow reader. */
   write(bytes: Uint8Array): Promise<void>;
   /** An incomplete result never takes the place of a file. */
   close(isComplete: boolean): Promise<void>;
-  /** Only for a file that is being made. */
+  /** Set only where the destination is a file that is being made. */
   readonly file?: {
-    /** For what holds the kernel's addresses. A file that is replaced keeps its permissions. */
+    /** Lets only its owner read it, for the kernel's addresses. A file that is replaced keeps its permissions. */
     makePrivate(): void;
-    /** Where it is until it is closed. */
+    /** The path that it has until it is closed. */
     readonly draft: string;
     /** Leaves an older file of its name as it is, and gives the name that this one will have. */
     spareOlder(): string;

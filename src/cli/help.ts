@@ -1,5 +1,5 @@
 import wrapAnsi from "wrap-ansi";
-import { type Flag, flagsOf } from "../run/options/option.ts";
+import { type Flag, flagsOf } from "../base/option.ts";
 import type { Command } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
 
@@ -45,7 +45,7 @@ const MAIN_JOBS = [
   ["fgraph report db.dat", "Where does the time go?"],
 ] as const;
 
-/** It fits 80 columns and 24 rows, with the prompt. */
+/** The help for no command in particular. It fits 80 columns and 24 rows, with the prompt. */
 function mainHelp(width: number): string[] {
   const commands = Object.entries(COMMANDS).map(([name, { summary }]) =>
     beside(`  ${name}`, 14, name === "show" ? `${summary} (the default)` : summary, width),

@@ -1,3 +1,6 @@
+// The main file of cli/, the only folder that touches the process. It reads the command line, runs the command, and
+// turns an error into one line and an exit status.
+
 import "./head-start.ts";
 import { isatty } from "node:tty";
 import { setFlagsFromString } from "node:v8";
@@ -5,7 +8,7 @@ import { LimitError, OutputError, RecordError, TraceError, UsageError } from "..
 import { parseCommandLine } from "./command-line.ts";
 import { ClosedPipe } from "./destination.ts";
 import { exitProcess } from "./exit.ts";
-import { Run, warn } from "./run.ts";
+import { Invocation, warn } from "./invocation.ts";
 import { STDIN } from "./stat.ts";
 
 const USAGE = `Usage: fgraph [options] FILE...      or      cat trace_pipe | fgraph
@@ -20,7 +23,7 @@ const STATUS = { ok: 0, failed: 1, usage: 2, interrupted: 130 } as const;
 
 const STARTED_MS = 300;
 
-let run: Run | null = null;
+let invocation: Invocation | null = null;
 
 async function main(): Promise<number> {
   const line = await parseCommandLine(process.argv.slice(2));
@@ -36,24 +39,24 @@ async function main(): Promise<number> {
     return STATUS.usage;
   }
 
-  run = await Run.start(files, options, !command.isUnpaged);
-  run.typedFlags = line.typedFlags;
+  invocation = await Invocation.start(files, options, !command.isUnpaged);
+  invocation.typedFlags = line.typedFlags;
   try {
-    await command.show(run, options);
-    if (run.failure !== null) throw run.failure;
+    await command.show(invocation, options);
+    if (invocation.failure !== null) throw invocation.failure;
   } catch (error) {
-    await run.destination.close(false);
+    await invocation.destination.close(false);
     throw error;
   }
-  await run.destination.close(run.isComplete);
-  run.report();
-  if (run.wasCutShort) return STATUS.interrupted;
-  if (run.failsStrict) return STATUS.failed;
-  return run.status;
+  await invocation.destination.close(invocation.isComplete);
+  invocation.report();
+  if (invocation.wasCutShort) return STATUS.interrupted;
+  if (invocation.failsStrict) return STATUS.failed;
+  return invocation.status;
 }
 
 function explain(error: unknown): number {
-  if (error instanceof ClosedPipe) return run?.status ?? STATUS.ok;
+  if (error instanceof ClosedPipe) return invocation?.status ?? STATUS.ok;
   const isExpected =
     error instanceof Error &&
     [UsageError, TraceError, OutputError, LimitError, RecordError].some((kind) => error instanceof kind);
@@ -62,7 +65,7 @@ function explain(error: unknown): number {
   return error instanceof UsageError ? STATUS.usage : STATUS.failed;
 }
 
-const exit = (status: number): never => (run === null ? exitProcess(status) : run.exit(status));
+const exit = (status: number): never => (invocation === null ? exitProcess(status) : invocation.exit(status));
 
 process.stderr.on("error", () => {});
 // These would otherwise skip the removal of a half-written file.
@@ -71,7 +74,7 @@ for (const [signal, status] of [
   ["SIGHUP", 129],
   ["SIGQUIT", 131],
 ] as const) {
-  process.on(signal, () => (run === null ? exit(status) : run.onSignal(status)));
+  process.on(signal, () => (invocation === null ? exit(status) : invocation.onSignal(status)));
 }
 // fgraph has no use for the network, and with fetch there, zstddec would load it just to read its own inline code.
 Reflect.deleteProperty(globalThis, "fetch");

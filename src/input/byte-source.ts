@@ -1,6 +1,10 @@
+// The main file of input/, which gives the bytes of a file, a pipe or a stream. sniff.ts then finds what they are, and
+// unpacks them.
+
 import { closeSync, fstatSync, open, read, readSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { promisify } from "node:util";
+import { bufferOf } from "../base/arena.ts";
 
 /** A path, an open file, or a stream such as `process.stdin`. */
 export type Input = string | { readonly fd: number; readonly name: string } | AsyncIterable<Uint8Array | string>;
@@ -10,7 +14,7 @@ export interface ByteSource {
   readonly chunks: AsyncIterableIterator<Buffer>;
   /** Whether a read can wait for a writer. */
   readonly live: boolean;
-  /** Where the bytes are a whole file on disk, which can be read in any order. */
+  /** The file, where the bytes are a whole one on disk, which can be read in any order. */
   readonly file: { readonly fd: number; readonly size: number } | null;
   progress(): number | null;
   close(): void;
@@ -35,8 +39,7 @@ async function* streamChunks(
   chunkSize: number,
 ): AsyncGenerator<Buffer, void> {
   for await (const chunk of stream) {
-    const bytes =
-      typeof chunk === "string" ? Buffer.from(chunk) : Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
+    const bytes = typeof chunk === "string" ? Buffer.from(chunk) : bufferOf(chunk);
     for (let at = 0; at < bytes.length; at += chunkSize) yield bytes.subarray(at, at + chunkSize);
   }
 }
@@ -48,7 +51,7 @@ function fileSource(fd: number, ownsFd: boolean, chunkSize: number): ByteSource 
   let bytesRead = 0;
   let reading: Promise<unknown> = Promise.resolve();
 
-  /** A saved file's chunk is read sooner than another thread is woken for it. */
+  /** Reads one chunk. For a saved file it does so at once, which is sooner than waking another thread for it. */
   async function fill(buffer: Buffer): Promise<number> {
     if (size === null) return (await promisify(read)(fd, buffer, 0, buffer.length, null)).bytesRead;
     await setImmediate();

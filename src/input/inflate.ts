@@ -4,7 +4,7 @@ import { TraceError } from "../base/errors.ts";
 /** Deflate can expand a thousandfold, so it is fed little at a time. */
 const GZIP_SLICE_BYTES = 16 * 1024;
 
-/** Not a stream pipeline, which would drop what it had unpacked on finding that the file is cut short. */
+/** Unpacks gzip or zlib. A stream pipeline would drop what it had unpacked on finding the file cut short. */
 export async function* inflate(chunks: AsyncIterable<Buffer>, kind: string): AsyncGenerator<Buffer, void> {
   const stream: Transform = (await import("node:zlib")).createUnzip({ chunkSize: 256 * 1024 });
   const unpacked: Buffer[] = [];

@@ -68,7 +68,7 @@ export async function sniff(source: ByteSource, mayUnpack = true): Promise<Conte
   return { kind: "text", source: whole };
 }
 
-/** A live pipe must not wait for more bytes than it takes to tell its kind. */
+/** Whether `head` is too short to tell the input's kind. A live pipe must not wait for more than it takes. */
 function needsMore(head: Buffer): boolean {
   const start = head.toString("latin1", 0, DAT_MAGIC.length);
   if (/^<(?:!doctype|html)/i.test(start)) return head.length < SAMPLE_BYTES;

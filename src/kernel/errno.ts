@@ -23,7 +23,7 @@ const ROWS: Numbering = {
 
 export const ERRNO_NAMES = numbered(ROWS);
 
-/** These machines have numbers of their own for EAGAIN or from 35 on, up to the kernel's internal codes. */
+/** Whether a machine has numbers of its own for EAGAIN or from 35 on, up to the kernel's internal codes. */
 export const hasOwnErrnos = (machine: string): boolean => /^(?:mips|sparc|parisc|alpha)/.test(machine);
 export const isSameOnAllMachines = (errno: number): boolean =>
   (errno < 35 && errno !== 11) || (errno >= 512 && errno < 1024);

@@ -15,7 +15,7 @@ export const UNWINDER =
   "*unwind_* orc_* __orc_* *deref_stack_* stack_access_ok get_stack_info* in_task_stack in_entry_stack stack_trace_* arch_stack_walk *kernel_text_address core_kernel_text is_module_text_address __module_address __module_text_address is_ftrace_trampoline";
 
 /** With the scheduler's, these are recorded of all tasks, and mostly have nothing to do with the calls. */
-export const BACKGROUND_EVENTS: ReadonlySet<string> = new Set([
+export const SYSTEM_WIDE_EVENTS: ReadonlySet<string> = new Set([
   ...HANDOFF_EVENTS.flatMap((path) => (path.startsWith("printk/") ? [] : path.replace(/.*\//, ""))),
   ...["switch", "waking", "wakeup", "wakeup_new"].map((name) => `sched_${name}`),
 ]);
@@ -46,7 +46,7 @@ export const HANDOFFS = {
   work: { waker: /^(?:process_one_work|process_scheduled_works|wq_barrier_func)$/, sleeper: /^(?:__)?flush_work$/ },
 } as const;
 
-/** These run a timer's function, which is often a tail call and so missing from the stack. */
+/** The functions that run a timer's function, which is often a tail call and so missing from the stack. */
 export const RUNS_TIMERS = /^(?:__hrtimer_run_queues|__run_hrtimer|call_timer_fn|__run_timers?(?:_base)?)$/;
 export const QUOTA_TIMER = "sched_cfs_period_timer";
 /** The item that a flush queues behind the one that it waits for. */

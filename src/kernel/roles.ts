@@ -1,3 +1,6 @@
+// The main file of kernel/, which holds facts about Linux. This one says what a function's name tells of its role, such
+// as being the scheduler, an interrupt's handler or a lock.
+
 /** What fgraph knows about a kernel function from its name alone. docs/profiles.md gives these rules to users. */
 export type Role = "interrupt" | "scheduler" | "sleeper" | "resumed" | "noise" | "plain";
 
@@ -69,7 +72,7 @@ export const isWakingFunction = (baseName: string): boolean => /wake_?up|^ttwu_|
 /** With every function traced, a system call's exit event is written from one of these, after the call itself. */
 export const isSyscallExitWork = (baseName: string): boolean => /^syscall_(?:slow_|trace_)?exit/.test(baseName);
 
-/** Between the function that has something to tell a sleeper and the scheduler. */
+/** Whether a function only stands between one that has something to tell a sleeper and the scheduler. */
 export const isWakeupPlumbing = (baseName: string): boolean =>
   /^_*(?:wake_up|try_to_wake_up|swake_up|complete(?:_all)?$)|_wake_function$/.test(baseName);
 
@@ -77,7 +80,7 @@ export const isWakeupPlumbing = (baseName: string): boolean =>
 export const isTracerFrame = (name: string): boolean =>
   /^(?:__traceiter_|trace_event_|perf_trace_|probe_sched_)/.test(name);
 
-/** From one of these inwards, a recorded stack is the tracer's. */
+/** Whether a recorded stack is the tracer's own from this frame inwards. */
 export const isTracerEntry = (name: string): boolean =>
   isTracerFrame(name) ||
   /^(?:ftrace_(?:trampoline|caller|regs_caller|call|regs_call|graph_\w+|return_to_handler)|function_(?:graph_enter|stack_trace_call)|prepare_ftrace_return|k(?:ret)?probe_(?:trace_func|dispatcher|ftrace_handler))/.test(
@@ -90,12 +93,12 @@ export const isInterruptEntry = (name: string): boolean =>
     name,
   );
 
-/** These run only in a hard interrupt or on the way out of one, on any machine. */
+/** Whether a function runs only in a hard interrupt or on the way out of one, on any machine. */
 export const isInHardInterrupt = (name: string): boolean =>
   (roleOf(name) === "interrupt" && softirqPartOf(name) === null) ||
   /^(?:hrtimer_interrupt|handle_irq_event)$/.test(name);
 
-/** These only put a task to sleep. Their caller says what it waits for. */
+/** Whether a function only puts a task to sleep. Its caller says what the task waits for. */
 export const isGenericSleeper = (baseName: string): boolean =>
   /^_*(?:(?:do_)?wait_for_(?:completion|common)\w*|bit_wait\w*|(?:out_of_line_)?wait_on_bit\w*|wait_woken|bio_await|synchronize_rcu_normal|wait_rcu_gp|folio_wait_bit\w*|mutex_lock_slowpath)$|^__mutex_lock$/.test(
     baseName,

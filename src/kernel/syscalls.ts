@@ -85,7 +85,7 @@ const NAMES: Record<Architecture, ReadonlyMap<number, string>> = {
   other: new Map(),
 };
 
-/** `machine` is as `uname -m` prints it. */
+/** The architecture of a machine, whose name is as `uname -m` prints it. */
 export function architectureOf(machine: string): Architecture {
   return machine === "aarch64" ? "arm64" : (ARCHITECTURES.find((name) => name === machine) ?? "other");
 }

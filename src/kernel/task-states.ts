@@ -1,10 +1,10 @@
-/** By bit, from Linux 4.14 on. */
+/** The letter of each bit of a task's state, from Linux 4.14 on. */
 const LETTERS = "SDTtXZPI";
 const PREEMPTED = 1 << LETTERS.length;
 /** Letters that only older kernels print, with the bits that they had there. */
 const OLD_BITS: Readonly<Record<string, number>> = { x: 64, K: 128, W: 256, N: 1024 };
 
-export function spellTaskState(state: number): string {
+export function formatTaskState(state: number): string {
   const letters = [...LETTERS].filter((_, bit) => state & (1 << bit));
   // The bit that means "preempted" has moved between kernels, but has always been above these.
   return letters.join("|") || (state === 0 ? "R" : "R+");
@@ -23,7 +23,7 @@ export function taskStateBits(letters: string): number {
 export const isRunnableState = (letters: string): boolean => letters === "R" || letters === "R+";
 
 /** The flags column for a record's `common_flags` and `common_preempt_count`: interrupts off, resched, context, depth, pinned. */
-export function spellFlags(flags: number, preemptCount: number): string {
+export function formatFlags(flags: number, preemptCount: number): string {
   const [isHard, isSoft, isNmi, isBhOff] = [0x08, 0x10, 0x40, 0x80].map((bit) => (flags & bit) !== 0);
   const off = flags & 1 ? (isBhOff ? "D" : "d") : isBhOff ? "b" : ".";
   const resched = flags & 4 ? (flags & 0x20 ? "N" : "n") : flags & 0x20 ? "p" : ".";

@@ -1,15 +1,21 @@
-/** `untraced`: the tracer records none, which is normal. `inferred`: the call is known only as another's caller. */
+/**
+ * What the trace has of a call's entry. `untraced`: the tracer records none, which is normal. `inferred`: the call is
+ * known only as another's caller.
+ */
 export type Entry = "seen" | "lost" | "untraced" | "inferred";
-/** `open`: the trace ended first. `untraced`: the tracer records none. `elsewhere`: on a CPU whose task has no name. */
+/**
+ * What the trace has of a call's return. `open`: the trace ended first. `untraced`: the tracer records none.
+ * `elsewhere`: it is probably on a CPU whose task has no name.
+ */
 export type Exit = "returned" | "open" | "lost" | "elsewhere" | "untraced";
 
 /** What a shortened view has left out of a call. */
 export interface Omitted {
   readonly calls: number;
-  /** The time of the outermost of those calls. Null when one of them had no time. */
+  /** The time of the outermost calls that were left out. Null when one of them had no time. */
   readonly ns: number | null;
   readonly events: number;
-  /** The part of that time that was in interrupts which `--brief` had made one line of. */
+  /** The part of `ns` that was in interrupts which `--brief` had made one line of. */
   readonly interruptNs: number | null;
 }
 
@@ -18,9 +24,9 @@ export interface CallMarks {
   entry?: Entry;
   exit?: Exit;
   omitted?: Omitted;
-  /** Some of its children are not there as calls. */
+  /** Some of the call's children are not in the graph as calls. */
   partial?: true;
-  /** Its line stands for several calls, and has their total time. */
+  /** The line stands for several calls, and has their total time. */
   isFolded?: true;
 }
 

@@ -1,3 +1,6 @@
+// The main file of model/, which has the types that cross from one stage to the next. Everything behind stack/ is a
+// CallSink: a stage that passes calls on, or a consumer that makes a result of them.
+
 import type { Call } from "./call.ts";
 import { expand } from "./expand.ts";
 import type { Note } from "./note.ts";
@@ -74,12 +77,21 @@ export class CallStage extends CallConsumer {
   }
 }
 
-/** A stage that changes no call. Leaves and subtrees go by without reaching its `enter` and `leave`. */
+/** A stage that changes no call, and so passes subtrees on whole. */
 export class CallTap extends CallStage {
+  /** Is shown each call as it ends, but of a subtree only the whole. */
+  protected see(_ended: Call | Subtree): void {}
+
+  override leave(call: Call, level: number): void {
+    this.see(call);
+    this.next.leave(call, level);
+  }
   override leaf(call: Call, level: number): void {
+    this.see(call);
     this.next.leaf(call, level);
   }
   override subtree(tree: Subtree, level: number): void {
+    this.see(tree);
     this.next.subtree(tree, level);
   }
   override acceptsEarly(tree: Subtree, level: number): boolean {
@@ -87,17 +99,37 @@ export class CallTap extends CallStage {
   }
 }
 
-/** Shows each note to `see`. */
+/** Passes on what `change` makes of each call: the call itself, or a copy that is shown differently. */
+export class CallMapper extends CallStage {
+  constructor(
+    private readonly change: (call: Call, hasEnded: boolean) => Call,
+    next: CallSink,
+  ) {
+    super(next);
+  }
+
+  override enter(call: Call, level: number): void {
+    this.next.enter(this.change(call, false), level);
+  }
+  override leave(call: Call, level: number): void {
+    this.next.leave(this.change(call, true), level);
+  }
+  override leaf(call: Call, level: number): void {
+    this.next.leaf(this.change(call, true), level);
+  }
+}
+
+/** Shows each note to `seeNote`. */
 export class NoteTap extends CallTap {
   constructor(
-    private readonly see: (note: Note) => void,
+    private readonly seeNote: (note: Note) => void,
     next: CallSink,
   ) {
     super(next);
   }
 
   override note(note: Note, level: number): void {
-    this.see(note);
+    this.seeNote(note);
     this.next.note(note, level);
   }
 }

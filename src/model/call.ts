@@ -16,7 +16,7 @@ export const addKnown = (a: number | null, b: number | null): number | null =>
  */
 export type Call = Readonly<WritableCall>;
 
-/** Only stack/ may import this. */
+/** A call while it is being built. Only stack/ and model/ may import it. */
 export class WritableCall {
   fn: Fn | null = null;
   comm: string | null = null;
@@ -32,10 +32,10 @@ export class WritableCall {
   durationNs: number | null = null;
   selfNs: number | null = null;
   childNs = 0;
-  /** The recorded calls directly in it, and at any depth. Filters do not change these. */
+  /** How many recorded calls are directly in it, and how many at any depth. Filters change neither count. */
   children = 0;
   descendants = 0;
-  /** Parts of the duration, at any depth below. Null where the trace cannot tell. */
+  /** The parts of its duration that were off the CPU, and in interrupts. Null where the trace cannot tell. */
   offCpuNs: number | null = null;
   irqNs: number | null = null;
   args: FieldList | null = null;
@@ -53,12 +53,12 @@ export class WritableCall {
   /** How many calls it stands for in a folded view. Its times are then their sum. */
   repeats = 1;
   omitted: Omitted | null = null;
-  /** With `--wakers`, its stays off the CPU that are in no call beneath it. */
+  /** With `--wakers`, the waits that began in this call and in none that is shown beneath it. */
   waits: readonly Wait[] | null = null;
 
   constructor(
     readonly task: Task,
-    /** As recorded. */
+    /** The depth that the tracer recorded, or that has been counted. Filters do not change it. */
     public depth: number,
     public entry: Entry,
   ) {}

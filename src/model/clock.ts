@@ -35,7 +35,7 @@ export class Clock {
       : `${seconds}${String(fractionNs).padStart(9, "0")}`;
   }
 
-  /** The same as a number, for JSON. It rounds after 104 days of uptime. */
+  /** Nanoseconds on the recording's own clock as a number, for JSON. It rounds after 104 days of uptime. */
   absoluteNs(ns: number): number;
   absoluteNs(ns: number | null): number | null;
   absoluteNs(ns: number | null): number | null {
@@ -48,7 +48,7 @@ export class Clock {
     return `${seconds}.${String(Math.floor(fractionNs / 1000)).padStart(6, "0")}`;
   }
 
-  /** On the recording's own clock. */
+  /** A time on the recording's own clock, as whole seconds and the nanoseconds beyond them. */
   split(ns: number): [seconds: number, fractionNs: number] {
     const seconds = Math.floor(ns / NS_PER_SECOND);
     return [seconds + (this.originSeconds ?? 0), ns - seconds * NS_PER_SECOND];

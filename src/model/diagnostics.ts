@@ -1,27 +1,80 @@
 import type { Notice } from "./notices.ts";
 
-/** What can be unclean about an input, and is counted. `--strict` fails on damage. */
-const DAMAGE = [
-  "notUnderstood",
-  "unknownRecords",
-  "cutLines",
-  "cutLastLine",
-  "zeroedBytes",
-  "wrappedLines",
-  "flattenedLines",
-  "lostEvents",
-  "uncountedLosses",
-  "overruns",
-  "lostEntries",
-  "lostReturns",
-  "clockSteps",
-  "missedSwitches",
-  "mixedCpus",
-] as const;
-/** Every recording begins and ends inside some call, which is no damage. */
-const ANOMALIES = [...DAMAGE, "changedCpu", "orphanReturns", "leftOpen", "flushed"] as const;
+type Wording = readonly [one: string, many: string, advice: string];
 
-export type Anomaly = (typeof ANOMALIES)[number];
+/** The anomalies on which `--strict` fails. The words of each follow its count: "3 lines not understood". */
+const DAMAGE = {
+  notUnderstood: [
+    "line not understood",
+    "lines not understood",
+    "skipped as prose, damage, or the rest of a wrapped line",
+  ],
+  unknownRecords: ["record that the file does not describe", "records that the file does not describe", "skipped"],
+  cutLines: [
+    "line cut short by the next",
+    "lines cut short by the next",
+    "the reader of trace_pipe was restarted, or was busybox's cat; let fgraph read the file itself",
+  ],
+  cutLastLine: ["last line cut short", "last lines cut short", "skipped, as the input ends in the middle of a record"],
+  zeroedBytes: [
+    "stretch of zero bytes",
+    "stretches of zero bytes",
+    "part of the file was never written, as after a crash",
+  ],
+  wrappedLines: [
+    "wrapped line that cannot be rebuilt",
+    "wrapped lines that cannot be rebuilt",
+    "ask for the trace as an attachment",
+  ],
+  flattenedLines: [
+    "line without its indentation",
+    "lines without their indentation",
+    "spaces were collapsed, so depth was counted from the braces, and a return without its entry has no self time",
+  ],
+  lostEvents: ["event lost", "events lost", "raise buffer_size_kb or trace fewer functions"],
+  uncountedLosses: [
+    "loss of an unknown number of events",
+    "losses of an unknown number of events",
+    "raise the buffer size or trace less",
+  ],
+  overruns: [
+    "report of return stack overruns",
+    "reports of return stack overruns",
+    "the kernel dropped the deepest calls",
+  ],
+  lostEntries: ["entry missing inside a call", "entries missing inside a call", "the trace has holes"],
+  lostReturns: ["return missing", "returns missing", "the trace has holes, and these calls have no time"],
+  clockSteps: ["impossible duration", "impossible durations", "the clock jumped, so they are shown as unknown"],
+  missedSwitches: [
+    "task switch without its banner",
+    "task switches without their banner",
+    "calls just before may name the wrong task; record with funcgraph-proc",
+  ],
+  mixedCpus: [
+    "line that could be from any of several CPUs",
+    "lines that could be from any of several CPUs",
+    "their nesting is unsure; record with funcgraph-cpu",
+  ],
+} satisfies Record<string, Wording>;
+
+/** What can be unclean about an input, and is counted. Every recording begins and ends in some call, which is no damage. */
+export const ANOMALIES = {
+  ...DAMAGE,
+  changedCpu: [
+    "call split by a change of CPU",
+    "calls split by changes of CPU",
+    "a task seems to have moved, and no line says which one; record with funcgraph-proc",
+  ],
+  orphanReturns: ["orphan return", "orphan returns", "the trace starts or resumes inside these calls"],
+  leftOpen: ["call left open", "calls left open", "the trace ends inside them; `fgraph stacks` lists them"],
+  flushed: [
+    "call flushed from the full buffer before its caller returned",
+    "calls flushed from the full buffer before their callers returned",
+    "raise --max-held to wait longer",
+  ],
+} satisfies Record<string, Wording>;
+
+export type Anomaly = keyof typeof ANOMALIES;
 
 export interface Finding {
   readonly kind: Anomaly;
@@ -56,7 +109,7 @@ export class Diagnostics {
   }
 
   get damaged(): boolean {
-    return DAMAGE.some((kind) => this.found.has(kind));
+    return [...this.found.keys()].some((kind) => kind in DAMAGE);
   }
 
   sawRecordIn(format: string): void {
@@ -64,7 +117,7 @@ export class Diagnostics {
     this.formats.add(format);
   }
 
-  /** `line` is 0 where the input has no lines. */
+  /** Counts an anomaly. `line` is 0 where the input has no lines, and `file` is null for a lone input. */
   count(kind: Anomaly, line: number, amount = 1, file: string | null = null): void {
     let finding = this.found.get(kind);
     if (finding === undefined) {
@@ -92,12 +145,12 @@ export class Diagnostics {
     return [...this.noticed.values()];
   }
 
-  /** For a command whose own output says it better. */
+  /** Drops the count of an anomaly, for a command whose own output says it better. */
   forget(kind: Anomaly): void {
     this.found.delete(kind);
   }
 
   findings(): Finding[] {
-    return ANOMALIES.flatMap((kind) => this.found.get(kind) ?? []);
+    return (Object.keys(ANOMALIES) as Anomaly[]).flatMap((kind) => this.found.get(kind) ?? []);
   }
 }

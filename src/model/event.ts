@@ -3,20 +3,20 @@ import type { TaskName } from "./task.ts";
 import { type FieldList, numberOf, type Value } from "./value.ts";
 
 export interface TraceEvent extends FieldList {
-  /** Empty for a bare message. */
+  /** Such as `sched_switch`. It is empty for a bare message. */
   readonly name: string;
   /** A recorded stack, innermost frame first. */
   readonly stack: readonly string[] | null;
   /** A field that is a small number, where that can be had without taking all fields apart. */
   smallNumber?(name: string): number | undefined;
-  /** Likewise for any one field. */
+  /** Any one field, where that can be had without taking all fields apart. */
   field?(name: string): Value | undefined;
 }
 
 export const fieldIn = (event: TraceEvent, name: string): Value | undefined =>
   event.field?.(name) ?? event.fields.get(name);
 
-/** NaN where there is no such field. */
+/** The field `name` as a number, or NaN where the event has no such field. */
 export const numberIn = (event: TraceEvent, name: string): number =>
   event.smallNumber?.(name) ?? numberOf(event.fields.get(name));
 
@@ -47,7 +47,7 @@ export function taskIn({ fields }: TraceEvent, prefix = ""): TaskName | null {
   return { pid, comm: pid === 0 ? "<idle>" : (fields.get(`${prefix}comm`)?.text ?? null) };
 }
 
-/** Null for any event but a sched_switch that names both tasks. */
+/** The tasks of a sched_switch. Null for any other event, and for one that does not name both. */
 export function switchIn(event: TraceEvent | null): TaskSwitch | null {
   if (event?.name !== "sched_switch") return null;
   const [previous, next] = [taskIn(event, "prev_"), taskIn(event, "next_")];

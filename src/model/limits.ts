@@ -8,7 +8,7 @@ export const MAX_CPUS = 8192;
 export const DEFAULT_MAX_HELD = 1_000_000;
 /** The calls that `why` and `browse` keep, in about 600 MB. */
 export const MAX_STORED_CALLS = 8_000_000;
-/** The events and stacks that they keep to explain waits. */
+/** The events and stacks that `why` and `browse` keep to explain waits. */
 export const MAX_STORED_EVENTS = 4_000_000;
 /** The rows of `tree --callers`, which can be the square of the depth. */
 export const MAX_CALLER_PATHS = 200_000;

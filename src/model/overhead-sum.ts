@@ -1,5 +1,5 @@
 import { addKnown, type Call } from "./call.ts";
-import type { Recording } from "./recording.ts";
+import type { Recording } from "./task.ts";
 
 function nsOf(recording: Recording | null, insides: number, outsides: number): number | null {
   if (recording === null) return 0;
@@ -9,18 +9,18 @@ function nsOf(recording: Recording | null, insides: number, outsides: number): n
 
 /** Adds up the tracer's cost of calls that come before that cost is known. */
 export class OverheadSum {
-  /** What the two counts are of. */
+  /** The recording whose calls `insides` and `outsides` count. */
   private recording: Recording | null = null;
   private insides = 0;
   private outsides = 0;
-  /** Of other recordings, which have ended. */
+  /** The cost in other recordings, which have ended. Null where one of them cannot tell. */
   private earlierNs: number | null = 0;
 
   addCall({ task, descendants }: Call): void {
     this.add(task.recording, 1 + descendants, descendants);
   }
 
-  /** `insides` calls were timed, and `outsides` were made. */
+  /** Adds the cost inside the durations of `insides` calls, and what `outsides` calls add to their callers. */
   add(recording: Recording, insides: number, outsides: number): void {
     if (recording === this.recording) {
       this.insides += insides;
@@ -41,7 +41,7 @@ export class OverheadSum {
     this.earlierNs = addKnown(this.earlierNs, earlierNs);
   }
 
-  /** It is never more than `onCpuNs`. Null where that, or the cost, is not known. */
+  /** The whole cost, but at most `onCpuNs`. Null where that, or the cost, is not known. */
   within(onCpuNs: number | null): number | null {
     const ns = this.allNs;
     return ns === null || onCpuNs === null || this.recording === null

@@ -4,11 +4,11 @@ export interface QuietInput {
   readonly filters: "none" | "calls" | "tasks";
 }
 
-/** The reading has ended, perhaps early. */
+/** Stands for the pause after which nothing comes: the reading has ended, perhaps early. */
 export const END_OF_INPUT: QuietInput = { filters: "none" };
 
 /** What a record that is still to come can change: only where a call is drawn, or also its name or duration. */
-export type Stake = "place" | "outcome";
+export type WaitAffects = "place" | "outcome";
 
-export const stopsWaiting = (quiet: QuietInput, stake: Stake): boolean =>
-  quiet === END_OF_INPUT || (stake === "place" && quiet.filters === "none");
+export const stopsWaiting = (quiet: QuietInput, affects: WaitAffects): boolean =>
+  quiet === END_OF_INPUT || (affects === "place" && quiet.filters === "none");

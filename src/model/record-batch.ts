@@ -1,12 +1,12 @@
+import { Arena, viewOf } from "../base/arena.ts";
 import { putCopy } from "../base/put-bytes.ts";
-import { spellFlags } from "../kernel/task-states.ts";
-import type { QuietInput } from "./quiet-input.ts";
-import { TraceRecord } from "./record.ts";
+import { formatFlags } from "../kernel/task-states.ts";
+import type { TraceRecord } from "./record.ts";
 import { type Parameter, SavedArguments } from "./saved-arguments.ts";
 import type { Symbols } from "./symbols.ts";
 import { type FieldList, RegisterValue, type Value } from "./value.ts";
 
-/** The kinds of row. */
+/** The kinds of row. A leaf is an entry and its return in one. */
 export const LEAF = 0;
 export const ENTRY = 1;
 export const EXIT = 2;
@@ -17,21 +17,17 @@ export const HAS_RETVAL = 2;
 export const HAS_ARGS = 4;
 export const HAS_CALLER = 8;
 export const HAS_DETAILS = HAS_ARGS | HAS_CALLER;
-/** The two bytes above hold `common_flags` and `common_preempt_count`. */
+/** With this bit, the next two bytes of `flags` hold `common_flags` and `common_preempt_count`. */
 export const HAS_FLAGS = 16;
 /** Only in `flagsWithin`: the call has other tasks' rows among its own. */
 export const INTERLEAVED = 32;
-/** Likewise: it, or a call beneath it, may be wanted for the estimate of the tracer's cost. */
+/** Only in `flagsWithin`: the estimate of the tracer's cost may want the call, or one beneath it. */
 export const HOLDS_SAMPLE = 64;
 
-/** In a column of whole numbers. In one of times it is NaN. */
+/** Stands for "none" or "unknown" in a column of whole numbers. A column of times has NaN for that. */
 export const NONE = -1;
 
 const KINDS = ["leaf", "entry", "exit"] as const;
-const TIME_COLUMNS = 3;
-const NUMBER_COLUMNS = 21;
-/** Columns that begin a power of two apart would all compete for one set of the processor's cache. */
-export const PADDING_ROWS = 16;
 /** Fewer rows than this are kept more cheaply as objects. */
 export const LEAST_SLICE = 24;
 
@@ -52,7 +48,7 @@ export interface Signatures {
 export const printedIn = (bytes: Buffer, read: (text: string) => FieldList | null): RowArguments => ({
   kind: "printed",
   bytes,
-  text: new DataView(bytes.buffer, bytes.byteOffset, bytes.length),
+  text: viewOf(bytes),
   read,
 });
 
@@ -80,105 +76,80 @@ function ownArguments({ capacity, flags, detailStart, detailEnd }: RecordBatch, 
   return own;
 }
 
-/** V8 keeps a small integer in a field as it is, but must put a double in a box. */
+/** Reads a time from a column. V8 keeps a small integer in a field as it is, but must put a double in a box. */
 export function timeIn(column: Float64Array, row: number): number | null {
   const ns = column[row] as number;
   return ns === (ns | 0) ? ns | 0 : Number.isNaN(ns) ? null : ns;
 }
 
 /**
- * Records of function_graph as columns, which is how they come by the million. All other records are few, and go
- * between the runs of rows as objects. The columns are plain memory, so another thread can fill them.
+ * Records of function_graph as columns, which is how they come by the million. All other records are few, and travel
+ * between the rows as objects. The columns are plain memory, so another thread can fill them.
  */
 export class RecordBatch {
-  readonly timeNs: Float64Array;
-  readonly leafEndNs: Float64Array;
-  readonly durationNs: Float64Array;
-  readonly kind: Int32Array;
-  readonly flags: Int32Array;
-  readonly cpu: Int32Array;
-  readonly pid: Int32Array;
-  readonly depth: Int32Array;
-  /** These four are ids in the trace's `Symbols`. */
-  readonly comm: Int32Array;
-  readonly fn: Int32Array;
-  readonly impliedFn: Int32Array;
-  readonly caller: Int32Array;
-  readonly callerOffset: Int32Array;
-  readonly retvalHigh: Int32Array;
-  readonly retvalLow: Int32Array;
-  /** Where a row's arguments are in `args`, or the rest of its line in the text. */
-  readonly detailStart: Int32Array;
-  readonly detailEnd: Int32Array;
-  /** `rowPairing` fills in the rest. The next row of the same task. */
-  readonly next: Int32Array;
-  /** The return of an entry, and the entry of a return. A leaf has itself, and a call that is no subtree NONE. */
-  readonly matchingRow: Int32Array;
-  /** These five are at the row where a call begins. */
-  readonly parent: Int32Array;
-  readonly childNs: Int32Array;
-  readonly children: Int32Array;
-  readonly descendants: Int32Array;
-  /** The flags of all its rows together. */
-  readonly flagsWithin: Int32Array;
-  args: RowArguments | null = null;
-  /** The ring buffer instance of the rows that are being passed on, and the line that row 0 would have. */
-  buffer = 0;
-  firstLine: number | null = null;
+  /** All columns of each type, so that a copy cannot miss one. */
   private readonly times: Float64Array[] = [];
   private readonly numbers: Int32Array[] = [];
-
-  static bytesFor(capacity: number): number {
-    return (capacity + PADDING_ROWS) * (8 * TIME_COLUMNS + 4 * NUMBER_COLUMNS);
-  }
+  readonly timeNs = this.timeColumn();
+  readonly leafEndNs = this.timeColumn();
+  readonly durationNs = this.timeColumn();
+  readonly kind = this.numberColumn();
+  readonly flags = this.numberColumn();
+  readonly cpu = this.numberColumn();
+  readonly pid = this.numberColumn();
+  readonly depth = this.numberColumn();
+  /** `comm`, `fn`, `impliedFn` and `caller` are ids in the trace's `Symbols`. */
+  readonly comm = this.numberColumn();
+  readonly fn = this.numberColumn();
+  readonly impliedFn = this.numberColumn();
+  readonly caller = this.numberColumn();
+  readonly callerOffset = this.numberColumn();
+  readonly retvalHigh = this.numberColumn();
+  readonly retvalLow = this.numberColumn();
+  /** Where a row's arguments are in `args`, or the rest of its line in the text. */
+  readonly detailStart = this.numberColumn();
+  readonly detailEnd = this.numberColumn();
+  /** The next row of the same task. `rowPairing` fills in this column and all that follow. */
+  readonly next = this.numberColumn();
+  /** The return of an entry, and the entry of a return. A leaf has itself, and a call that is no subtree NONE. */
+  readonly matchingRow = this.numberColumn();
+  /** The row of the enclosing call's entry. Like the next four columns, it is set where a call begins. */
+  readonly parent = this.numberColumn();
+  readonly childNs = this.numberColumn();
+  readonly children = this.numberColumn();
+  readonly descendants = this.numberColumn();
+  /** The `flags` of all rows of a call together. */
+  readonly flagsWithin = this.numberColumn();
+  args: RowArguments | null = null;
+  /** The ring buffer instance of the rows that are being passed on. */
+  buffer = 0;
+  /** The input line that row 0 would have, or null where the input has no lines. */
+  firstLine: number | null = null;
 
   constructor(
     readonly capacity: number,
-    memory: ArrayBufferLike = new ArrayBuffer(RecordBatch.bytesFor(capacity)),
-    offset = 0,
-  ) {
-    const stride = capacity + PADDING_ROWS;
-    for (let index = 0; index < TIME_COLUMNS; index++)
-      this.times.push(new Float64Array(memory, offset + 8 * stride * index, capacity));
-    for (let index = 0; index < NUMBER_COLUMNS; index++)
-      this.numbers.push(new Int32Array(memory, offset + stride * (8 * TIME_COLUMNS + 4 * index), capacity));
-    const times = (index: number): Float64Array => this.times[index] as Float64Array;
-    const numbers = (index: number): Int32Array => this.numbers[index] as Int32Array;
-    this.timeNs = times(0);
-    this.leafEndNs = times(1);
-    this.durationNs = times(2);
-    this.kind = numbers(0);
-    this.flags = numbers(1);
-    this.cpu = numbers(2);
-    this.pid = numbers(3);
-    this.depth = numbers(4);
-    this.comm = numbers(5);
-    this.fn = numbers(6);
-    this.impliedFn = numbers(7);
-    this.caller = numbers(8);
-    this.callerOffset = numbers(9);
-    this.retvalHigh = numbers(10);
-    this.retvalLow = numbers(11);
-    this.detailStart = numbers(12);
-    this.detailEnd = numbers(13);
-    this.next = numbers(14);
-    this.matchingRow = numbers(15);
-    this.parent = numbers(16);
-    this.childNs = numbers(17);
-    this.children = numbers(18);
-    this.descendants = numbers(19);
-    this.flagsWithin = numbers(20);
+    private readonly arena: Arena,
+  ) {}
+
+  private timeColumn(): Float64Array {
+    this.times.push(this.arena.column(Float64Array, this.capacity));
+    return this.times.at(-1) as Float64Array;
+  }
+
+  private numberColumn(): Int32Array {
+    this.numbers.push(this.arena.column(Int32Array, this.capacity));
+    return this.numbers.at(-1) as Int32Array;
   }
 
   /** A copy of these rows, for a stage that must keep them. */
   slice(from: number, to: number): RecordBatch {
-    const copy = new RecordBatch(to - from);
+    const copy = Arena.allocate((arena) => new RecordBatch(to - from, arena));
     // Most slices are short, and making a view to copy from would take longer.
-    for (let index = 0; index < TIME_COLUMNS; index++) {
+    for (let index = 0; index < this.times.length; index++) {
       const [source, target] = [this.times[index] as Float64Array, copy.times[index] as Float64Array];
       for (let row = from; row < to; row++) target[row - from] = source[row] as number;
     }
-    for (let index = 0; index < NUMBER_COLUMNS; index++) {
+    for (let index = 0; index < this.numbers.length; index++) {
       const [source, target] = [this.numbers[index] as Int32Array, copy.numbers[index] as Int32Array];
       for (let row = from; row < to; row++) target[row - from] = source[row] as number;
     }
@@ -233,43 +204,9 @@ export class RecordBatch {
     record.impliedFn = symbols.fnWithId(this.impliedFn[row] as number);
     record.inIrq = ((this.flags[row] as number) & IN_IRQ) !== 0;
     const bits = this.flags[row] as number;
-    if (bits & HAS_FLAGS) record.flags = spellFlags((bits >> 8) & 255, bits >> 16);
+    if (bits & HAS_FLAGS) record.flags = formatFlags((bits >> 8) & 255, bits >> 16);
     record.retval = this.retvalOf(row);
     this.readDetails(row, symbols, record);
     return record;
   }
-}
-
-export interface RecordSink {
-  record(record: TraceRecord): void;
-  /** The same as `record` for each row from `from` up to `to`. The batch is filled anew afterwards. */
-  rows(batch: RecordBatch, from: number, to: number): void;
-  /** Passes on what is held and can wait no longer. More may follow. */
-  flush(quiet: QuietInput): void;
-  finish(): void;
-}
-
-/** For a sink that has no quicker way. */
-export function passAsRecords(
-  batch: RecordBatch,
-  from: number,
-  to: number,
-  symbols: Symbols,
-  sink: Pick<RecordSink, "record">,
-): void {
-  const record = new TraceRecord();
-  for (let row = from; row < to; row++) sink.record(batch.read(row, symbols, record));
-}
-
-/** An open input, read a batch at a time. */
-export interface RecordReader {
-  /** Whether a read can wait for a writer. */
-  readonly live: boolean;
-  /** The part that has been read, from 0 to 1, or null where the size is unknown. */
-  progress(): number | null;
-  /** Passes the next batch to `sink`, which is the same each time. Resolves to false at the end of the input. */
-  read(sink: RecordSink): Promise<boolean>;
-  /** Passes on what waits for a next line: all of it, or without a pause only what looks whole. */
-  flush(quiet: QuietInput | null): void;
-  close(): void;
 }

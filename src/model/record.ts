@@ -35,8 +35,8 @@ export interface Branch {
   readonly fromStart?: boolean;
 }
 
-/** A task's stay off the CPU. Its length is filled in when the task comes back, if both switches have a time. */
-export interface Absence {
+/** One wait of a task. Its length is filled in when the task comes back, if both switches have a time. */
+export interface WaitTiming {
   readonly fromNs: number | null;
   ns: number | null;
 }
@@ -77,15 +77,15 @@ export class TraceRecord {
   retval: Value | null = null;
   /** The flags column or a marker says that this ran in an interrupt. */
   inIrq = false;
-  /** The flags column, such as `d.h1.`. It is sure to be there only where `Trace.keepFlags` has asked for it. */
+  /** The flags column, such as `d.h1.`. It is sure to be there only in a pipeline that `needsFlags`. */
   flags: string | null = null;
   event: TraceEvent | null = null;
   branch: Branch | null = null;
   next: TaskName | null = null;
   lost: number | null = null;
   marks: CallMarks | null = null;
-  /** stack/ adds it to the sched_switch at which the task leaves its CPU. */
-  absence: Absence | null = null;
+  /** The wait that begins with this record, which stack/ adds to a sched_switch. */
+  wait: WaitTiming | null = null;
 
   reset(line: number): void {
     this.line = line;
@@ -96,7 +96,7 @@ export class TraceRecord {
     this.durationNs = this.args = this.retval = null;
     this.inIrq = false;
     this.flags = null;
-    this.event = this.branch = this.next = this.lost = this.marks = this.absence = null;
+    this.event = this.branch = this.next = this.lost = this.marks = this.wait = null;
   }
 
   copy(): TraceRecord {
@@ -126,7 +126,7 @@ export class TraceRecord {
     copy.next = this.next;
     copy.lost = this.lost;
     copy.marks = this.marks;
-    copy.absence = this.absence;
+    copy.wait = this.wait;
     return copy;
   }
 }

@@ -15,7 +15,7 @@ function withoutTracer(frames: readonly string[]): string[] {
     .filter((name) => name !== "return_to_handler" && !/^(?:0x|\[|[\da-f]{8,16}$)/.test(name));
 }
 
-/** `labels` are as recorded, the innermost first. */
+/** Splits a stack into the task's part and the interrupt's. `labels` are as recorded, the innermost first. */
 export function readStack(labels: readonly string[]): RecordedStack {
   const frames = labels.map((label) => label.replace(/(?<=.) \[.*/, "")).reverse();
   const known = frames.findLastIndex(isInterruptEntry);

@@ -7,7 +7,7 @@ import type { TaskName } from "./task.ts";
  * A null CPU stands for the lines that have no CPU column.
  */
 export class RunningTasks<Who extends { readonly pid: number | null } = TaskName> {
-  /** An array, as this is asked for each record. Index 0 is for a null CPU. */
+  /** By CPU plus one, with index 0 for a null CPU. It is an array, as it is asked for each record. */
   private readonly byCpu: (Who | null)[] = [];
 
   on(cpu: number | null): Who | null {
@@ -19,7 +19,7 @@ export class RunningTasks<Who extends { readonly pid: number | null } = TaskName
     return this.byCpu.some((who) => who?.pid === pid);
   }
 
-  /** With null, it is no longer known who is there. */
+  /** Puts a task on a CPU. With null for `who`, it is no longer known who is there. */
   place(cpu: number | null, who: Who | null): void {
     const index = cpu === null ? 0 : cpu + 1;
     while (this.byCpu.length < index) this.byCpu.push(null);

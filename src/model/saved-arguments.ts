@@ -1,11 +1,11 @@
-import { type FieldList, type Fields, NumberValue, spellHex, stringValue, type Value } from "./value.ts";
+import { type FieldList, type Fields, formatHex, NumberValue, stringValue, type Value } from "./value.ts";
 
 export interface Parameter {
   readonly name: string;
   readonly kind: "signed" | "unsigned" | "enum" | "struct" | "union" | "unknown";
-  /** 0 for a pointer, which fills its register. */
+  /** In bytes, or 0 for a pointer, which fills its register. */
   readonly size: number;
-  /** Of an enum, by value. */
+  /** The names of an enum's values. */
   readonly names?: ReadonlyMap<number, string>;
 }
 
@@ -41,7 +41,7 @@ export class SavedArguments implements FieldList {
     for (const parameter of this.parameters) {
       const end = half + 2 * registersFor(parameter, this.longSize);
       if (end > this.halves.length) return `${text}, ...`;
-      text += `${half === 0 ? "" : ", "}${parameter.name}=${this.spell(parameter, half, end)}`;
+      text += `${half === 0 ? "" : ", "}${parameter.name}=${this.format(parameter, half, end)}`;
       half = end;
     }
     return text;
@@ -49,15 +49,15 @@ export class SavedArguments implements FieldList {
 
   private fieldOf(parameter: Parameter, half: number, end: number): Value {
     const { kind } = parameter;
-    const text = this.spell(parameter, half, end);
+    const text = this.format(parameter, half, end);
     if (kind === "struct" || kind === "union") return stringValue(text);
     const cut = kind === "unsigned" || kind === "unknown" ? BigInt.asUintN : BigInt.asIntN;
     const register = joined(this.halves[half + 1] as number, this.halves[half] as number);
     return new NumberValue(cut(this.bitsOf(parameter), register), () => text);
   }
 
-  /** As the kernel does, but for a signed number, which has the width of its own type. */
-  private spell(parameter: Parameter, half: number, end: number): string {
+  /** One argument as the kernel prints it, except that a signed number has the width of its own type. */
+  private format(parameter: Parameter, half: number, end: number): string {
     const { kind, names } = parameter;
     if (kind === "unsigned") return this.inHex(half);
     if (kind === "unknown") return `?${this.inHex(half)}`;
@@ -75,7 +75,7 @@ export class SavedArguments implements FieldList {
   }
 
   private inHex(half: number): string {
-    return spellHex((this.halves[half + 1] as number) >>> 0, (this.halves[half] as number) >>> 0);
+    return formatHex((this.halves[half + 1] as number) >>> 0, (this.halves[half] as number) >>> 0);
   }
 }
 

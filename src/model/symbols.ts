@@ -42,11 +42,11 @@ export const TAIL_CALLER = "[unknown/kretprobe'd]";
 
 export const labelOf = (fn: Fn | null): string => fn?.label ?? "?";
 
-/** Without its module. */
+/** The name of a function without its module, or `?`. */
 export const fnName = (fn: Fn | null | undefined): string => fn?.name ?? "?";
 
 export class Symbols {
-  /** As far as the names of functions show it. */
+  /** The traced machine's architecture, where the names of its functions show it. */
   architecture: Architecture | null = null;
   private readonly functions = new Map<string, Fn>();
   private readonly functionList: Fn[] = [];
@@ -69,7 +69,7 @@ export class Symbols {
     return this.functions.get(module === null ? name : `${name} [${module}]`);
   }
 
-  /** Null for a negative id. */
+  /** The function with this id, or null for a negative id. */
   fnWithId(id: number): Fn | null {
     return id < 0 ? null : (this.functionList[id] as Fn);
   }

@@ -1,4 +1,11 @@
-import type { Recording } from "./recording.ts";
+import { TracerCost } from "./tracer-cost.ts";
+
+/** An input can hold several recordings, and nothing reaches from one into another. Each task is of one. */
+export class Recording {
+  readonly cost = new TracerCost();
+  /** It has no entries, as with tracing_thresh, so short calls are missing. */
+  hasOnlyReturns = false;
+}
 
 /** The owner of one call stack: a thread, one CPU's idle task, or a CPU whose task is not known. */
 export class Task {

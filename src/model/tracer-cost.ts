@@ -1,29 +1,30 @@
+import { medianOf, percentileOf } from "../base/distribution.ts";
 import { grown } from "../base/grown.ts";
 
 /** So many calls of each function are enough for a median. */
 export const SAMPLES = 127;
-/** With fewer, the cheapest functions of a trace may do real work. */
+/** The least number of functions for an estimate. With fewer, even the cheapest may do real work. */
 const LEAST_FUNCTIONS = 10;
-/** The two costs are those of like work. Where one is far greater, it is the time of calls that were not traced. */
+/**
+ * The costs inside and outside a call are of like work. Where one is this many times the other, it is the time of calls
+ * that were not traced.
+ */
 const MAX_RATIO = 8;
 
 /** What function_graph adds for each call. */
 interface CallCost {
-  /** To the call's own duration. */
+  /** What it adds to the call's own duration. */
   readonly insideNs: number;
-  /** To its caller's self time. */
+  /** What it adds to the self time of the call's caller. */
   readonly outsideNs: number;
 }
 
-const rankIn = (values: Float64Array, share: number): number =>
-  values.sort()[Math.ceil(share * values.length) - 1] ?? 0;
-
 /** The cheapest functions do next to nothing, so what they seem to take is the tracer's. */
 const cheapestOf = (byFunction: readonly Float64Array[]): number =>
-  rankIn(
-    Float64Array.from(byFunction, (values) => rankIn(values, 0.5)),
-    0.1,
-  );
+  percentileOf(
+    byFunction.map((values) => medianOf(values) ?? 0),
+    10,
+  ) ?? 0;
 
 /** A function has two groups of samples: its leaves, and its calls with children. */
 export const groupOf = (fnId: number, children: number): number => 2 * fnId + Number(children > 0);
@@ -35,7 +36,7 @@ export class TracerCost {
   /** The group, the self time and the number of children of each sample. */
   private log = new Float64Array(0);
   private samples = 0;
-  /** Its recording has ended. */
+  /** The recording has ended, so no sample is taken any more. */
   isFinal = false;
   private known = { samples: 0, cost: null as CallCost | null };
 
@@ -44,7 +45,7 @@ export class TracerCost {
     if (group >= this.counts.length || (this.counts[group] as number) < SAMPLES) this.keep(group, selfNs, children);
   }
 
-  /** By group, for at least so many functions. */
+  /** How many samples each group has, in an array that is long enough for this many functions. */
   sampleCounts(functions: number): Uint8Array {
     this.counts = grown(this.counts, groupOf(functions, 0));
     return this.counts;
@@ -58,13 +59,13 @@ export class TracerCost {
     this.log = new Float64Array(0);
   }
 
-  /** Null where the trace cannot tell. */
+  /** The cost of one call by the samples so far, or null where they cannot tell. */
   get(): CallCost | null {
     if (this.known.samples < this.samples) this.known = { samples: this.samples, cost: this.estimate() };
     return this.known.cost;
   }
 
-  /** For a stream, which cannot wait for the end or work it out for each call. */
+  /** A recent estimate, for output that cannot wait for the end and cannot afford a new one for each call. */
   soFar(): CallCost | null {
     return this.samples > 1.25 * this.known.samples ? this.get() : this.known.cost;
   }
@@ -80,7 +81,7 @@ export class TracerCost {
     this.log[at + 2] = children;
   }
 
-  /** By function, of its leaves or of its other calls: the self times less `lessNs`, for each child. */
+  /** For each function, the self times of its leaves, or of its other calls less `lessNs` and per child. */
   private timesOf(hasChildren: boolean, lessNs: number): Float64Array[] {
     const { counts, log } = this;
     const [all, ends] = [new Float64Array(this.samples), new Int32Array(counts.length)];
@@ -110,6 +111,6 @@ export class TracerCost {
   }
 }
 
-/** Of a call with so many calls at any depth beneath it. */
+/** The tracer's part of the duration of a call that has this many calls at any depth beneath it. */
 export const overheadOf = ({ insideNs, outsideNs }: CallCost, descendants: number): number =>
   insideNs + descendants * (insideNs + outsideNs);

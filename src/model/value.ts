@@ -1,6 +1,6 @@
 import { errnoInRegister, MAX_ERRNO } from "../kernel/errno.ts";
 
-/** A traced value. Binary input gives its number and text its spelling. The other is made only when it is asked for. */
+/** A traced value. Binary input gives its number, and text its digits. The other is made only on demand. */
 export interface Value {
   /** As a signed 64-bit number. Null for a string. */
   readonly integer: bigint | null;
@@ -14,14 +14,14 @@ export type Fields = ReadonlyMap<string, Value>;
 /** The arguments of a call, or the body of an event. */
 export interface FieldList {
   readonly fields: Fields;
-  /** All of them, as the kernel prints them. */
+  /** All fields as the kernel prints them. */
   readonly text: string;
 }
 
 /** A small number, such as a pid. NaN where there is none. */
 export const numberOf = (value: Value | undefined): number => Number(value?.integer ?? Number.NaN);
 
-export function spellHex(high: number, low: number): string {
+export function formatHex(high: number, low: number): string {
   return high === 0 ? `0x${low.toString(16)}` : `0x${high.toString(16)}${low.toString(16).padStart(8, "0")}`;
 }
 
@@ -43,7 +43,7 @@ export class RegisterValue implements Value {
 
   get text(): string {
     const { errno } = this;
-    return errno === null ? spellHex(this.high, this.low) : String(-errno);
+    return errno === null ? formatHex(this.high, this.low) : String(-errno);
   }
 }
 
@@ -51,7 +51,7 @@ export class RegisterValue implements Value {
 export class NumberValue implements Value {
   constructor(
     private readonly recorded: bigint,
-    private readonly spell: (recorded: bigint) => string = String,
+    private readonly format: (recorded: bigint) => string = String,
   ) {}
 
   get integer(): bigint {
@@ -59,7 +59,7 @@ export class NumberValue implements Value {
   }
 
   get text(): string {
-    return this.spell(this.recorded);
+    return this.format(this.recorded);
   }
 
   get errno(): number | null {
@@ -97,7 +97,7 @@ export const namedValue = (number: number, text: string): Value => ({ integer: B
 
 export const inHex = (value: bigint): string => `0x${value.toString(16)}`;
 
-/** Fields that are spelled as `name=value`, with `separator` between them, when their text is asked for. */
+/** Fields whose text is `name=value` for each, with `separator` between them. */
 export class JoinedFields implements FieldList {
   constructor(
     readonly fields: Fields,

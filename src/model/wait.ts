@@ -10,22 +10,22 @@ export interface Waker {
   /** The calls that it was in, from the outermost. For an interrupt, only those of the interrupt. */
   readonly path: readonly string[];
   readonly stack: RecordedStack | null;
-  /** Null where the trace cannot tell. */
+  /** Whether an interrupt did the waking. Null where the trace cannot tell. */
   readonly interrupt: boolean | null;
 }
 
-/** A task's stay off the CPU: asleep until it is woken, and then runnable until it gets a CPU. */
+/** A task's time off the CPU: asleep until it is woken, and then runnable until it gets a CPU. */
 export interface Wait {
   readonly pid: number;
   readonly fromNs: number;
-  /** Null where the trace does not show it coming back. */
+  /** When the task got a CPU again. Null where the trace does not show that. */
   readonly toNs: number | null;
   readonly path: readonly string[];
   /** The trace ends before anything more happens to the task. */
   readonly isLast: boolean;
-  /** It never slept. */
+  /** The task never slept, and only waited for a CPU. */
   readonly wasPreempted: boolean;
-  /** Both are null where the wakeup was not recorded. */
+  /** The time asleep, and the time from the wakeup on. Both are null where the wakeup was not recorded. */
   readonly sleptNs: number | null;
   readonly runnableNs: number | null;
   /** The CPU that it waited for. */

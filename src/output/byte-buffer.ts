@@ -1,3 +1,4 @@
+import { viewOf } from "../base/arena.ts";
 import { BLOCK, NUMBER_BYTES, putHex, putInteger, putSpaces, putThousandths, putTriple } from "../base/put-bytes.ts";
 import type { Encoded } from "./encoded.ts";
 
@@ -15,10 +16,10 @@ export class ByteBuffer {
   constructor(capacity = 256) {
     this.capacity = capacity;
     this.bytes = Buffer.allocUnsafe(capacity);
-    this.view = new DataView(this.bytes.buffer, this.bytes.byteOffset, capacity);
+    this.view = viewOf(this.bytes);
   }
 
-  /** Valid until the next write. */
+  /** What has been written. It is valid until the next write. */
   contents(): Buffer {
     return this.bytes.subarray(0, this.length);
   }
@@ -34,7 +35,7 @@ export class ByteBuffer {
     this.length += bytes.length;
   }
 
-  /** For a few lines, this is quicker than making a view to copy from. */
+  /** Adds another buffer's contents. For a few lines, a loop is quicker than making a view to copy from. */
   append(other: ByteBuffer): void {
     const { length } = other;
     if (length > SHORT_COPY || length + 8 > other.capacity) {
@@ -56,7 +57,7 @@ export class ByteBuffer {
     this.length = piece.put(this.room(piece.length), this.length);
   }
 
-  /** For a writer that keeps its own offset, and sets `length` to it. The view has room for so many more bytes. */
+  /** A view with room for this many more bytes, for a writer that keeps its own offset and then sets `length`. */
   room(bytes: number): DataView {
     this.reserve(bytes + BLOCK);
     return this.view;
@@ -66,23 +67,23 @@ export class ByteBuffer {
     this.length = putSpaces(this.room(count), this.length, count);
   }
 
-  /** A whole number that is not negative. */
+  /** Writes a whole number that is not negative. */
   integer(value: number): void {
     this.length = putInteger(this.room(NUMBER_BYTES), this.length, value);
   }
 
-  /** `value` in `3 * triples` digits, with leading zeros. */
+  /** Writes `value` in `3 * triples` digits, with leading zeros. */
   padded(value: number, triples: number): void {
     if (triples > 1) this.padded((value / 1000) | 0, triples - 1);
     this.length = putTriple(this.room(3), this.length, (value | 0) % 1000);
   }
 
-  /** A whole number of thousandths as a decimal, without trailing zeros. */
+  /** Writes a whole number of thousandths as a decimal, without trailing zeros. */
   thousandths(value: number): void {
     this.length = putThousandths(this.room(NUMBER_BYTES), this.length, value);
   }
 
-  /** The same for millionths. */
+  /** Writes a whole number of millionths as a decimal, without trailing zeros. */
   millionths(value: number): void {
     const whole = Math.floor(value / 1e6);
     this.integer(whole);
@@ -110,6 +111,6 @@ export class ByteBuffer {
     const bytes = Buffer.allocUnsafe(this.capacity);
     bytes.set(this.contents());
     this.bytes = bytes;
-    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.view = viewOf(bytes);
   }
 }

@@ -13,7 +13,7 @@ const [NS, US, MS, HEX, NULL] = ["ns", "us", "ms", "0x", "null"].map((text) => n
   Encoded,
 ];
 
-/** As `formatDuration` spells it. */
+/** Writes what `formatDuration` gives, without a string. */
 export function writeDuration(out: ByteBuffer, ns: number, unit: Unit): void {
   const shown = unit === "auto" ? toThreeDigits(ns) : ns;
   const shownUnit = unit === "auto" ? unitFor(shown) : unit;
@@ -23,7 +23,7 @@ export function writeDuration(out: ByteBuffer, ns: number, unit: Unit): void {
   out.put(shownUnit === "us" ? US : shownUnit === "ms" ? MS : shownUnit === "ns" ? NS : formatDuration(ns, unit));
 }
 
-/** As `Clock.format` spells it, at the right of `width` columns. */
+/** Writes what `Clock.format` gives, at the right of `width` columns. */
 export function writeTimestamp(out: ByteBuffer, clock: Clock, ns: number, width: number): void {
   const [seconds, fractionNs] = clock.split(ns);
   if (seconds < 0) {
@@ -38,7 +38,7 @@ export function writeTimestamp(out: ByteBuffer, clock: Clock, ns: number, width:
   out.padded((fractionNs / 1000) | 0, 2);
 }
 
-/** As `Clock.absoluteDigits` spells it. After 104 days of uptime a double would round it, but the text need not. */
+/** Writes what `Clock.absoluteDigits` gives. After 104 days of uptime a double would round it. */
 export function writeAbsoluteNs(out: ByteBuffer, clock: Clock, ns: number | null): void {
   if (ns === null) {
     out.encoded(NULL);

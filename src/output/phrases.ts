@@ -8,7 +8,7 @@ import type { Value } from "../model/value.ts";
 
 /** `= -17 EEXIST` */
 export function retvalText({ text, errno }: Value, trace: Trace): string {
-  const error = errno === null ? null : trace.errnoName(errno);
+  const error = errno === null ? null : trace.machine.errnoName(errno);
   return error === null ? `= ${text}` : `= ${text} ${error}`;
 }
 

@@ -14,7 +14,7 @@ export function printable(text: string): string {
   });
 }
 
-/** JSON.stringify leaves the controls from 0x7f on as they are. */
+/** JSON that is safe in a terminal. JSON.stringify leaves the controls from 0x7f on as they are. */
 export function toJson(value: unknown): string {
   const json = JSON.stringify(value);
   return PLAIN.test(json) ? json : json.replace(UNPRINTABLE, (character) => `\\u${hex(character, 4)}`);

@@ -7,7 +7,7 @@ const MAX_MEMORY_BYTES = 4 * 1024 * 1024;
 /** One of a spool's texts. */
 export class SpooledText {
   memory: ByteBuffer | null = null;
-  /** Pairs of offset and length in the file. */
+  /** The pieces of the text that are in the file, each as its offset and its length. */
   readonly extents: number[] = [];
 }
 

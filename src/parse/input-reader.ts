@@ -1,14 +1,17 @@
+// The main file of parse/, which turns bytes into records. text/ reads every text format, and dat/ a trace.dat, whose
+// pages and events ring/ decodes. No parser knows a stack.
+
 import { setImmediate } from "node:timers/promises";
 import { describeSystemError, TraceError } from "../base/errors.ts";
 import { type ByteSource, type Input, nameOf, openBytes } from "../input/byte-source.ts";
 import { sniff } from "../input/sniff.ts";
-import type { InputFormat } from "../model/formats.ts";
 import type { QuietInput } from "../model/quiet-input.ts";
-import type { RecordReader, RecordSink } from "../model/record-batch.ts";
+import type { RecordReader, RecordSink } from "../model/record-sink.ts";
 import type { Trace } from "../model/trace.ts";
 import type { DatReader } from "./dat/dat-reader.ts";
+import type { ReaderSettings } from "./reader-settings.ts";
 import { ScanAhead, type TextFile } from "./text/scan/scan-ahead.ts";
-import { CHUNK_BYTES } from "./text/scan/scanned-lines.ts";
+import { CHUNK_BYTES } from "./text/scan/scan-memory.ts";
 import { TextTraceDecoder } from "./text/text-decoder.ts";
 
 /** A worker takes about as long to start as this much text takes without one. */
@@ -28,8 +31,7 @@ export class InputReader implements RecordReader {
   constructor(
     private readonly input: Input,
     private readonly trace: Trace,
-    private readonly format: InputFormat,
-    private readonly isOneOfMany: boolean,
+    private readonly settings: ReaderSettings,
   ) {}
 
   get live(): boolean {
@@ -92,22 +94,23 @@ export class InputReader implements RecordReader {
 
   private paysForWorker({ live, file }: ByteSource): boolean {
     const isLarge = !live && (file?.size ?? this.textBytes) >= WORKER_TEXT_BYTES;
-    return isLarge && !this.isOneOfMany && this.trace.fastPaths.has("worker");
+    return isLarge && this.settings.usesWorker;
   }
 
   private async open(sink: RecordSink): Promise<ByteSource> {
-    const chunkBytes = this.isOneOfMany ? SHARED_CHUNK_BYTES : CHUNK_BYTES;
+    const { settings } = this;
+    const chunkBytes = settings.isOneOfMany ? SHARED_CHUNK_BYTES : CHUNK_BYTES;
     this.source = await openBytes(this.input, chunkBytes);
     const { kind, source } = await sniff(this.source);
-    if (this.format !== "auto" && (this.format === "dat") !== (kind === "dat")) {
+    if (settings.format !== "auto" && (settings.format === "dat") !== (kind === "dat")) {
       throw new TraceError(`is ${kind === "dat" ? "a trace.dat" : "not a trace.dat"}; leave out --input-format`);
     }
     if (kind === "dat") {
       const { openDat } = await import("./dat/dat-reader.ts");
-      this.dat = await openDat(source, this.trace, !this.isOneOfMany);
+      this.dat = await openDat(source, this.trace, settings);
     } else {
-      const name = this.isOneOfMany ? nameOf(this.input) : null;
-      this.text = new TextTraceDecoder(this.trace, this.format, name, sink, chunkBytes);
+      const name = settings.isOneOfMany ? nameOf(this.input) : null;
+      this.text = new TextTraceDecoder(this.trace, settings, name, sink, chunkBytes);
       // A file that was open already may have been read in part, and is then read on from there.
       if (source.file !== null && typeof this.input === "string" && this.paysForWorker(source) && !this.closed)
         this.ahead = new ScanAhead(this.text, this.trace, source.file);

@@ -1,6 +1,8 @@
 import { Heap } from "../base/heap.ts";
 import { isGraphRecord, markerRecord, type TraceRecord } from "../model/record.ts";
-import { passAsRecords, type RecordBatch, type RecordReader, type RecordSink } from "../model/record-batch.ts";
+import type { RecordBatch } from "../model/record-batch.ts";
+import type { RecordReader, RecordSink } from "../model/record-sink.ts";
+import { passAsRecords } from "../model/record-sink.ts";
 import type { Symbols } from "../model/symbols.ts";
 import type { Trace } from "../model/trace.ts";
 
@@ -9,7 +11,7 @@ const MAX_GAP_NS = { beforeHeader: 10_000_000, otherwise: 1_000_000_000 } as con
 
 /** One file's records that have been read but not yet merged. */
 class Queue implements RecordSink {
-  /** The time of the next record. Files without timestamps stay at minus infinity, and so go first, whole. */
+  /** The time of the file's next record. A file without timestamps stays at minus infinity, and so goes first. */
   timeNs = Number.NEGATIVE_INFINITY;
   hasHeader = false;
   hasBegun = false;

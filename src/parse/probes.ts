@@ -33,7 +33,7 @@ export class Probes {
     }
   }
 
-  /** `record` carries its event already. */
+  /** Makes an entry of `record`, which carries the event of a probe at `probed` already. */
   entry(probed: CodePlace, args: FieldList | null, record: TraceRecord): void {
     if ("offset" in probed && (probed.offset ?? 0) > MAX_ENTRY_OFFSET) return;
     record.kind = "probe-entry";

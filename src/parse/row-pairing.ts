@@ -10,11 +10,11 @@ class CpuRows {
   last = NONE;
   /** The innermost entry that is open, if all that has come since is fit for a subtree. */
   open = NONE;
-  /** The stretch of rows that this is of. */
+  /** The number of the stretch that `last` and `open` belong to. A row that is no call ends a stretch. */
   stretch = 0;
 }
 
-/** Takes the rows from `from` up to `to`. One that is no call ends all that is open. */
+/** Pairs the rows from `from` up to `to`. No pair reaches across a row that is no call. */
 export type RowPairing = (from: number, to: number) => void;
 
 /**
@@ -28,13 +28,13 @@ export function rowPairing(batch: RecordBatch): RowPairing {
   const cpus: CpuRows[] = [];
   let stretch = 0;
 
-  /** Takes rows for as long as they are of one task on one CPU. */
-  const pairRun = (from: number, to: number, rows: CpuRows): number => {
-    const runCpu = cpu[from];
-    const { pid: runPid, comm: runComm } = rows;
+  /** Pairs rows for as long as they are of one task on one CPU, and gives the first that is not. */
+  const pairOneTask = (from: number, to: number, rows: CpuRows): number => {
+    const sameCpu = cpu[from];
+    const { pid: samePid, comm: sameComm } = rows;
     let { open } = rows;
     let row = from | 0;
-    for (; row < to && cpu[row] === runCpu && pid[row] === runPid && comm[row] === runComm; row++) {
+    for (; row < to && cpu[row] === sameCpu && pid[row] === samePid && comm[row] === sameComm; row++) {
       const rowKind = kind[row] as number;
       if (rowKind > EXIT) break;
       const id = fn[row] as number;
@@ -83,7 +83,7 @@ export function rowPairing(batch: RecordBatch): RowPairing {
     return row;
   };
 
-  /** The state of the CPU whose run begins at `row`. */
+  /** The state of the CPU whose rows go on at `row`. */
   const resume = (row: number): CpuRows => {
     while (cpus.length <= (cpu[row] as number)) cpus.push(new CpuRows());
     const rows = cpus[cpu[row] as number] as CpuRows;
@@ -103,7 +103,7 @@ export function rowPairing(batch: RecordBatch): RowPairing {
     stretch++;
     for (let row = from; row < to; ) {
       if ((kind[row] as number) <= EXIT) {
-        row = pairRun(row, to, resume(row));
+        row = pairOneTask(row, to, resume(row));
       } else {
         stretch++;
         row++;

@@ -1,3 +1,6 @@
+// The main file of record/, which traces a kernel. It runs record.sh, here or on another machine, and passes on what
+// that sends. Only the script touches tracefs.
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { constants } from "node:os";
@@ -24,7 +27,7 @@ export type Target =
   | { readonly kind: "adb"; readonly serial: string | null };
 
 interface Outcome {
-  /** Of the command, or 0 where there was none or fgraph ended it. */
+  /** The exit status of the command, or 0 where there was none or fgraph ended it. */
   readonly status: number;
   readonly lostRecords: number;
   readonly bufferKb: number;
@@ -61,11 +64,11 @@ function startWaiting(command: readonly string[], { stdout, env }: Target & { ki
 
 /** Runs record.sh on the target, and follows it from its start until it has put all settings back. */
 export class Recorder {
-  /** Null until it has ended in order. */
+  /** How the recording went. Null until it has ended in order. */
   outcome: Outcome | null = null;
   /** Why it ended before its time. What had arrived by then is still good. */
   failure: Error | null = null;
-  /** Of the trace itself. */
+  /** How many bytes of the trace itself have arrived. */
   bytes = 0;
   hasEndedCommand = false;
   private readonly shell: ChildProcess;
@@ -77,7 +80,7 @@ export class Recorder {
   private commandStatus: number | null = null;
   private isAborted = false;
   private stopAtMs = Number.POSITIVE_INFINITY;
-  /** Null while fgraph itself is busy. */
+  /** Since when the target has been silent. Null while fgraph itself is busy. */
   private waitingSinceMs: number | null = null;
 
   constructor(
@@ -154,7 +157,7 @@ export class Recorder {
     if (this.target.kind !== "local") this.shell.kill();
   }
 
-  /** Null at the end. */
+  /** The next piece of the script's output, or null at its end. */
   private async next(): Promise<Piece | null> {
     this.waitingSinceMs = performance.now();
     // It throws only once the stream has been destroyed.

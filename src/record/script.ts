@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { parseFilter } from "../analysis/filter/expression.ts";
-import { spellOut } from "../analysis/filter/matching-calls.ts";
+import { literalToNumber } from "../analysis/filter/matching-calls.ts";
 import { readAsset } from "../base/assets.ts";
 import { UsageError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
@@ -21,7 +21,7 @@ export interface RecordSettings {
   readonly events: readonly string[];
   /** Failed calls are to be told from good ones, even if the kernel records no return values. */
   readonly needsResults: boolean;
-  /** It is to be saved, so it takes all that `why` needs. */
+  /** The recording is to be saved, so it takes all that `why` needs. */
   readonly isSaved: boolean;
   /** The kernel is to stop at the first call that fits this. */
   readonly when: string | undefined;
@@ -75,16 +75,16 @@ function kernelCondition({ when, functions }: RecordSettings): string | undefine
   if (when === undefined) return undefined;
   if (functions.length !== 1 || !/^[\w.]+$/.test(functions[0] ?? ""))
     throw new UsageError("for the kernel to stop at a call, -F must name one function, without a pattern");
-  parseFilter(when, spellOut);
+  parseFilter(when, literalToNumber);
   return when.replace(/(\w+)\s*([=!<>~&]+)\s*([^\s()&|]+)/g, (_, name: string, operator: string, literal: string) => {
-    const value = spellOut(name, literal);
+    const value = literalToNumber(name, literal);
     if (name === "time") return `us ${operator} ${Math.floor(Number(value) / 1000)}`;
     if (name === "ret") return `ret ${operator === "=" ? "==" : operator} ${value}`;
     throw new UsageError(`--when: the kernel can stop on time and ret, but not on ${name}; save text with -o FILE.txt`);
   });
 }
 
-/** Hex, in groups of 32 CPUs. */
+/** The value for tracing_cpumask: hex, in groups of 32 CPUs. */
 function cpuMask(cpus: readonly number[]): string {
   const mask = cpus.reduce((bits, cpu) => bits | (1n << BigInt(cpu)), 0n);
   return mask.toString(16).replace(/\B(?=(?:.{8})+$)/g, ",");

@@ -1,23 +1,23 @@
 import { Report } from "../analysis/profile/report.ts";
 import type { StoredCall } from "../analysis/store/stored-call.ts";
 import { PathTree } from "../analysis/tree/path-tree.ts";
-import type { RecordSink } from "../model/record-batch.ts";
 import { Tee } from "../model/tee.ts";
 import type { LoadedTrace } from "../output/browse/state.ts";
 import { ByteBuffer } from "../output/byte-buffer.ts";
 import type { CallOptions } from "./call-pipeline.ts";
 import { createGraph } from "./graph-pipeline.ts";
+import type { Pipeline } from "./read-inputs.ts";
 import { StoredTrace } from "./stored-trace.ts";
 
 /** Reads a trace for `fgraph browse`: the store, with the report and the tree that the other commands make. */
 export class BrowseReader {
   readonly stored = new StoredTrace("narrow the trace with -F, -p or -r, or use fgraph report and fgraph why");
-  readonly records: RecordSink;
+  readonly pipeline: Pipeline;
   private readonly report = new Report();
   private readonly tree = new PathTree(false);
 
   constructor(options: CallOptions) {
-    this.records = this.stored.pipeline(options, new Tee(this.stored.store, this.report, this.tree));
+    this.pipeline = this.stored.pipeline(options, new Tee(this.stored.store, this.report, this.tree));
   }
 
   loaded(title: string): LoadedTrace {

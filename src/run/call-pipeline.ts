@@ -1,13 +1,11 @@
-import type { Filters } from "../analysis/filter/filter-options.ts";
-import { applyFilters } from "../analysis/filter/filters.ts";
-import { asksForResult } from "../analysis/filter/matching-calls.ts";
+import { applyFilters, filtersGoBy, filtersRead } from "../analysis/filter/apply-filters.ts";
+import type { Filters } from "../analysis/filter/filters.ts";
 import { SyscallResults } from "../analysis/filter/syscall-results.ts";
 import type { CallSink } from "../model/call-sink.ts";
 import { DEFAULT_MAX_HELD } from "../model/limits.ts";
-import type { QuietInput } from "../model/quiet-input.ts";
-import type { RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
 import { type NestingOptions, nestRecords, type TaskOrder } from "../stack/nesting.ts";
+import type { Pipeline } from "./read-inputs.ts";
 
 export type CallOptions = NestingOptions &
   Filters & {
@@ -25,20 +23,7 @@ interface Wiring {
 }
 
 export const needsResults = (options: CallOptions): boolean =>
-  options.needsResults || options.errors !== undefined || asksForResult(options.when);
-
-/** What these filters go by, which decides how long a quiet pipe is waited for. */
-export function filtersOf(filters: Filters): QuietInput["filters"] {
-  const { pid, comm, notrace, hide, caller, cpu, depth, minTimeNs, range, errors, slowest, noIrqs } = filters;
-  if (pid?.length || comm?.length) return "tasks";
-  const hasList = [filters.function, notrace, hide, caller, cpu].some((list) => list?.length);
-  return hasList ||
-    noIrqs ||
-    filters.typical ||
-    (depth ?? minTimeNs ?? range ?? errors ?? slowest ?? filters.when ?? filters.count) !== undefined
-    ? "calls"
-    : "none";
-}
+  options.needsResults || filtersRead(options).includes("results");
 
 /** The stages that every command on calls shares: records are nested, and the calls filtered. */
 export function callPipeline(
@@ -46,13 +31,18 @@ export function callPipeline(
   options: CallOptions,
   sink: CallSink,
   { order = "any", tap, isOnlyTimed }: Wiring = {},
-): RecordSink {
-  let filtered = applyFilters(trace, options, sink);
+): Pipeline {
+  const { maxHeld = DEFAULT_MAX_HELD } = options;
+  const enough = new AbortController();
+  let filtered = applyFilters(options, { trace, maxHeld, enough }, sink);
   if (needsResults(options)) filtered = new SyscallResults(filtered);
-  if (isOnlyTimed && !needsResults(options) && options.when === undefined) trace.needsValues = false;
-  const filters = filtersOf(options);
-  if (filters === "tasks") trace.awaitedNames = options.maxHeld ?? DEFAULT_MAX_HELD;
-  const isOnlyDrawn = order !== "any" && filters === "none";
+  const goBy = filtersGoBy(options);
+  const isOnlyDrawn = order !== "any" && goBy === "none";
   const costUse = options.breakdown ? "with each call" : order === "any" ? "at the end" : "never";
-  return nestRecords(trace, { ...options, isOnlyDrawn, costUse }, order, tap?.(filtered) ?? filtered);
+  return {
+    records: nestRecords(trace, { ...options, isOnlyDrawn, costUse }, order, tap?.(filtered) ?? filtered),
+    isOnlyTimed: isOnlyTimed && !options.needsResults && filtersRead(options).length === 0,
+    awaitedNames: goBy === "tasks" ? maxHeld : undefined,
+    enough: enough.signal,
+  };
 }

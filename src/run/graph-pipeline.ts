@@ -1,21 +1,20 @@
-import { Backgrounds } from "../analysis/events/backgrounds.ts";
+import { WaitEvidenceByRecording } from "../analysis/events/wait-evidence.ts";
 import { Wakers } from "../analysis/events/wakers.ts";
-import { BackgroundFilter } from "../analysis/filter/background-filter.ts";
-import { FewerArguments } from "../analysis/filter/fewer-arguments.ts";
-import type { Filters } from "../analysis/filter/filter-options.ts";
+import { filtersGoBy } from "../analysis/filter/apply-filters.ts";
+import type { Filters } from "../analysis/filter/filters.ts";
+import { SystemEventFilter } from "../analysis/filter/system-event-filter.ts";
 import { groupOf, WithArgument } from "../analysis/filter/with-argument.ts";
 import { stepsOf } from "../analysis/outline/steps.ts";
 import { Brief } from "../analysis/shorten/brief.ts";
 import { type DrawTrees, Excerpt } from "../analysis/shorten/excerpt.ts";
 import { Fold } from "../analysis/shorten/fold.ts";
-import { HiddenInterrupts } from "../analysis/shorten/hidden-interrupts.ts";
+import { withHiddenInterrupts, withoutArguments, withoutPointers } from "../analysis/shorten/shown-calls.ts";
 import { replay, subjectOf } from "../analysis/tree/call-node.ts";
 import { FlowTree } from "../analysis/tree/flow-tree.ts";
 import { UsageError } from "../base/errors.ts";
-import { type CallSink, NoteTap } from "../model/call-sink.ts";
+import { CallMapper, type CallSink, NoteTap } from "../model/call-sink.ts";
 import { DEFAULT_MAX_HELD } from "../model/limits.ts";
 import type { QuietInput } from "../model/quiet-input.ts";
-import type { RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
 import { ByteBuffer } from "../output/byte-buffer.ts";
 import { BlockStyle } from "../output/graph/block-style.ts";
@@ -26,9 +25,9 @@ import { type Sections, sectionPerHeading, sectionPerTask, singleSection } from 
 import type { Style, StyleOptions } from "../output/graph/style.ts";
 import { TimeOrder } from "../output/graph/time-order.ts";
 import { WrapperChains } from "../output/graph/wrapper-chains.ts";
-import { type CallOptions, callPipeline, filtersOf } from "./call-pipeline.ts";
-import type { GraphOptions } from "./options/table.ts";
-import type { InputOptions } from "./read-inputs.ts";
+import { type CallOptions, callPipeline } from "./call-pipeline.ts";
+import type { GraphOptions } from "./options.ts";
+import type { InputOptions, Pipeline } from "./read-inputs.ts";
 
 const BREAKDOWN_NS = 100_000;
 const MAIL_WIDTH = 72;
@@ -100,60 +99,60 @@ export function createGraph(trace: Trace, options: DrawOptions, out: ByteBuffer)
   let { sink } = graph;
   if (options.noArgs && groupBy !== undefined) throw new UsageError("--no-args does not go with --group-by");
   if (options.noArgs || (options.mail && !options.args))
-    sink = new FewerArguments(options.noArgs ? "none" : "all but pointers", sink);
+    sink = new CallMapper(options.noArgs ? withoutArguments : withoutPointers, sink);
   if (options.fold || options.brief) sink = new Fold(options.fold === true && groupBy === undefined, sink);
   if (options.brief) sink = new Brief(!options.function?.length, sink);
   const isShortened = options.brief || options.mail || options.maxLines !== undefined;
-  if (options.noIrqs && isShortened) sink = new HiddenInterrupts(sink);
+  if (options.noIrqs && isShortened) sink = new CallMapper(withHiddenInterrupts, sink);
   if (groupBy !== undefined) sink = new WithArgument(trace, groupBy, sink);
-  if (!options.events) sink = new BackgroundFilter(trace, sink);
+  if (!options.events) sink = new SystemEventFilter(trace, sink);
   return { ...graph, sink };
 }
 
-/** Undefined for a graph that is printed only at the end, and so must not depend on pauses in its input. */
+/** What a live graph's filters go by. Undefined for one that is printed only at the end, and ignores pauses. */
 export function liveFiltersOf(options: DrawOptions): QuietInput["filters"] | undefined {
   const { order, groupBy, mail, maxLines } = options;
   return order === "task" || mail || options.outline || (groupBy ?? maxLines) !== undefined
     ? undefined
-    : filtersOf(options);
+    : filtersGoBy(options);
 }
 
-function outlinePipeline(trace: Trace, options: DrawOptions & CallOptions, out: ByteBuffer): RecordSink {
-  const tree = new FlowTree(false);
-  tree.finish = () => {
-    const text = outlineText(
-      stepsOf(tree),
-      trace.sources,
-      options.maxLines,
-      options.width ?? (options.mail ? MAIL_WIDTH : undefined),
-    );
-    if (text === "") trace.diagnostics.notice("noOutline");
-    out.text(text);
-  };
-  return callPipeline(trace, { ...options, noIrqs: true }, tree);
+/** Merges all calls into one tree, and writes its outline at the end. */
+class OutlineWriter extends FlowTree {
+  constructor(
+    private readonly trace: Trace,
+    private readonly options: DrawOptions,
+    private readonly out: ByteBuffer,
+  ) {
+    super(false);
+  }
+
+  override finish(): void {
+    const { maxLines, mail, width = mail ? MAIL_WIDTH : undefined } = this.options;
+    const text = outlineText(stepsOf(this), this.trace.sources, maxLines, width);
+    if (text === "") this.trace.diagnostics.notice("noOutline");
+    this.out.text(text);
+  }
 }
+
+export type GraphPipeline = Pipeline & Pick<Graph, "sections">;
 
 /** All the stages from records to the graph. */
-export function graphPipeline(
-  trace: Trace,
-  options: DrawOptions & CallOptions,
-  out: ByteBuffer,
-): { records: RecordSink; sections: Sections } {
-  if (options.outline) return { records: outlinePipeline(trace, options, out), sections: singleSection(out) };
-  if (options.columns?.includes("flags") && options.style === "kernel")
-    throw new UsageError("--columns flags does not go with --style kernel");
-  if (options.columns?.includes("flags")) trace.keepFlags();
+export function graphPipeline(trace: Trace, options: DrawOptions & CallOptions, out: ByteBuffer): GraphPipeline {
+  if (options.outline) {
+    const pipeline = callPipeline(trace, { ...options, noIrqs: true }, new OutlineWriter(trace, options, out));
+    return { ...pipeline, sections: singleSection(out) };
+  }
+  const needsFlags = options.columns?.includes("flags");
+  if (needsFlags && options.style === "kernel") throw new UsageError("--columns flags does not go with --style kernel");
   const { sink, sections } = createGraph(trace, options, out);
-  if (!options.wakers)
-    return {
-      records: callPipeline(trace, options, sink, { order: options.order === "time" ? "input" : "runs" }),
-      sections,
-    };
-  const backgrounds = new Backgrounds(trace, options.maxHeld ?? DEFAULT_MAX_HELD);
-  const tap = (next: CallSink): CallSink => new NoteTap((note) => backgrounds.add(note), next);
+  if (!options.wakers) {
+    const order = options.order === "time" ? "input" : "runs";
+    return { ...callPipeline(trace, options, sink, { order }), needsFlags, sections };
+  }
+  const waitEvidence = new WaitEvidenceByRecording(trace, options.maxHeld ?? DEFAULT_MAX_HELD);
+  const tap = (next: CallSink): CallSink => new NoteTap((note) => waitEvidence.add(note), next);
+  const wakers = new Wakers(waitEvidence, trace.diagnostics, sink);
   // A wakeup must have come through by the time its sleeper returns.
-  return {
-    records: callPipeline(trace, options, new Wakers(backgrounds, trace.diagnostics, sink), { order: "input", tap }),
-    sections,
-  };
+  return { ...callPipeline(trace, options, wakers, { order: "input", tap }), needsFlags, sections };
 }

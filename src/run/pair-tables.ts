@@ -10,12 +10,12 @@ import { UsageError } from "../base/errors.ts";
 import { nearNames } from "../base/suggest.ts";
 import { tooManyHeld } from "../model/limits.ts";
 import type { Notice, Unpaired } from "../model/notices.ts";
+import { noticeText } from "../model/notices.ts";
 import type { TraceRecord } from "../model/record.ts";
 import type { Trace } from "../model/trace.ts";
 import type { Heatmap } from "../output/latency/heatmap.ts";
 import type { LatencyTable, UnpairedStart } from "../output/latency/latency-table.ts";
 import { PairDescriber, type PairDescription } from "../output/latency/pair-text.ts";
-import { noticeText } from "../output/notices.ts";
 import { spanGraph } from "./span-graph.ts";
 
 interface PairTableOptions extends SlowOptions, PairFilters {
@@ -27,7 +27,7 @@ interface PairTableOptions extends SlowOptions, PairFilters {
 
 export interface PairListener {
   table(table: LatencyTable): void;
-  /** These take single pairs and starts as soon as they are known, in place of the lists in the table. */
+  /** With these two, single pairs and starts come as soon as they are known, and not in the table's lists. */
   readonly slow?: (pair: PairDescription) => void;
   readonly unpaired?: (start: UnpairedStart) => void;
   readonly heatmap?: Heatmap | undefined;
@@ -37,7 +37,7 @@ export interface PairListener {
 export class PairTables implements EventSink, PairSink {
   readonly records: EventFeed;
   readonly seesCalls: boolean;
-  /** All that is passed on goes through here, which keeps it in order. */
+  /** All calls of the listener go through this, which keeps them in order. */
   readonly backlog = new Backlog();
   private readonly pairing: Pairing;
   private readonly source: ((record: TraceRecord) => void) | undefined;

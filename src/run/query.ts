@@ -1,13 +1,16 @@
+// The main file of run/, which wires the stages and drives them. A query answers one question about a trace, such as
+// `report` or `why`, in the same way for the library and for the command.
+
 import type { Backlog } from "../base/backlog.ts";
+import { checkOptions, type OptionTable, type Values } from "../base/option.ts";
 import type { Input } from "../input/byte-source.ts";
 import type { Notice } from "../model/notices.ts";
-import type { RecordSink } from "../model/record-batch.ts";
 import type { Trace } from "../model/trace.ts";
-import { accountOf } from "../output/account.ts";
 import type { ByteBuffer } from "../output/byte-buffer.ts";
 import type { Palette } from "../output/graph/style.ts";
-import { checkOptions, type OptionTable, type Values } from "./options/option.ts";
-import type { INPUT_OPTIONS } from "./options/table.ts";
+import { accountOf } from "../output/input-account.ts";
+import type { INPUT_OPTIONS } from "./options.ts";
+import type { Pipeline } from "./read-inputs.ts";
 import { readInputs } from "./read-inputs.ts";
 import { holdSources, type Sources } from "./sources.ts";
 
@@ -27,7 +30,7 @@ interface Operands<Table extends OptionTable> {
 }
 
 export interface Reading {
-  /** In place of the first group. */
+  /** The inputs to read, in place of the reader's first group. */
   readonly inputs?: readonly Input[];
   readonly backlog?: Backlog;
   /** Where the input fails part-way, the command still prints what it has, and fails after that. */
@@ -36,23 +39,23 @@ export interface Reading {
 
 /** Where a query gets its traces: from the library's caller, or from the command line. */
 export interface Reader {
-  /** One group, or for a comparison two. */
+  /** The files of one trace or, for a comparison, of each of two. */
   readonly inputs: readonly (readonly Input[])[];
-  read(trace: Trace, sink: RecordSink, reading?: Reading): Promise<void>;
+  read(trace: Trace, pipeline: Pipeline, reading?: Reading): Promise<void>;
 }
 
 /** What a query has when it runs as a command. */
 export interface Screen extends Reader {
-  /** As they were typed. */
+  /** The names of the inputs as they were typed. */
   readonly files: readonly (readonly string[])[];
   readonly title: string;
-  /** For what is written while the trace is still being read. */
+  /** The buffer for what is written while the trace is still being read. */
   readonly out: ByteBuffer;
-  /** Null where the output is for no terminal. */
+  /** The terminal's columns, or null where the output is for no terminal. */
   readonly width: number | null;
-  /** The output itself says what was not clean. */
+  /** Nothing is to be said on standard error, as the output itself says what was not clean. */
   isQuiet: boolean;
-  /** What a run that went well exits with. */
+  /** The exit status if nothing goes wrong. */
   status: number;
   write(pieces: Iterable<string>): Promise<void>;
   warn(message: string): void;
@@ -65,7 +68,7 @@ export interface Screen extends Reader {
 export interface Query<Table extends OptionTable = OptionTable, Result = unknown> extends Usage<Table> {
   /** Gives plain data: exactly what `--json` prints. */
   answer(reader: Reader, options: Values<Table>): Promise<Result>;
-  /** Has output/ word that answer. */
+  /** Answers as a command, with the answer in words or in the format that the options ask for. */
   show(screen: Screen, options: Values<Table>): Promise<void>;
 }
 
@@ -80,9 +83,9 @@ export async function ask<Table extends typeof INPUT_OPTIONS, Result>(
   const common: Values<typeof INPUT_OPTIONS> = options;
   const all = held.map((inputs) => inputs());
   const traces: Trace[] = [];
-  const read: Reader["read"] = async (trace, sink, { inputs = all[0] ?? [], backlog } = {}) => {
+  const read: Reader["read"] = async (trace, pipeline, { inputs = all[0] ?? [], backlog } = {}) => {
     traces.push(trace);
-    for await (const _ of readInputs(inputs, trace, sink, common)) Array.from(backlog?.work() ?? []);
+    for await (const _ of readInputs(inputs, trace, pipeline, common)) Array.from(backlog?.work() ?? []);
   };
   try {
     return await query.answer({ inputs: all, read }, options);

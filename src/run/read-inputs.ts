@@ -4,10 +4,14 @@ import { type Input, nameOf } from "../input/byte-source.ts";
 import type { Architecture } from "../kernel/syscalls.ts";
 import type { InputFormat } from "../model/formats.ts";
 import { END_OF_INPUT, type QuietInput } from "../model/quiet-input.ts";
-import type { RecordReader, RecordSink } from "../model/record-batch.ts";
+import type { RecordBatch } from "../model/record-batch.ts";
+import type { RecordReader, RecordSink } from "../model/record-sink.ts";
+import { passAsRecords, RecordStage } from "../model/record-sink.ts";
+import type { Symbols } from "../model/symbols.ts";
 import type { Trace } from "../model/trace.ts";
 import { InputReader } from "../parse/input-reader.ts";
 import { MergedReader } from "../parse/merged-reader.ts";
+import type { ReaderSettings } from "../parse/reader-settings.ts";
 import { BannerTasks } from "../stack/banner-tasks.ts";
 import type { VmlinuxOptions } from "./with-vmlinux.ts";
 
@@ -19,7 +23,42 @@ export interface InputOptions extends VmlinuxOptions {
   readonly signal?: AbortSignal | undefined;
 }
 
-type ReadingOptions = InputOptions & { readonly liveFilters?: QuietInput["filters"] | undefined };
+/** Each gives the same result as a plainer way, and can be turned off to show that, or to measure what it gains. */
+type FastPath = "scanner" | "fast-loop" | "worker";
+
+interface ReadingOptions extends InputOptions {
+  /** Where someone watches a graph: what its filters go by. The stages are then told of each pause in a live input. */
+  readonly liveFilters?: QuietInput["filters"] | undefined;
+  /** The names of the fast paths to turn off. */
+  readonly without?: readonly string[] | undefined;
+}
+
+/** The stages that an input is read into, and what they ask of the reading. */
+export interface Pipeline {
+  readonly records: RecordSink;
+  /** They need each record's flags column, which the fast paths drop. */
+  readonly needsFlags?: boolean | undefined;
+  /** They look at no argument and no return value. */
+  readonly isOnlyTimed?: boolean | undefined;
+  /** With a filter on tasks, how many records may wait for the banner that names theirs. */
+  readonly awaitedNames?: number | undefined;
+  /** Aborts when no further call can pass the filters, so that the reading can end. */
+  readonly enough?: AbortSignal | undefined;
+}
+
+/** Passes rows on as objects, which takes them past the fast loop. */
+class RowsAsRecords extends RecordStage {
+  constructor(
+    private readonly symbols: Symbols,
+    next: RecordSink,
+  ) {
+    super(next);
+  }
+
+  override rows(batch: RecordBatch, from: number, to: number): void {
+    passAsRecords(batch, from, to, this.symbols, this);
+  }
+}
 
 interface ReadState {
   readonly live: boolean;
@@ -32,23 +71,36 @@ const QUIET_MS = 200;
 const MAX_WAIT_MS = 1000;
 
 /**
- * Reads the inputs into `sink`, yielding after each batch so that the caller can pass its output on and wait for
- * its own reader. Where someone watches a graph, `liveFilters` says what its filters go by, and the stages are told of
- * each pause in a live input. An error is thrown only after the sink has finished.
+ * Reads the inputs into a pipeline. It yields after each batch, so that the caller can pass its output on and wait for
+ * its own reader. An error is thrown only after the pipeline has finished.
  */
 export async function* readInputs(
   inputs: readonly Input[],
   trace: Trace,
-  sink: RecordSink,
+  pipeline: Pipeline,
   options: ReadingOptions,
 ): AsyncGenerator<ReadState, void> {
   const { vmlinux: path, source } = options;
   if (!path && source) throw new UsageError("--source needs --vmlinux, the traced kernel with its debug information");
-  const records = new BannerTasks(trace, sink);
+  const { needsFlags = false, isOnlyTimed, awaitedNames = null, enough } = pipeline;
+  const uses = (fastPath: FastPath): boolean => !options.without?.includes(fastPath);
+  const nesting =
+    uses("fast-loop") && !needsFlags ? pipeline.records : new RowsAsRecords(trace.symbols, pipeline.records);
+  const records = new BannerTasks(trace, awaitedNames, nesting);
   // The readers of ELF and BTF, and child_process for addr2line, would slow every start.
   const vmlinux = path ? (await import("./with-vmlinux.ts")).withVmlinux(trace, path, options, records) : null;
+  const settings: ReaderSettings = {
+    format: options.inputFormat ?? "auto",
+    isOneOfMany: inputs.length > 1,
+    keepsFlags: needsFlags,
+    needsValues: !isOnlyTimed,
+    usesScanner: uses("scanner") && !needsFlags,
+    usesWorker: uses("worker") && inputs.length === 1,
+    kernelBuild: vmlinux?.kernelBuild ?? null,
+  };
+  trace.machine.architecture = options.arch ?? null;
   try {
-    yield* readRecords(inputs, trace, vmlinux?.sink ?? records, options);
+    yield* readRecords(inputs, trace, settings, { records: vmlinux?.sink ?? records, enough }, options);
   } finally {
     vmlinux?.end();
   }
@@ -57,13 +109,11 @@ export async function* readInputs(
 async function* readRecords(
   inputs: readonly Input[],
   trace: Trace,
-  records: RecordSink,
+  settings: ReaderSettings,
+  { records, enough }: Pipeline,
   options: ReadingOptions,
 ): AsyncGenerator<ReadState, void> {
-  trace.architecture = options.arch ?? null;
-  const readers = inputs.map(
-    (input) => new InputReader(input, trace, options.inputFormat ?? "auto", inputs.length > 1),
-  );
+  const readers = inputs.map((input) => new InputReader(input, trace, settings));
   const reader: RecordReader = readers.length === 1 && readers[0] ? readers[0] : new MergedReader(trace, readers);
   const state = (waiting: boolean): ReadState => ({ live: reader.live, progress: reader.progress(), waiting });
   let failure: TraceError | null = null;
@@ -71,7 +121,7 @@ async function* readRecords(
   let waitedMs = 0;
 
   try {
-    for (let more = true; more && !trace.hasEnough && !options.signal?.aborted; yield state(reading !== null)) {
+    for (let more = true; more && !enough?.aborted && !options.signal?.aborted; yield state(reading !== null)) {
       const isTimed = reader.live;
       const quietMs = reading === null ? Math.min(QUIET_MS, MAX_WAIT_MS - waitedMs) : MAX_WAIT_MS;
       const idleMs = performance.nodeTiming.idleTime;
@@ -105,7 +155,7 @@ async function* readRecords(
       failure ??= new TraceError(`${inputs.map(nameOf).join(", ")}: ${error.message}`);
     }
   }
-  if (trace.hasEnough) trace.diagnostics.forget("leftOpen");
+  if (enough?.aborted) trace.diagnostics.forget("leftOpen");
   yield state(reading !== null);
   if (failure !== null) throw failure;
   if (!options.signal?.aborted) checkIsTrace(inputs, trace);

@@ -1,5 +1,6 @@
-import type { RecordSink } from "../model/record-batch.ts";
+import type { RecordSink } from "../model/record-sink.ts";
 import type { Trace } from "../model/trace.ts";
+import type { KernelBuild } from "../parse/reader-settings.ts";
 import { type Btf, readBtf } from "../parse/symbols/btf.ts";
 import { AddressNames } from "../parse/vmlinux/address-names.ts";
 import { DebugLines } from "../parse/vmlinux/debug-lines.ts";
@@ -21,7 +22,7 @@ export function withVmlinux(
   path: string,
   { modules, source }: VmlinuxOptions,
   next: RecordSink,
-): { readonly sink: RecordSink; end(): void } {
+): { readonly kernelBuild: KernelBuild; readonly sink: RecordSink; end(): void } {
   const { diagnostics, symbols } = trace;
   const vmlinux = new Vmlinux(path, modules, diagnostics);
   const lines = source ? new DebugLines(vmlinux, source === true ? null : source, diagnostics) : null;
@@ -30,9 +31,9 @@ export function withVmlinux(
     if (types === undefined) types = readBtf(vmlinux.btf(), path, diagnostics);
     return types;
   };
-  trace.kernelBuild = vmlinux;
   trace.sources = lines;
   return {
+    kernelBuild: vmlinux,
     sink: new AddressNames(trace, vmlinux.functions, new VoidReturns(symbols, loadTypes, next)),
     end() {
       lines?.close();

@@ -2,7 +2,8 @@ import { switchIn } from "../model/event.ts";
 import { tooManyHeld } from "../model/limits.ts";
 import { type QuietInput, stopsWaiting } from "../model/quiet-input.ts";
 import { isGraphRecord, TraceRecord } from "../model/record.ts";
-import { NONE, type RecordBatch, type RecordSink } from "../model/record-batch.ts";
+import { NONE, type RecordBatch } from "../model/record-batch.ts";
+import type { RecordSink } from "../model/record-sink.ts";
 import { RunningTasks } from "../model/running-tasks.ts";
 import type { TaskName } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
@@ -12,7 +13,7 @@ const MAX_ROW_PID = 0x7fffffff;
 
 interface CpuState {
   readonly cpu: number | null;
-  /** Whether to wait for a banner. */
+  /** Whether the CPU's records are to wait for a banner that names their task. */
   awaited: boolean;
   /** The waiting records that lack their task. */
   unnamed: TraceRecord[];
@@ -36,13 +37,13 @@ function endsInCall({ unnamed }: CpuState): boolean {
  * but only the left side of a CPU's first banner names the task before, so the records wait for that, within a bound.
  */
 export class BannerTasks implements RecordSink {
-  /** By the banners, which follow the printed records and not the scheduler. */
+  /** The task on each CPU by the banners, which follow the printed records and not the scheduler. */
   private readonly onCpus = new RunningTasks<TaskName & { readonly commId: number }>();
   private readonly scratch = new TraceRecord();
-  /** Index 0 is for lines without a CPU column. */
+  /** By CPU plus one, with index 0 for lines without a CPU column. */
   private cpus: (CpuState | undefined)[] = [];
   private readonly bannerCpus = new Set<number | null>();
-  /** Those whose records had to go on without their task. */
+  /** The CPUs whose records had to go on without their task. */
   private readonly unnamedCpus = new Set<number | null>();
   private readonly seenCpus: boolean[] = [];
   private unreleased: TraceRecord[] = [];
@@ -51,6 +52,8 @@ export class BannerTasks implements RecordSink {
 
   constructor(
     private readonly trace: Trace,
+    /** With a filter on tasks, how many records may wait for the banner that names theirs. */
+    private readonly awaitedNames: number | null,
     private readonly next: RecordSink,
   ) {}
 
@@ -92,20 +95,20 @@ export class BannerTasks implements RecordSink {
     }
   }
 
-  /** Goes on for as long as there is nothing to wait for. */
+  /** Fills in the tasks of rows, and gives the first row that would have to wait for a banner. */
   private nameRows({ cpu, pid, comm }: RecordBatch, from: number, to: number): number {
     for (let row = from; row < to; ) {
-      const runCpu = cpu[row] as number;
-      if (this.seenCpus[runCpu] !== true) return row;
-      while (row < to && cpu[row] === runCpu && pid[row] !== NONE) row++;
-      if (row === to || cpu[row] !== runCpu) continue;
+      const sameCpu = cpu[row] as number;
+      if (this.seenCpus[sameCpu] !== true) return row;
+      while (row < to && cpu[row] === sameCpu && pid[row] !== NONE) row++;
+      if (row === to || cpu[row] !== sameCpu) continue;
       this.needsBanners = true;
-      const task = this.onCpus.on(runCpu);
-      if (task === null ? this.stateOf(runCpu).awaited : task.pid > MAX_ROW_PID) return row;
-      const [runPid, runComm] = [task?.pid ?? NONE, task?.commId ?? NONE];
-      for (; row < to && cpu[row] === runCpu && pid[row] === NONE; row++) {
-        pid[row] = runPid;
-        comm[row] = runComm;
+      const task = this.onCpus.on(sameCpu);
+      if (task === null ? this.stateOf(sameCpu).awaited : task.pid > MAX_ROW_PID) return row;
+      const [samePid, sameComm] = [task?.pid ?? NONE, task?.commId ?? NONE];
+      for (; row < to && cpu[row] === sameCpu && pid[row] === NONE; row++) {
+        pid[row] = samePid;
+        comm[row] = sameComm;
       }
     }
     return to;
@@ -131,7 +134,7 @@ export class BannerTasks implements RecordSink {
   }
 
   private get lookahead(): number {
-    return this.trace.awaitedNames ?? LOOKAHEAD_RECORDS;
+    return this.awaitedNames ?? LOOKAHEAD_RECORDS;
   }
 
   private stateOf(cpu: number | null): CpuState {
@@ -150,7 +153,7 @@ export class BannerTasks implements RecordSink {
   }
 
   private switchTask({ cpu, pid, comm, next, line }: TraceRecord): void {
-    const { awaitedNames } = this.trace;
+    const { awaitedNames } = this;
     if (awaitedNames !== null && this.unnamedCpus.has(cpu))
       throw tooManyHeld(
         "records came before the line that names their task, which funcgraph-proc would have named",

@@ -14,7 +14,7 @@ import {
 } from "./nester.ts";
 import type { Step } from "./reorder-queue.ts";
 
-interface Frame {
+interface BranchFrame {
   readonly call: WritableCall;
   /** A function that was jumped to returns together with the one that jumped. */
   readonly via: "call" | "trap" | "jump";
@@ -22,7 +22,7 @@ interface Frame {
 
 interface BranchStack {
   readonly task: Task;
-  readonly frames: Frame[];
+  readonly frames: BranchFrame[];
   /** The function that the thread is in when it has no frames, where a branch has named it. */
   base: Fn | null;
   /** A placeholder before all that has run inside `base`, and the first call of that. */
@@ -82,7 +82,7 @@ export class BranchNester implements Nester {
     this.stacks.delete(task);
   }
 
-  private enter(stack: BranchStack, record: TraceRecord, via: Frame["via"]): void {
+  private enter(stack: BranchStack, record: TraceRecord, via: BranchFrame["via"]): void {
     if (stack.frames.length > MAX_DEPTH) throw tooDeep(record.line);
     const call = callFrom(stack.task, record, UNCOUNTED, "seen");
     call.caller = call.callerOffset = null;

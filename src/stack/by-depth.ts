@@ -22,7 +22,7 @@ class DepthStack {
 
   constructor(
     readonly task: Task,
-    /** How many losses the trace had at its last record. */
+    /** How many losses the trace had at the task's last record. */
     public losses: number,
   ) {}
 }
@@ -46,7 +46,7 @@ export class DepthNester implements Nester {
     private readonly checkRecords: number,
   ) {}
 
-  /** Also takes the task's events, which must keep their place among its calls. */
+  /** Takes a task's next record. Its events come here too, as they must keep their place among its calls. */
   record(task: Task, record: TraceRecord): void {
     const stack = this.stacks.get(task);
     if (stack.inDoubt || stack.losses !== this.losses) this.startCheck(stack);
@@ -79,7 +79,7 @@ export class DepthNester implements Nester {
     return (this.stacks.peek(task)?.frames.length ?? 0) > 0;
   }
 
-  /** It is in a call, but neither that nor the one around it is the scheduler. */
+  /** Whether the task is in a call, and neither that nor the one around it is the scheduler. */
   isOutsideScheduler(task: Task): boolean {
     const frames = this.stacks.peek(task)?.frames;
     if (frames === undefined || frames.length === 0) return false;
@@ -92,7 +92,7 @@ export class DepthNester implements Nester {
     return !stack.inDoubt && stack.losses === this.losses && stack.check === null ? stack.frames : null;
   }
 
-  /** A record at this depth or above could be the return of a displaced call. It is -1 where none is awaited. */
+  /** The depth at which the task awaits the return of a displaced call, or -1. */
   displacedDepth(task: Task): number {
     const { displaced } = this.stacks.get(task);
     return displaced?.isWaiting ? displaced.call.depth : -1;
@@ -186,7 +186,7 @@ export class DepthNester implements Nester {
     );
   }
 
-  /** A call that could not be kept back any longer has been passed on without a name, and stays so. */
+  /** Names a call that is being kept back for that. One that has been passed on already stays nameless. */
   private name({ nameless }: DepthStack, call: WritableCall, fn: Fn | null): void {
     const placeholder = nameless?.get(call);
     if (placeholder === undefined) return;

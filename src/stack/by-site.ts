@@ -21,14 +21,14 @@ interface Scope {
   returns: WaitingReturns | null;
 }
 
-interface Frame extends Scope {
+interface ProbeFrame extends Scope {
   readonly call: WritableCall;
   readonly site: string | null;
   /** A placeholder before the call, for a caller that is probed only on its return. */
   start: Step | null;
   /** A placeholder just after the entry, where the call ends if it turns out that nothing probes its return. */
   earlyEnd: Step | null;
-  /** The places at which it may have ended, the earliest first. */
+  /** The places at which the call may have ended, the earliest first. */
   reentries: Reentry[];
 }
 
@@ -38,8 +38,8 @@ interface Frame extends Scope {
  */
 interface Reentry {
   /** The earlier call, and those that were open inside it. */
-  readonly frames: readonly Frame[];
-  /** Where they end if the return was missed, and the last step that has been put there. */
+  readonly frames: readonly ProbeFrame[];
+  /** Where `frames` end if the return was missed. `last` is the latest step that has been put there. */
   readonly placeholder: Step;
   last: Step;
 }
@@ -47,12 +47,12 @@ interface Reentry {
 /** Past this depth, the oldest return that may have been missed is taken to have been. */
 const MAX_DOUBTFUL_DEPTH = 512;
 
-const firstReentry = ({ reentries }: Frame): Reentry | undefined =>
+const firstReentry = ({ reentries }: ProbeFrame): Reentry | undefined =>
   reentries.find(({ placeholder }) => placeholder.isPlaceholder);
 
 interface SiteStack {
   readonly base: Scope;
-  readonly frames: Frame[];
+  readonly frames: ProbeFrame[];
   /** By site, when the calls began that were passed on as entries alone. One may yet return. */
   readonly earlyStarts: Map<string | null, number | null>;
 }
@@ -115,11 +115,11 @@ export class SiteNester implements Nester {
     this.active.delete(task);
   }
 
-  private returns({ site }: Frame): boolean {
+  private returns({ site }: ProbeFrame): boolean {
     return this.context.kinds.returningSites.has(site);
   }
 
-  private reenter(stack: SiteStack, earlier: Frame, index: number): void {
+  private reenter(stack: SiteStack, earlier: ProbeFrame, index: number): void {
     const { site, call } = earlier;
     if (earlier.earlyEnd?.isPlaceholder && !this.returns(earlier)) {
       this.context.kinds.entryOnlySites.add(site);
@@ -152,7 +152,7 @@ export class SiteNester implements Nester {
     return earlier !== undefined && this.calledFromOutside.has(earlier.site) && !this.recursive.has(earlier.site);
   }
 
-  private endAtReentry(stack: SiteStack, frame: Frame): void {
+  private endAtReentry(stack: SiteStack, frame: ProbeFrame): void {
     const reentry = firstReentry(frame);
     if (frame.earlyEnd?.isPlaceholder && !this.returns(frame)) {
       this.endEarly(stack, frame);
@@ -167,7 +167,7 @@ export class SiteNester implements Nester {
   }
 
   /** The frame was still running at each of its reentries. */
-  private confirm(frame: Frame): void {
+  private confirm(frame: ProbeFrame): void {
     for (const { frames, placeholder } of frame.reentries) {
       if (frames[0] === frame && placeholder.isPlaceholder && frame.call.exit === "returned")
         this.recursive.add(frame.site);
@@ -179,7 +179,7 @@ export class SiteNester implements Nester {
     const { queue, kinds } = this.context;
     if (stack.frames.length > MAX_DEPTH) throw tooDeep(record.line);
     const call = callFrom(task, record, UNCOUNTED, "seen");
-    const frame: Frame = { call, site: record.site, returns: null, start: null, earlyEnd: null, reentries: [] };
+    const frame: ProbeFrame = { call, site: record.site, returns: null, start: null, earlyEnd: null, reentries: [] };
     call.offCpuNs = 0;
     stack.earlyStarts.delete(record.site);
     if (kinds.returnOnlySites.size > 0) frame.start = queue.reserve(task, () => this.settle(frame.start));
@@ -194,7 +194,7 @@ export class SiteNester implements Nester {
     stack.frames.push(frame);
   }
 
-  private stopAwaitingReturn(stack: SiteStack, frame: Frame, full: boolean): void {
+  private stopAwaitingReturn(stack: SiteStack, frame: ProbeFrame, full: boolean): void {
     if (this.returns(frame)) {
       this.settle(frame.earlyEnd);
       return;
@@ -204,7 +204,7 @@ export class SiteNester implements Nester {
     this.endEarly(stack, frame);
   }
 
-  private leave(stack: SiteStack, frame: Frame, record: TraceRecord): void {
+  private leave(stack: SiteStack, frame: ProbeFrame, record: TraceRecord): void {
     const { queue, diagnostics } = this.context;
     const { call, start } = frame;
     markReturned(call, record, timeSinceEntry(call, record, diagnostics));
@@ -239,7 +239,7 @@ export class SiteNester implements Nester {
     if (record.caller !== null) this.wait(scope, call, record, start, !hasEntryProbe);
   }
 
-  /** Called just after the queue has taken the end of `call`, which begins right after `before`. */
+  /** Lets `call` wait for its caller's return. The queue has just taken its end, and it begins right after `before`. */
   private wait(scope: Scope, call: WritableCall, { caller }: TraceRecord, before: Step, showsCaller: boolean): void {
     const { queue } = this.context;
     const end = queue.lastOf(call.task) ?? before;
@@ -261,7 +261,7 @@ export class SiteNester implements Nester {
   }
 
   /** Only the entry of this function is probed, so nothing is known to be inside it. */
-  private endEarly({ frames }: SiteStack, frame: Frame): void {
+  private endEarly({ frames }: SiteStack, frame: ProbeFrame): void {
     frames.splice(frames.lastIndexOf(frame), 1);
     frame.call.exit = "untraced";
     if (frame.earlyEnd !== null) this.context.queue.insert(frame.earlyEnd, "leave", frame.call);
@@ -285,7 +285,7 @@ export class SiteNester implements Nester {
     }
   }
 
-  private dissolve({ start, earlyEnd, returns, call }: Frame): void {
+  private dissolve({ start, earlyEnd, returns, call }: ProbeFrame): void {
     this.settle(start);
     this.settle(earlyEnd);
     returns?.settleAll(call.fn);
@@ -297,6 +297,6 @@ export class SiteNester implements Nester {
 }
 
 /** All system calls share a site, as rt_sigreturn leaves under no number. One that leaves under another is not the same. */
-function isOtherSyscall({ site, call }: Frame, { fn }: TraceRecord): boolean {
+function isOtherSyscall({ site, call }: ProbeFrame, { fn }: TraceRecord): boolean {
   return site === SYSCALL_SITE && fn !== null && fn !== call.fn && !call.fn?.name.startsWith("sys_execve");
 }

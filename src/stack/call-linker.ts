@@ -2,7 +2,7 @@ import { addKnown, type Call, UNCOUNTED, type WritableCall } from "../model/call
 import type { CallSink } from "../model/call-sink.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
 import { isLoss, type Note } from "../model/note.ts";
-import type { Absence } from "../model/record.ts";
+import type { WaitTiming } from "../model/record.ts";
 import { HOLDS_SAMPLE, IN_IRQ } from "../model/record-batch.ts";
 import type { Subtree } from "../model/subtree.ts";
 import { PerTask, type Task } from "../model/task.ts";
@@ -13,8 +13,8 @@ import { TimeSplit } from "./time-split.ts";
 export interface NoteAtDepth {
   readonly note: Note;
   readonly depth: number;
-  /** The note is the switch at which this stay off the CPU began. */
-  readonly absence?: Absence | null;
+  /** For a note that is a task's switch away: the wait that begins with it. */
+  readonly wait?: WaitTiming | null;
 }
 
 /** The kernel prints seven digits of a duration, so a parent can look this much shorter than it was. */
@@ -32,7 +32,7 @@ class LinkedStack {
   bracketed = 0;
   /** The softirq that the task has raised and is running itself. */
   ownSoftirq: Call | null = null;
-  /** The interrupts that are the last children of a call so far. */
+  /** The call whose latest children are interrupts, and their time together. */
   lastInterrupted: Call | null = null;
   lastInterruptsNs = 0;
 }
@@ -104,12 +104,12 @@ export class CallLinker {
     return true;
   }
 
-  note({ note, depth, absence }: NoteAtDepth): void {
+  note({ note, depth, wait }: NoteAtDepth): void {
     const { innermost = null, ownSoftirq } = this.stacks.peek(note.task) ?? {};
     note.outer = innermost;
     if (ownSoftirq) note.inIrq = innermost?.inIrq === true;
     if (innermost !== null && isLoss(note)) innermost.partial = true;
-    if (innermost !== null && absence) this.split.switchOut(innermost, absence);
+    if (innermost !== null && wait) this.split.switchOut(innermost, wait);
     this.next.note(note, depth === UNCOUNTED ? (innermost?.depth ?? -1) + 1 : depth);
   }
 

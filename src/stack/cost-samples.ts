@@ -21,7 +21,10 @@ function nextWanted({ kind, fn, children }: RecordBatch, from: number, to: numbe
   return row;
 }
 
-/** Samples go by the order of time, so the rows of an interleaved subtree come here one by one, each in its turn. */
+/**
+ * Takes the sample of the call that ends at `row`. Samples go by the order of time, so the rows of an interleaved
+ * subtree come here one by one, each in its turn.
+ */
 export function sampleRow(
   { matchingRow, childNs, children, durationNs, fn }: RecordBatch,
   row: number,

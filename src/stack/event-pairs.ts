@@ -109,7 +109,7 @@ export class EventPairs {
     if (site === SYSCALL_SITE) {
       const id = numberOf(fields.get("id"));
       if (id === -1) return null;
-      const name = this.trace.syscallName(id);
+      const name = this.trace.machine.syscallName(id);
       return name.startsWith("syscall_") ? name : `sys_${name}`;
     }
     // trace-cmd prints function=tick_nohz_handler/0x0

@@ -15,7 +15,7 @@ import { beginsSubtree, hasMovedTask, screenPairs } from "./subtree-finder.ts";
 import type { Tasks } from "./tasks.ts";
 import { tellOuter, UnknownFrame } from "./unknown-frame.ts";
 
-/** The task on a CPU. */
+/** What the loop knows of the task on one CPU. It holds only during the call of `nest` whose number is `turn`. */
 interface Running {
   readonly turn: number;
   readonly task: Task;
@@ -27,8 +27,8 @@ interface Running {
   readonly awaitedDepth: number;
   /** Its calls may have to wait in the queue. */
   readonly isQueued: boolean;
-  /** The last row of the interleaved subtree that it passed on last. */
-  takenUntil: number;
+  /** The highest row of this task that has already been sent in an interleaved subtree. */
+  sentUntil: number;
 }
 
 /** A duration that may be false is left to the nester. */
@@ -42,12 +42,12 @@ function isPlausible({ durationNs }: RecordBatch, row: number): boolean {
  * stops at any row that takes a decision. A property test holds the two ways equal.
  */
 export class FastLoop {
-  /** By CPU. Only a row that the loop does not take can change these, so they hold for one turn of it. */
+  /** The task on each CPU. Only a row that the loop does not take can change one. */
   private readonly running: (Running | undefined)[] = [];
-  /** By CPU: the task that has passed on an interleaved subtree of this batch. */
-  private readonly taken: (Running | undefined)[] = [];
-  /** The last row of any of those. */
-  private takenUntil = NONE;
+  /** By CPU, the task that has sent an interleaved subtree of this batch. */
+  private readonly sentEarly: (Running | undefined)[] = [];
+  /** The highest row of any task that has already been sent in an interleaved subtree. */
+  private sentUntil = NONE;
   /** The first row of the batch that is being nested. */
   private from = 0;
   /** Whether a task changes its CPU in this batch. Undefined until an interleaved subtree has depended on it. */
@@ -71,26 +71,26 @@ export class FastLoop {
     if (this.linker.measuresCost)
       markSamples(batch, from, to, this.tasks.recording.cost.sampleCounts(this.trace.symbols.count));
     this.held.begin();
-    if (this.takenUntil !== NONE) this.taken.fill(undefined);
-    this.takenUntil = NONE;
+    if (this.sentUntil !== NONE) this.sentEarly.fill(undefined);
+    this.sentUntil = NONE;
     this.from = from;
     this.hasMovedTask = undefined;
   }
 
-  /** Gives the first row that it has not taken. */
+  /** Nests rows from `from` on, and gives the first that is left to the nester. */
   nest(batch: RecordBatch, from: number, to: number): number {
     if (!this.tasks.isOnlyBuffer(batch.buffer)) return from;
     const { cpu, pid, comm, kind, depth, fn } = batch;
     const { symbols } = this.trace;
-    const { linker, taken } = this;
+    const { linker, sentEarly } = this;
     const { queue } = this.context;
     const turn = ++this.turn;
     for (let row = from; row < to; row++) {
-      if (row <= this.takenUntil) {
-        const passed = (cpu[row] as number) < taken.length ? taken[cpu[row] as number] : undefined;
-        if (passed !== undefined && row <= passed.takenUntil) {
-          if (linker.measuresCost) sampleRow(batch, row, passed.task.recording.cost);
-          queue.passed(passed.task, kind[row] !== EXIT);
+      if (row <= this.sentUntil) {
+        const sender = (cpu[row] as number) < sentEarly.length ? sentEarly[cpu[row] as number] : undefined;
+        if (sender !== undefined && row <= sender.sentUntil) {
+          if (linker.measuresCost) sampleRow(batch, row, sender.task.recording.cost);
+          queue.countAlreadySent(sender.task, kind[row] !== EXIT);
           continue;
         }
       }
@@ -109,7 +109,7 @@ export class FastLoop {
       if (frames.length !== level || fn[row] === NONE || level > MAX_DEPTH) return row;
       const tree = this.subtreeAt(batch, row, to, running);
       if (tree !== null && this.passSubtree(tree, to, running)) {
-        if (tree.isInterleaved) this.markTaken(tree, running);
+        if (tree.isInterleaved) this.markSent(tree, running);
         else row = tree.last;
         continue;
       }
@@ -146,11 +146,11 @@ export class FastLoop {
     return held !== null;
   }
 
-  private markTaken({ cpu, last }: Subtree, running: Running): void {
-    while (this.taken.length < cpu) this.taken.push(undefined);
-    this.taken[cpu] = running;
-    running.takenUntil = last;
-    this.takenUntil = Math.max(this.takenUntil, last);
+  private markSent({ cpu, last }: Subtree, running: Running): void {
+    while (this.sentEarly.length < cpu) this.sentEarly.push(undefined);
+    this.sentEarly[cpu] = running;
+    running.sentUntil = last;
+    this.sentUntil = Math.max(this.sentUntil, last);
   }
 
   private lookUp(batch: RecordBatch, row: number): Running | undefined {
@@ -174,7 +174,7 @@ export class FastLoop {
       displacedDepth,
       awaitedDepth: Math.max(displacedDepth, unknownDepth),
       isQueued: this.context.queue.lastOf(task) !== null || unknownDepth >= 0,
-      takenUntil: NONE,
+      sentUntil: NONE,
     };
     return this.running[cpu];
   }

@@ -19,7 +19,7 @@ export interface HeldSubtree {
 
 /** Keeps the subtrees that must outlive their batch, and passes them on when the queue lets them go. */
 export class HeldSubtrees {
-  /** The rows that were looked at last, all of one task, and their copy if they were worth one. */
+  /** The rows from `from` up to `to` are one task's, and were looked at last. `copy` has them if they are enough. */
   private from = 0;
   private to = 0;
   private copy: RecordBatch | null = null;
@@ -29,13 +29,16 @@ export class HeldSubtrees {
     private readonly linker: CallLinker,
   ) {}
 
-  /** Other rows are coming. */
+  /** Forgets the latest copy, as the rows of another batch are coming. */
   begin(): void {
     this.to = 0;
     this.copy = null;
   }
 
-  /** The task's next rows beneath `awaitedDepth`, up to `to`, are likely to wait as well, so one copy serves them all. */
+  /**
+   * Copies a subtree, or gives null where objects are cheaper. The task's next rows beneath `awaitedDepth`, up to `to`,
+   * are likely to wait as well, so one copy serves them all.
+   */
   hold({ batch, task, first, last, calls }: Subtree, to: number, awaitedDepth: number): HeldSubtree | null {
     if (last >= this.to) {
       this.from = first;

@@ -1,6 +1,7 @@
 import { type QuietInput, stopsWaiting } from "../model/quiet-input.ts";
 import { TraceRecord } from "../model/record.ts";
-import type { RecordBatch, RecordSink } from "../model/record-batch.ts";
+import type { RecordBatch } from "../model/record-batch.ts";
+import type { RecordSink } from "../model/record-sink.ts";
 import type { Symbols } from "../model/symbols.ts";
 
 const LOOKAHEAD_RECORDS = 20_000;

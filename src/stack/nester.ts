@@ -36,7 +36,7 @@ export function noteOf(task: Task, record: TraceRecord, depth = UNCOUNTED): Note
   return {
     note: { content: contentOf(record), task, comm, cpu, timeNs, inIrq, outer: null },
     depth,
-    absence: record.absence,
+    wait: record.wait,
   };
 }
 

@@ -1,10 +1,14 @@
+// The main file of stack/, which turns records into balanced calls. A nester decides what nests in what, the
+// ReorderQueue puts callers before their callees, and the CallLinker works out the times.
+
 import { STOP_EVENT } from "../kernel/handoffs.ts";
 import type { CallSink } from "../model/call-sink.ts";
 import { fieldIn, numberIn } from "../model/event.ts";
 import { DEFAULT_MAX_HELD, tooDeep, tooManyHeld } from "../model/limits.ts";
 import { END_OF_INPUT, type QuietInput } from "../model/quiet-input.ts";
-import { type Absence, isGraphRecord, TraceRecord } from "../model/record.ts";
-import type { RecordBatch, RecordSink } from "../model/record-batch.ts";
+import { isGraphRecord, TraceRecord, type WaitTiming } from "../model/record.ts";
+import type { RecordBatch } from "../model/record-batch.ts";
+import type { RecordSink } from "../model/record-sink.ts";
 import type { Task } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
 import { BranchNester } from "./by-branch.ts";
@@ -58,8 +62,8 @@ class Nesting implements RecordSink {
   private readonly scratch = new TraceRecord();
   private readonly bySite: SiteNester;
   private readonly nesters: Record<NesterName, Nester>;
-  /** Of the tasks that a sched_switch has taken off their CPUs. */
-  private readonly absences = new Map<Task, Absence>();
+  /** The wait of each task that a sched_switch has taken off its CPU. */
+  private readonly waits = new Map<Task, WaitTiming>();
   /** Losses on CPUs that have no task yet, to be shown with the next. */
   private readonly earlyLosses = new Map<number | null, TraceRecord>();
 
@@ -105,7 +109,7 @@ class Nesting implements RecordSink {
   }
 
   rows(batch: RecordBatch, from: number, to: number): void {
-    const isFast = this.trace.fastPaths.has("fast-loop") && !this.pairs.areExplicit;
+    const isFast = !this.pairs.areExplicit;
     if (isFast) this.fastLoop.begin(batch, from, to);
     for (let row = from; row < to; row++) {
       if (isFast && this.earlyLosses.size === 0) row = this.fastLoop.nest(batch, row, to);
@@ -138,7 +142,7 @@ class Nesting implements RecordSink {
     else {
       const task = this.taskOf(record);
       if (record.event?.name === STOP_EVENT) this.trace.diagnostics.isFlightRecording = true;
-      if (record.event?.name === "sched_switch") this.timeAbsences(task, record);
+      if (record.event?.name === "sched_switch") this.timeWaits(task, record);
       const nester = this.nesterFor(task, record);
       if (nester !== null) this.use(nester, task);
       if (nester !== null || task.nestedBy === "depth") this.nesterOf(task)?.record(task, record);
@@ -146,23 +150,26 @@ class Nesting implements RecordSink {
     }
   }
 
-  private timeAbsences(task: Task, record: TraceRecord): void {
+  private timeWaits(task: Task, record: TraceRecord): void {
     const { event, timeNs, cpu } = record;
     // Mostly the graph has the scheduler's own time.
     const isNeeded = !this.kinds.hasEntries || this.byDepth.isOutsideScheduler(task);
-    if (event === null || (!isNeeded && this.absences.size === 0)) return;
+    if (event === null || (!isNeeded && this.waits.size === 0)) return;
     const [previous, next] = [numberIn(event, "prev_pid"), numberIn(event, "next_pid")];
     if (Number.isNaN(previous + next)) return;
     const [leaving, coming] = [this.tasks.known(previous, cpu), this.tasks.known(next, cpu)];
-    const absence = coming && this.absences.get(coming);
-    if (absence && absence.fromNs !== null && timeNs !== null) absence.ns = Math.max(0, timeNs - absence.fromNs);
-    if (coming) this.absences.delete(coming);
+    const wait = coming && this.waits.get(coming);
+    if (wait && wait.fromNs !== null && timeNs !== null) wait.ns = Math.max(0, timeNs - wait.fromNs);
+    if (coming) this.waits.delete(coming);
     if (!isNeeded) return;
-    record.absence = { fromNs: timeNs, ns: null };
-    if (leaving && !/[XZx]/.test(fieldIn(event, "prev_state")?.text ?? "")) this.absences.set(leaving, record.absence);
+    record.wait = { fromNs: timeNs, ns: null };
+    if (leaving && !/[XZx]/.test(fieldIn(event, "prev_state")?.text ?? "")) this.waits.set(leaving, record.wait);
   }
 
-  /** Null for a record that is to be a comment. Among richer records, probes and events are. */
+  /**
+   * The nester for a record that has no depth, or null for one that is to be a note. Among function calls, probes and
+   * events are notes.
+   */
   private nesterFor(task: Task, record: TraceRecord): NesterName | null {
     const { hasGraph, hasFunctions } = this.kinds;
     if (record.kind === "branch") return "branch";
@@ -216,7 +223,7 @@ class Nesting implements RecordSink {
   private lose(record: TraceRecord): void {
     const { cpu, pid } = record;
     this.byDepth.doubtAll();
-    this.absences.clear();
+    this.waits.clear();
     const task = pid !== null || cpu === null ? this.tasks.running(record) : this.tasks.current(cpu);
     if (task !== null) this.loseIn(task, record);
     else if (this.earlyLosses.has(cpu)) this.loseIn(this.taskOf(record), record);
@@ -247,7 +254,7 @@ class Nesting implements RecordSink {
 
   private restart(): void {
     this.closeAll();
-    this.absences.clear();
+    this.waits.clear();
     this.tasks.restart();
   }
 

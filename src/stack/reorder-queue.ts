@@ -1,5 +1,5 @@
 import type { WritableCall } from "../model/call.ts";
-import { END_OF_INPUT, type QuietInput, type Stake, stopsWaiting } from "../model/quiet-input.ts";
+import { END_OF_INPUT, type QuietInput, stopsWaiting, type WaitAffects } from "../model/quiet-input.ts";
 import type { Subtree } from "../model/subtree.ts";
 import type { Task } from "../model/task.ts";
 import type { CallLinker, NoteAtDepth } from "./call-linker.ts";
@@ -10,7 +10,7 @@ type GiveUp = (full: boolean) => void;
 
 interface Placeholder {
   readonly giveUp: GiveUp;
-  readonly stake: Stake;
+  readonly affects: WaitAffects;
 }
 
 interface Subjects {
@@ -21,8 +21,8 @@ interface Subjects {
   note: NoteAtDepth;
   leftCpu: boolean;
   placeholder: Placeholder;
-  /** A step that went on ahead in its subtree, and whether it begins a call. */
-  passed: boolean;
+  /** A row that was sent early in its subtree, and only counts towards the caps. True where it begins a call. */
+  alreadySent: boolean;
   nothing: null;
 }
 
@@ -53,7 +53,7 @@ const STEPS_PER_CALL = 4;
 
 function callsIn({ kind, subject }: Step): number {
   if (kind === "subtree") return (subject as HeldSubtree).calls;
-  if (kind === "passed") return Number(subject);
+  if (kind === "alreadySent") return Number(subject);
   return kind === "enter" || kind === "leaf" || kind === "note" ? 1 : 0;
 }
 
@@ -68,7 +68,7 @@ const stepsIn = ({ kind, subject }: Step): number => (kind === "subtree" ? (subj
 export class ReorderQueue {
   /** One lane for all tasks keeps their order. Null once each has its own. */
   private shared: Lane | null = new Lane();
-  /** Only those that hold something, the one that has done so longest first. */
+  /** Each task's own lane while it holds something, the one that has done so longest first. */
   private readonly lanes = new Map<Task, Lane>();
   /** The lanes whose first step has been settled. */
   private readonly ready: Lane[] = [];
@@ -105,22 +105,22 @@ export class ReorderQueue {
     else this.link(last, "leaf", call, call.task);
   }
 
-  /** Whether it can wait without reaching a cap. */
+  /** Whether a subtree can wait without the queue reaching a cap. */
   hasRoomFor({ calls, first, last }: Subtree): boolean {
     const maxCalls = this.shared === null ? this.maxCalls : Math.min(this.maxCalls, this.maxSharedCalls);
     return this.calls + calls <= maxCalls && this.steps + last - first < this.maxCalls * STEPS_PER_CALL;
   }
 
-  /** Something must be holding its task back. */
+  /** Queues a subtree behind the steps that its task has waiting, of which there must be one. */
   addHeld(held: HeldSubtree): void {
     this.link(this.lastOf(held.task), "subtree", held, held.task);
   }
 
-  /** For a row of an interleaved subtree. If it would have had to wait, it counts towards the caps all the same. */
-  passed(task: Task, beginsCall: boolean): void {
+  /** Counts a row of an interleaved subtree towards the caps, if it would have had to wait as an object. */
+  countAlreadySent(task: Task, beginsCall: boolean): void {
     const last = this.lastOf(task);
     if (last === null) return;
-    this.link(last, "passed", beginsCall, task);
+    this.link(last, "alreadySent", beginsCall, task);
     this.release();
   }
 
@@ -130,18 +130,18 @@ export class ReorderQueue {
     else this.link(last, "note", note, note.note.task);
   }
 
-  /** `hasSwitched` says that it gave way to another task for certain. */
+  /** The task has left its CPU. `hasSwitched` says that it gave way to another task for certain. */
   leftCpu(task: Task, hasSwitched: boolean): void {
     const last = this.lastOf(task);
     if (last === null) this.sink.leftCpu(task, hasSwitched);
     else this.link(last, "leftCpu", hasSwitched, task);
   }
 
-  reserve(task: Task, giveUp: GiveUp, stake: Stake = "place", after = this.lastOf(task)): Step {
-    return this.link(after, "placeholder", { giveUp, stake }, task);
+  reserve(task: Task, giveUp: GiveUp, affects: WaitAffects = "place", after = this.lastOf(task)): Step {
+    return this.link(after, "placeholder", { giveUp, affects }, task);
   }
 
-  /** `after` must still be held: it is a placeholder, or stands behind one. */
+  /** Puts a call's entry or end right behind `after`, which must be a placeholder or stand behind one. */
   insert(after: Step, kind: "enter" | "leave", call: WritableCall): Step {
     return this.link(after, kind, call, call.task);
   }
@@ -204,7 +204,7 @@ export class ReorderQueue {
   }
 
   private isOverdue(step: Step, quiet: QuietInput): boolean {
-    return quiet === END_OF_INPUT || (step.next !== null && stopsWaiting(quiet, (step.subject as Placeholder).stake));
+    return quiet === END_OF_INPUT || (step.next !== null && stopsWaiting(quiet, (step.subject as Placeholder).affects));
   }
 
   private laneOf(task: Task): Lane {

@@ -28,7 +28,7 @@ function isUnusual({ kind, fn, depth }: RecordBatch, row: number, ordinary: Uint
   return (depth[row] as number) > deepest || (id === NONE ? kind[row] !== EXIT : ordinary[id] === 0);
 }
 
-/** It also stops at a call whose return address is not in its parent. A loop this small runs without checks. */
+/** The next row that is unusual, or whose return address is not in its parent. So small a loop runs without checks. */
 function nextUnusual(batch: RecordBatch, from: number, to: number, ordinary: Uint8Array, deepest: number): number {
   const { fn, flags, caller, parent } = batch;
   let row = from;
@@ -37,7 +37,10 @@ function nextUnusual(batch: RecordBatch, from: number, to: number, ordinary: Uin
   return row;
 }
 
-/** A task can leave a CPU in the middle of a call, and come back before that CPU has traced anything else. */
+/**
+ * Whether these rows show one task on two CPUs. It can leave a CPU in the middle of a call, and come back before that
+ * CPU has traced anything else.
+ */
 export function hasMovedTask({ cpu, pid }: RecordBatch, from: number, to: number): boolean {
   const cpus = new Map<number, number>();
   const pids: number[] = [];

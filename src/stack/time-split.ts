@@ -1,6 +1,6 @@
 import { grown } from "../base/grown.ts";
 import { addKnown, type WritableCall } from "../model/call.ts";
-import type { Absence } from "../model/record.ts";
+import type { WaitTiming } from "../model/record.ts";
 import { SUSPECT_SELF_NS } from "../model/subtree.ts";
 import type { Fn, Symbols } from "../model/symbols.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";
@@ -8,28 +8,28 @@ import type { RecordKinds } from "./kind-lookahead.ts";
 /** A trace that goes deeper than this is taken to have neither a filter nor max_graph_depth. */
 const MAX_USUAL_LIMIT = 10;
 
-/** What is known about an open call's own stays off the CPU. Few calls have any. */
-interface Stays {
+/** What is known about the waits in an open call's self time. Few calls have any. */
+interface OwnWaits {
   /** It has called finish_task_switch, so the scheduler ran in its self time. */
   hasResumed: boolean;
   /** Another task had its CPU meanwhile. */
   wasSwitchedOut: boolean;
-  /** The sum of the stays before `latest`, by the times of their switches. */
+  /** The sum of the waits before `latest`, by the times of their switches. */
   earlierNs: number | null;
-  latest: Absence | null;
+  latest: WaitTiming | null;
 }
 
 /** Splits each call's duration into running, off the CPU and interrupts, as far as the trace can tell. */
 export class TimeSplit {
   deepest = 0;
-  private readonly stays = new Map<WritableCall, Stays>();
+  private readonly waits = new Map<WritableCall, OwnWaits>();
   private seesScheduler = false;
   private hasNames = false;
   private ordinary = { knowledge: 0, count: 0, table: new Uint8Array(0) };
 
   constructor(private readonly kinds: RecordKinds) {}
 
-  /** `call` has been linked to the one around it. */
+  /** Takes each call as it begins, once it has been linked to the one around it. */
   enter(call: WritableCall, outer: WritableCall | null): void {
     const { fn, depth } = call;
     if (depth > this.deepest) this.deepest = depth;
@@ -37,7 +37,7 @@ export class TimeSplit {
     if (fn.address === null) this.hasNames = true;
     // A filter on functions would have left out locks and interrupts too.
     if (fn.role !== "plain" && fn.role !== "sleeper") this.seesScheduler = true;
-    if (fn.role === "resumed" && outer !== null) this.staysOf(outer).hasResumed = true;
+    if (fn.role === "resumed" && outer !== null) this.waitsOf(outer).hasResumed = true;
   }
 
   /**
@@ -58,23 +58,23 @@ export class TimeSplit {
   }
 
   /** The task has left its CPU while `innermost` was open. */
-  switchOut(innermost: WritableCall, absence: Absence | null): void {
+  switchOut(innermost: WritableCall, wait: WaitTiming | null): void {
     let call = innermost;
     // The event is written inside __traceiter_sched_switch, which returns before the switch.
     while (call.outer !== null && call.fn?.baseName.endsWith("sched_switch")) call = call.outer;
-    const stays = this.staysOf(call);
-    stays.wasSwitchedOut = true;
-    if (absence === null) return;
-    if (stays.latest !== null) stays.earlierNs = addKnown(stays.earlierNs, stays.latest.ns);
-    stays.latest = absence;
+    const waits = this.waitsOf(call);
+    waits.wasSwitchedOut = true;
+    if (wait === null) return;
+    if (waits.latest !== null) waits.earlierNs = addKnown(waits.earlierNs, waits.latest.ns);
+    waits.latest = wait;
   }
 
-  /** Until now, the call's parts are the sums of those of its children. */
+  /** Settles the parts of a call's duration, which until now are the sums of those of its children. */
   leave(call: WritableCall, outer: WritableCall | null): void {
     const { durationNs, selfNs } = call;
-    const stays = this.stays.size === 0 ? undefined : this.stays.get(call);
-    if (stays !== undefined) this.stays.delete(call);
-    call.sleptNs = selfNs === null ? null : this.sleptIn(call, selfNs, stays);
+    const waits = this.waits.size === 0 ? undefined : this.waits.get(call);
+    if (waits !== undefined) this.waits.delete(call);
+    call.sleptNs = selfNs === null ? null : this.sleptIn(call, selfNs, waits);
     if (durationNs === null) {
       call.offCpuNs = call.irqNs = null;
     } else if (call.inIrq) {
@@ -92,16 +92,16 @@ export class TimeSplit {
     outer.irqNs = addKnown(outer.irqNs, call.irqNs);
   }
 
-  private sleptIn(call: WritableCall, selfNs: number, stays: Stays | undefined): number | null {
+  private sleptIn(call: WritableCall, selfNs: number, waits: OwnWaits | undefined): number | null {
     const role = call.fn === null ? "plain" : call.fn.role;
-    if (role === "scheduler" || (role === "sleeper" && call.childNs === 0) || stays?.hasResumed) return selfNs;
-    if (stays?.latest) {
-      const ns = addKnown(stays.earlierNs, stays.latest.ns);
-      // With the sleep-time option off, the kernel has taken the stay out of the duration already.
+    if (role === "scheduler" || (role === "sleeper" && call.childNs === 0) || waits?.hasResumed) return selfNs;
+    if (waits?.latest) {
+      const ns = addKnown(waits.earlierNs, waits.latest.ns);
+      // With the sleep-time option off, the kernel has taken the wait out of the duration already.
       return ns === null ? null : ns > 2 * selfNs ? 0 : Math.min(ns, selfNs);
     }
     // In a trace of returns alone, the switch comes before the child that it was in.
-    if (stays?.wasSwitchedOut && call.offCpuNs === 0) return null;
+    if (waits?.wasSwitchedOut && call.offCpuNs === 0) return null;
     if (call.inIrq || this.kinds.hasSwitches) return 0;
     // Probes and events see no scheduler, and without names it cannot be told from the rest.
     if (!this.kinds.hasGraph || call.fn === null || !this.hasNames) return null;
@@ -111,9 +111,9 @@ export class TimeSplit {
     return selfNs >= SUSPECT_SELF_NS && mayHideSleep ? null : 0;
   }
 
-  private staysOf(call: WritableCall): Stays {
-    const stays = this.stays.get(call) ?? { hasResumed: false, wasSwitchedOut: false, earlierNs: 0, latest: null };
-    this.stays.set(call, stays);
-    return stays;
+  private waitsOf(call: WritableCall): OwnWaits {
+    const waits = this.waits.get(call) ?? { hasResumed: false, wasSwitchedOut: false, earlierNs: 0, latest: null };
+    this.waits.set(call, waits);
+    return waits;
   }
 }

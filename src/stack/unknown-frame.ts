@@ -44,7 +44,7 @@ export class UnknownFrame {
     return this.interruptedCall === null && this.children[0]?.isInterrupt === true;
   }
 
-  /** Called just after the queue has taken the end of `child`. */
+  /** Notes a call directly beneath this level. The queue must just have taken its end. */
   addChild(child: WritableCall): void {
     this.hadChildren = true;
     const end = this.context.queue.lastOf(child.task);
@@ -52,7 +52,7 @@ export class UnknownFrame {
     this.children.push({ end, ns: child.durationNs ?? 0, isInterrupt: child.inIrq || child.fn?.role === "interrupt" });
   }
 
-  /** Called just after the queue has taken the entry of `call`. */
+  /** Notes the call that a stray interrupt may have hit. The queue must just have taken its entry. */
   setInterruptedCall(call: WritableCall): void {
     this.interruptedCall = call;
     this.interruptedEntry = this.context.queue.lastOf(call.task);
@@ -121,7 +121,7 @@ export class UnknownFrame {
   }
 }
 
-/** Called just after the queue has taken the end of `call`, with the frames that are left. */
+/** Gives a call that has just ended to the innermost of `frames`, if that is unknown. */
 export function tellOuter(frames: readonly (WritableCall | UnknownFrame)[], call: WritableCall): void {
   const outer = frames.length === 0 ? null : frames[frames.length - 1];
   if (outer instanceof UnknownFrame) outer.addChild(call);

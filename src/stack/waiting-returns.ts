@@ -14,7 +14,7 @@ export interface Tree {
   readonly caller: Fn | null;
   /** Whether to draw a frame for a caller that never returns. Calls that have their entries do without. */
   readonly showsCaller: boolean;
-  /** A placeholder just before it, and its last step. */
+  /** A placeholder just before the call. `end` is its last step. */
   readonly start: Step;
   readonly end: Step;
 }
@@ -81,12 +81,12 @@ export class WaitingReturns {
     return first.start;
   }
 
-  /** The frame around them, a call of `owner`, has ended. */
+  /** Lets all waiting calls go, as the frame around them, a call of `owner`, has ended. */
   settleAll(owner: Fn | null): void {
     if (this.first !== null) this.settleFrom(this.first, owner);
   }
 
-  /** Lets the oldest go, with its neighbours that have the same caller. */
+  /** Lets the oldest waiting call go, with its neighbours that have the same caller. */
   giveUpOldest(owner: Fn | null, full: boolean): void {
     const { first } = this;
     if (first === null) return;

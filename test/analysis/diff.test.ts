@@ -1,7 +1,9 @@
 import { writeFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { diff } from "../../src/index.ts";
+import { casePath, caseRows } from "../support/cases.ts";
 import { kernelText } from "../support/printers.ts";
-import { cli, json, scratch } from "../support/run.ts";
+import { cli, json, scratch, shell } from "../support/run.ts";
 
 /** A file of `count` calls of `top`, each with the children that `childrenOf` gives as `[name, microseconds]`. */
 function run(count, childrenOf) {
@@ -92,4 +94,33 @@ test.each([
 test("what is slower in only some runs is no change", () => {
   const flags = `--base ${steady(100)} --base ${steady(300, 5)} --new ${steady(200)} --new ${steady(200)}`;
   expect(json(`diff --json ${flags}`).rows).toEqual([]);
+});
+
+test("diff names the caller under which the time changed", () => {
+  expect(caseRows("diff", "diff-a", "diff-b")[0]).toMatchObject({
+    change: "slower",
+    name: "schedule",
+    caller: "wait_journal",
+  });
+});
+
+describe("diff finds a regression", () => {
+  test.each([
+    ["among names that differ after a dot", "dotted-before.txt", "dotted-after.txt", "com.shop.Search.run"],
+    ["in a softirq that the call runs itself", "connect-plain.txt.gz", "connect-syncookies.txt.gz", "cookie_v4_check"],
+  ])("%s", async (_, before, after, name) => {
+    const { rows, verdicts } = await diff(casePath(before), casePath(after), { failOver: 0.2 });
+    expect(rows.map((row) => row.name)).toContain(name);
+    expect(verdicts.some(({ regressed }) => regressed)).toBe(true);
+  });
+
+  test("and speaks of open calls only where they are among those compared", () => {
+    const remarks = (flags) => cli(`diff ${flags} samples/hang.txt samples/hang.txt`).stderr;
+    expect([remarks(""), remarks("-F get_timespec64")]).toEqual([expect.stringContaining("left open"), ""]);
+  });
+
+  test("and a closed pipe does not lose its status", () => {
+    const line = `fgraph diff --fail-over 20% ${casePath("dotted-before.txt")} ${casePath("dotted-after.txt")} | true`;
+    expect(shell(`${line}; echo \${PIPESTATUS[0]}`).stdout).toBe("3\n");
+  });
 });

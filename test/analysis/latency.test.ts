@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { parseFilter } from "../../src/analysis/filter/expression.ts";
 import { TextEvent } from "../../src/parse/text/bodies/event-fields.ts";
+import { casePath, caseRows } from "../support/cases.ts";
 import { event } from "../support/printers.ts";
 import { cli, json, live, scratch } from "../support/run.ts";
 
@@ -248,4 +249,30 @@ describe("output", () => {
     expect(svg.match(/1 pair from \w+/g)).toEqual(["1 pair from 100us", "1 pair from 1us"]);
     expect(svg).not.toContain("<b>");
   });
+});
+
+test("rundelay takes sched_waking where that is all there is", () => {
+  expect(caseRows("latency rundelay", "perf-sched-record")[0]).toMatchObject({ task: "app-200", maxNs: 9e6 });
+  const count = (name) => caseRows("latency rundelay --by name", name)[0].count;
+  expect([count("sched.txt.gz"), count("sched-as-perf-records.txt.gz")]).toEqual([115, 114]);
+  expect(cli(`latency rundelay ${casePath("rundelay-without-wakeups")}`).stderr).toContain("the trace has no wakeups");
+});
+
+test("an earlier boot's pairs are in intervals of their own", () => {
+  const pair = (at) =>
+    event("a-1", 0, at, "softirq_entry: vec=1 [action=TIMER]") + event("a-1", 0, at + 5, "softirq_exit: vec=1");
+  const { stdout } = cli("latency softirq --interval 1s --csv", { input: pair(6e6) + pair(-25e6) });
+  expect(stdout.match(/^\d+,TIMER,\d+/gm)).toEqual(["106000000000,TIMER,1", "75000000000,TIMER,1"]);
+});
+
+test("the detail of each of many pairs holds only its own key", () => {
+  const events = (name, from) =>
+    Array.from({ length: 5000 }, (_, n) =>
+      event("a-1", 0, from + n, `${name}: call_site=f ptr=0x${(4096 + n).toString(16)}`),
+    ).join("");
+  const { slow } = json(
+    "latency kmem --than 1ms --detail=samekey --json",
+    events("kmalloc", 0) + events("kfree", 5000),
+  );
+  expect([slow.length, new Set(slow.map(({ lines }) => lines.length))]).toEqual([5000, new Set([2])]);
 });

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { diff, report, tree, why } from "../../src/index.ts";
 import { OverheadSum } from "../../src/model/overhead-sum.ts";
-import { Recording } from "../../src/model/recording.ts";
+import { Recording } from "../../src/model/task.ts";
 import { cli, stream } from "../support/run.ts";
 import { withTracerCost } from "../support/traced-cost.ts";
 

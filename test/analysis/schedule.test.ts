@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { why } from "../../src/index.ts";
+import { casePath } from "../support/cases.ts";
 import { event, switched, timed, woke } from "../support/printers.ts";
 import { stream } from "../support/run.ts";
 
@@ -66,4 +68,10 @@ test.each([
   const [early, late] = at < 100 ? [sleep, []] : [sleep.slice(0, 1), sleep.slice(1)];
   const [wait] = await waitsOf([leaves("S"), ...late, ...wakes("b-2", 1, 710, "a-1"), returns()], early);
   expect(wait.wokenBy.map(({ pid }) => pid)).toEqual(pids);
+});
+
+test("a waker is not taken from another recording", async () => {
+  const both = Buffer.concat(["boot-1.txt", "boot-2.txt"].map((name) => readFileSync(casePath(name))));
+  const answer = JSON.stringify(await why(stream(both), { function: ["kiln_wait"] }));
+  expect([answer.includes("stoker"), answer.includes("cooler")]).toEqual([true, false]);
 });

@@ -9,6 +9,7 @@ import { Trace } from "../../src/model/trace.ts";
 import { callInfo } from "../../src/output/export/call-info.ts";
 import { callPipeline } from "../../src/run/call-pipeline.ts";
 import { readInputs } from "../../src/run/read-inputs.ts";
+import { callsInCase } from "../support/cases.ts";
 import { kernelText, switched, timed } from "../support/printers.ts";
 import { body, calls, cli, json, live, sample, scratch, stream } from "../support/run.ts";
 
@@ -184,3 +185,8 @@ test.each([
     expect([...heaviestRows(root, 2)].map((row) => root.calls.fnAt(row).name)).toEqual(names);
   },
 );
+
+test("times are true in the typical call, where the last is open", async () => {
+  const options = { function: ["__sys_connect"], typical: true, depth: 1 };
+  expect(await callsInCase("typical-last-call-open.txt", options)).toMatchObject([{ name: "__sys_connect" }]);
+});

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { why as ask } from "../../src/index.ts";
+import { casePath } from "../support/cases.ts";
 import { FULL_LAYOUT, kernelText, printKernel, timed } from "../support/printers.ts";
 import { machines } from "../support/random-trace.ts";
 import { cli, json, shell, stream } from "../support/run.ts";
@@ -190,4 +191,17 @@ test("where a call turned back is known from return values, and is only inferred
   const turnedBack = (inner) => why("--errors f", failed(inner)).failure.turnedBack;
   expect(turnedBack((value) => ` /* = ${value} */`)).toMatchObject({ path: ["f", "lookup"], inferred: false });
   expect(turnedBack(() => "")).toMatchObject({ path: ["f", "lookup"], inferred: true });
+});
+
+test("times are true in why, under a filter", async () => {
+  const { call } = await ask("samples/mkdir.txt", { function: ["do_mkdirat"], notrace: ["filename_create"] });
+  expect(call.selfNs).toBe(39_069);
+});
+
+test.each([
+  ["bracket-name.txt", "", "500000us"],
+  ["atrace-names.txt", "--at 4.001", "draw(a, b)"],
+])("the command that why prints for %s draws its call", (file, flags, wanted) => {
+  const { stdout } = shell(`eval "$(fgraph why '*' ${flags} ${casePath(file)} | sed -n 's/^To see it: //p')"`);
+  expect(stdout).toContain(wanted);
 });

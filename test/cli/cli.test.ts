@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
 import { COMMANDS } from "../../src/cli/commands.ts";
 import { renderGraph } from "../../src/index.ts";
@@ -149,4 +149,13 @@ describe.runIf(process.platform === "linux")("on a terminal", () => {
     expect(terminal("fgraph samples/mkdir.txt", env)).toMatch(/^paged:/);
     expect(terminal("cat samples/mkdir.txt | fgraph", env)).not.toContain("paged:");
   });
+});
+
+test("-o spares a recording, and so does standard output the input", () => {
+  const folder = scratch();
+  for (const name of ["a.dat", "b.dat"]) copyFileSync("samples/thresh.dat", `${folder}/${name}`);
+  writeFileSync(`${folder}/t.txt`, readFileSync("samples/mkdir.txt"));
+  shell(`cd ${folder}; fgraph html -o *.dat; fgraph t.txt -o - >> t.txt`);
+  expect(readFileSync(`${folder}/a.dat`).equals(readFileSync("samples/thresh.dat"))).toBe(true);
+  expect(readFileSync(`${folder}/t.txt`, "utf8")).toBe(readFileSync("samples/mkdir.txt", "utf8"));
 });

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { flagsOf } from "../../src/base/option.ts";
 import { COMMANDS } from "../../src/cli/commands.ts";
-import { flagsOf } from "../../src/run/options/option.ts";
 import { cli, sample, scratch, shell } from "../support/run.ts";
 
 test("help is a command, with or without another", () => {

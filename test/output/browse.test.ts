@@ -7,7 +7,7 @@ import { readInputs } from "../../src/run/read-inputs.ts";
 
 async function load(path) {
   const reader = new BrowseReader({});
-  for await (const _ of readInputs([path], reader.stored.trace, reader.records, {}));
+  for await (const _ of readInputs([path], reader.stored.trace, reader.pipeline, {}));
   return reader.loaded("trace");
 }
 

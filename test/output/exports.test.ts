@@ -130,3 +130,9 @@ test("the page has the slowest calls first, and tells callers from callees", () 
     ["c", 1, 1000],
   ]);
 });
+
+test("a page names no folder of its maker", () => {
+  const env = { FGRAPH_MODULES: "/home/someone/secret" };
+  const { stdout } = cli(["html", `${process.cwd()}/samples/lost-events.txt`], { env });
+  expect(["<html", "someone", process.cwd()].map((text) => stdout.includes(text))).toEqual([true, false, false]);
+});

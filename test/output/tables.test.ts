@@ -2,6 +2,8 @@ import { writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Distribution } from "../../src/base/distribution.ts";
+import { report } from "../../src/index.ts";
+import { casePath, caseRows } from "../support/cases.ts";
 import { kernelText } from "../support/printers.ts";
 import { cli, json, lines, scratch } from "../support/run.ts";
 
@@ -155,4 +157,25 @@ test("info accounts for every line", () => {
       { kind: "leftOpen" },
     ],
   });
+});
+
+test("a sum of some of the calls says so", () => {
+  const input = kernelText("  g 1\n} 4000 f\nf {\n  g 1\n} 70");
+  expect(json("report --json -F f -D 1", input).rows[0]).toMatchObject({
+    runningNs: 70_000,
+    partial: ["selfNs", "selfOnCpuNs", "runningNs", "offCpuNs", "irqNs"],
+  });
+  expect(cli("report", { input }).stdout).toContain(">=70us");
+  expect(cli("tree", { input }).stdout).toContain(">=69us");
+});
+
+test("the function tracer's calls are counted in text, and stay untimed in JSON", () => {
+  expect(cli(`report ${casePath("wrapped-function-tracer")}`).stdout).toBe(
+    "count  function\n    1  crate_lookup\n    1  crate_open\n",
+  );
+  expect(caseRows("report", "wrapped-function-tracer")[0]).toMatchObject({ count: 0, unmeasured: 1 });
+});
+
+test("times are true in the order of the report", async () => {
+  expect((await report(casePath("one-slow-step.txt"))).rows[0].name).toBe("step_call");
 });

@@ -1,11 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { HAS_RETVAL, IN_IRQ, passAsRecords } from "../../src/model/record-batch.ts";
+import { Arena } from "../../src/base/arena.ts";
+import { HAS_RETVAL, IN_IRQ } from "../../src/model/record-batch.ts";
+import { passAsRecords } from "../../src/model/record-sink.ts";
 import { Trace } from "../../src/model/trace.ts";
 import { ByteInterner } from "../../src/parse/text/scan/byte-interner.ts";
 import { byteScanner } from "../../src/parse/text/scan/byte-scanner.ts";
 import { newKnownNames } from "../../src/parse/text/scan/name-numbers.ts";
-import { FACT, ScanMemory } from "../../src/parse/text/scan/scanned-lines.ts";
+import { ScanMemory } from "../../src/parse/text/scan/scan-memory.ts";
 import { TextTraceDecoder } from "../../src/parse/text/text-decoder.ts";
 import { kernelLayouts, printKernel, printTraceCmd, traceCmdLayouts } from "../support/printers.ts";
 import { machines } from "../support/random-trace.ts";
@@ -13,7 +15,6 @@ import { calls, sample, TEXT_SAMPLES } from "../support/run.ts";
 
 function decode(text, chunkSize, scans) {
   const trace = new Trace();
-  if (!scans) trace.fastPaths.delete("scanner");
   trace.clock.toNs(0, 0);
   const records = [];
   const record = ({ fn, impliedFn, caller, retval, args, event, flags: _onlyOnRequest, ...rest }) =>
@@ -34,7 +35,7 @@ function decode(text, chunkSize, scans) {
       ),
     );
   const rows = (batch, from, to) => passAsRecords(batch, from, to, trace.symbols, { record });
-  const decoder = new TextTraceDecoder(trace, "auto", null, { record, rows });
+  const decoder = new TextTraceDecoder(trace, { format: "auto", usesScanner: scans }, null, { record, rows });
   const bytes = Buffer.from(text);
   try {
     for (let at = 0; at < bytes.length; at += chunkSize) decoder.push(bytes.subarray(at, at + chunkSize));
@@ -126,11 +127,10 @@ test.each(["größe", "a|b [3]", "<idle>", "Web Content"])("the scanner takes th
 });
 
 function scan(text) {
-  const memory = new ScanMemory(4096);
-  const [lines] = memory.slots;
-  lines.facts.set([0, memory.text.write(`${text}\n`), 1]);
-  byteScanner(memory, { kernel: true, traceCmd: true }, newKnownNames())(lines);
-  return { batch: memory.batch, rows: lines.facts[FACT.endRow] };
+  const memory = Arena.allocate((arena) => new ScanMemory(4096, 1, arena));
+  const chunk = { from: 0, to: memory.text.write(`${text}\n`), startsLine: true };
+  const { endRow } = byteScanner(memory, { kernel: true, traceCmd: true }, newKnownNames())(chunk, 0);
+  return { batch: memory.batch, rows: endRow };
 }
 
 test.each(["two-sleepers.txt", "thresh.txt", "mkdir.txt", "mkdir-trace-cmd.txt"])(

@@ -3,7 +3,6 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { Layout } from "../../src/parse/dat/layout.ts";
 import { PageMerger } from "../../src/parse/dat/page-merger.ts";
-import { FACT } from "../../src/parse/ring/merged-rows.ts";
 import { WITH_RETVAL, writeDat } from "../support/dat-writer.ts";
 import { body, calls, cli, findings } from "../support/run.ts";
 
@@ -211,8 +210,7 @@ test("a disk that fails under the pages is named as the cause", async () => {
   const style = { littleEndian: true, longSize: 8, needsValues: true, keepsFlags: false };
   const merger = new PageMerger(await Layout.read({ size: file.length, read }), style, []);
   const rows = merger.fill(0);
-  expect([rows.facts[FACT.end], rows.failure]).toEqual([8192, null]);
+  expect([rows.end, rows.failure]).toEqual([8192, null]);
   isFailing = true;
-  merger.fill(0);
-  expect([rows.facts[FACT.isLast], rows.failure.message]).toEqual([1, "i/o error"]);
+  expect(merger.fill(0)).toMatchObject({ isLast: true, failure: "i/o error" });
 });

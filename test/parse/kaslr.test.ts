@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findShift } from "../../src/parse/vmlinux/kaslr.ts";
+import { findShift } from "../../src/parse/vmlinux/address-names.ts";
 
 const SHIFT = 0x1a200000n;
 const STARTS = [0x1010n, 0x1230n, 0x2450n, 0x3670n, 0x4890n, 0x5ab0n];

@@ -1,25 +1,28 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
+import { filtersGoBy } from "../../src/analysis/filter/apply-filters.ts";
 import { CallConsumer } from "../../src/model/call-sink.ts";
 import { Trace } from "../../src/model/trace.ts";
 import { TextTraceDecoder } from "../../src/parse/text/text-decoder.ts";
-import { callPipeline, filtersOf } from "../../src/run/call-pipeline.ts";
+import { callPipeline } from "../../src/run/call-pipeline.ts";
 import { BannerTasks } from "../../src/stack/banner-tasks.ts";
+import { casePath } from "../support/cases.ts";
 import { DEFAULT_LAYOUT, event, FULL_LAYOUT, kernelText, printKernel } from "../support/printers.ts";
 import { machines } from "../support/random-trace.ts";
-import { live, sample } from "../support/run.ts";
+import { cli, live, sample, scratch, shell } from "../support/run.ts";
 
 /** The calls that pass the filters, with a pause after each of the lines in `pauses`. */
 function keptCalls(text, filters, pauses = new Set()) {
   const [trace, sink, kept] = [new Trace(), new CallConsumer(), []];
   sink.leave = ({ fn, durationNs, entry }) => void (entry !== "inferred" && kept.push(`${fn?.name} ${durationNs}`));
-  const records = new BannerTasks(trace, callPipeline(trace, filters, sink, { order: "runs" }));
-  const decoder = new TextTraceDecoder(trace, "auto", null, records);
+  const pipeline = callPipeline(trace, filters, sink, { order: "runs" });
+  const records = new BannerTasks(trace, pipeline.awaitedNames ?? null, pipeline.records);
+  const decoder = new TextTraceDecoder(trace, { format: "auto", usesScanner: true }, null, records);
   for (const [index, line] of text.split(/(?<=\n)/).entries()) {
     decoder.push(Buffer.from(line));
     if (pauses.has(index)) {
-      const pause = { filters: filtersOf(filters) };
+      const pause = { filters: filtersGoBy(filters) };
       decoder.flush(pause);
       records.flush(pause);
     }
@@ -91,4 +94,11 @@ test("a quiet pipe does not cost a probed call its duration", async () => {
   run.child.stdin.end(event("a-1", 0, 3, "r: (f+0x4/0x9 <- g)") + event("a-1", 0, 7, "s: (m+0x4/0x9 <- f)"));
   await run.ended;
   expect(run.stdout).toMatch(/g\(\) 2us.*> 7us/s);
+});
+
+test("a pause in a pipe draws no call twice, and does not change a saved graph", () => {
+  const file = casePath("long-call.txt");
+  const [paused, saved] = [`(head -5 ${file}; sleep 1.5; tail -n +6 ${file}) | fgraph`, `${scratch()}/graph`];
+  expect(shell(`${paused} > ${saved} & ${paused}; wait`).stdout.match(/vfs_fsync_range\(/g)).toHaveLength(1);
+  expect(readFileSync(saved, "utf8")).toBe(cli(file).stdout);
 });

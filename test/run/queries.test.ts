@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { optionsToWords } from "../../src/base/option.ts";
 import * as fgraph from "../../src/index.ts";
-import { spellOptions } from "../../src/run/options/option.ts";
-import { SHOW_OPTIONS } from "../../src/run/options/table.ts";
+import { SHOW_OPTIONS } from "../../src/run/options.ts";
 import { kernelText } from "../support/printers.ts";
 import { calls, cli, graph, json, sample } from "../support/run.ts";
 
@@ -58,7 +58,7 @@ test("options that are spelled as flags mean the same", async () => {
     fold: true,
     columns: ["cpu"],
   };
-  const { stdout } = cli([...spellOptions(SHOW_OPTIONS, options), "samples/mkdir.txt"]);
+  const { stdout } = cli([...optionsToWords(SHOW_OPTIONS, options), "samples/mkdir.txt"]);
   expect(stdout).toContain("EEXIST");
   expect(stdout).toBe(await graph(sample("mkdir.txt"), options));
 });

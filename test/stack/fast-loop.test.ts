@@ -4,6 +4,7 @@ import { Report } from "../../src/analysis/profile/report.ts";
 import { CallStore } from "../../src/analysis/store/call-store.ts";
 import { PathTree } from "../../src/analysis/tree/path-tree.ts";
 import { CallConsumer } from "../../src/model/call-sink.ts";
+import { Diagnostics } from "../../src/model/diagnostics.ts";
 import { registersFor, SavedArguments } from "../../src/model/saved-arguments.ts";
 import { Tee } from "../../src/model/tee.ts";
 import { Trace } from "../../src/model/trace.ts";
@@ -16,6 +17,7 @@ import { ArgumentWriter } from "../../src/output/graph/argument-writer.ts";
 import { callPipeline } from "../../src/run/call-pipeline.ts";
 import { graphPipeline } from "../../src/run/graph-pipeline.ts";
 import { readInputs } from "../../src/run/read-inputs.ts";
+import { fieldsOf } from "../support/call-fields.ts";
 import { graphRecords, writeDat } from "../support/dat-writer.ts";
 import { kernelLayouts, printKernel } from "../support/printers.ts";
 import { machines } from "../support/random-trace.ts";
@@ -24,15 +26,14 @@ import { cli, stream } from "../support/run.ts";
 /** All that the sink is told, in its order. */
 async function steps(input, chunkSize, order, without = []) {
   const [trace, sink, told] = [new Trace(), new CallConsumer(), []];
-  for (const path of without) trace.fastPaths.delete(path);
   sink.enter = (call, level) => void told.push(`${level} ${call.fn?.label} line ${call.line} <-${call.caller?.label}`);
-  sink.leave = (call) => void told.push(JSON.stringify([callInfo(call, trace), call.endCpu, call.exit]));
+  sink.leave = (call) => void told.push({ ...fieldsOf(call), flags: "only on request" });
   sink.leftCpu = (task) => void told.push(`pause ${task.pid}`);
   for await (const _ of readInputs(
     [stream(input, [chunkSize])],
     trace,
     callPipeline(trace, { maxHeld: 30 }, sink, { order }),
-    {},
+    { without },
   ));
   return { told, findings: trace.diagnostics.findings() };
 }
@@ -70,12 +71,11 @@ test("the fast loop nests as the nester does, whatever the size of a batch", () 
 async function views(input, options, without = [], chunks = undefined) {
   const read = async (pipeline) => {
     const trace = new Trace();
-    for (const path of without) trace.fastPaths.delete(path);
-    for await (const _ of readInputs([stream(input, chunks)], trace, pipeline(trace), {}));
+    for await (const _ of readInputs([stream(input, chunks)], trace, pipeline(trace), { without }));
     return trace;
   };
   const [out, report, tree, stores] = [new ByteBuffer(), new Report(), new PathTree(true), []];
-  await read((trace) => graphPipeline(trace, options, out).records);
+  await read((trace) => graphPipeline(trace, options, out));
   await read((trace) => callPipeline(trace, options, new Tee(report, tree)));
   const exports = [];
   for (const exporter of [jsonl, chrome]) {
@@ -102,7 +102,11 @@ async function views(input, options, without = [], chunks = undefined) {
       ),
     );
   const rows = report.rows().sort((a, b) => a.name.localeCompare(b.name));
-  const shares = [report, tree].map(({ share }) => [share.onCpuNs, share.overhead.insides, share.overhead.outsides]);
+  const shares = [report, tree].map(({ share }) => {
+    const diagnostics = new Diagnostics();
+    share.remark(diagnostics, null);
+    return diagnostics.notices();
+  });
   const roots = stores[0].roots().length;
   return { graph: out.contents().toString(), rows, paths: paths(tree.root), shares, stored, roots, exports };
 }
@@ -267,4 +271,11 @@ test("a timeline reaches its limit of held calls at the same call with rows as w
   const { exports } = await views(text, {}, [], [8000]);
   expect(exports[1]).toContain('"ph":"B"');
   expect(exports).toEqual((await views(text, {}, ["fast-loop"])).exports);
+});
+
+test("the tracer's share counts the outermost calls that come as rows", async () => {
+  const text = warmedUp(flagged([...cheapCallers, ...around("top", 12, cheapCallers.slice(0, 9))]));
+  const { shares } = await views(text, {}, [], [8000]);
+  expect(shares.flat()).toEqual(Array(2).fill(["tracerShare", expect.any(Number), null]));
+  expect(shares).toEqual((await views(text, {}, ["fast-loop"])).shares);
 });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { caseRows } from "../support/cases.ts";
 import { banner, kernelText } from "../support/printers.ts";
 import { body, calls, findings, graph, json, lines } from "../support/run.ts";
 
@@ -252,4 +253,17 @@ test("a call that only its close names reaches every view under that name", asyn
   expect(times("tree")).toEqual(["bar 90000", "x 1000", "foo 5000", "x 1000"]);
   expect(await graph(text, { function: ["bar"] })).toBe("bar() <\n  x() 1us\n> 90us\n");
   await expect(states(text, { maxHeld: 1 })).rejects.toThrow("raise --max-held");
+});
+
+test("a call that only its close names has that name everywhere", () => {
+  expect(caseRows("report", "named-at-close")).toMatchObject([
+    { name: "bar", totalNs: 90_000 },
+    { name: "foo", totalNs: 5000 },
+    {},
+  ]);
+});
+
+test("a task that moves to a CPU without a banner is no hole", async () => {
+  const text = `${banner(0, "x-9", "a-1")}${kernelText("f {\n  schedule {")}\n${kernelText("  } 5 schedule\n} 9 f", 1)}\n${kernelText("g 1\ng 1")}\n`;
+  expect(Object.keys(await findings(text))).toEqual(["changedCpu", "orphanReturns"]);
 });

@@ -20,12 +20,11 @@ import { calls, stream } from "../support/run.ts";
 async function views(input, options, without, chunk = 1 << 16) {
   const read = async (pipeline) => {
     const trace = new Trace();
-    for (const path of without) trace.fastPaths.delete(path);
-    for await (const _ of readInputs([stream(input, [chunk])], trace, pipeline(trace), {}));
+    for await (const _ of readInputs([stream(input, [chunk])], trace, pipeline(trace), { without }));
     return trace.diagnostics.findings();
   };
   const [out, report, stores] = [new ByteBuffer(), new Report(), []];
-  const findings = await read((trace) => graphPipeline(trace, options, out).records).catch(String);
+  const findings = await read((trace) => graphPipeline(trace, options, out)).catch(String);
   const refusal = await read((trace) => {
     stores.push(new CallStore(trace.symbols, null));
     return callPipeline(trace, options, new Tee(stores[0], report));

@@ -1,10 +1,12 @@
+// The main file of analysis/diff/, which finds what changed between two sides, each of one or several traces.
+
 import type { Edge, Samples, Side, Usage } from "./side.ts";
 import { uniqueFunctions } from "./unique-functions.ts";
 
-/** Less than this is within what two runs of the same kernel differ by. */
+/** A smaller ratio of two times is within what two recordings of the same kernel differ by. */
 const SLOWER_RATIO = 1.25;
 const MORE_OFTEN_RATIO = 2;
-/** Of the longer side's time. */
+/** A change is listed from this share of the longer side's time on. */
 const LEAST_SHARE = 0.005;
 /** Fewer calls than this can be chance, unless at least every fourth outermost call has one. */
 const LEAST_CALLS = 8;
@@ -42,7 +44,7 @@ interface EdgeChange {
   readonly ns: number;
 }
 
-const medianOf = (edge: Edge | undefined): number | null =>
+const medianSelfNs = (edge: Edge | undefined): number | null =>
   edge?.selfTimes.all.count ? edge.selfTimes.all.median : null;
 const meanOf = ({ selfTimes }: Usage): number | null => selfTimes.summary().meanNs;
 const isUsual = (count: number, side: Side): boolean =>
@@ -52,8 +54,8 @@ const isUsual = (count: number, side: Side): boolean =>
 function excessNs(slow: Samples, fast: Samples): number {
   const [slowLow, slowMedian, slowTail] = slow.all.percentiles(25, 50, 90);
   const [fastMedian, fastHigh, fastTail] = fast.all.percentiles(50, 75, 99);
-  const isInEveryRun = Math.min(...slow.runMedians()) > Math.max(...fast.runMedians());
-  if (slowMedian > SLOWER_RATIO * fastMedian && slowLow > fastHigh && isInEveryRun) return slowMedian - fastMedian;
+  const isInEveryTrace = Math.min(...slow.traceMedians()) > Math.max(...fast.traceMedians());
+  if (slowMedian > SLOWER_RATIO * fastMedian && slowLow > fastHigh && isInEveryTrace) return slowMedian - fastMedian;
   return Math.min(slow.all.count, fast.all.count) >= TAIL_CALLS && slowTail > 2 * fastTail
     ? (slowTail - fastTail) / 10
     : 0;
@@ -116,8 +118,8 @@ class Comparison {
       timeANs: meanOf(a),
       timeBNs: meanOf(b),
       deltaNs: b.selfTimes.count > 0 ? Math.round(ns) || 0 : null,
-      p50ANs: medianOf(most.a),
-      p50BNs: medianOf(most.b),
+      p50ANs: medianSelfNs(most.a),
+      p50BNs: medianSelfNs(most.b),
     };
   }
 
@@ -138,8 +140,8 @@ class Comparison {
         timeANs: isB ? null : totalNs.value,
         timeBNs: isB ? totalNs.value : null,
         deltaNs: ns === null ? null : Math.round(ns) || 0,
-        p50ANs: isB ? null : medianOf(edge),
-        p50BNs: isB ? medianOf(edge) : null,
+        p50ANs: isB ? null : medianSelfNs(edge),
+        p50BNs: isB ? medianSelfNs(edge) : null,
       };
     });
   }

@@ -12,20 +12,20 @@ export const stableName = ({ name }: Fn): string =>
     .replace(/^\.|(?:\.(?:isra|part|constprop|cold|llvm|lto_priv|localalias|cfi|cfi_jt|\d+))+$/g, "")
     .replace(/_noprof$/, "");
 
-/** Values over all the runs of one side, and for each run. */
+/** Values over all the traces of one side, and for each trace. */
 export class Samples {
   readonly all = new Distribution();
-  private readonly byRun: (Distribution | undefined)[] = [];
+  private readonly byTrace: (Distribution | undefined)[] = [];
 
   add(run: number, ns: number): void {
-    this.byRun[run] ??= new Distribution();
-    this.byRun[run].add(ns);
+    this.byTrace[run] ??= new Distribution();
+    this.byTrace[run].add(ns);
     this.all.add(ns);
   }
 
-  /** In rising order. */
-  runMedians(): number[] {
-    return this.byRun.flatMap((ofRun) => ofRun?.median ?? []).sort((a, b) => a - b);
+  /** The median of each of the side's traces, in rising order. */
+  traceMedians(): number[] {
+    return this.byTrace.flatMap((ofTrace) => ofTrace?.median ?? []).sort((a, b) => a - b);
   }
 }
 
@@ -40,7 +40,7 @@ export class Usage {
   count = 0;
   readonly totalNs = new PartialSum();
   readonly selfTimes = new Distribution();
-  /** The key is null for an outermost call. */
+  /** The calls from each caller. The key is null for an outermost call. */
   readonly callers = new Map<Usage | null, Edge>();
   readonly outermostTimes = new Samples();
 
@@ -50,8 +50,8 @@ export class Usage {
   ) {}
 }
 
-interface Frame {
-  /** Null inside an interrupt or a preemption. */
+interface OpenUsage {
+  /** Where the call is counted. Null inside an interrupt or a preemption. */
   readonly usage: Usage | null;
   readonly isPreemptionPoint: boolean;
   preemptedNs: number;
@@ -68,7 +68,7 @@ export class Side extends CallConsumer {
   onCpuNs = 0;
 
   private readonly byFunction = new Map<Fn | null, Usage>();
-  private readonly stacks = new PerTask<Frame[]>(() => []);
+  private readonly stacks = new PerTask<OpenUsage[]>(() => []);
 
   override enter(call: Call): void {
     const stack = this.stacks.get(call.task);
@@ -81,7 +81,7 @@ export class Side extends CallConsumer {
   override leave(call: Call): void {
     if (call.exit === "open") this.openCalls++;
     const stack = this.stacks.get(call.task);
-    const { usage, isPreemptionPoint, preemptedNs } = stack.pop() as Frame;
+    const { usage, isPreemptionPoint, preemptedNs } = stack.pop() as OpenUsage;
     const outer = stack.at(-1);
     if (outer === undefined) this.stacks.delete(call.task);
     if (usage === null) return;

@@ -1,7 +1,9 @@
 import { Heap } from "../../base/heap.ts";
 import { tooManyHeld } from "../../model/limits.ts";
 import { isDiscontinuity, type TraceRecord } from "../../model/record.ts";
-import { passAsRecords, type RecordBatch, type RecordSink } from "../../model/record-batch.ts";
+import type { RecordBatch } from "../../model/record-batch.ts";
+import type { RecordSink } from "../../model/record-sink.ts";
+import { passAsRecords } from "../../model/record-sink.ts";
 import type { Symbols } from "../../model/symbols.ts";
 import { TimedEvent } from "./timed-event.ts";
 
@@ -14,7 +16,7 @@ const MAX_STEP_BACK_NS = 1_000_000_000;
 export interface EventSink {
   /** Whether `see` has any use for the records of function_graph. */
   readonly seesCalls: boolean;
-  /** Every record, as it arrives. */
+  /** Takes every record, as it arrives. */
   see(record: TraceRecord): void;
   add(timed: TimedEvent): void;
   /** No event before this time is still to come. */

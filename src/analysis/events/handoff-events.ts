@@ -1,4 +1,4 @@
-import { BACKGROUND_EVENTS } from "../../kernel/handoffs.ts";
+import { SYSTEM_WIDE_EVENTS } from "../../kernel/handoffs.ts";
 import type { TraceEvent } from "../../model/event.ts";
 import type { Note } from "../../model/note.ts";
 import type { StackTable } from "../../model/recorded-stack.ts";
@@ -10,7 +10,7 @@ import { TimedEvent } from "./timed-event.ts";
 /** A tick that found a task on its CPU. */
 export interface Sample {
   readonly timeNs: number;
-  /** Empty in user mode. */
+  /** The functions that the task was in. It is empty in user mode. */
   readonly path: readonly string[];
 }
 
@@ -53,7 +53,7 @@ export class HandoffEvents {
       const stack = stacks.of(event.stack);
       if (stack.interrupt !== null) this.samples.add(tick.pid, { timeNs: tick.timeNs, path: stack.task });
     }
-    if (timeNs === null || event.name.startsWith("sched_") || !BACKGROUND_EVENTS.has(event.name)) return;
+    if (timeNs === null || event.name.startsWith("sched_") || !SYSTEM_WIDE_EVENTS.has(event.name)) return;
     const timed = new TimedEvent(event, timeNs, { pid: task.pid, comm: comm ?? task.comm, cpu });
     this.byName.add(event.name, timed);
     if (event.name === "hrtimer_expire_entry") this.latest.set(cpu, timed);
@@ -73,7 +73,7 @@ export class HandoffEvents {
     return this.samples.of(pid).between(fromNs, toNs);
   }
 
-  /** By the time of their ends. Few questions need them, so they are joined on first use. */
+  /** The spans of one kind, by the time of their ends. Few questions need them, so they are joined on first use. */
   spansOf(kind: keyof typeof SPANS): TimeList<Span> {
     const known = this.spans.get(kind);
     if (known !== undefined) return known;

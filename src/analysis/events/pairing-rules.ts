@@ -21,7 +21,7 @@ export interface PairingRules {
   readonly steps: readonly (readonly Trigger[])[];
   /** The last step is followed by the first. */
   readonly cycle?: boolean;
-  /** These end a wait without making a pair. */
+  /** The events that end a wait without making a pair. */
   readonly cancels?: readonly Trigger[];
   /** The row that a wait belongs to. */
   readonly rowName: (start: TimedEvent, step: number) => string;
@@ -34,7 +34,9 @@ export interface PairingRules {
   readonly followsTask?: boolean;
   /** For steps that are no events of the kernel: it makes them from all the records. */
   readonly source?: (add: (timed: TimedEvent) => void) => (record: TraceRecord) => void;
-  /** What to record for it, for a trace that lacks its events. */
+  /** `source` reads each record's flags column. */
+  readonly needsFlags?: boolean;
+  /** The events to record, for the message about a trace that lacks them. */
   readonly needs?: string;
   /** What the table lacks, in a trace that has only these events. */
   readonly caveat?: (eventNames: ReadonlySet<string>) => Notice | null;

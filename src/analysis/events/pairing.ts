@@ -1,3 +1,5 @@
+// The main file of analysis/events/, which finds facts in the kernel's events: pairs of them, and each task's waits.
+
 import { tooManyHeld } from "../../model/limits.ts";
 import type { Unpaired } from "../../model/notices.ts";
 import { RunningTasks } from "../../model/running-tasks.ts";
@@ -84,7 +86,7 @@ export class Pairing {
     this.dropAll("open", () => true);
   }
 
-  /** By step, with the cancelling ones last. */
+  /** The triggers for an event of this name, by step, with the cancelling ones last. */
   private triggersFor(name: string): Trigger[][] {
     let triggers = this.triggersByEvent.get(name);
     if (triggers === undefined) {

@@ -46,7 +46,7 @@ interface Queued {
   readonly toNs: number;
 }
 
-/** `task` is null where the trace does not show who had that CPU. */
+/** Who had a CPU, and for how long. `task` is null where the trace does not show it. */
 export interface Holder {
   readonly cpu: number | null;
   readonly task: TaskName | null;
@@ -194,7 +194,7 @@ export class Schedule {
     return [...queues, last.cpu === resumedCpu ? last : { ...last, cpu: null }];
   }
 
-  /** Who had those CPUs meanwhile, the longest first. */
+  /** Who had the CPUs while a task was queued on them, the longest first. */
   holdersOf(queues: readonly Queued[]): Holder[] {
     const holders = new Map<string, Holder>();
     for (const { cpu, fromNs, toNs } of queues) {

@@ -7,7 +7,7 @@ interface Timed {
 /** Items in the order of their times. They arrive nearly in that order. */
 export class TimeList<Item extends Timed> {
   private items: Item[] = [];
-  /** So many are in order. */
+  /** How many of the first items are known to be in order. */
   private sorted = 0;
 
   get length(): number {
@@ -25,7 +25,7 @@ export class TimeList<Item extends Timed> {
     return firstIndexWhere(this.items.length, (index) => (this.items[index] as Item).timeNs >= timeNs);
   }
 
-  /** For an index near one that `indexAt` has just given. */
+  /** The item at an index near one that `indexAt` has just given. */
   get(index: number): Item | undefined {
     return this.items[index];
   }
@@ -37,7 +37,7 @@ export class TimeList<Item extends Timed> {
     return undefined;
   }
 
-  /** Both ends count. */
+  /** The items from `fromNs` to `toNs`, both included. */
   between(fromNs: number, toNs: number): Item[] {
     const first = this.indexAt(fromNs);
     return this.items.slice(first, this.indexAt(toNs + 1));

@@ -40,7 +40,7 @@ export class TimedEvent {
     return stringValue(values.map((value) => value?.text).join(" "));
   }
 
-  /** For a field that the user has named. */
+  /** A field that the user has named, and that the event therefore must have. */
   required(name: string): Value {
     const value = this.field(name);
     if (value !== undefined) return value;

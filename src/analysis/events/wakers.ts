@@ -3,8 +3,8 @@ import { type CallSink, CallStage } from "../../model/call-sink.ts";
 import type { Diagnostics } from "../../model/diagnostics.ts";
 import { PerTask } from "../../model/task.ts";
 import type { Wait } from "../../model/wait.ts";
-import type { Backgrounds } from "./backgrounds.ts";
 import type { Schedule } from "./schedule.ts";
+import type { WaitEvidenceByRecording } from "./wait-evidence.ts";
 
 /** Puts each wait on the innermost call around it that is still shown. */
 export class Wakers extends CallStage {
@@ -12,7 +12,7 @@ export class Wakers extends CallStage {
   private readonly taken = new PerTask<(Set<number> | null)[]>(() => []);
 
   constructor(
-    private readonly backgrounds: Backgrounds,
+    private readonly waitEvidence: WaitEvidenceByRecording,
     private readonly diagnostics: Diagnostics,
     next: CallSink,
   ) {
@@ -27,7 +27,7 @@ export class Wakers extends CallStage {
   override leave(call: Call, level: number): void {
     const stack = this.taken.get(call.task);
     const taken = stack.pop();
-    const all = call.offCpuNs === 0 ? [] : waitsIn(call, this.backgrounds.of(call.task).schedule);
+    const all = call.offCpuNs === 0 ? [] : waitsIn(call, this.waitEvidence.of(call.task).schedule);
     const waits = all.filter(({ fromNs }) => !taken?.has(fromNs));
     if (stack.length === 0) this.taken.delete(call.task);
     else for (const { fromNs } of all) stack[stack.length - 1] = (stack.at(-1) ?? new Set<number>()).add(fromNs);
@@ -35,7 +35,7 @@ export class Wakers extends CallStage {
   }
 
   override finish(): void {
-    const { lack } = this.backgrounds;
+    const { lack } = this.waitEvidence;
     if (lack !== null && this.diagnostics.hasRecords) this.diagnostics.notice("wakersLack", lack);
     this.next.finish();
   }

@@ -1,7 +1,7 @@
 import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 
-/** One task's open calls, of which the outer `shown` have been passed on. */
+/** One task's open calls, of which only the outer ones have been passed on. `shown` counts those. */
 export class DeferredStack {
   readonly calls: Call[] = [];
   private readonly levels: number[] = [];

@@ -43,7 +43,10 @@ function comparison(name: string, operator: string, literal: string): Predicate 
 }
 
 /** Parses the kernel's event filter syntax, such as `prev_pid != 0 && (comm ~ "kworker*" || prio < 100)`. */
-export function parseFilter(text: string, spellOut = (_name: string, literal: string): string => literal): Predicate {
+export function parseFilter(
+  text: string,
+  literalToNumber = (_name: string, literal: string): string => literal,
+): Predicate {
   const fail = (problem: string): never => {
     throw new UsageError(`in the filter "${text.slice(0, 200)}": ${problem}`);
   };
@@ -84,7 +87,7 @@ export function parseFilter(text: string, spellOut = (_name: string, literal: st
     if (!/^[A-Za-z_]\w*$/.test(name)) fail(`expected a field, but ${found()}`);
     at += 3;
     const predicate = /^[^&|=!<>~()]/.test(value)
-      ? comparison(name, operator, spellOut(name, value.replace(/^(["'])(.*)\1$/s, "$2")))
+      ? comparison(name, operator, literalToNumber(name, value.replace(/^(["'])(.*)\1$/s, "$2")))
       : null;
     return predicate ?? fail(`${name} needs == != ~ !~ and a value, or < <= > >= & and a number`);
   }

@@ -2,11 +2,10 @@ import { parseDuration } from "../../base/duration.ts";
 import { errnoNamed } from "../../kernel/errno.ts";
 import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
-import type { Trace } from "../../model/trace.ts";
 import { NumberValue, stringValue, type Value } from "../../model/value.ts";
 import { CallNode, replay } from "../tree/call-node.ts";
 import { type Predicate, parseFilter } from "./expression.ts";
-import type { Filters } from "./filter-options.ts";
+import type { FilterContext } from "./filter.ts";
 import { WholeCalls } from "./whole-calls.ts";
 
 const numeric = (value: number | null): Value | undefined =>
@@ -21,13 +20,11 @@ const FIELDS: Readonly<Record<string, (call: Call) => Value | undefined>> = {
   comm: ({ comm, task }) => ((comm ?? task.comm) === null ? undefined : stringValue(comm ?? task.comm ?? "")),
 };
 
-/** `time>20ms` and `ret==-EIO` compare numbers. */
-export function spellOut(name: string, literal: string): string {
+/** Turns the literals of `time>20ms` and `ret==-EIO` into the numbers that are compared. */
+export function literalToNumber(name: string, literal: string): string {
   if (name === "time") return String(parseDuration(literal));
   return name === "ret" && /^-?E[A-Z\d_]+$/.test(literal) ? String(-errnoNamed(literal.replace("-", ""))) : literal;
 }
-
-export const asksForResult = (when: string | undefined): boolean => /\bret\b/.test(when ?? "");
 
 /** Passes on each whole outermost call that fits `--when`, as it returns, until there have been `--count`. */
 export class MatchingCalls extends WholeCalls {
@@ -38,20 +35,19 @@ export class MatchingCalls extends WholeCalls {
   private readonly argumentNames = new Set<string>();
 
   constructor(
-    private readonly trace: Trace,
-    { when, count }: Filters,
-    maxHeld: number,
+    private readonly context: FilterContext,
     next: CallSink,
   ) {
-    super(maxHeld, next);
-    this.holds = when === undefined ? () => true : parseFilter(when, spellOut);
+    super(context.maxHeld, next);
+    const { when, count } = context.others;
+    this.holds = when === undefined ? () => true : parseFilter(when, literalToNumber);
     this.left = count ?? Number.POSITIVE_INFINITY;
   }
 
   override finish(): void {
     for (const [name] of [...this.fields].filter(([, isThere]) => !isThere)) {
       const known = [...Object.keys(FIELDS), ...[...this.argumentNames].slice(0, 20)];
-      this.trace.diagnostics.notice("noSuchField", name, known);
+      this.context.trace.diagnostics.notice("noSuchField", name, known);
     }
     this.next.finish();
   }
@@ -62,7 +58,7 @@ export class MatchingCalls extends WholeCalls {
         continue;
       replay(tree, this.next, tree.level);
       this.next.leftCpu(tree.call.task);
-      if (--this.left === 0) this.trace.hasEnough = true;
+      if (--this.left === 0) this.context.enough.abort();
     }
   }
 

@@ -7,31 +7,46 @@ import type { CallHead, Subtree } from "../../model/subtree.ts";
 import { PerTask } from "../../model/task.ts";
 
 /** The filters that can judge a call at its entry. */
-interface Rules {
-  /** These calls go, with everything beneath them. `level` is where the call would be drawn. */
-  readonly drops?: (call: CallHead, level: number) => boolean;
-  /** Only these calls stay, with everything beneath them. */
+export interface SelectionRules {
+  /** Picks calls that go, with everything beneath them. `level` is where the call would be drawn. */
+  readonly drops?: ((call: CallHead, level: number) => boolean) | undefined;
+  /** Picks the only calls that stay, with everything beneath them. */
   readonly selects?: ((call: CallHead) => boolean) | undefined;
-  /** These frames go, and their children move up. */
-  readonly hides?: (call: CallHead) => boolean;
-  readonly keepsNote?: (note: Note, level: number) => boolean;
+  /** Picks calls that go by themselves, so that their children move up. */
+  readonly hides?: ((call: CallHead, level: number) => boolean) | undefined;
+  readonly hidesNote?: ((note: Note, level: number) => boolean) | undefined;
 }
 
-interface Frame {
+/** The rules of two filters as those of one stage. Only one of them may select. */
+export function bothRules(a: SelectionRules, b: SelectionRules): SelectionRules {
+  const either = <Subject>(
+    first: ((subject: Subject, level: number) => boolean) | undefined,
+    second: typeof first,
+  ): typeof first =>
+    first && second ? (subject, level) => first(subject, level) || second(subject, level) : (first ?? second);
+  return {
+    drops: either(a.drops, b.drops),
+    selects: a.selects ?? b.selects,
+    hides: either(a.hides, b.hides),
+    hidesNote: either(a.hidesNote, b.hidesNote),
+  };
+}
+
+interface Verdict {
   readonly state: "dropped" | "unselected" | "hidden" | "shown";
-  /** How many levels the calls inside it move up. */
+  /** How many levels the calls inside the judged one move up. */
   readonly shift: number;
 }
 
-const DROPPED: Frame = { state: "dropped", shift: 0 };
-const UNSELECTED: Frame = { state: "unselected", shift: 0 };
+const DROPPED: Verdict = { state: "dropped", shift: 0 };
+const UNSELECTED: Verdict = { state: "unselected", shift: 0 };
 
 export class Selection extends CallStage {
-  private readonly top: Frame;
-  private readonly stacks = new PerTask<Frame[]>(() => []);
+  private readonly top: Verdict;
+  private readonly stacks = new PerTask<Verdict[]>(() => []);
 
   constructor(
-    private readonly rules: Rules,
+    private readonly rules: SelectionRules,
     next: CallSink,
   ) {
     super(next);
@@ -73,12 +88,12 @@ export class Selection extends CallStage {
     const isInside = state === "shown" || state === "hidden";
     const level = isInside ? Math.max(0, outerLevel - shift) : 0;
     // A loss may have held what the filter is looking for.
-    if ((!isInside && !isLoss(note)) || this.rules.keepsNote?.(note, level) === false) return;
+    if ((!isInside && !isLoss(note)) || this.rules.hidesNote?.(note, level)) return;
     this.next.note(note, level);
   }
 
   /** The verdict on the outermost call of a subtree, or null where another of its calls gets a different one. */
-  private judgeAll(tree: Subtree, level: number): Frame | null {
+  private judgeAll(tree: Subtree, level: number): Verdict | null {
     const { batch, first, last, task, comm, cpu, inIrq } = tree;
     const frame = this.judge(tree, level, this.stacks.peek(task)?.at(-1) ?? this.top);
     if (frame === DROPPED) return frame;
@@ -92,11 +107,11 @@ export class Selection extends CallStage {
     return frame;
   }
 
-  private judge(call: CallHead, level: number, outer: Frame): Frame {
+  private judge(call: CallHead, level: number, outer: Verdict): Verdict {
     const { drops, selects, hides } = this.rules;
     const shift = outer === UNSELECTED ? level : outer.shift;
     if (outer === DROPPED || drops?.(call, level - shift)) return DROPPED;
     if (outer === UNSELECTED && !selects?.(call)) return UNSELECTED;
-    return hides?.(call) ? { state: "hidden", shift: shift + 1 } : { state: "shown", shift };
+    return hides?.(call, level - shift) ? { state: "hidden", shift: shift + 1 } : { state: "shown", shift };
   }
 }

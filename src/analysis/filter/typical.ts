@@ -1,3 +1,4 @@
+import { medianOf } from "../../base/distribution.ts";
 import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 import { tooManyHeld } from "../../model/limits.ts";
@@ -21,7 +22,7 @@ export class Typical extends WholeCalls {
   override flush(): void {}
 
   override finish(): void {
-    const medianNs = this.medianNs();
+    const medianNs = medianOf(this.durations) ?? 0;
     const first = this.durations.indexOf(medianNs);
     const tree = this.kept.find(({ index }) => index === first)?.tree;
     if (tree !== undefined) replay(tree, this.next, tree.level);
@@ -29,14 +30,15 @@ export class Typical extends WholeCalls {
     this.next.finish();
   }
 
-  protected offer(outermost: CallNode, items: number): void {
+  protected offer(outermost: CallNode): void {
+    const items = outermost.size;
     for (const tree of timedTrees(outermost, this.isRival)) {
       this.kept.push({ tree, items, index: this.durations.push(tree.weightNs) - 1 });
       this.keptItems += items;
     }
     if (this.keptItems <= this.maxHeld) return;
     // Of equal durations only the first can be chosen, and the median seldom moves far.
-    const medianNs = this.medianNs();
+    const medianNs = medianOf(this.durations) ?? 0;
     const firsts = [...new Map(this.kept.toReversed().map((kept) => [kept.tree.weightNs, kept])).values()];
     const distance = ({ tree }: (typeof firsts)[number]): number => Math.abs(tree.weightNs - medianNs);
     this.keptItems = 0;
@@ -46,9 +48,5 @@ export class Typical extends WholeCalls {
       this.kept.push(kept);
       this.keptItems += kept.items;
     }
-  }
-
-  private medianNs(): number {
-    return Float64Array.from(this.durations).sort()[Math.ceil(this.durations.length / 2) - 1] ?? 0;
   }
 }

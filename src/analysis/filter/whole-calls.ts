@@ -1,13 +1,12 @@
 import type { Call } from "../../model/call.ts";
-import { type CallSink, CallStage } from "../../model/call-sink.ts";
+import type { CallSink } from "../../model/call-sink.ts";
 import { tooManyHeld } from "../../model/limits.ts";
-import type { Note } from "../../model/note.ts";
-import { PerTask } from "../../model/task.ts";
-import { CallNode, type TreeItem } from "../tree/call-node.ts";
+import type { CallNode, TreeItem } from "../tree/call-node.ts";
+import { isNode } from "../tree/call-node.ts";
+import { ForestBuilder } from "../tree/forest-builder.ts";
 
 /** Collects each outermost call with its tree, for a filter that judges the call and keeps or drops all of it. */
-export abstract class WholeCalls extends CallStage {
-  private readonly growing = new PerTask(() => ({ open: [] as CallNode[], items: 0 }));
+export abstract class WholeCalls extends ForestBuilder {
   private held = 0;
 
   constructor(
@@ -17,52 +16,30 @@ export abstract class WholeCalls extends CallStage {
     super(next);
   }
 
-  /** `items` is the size of the tree. */
-  protected abstract offer(tree: CallNode, items: number): void;
-
-  override enter(call: Call, level: number): void {
-    const node = new CallNode(call, level);
-    const growing = this.growing.get(call.task);
-    // The open calls are still ended after a refusal.
-    try {
-      this.add(growing, node);
-    } finally {
-      growing.open.push(node);
-    }
-  }
-
-  override leaf(call: Call, level: number): void {
-    const growing = this.growing.peek(call.task);
-    if (growing === undefined) super.leaf(call, level);
-    else this.add(growing, new CallNode(call, level));
-  }
-
-  override leave(call: Call, _level: number): void {
-    const { open, items } = this.growing.get(call.task);
-    const node = open.pop() as CallNode;
-    node.call = call;
-    if (open.length > 0) return;
-    this.growing.delete(call.task);
-    this.held -= items;
-    this.offer(node, items);
-  }
-
-  override note(note: Note, level: number): void {
-    const growing = this.growing.peek(note.task);
-    if (growing !== undefined) this.add(growing, { note, level });
-  }
+  protected abstract offer(tree: CallNode): void;
 
   override leftCpu(): void {}
 
-  private add(growing: { readonly open: CallNode[]; items: number }, item: TreeItem): void {
-    growing.open.at(-1)?.items.push(item);
-    growing.items++;
+  protected override added(item: TreeItem, parent: CallNode | undefined): void {
+    if (!isNode(item)) {
+      if (parent === undefined) return;
+      parent.size++;
+    }
     if (++this.held > this.maxHeld)
       throw tooManyHeld("calls are inside calls that a filter has yet to judge", this.maxHeld);
   }
+
+  protected override ended(node: CallNode, parent: CallNode | undefined): void {
+    if (parent !== undefined) {
+      parent.size += node.size;
+      return;
+    }
+    this.held -= node.size;
+    this.offer(node);
+  }
 }
 
-/** A frame without a time is not ranked. The calls directly in it are, if they are `rivals` of the outermost ones. */
+/** The trees to rank: `tree` itself or, for a frame without a time, the timed calls in it that `isRival` picks. */
 export const timedTrees = (tree: CallNode, isRival: (call: Call) => boolean): CallNode[] =>
   tree.call.durationNs !== null
     ? [tree]

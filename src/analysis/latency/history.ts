@@ -4,7 +4,7 @@ import { TimeIndex, TimeList } from "../events/time-index.ts";
 
 interface Remembered {
   readonly record: TraceRecord;
-  /** Never less than that of the record before, so that they can be searched. */
+  /** The record's time, but never less than that of the record before, so that they can be searched. */
   readonly timeNs: number;
   readonly order: number;
 }
@@ -55,7 +55,7 @@ export class History {
     for (const kept of [this.records, this.byTag]) kept.forgetBefore(Math.max(timeNs, this.cutAtNs + 1));
   }
 
-  /** With `tags`, only the records that have one of them. */
+  /** The records of a span of time. With `tags`, only those that have one of them. */
   between(fromNs: number, toNs: number, tags?: readonly string[]): TraceRecord[] {
     const found = (tags?.map((tag) => this.byTag.of(tag)) ?? [this.records]).flatMap((list) =>
       list.between(fromNs, toNs),

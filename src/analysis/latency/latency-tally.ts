@@ -1,3 +1,5 @@
+// The main file of analysis/latency/, which turns pairs of events into the tables of `fgraph latency`.
+
 import { Distribution, type Statistics } from "../../base/distribution.ts";
 import { type Bucket, Histogram } from "../../base/histogram.ts";
 import type { Unpaired } from "../../model/notices.ts";

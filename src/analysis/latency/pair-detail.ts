@@ -12,16 +12,16 @@ export const SCOPES = ["samecpu", "sametask", "samekey"] as const;
 export interface Detail {
   readonly beforeNs: number;
   readonly afterNs: number;
-  /** A record is shown if any of them takes it. */
+  /** Which records to show. One is shown if any of the scopes takes it. */
   readonly scopes: readonly (typeof SCOPES)[number][];
 }
 
 /** What happened around a pair. */
 export interface PairDetail {
-  /** For a task that waited for a CPU. */
+  /** Who had the CPU, where the pair is a task's wait for one. */
   readonly holders: Holder[] | null;
   readonly records: readonly TraceRecord[];
-  /** The first of them no longer fitted the history. */
+  /** The first records around the pair no longer fitted the history. */
   readonly isCut: boolean;
 }
 

@@ -2,7 +2,8 @@ import type { Trace } from "../../model/trace.ts";
 import { ownerOf, type PairingRules } from "../events/pairing-rules.ts";
 import type { TimedEvent } from "../events/timed-event.ts";
 import { commMatcher } from "../filter/comm-matcher.ts";
-import { type Filters, resolveRange } from "../filter/filter-options.ts";
+import type { Filters } from "../filter/filters.ts";
+import { resolveRange } from "../filter/time-range.ts";
 
 export type PairFilters = Pick<Filters, "pid" | "comm" | "cpu" | "range">;
 

@@ -9,7 +9,7 @@ import { irqsOffEvents } from "./irqs-off.ts";
 function syscalls(trace: Trace): PairingRules {
   const nameOf = (start: TimedEvent): string =>
     start.event.name === "sys_enter"
-      ? trace.syscallName(numberOf(start.field("id")))
+      ? trace.machine.syscallName(numberOf(start.field("id")))
       : start.event.name.slice("sys_enter_".length);
   // Where both raw_syscalls and syscalls are recorded, each call is there twice.
   let usesRaw: boolean | null = null;
@@ -104,12 +104,12 @@ function kmem({ diagnostics }: Trace, byStack: boolean): PairingRules {
   };
 }
 
-function irqsoff(trace: Trace): PairingRules {
-  trace.keepFlags();
+function irqsoff(): PairingRules {
   return {
     steps: [[{ event: "irqs_off", key: "cpu" }], [{ event: "irqs_on", key: "cpu" }]],
     rowName: (start) => start.field("function")?.text ?? "?",
     source: irqsOffEvents,
+    needsFlags: true,
     needs: "of function_graph, with timestamps and the flags of latency-format",
   };
 }

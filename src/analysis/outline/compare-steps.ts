@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import { type OutlineStep, shareOf } from "./steps.ts";
 
-/** What fewer of its caller's calls do is chance. */
+/** A step that a smaller share of its caller's calls makes is taken for chance. */
 const USUAL_SHARE = 0.75;
 
 /** A function that came, went or was renamed, or one that leads to such a change. */
@@ -18,7 +18,7 @@ const namesIn = (steps: readonly OutlineStep[]): Set<string> => new Set(steps.ma
 const commonIn = (a: readonly OutlineStep[], b: readonly OutlineStep[]): number =>
   [...namesIn(a)].filter((name) => namesIn(b).has(name)).length;
 
-/** From 0 to 1, by their names or by what they call. */
+/** How alike two steps are, from 0 to 1, by their names or by what they call. */
 function likeness(a: OutlineStep, b: OutlineStep): number {
   const byName = 1 - distance(a.name, b.name) / Math.max(a.name.length, b.name.length);
   const byCalls =

@@ -1,7 +1,9 @@
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import type { TraceRecord } from "../../model/record.ts";
-import { passAsRecords, type RecordSink } from "../../model/record-batch.ts";
+import type { RecordBatch } from "../../model/record-batch.ts";
+import type { RecordSink } from "../../model/record-sink.ts";
+import { passAsRecords, RecordStage } from "../../model/record-sink.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 
 /** Counts what a trace holds, for `fgraph info`. */
@@ -15,22 +17,6 @@ export class Inventory extends CallConsumer {
   maxDepth: number | null = null;
   span: { firstNs: number; lastNs: number } | null = null;
 
-  /** Counts the records on their way to `next`. */
-  tap(symbols: Symbols, next: RecordSink): RecordSink {
-    return {
-      record: (record) => {
-        this.count(record);
-        next.record(record);
-      },
-      rows: (batch, from, to) => {
-        passAsRecords(batch, from, to, symbols, { record: (record) => this.count(record) });
-        next.rows(batch, from, to);
-      },
-      flush: (quiet) => next.flush(quiet),
-      finish: () => next.finish(),
-    };
-  }
-
   override leave(call: Call): void {
     if (call.entry === "inferred") return;
     this.calls.total++;
@@ -42,7 +28,7 @@ export class Inventory extends CallConsumer {
     this.has["return values"] ||= call.retval !== null;
   }
 
-  private count({ cpu, pid, timeNs, event }: TraceRecord): void {
+  countRecord({ cpu, pid, timeNs, event }: TraceRecord): void {
     if (cpu !== null) this.cpus.add(cpu);
     if (pid !== null) this.pids.add(pid);
     if (event !== null) {
@@ -53,5 +39,26 @@ export class Inventory extends CallConsumer {
     this.span ??= { firstNs: timeNs, lastNs: timeNs };
     this.span.firstNs = Math.min(this.span.firstNs, timeNs);
     this.span.lastNs = Math.max(this.span.lastNs, timeNs);
+  }
+}
+
+/** Has an inventory count the records on their way to `next`. */
+export class InventoryTap extends RecordStage {
+  constructor(
+    private readonly inventory: Inventory,
+    private readonly symbols: Symbols,
+    next: RecordSink,
+  ) {
+    super(next);
+  }
+
+  override record(record: TraceRecord): void {
+    this.inventory.countRecord(record);
+    super.record(record);
+  }
+
+  override rows(batch: RecordBatch, from: number, to: number): void {
+    passAsRecords(batch, from, to, this.symbols, { record: (record) => this.inventory.countRecord(record) });
+    super.rows(batch, from, to);
   }
 }

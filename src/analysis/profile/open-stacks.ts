@@ -4,7 +4,7 @@ import type { Clock } from "../../model/clock.ts";
 import type { Note } from "../../model/note.ts";
 import type { Symbols } from "../../model/symbols.ts";
 import { Task } from "../../model/task.ts";
-import { type Instant, resolveInstant } from "../filter/filter-options.ts";
+import { type Instant, resolveInstant } from "../filter/time-range.ts";
 
 interface OpenFrame {
   readonly call: Call;
@@ -90,7 +90,7 @@ export class OpenStacks extends CallConsumer {
 
 /** Finds where each task was at one moment. */
 export class StacksAt extends CallConsumer {
-  /** That moment, once the trace has shown a time. */
+  /** The moment that was asked for, once the trace has shown a time. */
   endNs: number | null = null;
 
   /** The innermost first. */

@@ -1,25 +1,16 @@
 import { Distribution } from "../../base/distribution.ts";
-import { UsageError } from "../../base/errors.ts";
-import { functionMatcher } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { DiffRow } from "../diff/compare.ts";
-import type { Filters } from "../filter/filter-options.ts";
+import { profilerFilter } from "../filter/apply-filters.ts";
+import type { Filters } from "../filter/filters.ts";
 import type { ReportRow } from "./report.ts";
 
-/** Less than this is within what two runs differ by. */
+/** A smaller ratio of two means is within what two recordings of the same work differ by. */
 const SLOWER_RATIO = 1.25;
 
-/** The rows of the function profiler's tables. Only filters on names can apply to those. */
+/** The rows of the function profiler's tables. Only filters on names can apply to them. */
 export function profilerRows({ profile }: Trace, filters: Filters): ReportRow[] {
-  const { function: only, notrace = [], hide = [] } = filters;
-  const { caller, depth, minTimeNs, range, pid, comm, cpu, errors, slowest, when, count, noIrqs, typical } = filters;
-  if (
-    (caller ?? depth ?? minTimeNs ?? range ?? pid ?? comm ?? cpu ?? errors ?? slowest ?? when ?? count) !== undefined ||
-    noIrqs ||
-    typical
-  )
-    throw new UsageError("the function profiler's tables have no single calls, so only -F, -N and -H apply");
-  const [isWanted, isLeftOut] = [functionMatcher(only ?? ["*"]), functionMatcher([...notrace, ...hide])];
+  const isKept = profilerFilter(filters);
   const unknown = {
     selfNs: null,
     selfOnCpuNs: null,
@@ -31,7 +22,7 @@ export function profilerRows({ profile }: Trace, filters: Filters): ReportRow[] 
     netSelfNs: null,
   };
   return [...profile].flatMap(([fn, { hits, ns }]) => {
-    if (!isWanted(fn) || isLeftOut(fn)) return [];
+    if (!isKept(fn)) return [];
     const times =
       ns === null
         ? { unmeasured: hits }
@@ -48,7 +39,7 @@ export function profilerRows({ profile }: Trace, filters: Filters): ReportRow[] 
   });
 }
 
-/** The tables have only means, which include all beneath a function. */
+/** Compares two of the profiler's tables. They have only means, which include all beneath a function. */
 export function compareProfiles(base: readonly ReportRow[], changed: readonly ReportRow[]): DiffRow[] {
   const sumsOf = (rows: readonly ReportRow[]) => {
     const sums = new Map<string, { count: number; ns: number }>();

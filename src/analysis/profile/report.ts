@@ -1,12 +1,14 @@
+// The main file of analysis/profile/, which adds calls up: here into the rows of `fgraph report`.
+
 import type { Statistics } from "../../base/distribution.ts";
 import type { PartialSum } from "../../base/partial-sum.ts";
 import { type Call, lessKnown } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { expand } from "../../model/expand.ts";
 import { NONE } from "../../model/record-batch.ts";
-import type { Recording } from "../../model/recording.ts";
 import type { Subtree } from "../../model/subtree.ts";
 import { fnName } from "../../model/symbols.ts";
+import type { Recording } from "../../model/task.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
 import { SubtreeSums } from "./subtree-sums.ts";
 import { type PARTS, Tally, Totals } from "./tally.ts";
@@ -43,7 +45,7 @@ interface Stack {
   readonly inner: Map<number, Totals>;
 }
 
-/** Null where the task is in no call of that row. */
+/** The totals of the task's innermost open call of the row `tally`, or null where it is in none. */
 function innerTotals({ tallies, inner }: Stack, tally: Tally): Totals | null {
   const level = tallies.lastIndexOf(tally);
   if (level < 0) return null;
@@ -60,7 +62,7 @@ export class Report extends CallConsumer {
   private readonly stacks = new PerTask<Stack>(() => ({ tallies: [], inner: new Map() }));
 
   private readonly sums = new SubtreeSums();
-  /** What those are of. */
+  /** The recording that `sums` belongs to. */
   private recording: Recording | null = null;
 
   constructor(private readonly by: Grouping = "function") {
@@ -164,11 +166,11 @@ export class Report extends CallConsumer {
     return tally.open;
   }
 
-  /** False where the task is in no other call of the function. */
+  /** Adds a row to the open call of the same function that its task is in. False where it is in none. */
   private addInner(tree: Subtree, row: number): boolean {
     const ns = (tree.batch.durationNs[tree.batch.matchingRow[row] as number] as number) | 0;
     const inner = innerTotals(this.stacks.get(tree.task), this.tallyOf(tree, row));
-    inner?.addRuns(tree.task.recording, ns, tree.inIrq ? ns : 0, 1, tree.batch.descendants[row] as number);
+    inner?.addRunningCalls(tree.task.recording, ns, tree.inIrq ? ns : 0, 1, tree.batch.descendants[row] as number);
     return inner !== null;
   }
 

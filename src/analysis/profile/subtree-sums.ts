@@ -1,9 +1,10 @@
 import { grown } from "../../base/grown.ts";
-import type { Recording } from "../../model/recording.ts";
 import type { Subtree } from "../../model/subtree.ts";
+import type { Recording } from "../../model/task.ts";
 import type { Tally } from "./tally.ts";
 
-// The fields of a function. The first two count its open calls: those that are objects, in all tasks, and those in the subtree.
+// Each function has FIELDS numbers in the table, at these offsets. The first two count its open calls: those that are
+// objects, in all tasks, and those in the current subtree.
 const OPEN = 0;
 const OPEN_ROWS = 1;
 /** How many more durations fit. It is 0 before the function's first too, so that one check finds both. */
@@ -13,10 +14,10 @@ const CHILDREN = 4;
 /** The calls that are in another call of the function, and their time. */
 const INNER = 5;
 const INNER_NS = 6;
-/** These two are of the other calls. */
+/** IRQ_NS and DESCENDANTS are of the calls that are in no other call of the function. */
 const IRQ_NS = 7;
 const DESCENDANTS = 8;
-/** They are filled from the end. */
+/** The start of the list of durations, which is filled from its end. */
 const DURATIONS = 9;
 const FIELDS = 112;
 
@@ -28,7 +29,7 @@ export class SubtreeSums {
     if (this.sums.length < FIELDS * functions) this.sums = grown(this.sums, FIELDS * functions);
   }
 
-  /** After `begin`. */
+  /** Notes how many calls of a function are open as objects. The function must have had `begin`. */
   setOpenCalls(fnId: number, calls: number): void {
     this.sums[FIELDS * fnId + OPEN] = calls;
   }
@@ -37,7 +38,7 @@ export class SubtreeSums {
     return this.sums[FIELDS * fnId + ROOM] === 0;
   }
 
-  /** The function is open as an object, in some task, and not in the subtree. */
+  /** Whether the function is open as an object, in some task, and not in the current subtree. */
   mayBeInObject(fnId: number): boolean {
     return this.sums[FIELDS * fnId + OPEN] !== 0 && this.sums[FIELDS * fnId + OPEN_ROWS] === 0;
   }
@@ -79,13 +80,13 @@ export class SubtreeSums {
     return row;
   }
 
-  /** For a function whose tally is new. */
+  /** Gives a function its place in the table, once it has a tally. */
   begin(fnId: number): void {
     this.makeRoomFor(fnId + 1);
     this.sums[FIELDS * fnId + ROOM] = FIELDS - DURATIONS;
   }
 
-  /** Gives the tally what its function has here. */
+  /** Moves what a function has in the table to its tally. */
   moveTo(tally: Tally, fnId: number, recording: Recording): void {
     const { sums } = this;
     const at = FIELDS * fnId;
@@ -97,7 +98,7 @@ export class SubtreeSums {
     tally.selfOnCpuNs.add(ns - (sums[at + CHILD_NS] as number));
     tally.selfOverhead.add(recording, calls, sums[at + CHILDREN] as number);
     if (sums[at + INNER] !== calls)
-      tally.totals.addRuns(
+      tally.totals.addRunningCalls(
         recording,
         ns - (sums[at + INNER_NS] as number),
         sums[at + IRQ_NS] as number,

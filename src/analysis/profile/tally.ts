@@ -2,7 +2,7 @@ import { Distribution } from "../../base/distribution.ts";
 import { EMPTY_SUM, PartialSum } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
 import { OverheadSum } from "../../model/overhead-sum.ts";
-import type { Recording } from "../../model/recording.ts";
+import type { Recording } from "../../model/task.ts";
 
 export const PARTS = ["runningNs", "offCpuNs", "irqNs"] as const;
 
@@ -22,8 +22,8 @@ export class Totals {
     this.overhead.addCall(call);
   }
 
-  /** For calls that neither slept nor were interrupted. */
-  addRuns(recording: Recording, ns: number, inIrqNs: number, calls: number, descendants: number): void {
+  /** Adds calls that neither slept nor were interrupted. */
+  addRunningCalls(recording: Recording, ns: number, inIrqNs: number, calls: number, descendants: number): void {
     this.totalNs += ns;
     this.runningNs.add(ns - inIrqNs);
     this.offCpuNs.add(0);
@@ -47,7 +47,7 @@ export class Tally {
   readonly selfOverhead = new OverheadSum();
   unsureSelfNs = 0;
   unmeasured = 0;
-  /** Its open calls in all tasks. While there is only one, none can be recursive. */
+  /** How many calls of the row are open, in all tasks. While there is only one, none can be recursive. */
   open = 0;
 
   constructor(readonly first: Pick<Call, "fn" | "task" | "cpu">) {}

@@ -21,7 +21,7 @@ export class TracerShare {
     this.hasOnlyReturns ||= task.recording.hasOnlyReturns;
   }
 
-  /** `fn` is the function to suggest for a recording of true times. */
+  /** Leaves a notice if that is so. `fn` is the function to suggest for a recording of true times. */
   remark(diagnostics: Diagnostics, fn: string | null): void {
     const share = (this.overhead.within(this.onCpuNs) ?? 0) / this.onCpuNs;
     // No call is all the tracer's.

@@ -1,3 +1,5 @@
+// analysis/shorten/ makes a graph shorter without choosing calls by a rule of the user's. This is `--brief`.
+
 import { SLOW_NOISE_NS } from "../../kernel/roles.ts";
 import { addKnown, type Call } from "../../model/call.ts";
 import { type CallSink, CallStage } from "../../model/call-sink.ts";
@@ -22,7 +24,7 @@ class BriefStack extends DeferredStack {
   /** For each open call, the noise that was directly in it. */
   readonly omitted: (OmittedTally | null)[] = [];
 
-  /** Counts these on the innermost call. */
+  /** Counts noise that has been left out on the innermost call. */
   omit(calls: number, ns: number | null): void {
     const tally = this.omitted.at(-1) ?? new OmittedTally();
     tally.addCalls(calls, ns);
@@ -36,7 +38,7 @@ const isBracket = ({ fn }: Call): boolean => (fn?.irqBracket ?? null) !== null;
 export class Brief extends CallStage {
   private readonly stacks = new PerTask(() => new BriefStack());
 
-  /** An outermost interrupt must stay whole where it is what the user has selected. */
+  /** `shrinksOutermost` is false where an outermost interrupt may be what the user has selected. */
   constructor(
     private readonly shrinksOutermost: boolean,
     next: CallSink,

@@ -1,14 +1,13 @@
 import { firstIndexWhere } from "../../base/search.ts";
-import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
-import { type Note, remarkAt } from "../../model/note.ts";
-import { PerTask } from "../../model/task.ts";
+import { remarkAt } from "../../model/note.ts";
 import { CallNode, subjectOf, type TreeItem } from "../tree/call-node.ts";
+import { ForestBuilder } from "../tree/forest-builder.ts";
 import { byImportance } from "../tree/importance.ts";
 import { OmittedTally } from "../tree/omitted.ts";
-import { keepOnly, PrunedForest } from "../tree/prune.ts";
+import { firstOf } from "../tree/walks.ts";
 
-/** Held beyond what is wanted, as a call that looks cheap now can turn out to be on the most expensive path. */
+/** Items held beyond the need, as a call that looks cheap now can turn out to be on the heaviest path. */
 const SPARE_ITEMS = 1000;
 
 /** Gives the lines of whole trees, each with its line end. */
@@ -20,43 +19,39 @@ const countLines = (text: string): number => text.split("\n").length - 1;
  * Cuts the whole graph down to a number of lines that hold what matters most. How many lines a tree takes depends on
  * the style, the width and its neighbours, so it tries drawings until it has the largest that fits.
  */
-export class Excerpt extends CallConsumer {
-  private readonly forest: PrunedForest;
-  private readonly stacks = new PerTask<CallNode[]>(() => []);
+export class Excerpt extends ForestBuilder {
+  private roots: TreeItem[] = [];
+  /** The whole trees that have been pruned. */
+  private readonly dropped = new OmittedTally();
+  /** How many items a pruning keeps. */
+  private readonly wanted: number;
+  private items = 0;
+  /** The trees are pruned when they have more items than this. */
+  private limit: number;
 
   constructor(
     private readonly maxLines: number,
     private readonly draw: DrawTrees,
     private readonly write: (text: string) => void,
   ) {
-    super();
+    super(new CallConsumer());
     // A line can hold a chain of calls.
-    this.forest = new PrunedForest(2 * maxLines + SPARE_ITEMS, () => this.stacks.values().flat());
+    this.wanted = 2 * maxLines + SPARE_ITEMS;
+    this.limit = 2 * this.wanted;
   }
 
-  override enter(call: Call, level: number): void {
-    const stack = this.stacks.get(call.task);
-    const node = new CallNode(call, level);
-    stack.push(node);
-    this.forest.add(node, stack.at(-2));
-  }
-
-  override leaf(call: Call, level: number): void {
-    this.forest.add(new CallNode(call, level), this.stacks.peek(call.task)?.at(-1));
-  }
-
-  override leave(call: Call): void {
-    const stack = this.stacks.get(call.task);
-    (stack.pop() as CallNode).call = call;
-    if (stack.length === 0) this.stacks.delete(call.task);
-  }
-
-  override note(note: Note, level: number): void {
-    this.forest.add({ note, level }, this.stacks.peek(note.task)?.at(-1));
+  protected override added(item: TreeItem, parent: CallNode | undefined): void {
+    if (parent === undefined) this.roots.push(item);
+    if (++this.items <= this.limit) return;
+    const open = this.openNodes();
+    const kept = firstOf(this.wanted + open.length, byImportance(this.roots, open));
+    this.roots = keepOnly(this.roots, kept, this.dropped, (node) => node);
+    this.items = kept.size;
+    this.limit = 2 * Math.max(this.wanted, this.items);
   }
 
   override finish(): void {
-    const items = [...byImportance(this.forest.roots)];
+    const items = [...byImportance(this.roots)];
     const fits = (text: string): boolean => countLines(text) <= this.maxLines;
     const drawFirst = (count: number, hasSeparators = true, hasRest = true): string =>
       this.draw(this.treesOf(new Set(items.slice(0, count)), hasRest), hasSeparators);
@@ -72,12 +67,49 @@ export class Excerpt extends CallConsumer {
   }
 
   private treesOf(kept: ReadonlySet<TreeItem>, hasRest: boolean): TreeItem[] {
-    const { forest } = this;
-    const omitted = new OmittedTally().add(forest.dropped);
-    const roots = keepOnly(forest.roots, kept, omitted, ({ call, level }) => new CallNode(call, level));
-    const last = roots.at(-1) ?? forest.roots[0];
+    const omitted = new OmittedTally().add(this.dropped);
+    const roots = keepOnly(this.roots, kept, omitted, ({ call, level }) => new CallNode(call, level));
+    const last = roots.at(-1) ?? this.roots[0];
     if (hasRest && !omitted.isEmpty && last !== undefined)
       roots.push({ note: remarkAt(subjectOf(last), { kind: "elsewhere", omitted }), level: 0 });
     return roots;
   }
+}
+
+/**
+ * Gives the items that are `kept`. What goes is counted on the call that it was in, or in `dropped` for whole trees.
+ * `change` gives the node to write the result into: the same, or a copy.
+ */
+function keepOnly(
+  items: readonly TreeItem[],
+  kept: ReadonlySet<TreeItem>,
+  dropped: OmittedTally,
+  change: (node: CallNode) => CallNode,
+): TreeItem[] {
+  return items.flatMap((item) => {
+    if (!kept.has(item)) {
+      drop(item, dropped, true);
+      return [];
+    }
+    if (!(item instanceof CallNode) || item.items.length === 0) return item;
+    const tally = new OmittedTally().add(item.omitted);
+    const node = change(item);
+    node.items = keepOnly(item.items, kept, tally, change);
+    node.omitted = tally.isEmpty ? null : tally;
+    return node;
+  });
+}
+
+function drop(item: TreeItem, tally: OmittedTally, isOutermost: boolean): void {
+  if (item instanceof CallNode) {
+    const { call, omitted, items } = item;
+    tally.addCalls(call.repeats, isOutermost ? call.durationNs : 0);
+    for (const inside of [call.omitted, omitted]) if (inside !== null) tally.add({ ...inside, ns: 0 });
+    for (const child of items) drop(child, tally, false);
+    return;
+  }
+  const { content } = item.note;
+  if (content.kind === "interrupt")
+    tally.add({ calls: content.calls, ns: isOutermost ? content.ns : 0, events: 0, interruptNs: content.ns });
+  else if (content.kind !== "sequence" && content.kind !== "calledFrom") tally.events++;
 }

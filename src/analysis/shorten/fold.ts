@@ -14,7 +14,7 @@ interface Item {
   readonly call: Call | null;
   readonly note: Note | null;
   readonly level: number;
-  /** Null until another call has been folded into `call`. */
+  /** The total of all calls that it stands for. Null until another has been folded into `call`. */
   sum: CallSum | null;
   readonly items: Item[];
   repeats: number;
@@ -22,15 +22,15 @@ interface Item {
   readonly size: number;
 }
 
-interface Frame {
+interface OpenItem {
   readonly call: Call | null;
   readonly level: number;
   readonly items: Item[];
 }
 
 class FoldStack {
-  /** The first stands for the level of the outermost calls. */
-  readonly frames: Frame[] = [{ call: null, level: 0, items: [] }];
+  /** The task's open calls. The first frame has no call, and stands for the level of the outermost ones. */
+  readonly frames: OpenItem[] = [{ call: null, level: 0, items: [] }];
   /** How many frames have been passed on. */
   opened = 1;
   size = 0;
@@ -128,7 +128,7 @@ export class Fold extends CallStage {
 
   override leave(call: Call, level: number): void {
     const stack = this.stacks.get(call.task);
-    const { items } = stack.frames.pop() as Frame;
+    const { items } = stack.frames.pop() as OpenItem;
     if (stack.opened <= stack.frames.length) {
       this.add(stack, makeItem(call, null, level, items));
       return;
@@ -148,7 +148,7 @@ export class Fold extends CallStage {
 
   override leftCpu(task: Task): void {
     const stack = this.stacks.peek(task);
-    if (stack !== undefined) this.emitAll(stack, (stack.frames[stack.opened - 1] as Frame).items);
+    if (stack !== undefined) this.emitAll(stack, (stack.frames[stack.opened - 1] as OpenItem).items);
     if (stack?.frames.length === 1) this.stacks.delete(task);
     this.next.leftCpu(task);
   }
@@ -164,7 +164,7 @@ export class Fold extends CallStage {
   }
 
   private add(stack: FoldStack, item: Item): void {
-    const { items } = stack.frames[stack.frames.length - 1] as Frame;
+    const { items } = stack.frames[stack.frames.length - 1] as OpenItem;
     items.push(item);
     stack.size += 1 - foldTail(items);
     if (stack.frames.length === 1 && (!this.foldsOutermost || item.note !== null)) this.emitAll(stack, items);

@@ -6,19 +6,19 @@ const CHUNK_ROWS = 1 << CHUNK_BITS;
 
 /** The figures of a call that has children or has slept. Filters do not change them. */
 export const PARTS = { childNs: 0, children: 1, descendants: 2, sleptNs: 3, offCpuNs: 4, irqNs: 5, parent: 6 } as const;
-/** A short call that only ran has just the first three, as small numbers. */
+/** A call that only ran needs just the first three parts, and as small numbers. */
 const BRIEF_PARTS = 3;
 const ALL_PARTS = 7;
 export const MAX_BRIEF_NS = 0x7fffffff;
 
-/** Those figures, for the calls of all tasks. */
+/** Keeps the `PARTS` of the calls of all tasks. */
 export class CallParts {
   private readonly briefParts: Int32Array[] = [];
   private readonly allParts: Float64Array[] = [];
   private briefRows = 1;
   private allRows = 1;
 
-  /** These two give what `Page.parts` is to hold. */
+  /** Keeps the parts of a call that only ran. Like `addParts`, it gives what `Page.parts` is to hold. */
   addBriefParts({ childNs, children, descendants }: Call): number {
     const index = this.briefRows++;
     this.briefParts[index >> CHUNK_BITS] ??= new Int32Array(BRIEF_PARTS * CHUNK_ROWS);
@@ -44,7 +44,7 @@ export class CallParts {
     return -index;
   }
 
-  /** Undefined for a part that is as in any call that only ran. */
+  /** One part of the call whose `Page.parts` is `index`. Undefined where it is as in any call that only ran. */
   partOf(index: number, part: number): number | null | undefined {
     if (index < 0)
       return timeIn(this.allParts[-index >> CHUNK_BITS] as Float64Array, ALL_PARTS * (-index % CHUNK_ROWS) + part);

@@ -1,3 +1,5 @@
+// The main file of analysis/store/, which keeps calls as columns for `why`, `browse` and the page.
+
 import { LimitError } from "../../base/errors.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
@@ -27,7 +29,7 @@ export class CallStore extends CallConsumer {
   private readonly skipping = new Map<Task, number>();
   private rows = 0;
 
-  /** Past its limit it fails, with `advice` on how to get by with fewer calls. Without that, it keeps the first ones. */
+  /** Past its limit the store fails, with `advice` on how to get by. With null, it keeps the first calls. */
   constructor(
     symbols: Symbols,
     private readonly advice: string | null,
@@ -74,7 +76,7 @@ export class CallStore extends CallConsumer {
     return this.tasks().flatMap((calls) => calls.roots.map((row) => new StoredCall(calls, row)));
   }
 
-  /** At any depth. */
+  /** The calls of the functions that match, at any depth. */
   callsOf(matches: (fn: Fn | null) => boolean): StoredCall[] {
     const [verdicts, found] = [new PerFunction(matches), [] as StoredCall[]];
     for (const calls of this.tasks())

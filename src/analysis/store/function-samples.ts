@@ -17,7 +17,7 @@ interface Point {
 
 /** A few of one function's calls, and what they all have in common. */
 export class FunctionSample {
-  /** The slowest first. */
+  /** The function's slowest calls, the slowest first. */
   readonly slowest: StoredCall[] = [];
   typical: StoredCall | null = null;
   /** One call for each error. */
@@ -26,7 +26,7 @@ export class FunctionSample {
   untimed: StoredCall | null = null;
   private readonly extremes: (Point | undefined)[] = [];
   private typicalPoint: Point | undefined;
-  /** A call must take longer to be among the slowest. */
+  /** The time that a call must exceed to be among the slowest. */
   private slowNs = -1;
 
   /** The slowest and the quickest call of each column, and the typical one. */

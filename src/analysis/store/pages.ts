@@ -1,46 +1,52 @@
 import { readSync } from "node:fs";
+import { Arena } from "../../base/arena.ts";
 import { openTempFile, writeToTempFile } from "../../base/temp-file.ts";
 import type { Call } from "../../model/call.ts";
 import type { Note } from "../../model/note.ts";
 
 export const PAGE_BITS = 12;
 export const PAGE_ROWS = 1 << PAGE_BITS;
-const PAGE_BYTES = 54 * PAGE_ROWS;
 
-/** What few rows have. */
+/** What few rows have, and so is kept as an object. */
 type Detail = Note | Pick<Call, "args" | "retval" | "caller" | "callerOffset">;
 
 /**
- * 30 bytes a row, 16 more where there are timestamps, and 8 for return values: the system gives a column memory only
- * where it is written to. NaN is an unknown duration.
+ * The columns of PAGE_ROWS rows. A row takes 30 bytes, 16 more with timestamps and 8 with a return value, as the system
+ * gives a column memory only where it is written to. NaN is an unknown duration.
  */
 export class Page {
-  readonly bytes = new Uint8Array(PAGE_BYTES);
-  readonly durationNs = new Float64Array(this.bytes.buffer, 0, PAGE_ROWS);
-  readonly fn = new Int32Array(this.bytes.buffer, 8 * PAGE_ROWS, PAGE_ROWS);
-  readonly comm = new Int32Array(this.bytes.buffer, 12 * PAGE_ROWS, PAGE_ROWS);
+  readonly durationNs = this.arena.column(Float64Array, PAGE_ROWS);
+  readonly fn = this.arena.column(Int32Array, PAGE_ROWS);
+  readonly comm = this.arena.column(Int32Array, PAGE_ROWS);
   /** How many rows further on its subtree ends. */
-  readonly size = new Int32Array(this.bytes.buffer, 16 * PAGE_ROWS, PAGE_ROWS);
-  /** Where its parts are, or 0 for a leaf that only ran. */
-  readonly parts = new Int32Array(this.bytes.buffer, 20 * PAGE_ROWS, PAGE_ROWS);
-  readonly cpu = new Int16Array(this.bytes.buffer, 24 * PAGE_ROWS, PAGE_ROWS);
-  readonly depth = new Int16Array(this.bytes.buffer, 26 * PAGE_ROWS, PAGE_ROWS);
-  readonly flags = new Int16Array(this.bytes.buffer, 28 * PAGE_ROWS, PAGE_ROWS);
-  /** These three count only where a row's flags say so. */
-  readonly startNs = new Float64Array(this.bytes.buffer, 30 * PAGE_ROWS, PAGE_ROWS);
-  readonly endNs = new Float64Array(this.bytes.buffer, 38 * PAGE_ROWS, PAGE_ROWS);
-  readonly registers = new Uint32Array(this.bytes.buffer, 46 * PAGE_ROWS, 2 * PAGE_ROWS);
+  readonly size = this.arena.column(Int32Array, PAGE_ROWS);
+  /** The index of the row's figures in `CallParts`, or 0 for a leaf that only ran. */
+  readonly parts = this.arena.column(Int32Array, PAGE_ROWS);
+  readonly cpu = this.arena.column(Int16Array, PAGE_ROWS);
+  readonly depth = this.arena.column(Int16Array, PAGE_ROWS);
+  readonly flags = this.arena.column(Int16Array, PAGE_ROWS);
+  /** `startNs`, `endNs` and `registers` count only where a row's flags say so. */
+  readonly startNs = this.arena.column(Float64Array, PAGE_ROWS);
+  readonly endNs = this.arena.column(Float64Array, PAGE_ROWS);
+  readonly registers = this.arena.column(Uint32Array, 2 * PAGE_ROWS);
   details = new Map<number, Detail>();
-  /** Since it was last in the file. */
+  /** The page has been written to since it was last in the file. */
   hasChanged = true;
+
+  constructor(private readonly arena: Arena) {}
+
+  /** All its columns, as they go to the file. */
+  get bytes(): Uint8Array {
+    return new Uint8Array(this.arena.buffer as ArrayBuffer);
+  }
 }
 
 /** The pages of all tasks. Small blocks of rows share one, so that a task with one call costs little more than that call. */
 export class Pages {
-  /** Null for one that is in the file. */
+  /** By number. A page that is in the file is null. */
   private readonly pages: (Page | null)[] = [];
   private readonly details: Page["details"][] = [];
-  /** The numbers of those in memory, the one that has been there longest first. */
+  /** The numbers of the pages in memory, the one that has been there longest first. */
   private readonly inMemory: number[] = [];
   /** The free slots of the page that small blocks share. */
   private shared = { from: 0, to: 0 };
@@ -60,7 +66,7 @@ export class Pages {
     return this.shared.from - rows;
   }
 
-  /** It is valid until another is asked for. */
+  /** The page that has a slot. It is valid until another page is asked for. */
   pageOf(slot: number): Page {
     return this.pages[slot >> PAGE_BITS] ?? this.load(slot >> PAGE_BITS);
   }
@@ -75,13 +81,17 @@ export class Pages {
 
   private load(index: number): Page {
     const page = this.makeRoomFor(index);
-    readSync(this.fd as number, page.bytes, 0, PAGE_BYTES, index * PAGE_BYTES);
+    const { bytes } = page;
+    readSync(this.fd as number, bytes, 0, bytes.length, index * bytes.length);
     page.hasChanged = false;
     return page;
   }
 
   private makeRoomFor(index: number): Page {
-    const page = this.inMemory.length < this.most() ? new Page() : this.takeOut(this.inMemory.shift() as number);
+    const page =
+      this.inMemory.length < this.most()
+        ? Arena.allocate((arena) => new Page(arena))
+        : this.takeOut(this.inMemory.shift() as number);
     page.details = this.details[index] as Page["details"];
     this.pages[index] = page;
     this.inMemory.push(index);
@@ -91,7 +101,7 @@ export class Pages {
   private takeOut(index: number): Page {
     const page = this.pages[index] as Page;
     this.fd ??= openTempFile();
-    if (page.hasChanged) writeToTempFile(this.fd, page.bytes, index * PAGE_BYTES);
+    if (page.hasChanged) writeToTempFile(this.fd, page.bytes, index * page.bytes.length);
     this.pages[index] = null;
     return page;
   }

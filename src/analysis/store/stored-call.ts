@@ -7,7 +7,7 @@ import type { TaskCalls } from "./task-calls.ts";
 
 /** A row of the store: a call, or a note between calls. */
 export class StoredCall {
-  /** Kept, as sorting by it would go from page to page. */
+  /** `weightNs` once it has been read, as sorting by it would go from page to page. */
   private knownWeightNs: number | null = null;
 
   constructor(
@@ -71,7 +71,7 @@ export class StoredCall {
     return placedStartNs !== null && placedStartNs <= timeNs && timeNs <= placedStartNs + this.weightNs;
   }
 
-  /** Calls and notes. */
+  /** The calls and notes directly in it. */
   items(): StoredCall[] {
     const { calls, row } = this;
     const items: StoredCall[] = [];
@@ -84,12 +84,12 @@ export class StoredCall {
     return this.items().filter(({ isNote }) => !isNote);
   }
 
-  /** From the outermost. */
+  /** The calls that it is inside of, from the outermost. */
   ancestors(): StoredCall[] {
     return this.calls.ancestorsOf(this.row).map((row) => new StoredCall(this.calls, row));
   }
 
-  /** As an object, linked to the calls around it. */
+  /** The call as an object, linked to the calls around it. */
   restore(): Call {
     const { calls, row } = this;
     return calls.callAt(

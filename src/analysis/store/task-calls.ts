@@ -14,7 +14,7 @@ const EXITS: readonly Exit[] = ["returned", "open", "lost", "elsewhere", "untrac
 // The low five bits of a row's flags are its entry and its exit.
 const [IS_NOTE, IS_IN_IRQ, IS_PARTIAL, HAS_START, HAS_REGISTER, HAS_TIMES] = [32, 64, 128, 256, 512, 1024];
 
-/** Gives the row's flag for them. */
+/** Stores a row's timestamps. Gives HAS_TIMES, or 0 where it has none. */
 function setTimes(page: Page, at: number, startNs: number, endNs: number): number {
   if (Number.isNaN(startNs) && Number.isNaN(endNs)) return 0;
   page.startNs[at] = startNs;
@@ -32,7 +32,7 @@ export class TaskCalls {
   private readonly open: number[] = [];
   private lastComm: string | null = null;
   private lastCommId = -1;
-  /** Where the row is that `find` was last asked for. */
+  /** The place in its page of the row that `find` was last asked for. */
   private at = 0;
 
   constructor(
@@ -120,7 +120,7 @@ export class TaskCalls {
     return EXITS[(this.flagsAt(row) >> 2) & 7] === "open";
   }
 
-  /** A call that never returned has lasted until `endNs`, the end of the trace. */
+  /** How long a call has lasted. One that never returned has done so until `endNs`, the end of the trace. */
   lastedNs(row: number, endNs: number): number {
     return Math.max(this.leastNs(row), this.isOpen(row) ? endNs - (this.timeAt("startNs", row) ?? endNs) : 0) || 0;
   }
@@ -157,7 +157,7 @@ export class TaskCalls {
     return this.find(row).details.get(this.at) as Note;
   }
 
-  /** Without `outer`, a caller that a filter has left out still has its name. */
+  /** A row as an object. Without `outer`, a caller that a filter has left out still has its name. */
   callAt(row: number, outer: Call | null): Call {
     const [page, at, flags] = [this.find(row), this.at, this.flagsAt(row)];
     const [durationNs, childNs] = [timeIn(page.durationNs, at), this.partAt("childNs", row) ?? 0];

@@ -8,9 +8,11 @@ export class CallNode {
   items: TreeItem[] = [];
   /** The children that have been pruned. */
   omitted: OmittedTally | null = null;
+  /** How many items a filter holds for it: itself and those at any depth beneath it. */
+  size = 1;
 
   constructor(
-    /** As it was entered, and once it has been left, as that. */
+    /** The call as it was entered, and from its end on as it was left. */
     public call: Call,
     readonly level: number,
   ) {}

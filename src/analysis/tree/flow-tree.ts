@@ -3,7 +3,7 @@ import { PerTask } from "../../model/task.ts";
 import { type PathTotals, PathTree } from "./path-tree.ts";
 
 interface Flow {
-  /** How many calls of its parent had it. */
+  /** How many calls of the parent path had a call of this one. */
   parents: number;
   /** How often its first call came next after each sibling's first. Null stands for the start. */
   readonly after: Map<PathTotals | null, number>;
@@ -50,13 +50,16 @@ export class FlowTree extends PathTree {
     return false;
   }
 
-  /** The part of its parent's calls that had it, from 0 to 1. */
+  /** The part of the calls of `parent` that had a call of `node`, from 0 to 1. */
   shareOf(node: PathTotals, parent: PathTotals): number | null {
     const parents = this.flows.get(node)?.parents;
     return parents === undefined ? null : parents / Math.max(parents, parent.calls);
   }
 
-  /** The most usual are placed first, and each further one behind the siblings that it has followed. */
+  /**
+   * The children of `parent` in their usual order of call. The most usual are placed first, and each further one behind
+   * the siblings that it has followed.
+   */
   inOrder(parent: PathTotals): PathTotals[] {
     const parentsOf = (node: PathTotals): number => this.flows.get(node)?.parents ?? 0;
     const usualBefore = (node: PathTotals): PathTotals | null | undefined =>

@@ -2,10 +2,10 @@ import { isLoss } from "../../model/note.ts";
 import { isNode, type TreeItem } from "./call-node.ts";
 import { bestFirst, errorPath, heaviestOf, heaviestPath } from "./walks.ts";
 
-/** Of the slowest outermost call. The heaviest path ends where no child takes this much. */
+/** The heaviest path ends where no child takes this share of the slowest outermost call. */
 const HEAVY_SHARE = 0.1;
 
-/** Other notes have no time, and come after all calls. */
+/** The time to rank an item by. Of the notes only an interrupt has one, so the others come after all calls. */
 function timeOf(item: TreeItem): number {
   if (isNode(item)) return item.call.leastNs;
   return item.note.content.kind === "interrupt" ? (item.note.content.ns ?? 0) : -1;

@@ -20,7 +20,7 @@ export class OmittedTally implements Omitted {
     return this;
   }
 
-  /** `ns` is the time of the outermost of them. */
+  /** Counts calls that were left out. `ns` is the time of the outermost of them. */
   addCalls(calls: number, ns: number | null): void {
     this.calls += calls;
     this.ns = addKnown(this.ns, ns);

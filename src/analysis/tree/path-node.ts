@@ -36,7 +36,7 @@ export abstract class PathNode<Self extends PathNode<Self>> {
 export class CallPaths extends PathNode<CallPaths> {
   path: readonly string[] = [];
 
-  /** From the outermost call down to `call`. With `onlyInterrupt`, from the top of the interrupt that it is in. */
+  /** The path from the outermost call down to `call`, or with `onlyInterrupt` from the top of its interrupt. */
   of(call: Call | null, onlyInterrupt = false): CallPaths {
     if (call === null || (onlyInterrupt && !call.inIrq)) return this;
     const above = this.of(call.outer, onlyInterrupt);

@@ -1,3 +1,5 @@
+// The main file of analysis/tree/, which has trees of calls: merged by path here, and kept singly in call-node.ts.
+
 import { Distribution } from "../../base/distribution.ts";
 import { LimitError } from "../../base/errors.ts";
 import { PartialSum } from "../../base/partial-sum.ts";
@@ -12,10 +14,10 @@ import { PathNode } from "./path-node.ts";
 
 /** All calls that share one call path. */
 export class PathTotals extends PathNode<PathTotals> {
-  /** Measured calls, and those without a duration. */
+  /** How many of the calls have a duration. `unmeasured` counts the others. */
   count = 0;
   unmeasured = 0;
-  /** Includes the measured time beneath unmeasured calls. */
+  /** The calls' total time, which includes the measured time beneath those without a duration. */
   weightNs = 0;
   readonly selfNs = new PartialSum();
   /** The part of its self time that is known to have been spent off the CPU. */
@@ -24,17 +26,17 @@ export class PathTotals extends PathNode<PathTotals> {
   private offCpuNs = 0;
   private readonly overhead = new OverheadSum();
 
-  /** Null where the trace cannot tell. */
+  /** The tracer's part of `weightNs`, or null where the trace cannot tell. */
   get overheadNs(): number | null {
     return this.overhead.within(this.weightNs - this.offCpuNs);
   }
 
-  /** As far as is known. */
+  /** The total time without the tracer's part, as far as that is known. */
   get netNs(): number {
     return this.weightNs - (this.overheadNs ?? 0);
   }
 
-  /** The heaviest first, without the tracer's cost. */
+  /** The children, the one with the most net time first. */
   byNet(): PathTotals[] {
     return this.children().sort((a, b) => b.netNs - a.netNs);
   }
@@ -47,7 +49,7 @@ export class PathTotals extends PathNode<PathTotals> {
     return new PathTotals(fn);
   }
 
-  /** The heaviest first. */
+  /** The children, the one with the most measured time first. */
   override children(): PathTotals[] {
     return super
       .children()
@@ -72,7 +74,7 @@ export class PathTotals extends PathNode<PathTotals> {
     this.durations.add(call.durationNs);
   }
 
-  /** For a call whose time is in that of another on this path. */
+  /** Takes a call's time out again, as it is part of that of another call on this path. */
   takeBackTime({ task, descendants, leastNs, offCpuNs }: Call): void {
     this.weightNs -= leastNs;
     this.offCpuNs -= offCpuNs ?? 0;
@@ -156,5 +158,16 @@ export class CallerTree extends CallConsumer {
       caller.add(call, true);
       return caller;
     }, top);
+  }
+}
+
+/** A path tree that also knows which errors each path returned. */
+export class TaggedTree extends PathTree {
+  readonly errnos = new Map<PathTotals, Set<number>>();
+
+  protected override count(node: PathTotals, call: Call, isOutermost: boolean): void {
+    const errno = call.retval?.errno;
+    if (errno) this.errnos.set(node, (this.errnos.get(node) ?? new Set<number>()).add(errno));
+    super.count(node, call, isOutermost);
   }
 }

@@ -26,19 +26,8 @@ export class StackCalls extends CallTap {
     return this.stacks > 0 && !this.hasDurations;
   }
 
-  override leave(call: Call, level: number): void {
-    this.hasDurations ||= call.durationNs !== null;
-    this.next.leave(call, level);
-  }
-
-  override leaf(call: Call, level: number): void {
-    this.hasDurations ||= call.durationNs !== null;
-    this.next.leaf(call, level);
-  }
-
-  override subtree(tree: Subtree, level: number): void {
-    this.hasDurations = true;
-    this.next.subtree(tree, level);
+  protected override see({ durationNs }: Call | Subtree): void {
+    this.hasDurations ||= durationNs !== null;
   }
 
   override note(note: Note, level: number): void {

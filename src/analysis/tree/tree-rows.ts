@@ -10,7 +10,7 @@ export interface TreeRow extends Statistics {
   name: string;
   module: string | null;
   depth: number;
-  /** The name of the row above it in the tree. */
+  /** The name of the row that it is beneath. */
   parent: string | null;
   selfNs: number | null;
   /** Estimates: the tracer's part of the total, and the total without it. */
@@ -54,7 +54,7 @@ function shownPaths(
   return (node) => shown.has(node);
 }
 
-/** Parents before their children, and the heaviest sibling first. */
+/** The rows of a tree: parents before their children, and the heaviest sibling first. */
 export function treeRows(tree: PathTree | CallerTree, view: TreeViewOptions = {}): TreeRow[] {
   const { root } = tree;
   const [isUpsideDown, isShown] = [tree instanceof CallerTree, shownPaths(root, view)];

@@ -1,6 +1,6 @@
 import { Heap } from "../../base/heap.ts";
 
-/** Merged paths, calls as objects and calls in the store are all this. */
+/** A node of any tree of calls: a merged path, a call as an object, or a call in the store. */
 export interface Tree<Self> {
   /** Its time, or the least that it can have been. */
   readonly weightNs: number;
@@ -16,7 +16,7 @@ function pathFrom<Node>(top: Node | undefined, pick: (node: Node) => Node | unde
   return path;
 }
 
-/** From `top` down, for as long as the heaviest child `isHeavy`. */
+/** The path from `top` down through the heaviest children, for as long as they are `isHeavy`. */
 export function heaviestPath<Node extends Tree<Node>>(
   top: Node | undefined,
   isHeavy: (child: Node, parent: Node) => boolean,

@@ -1,8 +1,8 @@
 import { TraceError } from "../../base/errors.ts";
 import { errnoNamed } from "../../kernel/errno.ts";
 import type { Trace } from "../../model/trace.ts";
-import type { Backgrounds } from "../events/backgrounds.ts";
-import { type Instant, resolveInstant } from "../filter/filter-options.ts";
+import type { WaitEvidenceByRecording } from "../events/wait-evidence.ts";
+import { type Instant, resolveInstant } from "../filter/time-range.ts";
 import type { StoredCall } from "../store/stored-call.ts";
 import { heaviestOf } from "../tree/walks.ts";
 import { byWork } from "./failure.ts";
@@ -26,11 +26,11 @@ export function slowestOf(
   calls: readonly StoredCall[],
   glob: string,
   { diagnostics }: Trace,
-  backgrounds: Backgrounds,
+  waitEvidence: WaitEvidenceByRecording,
 ): StoredCall {
   const timed = calls.filter(({ durationNs }) => durationNs !== null);
   const rivals = calls.flatMap((call) => {
-    const { schedule, endNs } = backgrounds.of(call.calls.task);
+    const { schedule, endNs } = waitEvidence.of(call.calls.task);
     const isStuck =
       call.calls.isOpen(call.row) &&
       schedule.waitsOf(call.calls.task.pid || -1, call.placedStartNs ?? endNs, endNs).at(-1)?.isLast;
@@ -66,7 +66,7 @@ export function firstFailed(
       `no call of ${glob} has a result; record with funcgraph-retval or, for an outermost call, the event raw_syscalls:sys_exit; \`fgraph -F ${glob}\` draws the calls`,
     );
   }
-  const others = [...new Set(calls.flatMap(({ errno }) => (errno === null ? [] : trace.errorName(errno))))];
+  const others = [...new Set(calls.flatMap(({ errno }) => (errno === null ? [] : trace.machine.errorName(errno))))];
   throw new TraceError(
     `no call of ${glob} failed${others.length > 0 ? ` with ${errors.join(" or ")}; there is ${others.join(", ")}` : ""}`,
   );

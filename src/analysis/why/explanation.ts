@@ -1,6 +1,7 @@
+import { medianOf } from "../../base/distribution.ts";
 import type { Call } from "../../model/call.ts";
 import type { Notice } from "../../model/notices.ts";
-import type { Backgrounds } from "../events/backgrounds.ts";
+import type { WaitEvidenceByRecording } from "../events/wait-evidence.ts";
 import type { StoredCall } from "../store/stored-call.ts";
 import { type Cause, causesOf } from "./causes.ts";
 import { type Failure, failureOf } from "./failure.ts";
@@ -28,18 +29,15 @@ export interface Explanation {
   readonly advice: readonly Notice[];
 }
 
-const medianOf = (values: readonly number[]): number | null =>
-  Float64Array.from(values).sort()[Math.ceil(values.length / 2) - 1] ?? null;
-
 /** Sets `chosen` against the other `calls` of its function: by its time, or by its path where it `hasFailed`. */
 export function explain(
   chosen: StoredCall,
   calls: readonly StoredCall[],
-  backgrounds: Backgrounds,
+  waitEvidence: WaitEvidenceByRecording,
   hasFailed: boolean,
 ): Explanation {
-  const background = backgrounds.of(chosen.calls.task);
-  const { schedule, endNs } = background;
+  const evidence = waitEvidence.of(chosen.calls.task);
+  const { schedule, endNs } = evidence;
   const timed = calls.filter(({ durationNs }) => durationNs !== null);
   const restored = chosen.restore();
   const call = restored.with({
@@ -50,7 +48,7 @@ export function explain(
     waits,
     count: waitCount,
     ns: waitedNs,
-  } = hasFailed ? { waits: [], count: 0, ns: 0 } : waitsOf(chosen, background);
+  } = hasFailed ? { waits: [], count: 0, ns: 0 } : waitsOf(chosen, evidence);
   const advice: Notice[] = [];
   if ((call.partial && call.exit !== "open") || call.entry === "lost") advice.push(["recordsMissing"]);
   if (!hasFailed && call.offCpuNs !== 0 && waits[0]?.wasPreempted !== true && schedule.lack !== null)

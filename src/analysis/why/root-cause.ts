@@ -1,7 +1,7 @@
 import { QUOTA_TIMER } from "../../kernel/handoffs.ts";
 import type { Wait } from "../../model/wait.ts";
-import type { Background } from "../events/backgrounds.ts";
 import { functionOf, type Sample } from "../events/handoff-events.ts";
+import type { WaitEvidence } from "../events/wait-evidence.ts";
 import { byTask, type Handoff, type Link, link } from "./link.ts";
 import { handoffOf } from "./sleep-handoffs.ts";
 
@@ -12,7 +12,7 @@ const QUOTA_NS = 1_000_000;
 const MOSTLY = 1 / 3;
 
 /** Who had the CPU while the task was runnable. All of the time is accounted for, with a null pid where it is not known. */
-function cpuHandoff(wait: Wait, ns: number, { schedule, handoffs }: Background): Handoff {
+function cpuHandoff(wait: Wait, ns: number, { schedule, handoffs }: WaitEvidence): Handoff {
   const toNs = wait.toNs ?? wait.fromNs;
   const queues = schedule.queuesOf(wait.pid, { cpu: wait.cpu, fromNs: toNs - ns, toNs }, wait.resumedCpu);
   const behind = byTask(
@@ -52,7 +52,7 @@ function runningLink(samples: readonly Sample[], ns: number, { pid, comm, inferr
 }
 
 /** The links from a wait of `ns` to its root cause, the nearest first. */
-export function rootCauseOf(first: Wait, firstNs: number | null, background: Background): Link[] {
+export function rootCauseOf(first: Wait, firstNs: number | null, evidence: WaitEvidence): Link[] {
   const links: Link[] = [];
   const pids = new Set([first.pid]);
   for (let [wait, sinceNs] = [first, first.fromNs]; links.length < MAX_LINKS; ) {
@@ -61,22 +61,22 @@ export function rootCauseOf(first: Wait, firstNs: number | null, background: Bac
     const isRunnable = wait.wasPreempted || waitedNs > wait.fromNs + (sleptNs ?? 0) - Math.max(sinceNs, wait.fromNs);
     const handoff =
       isRunnable && runnableNs !== null
-        ? cpuHandoff(wait, runnableNs, background)
+        ? cpuHandoff(wait, runnableNs, evidence)
         : isRunnable
           ? { link: link("cpu", firstNs) }
-          : handoffOf(wait, sleptNs ?? (wait === first ? firstNs : null), background);
+          : handoffOf(wait, sleptNs ?? (wait === first ? firstNs : null), evidence);
     const { next } = handoff;
     if (next === undefined || pids.has(next.pid)) return [...links, handoff.link];
     pids.add(next.pid);
     const overlapOf = (its: Wait): number =>
       Math.min(next.toNs, its.toNs ?? next.toNs) - Math.max(next.fromNs, its.fromNs);
-    const waits = background.schedule
+    const waits = evidence.schedule
       .waitsAround(next.pid, next.fromNs, next.toNs)
       .sort((a, b) => overlapOf(b) - overlapOf(a));
     const offNs = waits.reduce((sum, its) => sum + overlapOf(its), 0);
     const ranNs = next.toNs - next.fromNs - offNs;
     if (waits[0] === undefined || ranNs > offNs || handoff.link.kind === "cpu") {
-      const running = runningLink(background.handoffs.samplesOf(next.pid, next.fromNs, next.toNs), ranNs, handoff.link);
+      const running = runningLink(evidence.handoffs.samplesOf(next.pid, next.fromNs, next.toNs), ranNs, handoff.link);
       return [...links, { ...handoff.link, path: running.path }, running];
     }
     [wait, sinceNs] = [waits[0], next.fromNs];

@@ -1,9 +1,9 @@
 import { HANDOFFS, RUNS_TIMERS, WORK_BARRIER } from "../../kernel/handoffs.ts";
 import { baseNameOf } from "../../model/symbols.ts";
 import type { Wait, Waker } from "../../model/wait.ts";
-import type { Background } from "../events/backgrounds.ts";
 import { functionOf } from "../events/handoff-events.ts";
 import type { TimedEvent } from "../events/timed-event.ts";
+import type { WaitEvidence } from "../events/wait-evidence.ts";
 import { byTask, type Handoff, type Link, link, type TaskTime } from "./link.ts";
 
 // What a sleep was for, by how it ended. kernel/handoffs.ts has the functions that tell the kinds apart.
@@ -17,7 +17,7 @@ interface Sleep {
   readonly wait: Wait;
   readonly waker: Waker;
   readonly ns: number;
-  readonly background: Background;
+  readonly evidence: WaitEvidence;
 }
 
 const has = (path: readonly string[], names: RegExp): boolean => path.some((name) => names.test(baseNameOf(name)));
@@ -35,7 +35,7 @@ function byWaker(kind: Link["kind"], { wait, waker, ns }: Sleep, facts: Partial<
 }
 
 /** The suspect stayed in the kernel, without a switch, from before the wait until shortly before its end. */
-function gracePeriod({ wait, waker, ns, background: { schedule, handoffs } }: Sleep): Handoff | null {
+function gracePeriod({ wait, waker, ns, evidence: { schedule, handoffs } }: Sleep): Handoff | null {
   if (!sleptAs("rcu", wait) && !wokeAs("rcu", waker)) return null;
   const suspects = schedule.runningAt(wait.fromNs + Math.min(USUAL_GRACE_NS, ns / 4)).flatMap(({ task, untilNs }) => {
     const samples = handoffs.samplesOf(task.pid, wait.fromNs + Math.min(USUAL_GRACE_NS, ns / 4), untilNs);
@@ -50,7 +50,7 @@ function gracePeriod({ wait, waker, ns, background: { schedule, handoffs } }: Sl
 }
 
 /** Who had begun the requests that the device served between these times, with the time of each. */
-function servedBetween(dev: string, fromNs: number, toNs: number, { handoffs, schedule }: Background): TaskTime[] {
+function servedBetween(dev: string, fromNs: number, toNs: number, { handoffs, schedule }: WaitEvidence): TaskTime[] {
   let sinceNs = fromNs;
   const queued = handoffs.spansOf("queuedRequest");
   const served = handoffs
@@ -75,8 +75,8 @@ function servedBetween(dev: string, fromNs: number, toNs: number, { handoffs, sc
   );
 }
 
-function disk({ wait, waker, ns, background }: Sleep): Handoff | null {
-  const { handoffs } = background;
+function disk({ wait, waker, ns, evidence }: Sleep): Handoff | null {
+  const { handoffs } = evidence;
   const isProven = wokeAs("disk", waker);
   if (!isProven && !(waker.stack === null && waker.interrupt !== false && sleptAs("disk", wait))) return null;
   const done = handoffs.lastOn(waker.cpu, waker.timeNs, "block_rq_complete", "block_bio_complete");
@@ -91,11 +91,11 @@ function disk({ wait, waker, ns, background }: Sleep): Handoff | null {
     .find(({ end }) => end === done)?.start;
   const queuedNs = issue === undefined ? null : Math.max(0, issue.timeNs - wait.fromNs);
   // A device that takes many requests at once queues them itself.
-  const behind = servedBetween(dev, wait.fromNs, done.timeNs - 1, background).filter((task) => task.ns >= ns / 10);
+  const behind = servedBetween(dev, wait.fromNs, done.timeNs - 1, evidence).filter((task) => task.ns >= ns / 10);
   return { link: link("disk", ns, { what: dev, behind, queuedNs, inferred: !isProven }) };
 }
 
-function lockOf({ pid, fromNs, toNs }: Wait, { handoffs }: Background): string | null {
+function lockOf({ pid, fromNs, toNs }: Wait, { handoffs }: WaitEvidence): string | null {
   const begin = handoffs
     .named("contention_begin")
     .lastBy(
@@ -109,16 +109,16 @@ function lockOf({ pid, fromNs, toNs }: Wait, { handoffs }: Background): string |
 
 /** The waker may be only the waiter ahead. Of those that had the lock in turn, the one that kept it longest is named. */
 function lock(sleep: Sleep): Handoff | null {
-  const { wait, ns, background } = sleep;
-  const what = lockOf(wait, background);
+  const { wait, ns, evidence } = sleep;
+  const what = lockOf(wait, evidence);
   if (sleep.waker.interrupt === true || (what === null && !wokeAs("lock", sleep.waker) && !sleptAs("lock", wait)))
     return null;
   const turns: (TaskTime & NonNullable<Handoff["next"]>)[] = [];
   for (let waker: Waker | null = sleep.waker; waker?.pid && waker.timeNs > wait.fromNs; ) {
     const { pid, comm, timeNs }: Waker & { pid: number } = { ...waker, pid: waker.pid };
     const isSameLock = (its: Wait): boolean =>
-      what === null ? its.path.at(-2) === wait.path.at(-2) && sleptAs("lock", its) : lockOf(its, background) === what;
-    const its: Wait | undefined = background.schedule
+      what === null ? its.path.at(-2) === wait.path.at(-2) && sleptAs("lock", its) : lockOf(its, evidence) === what;
+    const its: Wait | undefined = evidence.schedule
       .waitsAround(pid, wait.fromNs, timeNs)
       .findLast((one) => !one.wasPreempted && isSameLock(one));
     const fromNs = Math.max(wait.fromNs, its?.waker?.timeNs ?? wait.fromNs);
@@ -135,8 +135,8 @@ function lock(sleep: Sleep): Handoff | null {
 }
 
 /** Whoever had the CPU when the timer fired has nothing to do with it. */
-function timeout({ wait, waker, ns, background }: Sleep): Handoff | null {
-  const timer = background.handoffs.lastOn(waker.cpu, waker.timeNs, "hrtimer_expire_entry", "timer_expire_entry");
+function timeout({ wait, waker, ns, evidence }: Sleep): Handoff | null {
+  const timer = evidence.handoffs.lastOn(waker.cpu, waker.timeNs, "hrtimer_expire_entry", "timer_expire_entry");
   const isFromTimer = waker.stack === null ? waker.interrupt !== false : has(framesOf(waker), RUNS_TIMERS);
   const fired = isFromTimer && timer && waker.timeNs - timer.timeNs < PROMPT_NS ? functionOf(timer) : null;
   const what = [...framesOf(waker), fired ?? ""].find((name) => HANDOFFS.timeout.waker.test(name));
@@ -155,8 +155,8 @@ function network(sleep: Sleep): Handoff | null {
 }
 
 function work(sleep: Sleep): Handoff | null {
-  const { wait, waker, background } = sleep;
-  const { handoffs } = background;
+  const { wait, waker, evidence } = sleep;
+  const { handoffs } = evidence;
   const lastOf = (name: string, timeNs: number): TimedEvent | undefined =>
     handoffs.named(name).lastBy(timeNs, ({ pid }) => pid === waker.pid);
   if (waker.interrupt === true || !(wokeAs("work", waker) || waker.comm?.startsWith("kworker"))) return null;
@@ -180,17 +180,17 @@ function work(sleep: Sleep): Handoff | null {
   return byWaker("work", sleep, { what: functionOf(item), queuedNs });
 }
 
-export function handoffOf(wait: Wait, ns: number | null, background: Background): Handoff {
+export function handoffOf(wait: Wait, ns: number | null, evidence: WaitEvidence): Handoff {
   const { waker } = wait;
   if (waker === null || ns === null) {
     const kind = (["rcu", "lock", "disk"] as const).find((one) => sleptAs(one, wait));
     if (kind !== undefined)
       return {
-        link: link(kind, ns, { what: kind === "lock" ? lockOf(wait, background) : null, inferred: kind === "disk" }),
+        link: link(kind, ns, { what: kind === "lock" ? lockOf(wait, evidence) : null, inferred: kind === "disk" }),
       };
     return { link: link("unknown", ns, { what: wait.isLast ? null : "sched_waking" }) };
   }
-  const sleep = { wait, waker, ns, background };
+  const sleep = { wait, waker, ns, evidence };
   for (const follow of [gracePeriod, disk, timeout, network, lock, work]) {
     const handoff = follow(sleep);
     if (handoff !== null) return handoff;

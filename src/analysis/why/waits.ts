@@ -2,8 +2,8 @@ import { isGenericSleeper, isPreemptionPoint, roleOf } from "../../kernel/roles.
 import type { Call } from "../../model/call.ts";
 import { baseNameOf, fnName } from "../../model/symbols.ts";
 import type { Wait, Waker } from "../../model/wait.ts";
-import type { Background } from "../events/backgrounds.ts";
 import type { CpuShare, Schedule } from "../events/schedule.ts";
+import type { WaitEvidence } from "../events/wait-evidence.ts";
 import { waitsIn } from "../events/wakers.ts";
 import type { StoredCall } from "../store/stored-call.ts";
 import { type Link, link } from "./link.ts";
@@ -18,7 +18,7 @@ interface WakerLink extends Waker {
   readonly slept: Wait | null;
 }
 
-interface Stay {
+interface OffCpu {
   /** From the chosen call down. */
   readonly path: readonly string[];
   readonly offCpuNs: number | null;
@@ -26,7 +26,7 @@ interface Stay {
   readonly wait: Wait | null;
 }
 
-export interface ExplainedWait extends Stay {
+export interface ExplainedWait extends OffCpu {
   readonly wasPreempted: boolean;
   /** All of the call's waits in the same function. */
   readonly alike: { readonly count: number; readonly ns: number };
@@ -59,7 +59,7 @@ function chainOf({ waker: first, fromNs, pid }: Wait, schedule: Schedule): Waker
   return chain;
 }
 
-function sleepsInGraph(call: StoredCall, above: readonly string[]): Stay[] {
+function sleepsInGraph(call: StoredCall, above: readonly string[]): OffCpu[] {
   const { calls, row, fn } = call;
   if (calls.partAt("offCpuNs", row) === 0) return [];
   const [path, offCpuNs] = [[...above, fnName(fn)], calls.partAt("sleptNs", row)];
@@ -69,7 +69,7 @@ function sleepsInGraph(call: StoredCall, above: readonly string[]): Stay[] {
   ];
 }
 
-function scheduledStays(call: Call, { schedule, endNs }: Background): Stay[] {
+function scheduledWaits(call: Call, { schedule, endNs }: WaitEvidence): OffCpu[] {
   const { task, placedStartNs, exit, fn } = call;
   const isOpen = exit === "open" && placedStartNs !== null;
   const waits = isOpen ? schedule.waitsOf(task.pid || -1, placedStartNs, endNs) : waitsIn(call, schedule);
@@ -82,26 +82,26 @@ function scheduledStays(call: Call, { schedule, endNs }: Background): Stay[] {
   });
 }
 
-/** The call's stays off the CPU: the longest few, how many there are, and their sum. */
+/** The call's waits: the longest few, how many there are, and their sum. */
 export function waitsOf(
   chosen: StoredCall,
-  background: Background,
+  evidence: WaitEvidence,
 ): { waits: ExplainedWait[]; count: number; ns: number } {
-  const { schedule } = background;
-  const scheduled = scheduledStays(chosen.restore(), background);
-  const stays = (scheduled.length > 0 ? scheduled : sleepsInGraph(chosen, [])).sort(
+  const { schedule } = evidence;
+  const scheduled = scheduledWaits(chosen.restore(), evidence);
+  const found = (scheduled.length > 0 ? scheduled : sleepsInGraph(chosen, [])).sort(
     (a, b) => (b.offCpuNs ?? 0) - (a.offCpuNs ?? 0),
   );
   const sums = new Map<string, ExplainedWait["alike"]>();
-  for (const { path, offCpuNs } of stays) {
+  for (const { path, offCpuNs } of found) {
     const { count = 0, ns = 0 } = sums.get(sleeperIn(path)) ?? {};
     sums.set(sleeperIn(path), { count: count + 1, ns: ns + (offCpuNs ?? 0) });
   }
-  const waits = stays.slice(0, LISTED_WAITS).map((stay) => {
-    const { path, offCpuNs, wait } = stay;
+  const waits = found.slice(0, LISTED_WAITS).map((one) => {
+    const { path, offCpuNs, wait } = one;
     const wasPreempted = wait?.wasPreempted ?? path.some((name) => isPreemptionPoint(baseNameOf(name)));
     return {
-      ...stay,
+      ...one,
       wasPreempted,
       alike: sums.get(sleeperIn(path)) ?? { count: 0, ns: 0 },
       ranInstead: wait === null ? [] : schedule.ranInstead(wait),
@@ -109,8 +109,8 @@ export function waitsOf(
       because:
         wait === null
           ? [wasPreempted ? link("cpu", offCpuNs) : link("unknown", offCpuNs, { what: "sched_switch" })]
-          : rootCauseOf(wait, offCpuNs, background),
+          : rootCauseOf(wait, offCpuNs, evidence),
     };
   });
-  return { waits, count: stays.length, ns: [...sums.values()].reduce((sum, { ns }) => sum + ns, 0) };
+  return { waits, count: found.length, ns: [...sums.values()].reduce((sum, { ns }) => sum + ns, 0) };
 }

@@ -1,6 +1,8 @@
+import { spawnSync } from "node:child_process";
 import { isatty } from "node:tty";
 import { UsageError } from "../../base/errors.ts";
-import { sourceOf } from "../../model/source-lines.ts";
+import type { SourceLine } from "../../model/source-lines.ts";
+import { sourceOf, sourceText } from "../../model/source-lines.ts";
 import type { Trace } from "../../model/trace.ts";
 import { firstState, press, resized } from "../../output/browse/keys.ts";
 import { screenOf } from "../../output/browse/screen.ts";
@@ -8,12 +10,29 @@ import type { LoadedTrace, State } from "../../output/browse/state.ts";
 import { printable } from "../../output/printable.ts";
 import { filtersFor } from "../../output/why/call-filters.ts";
 import { BrowseReader } from "../../run/browse-reader.ts";
-import { type ReadOptions, showCommand } from "../../run/options/table.ts";
-import { openEditor } from "../editor.ts";
-import type { Run } from "../run.ts";
+import { type ReadOptions, showCommand } from "../../run/options.ts";
+import type { Invocation } from "../invocation.ts";
 import { Terminal } from "../terminal.ts";
 
-/** Gives the message for the status line. */
+const COMMAND_NOT_FOUND = 127;
+
+/** Runs the user's editor as git does: through the shell, so that it may have flags. Gives what went wrong, or nothing. */
+function openEditor(source: SourceLine, aside: (work: () => void) => void): string {
+  const { path, line } = source;
+  if (path === null) return `${sourceText(source)} is not on this machine. Name the source tree with --source=FOLDER.`;
+  const editor = process.env.VISUAL || process.env.EDITOR || "vi";
+  let message = "";
+  aside(() => {
+    // Standard input may be the trace.
+    const { status } = spawnSync("sh", ["-c", `${editor} "$@" < /dev/tty`, "sh", `+${line}`, path], {
+      stdio: "inherit",
+    });
+    if (status === COMMAND_NOT_FOUND) message = `Cannot run the editor "${editor}". Set EDITOR.`;
+  });
+  return message;
+}
+
+/** Opens the source in the user's editor, and gives the message for the status line. */
 function edit(
   { fn, call }: Extract<State["request"], { kind: "edit" }>,
   { sources }: Trace,
@@ -54,19 +73,19 @@ function interact(loaded: LoadedTrace): Promise<State> {
   });
 }
 
-export async function browse(run: Run, options: ReadOptions): Promise<void> {
+export async function browse(invocation: Invocation, options: ReadOptions): Promise<void> {
   if (!isatty(1) || process.env.TERM === "dumb")
     throw new UsageError("browse needs a terminal; without one, use fgraph report, fgraph tree or fgraph html");
   const reader = new BrowseReader(options);
   const { trace } = reader.stored;
-  await run.read(trace, reader.records, { showsLines: true });
-  if (run.wasCutShort) return;
-  run.onSignal = (status) => run.exit(status);
-  const { callsToPrint } = await interact(reader.loaded(run.title));
+  await invocation.read(trace, reader.pipeline, { showsLines: true });
+  if (invocation.wasCutShort) return;
+  invocation.onSignal = (status) => invocation.exit(status);
+  const { callsToPrint } = await interact(reader.loaded(invocation.title));
   // The help has said what was unclean.
-  run.isQuiet = true;
+  invocation.isQuiet = true;
   for (const call of callsToPrint) {
-    const command = showCommand(filtersFor(call.restore(), 0, trace.clock), options, run.files.flat());
-    await run.write([`$ ${printable(command)}\n`, reader.graphOf(call)]);
+    const command = showCommand(filtersFor(call.restore(), 0, trace.clock), options, invocation.files.flat());
+    await invocation.write([`$ ${printable(command)}\n`, reader.graphOf(call)]);
   }
 }

@@ -1,41 +1,48 @@
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { UsageError } from "../../base/errors.ts";
+import { option, section, type Values } from "../../base/option.ts";
+import { choice } from "../../base/option-kinds.ts";
 import { shellQuote } from "../../base/shell-quote.ts";
 import { type CallSink, NoteTap } from "../../model/call-sink.ts";
 import { Trace } from "../../model/trace.ts";
 import type { CreateExporter } from "../../output/export/exporter.ts";
+import { withStackFallback } from "../../output/export/exporter.ts";
 import { EXPORTERS } from "../../output/export/exporters.ts";
-import { orStacks } from "../../output/export/or-stacks.ts";
 import { callPipeline } from "../../run/call-pipeline.ts";
-import { choice } from "../../run/options/kinds.ts";
-import { option, section, type Values } from "../../run/options/option.ts";
-import { CALL_OPTIONS, READ_OPTIONS } from "../../run/options/table.ts";
+import { CALL_OPTIONS, READ_OPTIONS } from "../../run/options.ts";
 import type { Command } from "../command.ts";
-import type { Run } from "../run.ts";
+import type { Invocation } from "../invocation.ts";
 
-/** With the defaults from the environment, and without the folders of the user's machine. */
-function commandLine({ files }: Run): string {
+/** The command line to show on a page: with the environment's defaults, and without the user's folders. */
+function commandLine({ files }: Invocation): string {
   const isPath = (word: string): boolean =>
     /^[~.]*\//.test(word) || files.flat().includes(word) || existsSync(dirname(word));
-  const spell = (word: string): string =>
+  const withoutFolders = (word: string): string =>
     shellQuote(
       word.replace(/(?<=^(?:--[\w-]+=|-\w|(?!-))).+/, (value) =>
         value.includes("/") && isPath(value) ? basename(value) : value,
       ),
     );
   const defaults = Object.entries(process.env).flatMap(([name, value]) =>
-    name.startsWith("FGRAPH_") && value ? `${name}=${spell(value)}` : [],
+    name.startsWith("FGRAPH_") && value ? `${name}=${withoutFolders(value)}` : [],
   );
-  return [...defaults, "fgraph", ...process.argv.slice(2).map(spell)].join(" ");
+  return [...defaults, "fgraph", ...process.argv.slice(2).map(withoutFolders)].join(" ");
 }
 
-async function runExporter(run: Run, options: Values<typeof CALL_OPTIONS>, create: CreateExporter): Promise<void> {
+async function runExporter(
+  invocation: Invocation,
+  options: Values<typeof CALL_OPTIONS>,
+  create: CreateExporter,
+): Promise<void> {
   const trace = new Trace();
-  const { sink, seeNote, rest } = create(trace, run.out, { title: run.title, commandLine: commandLine(run) });
+  const { sink, seeNote, rest } = create(trace, invocation.out, {
+    title: invocation.title,
+    commandLine: commandLine(invocation),
+  });
   const tap = seeNote && ((next: CallSink) => new NoteTap(seeNote, next));
-  await run.read(trace, callPipeline(trace, options, sink, { tap }), { acceptsPart: true });
-  await run.write(rest());
+  await invocation.read(trace, callPipeline(trace, options, sink, { tap }), { acceptsPart: true });
+  await invocation.write(rest());
 }
 
 const FORMAT_NAMES = Object.keys(EXPORTERS) as (keyof typeof EXPORTERS)[];
@@ -54,13 +61,13 @@ export const EXPORT: Command<typeof OPTIONS> = {
     ["fgraph export --format chrome -o trace.json trace.dat", "For Perfetto"],
   ],
   isUnpaged: true,
-  async show(run, options) {
+  async show(invocation, options) {
     const { format, source } = options;
     if (format === undefined) throw new UsageError(`export needs --format, one of ${FORMAT_NAMES.join(", ")}`);
-    if (format === "pprof" && run.destination.kind === "terminal")
+    if (format === "pprof" && invocation.destination.kind === "terminal")
       throw new UsageError("a pprof file is binary; name one with -o");
-    await runExporter(run, options, await EXPORTERS[format]());
-    if (source && format !== "jsonl") run.notice("sourcesOnlyInJsonl");
+    await runExporter(invocation, options, await EXPORTERS[format]());
+    if (source && format !== "jsonl") invocation.notice("sourcesOnlyInJsonl");
   },
 };
 
@@ -70,5 +77,6 @@ export const HTML: Command<typeof CALL_OPTIONS> = {
   options: CALL_OPTIONS,
   examples: [["fgraph html trace.dat -o trace.html", "Write the page"]],
   isUnpaged: true,
-  show: async (run, options) => runExporter(run, options, orStacks((await import("../../output/page/html.ts")).html)),
+  show: async (invocation, options) =>
+    runExporter(invocation, options, withStackFallback((await import("../../output/page/html.ts")).html)),
 };

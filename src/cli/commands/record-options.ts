@@ -1,6 +1,6 @@
-import { FLAG, GLOBS, KILOBYTES, repeated, TIME, text, textOrTrue } from "../../run/options/kinds.ts";
-import { libraryOption, option, section, type Values } from "../../run/options/option.ts";
-import { CALL_OPTIONS, INPUT_OPTIONS, SHOW_OPTIONS } from "../../run/options/table.ts";
+import { libraryOption, option, section, type Values } from "../../base/option.ts";
+import { FLAG, GLOBS, KILOBYTES, repeated, TIME, text, textOrTrue } from "../../base/option-kinds.ts";
+import { CALL_OPTIONS, INPUT_OPTIONS, SHOW_OPTIONS } from "../../run/options.ts";
 
 const RECORDING = section("Recording", {
   /** The program to run, and its arguments. */

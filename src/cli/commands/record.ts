@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { isatty } from "node:tty";
 import { plural } from "../../base/duration.ts";
 import { OutputError, TraceError, UsageError } from "../../base/errors.ts";
+import type { Flag } from "../../base/option.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { Trace } from "../../model/trace.ts";
 import { CallRecordCounter } from "../../record/call-record-counter.ts";
@@ -12,11 +13,10 @@ import { Recorder, type Target } from "../../record/recorder.ts";
 import { type RecordSettings, scriptFor } from "../../record/script.ts";
 import { callPipeline, needsResults } from "../../run/call-pipeline.ts";
 import { graphPipeline, liveFiltersOf } from "../../run/graph-pipeline.ts";
-import type { Flag } from "../../run/options/option.ts";
-import { SHOW_OPTIONS } from "../../run/options/table.ts";
+import { SHOW_OPTIONS } from "../../run/options.ts";
 import { type Destination, fileOutput } from "../destination.ts";
+import type { Invocation } from "../invocation.ts";
 import { Progress } from "../progress.ts";
-import type { Run } from "../run.ts";
 import type { RecordValues } from "./record-options.ts";
 
 const PROGRESS_MS = 250;
@@ -26,7 +26,7 @@ const LACKS: Readonly<Record<string, string>> = {
   sched: "scheduler events",
 };
 
-/** The kernel applies these, so they also shape what is saved. */
+/** The filters that the kernel applies, and that therefore also shape what is saved. */
 const KERNEL_FILTERS = ["function", "notrace", "depth", "pid", "cpu", "noIrqs", "when", "count"];
 
 function checkFlagsApply(flags: readonly Flag[], { when, count }: RecordValues, isJudgedLive: boolean): void {
@@ -122,111 +122,114 @@ function summary(
 }
 
 /** Draws the text or saves it. Either way it goes through the filters, which may have had enough. */
-async function followText(run: Run, values: RecordValues, recorder: Recorder): Promise<number> {
+async function followText(invocation: Invocation, values: RecordValues, recorder: Recorder): Promise<number> {
   const isSaved = values.output !== undefined;
   const trace = new Trace();
   // The kernel has picked the tasks, with their threads and children.
-  const options = { ...values, palette: (await run.palette()) ?? undefined, pid: undefined };
-  const graph = isSaved ? null : graphPipeline(trace, options, run.out);
-  const counter = new CallRecordCounter(graph?.records ?? callPipeline(trace, options, new CallConsumer()));
+  const options = { ...values, palette: (await invocation.palette()) ?? undefined, pid: undefined };
+  const graph = isSaved ? null : graphPipeline(trace, options, invocation.out);
+  const pipeline = graph ?? callPipeline(trace, options, new CallConsumer());
+  const counter = new CallRecordCounter(pipeline.records);
   const chunks = recorder.read();
   async function* text(): AsyncGenerator<Buffer> {
     for (let next = await chunks.next(); !next.done; next = await chunks.next()) {
-      if (isSaved) await run.destination.write(next.value);
+      if (isSaved) await invocation.destination.write(next.value);
       yield next.value;
     }
   }
-  run.isQuiet = isSaved;
+  invocation.isQuiet = isSaved;
   try {
-    const liveFilters = run.isWatched || isSaved ? liveFiltersOf(options) : undefined;
-    await run.read(trace, counter, {
+    const liveFilters = invocation.isWatched || isSaved ? liveFiltersOf(options) : undefined;
+    const counted = { ...pipeline, records: counter };
+    await invocation.read(trace, counted, {
       inputs: [Object.assign(text(), { name: "the recording" })],
       liveFilters,
       isBeingSaved: isSaved,
       acceptsPart: !isSaved,
     });
   } catch (error) {
-    if (isSaved && error instanceof OutputError && run.destination.file) recorder.failure = error;
+    if (isSaved && error instanceof OutputError && invocation.destination.file) recorder.failure = error;
     else if (!(error instanceof TraceError && (isSaved || !trace.diagnostics.hasRecords))) throw error;
     // What fgraph cannot read is saved all the same.
     else if (isSaved) for await (const _ of text());
   }
-  await run.write(graph?.sections.rest() ?? []);
+  await invocation.write(graph?.sections.rest() ?? []);
   // The last line says it better.
   for (const kind of ["leftOpen", "orphanReturns", "lostEvents"] as const) trace.diagnostics.forget(kind);
   return counter.calls;
 }
 
-/** Gives the number of its calls, which it takes reading the file to know. */
-async function writeDat(run: Run, writer: DatWriter, destination: Destination): Promise<number | null> {
+/** Writes the trace.dat, and gives the number of its calls, which it takes reading the file to know. */
+async function writeDat(invocation: Invocation, writer: DatWriter, destination: Destination): Promise<number | null> {
   destination.file?.makePrivate();
   for (const piece of writer.write()) await destination.write(piece);
   if (destination.file === undefined) return null;
   const counter = new CallRecordCounter(null);
   try {
-    await run.read(new Trace(), counter, { inputs: [destination.file.draft], isBeingSaved: true });
+    await invocation.read(new Trace(), { records: counter }, { inputs: [destination.file.draft], isBeingSaved: true });
   } catch (error) {
     if (!(error instanceof TraceError)) throw error;
   }
   return counter.calls;
 }
 
-async function savePages(run: Run, recorder: Recorder): Promise<number | null> {
+async function savePages(invocation: Invocation, recorder: Recorder): Promise<number | null> {
   const writer = new DatWriter();
   for await (const _ of recorder.read(writer));
-  run.isQuiet = true;
+  invocation.isQuiet = true;
   if (recorder.outcome === null && recorder.bytes === 0) return 0;
   try {
-    return await writeDat(run, writer, run.destination);
+    return await writeDat(invocation, writer, invocation.destination);
   } catch (error) {
     if (!(error instanceof OutputError)) throw error;
     const path = join(tmpdir(), `recording-${randomUUID().slice(0, 8)}.dat`);
     const spare = fileOutput(path, [], true);
-    await writeDat(run, writer, spare);
+    await writeDat(invocation, writer, spare);
     await spare.close(true);
     throw new OutputError(`${error.message}; the recording is in ${path}`);
   }
 }
 
 /** A signal ends the tracing, and what was recorded is kept. Only a person repeats Ctrl-C: `timeout` signals twice. */
-function stopOnSignals(run: Run, recorder: Recorder): void {
+function stopOnSignals(invocation: Invocation, recorder: Recorder): void {
   let interrupts = 0;
-  run.onSignal = (status) => {
-    if (status !== 130) run.status = status;
+  invocation.onSignal = (status) => {
+    if (status !== 130) invocation.status = status;
     else interrupts++;
     if (interrupts < 2) recorder.stop();
     else if (interrupts === 2) recorder.giveUp("interrupted before all had arrived");
-    else run.exit(status);
+    else invocation.exit(status);
   };
 }
 
-export async function record(run: Run, values: RecordValues): Promise<void> {
-  const [settings, target] = [settingsOf(values, run.typedFlags), targetOf(values)];
-  if (values.script) return run.write([scriptFor(settings, null)]);
+export async function record(invocation: Invocation, values: RecordValues): Promise<void> {
+  const [settings, target] = [settingsOf(values, invocation.typedFlags), targetOf(values)];
+  if (values.script) return invocation.write([scriptFor(settings, null)]);
 
   const recorder = new Recorder(settings, target);
-  stopOnSignals(run, recorder);
-  const progress = isatty(2) && (settings.isSaved || run.destination.kind === "plain") ? new Progress() : null;
+  stopOnSignals(invocation, recorder);
+  const progress = isatty(2) && (settings.isSaved || invocation.destination.kind === "plain") ? new Progress() : null;
   const timer = setInterval(
     () => progress?.say(`recording, ${(recorder.bytes / 1e6).toFixed(1)} MB; Ctrl-C ends it`),
     PROGRESS_MS,
   );
-  const calls = await (settings.form === "text" ? followText(run, values, recorder) : savePages(run, recorder)).finally(
-    () => {
-      clearInterval(timer);
-      progress?.clear();
-      return recorder.close();
-    },
-  );
+  const calls = await (settings.form === "text"
+    ? followText(invocation, values, recorder)
+    : savePages(invocation, recorder)
+  ).finally(() => {
+    clearInterval(timer);
+    progress?.clear();
+    return recorder.close();
+  });
   const { outcome, failure, bytes } = recorder;
   if (outcome === null && bytes <= "# tracer: function_graph\n".length) {
     if (failure !== null) throw failure;
-    run.wasCutShort = true;
+    invocation.wasCutShort = true;
     return;
   }
-  run.status ||= failure === null ? (outcome?.status ?? 0) : 1;
+  invocation.status ||= failure === null ? (outcome?.status ?? 0) : 1;
   // These are a shell's statuses for a program that could not be run.
   const isDoubtful = failure !== null || outcome?.status === 126 || outcome?.status === 127;
-  const path = (isDoubtful && run.destination.file?.spareOlder()) || values.output;
-  run.lastWord = summary(calls, recorder, settings, path);
+  const path = (isDoubtful && invocation.destination.file?.spareOlder()) || values.output;
+  invocation.lastWord = summary(calls, recorder, settings, path);
 }

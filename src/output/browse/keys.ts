@@ -1,9 +1,9 @@
 import { StoredCall } from "../../analysis/store/stored-call.ts";
 import { waitsOf } from "../../analysis/why/waits.ts";
+import { FOR_WAITS } from "../../model/notices.ts";
 import { type Fn, fnName } from "../../model/symbols.ts";
-import { FOR_WAITS } from "../notices.ts";
 import { wakerText } from "../why/wait-phrases.ts";
-import { alongHeaviest, fold, nextMatch, unfold } from "./outline.ts";
+import { alongHeaviest, fold, nextMatch, unfold } from "./folding.ts";
 import { nameOfItem } from "./row-text.ts";
 import { type Item, type LoadedTrace, moveTo, pageOf, type Size, type State, type View } from "./state.ts";
 import {
@@ -109,9 +109,9 @@ const search: Action = (state) => {
 };
 
 const toWaker = withCall((state, call, loaded) => {
-  const { backgrounds, store } = loaded;
-  const { schedule } = backgrounds.of(call.calls.task);
-  const { waits } = waitsOf(call, backgrounds.of(call.calls.task));
+  const { waitEvidence, store } = loaded;
+  const { schedule } = waitEvidence.of(call.calls.task);
+  const { waits } = waitsOf(call, waitEvidence.of(call.calls.task));
   const waker = waits.find(({ wokenBy }) => wokenBy.length > 0)?.wokenBy[0];
   if (waker === undefined) {
     if (waits.length === 0 && call.restore().offCpuNs === 0) return say(state, "This call did not sleep.");
@@ -209,7 +209,7 @@ export const resized = (state: State, size: Size): State => ({
   view: moveTo(state.view, state.view.cursor, size),
 });
 
-/** `key` is a character, or the name of another key. */
+/** The state after a key. `key` is a character, or the name of another key. */
 export function press(before: State, key: string, loaded: LoadedTrace): State {
   const state: State = { ...before, message: "", request: null };
   const action = ACTIONS.find(([keys]) => keys.split(" ").includes(key))?.[1];

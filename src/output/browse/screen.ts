@@ -1,5 +1,5 @@
 import { printable } from "../printable.ts";
-import { folds } from "./outline.ts";
+import { folds } from "./folding.ts";
 import { GRAPH_HEADER, rowText, TREE_HEADER } from "./row-text.ts";
 import { headingOf, type LoadedTrace, pageOf, type State, type View } from "./state.ts";
 

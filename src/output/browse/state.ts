@@ -1,4 +1,6 @@
-import type { Backgrounds } from "../../analysis/events/backgrounds.ts";
+// The main file of output/browse/, the terminal view. keys.ts gives the state after a key, and screen.ts draws one.
+
+import type { WaitEvidenceByRecording } from "../../analysis/events/wait-evidence.ts";
 import type { ReportRow } from "../../analysis/profile/report.ts";
 import type { CallStore } from "../../analysis/store/call-store.ts";
 import type { StoredCall } from "../../analysis/store/stored-call.ts";
@@ -8,7 +10,7 @@ import type { Trace } from "../../model/trace.ts";
 
 /** The trace, once it has been read. */
 export interface LoadedTrace {
-  readonly backgrounds: Backgrounds;
+  readonly waitEvidence: WaitEvidenceByRecording;
   readonly title: string;
   readonly trace: Trace;
   readonly store: CallStore;

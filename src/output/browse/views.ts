@@ -5,11 +5,11 @@ import { plural } from "../../base/duration.ts";
 import { type Bucket, Histogram } from "../../base/histogram.ts";
 import { type Fn, labelOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
-import { remarksOn } from "../account.ts";
+import { remarksOn } from "../input-account.ts";
 import { sortReport } from "../table/report-table.ts";
 import { histogramTable } from "../table/table.ts";
 import { whyLines, whyResult } from "../why/why-text.ts";
-import { reveal, rowsOf, unfold } from "./outline.ts";
+import { reveal, rowsOf, unfold } from "./folding.ts";
 import { CALLS_HEADER, GRAPH_HEADER, REPORT_HEADER, TREE_HEADER } from "./row-text.ts";
 import type { Item, LoadedTrace, Size, View } from "./state.ts";
 
@@ -77,7 +77,7 @@ export function callsView({ store }: LoadedTrace, fn: Fn, sort: "duration" | "st
   return { ...fresh("calls", title, sort === "duration" ? order() : calls.sort(byStart), heading), sort };
 }
 
-/** Neighbours become one until the histogram leaves room for the calls. */
+/** Merges neighbouring buckets until the histogram leaves room for the calls. */
 function merged(buckets: readonly Bucket[]): Bucket[] {
   const each = Math.ceil(buckets.length / HISTOGRAM_LINES);
   return buckets.flatMap(({ fromNs }, index) => {
@@ -106,7 +106,7 @@ export function callGraphView({ trace }: LoadedTrace, call: StoredCall): View {
 export function whyView(loaded: LoadedTrace, call: StoredCall, { columns }: Size): View {
   const calls = call.fn === null ? [call] : loaded.store.callsOf((other) => other === call.fn);
   const lines = whyLines(
-    whyResult(explain(call, calls, loaded.backgrounds, call.errno !== null), loaded.trace),
+    whyResult(explain(call, calls, loaded.waitEvidence, call.errno !== null), loaded.trace),
     "auto",
   );
   return {

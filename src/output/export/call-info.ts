@@ -93,7 +93,7 @@ export abstract class NumberedCalls extends CallConsumer {
     this.take(call, ++this.lastId, this.parentIdOf(call.task, call.depth));
   }
 
-  /** A filter may have hidden the caller, and the call around it is then not its parent. */
+  /** The id of the caller of a call at `depth`. Null where a filter has hidden that caller. */
   private parentIdOf(task: Task, depth: number): number | null {
     const open = this.open.peek(task);
     return open !== undefined && open[open.length - 1] === depth - 1 ? (open[open.length - 2] as number) : null;

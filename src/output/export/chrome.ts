@@ -1,3 +1,4 @@
+import { NoteTap } from "../../model/call-sink.ts";
 import type { Note } from "../../model/note.ts";
 import { noteText } from "../phrases.ts";
 import type { CreateExporter } from "./exporter.ts";
@@ -8,16 +9,16 @@ import { TraceEventWriter } from "./trace-events.ts";
 /** Trace-event JSON, for Perfetto and chrome://tracing. */
 export const chrome: CreateExporter = (trace, out) => {
   const writer = new TraceEventWriter(trace.clock, out);
-  const sink = new Timeline(trace, writer);
-  sink.note = (note: Note): void => {
+  const writeMark = (note: Note): void => {
+    if (note.timeNs === null) return;
     const text = noteText(note, "us");
-    if (note.timeNs !== null)
-      writer.event(
-        { name: text.split(/: |\n/)[0], ph: "i", s: "t", args: { text } },
-        writer.idOf(note.task),
-        note.timeNs,
-      );
+    writer.event(
+      { name: text.split(/: |\n/)[0], ph: "i", s: "t", args: { text } },
+      writer.idOf(note.task),
+      note.timeNs,
+    );
   };
+  const sink = new NoteTap(writeMark, new Timeline(trace, writer));
   const scheduler = new SchedulerText();
   const seeNote = (note: Note): void => {
     if (note.timeNs !== null) scheduler.add(note, writer.shownNs(note.timeNs));

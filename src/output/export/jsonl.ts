@@ -1,7 +1,6 @@
 import { NUMBER_BYTES, putInteger } from "../../base/put-bytes.ts";
 import type { Call } from "../../model/call.ts";
 import { PerFunction } from "../../model/per-function.ts";
-import type { Fn } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { FieldList, Value } from "../../model/value.ts";
@@ -20,7 +19,7 @@ const OFF_CPU_NS = new Encoded(',"offCpuNs":');
 const IRQ_NS = new Encoded(',"irqNs":');
 const PARENT_ID = new Encoded(',"parentId":');
 const NULL = new Encoded("null");
-/** Each piece costs about the same, so those that most calls share are joined. */
+/** Fields that most calls share are joined into one text, as each text costs about the same to write. */
 const NO_TIMESTAMPS = new Encoded('null,"endNs":null,"durationNs":');
 const ONLY_RAN = new Encoded(',"offCpuNs":0,"irqNs":0');
 const NO_DETAILS = new Encoded(',"args":null,"retval":null,"state":"complete","inferred":false,"id":');
@@ -28,7 +27,7 @@ const ARGS = new Encoded(',"args":');
 const RETVAL = new Encoded(',"retval":');
 const COMPLETE = new Encoded(',"state":"complete","inferred":false,"id":');
 const END = new Encoded("}\n");
-/** For a number with its key. */
+/** The room for a number with its key. */
 const FIELD_BYTES = 2 * NUMBER_BYTES;
 
 interface Place {
@@ -66,9 +65,9 @@ class JsonLines extends NumberedCalls {
   protected take(call: Call, id: number, parentId: number | null): void {
     const { args, retval } = call;
     const { sources } = this.trace;
-    this.writeHead(call.fn, this.placeOf(call.task, call.comm, call.cpu), call.depth, call.parent);
-    this.writeTimestamps(call.startNs, call.endNs);
-    this.writeTimes(call.durationNs, call.selfNs, call.offCpuNs, call.irqNs);
+    this.writeHead(call);
+    this.writeTimestamps(call);
+    this.writeTimes(call);
     if (stateOf(call) !== "complete" || sources !== null) {
       const rest = {
         state: stateOf(call),
@@ -81,14 +80,16 @@ class JsonLines extends NumberedCalls {
     this.writeIds(id, parentId);
   }
 
-  private writeHead(fn: Fn | null, place: Encoded, depth: number, parentFn: Fn | null): void {
+  private writeHead(call: Call): void {
     const { out } = this;
-    const [head, parent] = [this.heads.get(fn), this.parents.get(parentFn)];
+    const head = this.heads.get(call.fn);
+    const place = this.placeOf(call);
+    const parent = this.parents.get(call.parent);
     const view = out.room(head.length + place.length + NUMBER_BYTES + parent.length);
-    out.length = parent.put(view, putInteger(view, place.put(view, head.put(view, out.length)), depth));
+    out.length = parent.put(view, putInteger(view, place.put(view, head.put(view, out.length)), call.depth));
   }
 
-  private writeTimestamps(startNs: number | null, endNs: number | null): void {
+  private writeTimestamps({ startNs, endNs }: Call): void {
     const { out } = this;
     if (startNs === null && endNs === null) {
       out.encoded(NO_TIMESTAMPS);
@@ -100,10 +101,10 @@ class JsonLines extends NumberedCalls {
     out.encoded(DURATION_NS);
   }
 
-  private writeTimes(ns: number | null, selfNs: number | null, offCpuNs: number | null, irqNs: number | null): void {
+  private writeTimes({ durationNs, selfNs, offCpuNs, irqNs }: Call): void {
     const { out } = this;
     const view = out.room(4 * FIELD_BYTES);
-    const at = putOrNull(view, SELF_NS.put(view, putOrNull(view, out.length, ns)), selfNs);
+    const at = putOrNull(view, SELF_NS.put(view, putOrNull(view, out.length, durationNs)), selfNs);
     out.length =
       offCpuNs === 0 && irqNs === 0
         ? ONLY_RAN.put(view, at)
@@ -127,7 +128,7 @@ class JsonLines extends NumberedCalls {
     out.length = END.put(view, putOrNull(view, PARENT_ID.put(view, putInteger(view, out.length, id)), parentId));
   }
 
-  private placeOf(task: Task, ownComm: string | null, cpu: number | null): Encoded {
+  private placeOf({ task, comm: ownComm, cpu }: Call): Encoded {
     const comm = ownComm ?? task.comm;
     const place = this.places.get(task);
     if (place.text !== null && place.pid === task.pid && place.comm === comm && place.cpu === cpu) return place.text;

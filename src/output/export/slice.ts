@@ -32,7 +32,7 @@ export class Slice {
     this.childrenNs += child.lengthNs;
   }
 
-  /** Gives the first, and forgets them all. */
+  /** Gives the first child, from which `next` leads to the others, and forgets them all. */
   takeChildren(): Slice | null {
     const { first } = this;
     this.first = this.last = null;
@@ -40,7 +40,7 @@ export class Slice {
     return first;
   }
 
-  /** Makes them fit into it, in proportion. */
+  /** Shortens the children in proportion, so that they fit into this slice. */
   shrinkChildren(): void {
     const wholeNs = this.childrenNs;
     this.childrenNs = 0;

@@ -9,7 +9,7 @@ const MAX_HELD_CALLS = 20_000;
 
 /** Takes each task's calls top-down. Siblings never overlap, and no child outlasts its parent. */
 export interface SliceSink {
-  /** `endNs` is null for a call that is placed before it has returned. */
+  /** Begins a slice. `endNs` is null for a call that is placed before it has returned. */
   begin(slice: Slice, startNs: number, endNs: number | null): void;
   end(slice: Slice, endNs: number, wasKnown: boolean): void;
 }
@@ -17,13 +17,13 @@ export interface SliceSink {
 interface OpenCall {
   readonly call: Call;
   readonly slice: Slice;
-  /** Set once it has been begun. */
+  /** Where the call was placed, once the sink has been given its beginning. */
   startNs: number | null;
 }
 
 interface Track {
   readonly open: OpenCall[];
-  /** Nothing more may begin before this. */
+  /** No further call of the task may begin before this time. */
   cursorNs: number | null;
   /** How many of its calls have ended, and are not placed yet. */
   held: number;

@@ -9,7 +9,7 @@ import { JsonValues } from "./json-values.ts";
 import type { Slice } from "./slice.ts";
 import type { SliceSink } from "./timeline.ts";
 
-/** Above any real pid. Idle and unknown tasks get numbers from here on, to have a track each. */
+/** Idle and unknown tasks get numbers from here on, above any real pid, to have a track each. */
 const FIRST_SPARE_ID = 1 << 23;
 /** Readers parse microseconds into doubles, which past this no longer hold a nanosecond. A wall clock is far past it. */
 const MAX_ORIGIN_NS = 1e15;
@@ -74,7 +74,7 @@ export class TraceEventWriter implements SliceSink {
       this.event({ name: fnName(slice.fn), ph: "E", args: detailsOf(slice) }, this.idOf(slice.task), endNs);
   }
 
-  /** Any other event, on the track `id`. */
+  /** Writes an event that is no whole call, on the track `id`. */
   event(fields: object, id: number, timeNs: number | null): void {
     this.next();
     this.out.text(`${toJson({ pid: id, tid: id, ...fields }).slice(0, -1)}${timeNs === null ? "" : ',"ts":'}`);
@@ -93,7 +93,7 @@ export class TraceEventWriter implements SliceSink {
     yield "\n]";
   }
 
-  /** The `args` of a whole slice, and its track. */
+  /** Writes the `args` of a whole slice, and its track. */
   private details(slice: Slice): void {
     const { out, values } = this;
     const { cpu, args, retval } = slice;

@@ -31,9 +31,9 @@ const PREFIXES = { signed: "", enum: "", unsigned: "0x", unknown: "?0x", struct:
 
 /** Writes arguments as `FieldList.text` has them, but without a string or a BigInt. */
 export class ArgumentWriter {
-  /** Null for the rare function that has one number in two registers. */
+  /** By signature. Null for the rare function that has one number in two registers. */
   private readonly templates = new Map<readonly Parameter[], Template | null>();
-  /** The same by function id, for the rows that `signatures` describes. */
+  /** The templates by function id, for the rows that `signatures` describes. */
   private byFunction: (Template | null | undefined)[] = [];
   private signatures: Signatures | null = null;
   private readonly halves = new Int32Array(2 * MAX_REGISTERS);

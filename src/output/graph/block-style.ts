@@ -32,8 +32,8 @@ import {
   messageParts,
   partsOf,
 } from "./fit-width.ts";
-import { commentEnd, paint } from "./paint.ts";
 import type { Context, Palette, RunHeading, Style, StyleOptions } from "./style.ts";
+import { commentEnd, paint } from "./style.ts";
 import { SubtreeLines } from "./subtree-lines.ts";
 
 const SCISSORS = "------8<------";
@@ -64,7 +64,7 @@ export class BlockStyle implements Style {
   private readonly names = new PerFunction((fn) => new Encoded(printable(fnName(fn))));
   private readonly contextStart: Encoded;
   private readonly contextEnd: Encoded;
-  /** With `--order time`, nearly every line has one. */
+  /** The separators that were written lately, as with `--order time` nearly every line has one. */
   private readonly separators: (Separator | undefined)[] = new Array(CACHED_SEPARATORS).fill(undefined);
   private readonly sourceEnds = new Map<SourceLine, Encoded>();
   private readonly measured = new ByteBuffer();
@@ -174,7 +174,7 @@ export class BlockStyle implements Style {
     return `${paint(palette, "separator", fits ? between(SCISSORS) : cutLineEnd(between(SHORT_SCISSORS), width))}\n`;
   }
 
-  /** Its source line is no reason to spell it anew, as long as nothing has to be fitted around that. */
+  /** Whether the line of a call's entry has no comment, or only a source line that need not be fitted. */
   private isBare(call: Call): boolean {
     const { hasSources, width } = this.options;
     return isPlain(call) && (!hasSources || (width === null && call.args === null));
@@ -234,9 +234,9 @@ export class BlockStyle implements Style {
     shape: Shape,
     call: Call,
     indent: number | string,
-    /** Null for its name and its arguments as they are. */
+    /** What stands before the time. Null for the call's name and arguments as they are. */
     head: string | null,
-    /** Null for a comment with its name. */
+    /** What ends the line. Null for a comment with the call's name. */
     end: Encoded | string | null,
     retval: Value | null,
     palette: Palette | null,
@@ -283,13 +283,13 @@ export class BlockStyle implements Style {
     write: (to: ByteBuffer, parts: LineParts, palette: Palette | null) => void,
   ): void {
     const { width, palette } = this.options;
-    const spell = (parts: LineParts): string => {
+    const textOf = (parts: LineParts): string => {
       this.measured.length = 0;
       write(this.measured, parts, null);
       return this.measured.contents().toString().slice(0, -1);
     };
-    const parts = width === null ? whole : fitParts(whole, width, (tried) => spell(tried).length);
-    if (width === null || spell(parts).length <= width) write(out, parts, palette);
-    else out.text(`${cutLineStart(spell(parts), width)}\n`);
+    const parts = width === null ? whole : fitParts(whole, width, (tried) => textOf(tried).length);
+    if (width === null || textOf(parts).length <= width) write(out, parts, palette);
+    else out.text(`${cutLineStart(textOf(parts), width)}\n`);
   }
 }

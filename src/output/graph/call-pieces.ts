@@ -9,15 +9,18 @@ import { retvalText } from "../phrases.ts";
 import { printable } from "../printable.ts";
 import { ArgumentWriter } from "./argument-writer.ts";
 import { Columns } from "./columns.ts";
-import { commentEnd, paint } from "./paint.ts";
 import type { StyleOptions } from "./style.ts";
+import { commentEnd, paint } from "./style.ts";
 
 /** A duration from this on has a colour. */
 export const SLOW_NS = 100_000;
 const VERY_SLOW_NS = 1_000_000;
 const EQUALS = new Encoded(" = ");
 
-/** A function's texts: its name with the opening parenthesis, the same in an interrupt, and the end of a close that names it. */
+/**
+ * The texts that are kept for each function: its name with the opening parenthesis, the same in an interrupt's colour,
+ * and the end of a close that names it.
+ */
 export const START = 0;
 export const IRQ_START = 1;
 export const NAMED_END = 2;

@@ -24,7 +24,7 @@ interface TaskCell {
 /** Writes the columns at the left of fgraph's own styles. */
 export class Columns {
   private readonly columns: readonly Column[];
-  /** Index 0 is for an unknown CPU. */
+  /** The cell of each CPU, by its number plus one. Index 0 is for an unknown CPU. */
   private readonly cpus: (Encoded | undefined)[] = new Array(MAX_CPUS + 1).fill(undefined);
   private readonly tasks: (TaskCell | undefined)[] = new Array(CACHED_TASKS).fill(undefined);
 

@@ -13,7 +13,7 @@ import { waitsText } from "../why/wait-phrases.ts";
 import { type CommentPart, cutLineEnd } from "./fit-width.ts";
 import type { Palette, StyleOptions } from "./style.ts";
 
-/** Whether nothing is to be said of its entry, or of what it stands for. */
+/** Whether a call needs no comment on its entry, its repeats, its waits or what was omitted from it. */
 export const isPlain = (call: Call): boolean =>
   (call.entry === "seen" || (call.entry === "untraced" && !call.partial)) &&
   (call.caller === null || call.caller === call.outer?.fn) &&
@@ -99,11 +99,11 @@ export function taskComment(
   cpu: number | null,
   width: number | null,
 ): string {
-  const spell = (name: string | null, place: string): string =>
+  const textOf = (name: string | null, place: string): string =>
     `${start} task ${printable(taskLabel(pid, name))}${place} ${end}`.trimEnd();
   const place = cpu === null ? "" : ` on cpu ${cpu}`;
-  const tries = [spell(comm, place), spell(null, place), spell("", place), spell("", "")];
-  return tries.find((line) => width === null || line.length <= width) ?? cutLineEnd(spell("", ""), width);
+  const tries = [textOf(comm, place), textOf(null, place), textOf("", place), textOf("", "")];
+  return tries.find((line) => width === null || line.length <= width) ?? cutLineEnd(textOf("", ""), width);
 }
 
 /** `git am --scissors` drops all that stands above a line of dashes with `8<` or `>8` in it. */

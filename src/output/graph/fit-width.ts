@@ -13,12 +13,12 @@ export interface CommentPart {
   readonly text: string;
   /** What to say where the line is too long. */
   readonly short?: string;
-  /** It only repeats the name of the call that the line closes. */
+  /** The part only repeats the name of the call that the line closes. */
   readonly isName?: true;
   readonly source?: SourceLine;
-  /** In the kernel's style the return value is in the comment too, and `3 omitted = 0x0` would mislead. */
+  /** The part stands after the return value in the kernel's style, where `3 omitted = 0x0` would mislead. */
   readonly followsValue?: true;
-  /** Without it the line would mislead, so it outlasts the indentation and the name. */
+  /** The line would mislead without this part, so it outlasts the indentation and the name. */
   readonly isVital?: true;
 }
 
@@ -36,7 +36,7 @@ export interface LineParts {
   readonly message: string | null;
 }
 
-/** `call` is null for a close. */
+/** The parts of a call's line, with nothing cut. `call` is null for a close. */
 export function partsOf(
   call: Call | null,
   level: number,
@@ -69,7 +69,7 @@ function cut(text: string, excess: number, least: number): string {
   return keep + MARK.length < text.length ? text.slice(0, keep).replace(/\p{Surrogate}$/u, "") + MARK : text;
 }
 
-/** Gives null when it has nothing more to take. */
+/** One way to shorten a line by `excess` characters. It gives null when it has nothing more to take. */
 type Shortening = (parts: LineParts, excess: number) => Partial<LineParts> | null;
 
 const cutText =
@@ -130,12 +130,12 @@ export function fitParts(parts: LineParts, width: number, lengthOf: (parts: Line
   return fitted;
 }
 
-/** The last resort, for a line without colours. It keeps the end, which has the time and the error. */
+/** Cuts the start off a line without colours, as a last resort. The end has the time and the error. */
 export function cutLineStart(line: string, width: number | null): string {
   if (width === null || line.length <= width) return line;
   return (MARK + line.slice(line.length - width + MARK.length)).slice(0, width);
 }
 
-/** For a line whose start says most. */
+/** Cuts the end off a line whose start says most. */
 export const cutLineEnd = (line: string, width: number | null): string =>
   width === null ? line : cut(line, line.length - width, 0).slice(0, width);

@@ -1,3 +1,6 @@
+// The main file of output/graph/, which draws calls as text. A run is some lines of one task that are printed together,
+// under one separator. The writer gathers the runs, and a Style gives each line its look.
+
 import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 import { expandOutermost } from "../../model/expand.ts";
@@ -34,12 +37,12 @@ class TaskLines {
   /** The calls whose opening lines have been written, and how many lines the task had by each. */
   readonly calls: Call[] = [];
   readonly openedAt: number[] = [];
-  /** Entered, but not yet known to be more than one line. */
+  /** The call that was entered last, while it is not yet known to be more than one line. */
   pending: Call | null = null;
   pendingLevel = 0;
   lines = 0;
   section: Section | null = null;
-  /** The lines that are held, and what their separator is to say. */
+  /** The run: the lines that are held. The next four fields are what its separator and context are to say. */
   run: ByteBuffer | null = null;
   runStart = 0;
   comm: string | null = null;
@@ -162,7 +165,7 @@ export class GraphWriter implements CallSink {
     taskLines.calls[taskLines.calls.length] = call;
   }
 
-  /** `cpu` is null for a line that is on no CPU in particular. */
+  /** Counts a line, and gives the run to write it to. `cpu` is null for a line that is on no CPU in particular. */
   private nextLine(taskLines: TaskLines, subject: Call | Note, cpu: number | null): ByteBuffer {
     if (cpu !== taskLines.cpu && cpu !== null && (this.options.followsCpu || taskLines.cpu === null)) {
       if (taskLines.cpu !== null) this.endRun(taskLines);

@@ -136,10 +136,10 @@ export class KernelStyle implements Style {
     return `${text}${durationColumn(durationNs)}|  `;
   }
 
-  /** `mark` follows the name, if there is one. The return value is part of the comment. */
+  /** Writes one line. `mark` follows the name, if there is one, and the return value goes into the comment. */
   private line(out: ByteBuffer, columns: string, whole: LineParts, mark: string): void {
     const { width, palette } = this.options;
-    const spell = (parts: LineParts, links: Palette | null): string => {
+    const textOf = (parts: LineParts, links: Palette | null): string => {
       const { name, args, indent, message, retval, comments } = parts;
       const code = name === null ? mark : `${labelIn(parts)}(${args})${mark}`;
       const before = comments.filter((part) => !part.followsValue).map(({ text }) => text);
@@ -149,9 +149,9 @@ export class KernelStyle implements Style {
       const comment = message === null && said === "" ? "" : `/* ${said} */`;
       return `${columns}${indent}${code}${code && comment ? " " : ""}${comment}`;
     };
-    const parts = width === null ? whole : fitParts(whole, width, (tried) => spell(tried, null).length);
-    const line = spell(parts, null);
+    const parts = width === null ? whole : fitParts(whole, width, (tried) => textOf(tried, null).length);
+    const line = textOf(parts, null);
     const hasLinks = this.options.hasSources && (width === null || line.length <= width);
-    out.text(`${hasLinks ? spell(parts, palette) : cutLineStart(line, width)}\n`);
+    out.text(`${hasLinks ? textOf(parts, palette) : cutLineStart(line, width)}\n`);
   }
 }

@@ -1,6 +1,6 @@
-import { rankSteps } from "../../analysis/outline/choose-steps.ts";
 import type { StepChange } from "../../analysis/outline/compare-steps.ts";
 import type { OutlineStep } from "../../analysis/outline/steps.ts";
+import { rankSteps } from "../../analysis/outline/steps.ts";
 import { firstIndexWhere } from "../../base/search.ts";
 import { type SourceLines, sourceText } from "../../model/source-lines.ts";
 import { printable } from "../printable.ts";
@@ -44,7 +44,7 @@ function linesOf(
   });
 }
 
-/** As much of the steps as fits. */
+/** The outline as text, with as many of the steps as fit. */
 export function outlineText(
   tops: readonly OutlineStep[],
   sources: SourceLines | null,

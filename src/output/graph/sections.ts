@@ -8,7 +8,7 @@ import type { RunHeading } from "./style.ts";
 /** A piece of the output that reads from top to bottom. */
 export interface Section {
   readonly heading: string | null;
-  /** Whose run was written last. */
+  /** The task whose run was written last in this section. */
   last: RunHeading | null;
   write(lines: ByteBuffer): void;
 }
@@ -53,7 +53,7 @@ export function sectionPerTask(): Sections {
   return sections.withRouting(({ task }) => byTask.get(task));
 }
 
-/** `headingOf` gives the same text for all that belongs together. */
+/** A section for each text that `headingOf` gives for an outermost call. */
 export function sectionPerHeading(headingOf: (subject: Call | Note) => string): Sections {
   const sections = new SpooledSections();
   const byHeading = new Map<string, Section>();

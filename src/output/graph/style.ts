@@ -27,14 +27,16 @@ export interface StyleOptions {
   /** Calls at least this long say where their time went. */
   readonly breakdownNs: number | null;
   readonly width: number | null;
-  /** `excerpt` leaves out the kernel's header. `mail` also avoids what git and mail programs act on. */
+  /**
+   * What the lines are for. `excerpt` has no kernel header, and `mail` also avoids what git and mail programs act on.
+   */
   readonly use: "graph" | "excerpt" | "mail";
   readonly hasSeparators: boolean;
   /** Each call says where it is in the source. */
   readonly hasSources: boolean;
 }
 
-/** Whose lines follow. */
+/** The task and the CPU of a run, as its separator names them. */
 export interface RunHeading {
   readonly task: Task;
   readonly comm: string | null;
@@ -48,9 +50,9 @@ export type Context = readonly (Call | null)[];
 export interface Style {
   /** The CPU that the next line's separator will name. Set before each line. */
   runCpu: number | null;
-  /** Then no line can leave its CPU to be settled by the lines after it. */
+  /** Each line names its CPU, so none can leave that to be settled by the lines after it. */
   readonly namesCpuOnEachLine: boolean;
-  /** `previous` is null at the top of the output, or of a piece of it. */
+  /** Writes what stands above a run. `previous` is null at the top of the output, or of a section. */
   separator(out: ByteBuffer, heading: RunHeading, previous: RunHeading | null): void;
   heading(out: ByteBuffer, text: string): void;
   /** Says that the lines to come are inside these calls. */
@@ -65,3 +67,9 @@ export interface Style {
 
 /** A close this many lines after its open is on another screen, and so carries its name. */
 export const FAR_LINES = 20;
+
+export const paint = (palette: Palette | null, role: Exclude<keyof Palette, "source">, text: string): string =>
+  palette === null ? text : palette[role](text);
+
+export const commentEnd = (text: string, palette: Palette | null): string =>
+  ` ${paint(palette, "comment", `/* ${text} */`)}\n`;

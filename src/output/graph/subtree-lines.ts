@@ -16,7 +16,7 @@ const MICROSECONDS = 0x7375;
 const EQUALS_ZERO = 0x30203d20;
 const LETTER_X = 0x78;
 const LINE_FEED = 0x0a;
-/** For a duration, a return value, and what a copy may spoil behind them. */
+/** The room that a line needs for its duration, its return value, and what a copy may overwrite behind them. */
 const END_BYTES = 4 * NUMBER_BYTES;
 
 /** Writes a subtree's rows in fgraph's own styles. */
@@ -26,7 +26,7 @@ export class SubtreeLines {
   private readonly openedAt = new Int32Array(MAX_DEPTH + 1);
   /** The columns, where all lines of a subtree have the same. */
   private readonly margin = new ByteBuffer();
-  /** A duration below this is only digits and "us". With 0, no line is a usual one. */
+  /** A line is a usual one if its duration is below this, and so only digits and "us". With 0, none is. */
   private readonly usualNs: number;
   private readonly openerWord: number;
   private readonly closerWord: number;
@@ -40,7 +40,7 @@ export class SubtreeLines {
     this.closerWord = wordOf(pieces.closer);
   }
 
-  /** Gives the number of lines. */
+  /** Writes all lines of a subtree, and gives their number. */
   write(out: ByteBuffer, tree: Subtree, level: number): number {
     const { batch, first, last } = tree;
     const shift = level - (batch.depth[first] as number);
@@ -53,7 +53,7 @@ export class SubtreeLines {
     return this.lines;
   }
 
-  /** Gives the row of the next line. */
+  /** Writes the line that begins at `row`, whatever is on it, and gives the row of the next line. */
   private writeLine(out: ByteBuffer, tree: Subtree, row: number, shift: number): number {
     const { pieces, openedAt } = this;
     const { batch } = tree;
@@ -83,7 +83,10 @@ export class SubtreeLines {
     return batch.next[end] as number;
   }
 
-  /** The same for each line, up to the first that needs a new text, more room, or a result other than digits. */
+  /**
+   * Does what `writeLine` does for each line from `from` on, but sooner. It stops at the first that needs a new text,
+   * more room, or a result other than digits, and gives its row.
+   */
   private writeUsualLines(out: ByteBuffer, { batch, last, inIrq }: Subtree, from: number, shift: number): number {
     const { next, matchingRow, fn, depth, flags, durationNs, retvalHigh, retvalLow } = batch;
     const { openedAt } = this;

@@ -65,7 +65,7 @@ export class TimeOrder extends CallStage {
     this.next.finish();
   }
 
-  /** The task's last entry has turned out to have children. */
+  /** Lets the task's last entry go on as an opening, as it has turned out to have children. */
   private decide(task: Task): void {
     const entry = this.tasks.peek(task)?.entry;
     if (entry?.kind !== "undecided") return;

@@ -39,7 +39,7 @@ export class WrapperChains {
     }
   }
 
-  /** `saved` is how many levels the chains around it have saved. Gives the number of its lines. */
+  /** Draws a tree, and gives the number of its lines. The chains around it have saved `saved` levels. */
   private draw(item: TreeItem, saved: number): number {
     const { style, out } = this;
     const level = item.level - saved;
@@ -70,7 +70,7 @@ export class WrapperChains {
     return chain;
   }
 
-  /** One line where the chain ends in a call without children, and otherwise two. */
+  /** The text of a chain: one line where it ends in a call without children, and otherwise two. */
   private linesOf(chain: readonly CallNode[], level: number): string[] {
     const pieces = (shape: Shape, nodes: readonly CallNode[]): string[] =>
       nodes.map(({ call, omitted }) => this.style.piece(shape, withOmitted(call, omitted)));

@@ -1,3 +1,5 @@
+// The main file of output/latency/, which prints the tables, single pairs and heat map of `fgraph latency`.
+
 import type { PairingRules } from "../../analysis/events/pairing-rules.ts";
 import { type LatencyRow, OBJECT_KEYS, type Split } from "../../analysis/latency/latency-tally.ts";
 import type { Unit } from "../../base/duration.ts";

@@ -1,4 +1,4 @@
-import type { TaggedTree } from "../../analysis/tree/tagged-tree.ts";
+import type { TaggedTree } from "../../analysis/tree/path-tree.ts";
 import { weigh } from "../../analysis/tree/weights.ts";
 import { labelOf } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
@@ -25,7 +25,7 @@ export function flameOf(tree: TaggedTree, trace: Trace, texts: PageTexts, hasRoo
       const flame: FlameNode = { name: texts.of(labelOf(node.fn)), value: total, slept: 0, calls, children: [] };
       const [errnos, { overheadNs }] = [tree.errnos.get(node), node];
       if (isLeast) flame.isLeast = 1;
-      if (errnos) flame.errors = [...errnos].map((errno) => texts.of(trace.errorName(errno)));
+      if (errnos) flame.errors = [...errnos].map((errno) => texts.of(trace.machine.errorName(errno)));
       if (overheadNs !== null) flame.overhead = overheadNs;
       if (depth === 0 && overheadNs !== null) root.overhead = (root.overhead ?? 0) + overheadNs;
       parent.children.push(flame);

@@ -1,4 +1,4 @@
-import type { Backgrounds } from "../../analysis/events/backgrounds.ts";
+import type { WaitEvidenceByRecording } from "../../analysis/events/wait-evidence.ts";
 import { type FunctionSample, heaviestRows, type spanOf } from "../../analysis/store/function-samples.ts";
 import type { StoredCall } from "../../analysis/store/stored-call.ts";
 import type { TaskCalls } from "../../analysis/store/task-calls.ts";
@@ -35,7 +35,7 @@ export class FunctionData {
     private readonly trace: Trace,
     private readonly texts: PageTexts,
     tree: PathTree,
-    private readonly backgrounds: Backgrounds,
+    private readonly waitEvidence: WaitEvidenceByRecording,
     private readonly span: ReturnType<typeof spanOf>,
   ) {
     const visit = (node: PathTotals): void => {
@@ -57,7 +57,7 @@ export class FunctionData {
       ...slowest.map((call, index) => [index === 0 ? "slowest" : "next", call] as const),
       ...(typical === null ? [] : [["typical", typical] as const]),
       ...(untimed === null ? [] : [["untimed", untimed] as const]),
-      ...[...failed].slice(0, MAX_ERRORS).map(([errno, call]) => [this.trace.errorName(errno), call] as const),
+      ...[...failed].slice(0, MAX_ERRORS).map(([errno, call]) => [this.trace.machine.errorName(errno), call] as const),
     ];
     return {
       callers: this.neighbours(this.callers, fn),
@@ -102,7 +102,7 @@ export class FunctionData {
 
   private whyOf(call: StoredCall): { why: string[] } | null {
     if (call.calls.partAt("offCpuNs", call.row) === 0) return null;
-    const { waits } = waitsOf(call, this.backgrounds.of(call.calls.task));
+    const { waits } = waitsOf(call, this.waitEvidence.of(call.calls.task));
     const shown = weightyWaits(
       waits.map((wait) => waitResult(wait, this.trace.clock)),
       call.weightNs,

@@ -1,15 +1,15 @@
 import { createHash } from "node:crypto";
-import { Backgrounds } from "../../analysis/events/backgrounds.ts";
+import { WaitEvidenceByRecording } from "../../analysis/events/wait-evidence.ts";
 import { Report, type ReportRow } from "../../analysis/profile/report.ts";
 import { CallStore } from "../../analysis/store/call-store.ts";
 import { sampleFunctions, spanOf } from "../../analysis/store/function-samples.ts";
 import { Pages } from "../../analysis/store/pages.ts";
 import type { StoredCall } from "../../analysis/store/stored-call.ts";
-import { TaggedTree } from "../../analysis/tree/tagged-tree.ts";
+import { TaggedTree } from "../../analysis/tree/path-tree.ts";
 import { readAsset } from "../../base/assets.ts";
 import { Tee } from "../../model/tee.ts";
-import { remarksOn } from "../account.ts";
 import type { CreateExporter } from "../export/exporter.ts";
+import { remarksOn } from "../input-account.ts";
 import { printable } from "../printable.ts";
 import {
   DEFAULT_SORT,
@@ -52,7 +52,7 @@ export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
     new TaggedTree(false),
     new CallStore(symbols, null, SAMPLED_CALLS, pages),
   ];
-  const backgrounds = new Backgrounds(trace);
+  const waitEvidence = new WaitEvidenceByRecording(trace);
 
   function* rest(): Generator<string> {
     const [texts, span] = [new PageTexts(), spanOf(store)];
@@ -62,7 +62,7 @@ export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
     if (store.isCutShort) diagnostics.notice("pageSamplesCut");
     report.share.remark(diagnostics, null);
     const figures = presentFigures(all);
-    const functions = new FunctionData(trace, texts, tree, backgrounds, span);
+    const functions = new FunctionData(trace, texts, tree, waitEvidence, span);
     const outermost = store.roots().flatMap((root) => (root.isNote ? [] : timedCalls(root)));
     const slowest = outermost.sort((a, b) => b.weightNs - a.weightNs).slice(0, SLOWEST_CALLS);
     const data: PageData = {
@@ -125,7 +125,7 @@ export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
         // A function that never returns has been called all the same.
         values: keys.map((key) => (key === "count" ? row.count || row.unmeasured : row[key])),
         marks: keys.map((key) => markOf(row, key)),
-        errors: [...failed.keys()].map((errno) => texts.of(trace.errorName(errno))),
+        errors: [...failed.keys()].map((errno) => texts.of(trace.machine.errorName(errno))),
 
         details: null,
       };
@@ -146,7 +146,7 @@ export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
     }
   }
 
-  return { sink: new Tee(store, report, tree), seeNote: (note) => backgrounds.isFull || backgrounds.add(note), rest };
+  return { sink: new Tee(store, report, tree), seeNote: (note) => waitEvidence.isFull || waitEvidence.add(note), rest };
 };
 
 /** Traced text enters the page only as JSON, and the script puts it on screen only as text. */

@@ -1,6 +1,6 @@
 import { formatDuration } from "../../base/duration.ts";
 import { FORMATS, type Format } from "../../model/formats.ts";
-import type { Account } from "../account.ts";
+import type { Account } from "../input-account.ts";
 import { printable } from "../printable.ts";
 
 /** What a trace holds. Unknown is null. */
@@ -12,9 +12,9 @@ export interface Info extends Account {
   cpus: number[];
   startNs: number | null;
   endNs: number | null;
-  /** The same two as the kernel prints them. */
+  /** `startNs` and `endNs` as the kernel prints them, and the time between. */
   span: { from: string; to: string; durationNs: number } | null;
-  /** Of timestamps, durations, arguments and return values. */
+  /** Which of timestamps, durations, arguments and return values the trace has. */
   recorded: string[];
   events: Record<string, number>;
 }

@@ -50,7 +50,7 @@ export const REPORT_KEYS = [
 export const rowLabel = ({ name, module }: Pick<ReportRow, "name" | "module">): string =>
   module === null ? name : `${name} [${module}]`;
 
-/** The greatest first, and unknown last. */
+/** Sorts the rows by one figure: the greatest first, and unknown last. */
 export function sortReport(rows: ReportRow[], sort: ReportSort): ReportRow[] {
   const byName = (a: ReportRow, b: ReportRow): number => (a.name < b.name ? -1 : Number(a.name > b.name));
   if (sort === "name") return rows.sort(byName);
@@ -116,7 +116,7 @@ const GIVES_WAY = [
   "net-self",
   "count",
 ];
-/** Few names are longer, and one of those should not cost all rows a figure. */
+/** The room for names. Few are longer, and one of those should not cost all rows a figure. */
 const USUAL_NAME = 32;
 const GAP = 2;
 

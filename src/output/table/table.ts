@@ -1,3 +1,5 @@
+// The main file of output/table/, which prints rows as aligned text, JSON or CSV. The other files have the columns.
+
 import { formatDuration, type Unit } from "../../base/duration.ts";
 import { UsageError } from "../../base/errors.ts";
 import type { Bucket } from "../../base/histogram.ts";
@@ -75,7 +77,7 @@ export function* textTable<Row>(
   }
 }
 
-/** Row by row, as one string of them all could be too long. */
+/** A table as JSON, row by row, as one string of them all could be too long. */
 function* jsonTable({ rows, ...others }: Table<unknown>): Generator<string> {
   yield toJson({ ...others, rows: [] }).slice(0, -2);
   for (const [index, row] of rows.entries()) yield `${index > 0 ? "," : ""}${toJson(row)}`;
@@ -90,7 +92,7 @@ function csvCell(value: unknown): string {
   return /[",;]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-/** `keys` are the columns of CSV, where unknown is an empty cell. */
+/** A table in any format. `keys` are the columns of CSV, where unknown is an empty cell. */
 export function* printTable<Row>(
   format: TableFormat,
   table: Table<Row>,

@@ -1,4 +1,5 @@
-import type { Filters, Instant } from "../../analysis/filter/filter-options.ts";
+import type { Filters } from "../../analysis/filter/filters.ts";
+import type { Instant } from "../../analysis/filter/time-range.ts";
 import type { Call } from "../../model/call.ts";
 import type { Clock } from "../../model/clock.ts";
 

@@ -1,11 +1,11 @@
 import type { Explanation } from "../../analysis/why/explanation.ts";
 import { type ExplainedWait, sleeperIn } from "../../analysis/why/waits.ts";
 import type { Clock } from "../../model/clock.ts";
+import { noticeText } from "../../model/notices.ts";
 import { type SourceLines, sourceText } from "../../model/source-lines.ts";
 import { type Fn, fnName } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import { callInfo } from "../export/call-info.ts";
-import { noticeText } from "../notices.ts";
 import { filtersFor } from "./call-filters.ts";
 import { lockIn, namesOf } from "./wait-phrases.ts";
 
@@ -90,7 +90,7 @@ export function findingsOf(explanation: Explanation, trace: Trace) {
       instead: namesOf(parting.instead),
     },
     failure: failure && {
-      error: failure.errno === null ? null : trace.errorName(failure.errno),
+      error: failure.errno === null ? null : trace.machine.errorName(failure.errno),
       failed: failure.failed,
       succeeded: failure.succeeded,
       errorPath: namesOf(failure.errorPath),

@@ -11,14 +11,14 @@ const PATH_WIDTH = 64;
 /** Leaves out names from the middle until it fits, but never the `kept` ones or the last two. */
 export function pathText(path: readonly string[], kept: readonly number[] = []): string {
   const names: (string | null)[] = [...path];
-  const spell = (): string =>
+  const textOf = (): string =>
     names
       .map((name) => name ?? "...")
       .filter((name, index, all) => name !== "..." || all[index - 1] !== "...")
       .join(" > ");
-  for (let index = 1; index < names.length - 2 && spell().length > PATH_WIDTH; index++)
+  for (let index = 1; index < names.length - 2 && textOf().length > PATH_WIDTH; index++)
     if (!kept.includes(index)) names[index] = null;
-  return spell();
+  return textOf();
 }
 
 /** Without the entry code above a system call, or the functions that only sleep. */
@@ -84,8 +84,8 @@ function awaited({ kind, pid, comm, what, path, behind, inferred }: Link): strin
   }
 }
 
-const ranText = ({ what, path }: Link, spell: (path: readonly string[]) => string): string =>
-  what === null ? `ran${path.length === 0 ? "" : ` in ${spell(path)}`}` : `ran in ${what}`;
+const ranText = ({ what, path }: Link, textOf: (path: readonly string[]) => string): string =>
+  what === null ? `ran${path.length === 0 ? "" : ` in ${textOf(path)}`}` : `ran in ${what}`;
 
 /** One line for each link, each a level deeper. */
 export function chainLines(links: readonly Link[], unit: Unit): string[] {

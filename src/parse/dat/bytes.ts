@@ -1,7 +1,7 @@
 import { readSync } from "node:fs";
 import { TraceError } from "../../base/errors.ts";
 
-/** Far above any real kallsyms or set of event formats. */
+/** The largest block of metadata, far above any real kallsyms or set of event formats. */
 export const MAX_BLOCK_BYTES = 128 * 1024 * 1024;
 const MAX_NAME_BYTES = 4096;
 
@@ -14,7 +14,7 @@ export const cutShort = (what: string): TraceError =>
 /** Bytes that can be read in any order: the file, or a section that was unpacked. */
 export interface Store {
   readonly size: number;
-  /** The range has been checked. `spare` may be filled, where new memory would cost as much as the reading. */
+  /** Reads a range that has been checked. It may fill `spare`, as new memory costs as much as the reading. */
   read(offset: number, length: number, spare?: Buffer): Buffer;
 }
 
@@ -52,7 +52,7 @@ export class Cursor {
     return new Cursor(memoryStore(bytes), this.littleEndian, 0, what);
   }
 
-  /** Gives the offset before the skip. */
+  /** Moves on by `length` bytes, and gives the offset before them. */
   skip(length: number): number {
     if (this.offset + length > this.store.size) throw cutShort(this.what);
     this.offset += length;

@@ -3,7 +3,7 @@ import { type Inflate, type PackedBlock, readBlock, unpackBlock } from "./compre
 import type { Layout } from "./layout.ts";
 
 const PLAIN_CHUNK_BYTES = 256 * 1024;
-/** For all CPUs together, as each has a chunk in memory. */
+/** The bytes that the chunks of all CPUs may take together, as each CPU has one in memory. */
 const ALL_PLAIN_BYTES = 16 * 1024 * 1024;
 /** trace-cmd packs ten pages into a chunk. */
 const MAX_CHUNK_BYTES = 32 * 1024 * 1024;

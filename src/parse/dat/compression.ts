@@ -1,3 +1,4 @@
+import { bufferOf } from "../../base/arena.ts";
 import { TraceError } from "../../base/errors.ts";
 import { type Cursor, corrupt, MAX_BLOCK_BYTES } from "./bytes.ts";
 
@@ -43,5 +44,5 @@ export function unpackBlock({ packed, plainSize }: PackedBlock, inflate: Inflate
     // zlib throws on bad data, and zstddec gives an empty array. Both are reported below.
   }
   if (plain?.length !== plainSize) throw corrupt("a compressed block does not unpack");
-  return Buffer.from(plain.buffer, plain.byteOffset, plain.length);
+  return bufferOf(plain);
 }

@@ -1,3 +1,5 @@
+// The main file of parse/dat/, which reads trace.dat: layout.ts finds its parts, and page-merger.ts orders its records.
+
 import { closeSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { TraceError } from "../../base/errors.ts";
@@ -6,10 +8,12 @@ import { appendToTempFile, openTempFile } from "../../base/temp-file.ts";
 import type { ByteSource } from "../../input/byte-source.ts";
 import { DAT_MAGIC } from "../../input/sniff.ts";
 import { markerRecord, TraceRecord } from "../../model/record.ts";
-import { EXIT, type RecordBatch, type RecordSink, timeIn } from "../../model/record-batch.ts";
+import { EXIT, type RecordBatch, timeIn } from "../../model/record-batch.ts";
+import type { RecordSink } from "../../model/record-sink.ts";
 import type { Trace } from "../../model/trace.ts";
+import type { ReaderSettings } from "../reader-settings.ts";
 import { EventFormats, parseFields, requireField } from "../ring/event-formats.ts";
-import { FACT, LOSS, type MergedRows, type RowMemory } from "../ring/merged-rows.ts";
+import { LOSS, type MergedRows, type RowMemory } from "../ring/merged-rows.ts";
 import { RecordDecoder } from "../ring/record-decoder.ts";
 import { FileTables } from "../symbols/file-tables.ts";
 import { KernelTables } from "../symbols/kernel-tables.ts";
@@ -21,15 +25,10 @@ import { MergeAhead, type MergeTask } from "./merge-ahead.ts";
 import { isTimed, PageMerger } from "./page-merger.ts";
 
 /** A trace.dat is read out of order, so one that comes through a pipe or gzip is first copied to a temporary file. */
-export async function openDat(source: ByteSource, trace: Trace, mayUseWorker: boolean): Promise<DatReader> {
-  if (source.file !== null)
-    return new DatReader(
-      await Layout.read(fileStore(source.file.fd, source.file.size)),
-      trace,
-      source.file.fd,
-      false,
-      mayUseWorker,
-    );
+export async function openDat(source: ByteSource, trace: Trace, settings: ReaderSettings): Promise<DatReader> {
+  const readerOf = async (fd: number, size: number): Promise<DatReader> =>
+    new DatReader(await Layout.read(fileStore(fd, size)), trace, fd, source.file === null, settings);
+  if (source.file !== null) return readerOf(source.file.fd, source.file.size);
   const fd = openTempFile();
   try {
     let size = 0;
@@ -40,7 +39,7 @@ export async function openDat(source: ByteSource, trace: Trace, mayUseWorker: bo
       appendToTempFile(fd, chunk);
       size += chunk.length;
     }
-    return new DatReader(await Layout.read(fileStore(fd, size)), trace, fd, true, mayUseWorker);
+    return await readerOf(fd, size);
   } catch (error) {
     closeSync(fd);
     throw error;
@@ -49,11 +48,11 @@ export async function openDat(source: ByteSource, trace: Trace, mayUseWorker: bo
 
 /** Passes the records of a trace.dat on, with their names, in the order of time. */
 export class DatReader {
-  /** By instance. */
+  /** The decoder of each instance. */
   private readonly decoders: RecordDecoder[];
   private readonly tables: FileTables;
   private readonly task: MergeTask;
-  /** The two halves of each, by its number. */
+  /** The high and the low half of each address, by the merger's number for it. */
   private readonly addresses: number[] = [];
   private readonly record = new TraceRecord();
   private ahead: MergeAhead | null;
@@ -64,7 +63,7 @@ export class DatReader {
   private originNs: number | null = null;
   private share = 0;
   private isClosed = false;
-  /** It is reported when all that can be read has been. */
+  /** Damage that the layout shows. It is thrown when all that can be read has been. */
   private readonly failure: TraceError | null = null;
 
   constructor(
@@ -72,12 +71,12 @@ export class DatReader {
     private readonly trace: Trace,
     fd: number,
     private readonly ownsFd: boolean,
-    mayUseWorker: boolean,
+    private readonly settings: ReaderSettings,
   ) {
     const { littleEndian } = layout.file;
     const longSize = kernelLongSize(layout);
-    const style = { littleEndian, longSize, needsValues: trace.needsValues, keepsFlags: trace.keepsFlags };
-    const [formats, tables] = [new EventFormats(layout), new FileTables(layout, trace)];
+    const style = { littleEndian, longSize, needsValues: settings.needsValues, keepsFlags: settings.keepsFlags };
+    const [formats, tables] = [new EventFormats(layout), new FileTables(layout, trace, settings.kernelBuild)];
     this.tables = tables;
     this.decoders = layout.buffers.map(
       ({ name }) => new RecordDecoder(formats, new KernelTables(tables, name, trace.symbols), trace, style),
@@ -102,9 +101,9 @@ export class DatReader {
     if (!isTimed(layout)) trace.diagnostics.notice("counterClock");
     // Without a uname, the layout can still rule out the machine that would be assumed.
     const machine = /\S+$/.exec(layout.uname)?.[0];
-    if (machine !== undefined) trace.nameMachine(machine);
-    else if (!littleEndian || longSize < 8) trace.architecture ??= "other";
-    this.ahead = mayUseWorker && trace.fastPaths.has("worker") ? MergeAhead.for(layout, this.task) : null;
+    if (machine !== undefined) trace.machine.identify(machine);
+    else if (!littleEndian || longSize < 8) trace.machine.architecture ??= "other";
+    this.ahead = settings.usesWorker ? MergeAhead.for(layout, this.task) : null;
   }
 
   progress(): number {
@@ -120,11 +119,11 @@ export class DatReader {
       const ready = await this.ahead?.next();
       if (this.isClosed) return false;
       const rows = ready ?? this.mergeHere();
-      this.passOn(rows, sink);
-      this.share = rows.facts[FACT.progress] as number;
-      if (rows.facts[FACT.isLast]) {
-        const failure = this.failure ?? rows.failure;
-        if (failure !== null) throw failure;
+      this.passOn(((this.ahead ?? this.here) as MergeAhead | PageMerger).memory, rows, sink);
+      this.share = rows.progress;
+      if (rows.isLast) {
+        if (this.failure !== null) throw this.failure;
+        if (rows.failure !== null) throw new TraceError(rows.failure);
         return false;
       }
       // One of several inputs has its records queued.
@@ -139,7 +138,7 @@ export class DatReader {
     if (this.ownsFd) closeSync(this.task.fd);
   }
 
-  /** While the worker starts. Damage counts only when a table is needed. */
+  /** Reads kallsyms ahead, while the worker starts. Damage there counts only when a name is needed. */
   private readTables(): void {
     try {
       this.tables.readKallsyms();
@@ -155,22 +154,20 @@ export class DatReader {
     return this.here.fill(0);
   }
 
-  private passOn(rows: MergedRows, sink: RecordSink): void {
-    const { first, facts } = rows;
-    const { batch, details } = rows.memory;
-    const end = (facts[FACT.end] as number) | 0;
+  private passOn(memory: RowMemory, rows: MergedRows, sink: RecordSink): void {
+    const { first, end } = rows;
+    const { batch, details } = memory;
     if (end === first) return;
-    this.originNs ??= this.start(rows, sink);
+    this.originNs ??= this.start(batch, rows, sink);
     if (this.originNs !== 0) shiftTimes(batch, first, end, this.originNs);
-    for (const half of rows.newAddresses.subarray(0, 2 * (facts[FACT.newAddresses] as number)))
-      this.addresses.push(half);
-    this.trace.diagnostics.lines += facts[FACT.leaves] as number;
-    for (let stretch = 0, from = first; from < end; stretch++) {
-      const to = rows.stretchEnds[stretch] as number;
-      const instance = rows.stretchInstances[stretch] as number;
+    for (const half of rows.newAddresses) this.addresses.push(half);
+    this.trace.diagnostics.lines += rows.leaves;
+    for (let stretch = first, from = first; from < end; stretch++) {
+      const to = memory.stretchEnds[stretch] as number;
+      const instance = memory.stretchInstances[stretch] as number;
       const decoder = this.decoders[instance] as RecordDecoder;
       if ((batch.kind[from] as number) > EXIT) {
-        this.passRecord(rows.memory, from, instance, sink);
+        this.passRecord(memory, from, instance, sink);
       } else {
         decoder.nameRows(batch, from, to, this.addresses);
         this.trace.diagnostics.lines += to - from;
@@ -182,15 +179,15 @@ export class DatReader {
     }
   }
 
-  /** Gives `originNs`. */
-  private start({ memory, first, facts }: MergedRows, sink: RecordSink): number {
+  /** Starts the trace's clock at the first rows, and gives the value for `originNs`. */
+  private start(batch: RecordBatch, { first, originSeconds, startsWithHoles }: MergedRows, sink: RecordSink): number {
     const { clock, diagnostics } = this.trace;
     diagnostics.sawRecordIn("dat");
     const isFirst = diagnostics.lines === 0 || clock.firstNs === null;
-    const originNs = isTimed(this.layout) ? clock.toNs(facts[FACT.originSeconds] as number, 0) : 0;
-    if (isTimed(this.layout) && isFirst) clock.firstNs = originNs + (memory.batch.timeNs[first] as number);
+    const originNs = isTimed(this.layout) ? clock.toNs(originSeconds, 0) : 0;
+    if (isTimed(this.layout) && isFirst) clock.firstNs = originNs + (batch.timeNs[first] as number);
     // Until each CPU has begun, tasks can run unrecorded on one that has not.
-    if (this.layout.isCutShort || facts[FACT.startsWithHoles]) sink.record(markerRecord("gap"));
+    if (this.layout.isCutShort || startsWithHoles) sink.record(markerRecord("gap"));
     return originNs;
   }
 
@@ -220,7 +217,7 @@ export class DatReader {
   }
 
   private readText(text: Chunks, sink: RecordSink): boolean {
-    this.textDecoder ??= new TextTraceDecoder(this.trace, "auto", null, sink);
+    this.textDecoder ??= new TextTraceDecoder(this.trace, { ...this.settings, format: "auto" }, null, sink);
     const chunk = text.next();
     if (chunk === null) this.textDecoder.end();
     else this.textDecoder.push(chunk);

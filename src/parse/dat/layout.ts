@@ -52,7 +52,7 @@ interface LatencyText {
 export class Layout {
   readonly buffers: RingBuffer[] = [];
   latencyText: LatencyText | null = null;
-  /** Some of its CPUs may be missing altogether. */
+  /** The file ends before its table of CPUs, so some of them may be missing altogether. */
   isCutShort = false;
   uname = "";
   timeOffsetNs = 0n;
@@ -180,7 +180,7 @@ export class Layout {
     return true;
   }
 
-  /** Gives the offset of the next one. */
+  /** Reads one section of options, and gives the offset of the next, or 0. */
   private readOptionsSection(options: Cursor): number {
     for (;;) {
       const id = options.u16();

@@ -1,9 +1,12 @@
-import { JobRing, type SharedJobs } from "../../base/job-ring.ts";
+import type { Arena, LayOut } from "../../base/arena.ts";
+import type { Work } from "../../base/job-ring.ts";
+import { JobRing } from "../../base/job-ring.ts";
 import { type MergedRows, RowMemory } from "../ring/merged-rows.ts";
 import type { RecordStyle } from "../ring/record-layout.ts";
 import type { CommIds } from "../ring/row-decoder.ts";
-import type { Layout } from "./layout.ts";
-import { largestPage } from "./page-merger.ts";
+import { fileStore } from "./bytes.ts";
+import { Layout } from "./layout.ts";
+import { largestPage, PageMerger } from "./page-merger.ts";
 
 const SLOTS = 6;
 /** A worker takes about as long to start as this much takes to merge. Packed pages count eight times. */
@@ -20,14 +23,21 @@ export interface MergeTask {
   readonly comms: readonly CommIds[];
 }
 
-export const sharedRows = ({ memory, slots }: SharedJobs<unknown>, layout: Layout): RowMemory =>
-  new RowMemory(largestPage(layout), slots, memory);
+const layOutFor =
+  (layout: Layout): LayOut<RowMemory> =>
+  (arena) =>
+    new RowMemory(largestPage(layout), SLOTS, arena);
+
+/** The worker's side of MergeAhead. Each job goes on from the one before, and so has no request. */
+export async function mergeWork({ fd, size, style, comms }: MergeTask, arena: Arena): Promise<Work<null, MergedRows>> {
+  const layout = await Layout.read(fileStore(fd, size));
+  const merger = new PageMerger(layout, style, comms, layOutFor(layout)(arena));
+  return (_, slot) => merger.fill(slot);
+}
 
 /** Has a worker merge the pages of a large file, a few batches ahead of their reader. */
 export class MergeAhead {
-  private readonly jobs: JobRing<MergeTask>;
-  private readonly slots: MergedRows[];
-  private taken = 0;
+  private readonly jobs: JobRing<RowMemory, null, MergedRows>;
 
   /** Null for a file that a worker would not pay for. */
   static for(layout: Layout, task: MergeTask): MergeAhead | null {
@@ -39,16 +49,22 @@ export class MergeAhead {
   }
 
   private constructor(layout: Layout, task: MergeTask) {
-    this.jobs = new JobRing(task, SLOTS, RowMemory.bytesPerSlot(largestPage(layout)), null);
-    this.slots = sharedRows(this.jobs.shared, layout).slots;
-    for (let slot = 0; slot < SLOTS; slot++) this.jobs.submit(slot);
+    this.jobs = new JobRing(task, SLOTS, layOutFor(layout));
+    this.fillRing();
   }
 
-  /** They are valid until the next are asked for. Null where the worker has not started. */
-  async next(): Promise<MergedRows | null> {
-    if (this.taken > 0) this.jobs.submit((this.taken - 1) % SLOTS);
-    const slot = this.taken++ % SLOTS;
-    return (await this.jobs.wait(slot)) ? (this.slots[slot] as MergedRows) : null;
+  get memory(): RowMemory {
+    return this.jobs.memory;
+  }
+
+  /** The rows are valid until the next are asked for. Null where the worker has not started. */
+  next(): Promise<MergedRows | null> {
+    this.fillRing();
+    return this.jobs.takeFromWorker();
+  }
+
+  private fillRing(): void {
+    while (!this.jobs.isFull) this.jobs.submit(null);
   }
 
   close(): void {

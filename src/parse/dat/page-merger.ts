@@ -1,8 +1,9 @@
+import { Arena } from "../../base/arena.ts";
 import { describeSystemError, TraceError } from "../../base/errors.ts";
 import { Heap } from "../../base/heap.ts";
 import { CpuStream, type PageFormat } from "../ring/cpu-stream.ts";
 import { EventFormats } from "../ring/event-formats.ts";
-import { FACT, LOSS, type MergedRows, OTHER, RowMemory } from "../ring/merged-rows.ts";
+import { LOSS, type MergedRows, OTHER, RowMemory, SlotFiller } from "../ring/merged-rows.ts";
 import type { RecordStyle } from "../ring/record-layout.ts";
 import { type CommIds, type RowDecoder, rowDecoder } from "../ring/row-decoder.ts";
 import { type RowPairing, rowPairing } from "../row-pairing.ts";
@@ -32,14 +33,15 @@ export class PageMerger {
   /** The rows' times count from the second of the first page. */
   private originNs: bigint | null = null;
   private started = false;
-  /** One CPU's damage does not stop the others, so it is reported at the end. */
+  private startsWithHoles = false;
+  /** The first damage. One CPU's does not stop the others, so it is thrown only at the end. */
   private failure: TraceError | null = null;
 
   constructor(
     layout: Layout,
     style: RecordStyle,
     comms: readonly CommIds[],
-    private readonly memory = new RowMemory(largestPage(layout)),
+    readonly memory = Arena.allocate((arena) => new RowMemory(largestPage(layout), 1, arena)),
   ) {
     this.isTimed = isTimed(layout);
     this.decode = rowDecoder(memory, new EventFormats(layout), style, this.isTimed, comms);
@@ -54,15 +56,12 @@ export class PageMerger {
 
   fill(slot: number): MergedRows {
     const { all, streams } = this;
-    const rows = this.memory.slots[slot] as MergedRows;
-    const { facts } = rows;
-    rows.clear();
+    const rows = new SlotFiller(this.memory, slot);
     let row = rows.first;
     try {
-      if (!this.started) this.start(facts);
+      if (!this.started) this.start();
       while (streams.size > 0 && rows.hasRoomAt(row)) row = this.takeTurn(streams.peek() as CpuStream, rows, row);
     } catch (error) {
-      // Only words can pass to the other thread.
       const cause = error instanceof TraceError ? error.message : describeSystemError(error);
       if (cause === null) throw error;
       this.failure = new TraceError(cause);
@@ -70,26 +69,30 @@ export class PageMerger {
     }
     this.pair(rows.first, row);
     const total = all.reduce((sum, { chunks }) => sum + chunks.size, 1);
-    facts[FACT.end] = row;
-    facts[FACT.leaves] = rows.leaves;
-    facts[FACT.progress] = all.reduce((sum, { chunks }) => sum + chunks.bytesRead, 0) / total;
-    facts[FACT.isLast] = Number(streams.size === 0);
-    facts[FACT.originSeconds] = Number((this.originNs ?? 0n) / NS_PER_SECOND);
-    rows.failure = this.failure;
-    return rows;
+    return {
+      first: rows.first,
+      end: row,
+      leaves: rows.leaves,
+      newAddresses: rows.newAddresses,
+      progress: all.reduce((sum, { chunks }) => sum + chunks.bytesRead, 0) / total,
+      isLast: streams.size === 0,
+      originSeconds: Number((this.originNs ?? 0n) / NS_PER_SECOND),
+      startsWithHoles: this.startsWithHoles,
+      failure: this.failure?.message ?? null,
+    };
   }
 
-  private start(facts: Float64Array): void {
+  private start(): void {
     this.started = true;
     for (const stream of this.all) {
       if (stream.advance()) this.streams.push(stream);
       this.failure ??= stream.failure;
     }
-    facts[FACT.startsWithHoles] = Number(this.all.some(({ lost }) => lost !== 0));
+    this.startsWithHoles = this.all.some(({ lost }) => lost !== 0);
   }
 
-  /** `stream` has the earliest record. Gives the row after those that it has filled. */
-  private takeTurn(stream: CpuStream, rows: MergedRows, from: number): number {
+  /** Fills rows from `stream`, which has the earliest record, and gives the row after them. */
+  private takeTurn(stream: CpuStream, rows: SlotFiller, from: number): number {
     const { streams } = this;
     let row = from + 1;
     if (stream.lost !== 0) {
@@ -110,7 +113,7 @@ export class PageMerger {
     return row;
   }
 
-  private copyRecord(stream: CpuStream, rows: MergedRows, row: number): void {
+  private copyRecord(stream: CpuStream, rows: SlotFiller, row: number): void {
     const { batch, detailView } = this.memory;
     const { view, start, length } = stream;
     this.describe(stream, OTHER, row);

@@ -1,8 +1,8 @@
-import type { MergedRows } from "./merged-rows.ts";
+import type { SlotFiller } from "./merged-rows.ts";
 
 /** A slot has the two halves of an address, and one more than its number. */
 const SLOT = 3;
-/** Few traces outgrow this. The first growth has V8 compile the decoder again. */
+/** The table starts with 2 to this power of slots, which few traces outgrow. Growing has V8 compile anew. */
 const FIRST_BITS = 14;
 
 const homeOf = (high: number, low: number, bits: number): number =>
@@ -15,19 +15,19 @@ export class AddressNumbers {
   private slots = new Int32Array(SLOT << FIRST_BITS);
   private count = 0;
 
-  /** An address that is new is noted in `rows`. */
-  numberOf(high: number, low: number, rows: MergedRows): number {
+  /** The number of an address. One that is new is noted in `rows`. */
+  numberOf(high: number, low: number, rows: SlotFiller): number {
     const { slots } = this;
     const at = homeOf(high, low, this.bits);
     const isThere = slots[at] === low && slots[at + 1] === high && slots[at + 2] !== 0;
     return isThere ? (slots[at + 2] as number) - 1 : this.search(high, low, rows);
   }
 
-  private search(high: number, low: number, rows: MergedRows): number {
+  private search(high: number, low: number, rows: SlotFiller): number {
     const at = this.slotOf(high, low);
     if (this.slots[at + 2] !== 0) return (this.slots[at + 2] as number) - 1;
     this.slots.set([low, high, ++this.count], at);
-    rows.addAddress(high, low);
+    rows.newAddresses.push(high, low);
     if (3 * this.count > 1 << this.bits) this.grow();
     return this.count - 1;
   }

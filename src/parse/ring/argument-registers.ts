@@ -8,7 +8,7 @@ import type { KernelTables } from "../symbols/kernel-tables.ts";
 
 /** What BTF says of a function. */
 interface Shape {
-  /** Null where the file has no BTF. */
+  /** The function's parameters, or null where the file has no BTF. */
   parameters: readonly Parameter[] | null;
   /** How many of the saved registers mean anything. All are saved, whatever the function takes. */
   readonly registers: number;
@@ -37,7 +37,7 @@ export class ArgumentRegisters implements Signatures {
     return this.shapes.get(this.symbols.fnWithId(fnId)).returnsVoid;
   }
 
-  /** Of so many halves of registers that a call has saved. */
+  /** How many of the `saved` halves of a call's registers hold arguments. */
   usedHalves(fnId: number, saved: number): number {
     const known = fnId >= 0 && fnId < this.halves.length ? (this.halves[fnId] as number) : 0;
     return Math.min(saved, known > 0 ? known - 1 : this.learn(fnId, saved));

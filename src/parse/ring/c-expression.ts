@@ -18,7 +18,10 @@ const MAX_NESTING = 100;
 const truth = (holds: boolean): bigint => (holds ? 1n : 0n);
 const isTrue = (value: CValue): boolean => value !== 0n;
 
-/** By rising precedence. Values have no C type here: a cast or the conversion that prints them gives them their width. */
+/**
+ * C's binary operators, by rising precedence. Values have no C type here: a cast, or the conversion that prints them,
+ * gives them their width.
+ */
 const OPERATORS: readonly Readonly<Record<string, (a: bigint, b: bigint) => bigint>>[] = [
   { "||": (a, b) => truth(a !== 0n || b !== 0n) },
   { "&&": (a, b) => truth(a !== 0n && b !== 0n) },
@@ -51,7 +54,7 @@ const UNARY: Readonly<Record<string, (value: CValue) => bigint>> = {
 const TYPE_WORD =
   /^(?:const|volatile|struct|enum|union|unsigned|signed|char|short|int|long|void|bool|_*[us]\d+|\w+_t)$/;
 
-/** Null for a typedef that could be of any size. */
+/** The bytes of a C type, or null for a typedef that could be of any size. */
 function sizeOfType(type: string, longSize: number): number | null {
   if (type.includes("*") || /\bs?size_t\b/.test(type)) return longSize;
   const bits = /\b(?:_*[us]|u?int)(8|16|32|64)(?:_t)?\b/.exec(type)?.[1];
@@ -65,7 +68,7 @@ class UnknownName extends UnsupportedFormat {}
 
 /** Compiles the arguments of a print format, which are C expressions over the fields of a record. */
 export class CCompiler {
-  /** By the expressions that it has compiled. Its user may empty this. */
+  /** The fields that the expressions compiled so far read. The caller may empty it. */
   readonly fieldsRead: Field[] = [];
   private nesting = 0;
 
@@ -187,7 +190,7 @@ export class CCompiler {
       payload.integer(field.offset + size * Number(asInteger(index(payload)) & 0xffffn), size, field.signed);
   }
 
-  /** The opening parenthesis has been read. */
+  /** Compiles a call of `name`, whose opening parenthesis has been read. */
   private call(name: string): CExpression {
     const { tokens } = this;
     if (name === "sizeof") {

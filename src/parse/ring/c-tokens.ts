@@ -17,7 +17,7 @@ export class CTokens {
     if (this.tokens.length > MAX_TOKENS) throw new UnsupportedFormat();
   }
 
-  /** Empty at the end. */
+  /** The next word, or one further on, without taking it. It is empty at the end. */
   peek(ahead = 0): string {
     return this.tokens[this.at + ahead] ?? "";
   }

@@ -1,3 +1,4 @@
+import { viewOf } from "../../base/arena.ts";
 import { TraceError } from "../../base/errors.ts";
 import { NONE } from "../../model/record-batch.ts";
 import { corrupt } from "../dat/bytes.ts";
@@ -15,7 +16,7 @@ export interface PageFormat {
   readonly longSize: number;
   /** Turns the ring buffer's clock into the trace's nanoseconds. */
   readonly toNs: (ticks: bigint) => number;
-  /** Null where that varies, as in a guest whose times are shifted. */
+  /** The length of a tick. Null where it varies, as in a guest whose times are shifted. */
   readonly nsPerTick: number | null;
 }
 
@@ -40,7 +41,7 @@ export class CpuStream {
   private baseTicks = 0n;
   private baseNs = Number.NaN;
   private ticks = Number.NaN;
-  /** As nearly all recordings are. */
+  /** The recording is little-endian and counts nanoseconds, as nearly all do. */
   private readonly isLittleEndianInNs: boolean;
 
   constructor(
@@ -102,7 +103,7 @@ export class CpuStream {
     }
   }
 
-  /** Says whether it was a record with data. */
+  /** Reads padding, a timestamp or a long record. Says whether it was a record with data. */
   private readUnusual(type: number, delta: number): boolean {
     const { at } = this;
     if (type === TYPE.padding && delta === 0) {
@@ -130,7 +131,7 @@ export class CpuStream {
     while (this.nextPage + pageSize > this.view.byteLength) {
       const chunk = this.chunks.next();
       if (chunk === null) return false;
-      this.view = new DataView(chunk.buffer, chunk.byteOffset, chunk.length);
+      this.view = viewOf(chunk);
       this.nextPage = 0;
     }
     const page = this.nextPage;

@@ -7,7 +7,7 @@ import { TextEvent } from "../text/bodies/event-fields.ts";
 import { type EventFormat, type Field, isSequence, requireField } from "./event-formats.ts";
 import { type FieldsReader, fieldsReader } from "./field-values.ts";
 import type { Halves, Payload } from "./payload.ts";
-import { compilePrintFormat, type Machine, type Printer } from "./print-format.ts";
+import { compilePrintFormat, type EventContext, type Printer } from "./print-format.ts";
 import { formatPrintk } from "./printk.ts";
 
 export type EventDecoder = (payload: Payload, record: TraceRecord) => void;
@@ -15,22 +15,22 @@ export type EventDecoder = (payload: Payload, record: TraceRecord) => void;
 const RETURN_TRAMPOLINE = /^(?:arch_rethook|_*kretprobe)_trampoline/;
 
 /** Makes the decoder for one kind of event that is not a function record. */
-export function eventDecoder(format: EventFormat, machine: Machine): EventDecoder {
+export function eventDecoder(format: EventFormat, context: EventContext): EventDecoder {
   const { name } = format;
-  const { probes } = machine;
+  const { probes } = context;
   const plain =
     (read: (payload: Payload) => TraceEvent): EventDecoder =>
     (payload, record) =>
       probes.event(read(payload), record);
-  if (name === "print" || name === "bputs" || name === "bprint") return plain(messageDecoder(format, machine));
-  if (name === "kernel_stack" || name === "user_stack") return plain(stackDecoder(format, machine));
-  const printed = compilePrintFormat(format, machine);
-  const reader = fieldsReader(format, printed, machine);
+  if (name === "print" || name === "bputs" || name === "bprint") return plain(messageDecoder(format, context));
+  if (name === "kernel_stack" || name === "user_stack") return plain(stackDecoder(format, context));
+  const printed = compilePrintFormat(format, context);
+  const reader = fieldsReader(format, printed, context);
   const valuesOf = (payload: Payload): FieldList => new JoinedFields(reader.all(payload), " ");
   // A system call reads the same from every form of a recording, and so not as its print format has it.
   const print = /^sys_(?:enter|exit)_/.test(name) ? undefined : printed?.print;
   return (
-    probeDecoder(format, machine, valuesOf) ?? plain((payload) => new RecordedEvent(format, payload, reader, print))
+    probeDecoder(format, context, valuesOf) ?? plain((payload) => new RecordedEvent(format, payload, reader, print))
   );
 }
 
@@ -84,7 +84,7 @@ function probeEvent(name: string, values: FieldList, place: () => string): Trace
 
 const fieldHalves = (payload: Payload, { offset, size }: Field): Halves => payload.halves(offset, size);
 
-function messageDecoder(format: EventFormat, { tables, longSize }: Machine): (payload: Payload) => TraceEvent {
+function messageDecoder(format: EventFormat, { tables, longSize }: EventContext): (payload: Payload) => TraceEvent {
   const ip = requireField(format, "ip");
   const constant = format.name === "print" ? null : requireField(format, format.name === "bputs" ? "str" : "fmt");
   const data = format.fields.get("buf")?.offset ?? 0;
@@ -98,7 +98,7 @@ function messageDecoder(format: EventFormat, { tables, longSize }: Machine): (pa
   };
 }
 
-function stackDecoder({ fields }: EventFormat, { tables, longSize }: Machine): (payload: Payload) => TraceEvent {
+function stackDecoder({ fields }: EventFormat, { tables, longSize }: EventContext): (payload: Payload) => TraceEvent {
   const [first, depth] = [fields.get("caller")?.offset ?? Number.POSITIVE_INFINITY, fields.get("size")];
   return (payload) => {
     const frames: string[] = [];
@@ -116,7 +116,7 @@ function stackDecoder({ fields }: EventFormat, { tables, longSize }: Machine): (
 /** A probe is known by the fields that say where it fired. Null for any other event. */
 function probeDecoder(
   { name, fields }: EventFormat,
-  { tables, symbols, probes }: Machine,
+  { tables, symbols, probes }: EventContext,
   valuesOf: (payload: Payload) => FieldList,
 ): EventDecoder | null {
   const returnIp = fields.get("__probe_ret_ip");

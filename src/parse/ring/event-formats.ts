@@ -6,11 +6,11 @@ export interface Field {
   /** As declared, without the name: `unsigned long`, `__data_loc char[]`. */
   readonly type: string;
   readonly offset: number;
-  /** 0 runs to the end of the record. */
+  /** In bytes. A field of size 0 runs to the end of the record. */
   readonly size: number;
   readonly signed: boolean;
   readonly isArray: boolean;
-  /** Of an array, where its declaration gives a number. */
+  /** The number of an array's items, where its declaration gives one. */
   readonly length: number | null;
 }
 
@@ -43,7 +43,7 @@ export function parseFields(text: string): Map<string, Field> {
   return fields;
 }
 
-/** Its four bytes say where in the record its data is, and how long. */
+/** Whether a field has variable length. Its four bytes then say where in the record its data is, and how long. */
 export const isDynamic = ({ type }: Field): boolean => /^__(?:data|rel)_loc/.test(type);
 
 export const isSequence = (field: Field): boolean =>
@@ -71,7 +71,7 @@ export class EventFormats {
     this.tracerIds = new Set(this.texts.keys());
   }
 
-  /** Null for an event that is not one of ftrace's own few. */
+  /** The format of one of ftrace's own few events, or null for any other. */
   ofTracer(id: number): EventFormat | null {
     return this.tracerIds.has(id) ? this.get(id) : null;
   }

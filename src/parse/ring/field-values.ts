@@ -1,26 +1,26 @@
 import { type Fields, inHex, NumberValue, PrintedValue, stringValue, type Value } from "../../model/value.ts";
-import { addKernelNames, spellDevice, spellSyscallNumber } from "../kernel-spellings.ts";
+import { addKernelNames, formatDevice, formatSyscallNumber } from "../kernel-names.ts";
 import { type EventFormat, type Field, isSequence, itemSizeOf } from "./event-formats.ts";
 import { halvesOf, Payload } from "./payload.ts";
-import type { Machine, Printer, PrintFormat } from "./print-format.ts";
+import type { EventContext, Printer, PrintFormat } from "./print-format.ts";
 import { asString, hexBytes } from "./print-helpers.ts";
 
 type ValueReader = (payload: Payload) => Value;
 
 export interface FieldsReader {
   all(payload: Payload): Fields;
-  /** Undefined also where a field can depend on the others. */
+  /** One field by itself. Undefined where there is none, and also where it can depend on the others. */
   one(payload: Payload, name: string): Value | undefined;
 }
 
-/** Makes the reader of an event's fields. Each has its recorded number, and is spelled as the event prints it. */
-export function fieldsReader(format: EventFormat, printed: PrintFormat | null, machine: Machine): FieldsReader {
+/** Makes the reader of an event's fields. Each has its recorded number, and the text that the event prints. */
+export function fieldsReader(format: EventFormat, printed: PrintFormat | null, context: EventContext): FieldsReader {
   const { name, fields } = format;
   const readers = new Map<string, ValueReader>();
   for (const field of fields.values()) {
     if (/^(?:common_|__probe_|__syscall_nr$)/.test(field.name)) continue;
     const print = printed?.labelled.get(field.name);
-    if (!name.startsWith("sys_enter_")) readers.set(field.name, valueReader(field, print, format, machine));
+    if (!name.startsWith("sys_enter_")) readers.set(field.name, valueReader(field, print, format, context));
     else if (!/^__\w+_val$/.test(field.name)) readers.set(field.name, syscallArgumentReader(field, print, format));
   }
   // vec=7 [action=SCHED]
@@ -36,7 +36,12 @@ export function fieldsReader(format: EventFormat, printed: PrintFormat | null, m
   };
 }
 
-function valueReader(field: Field, print: Printer | undefined, format: EventFormat, { tables }: Machine): ValueReader {
+function valueReader(
+  field: Field,
+  print: Printer | undefined,
+  format: EventFormat,
+  { tables }: EventContext,
+): ValueReader {
   const { name, offset, size, type, signed } = field;
   if (isSequence(field)) {
     const quote = format.printFormat.includes(`${name}=\\"`) ? '"' : "";
@@ -52,7 +57,7 @@ function valueReader(field: Field, print: Printer | undefined, format: EventForm
     return (payload) =>
       new NumberValue(payload.integer(offset, size, false), (address) => tables.fn(...halvesOf(address)).label);
   }
-  if (type === "dev_t") return (payload) => new NumberValue(payload.integer(offset, size, false), spellDevice);
+  if (type === "dev_t") return (payload) => new NumberValue(payload.integer(offset, size, false), formatDevice);
   const isHex = type.includes("*") || /flags$/.test(name) || format.name.startsWith("sys_exit_");
   return (payload) => new NumberValue(payload.integer(offset, size, signed && !isHex), isHex ? inHex : String);
 }
@@ -76,7 +81,7 @@ function syscallArgumentReader(
   const special = format.printFormat.includes(`${name}: 0x%08lx`) ? undefined : print;
   return (payload) =>
     new NumberValue(payload.integer(offset, size, false), (value) => {
-      const number = special?.(payload) ?? spellSyscallNumber(value);
+      const number = special?.(payload) ?? formatSyscallNumber(value);
       if (userData === undefined) return number;
       const bytes = payload.sequence(userData);
       if (!isBuffer) return `${number} "${asString(bytes)}"`;

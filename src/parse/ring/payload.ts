@@ -40,7 +40,7 @@ export class Payload {
     return this.bytes.subarray(start, start + (word >>> 16));
   }
 
-  /** Up to the first NUL. */
+  /** The string at `offset`, up to its first NUL. */
   string(offset: number, size = this.bytes.length): string {
     const bytes = this.bytes.subarray(offset, offset + size);
     const end = bytes.indexOf(0);

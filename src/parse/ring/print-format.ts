@@ -4,10 +4,17 @@ import type { Probes } from "../probes.ts";
 import type { KernelTables } from "../symbols/kernel-tables.ts";
 import { CCompiler, type CExpression } from "./c-expression.ts";
 import { CTokens, UnsupportedFormat } from "./c-tokens.ts";
-import { BYTE_SPELLERS, type Conversion, padded, spellInteger, splitFormat, symbolSpeller } from "./conversions.ts";
 import { type EventFormat, type Field, isSequence } from "./event-formats.ts";
 import { halvesOf, type Payload } from "./payload.ts";
 import { asBytes, asInteger, asString, type CValue, hexBytes } from "./print-helpers.ts";
+import {
+  BYTE_FORMATTERS,
+  type Conversion,
+  formatInteger,
+  padded,
+  splitFormat,
+  symbolFormatter,
+} from "./printf-conversions.ts";
 
 export type Printer = (payload: Payload) => string;
 
@@ -18,8 +25,8 @@ export interface PrintFormat {
   readonly labelled: ReadonlyMap<string, Printer>;
 }
 
-/** What decoding needs to know of the machine that was traced. */
-export interface Machine {
+/** What the decoder of an event needs to know of the traced kernel. */
+export interface EventContext {
   readonly tables: KernelTables;
   readonly symbols: Symbols;
   readonly probes: Probes;
@@ -31,9 +38,9 @@ const REMEMBERED_TEXTS = 256;
 // prev_state=       dev        filename: 0x       mode: 0
 const LABEL = /(\w{1,64})(=|: | )(0x|0)?$/;
 
-/** Null where the format is beyond fgraph: it calls the kernel's own functions, or has statements in it. */
-export function compilePrintFormat({ printFormat, fields }: EventFormat, machine: Machine): PrintFormat | null {
-  const { longSize, tables } = machine;
+/** Compiles a `print fmt`. Null where it calls the kernel's own functions, or has statements in it. */
+export function compilePrintFormat({ printFormat, fields }: EventFormat, context: EventContext): PrintFormat | null {
+  const { longSize, tables } = context;
   try {
     const tokens = new CTokens(printFormat);
     const compiler = new CCompiler(tokens, {
@@ -48,7 +55,7 @@ export function compilePrintFormat({ printFormat, fields }: EventFormat, machine
     const pieces = splitFormat(tokens.string()).map((piece) =>
       typeof piece === "string"
         ? piece
-        : remembering(printerOf(piece, nextArgument, machine), compiler.fieldsRead.splice(0)),
+        : remembering(printerOf(piece, nextArgument, context), compiler.fieldsRead.splice(0)),
     );
     if (tokens.peek() !== "" || pieces.length === 0) return null;
     return { print: joined(pieces), labelled: labelledIn(pieces, fields) };
@@ -93,7 +100,7 @@ function labelledIn(pieces: readonly (string | Printer)[], fields: ReadonlyMap<s
   return labelled;
 }
 
-function printerOf(conversion: Conversion, nextArgument: () => CExpression, machine: Machine): Printer {
+function printerOf(conversion: Conversion, nextArgument: () => CExpression, context: EventContext): Printer {
   const boundOf = <Fixed>(bound: Fixed | "*"): ((payload: Payload) => Fixed | number) => {
     if (bound !== "*") return () => bound;
     const argument = nextArgument();
@@ -105,11 +112,14 @@ function printerOf(conversion: Conversion, nextArgument: () => CExpression, mach
   // Here the width is the number of bytes.
   if (hexSeparator !== undefined)
     return (payload) => hexBytes(asBytes(argument(payload)).subarray(0, width(payload) || 1), hexSeparator);
-  const spell = spellerOf(conversion, machine);
-  return (payload) => padded(conversion, spell(argument(payload), payload), width(payload), precision(payload));
+  const format = formatterOf(conversion, context);
+  return (payload) => padded(conversion, format(argument(payload), payload), width(payload), precision(payload));
 }
 
-function spellerOf(conversion: Conversion, { tables, longSize }: Machine): (value: CValue, payload: Payload) => string {
+function formatterOf(
+  conversion: Conversion,
+  { tables, longSize }: EventContext,
+): (value: CValue, payload: Payload) => string {
   const { type } = conversion;
   if (type === "s") {
     tables.loadStrings();
@@ -118,16 +128,16 @@ function spellerOf(conversion: Conversion, { tables, longSize }: Machine): (valu
         ? (tables.string(...halvesOf(value)) ?? (value === 0n ? "(null)" : inHex(value)))
         : asString(value);
   }
-  if (!type.startsWith("p")) return (value) => spellInteger(conversion, asInteger(value), longSize);
+  if (!type.startsWith("p")) return (value) => formatInteger(conversion, asInteger(value), longSize);
   if (/^p[xK]?$/.test(type))
     return (value) =>
       BigInt.asUintN(8 * longSize, asInteger(value))
         .toString(16)
         .padStart(2 * longSize, "0");
-  const spellBytes = BYTE_SPELLERS.get(type);
-  if (spellBytes !== undefined) return (value, { littleEndian }) => spellBytes(asBytes(value), littleEndian);
-  const spellSymbol = symbolSpeller(conversion, tables);
-  if (spellSymbol === null) throw new UnsupportedFormat();
+  const formatBytes = BYTE_FORMATTERS.get(type);
+  if (formatBytes !== undefined) return (value, { littleEndian }) => formatBytes(asBytes(value), littleEndian);
+  const formatSymbol = symbolFormatter(conversion, tables);
+  if (formatSymbol === null) throw new UnsupportedFormat();
   tables.loadSymbols();
-  return (value) => spellSymbol(BigInt.asUintN(8 * longSize, asInteger(value)));
+  return (value) => formatSymbol(BigInt.asUintN(8 * longSize, asInteger(value)));
 }

@@ -1,13 +1,13 @@
 import { inHex } from "../../model/value.ts";
 import { Payload } from "./payload.ts";
 
-/** An array is the bytes of the record that it lies in. */
+/** A value in a print format. An array is the bytes of the record that it lies in. */
 export type CValue = bigint | string | Buffer;
 
 export const asInteger = (value: CValue): bigint => (typeof value === "bigint" ? value : 0n);
 export const asBytes = (value: CValue): Buffer => (Buffer.isBuffer(value) ? value : Buffer.alloc(0));
 
-/** Up to the first NUL. */
+/** A value as a string, up to its first NUL. */
 export const asString = (value: CValue): string =>
   typeof value === "string" ? value : new Payload(asBytes(value), true).string(0);
 

@@ -1,5 +1,7 @@
+// The main file of parse/ring/, which decodes the kernel's ring buffer pages, and prints events as their formats say.
+
 import { grown } from "../../base/grown.ts";
-import { spellFlags } from "../../kernel/task-states.ts";
+import { formatFlags } from "../../kernel/task-states.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import { HAS_ARGS, HAS_CALLER, HAS_RETVAL, NONE, type RecordBatch } from "../../model/record-batch.ts";
 import { MAX_REGISTERS, SavedArguments } from "../../model/saved-arguments.ts";
@@ -11,7 +13,7 @@ import { ArgumentRegisters } from "./argument-registers.ts";
 import { type EventDecoder, eventDecoder } from "./event-decoder.ts";
 import type { EventFormats } from "./event-formats.ts";
 import { Payload } from "./payload.ts";
-import type { Machine } from "./print-format.ts";
+import type { EventContext } from "./print-format.ts";
 import { copyRegisters, highHalf, IRQ_FLAGS, layoutOf, type RecordLayout, type RecordStyle } from "./record-layout.ts";
 import type { CommIds } from "./row-decoder.ts";
 
@@ -27,13 +29,13 @@ interface Decoding {
 export class RecordDecoder {
   readonly registers: ArgumentRegisters;
   readonly commIds: CommIds;
-  private readonly machine: Machine;
-  /** Each takes a search of the symbols, and only source lines have a use for them. */
+  private readonly eventContext: EventContext;
+  /** Return addresses are to have their offsets. Each takes a search, and only source lines use them. */
   private readonly needsOffsets: boolean;
   private readonly decodings = new Map<number, Decoding | null>();
   /** By the number of an address: 0 until it is used, and then ID_BIAS more than its function's id. */
   private fnIds = new Int32Array(0);
-  /** Those of all rows so far. */
+  /** The flags of all rows so far, together. */
   private flagsSeen = 0;
   private readonly halves = new Int32Array(2 * MAX_REGISTERS);
 
@@ -46,10 +48,10 @@ export class RecordDecoder {
     this.registers = new ArgumentRegisters(tables, symbols, diagnostics, style.longSize);
     this.needsOffsets = sources !== null;
     this.commIds = tables.commIds();
-    this.machine = { tables, symbols, probes: new Probes(symbols), longSize: style.longSize };
+    this.eventContext = { tables, symbols, probes: new Probes(symbols), longSize: style.longSize };
   }
 
-  /** `addresses` has the two halves of each, by its number. */
+  /** Turns the rows' numbers of addresses into ids of functions. `addresses` has the two halves of each. */
   nameRows(batch: RecordBatch, from: number, to: number, addresses: readonly number[]): void {
     this.fnIds = grown(this.fnIds, addresses.length / 2);
     for (let row = this.nameKnown(batch, from, to); row < to; row = this.nameKnown(batch, row, to))
@@ -59,7 +61,7 @@ export class RecordDecoder {
         if ((batch.flags[row] as number) & HAS_NAMED_DETAILS) this.nameDetails(batch, row, addresses);
   }
 
-  /** Stops at an address that is new. */
+  /** Names rows up to the first whose address is new, and gives that row. */
   private nameKnown({ fn, flags }: RecordBatch, from: number, to: number): number {
     const { fnIds } = this;
     let { flagsSeen } = this;
@@ -72,7 +74,7 @@ export class RecordDecoder {
     return row;
   }
 
-  /** False for a record that the file does not describe. */
+  /** Makes `record` of a record that is no row. False for one that the file does not describe. */
   decodeOther(view: DataView, start: number, length: number, record: TraceRecord): boolean {
     const { littleEndian, keepsFlags } = this.style;
     const decoding = length < 4 ? null : this.decodingOf(view.getUint16(start, littleEndian));
@@ -81,9 +83,9 @@ export class RecordDecoder {
     const pid = view.getInt32(start + layout.pid, littleEndian);
     const flags = view.getUint8(start + layout.flags);
     record.pid = pid < 0 ? null : pid;
-    record.comm = this.machine.symbols.wordWithId(this.commIds.get(pid) ?? NONE);
+    record.comm = this.eventContext.symbols.wordWithId(this.commIds.get(pid) ?? NONE);
     record.inIrq = (flags & IRQ_FLAGS) !== 0;
-    if (keepsFlags) record.flags = spellFlags(flags, view.getUint8(start + layout.flags + 1));
+    if (keepsFlags) record.flags = formatFlags(flags, view.getUint8(start + layout.flags + 1));
     if (decodeEvent === null) {
       this.decodeFunction(view, start, length, layout, record);
       return true;
@@ -155,7 +157,7 @@ export class RecordDecoder {
     if (!this.decodings.has(id)) {
       const format = this.formats.get(id);
       const layout = format && layoutOf(format, this.style);
-      const decodeEvent = format !== null && layout?.kind === "event" ? eventDecoder(format, this.machine) : null;
+      const decodeEvent = format !== null && layout?.kind === "event" ? eventDecoder(format, this.eventContext) : null;
       // An entry or a return comes here only if it could not be a row.
       const isKnown = layout !== null && (decodeEvent !== null || layout.kind === "function");
       this.decodings.set(id, isKnown ? { layout, decodeEvent } : null);

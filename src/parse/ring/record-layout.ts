@@ -46,7 +46,7 @@ const KINDS = new Map<string, RecordLayout["kind"]>([
 export const highHalf = (view: DataView, start: number, { high }: Word, littleEndian: boolean): number =>
   high === null ? 0 : view.getInt32(start + high, littleEndian);
 
-/** Every offset comes from the file. */
+/** Finds where the records of one event have their fields. Every offset comes from the file. */
 export function layoutOf(format: EventFormat, { littleEndian, needsValues }: RecordStyle): RecordLayout {
   const kind = KINDS.get(format.name) ?? "event";
   let leastLength = 0;

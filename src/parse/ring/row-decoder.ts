@@ -12,7 +12,7 @@ import {
 import { AddressNumbers } from "./address-numbers.ts";
 import type { CpuStream } from "./cpu-stream.ts";
 import type { EventFormats } from "./event-formats.ts";
-import type { MergedRows, RowMemory } from "./merged-rows.ts";
+import type { RowMemory, SlotFiller } from "./merged-rows.ts";
 import {
   copyRegisters,
   highHalf,
@@ -33,7 +33,7 @@ export type CommIds = ReadonlyMap<number, number>;
  * Fills rows from `from` on, and gives the row after them. It stops at any other record, at a loss, and at `untilNs`,
  * where another CPU has its turn.
  */
-export type RowDecoder = (stream: CpuStream, rows: MergedRows, from: number, untilNs: number) => number;
+export type RowDecoder = (stream: CpuStream, rows: SlotFiller, from: number, untilNs: number) => number;
 
 /**
  * Makes rows of the entries and returns of function_graph. This is the inner loop of reading a trace.dat. It is a
@@ -50,7 +50,7 @@ export function rowDecoder(
   const { littleEndian, keepsFlags } = style;
   const { kind, cpu, pid, comm, fn, depth, flags, timeNs, leafEndNs, durationNs } = batch;
   const { caller, detailStart, detailEnd, retvalHigh, retvalLow } = batch;
-  /** By the id of a record's event. */
+  /** The layouts by the id of a record's event. */
   const layouts: (RecordLayout | null | undefined)[] = [];
   const addresses = new AddressNumbers();
 
@@ -62,7 +62,7 @@ export function rowDecoder(
     return layouts[id];
   };
 
-  /** Null for a record that is to be no row. */
+  /** The layout of the stream's current record, or null where that is to be no row. */
   const layoutAt = ({ view, start, length }: CpuStream): RecordLayout | null => {
     if (length < 4) return null;
     const id = view.getUint16(start, littleEndian);
@@ -72,13 +72,13 @@ export function rowDecoder(
   };
 
   // These three give the row's flag for what they have read.
-  const readCaller = ({ view, start }: CpuStream, word: Word, rows: MergedRows, row: number): number => {
+  const readCaller = ({ view, start }: CpuStream, word: Word, rows: SlotFiller, row: number): number => {
     const high = highHalf(view, start, word, littleEndian);
     caller[row] = addresses.numberOf(high, view.getInt32(start + word.low, littleEndian), rows);
     return HAS_CALLER;
   };
 
-  const readArguments = ({ view, start, length }: CpuStream, first: number, rows: MergedRows, row: number): number => {
+  const readArguments = ({ view, start, length }: CpuStream, first: number, rows: SlotFiller, row: number): number => {
     const { nextDetail } = rows;
     const end = copyRegisters(view, start + first, start + length, style, details, nextDetail);
     detailStart[row] = nextDetail;

@@ -25,7 +25,7 @@ export class Btf {
   private readonly view: DataView;
   private readonly littleEndian: boolean;
   private readonly strings: Buffer;
-  /** By id. Type 0 is void. */
+  /** Where each type is in the data, by its id. Type 0 is void. */
   private readonly offsets = [0];
   private prototypes: Map<string, number> | null = null;
   private enumValues: Map<string, number> | null = null;
@@ -136,7 +136,7 @@ export class Btf {
     );
   }
 
-  /** 0 for void, and for an id that does not exist. */
+  /** The kind of a type: 0 for void, and for an id that does not exist. */
   private kindOf(id: number): number {
     const at = this.offsets[id];
     return at === undefined || id === 0 ? 0 : (this.word(at + 4) >>> 24) & 0x1f;
@@ -161,7 +161,7 @@ export class Btf {
   }
 }
 
-/** `owner` names where the bytes are from, for the notice if they are damaged. */
+/** Reads BTF, or gives null. `owner` names where the bytes are from, for the notice if they are damaged. */
 export function readBtf(bytes: Buffer | null, owner: string, diagnostics: Diagnostics): Btf | null {
   try {
     return bytes && new Btf(bytes);

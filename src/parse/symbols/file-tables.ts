@@ -1,6 +1,7 @@
 import type { Diagnostics } from "../../model/diagnostics.ts";
-import type { KernelBuild, Trace } from "../../model/trace.ts";
+import type { Trace } from "../../model/trace.ts";
 import type { Layout } from "../dat/layout.ts";
+import type { KernelBuild } from "../reader-settings.ts";
 import { unescapeC } from "../ring/c-tokens.ts";
 import { type Btf, readBtf } from "./btf.ts";
 import { Kallsyms } from "./kallsyms.ts";
@@ -10,20 +11,19 @@ export const IDLE = "<idle>";
 
 /** The tables of a trace.dat that all of its instances share. The large ones are read on first use. */
 export class FileTables {
-  /** By pid, as ids of the trace's words. */
+  /** The name of each task by its pid, as an id of the trace's words. */
   readonly commIds = new Map<number, number>();
   private readonly diagnostics: Diagnostics;
-  private readonly kernelBuild: KernelBuild | null;
   private symbolTable: Kallsyms | null = null;
   private stringTable: Map<string, string> | null = null;
   private types: Btf | null | undefined;
 
   constructor(
     private readonly layout: Layout,
-    { diagnostics, kernelBuild, symbols }: Trace,
+    { diagnostics, symbols }: Trace,
+    private readonly kernelBuild: KernelBuild | null,
   ) {
     this.diagnostics = diagnostics;
-    this.kernelBuild = kernelBuild;
     // Linux myhost 6.1.0-50-amd64 x86_64
     kernelBuild?.checkAgainst(layout.uname.split(" ")[2] ?? null, (name) => this.kallsyms().addressOf(name));
     this.commIds.set(0, symbols.wordId(IDLE));
@@ -44,7 +44,7 @@ export class FileTables {
     return this.symbolTable;
   }
 
-  /** For a name that is needed. */
+  /** The symbols, for a name that is needed now. It leaves a notice where the file has none. */
   kallsyms(): Kallsyms {
     const table = this.readKallsyms();
     if (table.isEmpty && this.kernelBuild === null) this.diagnostics.notice("hiddenSymbols");
@@ -73,7 +73,7 @@ export class FileTables {
     return this.types;
   }
 
-  /** Null for an instance that was recorded in the boot that these tables are of. */
+  /** What moves an instance's addresses from an earlier boot to this one. Null where it is of this boot. */
   moverFor(instance: string): AddressMover | null {
     const bootInfo = this.layout.lastBoots.get(instance);
     if (bootInfo === undefined) return null;

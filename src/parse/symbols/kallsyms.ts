@@ -37,7 +37,7 @@ export class Kallsyms {
   private readonly order: Uint32Array;
   private readonly view: DataView;
   private count = 0;
-  /** So many of the first are in order. */
+  /** How many of the first symbols came sorted by address. */
   private inOrder = 0;
 
   /** `text` has lines such as `ffffffffc0a01000 t ext4_sync_file<tab>[ext4]`. */
@@ -83,12 +83,12 @@ export class Kallsyms {
     return digits === undefined ? null : BigInt(`0x${digits}`);
   }
 
-  /** From the symbol to the address. Exact wherever it is small enough to matter. */
+  /** The bytes from a symbol to an address. It is exact wherever it is small enough to matter. */
   private distance(symbol: number, high: number, low: number): number {
     return (high - (this.high[symbol] as number)) * 2 ** 32 + (low - (this.low[symbol] as number));
   }
 
-  /** Gives the offset of the next. */
+  /** Reads one line, and gives the offset of the next. */
   private readLine(start: number): number {
     const { text, view, high, low, count } = this;
     const { length } = text;

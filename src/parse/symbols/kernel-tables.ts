@@ -1,5 +1,7 @@
+// The main file of parse/symbols/, which names addresses, tasks and arguments by the tables in a trace.dat.
+
 import type { Fn, Symbols } from "../../model/symbols.ts";
-import { spellHex } from "../../model/value.ts";
+import { formatHex } from "../../model/value.ts";
 import type { CodePlace } from "../probes.ts";
 import { type Halves, halvesOf, joinHalves } from "../ring/payload.ts";
 import type { Btf } from "./btf.ts";
@@ -13,7 +15,7 @@ const MAX_ENTRY_BYTES = 256;
 /** Turns the addresses and pids in one instance's records into names. */
 export class KernelTables {
   private readonly move: AddressMover | null;
-  /** By the low half of the address, which is a small integer and so a fast key. */
+  /** The functions by the low half of their address, which is a small integer and so a fast key. */
   private readonly functions = new Map<number, { readonly high: number; readonly fn: Fn; readonly offset: number }>();
 
   constructor(
@@ -24,7 +26,7 @@ export class KernelTables {
     this.move = file.moverFor(instance);
   }
 
-  /** In another boot, a pid was another task's. */
+  /** The names of tasks by pid. An instance from another boot has none, as each pid was another task's. */
   commIds(): ReadonlyMap<number, number> {
     return this.move === null ? this.file.commIds : new Map([[0, this.symbols.wordId(IDLE)]]);
   }
@@ -32,7 +34,7 @@ export class KernelTables {
   /** The function that function_graph means. A module that was unloaded has no symbols, and the nearest below is another's. */
   entered(high: number, low: number): Fn {
     const { fn, offset } = this.placeOf(high, low);
-    return offset <= MAX_ENTRY_BYTES ? fn : this.symbols.fn(spellHex(high >>> 0, low >>> 0));
+    return offset <= MAX_ENTRY_BYTES ? fn : this.symbols.fn(formatHex(high >>> 0, low >>> 0));
   }
 
   fn(high: number, low: number): Fn {
@@ -52,20 +54,20 @@ export class KernelTables {
   /** As `%pS` prints it: `f+0x1c/0x90 [module]`. */
   place(high: number, low: number): string {
     const location = this.locate(high, low);
-    if (location === null) return spellHex(high, low);
+    if (location === null) return formatHex(high, low);
     return location.label.replace(/(?= )|$/, `+0x${location.offset.toString(16)}/0x${location.size.toString(16)}`);
   }
 
   /** A constant string of the kernel, such as the format of a trace_printk. */
   string(high: number, low: number): string | null {
-    return this.file.strings().get(spellHex(...this.inThisBoot(high, low))) ?? null;
+    return this.file.strings().get(formatHex(...this.inThisBoot(high, low))) ?? null;
   }
 
   btf(): Btf | null {
     return this.file.btf();
   }
 
-  /** Values are spelled when they are printed, which can be after the file has been closed. */
+  /** Values get their text when they are printed, which can be after the file has been closed. */
   loadSymbols(): void {
     this.file.kallsyms();
   }
@@ -78,7 +80,7 @@ export class KernelTables {
     const known = this.functions.get(low | 0);
     if (known !== undefined && known.high === (high | 0)) return known;
     const location = this.locate(high >>> 0, low >>> 0);
-    const fn = this.symbols.fn(location?.isCode ? location.label : spellHex(high >>> 0, low >>> 0));
+    const fn = this.symbols.fn(location?.isCode ? location.label : formatHex(high >>> 0, low >>> 0));
     const place = { high: high | 0, fn, offset: location?.offset ?? 0 };
     this.functions.set(low | 0, place);
     return place;

@@ -3,7 +3,8 @@ import type { Anomaly } from "../../model/diagnostics.ts";
 import { stackEvent } from "../../model/event.ts";
 import type { InputFormat, TextFormat } from "../../model/formats.ts";
 import { markerRecord, TraceRecord, UNKNOWN_DEPTH } from "../../model/record.ts";
-import type { RecordBatch, RecordSink } from "../../model/record-batch.ts";
+import type { RecordBatch } from "../../model/record-batch.ts";
+import type { RecordSink } from "../../model/record-sink.ts";
 import { detach, labelOf } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import {
@@ -89,7 +90,7 @@ export class LineParser {
     return this.indents.isDone && !this.indents.isCollapsed;
   }
 
-  /** `line` is unwrapped already. */
+  /** Reads one line, from which all that a mail or a log had added has been taken off. */
   parse(line: string, number: number): void {
     if (this.unfinished !== null && this.extend(this.unfinished, line)) return;
     const text = line.trim();
@@ -114,13 +115,13 @@ export class LineParser {
     }
   }
 
-  /** `name` is that of its event, where that has been taken off the text. */
+  /** Takes a comment among calls. `name` is that of its event, where that has been taken off the text. */
   acceptComment(name: string | null, text: string, record: TraceRecord, format: TextFormat = "graph"): void {
     this.bodies.readComment(text, record, name);
     this.accept(record, format);
   }
 
-  /** `record` has the columns of the line, which ends in `text`. */
+  /** Takes an event whose columns are in `record`, and whose line ends in `text`. False where it is none. */
   acceptEvent(columns: EventColumns, record: TraceRecord, text: string): boolean {
     const { line: number } = record;
     const knownFunctions = this.trace.symbols.count;
@@ -153,7 +154,7 @@ export class LineParser {
     this.idleFolds.release(0);
   }
 
-  /** The input has ended. */
+  /** Passes on all that is left, as the input has ended. */
   end(): void {
     this.flush();
     this.latency.end();

@@ -1,10 +1,14 @@
+// The main file of parse/text/. The scanner reads the usual lines straight from bytes. Each other line goes through the
+// printed-graph reader, the paste cleaner, the line joiner and the columnless detector, and then to the line parser.
+
 import split2 from "split2";
+import { Arena } from "../../base/arena.ts";
 import { TraceError } from "../../base/errors.ts";
-import type { InputFormat } from "../../model/formats.ts";
 import { MAX_LINE_LENGTH } from "../../model/limits.ts";
 import { END_OF_INPUT, type QuietInput, stopsWaiting } from "../../model/quiet-input.ts";
-import type { RecordSink } from "../../model/record-batch.ts";
+import type { RecordSink } from "../../model/record-sink.ts";
 import type { Trace } from "../../model/trace.ts";
+import type { ReaderSettings } from "../reader-settings.ts";
 import { LineParser } from "./line-parser.ts";
 import { PrintedGraphReader } from "./printed-graph/reader.ts";
 import { ColumnlessDetector } from "./repair/columnless-detector.ts";
@@ -13,7 +17,8 @@ import { Misprints } from "./repair/misprints.ts";
 import { PasteCleaner } from "./repair/paste-cleaner.ts";
 import { type ByteScanner, byteScanner, type Layouts } from "./scan/byte-scanner.ts";
 import { RowReader } from "./scan/row-reader.ts";
-import { CHUNK_BYTES, FACT, ScanMemory, type ScannedLines } from "./scan/scanned-lines.ts";
+import type { ScannedChunk } from "./scan/scan-memory.ts";
+import { CHUNK_BYTES, ScanMemory } from "./scan/scan-memory.ts";
 import { ScannedNames } from "./scan/scanned-names.ts";
 
 const NEWLINE = 0x0a;
@@ -30,9 +35,8 @@ export class TextTraceDecoder {
   private readonly joiner: LineJoiner;
   private readonly printedGraph: PrintedGraphReader;
   private readonly rowReader: RowReader;
-  /** For the chunks that no worker scans. */
-  private here: { readonly lines: ScannedLines; readonly names: ScannedNames; readonly scan: ByteScanner } | null =
-    null;
+  /** The main thread's own scanner, for the chunks that no worker scans. */
+  private here: { readonly memory: ScanMemory; readonly names: ScannedNames; readonly scan: ByteScanner } | null = null;
   // The mapper returns nothing, so the stream never fills, and each write runs to its end at once.
   private readonly lines = split2(LINE_END, (line: string) => this.parseLine(line), { maxLength: MAX_LINE_LENGTH });
   private lineNumber = 0;
@@ -42,7 +46,7 @@ export class TextTraceDecoder {
 
   constructor(
     private readonly trace: Trace,
-    format: InputFormat,
+    { format, usesScanner }: Pick<ReaderSettings, "format" | "usesScanner">,
     file: string | null,
     sink: RecordSink,
     private readonly chunkBytes = CHUNK_BYTES,
@@ -64,8 +68,10 @@ export class TextTraceDecoder {
         this.columnless.release();
       },
     );
-    const scans = trace.fastPaths.has("scanner");
-    this.layouts = { kernel: scans && this.parser.allows("graph"), traceCmd: scans && this.parser.allows("trace-cmd") };
+    this.layouts = {
+      kernel: usesScanner && this.parser.allows("graph"),
+      traceCmd: usesScanner && this.parser.allows("trace-cmd"),
+    };
     this.rowReader = new RowReader(trace, this.parser);
     // split() throws the error itself.
     this.lines.on("error", () => {});
@@ -77,43 +83,38 @@ export class TextTraceDecoder {
 
   push(chunk: Buffer): void {
     if (this.here === null) {
-      const [memory, names] = [new ScanMemory(this.chunkBytes), new ScannedNames(this.trace)];
-      this.here = {
-        lines: memory.slots[0] as ScannedLines,
-        names,
-        scan: byteScanner(memory, this.layouts, names.known),
-      };
+      const memory = Arena.allocate((arena) => new ScanMemory(this.chunkBytes, 1, arena));
+      const names = new ScannedNames(this.trace);
+      this.here = { memory, names, scan: byteScanner(memory, this.layouts, names.known) };
     }
-    const { lines, names, scan } = this.here;
+    const { memory, names, scan } = this.here;
     for (let at = 0; at < chunk.length; at += this.chunkBytes) {
-      lines.facts[FACT.to] = chunk.copy(lines.memory.text, 0, at, at + this.chunkBytes);
-      lines.facts[FACT.startsLine] = Number(!this.lineIsOpen);
-      scan(lines);
-      names.learn(lines);
-      this.take(lines, names);
+      const to = chunk.copy(memory.text, 0, at, at + this.chunkBytes);
+      const scanned = scan({ from: 0, to, startsLine: !this.lineIsOpen }, 0);
+      names.learn(scanned);
+      this.take(memory, scanned, names);
     }
   }
 
-  /** The lines that the scanner knew have rows, and split2 gets the stretches between them. */
-  take(lines: ScannedLines, names: ScannedNames): void {
-    const { memory, facts, firstRow } = lines;
-    const { text, start, end, runEnds } = memory;
-    const endRow = facts[FACT.endRow] as number;
-    let unsent = facts[FACT.from] as number;
-    for (let row = firstRow, run = firstRow; row < endRow; ) {
-      if (runEnds[run] === row) run++;
+  /** Decodes a scanned chunk. The lines that the scanner knew have rows, and split2 gets those between them. */
+  take(memory: ScanMemory, chunk: ScannedChunk, names: ScannedNames): void {
+    const { firstRow, endRow } = chunk;
+    const { text, start, end, stretchEnds } = memory;
+    let unsent = chunk.from;
+    for (let row = firstRow, stretch = firstRow; row < endRow; ) {
+      if (stretchEnds[stretch] === row) stretch++;
       if (unsent < (start[row] as number)) this.split(text.subarray(unsent, start[row]));
       unsent = start[row] as number;
       if (!this.printedGraph.isEmpty) this.printedGraph.decide();
       this.joiner.release();
-      const to = runEnds[run] as number;
+      const to = stretchEnds[stretch] as number;
       const isReady = this.columnless.isEmpty && this.parser.isBetweenRecords;
-      const taken = isReady ? this.rowReader.read(lines, names, row, to, this.lineNumber + 1) : 0;
+      const taken = isReady ? this.rowReader.read(memory, chunk, names, row, to, this.lineNumber + 1) : 0;
       this.lineNumber += taken;
       if (taken > 0) unsent = end[to - 1] as number;
       row = taken > 0 ? to : row + 1;
     }
-    this.split(text.subarray(unsent, facts[FACT.to]));
+    this.split(text.subarray(unsent, chunk.to));
   }
 
   flush(quiet: QuietInput | null): void {
@@ -140,7 +141,7 @@ export class TextTraceDecoder {
     this.misprints.finish();
   }
 
-  /** For bytes that have not been scanned. */
+  /** Decodes bytes that have not been scanned, line by line. */
   split(bytes: Buffer): void {
     if (bytes.length === 0) return;
     this.lastByte = bytes[bytes.length - 1] as number;

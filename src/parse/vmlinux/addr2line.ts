@@ -10,7 +10,7 @@ const SENTINEL_ANSWER = /^0x0*fffffffe\n.*\n.*\n$/m;
 const PLACE = /^(?!\?\?:)(.+):([1-9]\d*)(?: \(discriminator \d+\))?$/;
 
 export interface Place {
-  /** As the debug information has it. */
+  /** The path as the debug information has it. */
   readonly file: string;
   readonly line: number;
 }

@@ -1,11 +1,12 @@
 import { PerFunction } from "../../model/per-function.ts";
 import type { QuietInput } from "../../model/quiet-input.ts";
 import type { TraceRecord } from "../../model/record.ts";
-import { passAsRecords, type RecordBatch, type RecordSink } from "../../model/record-batch.ts";
+import type { RecordBatch } from "../../model/record-batch.ts";
+import type { RecordSink } from "../../model/record-sink.ts";
+import { passAsRecords, RecordStage } from "../../model/record-sink.ts";
 import type { Fn } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { FunctionTable } from "./function-table.ts";
-import { findShift } from "./kaslr.ts";
 
 const ENOUGH_ADDRESSES = 48;
 const MAX_HELD = 20_000;
@@ -13,20 +14,22 @@ const MAX_HELD = 20_000;
 const isAddress = (fn: Fn | null): boolean => fn !== null && fn.address !== null;
 
 /** Names the functions of a trace that has only addresses. Records wait until enough of those have shown where the kernel lay. */
-export class AddressNames implements RecordSink {
+export class AddressNames extends RecordStage {
   private readonly entries = new Set<bigint>();
   private readonly places = new PerFunction((fn) => this.placeOf(fn));
   private held: TraceRecord[] = [];
-  /** Undefined until it has been looked for. */
+  /** How far KASLR has moved the kernel. Undefined until it has been looked for, and null if it was not found. */
   private shift: bigint | null | undefined;
 
   constructor(
     private readonly trace: Trace,
     private readonly functions: FunctionTable,
-    private readonly next: RecordSink,
-  ) {}
+    next: RecordSink,
+  ) {
+    super(next);
+  }
 
-  record(record: TraceRecord): void {
+  override record(record: TraceRecord): void {
     if (this.shift !== undefined || (this.held.length === 0 && !isAddress(record.fn))) {
       this.passOn(record);
       return;
@@ -37,21 +40,21 @@ export class AddressNames implements RecordSink {
     if (this.entries.size === ENOUGH_ADDRESSES || this.held.length === MAX_HELD) this.decide();
   }
 
-  rows(batch: RecordBatch, from: number, to: number): void {
+  override rows(batch: RecordBatch, from: number, to: number): void {
     const { symbols } = this.trace;
     const hasAddresses = (): boolean => batch.fn.subarray(from, to).some((id) => isAddress(symbols.fnWithId(id)));
     if (this.held.length > 0 || (this.shift !== null && hasAddresses())) passAsRecords(batch, from, to, symbols, this);
-    else this.next.rows(batch, from, to);
+    else super.rows(batch, from, to);
   }
 
-  flush(quiet: QuietInput): void {
+  override flush(quiet: QuietInput): void {
     this.decide();
-    this.next.flush(quiet);
+    super.flush(quiet);
   }
 
-  finish(): void {
+  override finish(): void {
     this.decide();
-    this.next.finish();
+    super.finish();
   }
 
   private decide(): void {
@@ -72,7 +75,7 @@ export class AddressNames implements RecordSink {
       record.impliedFn = this.places.get(record.impliedFn)?.fn ?? record.impliedFn;
       if (caller !== null) [record.caller, record.callerOffset] = [caller.fn, caller.offset];
     }
-    this.next.record(record);
+    super.record(record);
   }
 
   private placeOf(fn: Fn | null): { fn: Fn; offset: number } | null {
@@ -81,4 +84,37 @@ export class AddressNames implements RecordSink {
     const symbol = this.functions.around(address);
     return symbol && { fn: this.trace.symbols.fn(symbol.name), offset: Number(address - symbol.address) };
   }
+}
+
+/** KASLR moves the kernel by whole pages. */
+const PAGE = 4096n;
+/** ftrace gives the address of the call to itself, which can follow a landing pad and the saving of a register. */
+const ENTRY_OFFSETS = [0n, 2n, 4n, 8n];
+const LEAST_AGREEING = 3;
+
+/**
+ * How far the traced kernel lay from the addresses in its vmlinux, or null where that is not certain. Each of `entries`
+ * is the start of some function, and votes for every shift that would make it one. With tens of thousands of functions
+ * a wrong shift gets some votes too, so the winner must be far ahead.
+ */
+export function findShift(entries: readonly bigint[], functions: FunctionTable): bigint | null {
+  const voters = new Map<bigint, Set<bigint>>();
+  const byPageOffset = new Map<bigint, bigint[]>();
+  for (const entry of entries) {
+    for (const offset of ENTRY_OFFSETS) {
+      const place = (entry - offset) % PAGE;
+      byPageOffset.set(place, [...(byPageOffset.get(place) ?? []), entry]);
+    }
+  }
+  for (const { address } of functions.all) {
+    for (const entry of byPageOffset.get(address % PAGE) ?? []) {
+      const shift = entry - address - ((((entry - address) % PAGE) + PAGE) % PAGE);
+      voters.set(shift, (voters.get(shift) ?? new Set<bigint>()).add(entry));
+    }
+  }
+  // Without KASLR there is only one shift to try, so chance cannot explain a match.
+  if (voters.get(0n)?.size === entries.length) return 0n;
+  const [best, second] = [...voters].sort((a, b) => b[1].size - a[1].size);
+  const needed = Math.max(LEAST_AGREEING, entries.length / 2, 2 * (second?.[1].size ?? 0));
+  return best !== undefined && best[1].size >= needed ? best[0] : null;
 }

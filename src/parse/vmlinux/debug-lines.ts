@@ -55,7 +55,7 @@ export class DebugLines implements SourceLines {
     return known.get(callerOffset) ?? null;
   }
 
-  /** A later question starts addr2line again. */
+  /** Ends addr2line. A later question starts it again. */
   close(): void {
     for (const child of this.children.values()) child.close();
     this.children.clear();

@@ -5,7 +5,7 @@ const MAGIC = "\x7fELF";
 const SYMTAB = 2;
 const NOBITS = 8;
 const ARM = 40;
-/** Of a symbol's `st_info`. Code that is written in assembler often has no type. */
+/** The types in a symbol's `st_info`. Code that is written in assembler often has none. */
 const TYPE = { none: 0, function: 2 } as const;
 const EXECUTABLE = 4;
 
@@ -75,7 +75,7 @@ export class ElfFile {
     return this.sections.find((section) => section.name === name);
   }
 
-  /** Null also in a file of debug information alone, which lists sections that it does not have. */
+  /** The bytes of a section. Null also in a file of debug information alone, which only lists its sections. */
   contentsOf(section: Pick<Section, "type" | "offset" | "size"> | undefined): Buffer | null {
     return section === undefined || section.type === NOBITS ? null : this.read(section.offset, section.size);
   }

@@ -6,7 +6,7 @@ export class FunctionTable {
   readonly all: readonly ElfSymbol[];
   /** `Linux version 6.1.0-50-amd64 (...`, in a kernel. */
   readonly banner: string | null = null;
-  /** Null for a name that several static functions share. */
+  /** The functions by name. A name that several static functions share has null. */
   private readonly byName = new Map<string, ElfSymbol | null>();
   private byAddress: ElfSymbol[] | null = null;
 
@@ -26,7 +26,7 @@ export class FunctionTable {
     return this.byName.has(name);
   }
 
-  /** Null unless exactly one function has that name. */
+  /** The function of this name, or null unless there is exactly one. */
   named(name: string): ElfSymbol | null {
     return this.byName.get(name) ?? null;
   }

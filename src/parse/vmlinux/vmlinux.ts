@@ -1,9 +1,11 @@
+// The main file of parse/vmlinux/, which takes names, types and source lines from the kernel that `--vmlinux` names.
+
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describeSystemError, TraceError } from "../../base/errors.ts";
 import type { Diagnostics } from "../../model/diagnostics.ts";
 import type { Fn } from "../../model/symbols.ts";
-import type { KernelBuild } from "../../model/trace.ts";
+import type { KernelBuild } from "../reader-settings.ts";
 import { ElfFile } from "./elf-file.ts";
 import { FunctionTable } from "./function-table.ts";
 
@@ -13,7 +15,7 @@ const LANDMARKS = ["do_exit", "vfs_read", "kernel_clone", "sock_sendmsg", "sched
 const FUNCTION_NAME = /^(?!sys_|syscall_\d|0x|(?:irq|softirq|timer|hrtimer|workqueue)$)[\w.$]+$/;
 const MODULE_FILE = /^(.+)\.ko(?:\.debug)?$/;
 
-/** By the names that the kernel gives them, which have `_` for `-`. */
+/** The paths of a folder's modules, by the names that the kernel gives them, which have `_` for `-`. */
 function findModules(folder: string): Map<string, string> {
   const found = new Map<string, string>();
   const visit = (path: string): void => {
@@ -37,7 +39,7 @@ export class Vmlinux implements KernelBuild {
   readonly functions: FunctionTable;
   private readonly modulePaths: ReadonlyMap<string, string> | null;
   private readonly modules = new Map<string, FunctionTable | null>();
-  /** Null for a name that several modules have. */
+  /** The module of each function. A name that several modules have has null. */
   private modulesByFunction: Map<string, string | null> | null = null;
   /** A trace.dat has shown that this is its kernel. */
   private isConfirmed = false;
@@ -100,7 +102,7 @@ export class Vmlinux implements KernelBuild {
       this.diagnostics.notice(this.modulePaths === null ? "modulesNotNamed" : "modulesNotFound", absent);
   }
 
-  /** It is read in the middle of a graph, which one bad file should not end. */
+  /** Reads a module's file, or leaves a notice. It happens in the middle of a graph, which it should not end. */
   private readModule(path: string): FunctionTable | null {
     try {
       return new FunctionTable(new ElfFile(path));

@@ -7,14 +7,14 @@ import { compareProfiles, profilerRows } from "../../analysis/profile/profiler-r
 import type { ReportRow } from "../../analysis/profile/report.ts";
 import { FlowTree } from "../../analysis/tree/flow-tree.ts";
 import { TraceError, UsageError } from "../../base/errors.ts";
+import { commandOption, type LibraryOptions, option, section, shortening, type Values } from "../../base/option.ts";
+import { FLAG, limit, PERCENT, repeated, text } from "../../base/option-kinds.ts";
 import { Trace } from "../../model/trace.ts";
 import { changeLines } from "../../output/graph/outline-text.ts";
 import { DIFF_KEYS, type Diff, diffText, sideText, verdictText } from "../../output/table/diff-table.ts";
 import { printTable, type Table, tableFormat } from "../../output/table/table.ts";
 import { callPipeline } from "../call-pipeline.ts";
-import { FLAG, limit, PERCENT, repeated, text } from "../options/kinds.ts";
-import { commandOption, type LibraryOptions, option, section, shortening, type Values } from "../options/option.ts";
-import { CALL_OPTIONS, TABLE_OPTIONS } from "../options/table.ts";
+import { CALL_OPTIONS, TABLE_OPTIONS } from "../options.ts";
 import { ask, type Query, type Reader } from "../query.ts";
 import type { Sources } from "../sources.ts";
 

@@ -1,12 +1,12 @@
-import { Inventory } from "../../analysis/profile/inventory.ts";
+import { Inventory, InventoryTap } from "../../analysis/profile/inventory.ts";
+import type { LibraryOptions } from "../../base/option.ts";
 import { Trace } from "../../model/trace.ts";
-import { accountOf } from "../../output/account.ts";
+import { accountOf } from "../../output/input-account.ts";
 import { toJson } from "../../output/printable.ts";
 import { type Info, infoLine, infoRows } from "../../output/table/info-table.ts";
 import { printTable, tableFormat } from "../../output/table/table.ts";
 import { callPipeline } from "../call-pipeline.ts";
-import type { LibraryOptions } from "../options/option.ts";
-import { NESTING_OPTIONS, TABLE_OPTIONS } from "../options/table.ts";
+import { NESTING_OPTIONS, TABLE_OPTIONS } from "../options.ts";
 import { ask, type Query } from "../query.ts";
 import type { Sources } from "../sources.ts";
 
@@ -24,7 +24,8 @@ const QUERY: Query<typeof OPTIONS, Info> = {
   async answer(reader, options) {
     const [trace, inventory] = [new Trace(), new Inventory()];
     const { clock, symbols, diagnostics } = trace;
-    await reader.read(trace, inventory.tap(symbols, callPipeline(trace, options, inventory)), { acceptsPart: true });
+    const records = new InventoryTap(inventory, symbols, callPipeline(trace, options, inventory).records);
+    await reader.read(trace, { records }, { acceptsPart: true });
     const { calls, functions, cpus, pids, events, has, maxDepth, span } = inventory;
     return {
       ...accountOf(diagnostics),

@@ -4,6 +4,8 @@ import { type Detail, SCOPES } from "../../analysis/latency/pair-detail.ts";
 import { PRESETS } from "../../analysis/latency/presets.ts";
 import { parseDuration } from "../../base/duration.ts";
 import { UsageError } from "../../base/errors.ts";
+import { commandOption, type LibraryOptions, libraryOption, option, section, type Values } from "../../base/option.ts";
+import { choice, FLAG, limit, optionalList, repeated, TIME, text } from "../../base/option-kinds.ts";
 import { DEFAULT_MAX_HELD } from "../../model/limits.ts";
 import { Trace } from "../../model/trace.ts";
 import { Heatmap } from "../../output/latency/heatmap.ts";
@@ -11,9 +13,7 @@ import { type LatencyTable, latencyKeys, latencyText } from "../../output/latenc
 import { pairText } from "../../output/latency/pair-text.ts";
 import { printable } from "../../output/printable.ts";
 import { printTable, tableFormat } from "../../output/table/table.ts";
-import { choice, FLAG, limit, optionalList, repeated, TIME, text } from "../options/kinds.ts";
-import { commandOption, type LibraryOptions, libraryOption, option, section, type Values } from "../options/option.ts";
-import { INPUT_OPTIONS, PLACE_OPTIONS, TABLE_OPTIONS } from "../options/table.ts";
+import { INPUT_OPTIONS, PLACE_OPTIONS, TABLE_OPTIONS } from "../options.ts";
 import { type PairListener, PairTables } from "../pair-tables.ts";
 import { ask, type Query, type Reader } from "../query.ts";
 import type { Sources } from "../sources.ts";
@@ -90,7 +90,7 @@ function prepare(options: Values<typeof OPTIONS>) {
   const settings = { ...options, split, slowest, detail, maxHeld: options.maxHeld ?? DEFAULT_MAX_HELD };
   const read = (reader: Reader, listener: PairListener): Promise<void> => {
     const { records, backlog } = new PairTables(trace, rules, settings, listener);
-    return reader.read(trace, records, { backlog });
+    return reader.read(trace, { records, needsFlags: rules.needsFlags }, { backlog });
   };
   return { clock: trace.clock, rules, split, read };
 }

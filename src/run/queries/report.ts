@@ -3,8 +3,12 @@ import { profilerRows } from "../../analysis/profile/profiler-rows.ts";
 import { Report, type ReportRow } from "../../analysis/profile/report.ts";
 import { UsageError } from "../../base/errors.ts";
 import { type Bucket, Histogram } from "../../base/histogram.ts";
+import { type LibraryOptions, option, section, shortening, type Values } from "../../base/option.ts";
+import { choice, limit, text } from "../../base/option-kinds.ts";
+import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import type { Notice } from "../../model/notices.ts";
+import type { Fn } from "../../model/symbols.ts";
 import { functionMatcher } from "../../model/symbols.ts";
 import { Trace } from "../../model/trace.ts";
 import {
@@ -18,9 +22,7 @@ import {
 } from "../../output/table/report-table.ts";
 import { histogramTable, printTable, type Table, tableFormat, textTable } from "../../output/table/table.ts";
 import { callPipeline } from "../call-pipeline.ts";
-import { choice, limit, text } from "../options/kinds.ts";
-import { type LibraryOptions, option, section, shortening, type Values } from "../options/option.ts";
-import { CALL_OPTIONS, TABLE_OPTIONS } from "../options/table.ts";
+import { CALL_OPTIONS, TABLE_OPTIONS } from "../options.ts";
 import { ask, type Query, type Reader } from "../query.ts";
 import type { Sources } from "../sources.ts";
 
@@ -47,16 +49,25 @@ export type { Bucket, ReportRow };
 
 export type ReportOptions = LibraryOptions<typeof OPTIONS>;
 
+/** Gathers the durations of the calls that match. */
+class DurationSpread extends CallConsumer {
+  readonly histogram = new Histogram();
+
+  constructor(private readonly matches: (fn: Fn | null) => boolean) {
+    super();
+  }
+
+  override leave({ fn, durationNs }: Call): void {
+    if (durationNs !== null && this.matches(fn)) this.histogram.add(durationNs);
+  }
+}
+
 async function spreadOf(reader: Reader, options: Options): Promise<Table<Bucket>> {
   const globs = options.histogram ? [options.histogram] : options.function;
   if (globs === undefined) throw new UsageError("--histogram needs a function, as in --histogram vfs_write");
-  const matches = functionMatcher(globs);
-  const [trace, histogram, sink] = [new Trace(), new Histogram(), new CallConsumer()];
-  sink.leave = ({ fn, durationNs }) => {
-    if (durationNs !== null && matches(fn)) histogram.add(durationNs);
-  };
+  const [trace, sink] = [new Trace(), new DurationSpread(functionMatcher(globs))];
   await reader.read(trace, callPipeline(trace, options, sink), { acceptsPart: true });
-  const rows = histogram.buckets();
+  const rows = sink.histogram.buckets();
   const lack: Notice = unmatchedFunction(trace, "--histogram", globs.join()) ?? ["noDuration", globs.join()];
   if (rows.length === 0) trace.diagnostics.notice(...lack);
   return { rows };

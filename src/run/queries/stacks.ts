@@ -1,11 +1,11 @@
+import { INSTANT } from "../../analysis/filter/time-range.ts";
 import { OpenStacks, StacksAt } from "../../analysis/profile/open-stacks.ts";
+import { type LibraryOptions, option, section } from "../../base/option.ts";
 import { Trace } from "../../model/trace.ts";
 import { STACK_KEYS, type StackRow, stacksText } from "../../output/table/stacks-table.ts";
 import { printTable, type Table, tableFormat } from "../../output/table/table.ts";
 import { callPipeline } from "../call-pipeline.ts";
-import { INSTANT } from "../options/kinds.ts";
-import { type LibraryOptions, option, section } from "../options/option.ts";
-import { CALL_OPTIONS, TABLE_OPTIONS } from "../options/table.ts";
+import { CALL_OPTIONS, TABLE_OPTIONS } from "../options.ts";
 import { ask, type Query } from "../query.ts";
 import type { Sources } from "../sources.ts";
 

@@ -4,14 +4,14 @@ import { CallerTree, PathTree } from "../../analysis/tree/path-tree.ts";
 import { StackCalls } from "../../analysis/tree/stack-calls.ts";
 import { type TreeRow, treeRows } from "../../analysis/tree/tree-rows.ts";
 import { UsageError } from "../../base/errors.ts";
+import { type LibraryOptions, option, section, shortening } from "../../base/option.ts";
+import { choice, FLAG, limit, text } from "../../base/option-kinds.ts";
 import { functionMatcher } from "../../model/symbols.ts";
 import { Trace } from "../../model/trace.ts";
 import { printTable, type Table, tableFormat, textTable } from "../../output/table/table.ts";
 import { TREE_KEYS, treeColumns } from "../../output/table/tree-table.ts";
 import { callPipeline } from "../call-pipeline.ts";
-import { choice, FLAG, limit, text } from "../options/kinds.ts";
-import { type LibraryOptions, option, section, shortening } from "../options/option.ts";
-import { CALL_OPTIONS, TABLE_OPTIONS } from "../options/table.ts";
+import { CALL_OPTIONS, TABLE_OPTIONS } from "../options.ts";
 import { ask, type Query } from "../query.ts";
 import type { Sources } from "../sources.ts";
 

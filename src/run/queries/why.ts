@@ -1,14 +1,15 @@
 import { unmatchedFunction } from "../../analysis/filter/filter-advice.ts";
+import { INSTANT } from "../../analysis/filter/time-range.ts";
 import { firstFailed, runningAt, slowestOf } from "../../analysis/why/choose-call.ts";
 import { explain } from "../../analysis/why/explanation.ts";
 import { TraceError, UsageError } from "../../base/errors.ts";
+import { type LibraryOptions, libraryOption, option, section } from "../../base/option.ts";
+import { GLOBS } from "../../base/option-kinds.ts";
+import { noticeText } from "../../model/notices.ts";
 import { functionMatcher, labelOf } from "../../model/symbols.ts";
-import { noticeText } from "../../output/notices.ts";
 import { printable, toJson } from "../../output/printable.ts";
 import { sourceParagraph, type Why, whyLines, whyResult } from "../../output/why/why-text.ts";
-import { GLOBS, INSTANT } from "../options/kinds.ts";
-import { type LibraryOptions, libraryOption, option, section } from "../options/option.ts";
-import { CALL_OPTIONS, READ_OPTIONS, showCommand, TABLE_OPTIONS } from "../options/table.ts";
+import { CALL_OPTIONS, READ_OPTIONS, showCommand, TABLE_OPTIONS } from "../options.ts";
 import { ask, type Query } from "../query.ts";
 import type { Sources } from "../sources.ts";
 import { StoredTrace } from "../stored-trace.ts";
@@ -61,11 +62,11 @@ const QUERY: Query<typeof OPTIONS, Why> = {
     const asked = at === undefined ? calls : runningAt(calls, at, glob, trace);
     const chosen =
       errors === undefined
-        ? slowestOf(asked, glob, trace, stored.backgrounds)
+        ? slowestOf(asked, glob, trace, stored.waitEvidence)
         : firstFailed(asked, errors, glob, trace);
     const own = calls.filter(({ fn }) => fn === chosen.fn);
     if (own.length < calls.length) trace.diagnostics.notice("severalFunctions", glob, labelOf(chosen.fn));
-    const result = whyResult(explain(chosen, own, stored.backgrounds, errors !== undefined), trace);
+    const result = whyResult(explain(chosen, own, stored.waitEvidence, errors !== undefined), trace);
     const share = (result.overheadNs ?? 0) / result.leastNs;
     if (share > 0.5 && errors === undefined)
       trace.diagnostics.notice("tracerShare", Math.min(99, Math.floor(100 * share)), result.function);

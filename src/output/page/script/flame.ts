@@ -8,18 +8,18 @@ const LEAST_PIXELS = 0.5;
 const LETTER_PIXELS = 7;
 const HINT = "Click a frame to zoom in and open its function. Arrow keys move, Enter zooms, Esc zooms out.";
 
-interface Frame {
+interface FlameBox {
   readonly id: number;
   readonly node: FlameNode;
-  readonly parent: Frame | null;
+  readonly parent: FlameBox | null;
   readonly depth: number;
-  children: Frame[];
+  children: FlameBox[];
 }
 
-const frames: Frame[] = [];
+const frames: FlameBox[] = [];
 
-function index(node: FlameNode, parent: Frame | null): Frame {
-  const frame: Frame = { id: frames.length, node, parent, depth: (parent?.depth ?? -1) + 1, children: [] };
+function index(node: FlameNode, parent: FlameBox | null): FlameBox {
+  const frame: FlameBox = { id: frames.length, node, parent, depth: (parent?.depth ?? -1) + 1, children: [] };
   frames.push(frame);
   frame.children = node.children.map((child) => index(child, frame));
   return frame;
@@ -29,7 +29,7 @@ const root = index(data.flame, null);
 let [zoomed, isAwake, isNet, focused] = [root, false, false, root];
 
 const weights: number[] = [];
-const weightOf = ({ id }: Frame): number => weights[id] ?? 0;
+const weightOf = ({ id }: FlameBox): number => weights[id] ?? 0;
 
 function weigh(): void {
   for (const { id, node, children } of frames.toReversed()) {
@@ -41,10 +41,10 @@ function weigh(): void {
 }
 
 const percent = (weight: number): string => `${((100 * weight) / (weightOf(zoomed) || 1)).toFixed(1)}%`;
-const hasName = (frame: Frame): boolean => frame !== root && isSearched(frame.node.name);
-const isMatch = (frame: Frame): boolean => hasName(frame) || (frame.node.errors ?? []).some(isSearched);
+const hasName = (frame: FlameBox): boolean => frame !== root && isSearched(frame.node.name);
+const isMatch = (frame: FlameBox): boolean => hasName(frame) || (frame.node.errors ?? []).some(isSearched);
 
-function describe(frame: Frame): string {
+function describe(frame: FlameBox): string {
   const { name, calls, isLeast, hasMore, errors = [] } = frame.node;
   const weight = weightOf(frame);
   const time =
@@ -61,7 +61,7 @@ function describe(frame: Frame): string {
   return `${textOf(name)}: ${parts.filter(Boolean).join(", ")}`;
 }
 
-function colorOf(frame: Frame): string {
+function colorOf(frame: FlameBox): string {
   if (isMatch(frame)) return "#c792ff";
   if (frame.node.errors) return "#ff6b6b";
   const hash = [...textOf(frame.node.name)].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 1009, 7);
@@ -80,16 +80,16 @@ const net = element("input", {
   type: "checkbox",
   onchange: () => choose({ measured: net.checked ? "" : "1" }),
 });
-const drawn = new Map<Frame, SVGElement>();
+const drawn = new Map<FlameBox, SVGElement>();
 
-const zoomTo = (frame: Frame): void => {
+const zoomTo = (frame: FlameBox): void => {
   focused = frame;
   choose({ zoom: frame === root ? "" : String(frame.id), function: frame === root ? "" : textOf(frame.node.name) });
   // The panel has just opened over the lower half.
   drawn.get(frame)?.scrollIntoView({ block: "nearest" });
 };
 
-function focusOn(frame: Frame | null | undefined): void {
+function focusOn(frame: FlameBox | null | undefined): void {
   if (!frame || !drawn.has(frame)) return;
   drawn.get(focused)?.setAttribute("tabindex", "-1");
   focused = frame;
@@ -98,7 +98,7 @@ function focusOn(frame: Frame | null | undefined): void {
   drawn.get(frame)?.scrollIntoView({ block: "nearest" });
 }
 
-function drawFrame(frame: Frame, x: number, width: number): void {
+function drawFrame(frame: FlameBox, x: number, width: number): void {
   const name = textOf(frame.node.name);
   const whole = frame.node.hasMore ? `${name} +` : name;
   const letters = Math.floor((width - 6) / LETTER_PIXELS);
@@ -122,7 +122,7 @@ function drawFrame(frame: Frame, x: number, width: number): void {
   drawn.set(frame, group);
 }
 
-function drawTree(frame: Frame, x: number, width: number): void {
+function drawTree(frame: FlameBox, x: number, width: number): void {
   drawFrame(frame, x, width);
   const scale =
     width /
@@ -175,7 +175,7 @@ canvas.addEventListener("keydown", (event) => {
 addEventListener("resize", draw);
 onChange(draw);
 
-const matches = (): Frame[] => frames.filter(isMatch).sort((a, b) => weightOf(b) - weightOf(a));
+const matches = (): FlameBox[] => frames.filter(isMatch).sort((a, b) => weightOf(b) - weightOf(a));
 
 /** Zooms to the next match, or the one before. The heaviest comes first. */
 export function goToMatch(step: 1 | -1): void {
@@ -190,9 +190,9 @@ export function goToMatch(step: 1 | -1): void {
 /** Frames with errors also hold other calls, so only names have a share of the time. */
 export function foundInFlame(): string {
   const all = matches();
-  const named = (frame: Frame): number =>
+  const named = (frame: FlameBox): number =>
     hasName(frame) ? weightOf(frame) : frame.children.reduce((sum, child) => sum + named(child), 0);
-  const isInMatch = (frame: Frame | null): boolean => frame !== null && (hasName(frame) || isInMatch(frame.parent));
+  const isInMatch = (frame: FlameBox | null): boolean => frame !== null && (hasName(frame) || isInMatch(frame.parent));
   const place = all.includes(zoomed)
     ? `frame ${all.indexOf(zoomed) + 1} of ${all.length}`
     : plural(all.length, "frame");

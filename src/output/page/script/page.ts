@@ -1,4 +1,4 @@
-import { searchMatcher } from "../../../base/search-term.ts";
+import { searchMatcher } from "../../../base/glob.ts";
 import type { PageData, Text } from "../page-data.ts";
 
 export const data: PageData = JSON.parse(document.getElementById("data")?.textContent ?? "");

@@ -131,7 +131,7 @@ export class EventBodyReader {
     this.readEvent(this.symbols.word(name), detach(text), record);
   }
 
-  /** Neither string may be a slice of a chunk. */
+  /** Makes `record` carry an event. Neither string may be a slice of a chunk, which it would keep alive. */
   private readEvent(name: string, text: string, record: TraceRecord): void {
     const event = new TextEvent(name, text);
     this.probes.event(event, record);
@@ -139,7 +139,7 @@ export class EventBodyReader {
     else if (text.startsWith("__probe_")) readRawProbe(this.symbols, this.probes, event, record);
   }
 
-  /** The kernel prints no event name for these. */
+  /** Reads the entry or the exit of a system call, for which the kernel prints no event name. */
   private readSyscall(body: string, record: TraceRecord): boolean {
     const entry = SYSCALL_ENTRY.exec(body);
     const match = entry ?? SYSCALL_EXIT.exec(body);

@@ -9,7 +9,7 @@ import {
   stringValue,
   type Value,
 } from "../../../model/value.ts";
-import { addKernelNames, deviceNumber, spellSyscallNumber } from "../../kernel-spellings.ts";
+import { addKernelNames, deviceNumber, formatSyscallNumber } from "../../kernel-names.ts";
 import { splitSyscallArguments } from "./syscall-arguments.ts";
 
 // b:9 [120] CPU:001          in 2009, task b:9 [120] success=1 [001]
@@ -34,8 +34,8 @@ const NOISE = /(?:^| )start (?<start>[\d.]+) duration (?<duration>\d+) ns(?: int
 
 const RAW_FIELD = /=0x[\da-f]+ \(-?\d+\)(?: |$)/;
 
-/** Events that some printer spells without `name=value`. Each group is named after the field that it holds. */
-const SPELLINGS = new Map<string, readonly RegExp[]>([
+/** The layouts of events that some printer writes without `name=value`. Each group is named after its field. */
+const EVENT_LAYOUTS = new Map<string, readonly RegExp[]>([
   [
     "sched_switch",
     [switchWith("task ", String.raw`\((?<prev_state>\S+)\)`), switchWith("", String.raw`(?<prev_state>\S+)`)],
@@ -89,13 +89,12 @@ function rawFields(name: string, text: string): Map<string, Value> {
   const [numbers = "", ...userData] = isSyscall ? text.split(/ __(\w+)_val=/) : [text];
   const fields = new Map<string, Value>();
   for (const [field, printed] of splitFields(numbers)) {
-    const [, spelled, decimal] = /^(.*) \((-?\d{1,20})\)$/.exec(printed) ?? [];
-    if (spelled === undefined || decimal === undefined) fields.set(field, printedValue(field, printed));
-    else if (!/^0x[\da-f]{1,16}$/.test(spelled)) fields.set(field, stringValue(spelled));
-    else if (name.startsWith("sys_enter_")) fields.set(field, new NumberValue(BigInt(spelled), spellSyscallNumber));
+    const [, shown, decimal] = /^(.*) \((-?\d{1,20})\)$/.exec(printed) ?? [];
+    if (shown === undefined || decimal === undefined) fields.set(field, printedValue(field, printed));
+    else if (!/^0x[\da-f]{1,16}$/.test(shown)) fields.set(field, stringValue(shown));
+    else if (name.startsWith("sys_enter_")) fields.set(field, new NumberValue(BigInt(shown), formatSyscallNumber));
     // What needs more than 32 bits is most likely an address.
-    else
-      fields.set(field, new NumberValue(BigInt(decimal), () => (isSyscall || spelled.length > 10 ? spelled : decimal)));
+    else fields.set(field, new NumberValue(BigInt(decimal), () => (isSyscall || shown.length > 10 ? shown : decimal)));
   }
   for (let at = 0; at < userData.length; at += 2) fields.set(userData[at] ?? "", stringValue(`"${userData[at + 1]}"`));
   return fields;
@@ -103,12 +102,12 @@ function rawFields(name: string, text: string): Map<string, Value> {
 
 function parseFields(name: string, text: string): Map<string, Value> {
   if (RAW_FIELD.test(text) && /^\w+=/.test(text)) return rawFields(name, text);
-  const spellings = name.startsWith("block_")
+  const layouts = name.startsWith("block_")
     ? [BLOCK]
     : /_noise$|^sample_threshold$/.test(name)
       ? [NOISE]
-      : (SPELLINGS.get(name) ?? []);
-  const groups = spellings.map((spelling) => spelling.exec(text)?.groups).find((found) => found !== undefined);
+      : (EVENT_LAYOUTS.get(name) ?? []);
+  const groups = layouts.map((layout) => layout.exec(text)?.groups).find((found) => found !== undefined);
   if (groups !== undefined) return asValues(Object.entries(groups));
   if (name.startsWith("sys_enter_") && !/^\w+=/.test(text)) return splitSyscallArguments(text) ?? new Map();
   if (name.startsWith("sys_exit_") && !text.includes("=")) return asValues([["ret", text]]);
@@ -133,7 +132,7 @@ export class TextEvent implements TraceEvent {
     return this.split;
   }
 
-  /** Of several fields of one name, the last counts. */
+  /** Finds a small number without splitting all fields. Of several fields of one name, the last counts. */
   smallNumber(name: string): number | undefined {
     const start = this.text.lastIndexOf(` ${name}=`);
     const digits = start < 0 ? undefined : /^(\d{1,9}) \w+=/.exec(this.text.slice(start + name.length + 2))?.[1];

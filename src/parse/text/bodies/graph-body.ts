@@ -54,7 +54,7 @@ function readSuffixes(depth: string | undefined, retval: string | undefined, rec
   if (retval !== undefined) record.retval = new PrintedValue(detach(retval));
 }
 
-/** Reads what follows the indentation: an open, a leaf or a close, in the kernel's or trace-cmd's spelling. */
+/** Reads what follows the indentation: an open, a leaf or a close, as the kernel or trace-cmd prints it. */
 export function readGraphBody(symbols: Symbols, text: string, record: TraceRecord): boolean {
   const close = CLOSE.exec(text);
   if (close !== null) {

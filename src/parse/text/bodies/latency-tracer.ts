@@ -3,7 +3,7 @@ import type { TraceRecord } from "../../../model/record.ts";
 import { detach, fnName } from "../../../model/symbols.ts";
 
 const LATENCY_TRACERS = /^(?:irqsoff|preempt\w*off|wakeup\w*)$/;
-/** From this on, the kernel marks a gap with `!`. */
+/** The kernel marks a gap of at least this with `!`. */
 const NOTABLE_GAP_NS = 100_000;
 
 /** The latency tracers keep the one worst case. Their header is the result, and some of their records are only marks. */
@@ -29,7 +29,7 @@ export class LatencyTracer {
     if (name !== undefined && value !== undefined) this.header.set(name, detach(value));
   }
 
-  /** Gives the header's verdict. */
+  /** Ends a recording, and leaves a notice with the worst case that its header names. */
   end(): void {
     const { header, tracer } = this;
     const [, us, cpu] = /^(\d+) us, .*CPU#(\d+)/.exec(header.get("latency") ?? "") ?? [];

@@ -14,7 +14,7 @@ const ADDRESS = /^(?:0x[\da-f]+|(?=[a-f]*\d)[\da-f]{3,16})$/;
 const codePlaceAt = (symbols: Symbols, location: string): CodePlace =>
   ADDRESS.test(location) ? { address: BigInt(`0x${location.replace(/^0x/, "")}`) } : placeAt(symbols, location);
 
-/** The same for a probe that is printed as its fields: `__probe_func=0xffffffff81234560 __probe_ret_ip=... ret=0`. */
+/** Makes an entry or a return of a probe that is printed as its fields: `__probe_func=0xffffffff81234560 ...`. */
 export function readRawProbe(symbols: Symbols, probes: Probes, { fields }: TraceEvent, record: TraceRecord): void {
   const [ip, fn, returnIp] = ["__probe_ip", "__probe_func", "__probe_ret_ip"].map((name) => fields.get(name)?.text);
   const values = new JoinedFields(new Map([...fields].filter(([name]) => !name.startsWith("__probe_"))), " ");

@@ -1,5 +1,5 @@
 import { NumberValue, stringValue, type Value } from "../../../model/value.ts";
-import { spellSyscallNumber } from "../../kernel-spellings.ts";
+import { formatSyscallNumber } from "../../kernel-names.ts";
 
 // fd: 3          with the verbose option, const char * buf: 0x29ffcc0
 const HEAD = /(?:[\w *]{1,80}[ *])?(\w+): ([\w|-]+)/y;
@@ -48,7 +48,7 @@ export function splitSyscallArguments(text: string): Map<string, Value> | null {
   const isBareHex = list.every(([, number, userData]) => /^[\da-f]{1,16}$/.test(number) && userData === "");
   const valueIn = ([, number, userData]: Argument): Value => {
     const hex = isBareHex ? number : /^0x([\da-f]{1,16})$/.exec(number)?.[1];
-    if (hex !== undefined) return new NumberValue(BigInt(`0x${hex}`), (value) => spellSyscallNumber(value) + userData);
+    if (hex !== undefined) return new NumberValue(BigInt(`0x${hex}`), (value) => formatSyscallNumber(value) + userData);
     if (!/^\d{1,20}$/.test(number)) return stringValue(number + userData);
     return new NumberValue(BigInt(number.replace(/^0(?=[0-7]+$)/, "0o")), () => number + userData);
   };

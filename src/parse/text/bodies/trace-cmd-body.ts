@@ -33,7 +33,7 @@ export class TraceCmdBodyReader {
     return readGraphBody(this.symbols, text.slice(match[0].length), record) && isExit === (record.kind === "exit");
   }
 
-  /** `text` still has its leading spaces. */
+  /** Reads a record of the function tracer. `text` still has its leading spaces, which give its level. */
   readFunction(text: string, record: TraceRecord): boolean {
     const [, name, args, caller] = FUNCTION.exec(text.trim()) ?? [];
     if (name === undefined) return false;

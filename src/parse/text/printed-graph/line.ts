@@ -5,7 +5,7 @@ import { CUT_INDENT, DURATION, readDuration, readTaskPlace, type TaskPlace } fro
 /** An open, a leaf or a close. A line of `--mail` can have several. */
 interface PrintedCall {
   readonly kind: "entry" | "leaf" | "exit";
-  /** Null for a close. */
+  /** The function, or null for a close. */
   readonly label: string | null;
   readonly args: string | undefined;
   readonly durationNs: number | null;
@@ -15,7 +15,7 @@ interface PrintedCall {
 
 /** A line of a graph that fgraph drew with angles or braces. */
 export interface PrintedLine {
-  /** In spaces. */
+  /** The indentation, in spaces. */
   readonly indent: number;
   /** The indentation counts from the columns or from `[12]`, whatever stands before the line. */
   readonly hasOwnMargin: boolean;
@@ -23,7 +23,7 @@ export interface PrintedLine {
   readonly pieces: readonly PrintedCall[];
   /** The text of a line that is only a comment. */
   readonly comment: string | null;
-  /** Set for a separator. */
+  /** The task that a separator names. Null for any other line. */
   readonly task: TaskPlace | null;
   /** No tracer prints such a line, and it is no C. */
   readonly isCertain: boolean;
@@ -68,7 +68,7 @@ function readPieces(body: string): PrintedCall[] | null {
   return pieces;
 }
 
-/** Null for any other line. */
+/** Reads a line of a graph that fgraph drew, or gives null where it is none. */
 export function readPrintedLine(symbols: Symbols, line: string): PrintedLine | null {
   if (line.length > MAX_LENGTH) return null;
   const columns = COLUMNS.exec(line);

@@ -20,7 +20,7 @@ interface HeldLine {
 }
 
 interface OpenCall {
-  /** Of its line. The calls of one chain share it. */
+  /** The indentation level of its line, which the calls of one chain share. */
   readonly level: number;
   readonly depth: number;
   readonly fn: Fn | null;

@@ -7,12 +7,12 @@ const MAX_LINES = 256;
 
 /** Something that may go on in the next line. */
 export interface Continuation {
-  /** `more` and `last` use the line. After `last` or `unrelated`, `end` is called. */
+  /** Offers the next line. `more` and `last` use it. After `last` or `unrelated`, `end` is called. */
   take(line: string, beginsRecord: (line: string) => boolean): "more" | "last" | "unrelated";
   end(): void;
 }
 
-/** The further lines of a message come raw, and the last ends the comment. */
+/** A comment that goes on. The further lines of a message come raw, and the last ends the comment. */
 export function commentLines(first: string, done: (text: string) => void): Continuation {
   let text = first;
   let lines = 1;

@@ -12,7 +12,7 @@ interface OpenCall {
 interface IdleTask {
   readonly cpu: number;
   readonly open: OpenCall[];
-  /** Its own records among those that are held. */
+  /** The task's own records among those that are held. */
   readonly waiting: TraceRecord[];
 }
 

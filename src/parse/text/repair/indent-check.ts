@@ -19,13 +19,13 @@ export class IndentCheck {
 
   /** Says whether this line has lost its indentation. */
   see(line: string, { indent }: GraphColumns, record: TraceRecord): boolean {
-    const hasRuns = line.trimStart().includes("  ");
-    this.hasKeptSpaces ||= hasRuns;
+    const hasDoubleSpace = line.trimStart().includes("  ");
+    this.hasKeptSpaces ||= hasDoubleSpace;
     // The kernel puts two spaces after the duration's bar, and more where the duration is blank.
-    if (!hasRuns && record.kind === "entry") this.isCollapsed ||= /[)|] \| \S/.test(line);
-    else if (!hasRuns && !this.hasKeptSpaces) this.isCollapsed ||= record.durationNs !== null;
+    if (!hasDoubleSpace && record.kind === "entry") this.isCollapsed ||= /[)|] \| \S/.test(line);
+    else if (!hasDoubleSpace && !this.hasKeptSpaces) this.isCollapsed ||= record.durationNs !== null;
     if (!this.isDone && !this.isCollapsed) this.checkStep(indent, record);
-    return this.isCollapsed && !hasRuns;
+    return this.isCollapsed && !hasDoubleSpace;
   }
 
   private checkStep(indent: number | null, { kind, cpu, line }: TraceRecord): void {

@@ -13,7 +13,7 @@ interface Unjoined {
   text: string;
   readonly number: number;
   pieces: number;
-  /** Of its last piece, as it was in the input. */
+  /** The length of its last piece, as it was in the input. */
   width: number;
 }
 

@@ -1,16 +1,17 @@
 import type { QuietInput } from "../../../model/quiet-input.ts";
 import { CONTRADICTION_NS, isDiscontinuity, isGraphRecord, TraceRecord } from "../../../model/record.ts";
-import { ENTRY, LEAF, LEAST_SLICE, type RecordBatch, type RecordSink } from "../../../model/record-batch.ts";
+import { ENTRY, LEAF, LEAST_SLICE, type RecordBatch } from "../../../model/record-batch.ts";
+import type { RecordSink } from "../../../model/record-sink.ts";
 import type { Trace } from "../../../model/trace.ts";
 
 /** A task needs about this long to change CPU, make a call there, and come back. */
 const LEAST_MOVED_NS = 100_000;
-/** Its first call on the other CPU comes soon, if at all. */
+/** How many records are searched for a task's first call on another CPU, which comes soon if at all. */
 const LOOKAHEAD_RECORDS = 2000;
 
 const endOf = ({ timeNs, durationNs }: TraceRecord): number => (timeNs ?? 0) + (durationNs ?? 0);
 
-/** As `checkLeaf` would find, where the rows that follow show it. */
+/** Whether the rows that follow a long leaf show that `checkLeaf` would find nothing wrong with it. */
 function isSoundLeaf({ timeNs, durationNs, pid, cpu }: RecordBatch, leaf: number, to: number): boolean {
   const endNs = (timeNs[leaf] as number) + (durationNs[leaf] as number);
   for (let row = leaf + 1; row < to; row++) {
@@ -38,10 +39,10 @@ function firstSuspect(batch: RecordBatch, from: number, to: number): number {
 
 /** Puts right what the kernel misprints, where the timestamps of the next lines give it away. */
 export class Misprints implements RecordSink {
-  /** From a suspect on. Rows among which there is none stay rows. */
+  /** All that has come since a record that may be misprinted. Rows among which there is none stay rows. */
   private readonly held: (TraceRecord | Rows)[] = [];
   private heldRecords = 0;
-  /** How far the first leaf's next record has been looked for, in those and in records. */
+  /** How far the first held leaf's next record has been looked for, in items of `held` and in records. */
   private searched = { items: 1, records: 1 };
   /** The returns of leaves that have turned out to have children. */
   private returns: TraceRecord[] = [];
@@ -81,7 +82,7 @@ export class Misprints implements RecordSink {
     }
   }
 
-  /** Nothing more of that moment is to come once the input is quiet. */
+  /** Passes on all that is held, as no more records of that moment are to come once the input is quiet. */
   flush(_quiet: QuietInput): void {
     this.release(true);
   }
@@ -102,7 +103,7 @@ export class Misprints implements RecordSink {
     this.release(false);
   }
 
-  /** Mostly these rows end the wait, and so need no copy. */
+  /** Holds rows, and copies them only if they must still wait afterwards. Mostly they end the wait. */
   private holdRows(batch: RecordBatch, from: number, to: number): void {
     const { held } = this;
     try {

@@ -67,7 +67,7 @@ export class PasteCleaner {
     return expandTabs(line.slice(0, end)) + line.slice(end);
   }
 
-  /** The part that holds for any text: colours, HTML, and what stands before the line. */
+  /** Takes off what any text can pick up: colours, HTML, and what stands before the line. */
   unwrap(raw: string): string {
     let line = raw;
     if (UNUSUAL.test(line)) {

@@ -21,17 +21,17 @@ export class PrinterMemory {
 
   constructor(private readonly symbols: Symbols) {}
 
-  /** Called on a sign that the kernel is new enough to name closes. */
+  /** Takes bare closes at their word from now on, on a sign that the kernel is new enough to name closes. */
   trustBareCloses(): void {
     this.namesCloses = true;
   }
 
-  /** Each open of the file starts the printer afresh. */
+  /** Starts afresh, as the kernel's printer does at each open of the file. */
   forget(): void {
     this.cpus = [];
   }
 
-  /** After `==========>`. */
+  /** Notes the marker `==========>`, which says that the CPU's next call is an interrupt. */
   expectInterrupt(cpu: number | null): void {
     this.of(cpu).interruptFollows = true;
   }
@@ -49,11 +49,11 @@ export class PrinterMemory {
 
   completeRows({ cpu, kind, flags, depth, fn, impliedFn }: RecordBatch, from: number, to: number): void {
     for (let row = from; row < to; ) {
-      const runCpu = cpu[row] as number;
-      const memory = this.of(runCpu);
+      const sameCpu = cpu[row] as number;
+      const memory = this.of(sameCpu);
       if (memory.interruptFollows) flags[row] = (flags[row] as number) | IN_IRQ;
       memory.interruptFollows = false;
-      for (const { lastOpened } = memory; row < to && cpu[row] === runCpu; row++)
+      for (const { lastOpened } = memory; row < to && cpu[row] === sameCpu; row++)
         impliedFn[row] = this.follow(lastOpened, kind[row] as number, depth[row] as number, fn[row] as number);
     }
   }

@@ -7,7 +7,7 @@ import type { ByteCursor } from "./byte-cursor.ts";
 import { ByteInterner, firstBytes, mixHash } from "./byte-interner.ts";
 import { Byte, byteClass, firstMarkedByte, wordOf, zeroBytes } from "./bytes.ts";
 import type { KnownNames, NameNumbers } from "./name-numbers.ts";
-import { COMMENT, EVENT, IS_PLAIN, type ScanMemory } from "./scanned-lines.ts";
+import { COMMENT, EVENT, IS_PLAIN, type ScanMemory } from "./scan-memory.ts";
 
 const MAX_NAME_BYTES = 256;
 const MAX_BODY_BYTES = 4096;
@@ -19,7 +19,7 @@ function nameStops(word: number): number {
   return zeroBytes(word ^ 0x28282828) | zeroBytes(word ^ 0x0a0a0a0a);
 }
 
-/** Marks the first that is not printable ASCII, or is the "&" of an entity. */
+/** Marks the first of a word's bytes that is not printable ASCII, or is the "&" of an entity. */
 function commentStops(word: number): number {
   return (((word - 0x20202020) | 0 | ((word + 0x01010101) | 0) | word) & 0x80808080) | zeroBytes(word ^ 0x26262626);
 }
@@ -37,7 +37,7 @@ export function bodyScanner(memory: ScanMemory, cursor: ByteCursor, names: NameN
   const { number, skipSpaces, digits, lineEnd } = cursor;
   const { functions: knownFunctions } = known;
   const internerOf = (isValid: (name: string) => boolean): ByteInterner<number> =>
-    new ByteInterner((name, start) => (isValid(name) ? names.numberOf(name, start) : NONE));
+    new ByteInterner((name) => (isValid(name) ? names.numberOf(name) : NONE));
   const functions = internerOf(isName);
   const places = internerOf((place) => RETURN_ADDRESS.test(place));
   const events = internerOf(isPlainEventName);
@@ -45,10 +45,10 @@ export function bodyScanner(memory: ScanMemory, cursor: ByteCursor, names: NameN
   const commentStart = wordOf(" /* ");
   const commentEnd = wordOf(" */\0");
   const retEquals = wordOf("ret=");
-  /** As trace-cmd 3.4 prints a call whose arguments were not recorded. */
+  /** What trace-cmd 3.4 prints for a call whose arguments were not recorded. */
   const noArguments = wordOf("...)");
   const hexDigits = Int8Array.from({ length: 256 }, (_, byte) => "0123456789abcdef".indexOf(String.fromCharCode(byte)));
-  /** Printable, and no sign of a paste's doing or of a line's structure. */
+  /** By byte: it is printable, and no sign of a paste's doing or of a line's structure. */
   const isArgument = byteClass(/(?![&|;{}*])[ -~]/);
   const isInEventName = byteClass(/[\w.]/);
 
@@ -95,7 +95,7 @@ export function bodyScanner(memory: ScanMemory, cursor: ByteCursor, names: NameN
     return text[end - 1] === Byte.CloseParen && end - start < MAX_BODY_BYTES ? end : -1;
   };
 
-  /** Takes only what a RegisterValue spells in the same way. */
+  /** Reads a return value, but only one that a RegisterValue prints in the same way. */
   const retval = (row: number, start: number): number => {
     let high = 0;
     let low = 0;
@@ -137,7 +137,7 @@ export function bodyScanner(memory: ScanMemory, cursor: ByteCursor, names: NameN
     }
   };
 
-  /** Each part is optional: the name on a close, `<-g+0x1c/0x90` on any other line, and `= 0x0` or `ret=0x0`. */
+  /** Reads a comment. Each part is optional: a close's name, `<-g+0x1c/0x90`, and `= 0x0` or `ret=0x0`. */
   const comment = (row: number, start: number): number => {
     let at = start;
     const isClose = kind[row] === EXIT;

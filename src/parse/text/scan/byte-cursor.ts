@@ -1,5 +1,5 @@
 import { Byte, firstMarkedByte, wordOf } from "./bytes.ts";
-import type { ScanMemory } from "./scanned-lines.ts";
+import type { ScanMemory } from "./scan-memory.ts";
 
 export type ByteCursor = ReturnType<typeof byteCursor>;
 
@@ -10,7 +10,7 @@ export function byteCursor({ text, view }: ScanMemory) {
   /** The number that was read last. */
   const number = new Int32Array(1);
 
-  /** Eight bytes at a time, as each round of a loop is a branch that the processor may guess wrongly. */
+  /** Skips spaces, eight at a time, as each round of a loop is a branch that the processor may guess wrongly. */
   const skipSpaces = (start: number): number => {
     let at = start;
     while (view.getFloat64(at, true) === eightSpaces) at += 8;
@@ -18,7 +18,7 @@ export function byteCursor({ text, view }: ScanMemory) {
     return at + spaces + (firstMarkedByte(view.getInt32(at + 4, true) ^ fourSpaces) & -(spaces >> 2));
   };
 
-  /** Reads up to nine into `number`. */
+  /** Reads up to nine digits into `number`. */
   const digits = (start: number): number => {
     let value = 0;
     let at = start;

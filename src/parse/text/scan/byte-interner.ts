@@ -1,3 +1,5 @@
+import { grown } from "../../../base/grown.ts";
+
 const FIELDS = 4;
 const [HASH, LENGTH, FIRST_WORD, VALUE] = [0, 1, 2, 3];
 
@@ -20,7 +22,7 @@ export class ByteInterner<Value> {
   private wordsUsed = 1;
   private readonly values: Value[] = [];
 
-  constructor(private readonly create: (text: string, start: number) => Value) {}
+  constructor(private readonly create: (text: string) => Value) {}
 
   get(view: DataView, start: number, end: number): Value {
     let hash = 0;
@@ -29,7 +31,7 @@ export class ByteInterner<Value> {
     return this.getHashed(view, start, end, mixHash(hash, firstBytes(view.getInt32(at, true), end - at)));
   }
 
-  /** For a caller that has passed over the bytes already, and has hashed them as `get` does. */
+  /** The same as `get`, for a caller that has passed over the bytes already and has hashed them as `get` does. */
   getHashed(view: DataView, start: number, end: number, hash: number): Value {
     const { slots, words } = this;
     const mask = slots.length - 1;
@@ -50,7 +52,7 @@ export class ByteInterner<Value> {
       this.wordsUsed = 1;
       this.values.length = 0;
     }
-    const value = this.create(Buffer.from(view.buffer, view.byteOffset + start, end - start).toString(), start);
+    const value = this.create(Buffer.from(view.buffer, view.byteOffset + start, end - start).toString());
     if (this.values.push(value) * FIELDS * 3 > this.slots.length) {
       const old = this.slots;
       this.slots = new Int32Array(old.length * 2);
@@ -58,11 +60,7 @@ export class ByteInterner<Value> {
         if (old[slot + FIRST_WORD] !== 0) this.place(old.subarray(slot, slot + FIELDS));
       }
     }
-    if (this.wordsUsed + end - start > this.words.length) {
-      const old = this.words;
-      this.words = new Int32Array(old.length * 2);
-      this.words.set(old);
-    }
+    this.words = grown(this.words, this.wordsUsed + end - start);
     this.place([hash, end - start, this.wordsUsed, this.values.length - 1]);
     for (let at = start; at + 4 <= end; at += 4) this.words[this.wordsUsed++] = view.getInt32(at, true);
     return value;

@@ -3,14 +3,15 @@ import { rowPairing } from "../../row-pairing.ts";
 import { Byte } from "./bytes.ts";
 import { columnScanner } from "./column-scanner.ts";
 import { type KnownNames, NameNumbers } from "./name-numbers.ts";
-import { FACT, NAME_BOUNDS_PER_ROW, type ScanMemory, type ScannedLines, TRACE_CMD } from "./scanned-lines.ts";
+import type { Chunk, ScannedChunk } from "./scan-memory.ts";
+import { type ScanMemory, TRACE_CMD } from "./scan-memory.ts";
 
 export interface Layouts {
   readonly kernel: boolean;
   readonly traceCmd: boolean;
 }
 
-export type ByteScanner = (lines: ScannedLines) => void;
+export type ByteScanner = (chunk: Chunk, slot: number) => ScannedChunk;
 
 /**
  * The fast path for the two layouts that come by the gigabyte: the kernel's function_graph with a CPU column, and
@@ -19,20 +20,19 @@ export type ByteScanner = (lines: ScannedLines) => void;
  * run in another thread. It is made of closures for the same reason as `rowDecoder`.
  */
 export function byteScanner(memory: ScanMemory, { kernel, traceCmd }: Layouts, known: KnownNames): ByteScanner {
-  const { text, batch, start, end, runEnds } = memory;
+  const { text, batch, start, end, stretchEnds } = memory;
   const { kind, flags, leafEndNs } = batch;
   const names = new NameNumbers();
   const { kernelLine, traceCmdLine, mayBeTraceCmd, forgetColumns } = columnScanner(memory, names, known);
   const pair = rowPairing(batch);
 
-  const scanRows = ({ facts, firstRow, rows, newNames }: ScannedLines, from: number, to: number): number => {
-    // A line that is declined can have brought new names too.
-    const mostNames = (newNames.length - 2 * NAME_BOUNDS_PER_ROW) / 2;
+  const scanRows = (firstRow: number, from: number, to: number): number => {
+    const endRow = firstRow + memory.slotRows;
     let row = firstRow;
-    let run = firstRow - 1;
-    /** That of the run that the next row can join, or -1. */
+    let stretch = firstRow - 1;
+    /** The layout of the stretch that the next row can join, or -1. */
     let layout = -1;
-    for (let at = from; at < to && row < firstRow + rows && (facts[FACT.newNames] as number) < mostNames; ) {
+    for (let at = from; at < to && row < endRow; ) {
       let next = traceCmd && mayBeTraceCmd(at) ? traceCmdLine(row, at) : -1;
       if (next < 0 && kernel) next = kernelLine(row, at, to);
       if (next < 0) {
@@ -41,27 +41,24 @@ export function byteScanner(memory: ScanMemory, { kernel, traceCmd }: Layouts, k
         continue;
       }
       const rowLayout = (kind[row] as number) > EXIT ? -1 : (flags[row] as number) & TRACE_CMD;
-      if (rowLayout !== layout || rowLayout < 0) run++;
+      if (rowLayout !== layout || rowLayout < 0) stretch++;
       layout = rowLayout;
       leafEndNs[row] = Number.NaN;
       start[row] = at;
       end[row] = at = next;
-      runEnds[run] = ++row;
+      stretchEnds[stretch] = ++row;
     }
     return row;
   };
 
-  return (lines) => {
-    const { facts, firstRow } = lines;
-    const chunk = text.subarray(facts[FACT.from], facts[FACT.to]);
-    const from = (facts[FACT.from] as number) + (facts[FACT.startsLine] ? 0 : chunk.indexOf(Byte.Newline) + 1);
-    names.lines = lines;
+  return ({ from, to, startsLine }, slot) => {
+    const bytes = text.subarray(from, to);
+    const firstRow = slot * memory.slotRows;
+    const firstLine = startsLine ? from : from + bytes.indexOf(Byte.Newline) + 1;
     names.isResolved = true;
-    facts[FACT.newNames] = 0;
     forgetColumns();
-    const endRow = scanRows(lines, from, (facts[FACT.from] as number) + chunk.lastIndexOf(Byte.Newline) + 1);
-    facts[FACT.endRow] = endRow;
-    facts[FACT.isResolved] = Number(names.isResolved);
+    const endRow = scanRows(firstRow, firstLine, from + bytes.lastIndexOf(Byte.Newline) + 1);
     pair(firstRow, endRow);
+    return { from, to, startsLine, firstRow, endRow, newNames: names.newNames.splice(0), isResolved: names.isResolved };
   };
 }

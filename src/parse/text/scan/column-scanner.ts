@@ -5,7 +5,7 @@ import { byteCursor } from "./byte-cursor.ts";
 import { ByteInterner } from "./byte-interner.ts";
 import { Byte, byteClass, wordOf } from "./bytes.ts";
 import type { KnownNames, NameNumbers } from "./name-numbers.ts";
-import { BANNER, BLANK, COMMENT, EVENT, type ScanMemory, TRACE_CMD } from "./scanned-lines.ts";
+import { BANNER, BLANK, COMMENT, EVENT, type ScanMemory, TRACE_CMD } from "./scan-memory.ts";
 
 /** trace-cmd aligns the task's name to end here. */
 const COMM_WIDTH = 16;
@@ -26,12 +26,12 @@ const TASK_CELL =
 const AMBIGUOUS_NAME = /: |&|\ufffd|\|(?!\w)|-\d+ *\||=>/;
 const FLAGS_CELL = new RegExp(`^(${FLAGS}) $`);
 
-function cellOf(names: NameNumbers, text: string, start: number): Cell | null {
+function cellOf(names: NameNumbers, text: string): Cell | null {
   const flags = FLAGS_CELL.exec(text)?.[1];
   if (flags !== undefined) return { pid: NONE, comm: NONE, flags: flagsSayInterrupt(flags) ? IN_IRQ : 0 };
   const [, comm, pid] = TASK_CELL.exec(text) ?? [];
   if (comm === undefined || AMBIGUOUS_NAME.test(text) || Number(pid) > 0x7fffffff) return null;
-  return { pid: Number(pid), comm: names.numberOf(comm, start), flags: 0 };
+  return { pid: Number(pid), comm: names.numberOf(comm), flags: 0 };
 }
 
 /** Reads a line of either layout into its row. Most functions give the offset after what they have read, or -1. */
@@ -42,7 +42,7 @@ export function columnScanner(memory: ScanMemory, names: NameNumbers, known: Kno
   const cursor = byteCursor(memory);
   const { number, skipSpaces, digits, threeDigits, lineEnd } = cursor;
   const { graphBody, rest } = bodyScanner(memory, cursor, names, known);
-  const cells = new ByteInterner((cell, start) => cellOf(names, cell, start));
+  const cells = new ByteInterner((cell) => cellOf(names, cell));
 
   const microseconds = wordOf(" us ");
   const fourDashes = wordOf("----");
@@ -63,7 +63,7 @@ export function columnScanner(memory: ScanMemory, names: NameNumbers, known: Kno
     last.flags = flags[row] as number;
   };
 
-  /** Most lines have the CPU, the task and the flags of the one before. */
+  /** Takes the CPU, the task and the flags from the line before, where their bytes are the same, as mostly. */
   const repeatedColumns = (row: number, at: number, layout: number): number => {
     const { start, length } = last;
     if (length < 4 || view.getInt32(at + length - 4, true) !== view.getInt32(start + length - 4, true)) return -1;
@@ -96,7 +96,7 @@ export function columnScanner(memory: ScanMemory, names: NameNumbers, known: Kno
     return -1;
   };
 
-  /** The seconds are in `number`. */
+  /** Reads the fraction of a timestamp, whose whole seconds are in `number`. */
   const timestamp = (row: number, dot: number): number => {
     const millis = threeDigits(dot + 1);
     const micros = millis < 0 ? -1 : threeDigits(dot + 4);
@@ -273,7 +273,7 @@ export function columnScanner(memory: ScanMemory, names: NameNumbers, known: Kno
     kernelLine,
     traceCmdLine,
     mayBeTraceCmd: (start: number): boolean => text[start + COMM_WIDTH] === Byte.Minus,
-    /** The chunk that those columns stood in is gone. */
+    /** Forgets the columns that were read last, as the chunk that they stood in is gone. */
     forgetColumns(): void {
       last.length = 0;
     },

@@ -1,7 +1,6 @@
 import { NONE } from "../../../model/record-batch.ts";
-import { FACT, type ScannedLines } from "./scanned-lines.ts";
 
-/** Names past this many are looked up for each row. */
+/** How many names `KnownNames` has room for. Further ones are looked up for each row. */
 const MOST_KNOWN = 1 << 16;
 export const KNOWN_BIAS = 1 - NONE;
 
@@ -24,29 +23,31 @@ export const newKnownNames = (): KnownNames => ({
 });
 
 /** In a column of ids, a name that has only its number stands below NONE. This turns each into the other. */
-export const flipped = (number: number): number => NONE - 1 - number;
+export const toggleUnresolved = (number: number): number => NONE - 1 - number;
 
-/** Numbers the names that one scanner meets, and notes where each first stood. */
+/** Numbers the names that one scanner meets. */
 export class NameNumbers {
-  lines: ScannedLines | null = null;
+  /** The names that have got their numbers since this was last emptied. */
+  readonly newNames: string[] = [];
   /** All calls of these lines so far have the trace's own ids and times. */
   isResolved = true;
   private readonly numbers = new Map<string, number>();
 
-  numberOf(name: string, start: number): number {
+  numberOf(name: string): number {
     if (!this.numbers.has(name)) {
-      const { newNames, facts } = this.lines as ScannedLines;
-      newNames.set([start, start + Buffer.byteLength(name)], 2 * (facts[FACT.newNames] as number)++);
+      this.newNames.push(name);
       this.numbers.set(name, this.numbers.size);
     }
     return this.numbers.get(name) as number;
   }
 
-  /** `ids` is one of the tables of KnownNames. */
+  /**
+   * The trace's id for a name, from one of the tables of `KnownNames`. If it is not known yet, its number below NONE.
+   */
   idIn(ids: Int32Array, number: number): number {
     const id = number < ids.length ? (ids[number] as number) : 0;
     if (id !== 0) return id - KNOWN_BIAS;
     this.isResolved = false;
-    return flipped(number);
+    return toggleUnresolved(number);
   }
 }

@@ -3,17 +3,9 @@ import { EXIT, HAS_CALLER, NONE, printedIn } from "../../../model/record-batch.t
 import type { Trace } from "../../../model/trace.ts";
 import { printedArguments } from "../bodies/event-fields.ts";
 import type { LineParser } from "../line-parser.ts";
-import { flipped } from "./name-numbers.ts";
-import {
-  BANNER,
-  BLANK,
-  COMMENT,
-  FACT,
-  IS_PLAIN,
-  type ScanMemory,
-  type ScannedLines,
-  TRACE_CMD,
-} from "./scanned-lines.ts";
+import { toggleUnresolved } from "./name-numbers.ts";
+import type { ScannedChunk } from "./scan-memory.ts";
+import { BANNER, BLANK, COMMENT, IS_PLAIN, type ScanMemory, TRACE_CMD } from "./scan-memory.ts";
 import type { ScannedNames } from "./scanned-names.ts";
 
 /** A banner has a rule above it, and a rule and an empty line below. */
@@ -33,31 +25,32 @@ export class RowReader {
     private readonly parser: LineParser,
   ) {}
 
-  /** Reads the rest of a run, which begins at line number `line`. Gives the number of its lines, or 0 to decline. */
-  read(lines: ScannedLines, names: ScannedNames, from: number, to: number, line: number): number {
-    const { memory, facts } = lines;
+  /**
+   * Reads the rest of a stretch, which begins at line number `line`. Gives the number of its lines, or 0 to decline.
+   */
+  read(memory: ScanMemory, chunk: ScannedChunk, names: ScannedNames, from: number, to: number, line: number): number {
     const { batch } = memory;
     const kind = batch.kind[from] as number;
     const format = (batch.flags[from] as number) & TRACE_CMD ? "trace-cmd" : "graph";
     if (format === "graph" && !this.parser.trustsIndentation) return 0;
     batch.firstLine = line - from;
-    if (kind > EXIT) return this.readOther(lines, names, from);
-    if (!facts[FACT.isResolved]) for (let row = from; row < to; row++) resolveCall(memory, names, row);
+    if (kind > EXIT) return this.readOther(memory, chunk, names, from);
+    if (!chunk.isResolved) for (let row = from; row < to; row++) resolveCall(memory, names, row);
     batch.args ??= printedIn(memory.text, printedArguments);
     this.trace.diagnostics.lines += to - from;
     this.parser.acceptRows(batch, from, to, format);
     return to - from;
   }
 
-  private readOther(lines: ScannedLines, names: ScannedNames, row: number): number {
+  private readOther(memory: ScanMemory, chunk: ScannedChunk, names: ScannedNames, row: number): number {
     const { diagnostics } = this.trace;
-    const kind = lines.memory.batch.kind[row];
+    const kind = memory.batch.kind[row];
     if (kind === BLANK) {
       diagnostics.headerLines++;
     } else if (kind === BANNER) {
       diagnostics.headerLines += BANNER_LINES - 1;
-      this.readBanner(lines.memory, names, row);
-    } else if (!this.readText(lines, names, row)) {
+      this.readBanner(memory, names, row);
+    } else if (!this.readText(memory, chunk, names, row)) {
       return 0;
     }
     const count = kind === BANNER ? BANNER_LINES : 1;
@@ -77,7 +70,7 @@ export class RowReader {
     this.parser.emit(record);
   }
 
-  private readText({ memory, facts }: ScannedLines, names: ScannedNames, row: number): boolean {
+  private readText(memory: ScanMemory, { endRow }: ScannedChunk, names: ScannedNames, row: number): boolean {
     const { batch, start, end, word } = memory;
     const { symbols } = this.trace;
     const isComment = batch.kind[row] === COMMENT;
@@ -86,7 +79,7 @@ export class RowReader {
     // Only the next line shows that an event was not wrapped.
     const isWhole = isComment
       ? word[row] !== NONE || (text.length > 4 && text.endsWith("*/"))
-      : row + 1 < (facts[FACT.endRow] as number) && start[row + 1] === end[row];
+      : row + 1 < endRow && start[row + 1] === end[row];
     if (!isWhole || (isComment ? !isPlain && UNUSUAL_COMMENT.test(text) : UNUSUAL_EVENT.test(text))) return false;
     resolveColumns(memory, names, row);
     batch.fn[row] = batch.impliedFn[row] = NONE;
@@ -102,7 +95,7 @@ export class RowReader {
   }
 }
 
-const wordId = (id: number, names: ScannedNames): number => (id < NONE ? names.word(flipped(id)) : id);
+const wordId = (id: number, names: ScannedNames): number => (id < NONE ? names.word(toggleUnresolved(id)) : id);
 
 function resolveColumns({ batch, seconds }: ScanMemory, names: ScannedNames, row: number): void {
   const { comm, timeNs } = batch;
@@ -113,7 +106,7 @@ function resolveColumns({ batch, seconds }: ScanMemory, names: ScannedNames, row
 function resolveCall(memory: ScanMemory, names: ScannedNames, row: number): void {
   const { fn, flags, caller, callerOffset } = memory.batch;
   resolveColumns(memory, names, row);
-  if ((fn[row] as number) < NONE) fn[row] = names.fn(flipped(fn[row] as number));
+  if ((fn[row] as number) < NONE) fn[row] = names.fn(toggleUnresolved(fn[row] as number));
   if (((flags[row] as number) & HAS_CALLER) === 0) return;
   const place = names.place(caller[row] as number);
   caller[row] = place.fn.id;

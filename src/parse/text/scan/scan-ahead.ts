@@ -1,11 +1,14 @@
 import { readSync } from "node:fs";
-import { JOBS_PER_READ, JobRing, type SharedJobs } from "../../../base/job-ring.ts";
+import type { Arena, LayOut } from "../../../base/arena.ts";
+import type { Work } from "../../../base/job-ring.ts";
+import { JOBS_PER_READ, JobRing } from "../../../base/job-ring.ts";
 import type { Trace } from "../../../model/trace.ts";
 import type { TextTraceDecoder } from "../text-decoder.ts";
-import { type ByteScanner, byteScanner, type Layouts } from "./byte-scanner.ts";
+import { byteScanner, type Layouts } from "./byte-scanner.ts";
 import { Byte } from "./bytes.ts";
 import type { KnownNames } from "./name-numbers.ts";
-import { CHUNK_BYTES, FACT, ScanMemory, type ScannedLines } from "./scanned-lines.ts";
+import type { Chunk, ScannedChunk } from "./scan-memory.ts";
+import { CHUNK_BYTES, ScanMemory } from "./scan-memory.ts";
 import { ScannedNames } from "./scanned-names.ts";
 
 const SLOTS = 12;
@@ -26,8 +29,11 @@ export interface ScanTask {
   readonly file: TextFile | null;
 }
 
-const sharedSlots = ({ slots, memory }: SharedJobs<ScanTask>): ScannedLines[] =>
-  new ScanMemory(TEXT_BYTES, slots, memory).slots;
+/** The offset in the file of a chunk that is to be read, or a chunk that is in its slot already. */
+type ScanRequest = number | Chunk;
+type ScanWork = Work<ScanRequest, ScannedChunk>;
+
+const layOut: LayOut<ScanMemory> = (arena) => new ScanMemory(TEXT_BYTES, SLOTS, arena);
 
 /** How much of a chunk's end goes with the next. */
 function carriedBytes(chunk: Buffer): number {
@@ -36,42 +42,42 @@ function carriedBytes(chunk: Buffer): number {
   return newline < 0 ? 0 : last.length - newline - 1;
 }
 
-/** It reads the end of the chunk before as well, and so finds where that has stopped. */
-function readChunk({ memory, firstByte, facts }: ScannedLines, { fd, size }: TextFile): void {
-  const position = (facts[FACT.chunk] as number) * CHUNK_BYTES;
+/** Reads a chunk into its slot. It reads the end of the chunk before as well, and so finds where that has stopped. */
+function readChunk({ text, slotBytes }: ScanMemory, slot: number, { fd, size }: TextFile, position: number): Chunk {
+  const firstByte = slot * slotBytes;
   const [before, own] = [Math.min(position, MAX_CARRIED), Math.min(CHUNK_BYTES, size - position)];
-  const length = readSync(fd, memory.text, firstByte, before + own, position - before);
-  const read = memory.text.subarray(firstByte, firstByte + length);
+  const length = readSync(fd, text, firstByte, before + own, position - before);
+  const read = text.subarray(firstByte, firstByte + length);
   const from = Math.min(before, length) - carriedBytes(read.subarray(0, before));
-  facts[FACT.from] = firstByte + from;
-  facts[FACT.to] = firstByte + length - (position + own < size ? carriedBytes(read) : 0);
-  facts[FACT.startsLine] = Number(position === 0 || read[from - 1] === Byte.Newline);
+  return {
+    from: firstByte + from,
+    to: firstByte + length - (position + own < size ? carriedBytes(read) : 0),
+    startsLine: position === 0 || read[from - 1] === Byte.Newline,
+  };
 }
 
-function doJob(lines: ScannedLines, file: TextFile | null, scan: ByteScanner): void {
-  if (file !== null) readChunk(lines, file);
-  scan(lines);
+function workIn(memory: ScanMemory, { layouts, known, file }: ScanTask): ScanWork {
+  const scan = byteScanner(memory, layouts, known);
+  return (request, slot) =>
+    scan(typeof request === "number" ? readChunk(memory, slot, file as TextFile, request) : request, slot);
 }
 
-/** The worker's side. */
-export function scanJobs(shared: SharedJobs<ScanTask>): (slot: number) => void {
-  const { layouts, known, file } = shared.task;
-  const slots = sharedSlots(shared);
-  const scan = byteScanner((slots[0] as ScannedLines).memory, layouts, known);
-  return (slot) => doJob(slots[slot] as ScannedLines, file, scan);
-}
+/** The worker's side of ScanAhead. */
+export const scanWork = (task: ScanTask, arena: Arena): ScanWork => workIn(layOut(arena), task);
 
 /** Has a worker scan the chunks of a large text, a few ahead of the decoder. It reads a plain file's chunks too. */
 export class ScanAhead {
-  private readonly jobs: JobRing<ScanTask>;
-  private readonly slots: ScannedLines[];
+  private readonly jobs: JobRing<ScanMemory, ScanRequest, ScannedChunk>;
+  private readonly task: ScanTask;
   private readonly workerNames: ScannedNames;
+  /** For the jobs that the main thread does itself, with a scanner that has its own numbers for names. */
   private readonly ownNames: ScannedNames;
-  private ownScanner: ByteScanner | null = null;
+  private ownWork: ScanWork | null = null;
   private startsLine: boolean;
+  /** The start of a line at the end of the last chunk that was pushed. */
   private carried: Buffer = Buffer.alloc(0);
-  private pushed = 0;
-  private taken = 0;
+  /** How much of the file has been submitted. */
+  private position = 0;
 
   /** With a `file`, the decoder must have had none of it yet. */
   constructor(
@@ -79,54 +85,47 @@ export class ScanAhead {
     trace: Trace,
     readonly file: TextFile | null,
   ) {
-    const { layouts } = decoder;
     this.startsLine = !decoder.lineIsOpen;
     this.workerNames = new ScannedNames(trace);
     this.ownNames = new ScannedNames(trace);
-    const task: ScanTask = { kind: "scan", layouts, known: this.workerNames.known, file };
-    this.jobs = new JobRing(task, SLOTS, ScanMemory.bytesPerSlot(TEXT_BYTES), (slot) => {
-      const lines = this.slots[slot] as ScannedLines;
-      this.ownScanner ??= byteScanner(lines.memory, layouts, this.ownNames.known);
-      doJob(lines, file, this.ownScanner);
-      this.ownNames.learn(lines);
-    });
-    this.slots = sharedSlots(this.jobs.shared);
+    this.task = { kind: "scan", layouts: decoder.layouts, known: this.workerNames.known, file };
+    this.jobs = new JobRing(this.task, SLOTS, layOut);
   }
 
   get bytesTaken(): number {
-    return this.taken * CHUNK_BYTES;
+    return this.position - this.jobs.pending * CHUNK_BYTES;
   }
 
   /** Decodes the file's next chunks. False where there are no more. */
   readFile({ size }: TextFile): boolean {
+    const { jobs } = this;
     for (let chunk = 0; chunk < JOBS_PER_READ; chunk++) {
-      while (this.pushed - this.taken < SLOTS && this.pushed * CHUNK_BYTES < size) this.submit();
-      if (this.taken === this.pushed) return false;
+      for (; !jobs.isFull && this.position < size; this.position += CHUNK_BYTES) jobs.submit(this.position);
+      if (jobs.pending === 0) return false;
       this.takeOne();
     }
     return true;
   }
 
   push(chunk: Buffer): void {
+    const { jobs } = this;
+    const { text, slotBytes } = jobs.memory;
     for (let at = 0; at < chunk.length; at += CHUNK_BYTES) {
-      const piece = chunk.subarray(at, at + CHUNK_BYTES);
-      if (this.pushed - this.taken === SLOTS) this.takeOne();
-      const { memory, firstByte, facts } = this.slots[this.pushed % SLOTS] as ScannedLines;
+      if (jobs.isFull) this.takeOne();
       // A copy into shared memory goes byte by byte unless both ends are aligned alike.
-      const start = firstByte + MAX_CARRIED;
-      const from = start - this.carried.copy(memory.text, start - this.carried.length);
-      const end = start + piece.copy(memory.text, start);
-      const to = end - carriedBytes(memory.text.subarray(from, end));
-      facts.set([from, to, Number(this.startsLine)]);
-      this.carried = memory.text.subarray(to, end);
-      this.startsLine = memory.text[to - 1] === Byte.Newline;
-      this.submit();
+      const start = jobs.nextSlot * slotBytes + MAX_CARRIED;
+      const from = start - this.carried.copy(text, start - this.carried.length);
+      const end = start + chunk.copy(text, start, at, at + CHUNK_BYTES);
+      const to = end - carriedBytes(text.subarray(from, end));
+      jobs.submit({ from, to, startsLine: this.startsLine });
+      this.carried = text.subarray(to, end);
+      this.startsLine = text[to - 1] === Byte.Newline;
     }
   }
 
   /** Decodes all that has been pushed. */
   catchUp(): void {
-    while (this.taken < this.pushed) this.takeOne();
+    while (this.jobs.pending > 0) this.takeOne();
     this.decoder.split(this.carried);
     this.carried = Buffer.alloc(0);
     this.startsLine = !this.decoder.lineIsOpen;
@@ -136,17 +135,16 @@ export class ScanAhead {
     this.jobs.close();
   }
 
-  private submit(): void {
-    const slot = this.pushed % SLOTS;
-    (this.slots[slot] as ScannedLines).facts[FACT.chunk] = this.pushed++;
-    this.jobs.submit(slot);
+  private takeOne(): void {
+    const { result, isByWorker } = this.jobs.take((request, slot) => this.scanHere(request, slot));
+    if (isByWorker) this.workerNames.learn(result);
+    this.decoder.take(this.jobs.memory, result, isByWorker ? this.workerNames : this.ownNames);
   }
 
-  private takeOne(): void {
-    const slot = this.taken++ % SLOTS;
-    const lines = this.slots[slot] as ScannedLines;
-    const isByWorker = this.jobs.collect(slot);
-    if (isByWorker) this.workerNames.learn(lines);
-    this.decoder.take(lines, isByWorker ? this.workerNames : this.ownNames);
+  private scanHere(request: ScanRequest, slot: number): ScannedChunk {
+    this.ownWork ??= workIn(this.jobs.memory, { ...this.task, known: this.ownNames.known });
+    const scanned = this.ownWork(request, slot);
+    this.ownNames.learn(scanned);
+    return scanned;
   }
 }

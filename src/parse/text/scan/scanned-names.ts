@@ -4,7 +4,7 @@ import { placeAt } from "../bodies/code-places.ts";
 import { named } from "../bodies/graph-body.ts";
 import { readComm } from "../columns/cells.ts";
 import { KNOWN_BIAS, newKnownNames } from "./name-numbers.ts";
-import { FACT, type ScannedLines } from "./scanned-lines.ts";
+import type { ScannedChunk } from "./scan-memory.ts";
 
 /** Turns one scanner's numbers for names into the trace's own, each when it is first used, and tells the scanner. */
 export class ScannedNames {
@@ -16,10 +16,10 @@ export class ScannedNames {
 
   constructor(private readonly trace: Trace) {}
 
-  /** Takes the chunks in the order in which that scanner did. */
-  learn({ memory, newNames, facts }: ScannedLines): void {
-    for (let index = 0; index < (facts[FACT.newNames] as number); index++) {
-      this.texts.push(memory.text.toString("utf8", newNames[2 * index], newNames[2 * index + 1]));
+  /** Takes the new names of each chunk, in the order in which the scanner did the chunks. */
+  learn({ newNames }: ScannedChunk): void {
+    for (const name of newNames) {
+      this.texts.push(name);
       this.functions.push(null);
       this.words.push(null);
       this.places.push(null);

@@ -1,0 +1,23 @@
+import type { InputFormat } from "../model/formats.ts";
+
+/** What the reader of a trace.dat asks of the vmlinux that the user has named. */
+export interface KernelBuild {
+  btf(): Buffer | null;
+  /** Throws if the trace is of another kernel. `addressOf` looks into the trace's own symbols. */
+  checkAgainst(release: string | null, addressOf: (name: string) => bigint | null): void;
+}
+
+/** How an input is to be read. */
+export interface ReaderSettings {
+  readonly format: InputFormat;
+  /** Its records are to be merged with those of other inputs. */
+  readonly isOneOfMany: boolean;
+  /** Each record is to have its flags column. */
+  readonly keepsFlags: boolean;
+  /** Without this, arguments and return values may be left out, which saves reading the BTF too. */
+  readonly needsValues: boolean;
+  readonly usesScanner: boolean;
+  readonly usesWorker: boolean;
+  /** Null without `--vmlinux`. */
+  readonly kernelBuild: KernelBuild | null;
+}
