@@ -1,10 +1,12 @@
 import type { BuildOptions } from "esbuild";
+import { inlineConstants } from "./inline-constants.ts";
 
 export const FOR_NODE = {
   bundle: true,
   platform: "node",
   target: "node20",
   minifySyntax: true,
+  plugins: [inlineConstants],
 } as const satisfies BuildOptions;
 
 /** One CommonJS file starts sooner than ES modules do. What it imports dynamically is still run only when it is needed. */

@@ -5,7 +5,7 @@ import { TraceError } from "./base/errors.ts";
 import { checkOptions } from "./base/option.ts";
 import type { Input } from "./input/byte-source.ts";
 import type { Call } from "./model/call.ts";
-import type { QuietInput } from "./model/quiet-input.ts";
+import type { QuietInput } from "./model/record-sink.ts";
 import { Trace } from "./model/trace.ts";
 import { ByteBuffer } from "./output/byte-buffer.ts";
 import { type CallInfo, callInfo, NumberedCalls } from "./output/export/call-info.ts";

@@ -2,6 +2,7 @@ import { EMPTY_SUM } from "./partial-sum.ts";
 
 /** Most rows have few values, and for those a plain list is both exact and smaller than buckets. */
 const MAX_EXACT = 128;
+const SCRATCH = new Float64Array(MAX_EXACT);
 /** Each power of two is cut into 64 buckets, so the middle of one is within 0.8% of its values. */
 const BUCKET_BITS = 6;
 const BUCKETS = 1 << BUCKET_BITS;
@@ -99,8 +100,10 @@ export class Distribution {
     return { count, totalNs, minNs, meanNs: Math.round(totalNs / count), p50Ns, p95Ns, p99Ns, maxNs };
   }
 
+  /** The exact values in rising order. They are valid until any distribution is sorted again. */
   private sorted(): Float64Array {
-    return new Float64Array(this.exact).sort();
+    SCRATCH.set(this.exact);
+    return SCRATCH.subarray(0, this.exact.length).sort();
   }
 
   private covering(first: number, last: number): Uint32Array {

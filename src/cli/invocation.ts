@@ -7,7 +7,7 @@ import { OutputError, TraceError } from "../base/errors.ts";
 import type { Flag, Values } from "../base/option.ts";
 import { type Input, nameOf } from "../input/byte-source.ts";
 import type { Notice } from "../model/notices.ts";
-import type { QuietInput } from "../model/quiet-input.ts";
+import type { QuietInput } from "../model/record-sink.ts";
 import type { Trace } from "../model/trace.ts";
 import { ByteBuffer } from "../output/byte-buffer.ts";
 import type { Palette } from "../output/graph/style.ts";

@@ -1,24 +1,13 @@
 import { isRunnableState } from "../kernel/task-states.ts";
 import type { TaskName } from "./task.ts";
-import { type FieldList, numberOf, type Value } from "./value.ts";
+import { type FieldList, numberOf } from "./value.ts";
 
 export interface TraceEvent extends FieldList {
   /** Such as `sched_switch`. It is empty for a bare message. */
   readonly name: string;
   /** A recorded stack, innermost frame first. */
   readonly stack: readonly string[] | null;
-  /** A field that is a small number, where that can be had without taking all fields apart. */
-  smallNumber?(name: string): number | undefined;
-  /** Any one field, where that can be had without taking all fields apart. */
-  field?(name: string): Value | undefined;
 }
-
-export const fieldIn = (event: TraceEvent, name: string): Value | undefined =>
-  event.field?.(name) ?? event.fields.get(name);
-
-/** The field `name` as a number, or NaN where the event has no such field. */
-export const numberIn = (event: TraceEvent, name: string): number =>
-  event.smallNumber?.(name) ?? numberOf(event.fields.get(name));
 
 export const eventText = ({ name, text }: TraceEvent): string => (name === "" ? text : `${name}: ${text}`);
 

@@ -5,13 +5,11 @@ import type { ByteBuffer } from "./byte-buffer.ts";
 import { Encoded } from "./encoded.ts";
 
 const DOT = 0x2e;
-const [NS, US, MS, HEX, NULL] = ["ns", "us", "ms", "0x", "null"].map((text) => new Encoded(text)) as [
-  Encoded,
-  Encoded,
-  Encoded,
-  Encoded,
-  Encoded,
-];
+const NS = new Encoded("ns");
+const US = new Encoded("us");
+const MS = new Encoded("ms");
+const HEX = new Encoded("0x");
+const NULL = new Encoded("null");
 
 /** Writes what `formatDuration` gives, without a string. */
 export function writeDuration(out: ByteBuffer, ns: number, unit: Unit): void {

@@ -18,6 +18,8 @@ interface Wiring {
   readonly order?: TaskOrder;
   /** The sink looks at no argument and no return value. */
   readonly isOnlyTimed?: boolean;
+  /** The sink asks for the estimate of the tracer's own cost, which takes samples all through the trace. */
+  readonly needsCost?: boolean | undefined;
   /** A stage that sees all calls, before the filters. */
   readonly tap?: ((next: CallSink) => CallSink) | undefined;
 }
@@ -30,7 +32,7 @@ export function callPipeline(
   trace: Trace,
   options: CallOptions,
   sink: CallSink,
-  { order = "any", tap, isOnlyTimed }: Wiring = {},
+  { order = "any", tap, isOnlyTimed, needsCost = order === "any" }: Wiring = {},
 ): Pipeline {
   const { maxHeld = DEFAULT_MAX_HELD } = options;
   const enough = new AbortController();
@@ -38,7 +40,7 @@ export function callPipeline(
   if (needsResults(options)) filtered = new SyscallResults(filtered);
   const goBy = filtersGoBy(options);
   const isOnlyDrawn = order !== "any" && goBy === "none";
-  const costUse = options.breakdown ? "with each call" : order === "any" ? "at the end" : "never";
+  const costUse = options.breakdown ? "with each call" : needsCost ? "at the end" : "never";
   return {
     records: nestRecords(trace, { ...options, isOnlyDrawn, costUse }, order, tap?.(filtered) ?? filtered),
     isOnlyTimed: isOnlyTimed && !options.needsResults && filtersRead(options).length === 0,

@@ -14,7 +14,7 @@ import { FlowTree } from "../analysis/tree/flow-tree.ts";
 import { UsageError } from "../base/errors.ts";
 import { CallMapper, type CallSink, NoteTap } from "../model/call-sink.ts";
 import { DEFAULT_MAX_HELD } from "../model/limits.ts";
-import type { QuietInput } from "../model/quiet-input.ts";
+import type { QuietInput } from "../model/record-sink.ts";
 import type { Trace } from "../model/trace.ts";
 import { ByteBuffer } from "../output/byte-buffer.ts";
 import { BlockStyle } from "../output/graph/block-style.ts";

@@ -1,9 +1,9 @@
 import { switchIn } from "../model/event.ts";
 import { tooManyHeld } from "../model/limits.ts";
-import { type QuietInput, stopsWaiting } from "../model/quiet-input.ts";
 import { isGraphRecord, TraceRecord } from "../model/record.ts";
 import { NONE, type RecordBatch } from "../model/record-batch.ts";
-import type { RecordSink } from "../model/record-sink.ts";
+import type { QuietInput, RecordSink } from "../model/record-sink.ts";
+import { stopsWaiting } from "../model/record-sink.ts";
 import { RunningTasks } from "../model/running-tasks.ts";
 import type { TaskName } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";

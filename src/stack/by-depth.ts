@@ -1,7 +1,8 @@
 import { type Call, WritableCall } from "../model/call.ts";
 import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
-import { type QuietInput, stopsWaiting } from "../model/quiet-input.ts";
 import { CONTRADICTION_NS, isGraphRecord, type TraceRecord, UNKNOWN_DEPTH } from "../model/record.ts";
+import type { QuietInput } from "../model/record-sink.ts";
+import { stopsWaiting } from "../model/record-sink.ts";
 import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
 import { DisplacedCall } from "./displaced-call.ts";

@@ -1,7 +1,7 @@
-import { type QuietInput, stopsWaiting } from "../model/quiet-input.ts";
 import { TraceRecord } from "../model/record.ts";
 import type { RecordBatch } from "../model/record-batch.ts";
-import type { RecordSink } from "../model/record-sink.ts";
+import type { QuietInput, RecordSink } from "../model/record-sink.ts";
+import { stopsWaiting } from "../model/record-sink.ts";
 import type { Symbols } from "../model/symbols.ts";
 
 const LOOKAHEAD_RECORDS = 20_000;
@@ -51,17 +51,9 @@ export class RecordKinds {
     else this.returnOnlySites.add(site);
   }
 
+  /** Starts anew, for another recording. */
   forget(): void {
-    this.pairsEvents = null;
-    this.hasGraph = this.hasEntries = this.hasFunctions = this.hasProbes = this.hasUnnamedTasks = false;
-    for (const set of [
-      this.entryOnlySites,
-      this.enteredSites,
-      this.returningSites,
-      this.returnOnlySites,
-      this.eventNames,
-    ])
-      set.clear();
+    Object.assign(this, new RecordKinds());
   }
 }
 

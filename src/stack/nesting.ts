@@ -3,14 +3,14 @@
 
 import { STOP_EVENT } from "../kernel/handoffs.ts";
 import type { CallSink } from "../model/call-sink.ts";
-import { fieldIn, numberIn } from "../model/event.ts";
 import { DEFAULT_MAX_HELD, tooDeep, tooManyHeld } from "../model/limits.ts";
-import { END_OF_INPUT, type QuietInput } from "../model/quiet-input.ts";
 import { isGraphRecord, TraceRecord, type WaitTiming } from "../model/record.ts";
 import type { RecordBatch } from "../model/record-batch.ts";
-import type { RecordSink } from "../model/record-sink.ts";
+import type { QuietInput, RecordSink } from "../model/record-sink.ts";
+import { END_OF_INPUT } from "../model/record-sink.ts";
 import type { Task } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
+import { numberOf } from "../model/value.ts";
 import { BranchNester } from "./by-branch.ts";
 import { CallerNester } from "./by-caller.ts";
 import { DepthNester } from "./by-depth.ts";
@@ -155,7 +155,7 @@ class Nesting implements RecordSink {
     // Mostly the graph has the scheduler's own time.
     const isNeeded = !this.kinds.hasEntries || this.byDepth.isOutsideScheduler(task);
     if (event === null || (!isNeeded && this.waits.size === 0)) return;
-    const [previous, next] = [numberIn(event, "prev_pid"), numberIn(event, "next_pid")];
+    const [previous, next] = [numberOf(event.fields.get("prev_pid")), numberOf(event.fields.get("next_pid"))];
     if (Number.isNaN(previous + next)) return;
     const [leaving, coming] = [this.tasks.known(previous, cpu), this.tasks.known(next, cpu)];
     const wait = coming && this.waits.get(coming);
@@ -163,7 +163,7 @@ class Nesting implements RecordSink {
     if (coming) this.waits.delete(coming);
     if (!isNeeded) return;
     record.wait = { fromNs: timeNs, ns: null };
-    if (leaving && !/[XZx]/.test(fieldIn(event, "prev_state")?.text ?? "")) this.waits.set(leaving, record.wait);
+    if (leaving && !/[XZx]/.test(event.fields.get("prev_state")?.text ?? "")) this.waits.set(leaving, record.wait);
   }
 
   /**

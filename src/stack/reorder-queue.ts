@@ -1,5 +1,6 @@
 import type { WritableCall } from "../model/call.ts";
-import { END_OF_INPUT, type QuietInput, stopsWaiting, type WaitAffects } from "../model/quiet-input.ts";
+import type { QuietInput, WaitAffects } from "../model/record-sink.ts";
+import { END_OF_INPUT, stopsWaiting } from "../model/record-sink.ts";
 import type { Subtree } from "../model/subtree.ts";
 import type { Task } from "../model/task.ts";
 import type { CallLinker, NoteAtDepth } from "./call-linker.ts";

@@ -1,8 +1,7 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { Layout } from "../../src/parse/dat/layout.ts";
-import { DatWriter } from "../../src/record/dat-writer.ts";
-import { mergeCmdlines, mergeSymbols } from "../../src/record/kept-names.ts";
+import { DatWriter, mergeCmdlines, mergeSymbols } from "../../src/record/dat-writer.ts";
 import { splitParts } from "../../src/record/parts.ts";
 import { cli, graph, shell, stream } from "../support/run.ts";
 import { GRAPH, SETTINGS, standIn } from "../support/stand-in.ts";

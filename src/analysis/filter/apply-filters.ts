@@ -1,7 +1,7 @@
 import { UsageError } from "../../base/errors.ts";
 import { GLOBS } from "../../base/option-kinds.ts";
 import type { CallSink } from "../../model/call-sink.ts";
-import type { QuietInput } from "../../model/quiet-input.ts";
+import type { QuietInput } from "../../model/record-sink.ts";
 import type { Fn } from "../../model/symbols.ts";
 import type { Filter, FilterContext } from "./filter.ts";
 import { filter } from "./filter.ts";

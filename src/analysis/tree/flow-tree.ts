@@ -11,6 +11,7 @@ interface Flow {
 
 /** A path tree that also learns the order in which each function usually calls the others. */
 export class FlowTree extends PathTree {
+  protected override readonly seesEachCall = true;
   private readonly flows = new Map<PathTotals, Flow>();
   private readonly visits = new PerTask<{ node: PathTotals; called: Set<PathTotals>; last: PathTotals | null }[]>(
     () => [],
@@ -38,11 +39,6 @@ export class FlowTree extends PathTree {
     const visits = this.visits.get(call.task);
     visits.pop();
     if (visits.length === 0) this.visits.delete(call.task);
-  }
-
-  override leaf(call: Call): void {
-    this.enter(call);
-    this.leave(call);
   }
 
   /** Of two equally usual orders of call, the one that was seen first counts. */

@@ -5,8 +5,11 @@ import { LimitError } from "../../base/errors.ts";
 import { PartialSum } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
+import { expand } from "../../model/expand.ts";
 import { MAX_CALLER_PATHS } from "../../model/limits.ts";
 import { OverheadSum } from "../../model/overhead-sum.ts";
+import { ENTRY, EXIT } from "../../model/record-batch.ts";
+import type { Subtree } from "../../model/subtree.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import { TracerShare } from "../profile/tracer-share.ts";
@@ -38,7 +41,8 @@ export class PathTotals extends PathNode<PathTotals> {
 
   /** The children, the one with the most net time first. */
   byNet(): PathTotals[] {
-    return this.children().sort((a, b) => b.netNs - a.netNs);
+    const ranked = this.children().map((child) => ({ child, ns: child.netNs }));
+    return ranked.sort((a, b) => b.ns - a.ns).map(({ child }) => child);
   }
 
   get calls(): number {
@@ -58,20 +62,30 @@ export class PathTotals extends PathNode<PathTotals> {
 
   add(call: Call, keepsDurations: boolean): void {
     this.overhead.addCall(call);
-    // Adding a zero would miss the processor's cache as well.
-    if (call.offCpuNs) this.offCpuNs += call.offCpuNs;
+    this.offCpuNs += call.offCpuNs ?? 0;
     if (call.durationNs === null) {
       this.weightNs += call.childNs;
       if (call.entry !== "inferred") this.unmeasured++;
       return;
     }
-    if (call.sleptNs) this.sleptNs += call.sleptNs;
-    this.weightNs += call.durationNs;
+    this.sleptNs += call.sleptNs ?? 0;
+    this.addMeasured(call.durationNs, call.selfNs, keepsDurations);
+  }
+
+  /** Adds the call of a subtree that begins at `row`. */
+  addRow({ task, batch }: Subtree, row: number, keepsDurations: boolean): void {
+    const ns = (batch.durationNs[batch.matchingRow[row] as number] as number) | 0;
+    this.overhead.add(task.recording, 1 + (batch.descendants[row] as number), batch.descendants[row] as number);
+    this.addMeasured(ns, ns - (batch.childNs[row] as number), keepsDurations);
+  }
+
+  private addMeasured(ns: number, selfNs: number | null, keepsDurations: boolean): void {
+    this.weightNs += ns;
     this.count++;
-    this.selfNs.add(call.selfNs);
+    this.selfNs.add(selfNs);
     if (!keepsDurations) return;
     this.durations ??= new Distribution();
-    this.durations.add(call.durationNs);
+    this.durations.add(ns);
   }
 
   /** Takes a call's time out again, as it is part of that of another call on this path. */
@@ -87,7 +101,9 @@ export class PathTree extends CallConsumer {
   readonly root = new PathTotals(null);
   readonly share = new TracerShare();
   hasDurations = false;
-  private readonly stacks = new PerTask<PathTotals[]>(() => []);
+  /** For a subclass that needs every call in `enter` and `leave`. */
+  protected readonly seesEachCall: boolean = false;
+  protected readonly stacks = new PerTask<PathTotals[]>(() => []);
 
   /** Percentiles take most of a path's memory, and pictures do without them. */
   constructor(private readonly keepsDurations: boolean) {
@@ -101,22 +117,34 @@ export class PathTree extends CallConsumer {
 
   override leave(call: Call): void {
     const stack = this.stacks.get(call.task);
-    this.count(stack.pop() as PathTotals, call, stack.length === 0);
+    stack.pop()?.add(call, this.keepsDurations);
+    if (stack.length === 0) this.share.add(call);
+    this.hasDurations ||= call.durationNs !== null;
   }
 
-  override leaf(call: Call): void {
-    const outer = this.stacks.peek(call.task)?.at(-1);
-    this.count((outer ?? this.root).child(call.fn), call, outer === undefined);
+  /** With `expand`, `fgraph tree` takes a fifth longer. */
+  override subtree(tree: Subtree, level: number): void {
+    if (this.seesEachCall) {
+      expand(tree, level, this);
+      return;
+    }
+    const { kind, next } = tree.batch;
+    const stack = this.stacks.get(tree.task);
+    if (stack.length === 0) this.share.addSubtree(tree);
+    this.hasDurations = true;
+    for (let row = tree.first; row <= tree.last; row = next[row] as number) {
+      if (kind[row] === EXIT) {
+        stack.pop();
+        continue;
+      }
+      const node = (stack.at(-1) ?? this.root).child(tree.fnAt(row));
+      node.addRow(tree, row, this.keepsDurations);
+      if (kind[row] === ENTRY) stack.push(node);
+    }
   }
 
   override acceptsEarly(): boolean {
     return true;
-  }
-
-  protected count(node: PathTotals, call: Call, isOutermost: boolean): void {
-    node.add(call, this.keepsDurations);
-    if (isOutermost) this.share.add(call);
-    this.hasDurations ||= call.durationNs !== null;
   }
 
   override leftCpu(task: Task): void {
@@ -165,9 +193,11 @@ export class CallerTree extends CallConsumer {
 export class TaggedTree extends PathTree {
   readonly errnos = new Map<PathTotals, Set<number>>();
 
-  protected override count(node: PathTotals, call: Call, isOutermost: boolean): void {
-    const errno = call.retval?.errno;
+  protected override readonly seesEachCall = true;
+
+  override leave(call: Call): void {
+    const [node, errno] = [this.stacks.get(call.task).at(-1) as PathTotals, call.retval?.errno];
     if (errno) this.errnos.set(node, (this.errnos.get(node) ?? new Set<number>()).add(errno));
-    super.count(node, call, isOutermost);
+    super.leave(call);
   }
 }

@@ -36,12 +36,17 @@ async function runExporter(
   create: CreateExporter,
 ): Promise<void> {
   const trace = new Trace();
-  const { sink, seeNote, rest } = create(trace, invocation.out, {
+  const {
+    sink,
+    seeNote,
+    needsCost = false,
+    rest,
+  } = create(trace, invocation.out, {
     title: invocation.title,
     commandLine: commandLine(invocation),
   });
   const tap = seeNote && ((next: CallSink) => new NoteTap(seeNote, next));
-  await invocation.read(trace, callPipeline(trace, options, sink, { tap }), { acceptsPart: true });
+  await invocation.read(trace, callPipeline(trace, options, sink, { tap, needsCost }), { acceptsPart: true });
   await invocation.write(rest());
 }
 

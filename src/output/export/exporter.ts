@@ -11,6 +11,8 @@ interface Exporter {
   readonly sink: CallSink;
   /** Takes every note, whatever the filters. */
   readonly seeNote?: (note: Note) => void;
+  /** It shows times without the tracer's own cost. */
+  readonly needsCost?: boolean;
   /** What is left to write once the sink has finished. */
   rest(): Iterable<string | Uint8Array>;
 }

@@ -1,3 +1,4 @@
+import { NUMBER_BYTES, putThousandths } from "../../base/put-bytes.ts";
 import type { Clock } from "../../model/clock.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import { fnName } from "../../model/symbols.ts";
@@ -20,6 +21,17 @@ const ARGS = new Encoded(',"args":');
 const RETVAL = new Encoded(',"retval":');
 const DURATION = new Encoded(',"dur":');
 const CLOSE_BRACE = 0x7d;
+
+interface Track {
+  readonly task: Task;
+  readonly id: number;
+  /** What stands between the `args` of a slice and its time. */
+  readonly ids: Encoded;
+  /** By CPU, the same with the `args` of a slice that has only that to say. */
+  readonly idsWithCpu: Encoded[];
+}
+
+const idsText = (id: number): string => `},"pid":${id},"tid":${id},"ts":`;
 
 /** Writes the trace-event JSON of Perfetto and chrome://tracing. */
 export class TraceEventWriter implements SliceSink {
@@ -64,9 +76,10 @@ export class TraceEventWriter implements SliceSink {
     out.encoded(this.heads.get(fn));
     this.details(slice);
     this.time(startNs);
-    out.encoded(DURATION);
-    out.thousandths(endNs - startNs);
-    out.byte(CLOSE_BRACE);
+    const view = out.room(DURATION.length + NUMBER_BYTES);
+    const end = putThousandths(view, DURATION.put(view, out.length), endNs - startNs);
+    view.setUint8(end, CLOSE_BRACE);
+    out.length = end + 1;
   }
 
   end(slice: Slice, endNs: number, wasKnown: boolean): void {
@@ -97,8 +110,14 @@ export class TraceEventWriter implements SliceSink {
   private details(slice: Slice): void {
     const { out, values } = this;
     const { cpu, args, retval } = slice;
-    const { ids } = this.tracks.get(slice.task);
-    if (cpu === null || !slice.hasDuration || slice.state !== "complete") {
+    const track = this.tracks.get(slice.task);
+    const isUsual = cpu !== null && slice.hasDuration && slice.state === "complete";
+    if (isUsual && args === null && retval === null) {
+      track.idsWithCpu[cpu] ??= new Encoded(`"cpu":${cpu}${idsText(track.id)}`);
+      out.encoded(track.idsWithCpu[cpu]);
+      return;
+    }
+    if (!isUsual) {
       out.text(toJson(detailsOf(slice)).slice(1, -1));
     } else {
       out.encoded(CPU);
@@ -112,7 +131,7 @@ export class TraceEventWriter implements SliceSink {
         values.retval(retval);
       }
     }
-    out.encoded(ids);
+    out.encoded(track.ids);
   }
 
   private next(): void {
@@ -126,10 +145,10 @@ export class TraceEventWriter implements SliceSink {
     else this.out.thousandths(shown);
   }
 
-  private addTrack(task: Task): { task: Task; id: number; ids: Encoded } {
+  private addTrack(task: Task): Track {
     const id = task.pid && !this.takenIds.has(task.pid) ? task.pid : FIRST_SPARE_ID + task.index;
     this.takenIds.add(id);
-    return { task, id, ids: new Encoded(`},"pid":${id},"tid":${id},"ts":`) };
+    return { task, id, ids: new Encoded(idsText(id)), idsWithCpu: [] };
   }
 }
 

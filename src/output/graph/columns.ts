@@ -8,11 +8,9 @@ import { printable } from "../printable.ts";
 import type { Column } from "./style.ts";
 
 const TIME_WIDTH = 13;
-const [SPACE, BAR, NO_TIME] = [" ", "| ", `${"?".padStart(TIME_WIDTH)} `].map((text) => new Encoded(text)) as [
-  Encoded,
-  Encoded,
-  Encoded,
-];
+const SPACE = new Encoded(" ");
+const BAR = new Encoded("| ");
+const NO_TIME = new Encoded(`${"?".padStart(TIME_WIDTH)} `);
 const CACHED_TASKS = 256;
 
 interface TaskCell {

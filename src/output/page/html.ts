@@ -146,7 +146,12 @@ export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
     }
   }
 
-  return { sink: new Tee(store, report, tree), seeNote: (note) => waitEvidence.isFull || waitEvidence.add(note), rest };
+  return {
+    sink: new Tee(store, report, tree),
+    needsCost: true,
+    seeNote: (note) => waitEvidence.isFull || waitEvidence.add(note),
+    rest,
+  };
 };
 
 /** Traced text enters the page only as JSON, and the script puts it on screen only as text. */

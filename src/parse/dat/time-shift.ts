@@ -21,11 +21,7 @@ export class TimeShift {
     this.interpolates = (option.u32() & INTERPOLATE) !== 0;
     this.byCpu = repeat(option.count(4), () => {
       const count = option.count(24);
-      const [times, offsets, scalings] = repeat(3, () => repeat(count, () => option.i64())) as [
-        bigint[],
-        bigint[],
-        bigint[],
-      ];
+      const [times = [], offsets = [], scalings = []] = repeat(3, () => repeat(count, () => option.i64()));
       return times.map((time, index) => ({
         time,
         offset: offsets[index] ?? 0n,

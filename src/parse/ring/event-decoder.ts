@@ -1,10 +1,10 @@
 import { stackEvent, type TraceEvent } from "../../model/event.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import { TAIL_CALLER } from "../../model/symbols.ts";
-import { type FieldList, type Fields, JoinedFields, type Value } from "../../model/value.ts";
+import { type FieldList, type Fields, JoinedFields } from "../../model/value.ts";
 import { resultOf } from "../probes.ts";
 import { TextEvent } from "../text/bodies/event-fields.ts";
-import { type EventFormat, type Field, isSequence, requireField } from "./event-formats.ts";
+import { type EventFormat, type Field, requireField } from "./event-formats.ts";
 import { type FieldsReader, fieldsReader } from "./field-values.ts";
 import type { Halves, Payload } from "./payload.ts";
 import { compilePrintFormat, type EventContext, type Printer } from "./print-format.ts";
@@ -26,7 +26,7 @@ export function eventDecoder(format: EventFormat, context: EventContext): EventD
   if (name === "kernel_stack" || name === "user_stack") return plain(stackDecoder(format, context));
   const printed = compilePrintFormat(format, context);
   const reader = fieldsReader(format, printed, context);
-  const valuesOf = (payload: Payload): FieldList => new JoinedFields(reader.all(payload), " ");
+  const valuesOf = (payload: Payload): FieldList => new JoinedFields(reader(payload), " ");
   // A system call reads the same from every form of a recording, and so not as its print format has it.
   const print = /^sys_(?:enter|exit)_/.test(name) ? undefined : printed?.print;
   return (
@@ -50,19 +50,8 @@ class RecordedEvent implements TraceEvent {
     return this.format.name;
   }
 
-  smallNumber(name: string): number | undefined {
-    const field = this.format.fields.get(name);
-    return field?.size === 4 && field.signed && !isSequence(field)
-      ? this.payload.halves(field.offset, 4)[1] | 0
-      : undefined;
-  }
-
-  field(name: string): Value | undefined {
-    return this.reader.one(this.payload, name);
-  }
-
   get fields(): Fields {
-    this.read ??= this.reader.all(this.payload);
+    this.read ??= this.reader(this.payload);
     return this.read;
   }
 

@@ -7,11 +7,7 @@ import { asString, hexBytes } from "./print-helpers.ts";
 
 type ValueReader = (payload: Payload) => Value;
 
-export interface FieldsReader {
-  all(payload: Payload): Fields;
-  /** One field by itself. Undefined where there is none, and also where it can depend on the others. */
-  one(payload: Payload, name: string): Value | undefined;
-}
+export type FieldsReader = (payload: Payload) => Fields;
 
 /** Makes the reader of an event's fields. Each has its recorded number, and the text that the event prints. */
 export function fieldsReader(format: EventFormat, printed: PrintFormat | null, context: EventContext): FieldsReader {
@@ -27,12 +23,9 @@ export function fieldsReader(format: EventFormat, printed: PrintFormat | null, c
   for (const [label, print] of printed?.labelled ?? []) {
     if (!readers.has(label)) readers.set(label, (payload) => new PrintedValue(print(payload)));
   }
-  return {
-    all(payload) {
-      const values = new Map(Array.from(readers, ([field, read]) => [field, read(payload)]));
-      return printed === null ? addKernelNames(name, values) : values;
-    },
-    one: (payload, field) => (printed === null ? undefined : readers.get(field)?.(payload)),
+  return (payload) => {
+    const values = new Map(Array.from(readers, ([field, read]) => [field, read(payload)]));
+    return printed === null ? addKernelNames(name, values) : values;
   };
 }
 

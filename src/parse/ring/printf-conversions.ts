@@ -85,6 +85,9 @@ const ip6 = (bytes: Buffer): string => bytes.toString("hex", 0, 16).replace(/.{4
 const shortIp6 = (bytes: Buffer): string =>
   bytes.length < 16 ? "?" : new SocketAddress({ address: ip6(bytes), family: "ipv6" }).address;
 
+const uuid = (bytes: Buffer): string =>
+  bytes.toString("hex", 0, 16).replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+
 function socketAddress(bytes: Buffer, littleEndian: boolean): string {
   const family = new Payload(bytes, littleEndian).integer(0, 2, false);
   const port = new Payload(bytes, false).integer(2, 2, false);
@@ -99,11 +102,6 @@ export const BYTE_FORMATTERS = new Map<string, (bytes: Buffer, littleEndian: boo
   ["pI6c", shortIp6],
   ["pISpc", socketAddress],
   ["pM", (bytes) => hexBytes(bytes.subarray(0, 6), ":")],
-  ...["pU", "pUb"].map(
-    (type) =>
-      [
-        type,
-        (bytes: Buffer) => bytes.toString("hex", 0, 16).replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-"),
-      ] as const,
-  ),
+  ["pU", uuid],
+  ["pUb", uuid],
 ]);

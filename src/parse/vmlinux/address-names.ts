@@ -1,8 +1,7 @@
 import { PerFunction } from "../../model/per-function.ts";
-import type { QuietInput } from "../../model/quiet-input.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import type { RecordBatch } from "../../model/record-batch.ts";
-import type { RecordSink } from "../../model/record-sink.ts";
+import type { QuietInput, RecordSink } from "../../model/record-sink.ts";
 import { passAsRecords, RecordStage } from "../../model/record-sink.ts";
 import type { Fn } from "../../model/symbols.ts";
 import type { Trace } from "../../model/trace.ts";

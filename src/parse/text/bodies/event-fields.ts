@@ -131,13 +131,6 @@ export class TextEvent implements TraceEvent {
     this.split ??= addKernelNames(this.name, parseFields(this.name, this.text));
     return this.split;
   }
-
-  /** Finds a small number without splitting all fields. Of several fields of one name, the last counts. */
-  smallNumber(name: string): number | undefined {
-    const start = this.text.lastIndexOf(` ${name}=`);
-    const digits = start < 0 ? undefined : /^(\d{1,9}) \w+=/.exec(this.text.slice(start + name.length + 2))?.[1];
-    return digits === undefined ? undefined : Number(digits);
-  }
 }
 
 /** The arguments of a call, as the text has them: `file=0xffff8881, count=2`. */

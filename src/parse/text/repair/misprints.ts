@@ -1,7 +1,6 @@
-import type { QuietInput } from "../../../model/quiet-input.ts";
 import { CONTRADICTION_NS, isDiscontinuity, isGraphRecord, TraceRecord } from "../../../model/record.ts";
-import { ENTRY, LEAF, LEAST_SLICE, type RecordBatch } from "../../../model/record-batch.ts";
-import type { RecordSink } from "../../../model/record-sink.ts";
+import { ENTRY, LEAF, type RecordBatch } from "../../../model/record-batch.ts";
+import type { QuietInput, RecordSink } from "../../../model/record-sink.ts";
 import type { Trace } from "../../../model/trace.ts";
 
 /** A task needs about this long to change CPU, make a call there, and come back. */
@@ -21,14 +20,6 @@ function isSoundLeaf({ timeNs, durationNs, pid, cpu }: RecordBatch, leaf: number
   return false;
 }
 
-interface Rows {
-  readonly batch: RecordBatch;
-  readonly from: number;
-  readonly to: number;
-}
-
-const sizeOf = (item: TraceRecord | Rows): number => (item instanceof TraceRecord ? 1 : item.to - item.from);
-
 /** The first row that may be misprinted. */
 function firstSuspect(batch: RecordBatch, from: number, to: number): number {
   const { kind, durationNs } = batch;
@@ -39,11 +30,10 @@ function firstSuspect(batch: RecordBatch, from: number, to: number): number {
 
 /** Puts right what the kernel misprints, where the timestamps of the next lines give it away. */
 export class Misprints implements RecordSink {
-  /** All that has come since a record that may be misprinted. Rows among which there is none stay rows. */
-  private readonly held: (TraceRecord | Rows)[] = [];
-  private heldRecords = 0;
-  /** How far the first held leaf's next record has been looked for, in items of `held` and in records. */
-  private searched = { items: 1, records: 1 };
+  /** All that has come since a record that may be misprinted. */
+  private readonly held: TraceRecord[] = [];
+  /** How far into `held` the first held leaf's next record has been looked for. */
+  private searched = 1;
   /** The returns of leaves that have turned out to have children. */
   private returns: TraceRecord[] = [];
   /** By CPU: the depth that its latest call has left it at. */
@@ -63,21 +53,17 @@ export class Misprints implements RecordSink {
     if (this.held.length === 0 && !this.isSuspect(record)) {
       this.pass(record);
     } else {
-      this.hold(record.copy());
+      this.held.push(record.copy());
+      this.release(false);
     }
   }
 
   rows(batch: RecordBatch, from: number, to: number): void {
     this.hasTimes ||= !Number.isNaN(batch.timeNs[from]);
-    for (let row = from, end = from; row < to; ) {
-      if (end <= row) end = this.hasTimes ? firstSuspect(batch, row, to) : to;
-      const isHeld = this.held.length > 0;
-      if (end === row || (isHeld && end - row < LEAST_SLICE)) {
-        this.record(batch.read(row++, this.trace.symbols, this.scratch));
-        continue;
-      }
-      if (isHeld) this.holdRows(batch, row, end);
-      else this.passRows(batch, row, end);
+    for (let row = from; row < to; ) {
+      let end = this.held.length > 0 ? row : this.hasTimes ? firstSuspect(batch, row, to) : to;
+      if (end > row) this.passRows(batch, row, end);
+      else this.record(batch.read(end++, this.trace.symbols, this.scratch));
       row = end;
     }
   }
@@ -97,60 +83,28 @@ export class Misprints implements RecordSink {
     return kind === "leaf" && timeNs !== null && Boolean(pid) && (durationNs ?? 0) >= LEAST_MOVED_NS;
   }
 
-  private hold(item: TraceRecord | Rows): void {
-    this.held.push(item);
-    this.heldRecords += sizeOf(item);
-    this.release(false);
-  }
-
-  /** Holds rows, and copies them only if they must still wait afterwards. Mostly they end the wait. */
-  private holdRows(batch: RecordBatch, from: number, to: number): void {
-    const { held } = this;
-    try {
-      this.hold({ batch, from, to });
-    } finally {
-      if (held.length > 0) held[held.length - 1] = { batch: batch.slice(from, to), from: 0, to: to - from };
-    }
-  }
-
   private release(isAll: boolean): void {
     for (let first = this.held[0]; first !== undefined; first = this.held[0]) {
       const isSettled =
-        !(first instanceof TraceRecord) ||
-        !this.isSuspect(first) ||
-        (first.kind === "switch" ? this.checkBanner(first) : this.checkLeaf(first));
-      if (!isSettled && !isAll && this.heldRecords < LOOKAHEAD_RECORDS) return;
+        !this.isSuspect(first) || (first.kind === "switch" ? this.checkBanner(first) : this.checkLeaf(first));
+      if (!isSettled && !isAll && this.held.length < LOOKAHEAD_RECORDS) return;
       if (this.held[0] !== first) continue;
       this.dropFirst();
-      if (first instanceof TraceRecord) this.pass(first);
-      else this.passRows(first.batch, first.from, first.to);
+      this.pass(first);
     }
   }
 
   private dropFirst(): void {
-    this.heldRecords -= sizeOf(this.held.shift() as TraceRecord | Rows);
-    this.searched.items = this.searched.records = 1;
+    this.held.shift();
+    this.searched = 1;
   }
 
   /** The first held record that is the leaf's task's, or that shows that none is to come in time. */
   private recordAfter(leaf: TraceRecord): TraceRecord | undefined {
-    const { held, searched } = this;
-    const endNs = endOf(leaf);
-    for (; searched.items < held.length && searched.records < LOOKAHEAD_RECORDS; searched.items++) {
-      const item = held[searched.items] as TraceRecord | Rows;
-      if (!(item instanceof TraceRecord)) {
-        const { batch, from, to } = item;
-        for (let row = from; row < Math.min(to, from + LOOKAHEAD_RECORDS - searched.records); row++)
-          if ((batch.timeNs[row] as number) >= endNs || batch.pid[row] === leaf.pid)
-            return batch.read(row, this.trace.symbols, new TraceRecord());
-      } else if (
-        isDiscontinuity(item) ||
-        (item.timeNs ?? 0) >= endNs ||
-        (item.pid === leaf.pid && isGraphRecord(item))
-      ) {
-        return item;
-      }
-      searched.records += sizeOf(item);
+    for (; this.searched < Math.min(this.held.length, LOOKAHEAD_RECORDS); this.searched++) {
+      const next = this.held[this.searched] as TraceRecord;
+      if (isDiscontinuity(next) || (next.timeNs ?? 0) >= endOf(leaf) || (next.pid === leaf.pid && isGraphRecord(next)))
+        return next;
     }
     return undefined;
   }
@@ -195,15 +149,10 @@ export class Misprints implements RecordSink {
     }
     const [, entry] = this.held;
     if (entry === undefined) return false;
-    // Rows come many at a time, and no event is among them.
-    if (!(entry instanceof TraceRecord)) return true;
     if (entry.kind !== "entry" || entry.depth === 0 || entry.depth !== this.depths[banner.cpu ?? 0]) return true;
-    const event = this.held.find(
-      (item, index) => index > 1 && !(item instanceof TraceRecord && item.kind === "switch"),
-    );
+    const event = this.held.find((item, index) => index > 1 && item.kind !== "switch");
     if (
-      event instanceof TraceRecord &&
-      event.kind === "event" &&
+      event?.kind === "event" &&
       event.cpu !== entry.cpu &&
       event.pid === entry.pid &&
       event.timeNs === entry.timeNs

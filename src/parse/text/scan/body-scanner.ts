@@ -3,8 +3,8 @@ import { ENTRY, EXIT, HAS_ARGS, HAS_CALLER, HAS_RETVAL, LEAF, NONE } from "../..
 import { isPlainEventName } from "../bodies/event-body.ts";
 import { isName } from "../bodies/graph-body.ts";
 import { depthAfterColumn } from "../columns/cells.ts";
-import type { ByteCursor } from "./byte-cursor.ts";
 import { ByteInterner, firstBytes, mixHash } from "./byte-interner.ts";
+import type { ByteCursor } from "./bytes.ts";
 import { Byte, byteClass, firstMarkedByte, wordOf, zeroBytes } from "./bytes.ts";
 import type { KnownNames, NameNumbers } from "./name-numbers.ts";
 import { COMMENT, EVENT, IS_PLAIN, type ScanMemory } from "./scan-memory.ts";

@@ -1,9 +1,8 @@
 import { EXIT, IN_IRQ, NONE } from "../../../model/record-batch.ts";
 import { FLAGS, flagsSayInterrupt } from "../columns/cells.ts";
 import { bodyScanner } from "./body-scanner.ts";
-import { byteCursor } from "./byte-cursor.ts";
 import { ByteInterner } from "./byte-interner.ts";
-import { Byte, byteClass, wordOf } from "./bytes.ts";
+import { Byte, byteClass, byteCursor, wordOf } from "./bytes.ts";
 import type { KnownNames, NameNumbers } from "./name-numbers.ts";
 import { BANNER, BLANK, COMMENT, EVENT, type ScanMemory, TRACE_CMD } from "./scan-memory.ts";
 

@@ -7,9 +7,9 @@ import type { TextTraceDecoder } from "../text-decoder.ts";
 import { byteScanner, type Layouts } from "./byte-scanner.ts";
 import { Byte } from "./bytes.ts";
 import type { KnownNames } from "./name-numbers.ts";
+import { ScannedNames } from "./row-reader.ts";
 import type { Chunk, ScannedChunk } from "./scan-memory.ts";
 import { CHUNK_BYTES, ScanMemory } from "./scan-memory.ts";
-import { ScannedNames } from "./scanned-names.ts";
 
 const SLOTS = 12;
 /** The start of a line at the end of a chunk goes with the next, unless it is longer than this. */
