@@ -3,13 +3,15 @@
 import type { Filters } from "./analysis/filter/filters.ts";
 import { TraceError } from "./base/errors.ts";
 import { checkOptions } from "./base/option.ts";
+import { asJson } from "./base/packer.ts";
+import { PagedList, Pager } from "./base/pager.ts";
 import type { Input } from "./input/byte-source.ts";
 import type { Call } from "./model/call.ts";
 import type { QuietInput } from "./model/record-sink.ts";
 import { Trace } from "./model/trace.ts";
-import { ByteBuffer } from "./output/byte-buffer.ts";
 import { type CallInfo, callInfo, NumberedCalls } from "./output/export/call-info.ts";
 import { type Account, accountOf } from "./output/input-account.ts";
+import { PendingOutput } from "./output/pending-output.ts";
 import type { Table } from "./output/table/table.ts";
 import { callPipeline } from "./run/call-pipeline.ts";
 import { graphPipeline, liveFiltersOf } from "./run/graph-pipeline.ts";
@@ -42,13 +44,22 @@ export function readCalls(sources: Sources, given: ReadOptions = {}): AsyncGener
   return (async function* () {
     const options = checkOptions(READ_OPTIONS, given);
     const trace = new Trace();
-    const ended: CallInfo[] = [];
+    // One late return can end millions of calls at once.
+    const pager = new Pager();
+    const ended = new PagedList(pager, asJson<CallInfo>());
     const sink = new (class extends NumberedCalls {
       protected take(call: Call, id: number, parentId: number | null): void {
         ended.push(Object.assign(callInfo(call, trace), { id, parentId }));
       }
     })();
-    for await (const _ of read(inputs(), trace, callPipeline(trace, options, sink), options)) yield* ended.splice(0);
+    try {
+      for await (const _ of read(inputs(), trace, callPipeline(trace, options, sink), options)) {
+        for (let index = 0; index < ended.length; index++) yield ended.get(index);
+        ended.truncate(0);
+      }
+    } finally {
+      pager.close();
+    }
   })();
 }
 
@@ -58,7 +69,7 @@ export function renderGraph(sources: Sources, given: ReadOptions & GraphOptions 
   return (async function* () {
     const options = checkOptions(SHOW_OPTIONS, given);
     const trace = new Trace();
-    const out = new ByteBuffer();
+    const out = new PendingOutput();
     const pipeline = graphPipeline(trace, options, out);
     const { sections } = pipeline;
     function* rest(): Generator<string> {
@@ -66,8 +77,7 @@ export function renderGraph(sources: Sources, given: ReadOptions & GraphOptions 
     }
     try {
       for await (const _ of read(inputs(), trace, pipeline, options, liveFiltersOf(options))) {
-        if (out.length > 0) yield out.contents().toString();
-        out.length = 0;
+        for (const piece of out.take()) yield piece.toString();
       }
       yield* rest();
     } catch (error) {
@@ -75,6 +85,7 @@ export function renderGraph(sources: Sources, given: ReadOptions & GraphOptions 
       throw error;
     } finally {
       sections.close();
+      out.close();
     }
   })();
 }

@@ -9,9 +9,9 @@ import { type Input, nameOf } from "../input/byte-source.ts";
 import type { Notice } from "../model/notices.ts";
 import type { QuietInput } from "../model/record-sink.ts";
 import type { Trace } from "../model/trace.ts";
-import { ByteBuffer } from "../output/byte-buffer.ts";
 import type { Palette } from "../output/graph/style.ts";
 import { remarksOn } from "../output/input-account.ts";
+import { PendingOutput } from "../output/pending-output.ts";
 import { printable } from "../output/printable.ts";
 import type { SHOW_OPTIONS } from "../run/options.ts";
 import type { Reading, Screen } from "../run/query.ts";
@@ -51,7 +51,7 @@ export class Invocation implements Screen {
   readonly inputs: Screen["inputs"];
   readonly warn = warn;
   /** The buffer that commands write to. It is passed on after each batch of input. */
-  readonly out = new ByteBuffer(WRITE_BYTES);
+  readonly out = new PendingOutput(WRITE_BYTES);
   readonly destination: Destination;
   /** Ctrl-C stopped the reading of a file, so the result is of only a part. For a pipe it is the usual end. */
   wasCutShort = false;
@@ -179,7 +179,7 @@ export class Invocation implements Screen {
           state.waiting && state.live && inputs.some((input) => !(Symbol.asyncIterator in Object(input)));
         this.wasCutShort = signal.aborted && !state.live;
         // Output on the terminal is progress enough.
-        if (this.out.length > 0 && this.destination.kind !== "plain") {
+        if (!this.out.isEmpty && this.destination.kind !== "plain") {
           progress?.clear();
           progress = null;
         }
@@ -233,13 +233,11 @@ export class Invocation implements Screen {
   }
 
   private async drain(): Promise<void> {
-    if (this.out.length === 0) return;
     this.isWriting = true;
     try {
-      await this.destination.write(this.out.contents());
+      for (const piece of this.out.take()) await this.destination.write(piece);
     } finally {
       this.isWriting = false;
     }
-    this.out.length = 0;
   }
 }

@@ -37,6 +37,6 @@ export interface Note {
 
 export const isLoss = ({ content }: Note): boolean => content.kind === "loss";
 
-export function remarkAt({ task, comm }: Call | Note, content: Remark): Note {
+export function remarkAt({ task, comm }: Pick<Call | Note, "task" | "comm">, content: Remark): Note {
   return { content, task, comm, cpu: null, timeNs: null, inIrq: false, outer: null };
 }

@@ -1,3 +1,4 @@
+import type { Packer, Unpacker } from "../base/packer.ts";
 import { type FieldList, type Fields, formatHex, NumberValue, stringValue, type Value } from "./value.ts";
 
 export interface Parameter {
@@ -45,6 +46,20 @@ export class SavedArguments implements FieldList {
       half = end;
     }
     return text;
+  }
+
+  pack(out: Packer): void {
+    out.shared(this.parameters);
+    out.number(this.halves.length);
+    for (const half of this.halves) out.number(half);
+    out.number(this.longSize);
+  }
+
+  unpack(from: Unpacker): SavedArguments {
+    const parameters = from.shared<readonly Parameter[]>();
+    const halves: number[] = [];
+    for (let left = from.number(); left > 0; left--) halves.push(from.number());
+    return new SavedArguments(parameters, halves, from.number());
   }
 
   private fieldOf(parameter: Parameter, half: number, end: number): Value {

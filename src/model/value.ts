@@ -1,7 +1,15 @@
+import type { Packer, Unpacker } from "../base/packer.ts";
 import { errnoInRegister, MAX_ERRNO } from "../kernel/errno.ts";
 
+/** A class that has these two methods is packed by them. Any other value or list is packed as all that it says. */
+export interface Packable {
+  pack?(out: Packer): void;
+  /** Makes another object of this class from what `pack` has written. It is called without `this`. */
+  unpack?(from: Unpacker): Packable;
+}
+
 /** A traced value. Binary input gives its number, and text its digits. The other is made only on demand. */
-export interface Value {
+export interface Value extends Packable {
   /** As a signed 64-bit number. Null for a string. */
   readonly integer: bigint | null;
   readonly text: string;
@@ -12,7 +20,7 @@ export interface Value {
 export type Fields = ReadonlyMap<string, Value>;
 
 /** The arguments of a call, or the body of an event. */
-export interface FieldList {
+export interface FieldList extends Packable {
   readonly fields: Fields;
   /** All fields as the kernel prints them. */
   readonly text: string;
@@ -44,6 +52,15 @@ export class RegisterValue implements Value {
   get text(): string {
     const { errno } = this;
     return errno === null ? formatHex(this.high, this.low) : String(-errno);
+  }
+
+  pack(out: Packer): void {
+    out.number(this.high | 0);
+    out.number(this.low | 0);
+  }
+
+  unpack(from: Unpacker): RegisterValue {
+    return new RegisterValue(from.number() >>> 0, from.number() >>> 0);
   }
 }
 
@@ -86,6 +103,14 @@ export class PrintedValue implements Value {
     const [, decimal, hex] = PRINTED_ERROR.exec(this.text) ?? [];
     const errno = hex === undefined ? Number(decimal) : MAX_ERRNO + 1 - Number.parseInt(hex, 16);
     return errno > 0 && errno <= MAX_ERRNO ? errno : null;
+  }
+
+  pack(out: Packer): void {
+    out.text(this.text);
+  }
+
+  unpack(from: Unpacker): PrintedValue {
+    return new PrintedValue(from.text());
   }
 }
 

@@ -103,11 +103,11 @@ export class ByteBuffer {
   }
 
   private reserve(length: number): void {
-    if (this.length + length > this.capacity) this.grow(this.length + length);
+    if (this.length + length > this.capacity) this.makeRoom(length);
   }
 
-  private grow(least: number): void {
-    this.capacity = Math.max(least, this.capacity * 2);
+  protected makeRoom(length: number): void {
+    this.capacity = Math.max(this.length + length, this.capacity * 2);
     const bytes = Buffer.allocUnsafe(this.capacity);
     bytes.set(this.contents());
     this.bytes = bytes;

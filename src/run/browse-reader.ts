@@ -11,7 +11,7 @@ import { StoredTrace } from "./stored-trace.ts";
 
 /** Reads a trace for `fgraph browse`: the store, with the report and the tree that the other commands make. */
 export class BrowseReader {
-  readonly stored = new StoredTrace("narrow the trace with -F, -p or -r, or use fgraph report and fgraph why");
+  readonly stored = new StoredTrace();
   readonly pipeline: Pipeline;
   private readonly report = new Report();
   private readonly tree = new PathTree(false);

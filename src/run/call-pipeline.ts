@@ -1,8 +1,8 @@
 import { applyFilters, filtersGoBy, filtersRead } from "../analysis/filter/apply-filters.ts";
 import type { Filters } from "../analysis/filter/filters.ts";
 import { SyscallResults } from "../analysis/filter/syscall-results.ts";
+import { Pager } from "../base/pager.ts";
 import type { CallSink } from "../model/call-sink.ts";
-import { DEFAULT_MAX_HELD } from "../model/limits.ts";
 import type { Trace } from "../model/trace.ts";
 import { type NestingOptions, nestRecords, type TaskOrder } from "../stack/nesting.ts";
 import type { Pipeline } from "./read-inputs.ts";
@@ -12,6 +12,8 @@ export type CallOptions = NestingOptions &
     /** System calls' exit events are to give results, although no filter asks for them. */
     readonly needsResults?: boolean | undefined;
     readonly breakdown?: boolean | undefined;
+    /** In place of one with the usual room in memory. */
+    readonly pager?: Pager | undefined;
   };
 
 interface Wiring {
@@ -34,17 +36,18 @@ export function callPipeline(
   sink: CallSink,
   { order = "any", tap, isOnlyTimed, needsCost = order === "any" }: Wiring = {},
 ): Pipeline {
-  const { maxHeld = DEFAULT_MAX_HELD } = options;
+  const { maxHeld = Number.POSITIVE_INFINITY, pager = new Pager() } = options;
   const enough = new AbortController();
-  let filtered = applyFilters(options, { trace, maxHeld, enough }, sink);
+  let filtered = applyFilters(options, { trace, maxHeld, pager, enough }, sink);
   if (needsResults(options)) filtered = new SyscallResults(filtered);
   const goBy = filtersGoBy(options);
   const isOnlyDrawn = order !== "any" && goBy === "none";
   const costUse = options.breakdown ? "with each call" : needsCost ? "at the end" : "never";
   return {
-    records: nestRecords(trace, { ...options, isOnlyDrawn, costUse }, order, tap?.(filtered) ?? filtered),
+    records: nestRecords(trace, { ...options, isOnlyDrawn, costUse, pager }, order, tap?.(filtered) ?? filtered),
     isOnlyTimed: isOnlyTimed && !options.needsResults && filtersRead(options).length === 0,
     awaitedNames: goBy === "tasks" ? maxHeld : undefined,
     enough: enough.signal,
+    pager,
   };
 }

@@ -52,7 +52,11 @@ export const INPUT_OPTIONS = section("Input and output", {
     "Read the input as this, without detection",
   ),
   arch: option("--arch", choice(ARCHITECTURES), "The machine of raw system call numbers"),
-  maxHeld: option("--max-held", limit(1), `How many calls or events may be held (default ${DEFAULT_MAX_HELD})`),
+  maxHeld: option(
+    "--max-held",
+    limit(1),
+    `How many calls or events may wait (default: any number of calls, ${DEFAULT_MAX_HELD} events)`,
+  ),
   vmlinux: option(
     "--vmlinux",
     text("FILE"),

@@ -1,5 +1,6 @@
 import { performance } from "node:perf_hooks";
 import { TraceError, UsageError } from "../base/errors.ts";
+import { Pager } from "../base/pager.ts";
 import { type Input, nameOf } from "../input/byte-source.ts";
 import type { Architecture } from "../kernel/syscalls.ts";
 import type { InputFormat } from "../model/formats.ts";
@@ -35,6 +36,8 @@ interface ReadingOptions extends InputOptions {
 /** The stages that an input is read into, and what they ask of the reading. */
 export interface Pipeline {
   readonly records: RecordSink;
+  /** Keeps what waits in the stages. It is closed when the reading ends. */
+  readonly pager?: Pager;
   /** They need each record's flags column, which the fast paths drop. */
   readonly needsFlags?: boolean | undefined;
   /** They look at no argument and no return value. */
@@ -81,11 +84,11 @@ export async function* readInputs(
 ): AsyncGenerator<ReadState, void> {
   const { vmlinux: path, source } = options;
   if (!path && source) throw new UsageError("--source needs --vmlinux, the traced kernel with its debug information");
-  const { needsFlags = false, isOnlyTimed, awaitedNames = null, enough } = pipeline;
+  const { needsFlags = false, isOnlyTimed, awaitedNames = null, enough, pager = new Pager() } = pipeline;
   const uses = (fastPath: FastPath): boolean => !options.without?.includes(fastPath);
   const nesting =
     uses("fast-loop") && !needsFlags ? pipeline.records : new RowsAsRecords(trace.symbols, pipeline.records);
-  const records = new BannerTasks(trace, awaitedNames, nesting);
+  const records = new BannerTasks(trace, awaitedNames, pager, nesting);
   // The readers of ELF and BTF, and child_process for addr2line, would slow every start.
   const vmlinux = path ? (await import("./with-vmlinux.ts")).withVmlinux(trace, path, options, records) : null;
   const settings: ReaderSettings = {
@@ -101,6 +104,7 @@ export async function* readInputs(
   try {
     yield* readRecords(inputs, trace, settings, { records: vmlinux?.sink ?? records, enough }, options);
   } finally {
+    pager.close();
     vmlinux?.end();
   }
 }

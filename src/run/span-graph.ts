@@ -1,3 +1,4 @@
+import { Pager } from "../base/pager.ts";
 import type { Call } from "../model/call.ts";
 import { CallMapper } from "../model/call-sink.ts";
 import type { TraceRecord } from "../model/record.ts";
@@ -16,7 +17,12 @@ function withinSpan(call: Call, hasEnded: boolean): Call {
 export function spanGraph(trace: Trace, records: readonly TraceRecord[]): string[] {
   const [span, out] = [new Trace(trace), new ByteBuffer()];
   const { sink } = createGraph(span, { columns: ["time"], events: true }, out);
-  const nesting = nestRecords(span, {}, "runs", new CallMapper(withinSpan, sink));
+  const nesting = nestRecords(
+    span,
+    { pager: new Pager(Number.POSITIVE_INFINITY) },
+    "runs",
+    new CallMapper(withinSpan, sink),
+  );
   for (const record of records) nesting.record(record.copy());
   nesting.finish();
   return out.contents().toString().trimEnd().split("\n");

@@ -2,6 +2,7 @@ import { WaitEvidenceByRecording } from "../analysis/events/wait-evidence.ts";
 import { resolveRange } from "../analysis/filter/time-range.ts";
 import { CallStore } from "../analysis/store/call-store.ts";
 import { LimitError } from "../base/errors.ts";
+import { Pager } from "../base/pager.ts";
 import { type CallSink, NoteTap } from "../model/call-sink.ts";
 import { MAX_STORED_EVENTS } from "../model/limits.ts";
 import type { Note } from "../model/note.ts";
@@ -16,11 +17,12 @@ const MARGIN_NS = 10_000_000_000;
 export class StoredTrace {
   readonly trace = new Trace();
   readonly waitEvidence = new WaitEvidenceByRecording(this.trace);
-  readonly store: CallStore;
+  private readonly pager = new Pager();
+  readonly store = new CallStore(this.trace, this.pager);
 
-  /** `advice` ends the message for a trace that is too long, and says how to get by with fewer calls. */
-  constructor(advice: string) {
-    this.store = new CallStore(this.trace.symbols, advice);
+  /** Frees the temporary file. The store cannot be read afterwards. */
+  close(): void {
+    this.pager.close();
   }
 
   /** `sink` takes the filtered calls, and must pass those to keep on to the store. */

@@ -1,3 +1,7 @@
+import type { Codec } from "../base/packer.ts";
+import type { Pager } from "../base/pager.ts";
+import { PagedList } from "../base/pager.ts";
+import { RECORDS } from "../model/codecs.ts";
 import { switchIn } from "../model/event.ts";
 import { tooManyHeld } from "../model/limits.ts";
 import { isGraphRecord, TraceRecord } from "../model/record.ts";
@@ -15,22 +19,38 @@ interface CpuState {
   readonly cpu: number | null;
   /** Whether the CPU's records are to wait for a banner that names their task. */
   awaited: boolean;
-  /** The waiting records that lack their task. */
-  unnamed: TraceRecord[];
-  /** The task that it had before records were lost. */
-  readonly former: TaskName | null;
+  /** Some of its records are waiting for that. */
+  isWaiting: boolean;
+  /** The task to assume for them where no banner comes: that of their last switch, or the CPU's before a gap. */
+  fallback: TaskName | null;
+  /** The last of them leaves its task in a call. */
+  endsInCall: boolean;
+  /** The task that they have turned out to be of. */
+  named: TaskName | null;
 }
 
-/** The task to assume where no banner comes. */
-function fallbackOf({ unnamed, former }: CpuState): TaskName | null {
-  const lastSwitch = unnamed.findLast(({ event }) => switchIn(event) !== null);
-  return switchIn(lastSwitch?.event ?? null)?.previous ?? former;
+const newCpuState = (cpu: number | null, fallback: TaskName | null): CpuState => ({
+  cpu,
+  awaited: true,
+  isWaiting: false,
+  fallback,
+  endsInCall: false,
+  named: null,
+});
+
+interface HeldRecord {
+  readonly record: TraceRecord;
+  /** It waits for its own task, and not only for the records before it. */
+  readonly lacksTask: boolean;
 }
 
-function endsInCall({ unnamed }: CpuState): boolean {
-  const last = unnamed.findLast(isGraphRecord);
-  return last !== undefined && (last.kind === "entry" || last.depth > 0);
-}
+const HELD_RECORDS: Codec<HeldRecord> = {
+  pack(out, { record, lacksTask }) {
+    RECORDS.pack(out, record);
+    out.boolean(lacksTask);
+  },
+  unpack: (from) => ({ record: RECORDS.unpack(from), lacksTask: from.boolean() }),
+};
 
 /**
  * Gives each record its task where the text has no task column. A banner names the task that follows it on its CPU,
@@ -46,7 +66,7 @@ export class BannerTasks implements RecordSink {
   /** The CPUs whose records had to go on without their task. */
   private readonly unnamedCpus = new Set<number | null>();
   private readonly seenCpus: boolean[] = [];
-  private unreleased: TraceRecord[] = [];
+  private readonly unreleased: PagedList<HeldRecord>;
   private needsBanners = false;
   private waitingCpus = 0;
 
@@ -54,8 +74,11 @@ export class BannerTasks implements RecordSink {
     private readonly trace: Trace,
     /** With a filter on tasks, how many records may wait for the banner that names theirs. */
     private readonly awaitedNames: number | null,
+    pager: Pager,
     private readonly next: RecordSink,
-  ) {}
+  ) {
+    this.unreleased = new PagedList(pager, HELD_RECORDS);
+  }
 
   record(record: TraceRecord): void {
     const { kind, cpu } = record;
@@ -74,7 +97,7 @@ export class BannerTasks implements RecordSink {
         record.pid = task.pid;
         record.comm = task.comm;
       } else if (this.stateOf(cpu).awaited) {
-        this.holdUnnamed(this.stateOf(cpu), record.copy());
+        this.holdUnnamed(this.stateOf(cpu), record);
         return;
       }
     } else if (this.waitingCpus > 0 && record.pid !== null && isGraphRecord(record)) {
@@ -83,7 +106,7 @@ export class BannerTasks implements RecordSink {
     }
 
     if (this.unreleased.length === 0) this.next.record(record);
-    else if (this.unreleased.push(record.copy()) >= this.lookahead || this.waitingCpus === 0) this.release();
+    else this.hold(record, false);
   }
 
   rows(batch: RecordBatch, from: number, to: number): void {
@@ -120,7 +143,7 @@ export class BannerTasks implements RecordSink {
 
   flush(quiet: QuietInput): void {
     // A task that is inside a call may finish it on another CPU, where it has a name.
-    const matters = quiet.filters === "tasks" || this.cpus.some((state) => state !== undefined && endsInCall(state));
+    const matters = quiet.filters === "tasks" || this.cpus.some((state) => state?.isWaiting && state.endsInCall);
     if (!matters || stopsWaiting(quiet, "place")) this.release();
     this.next.flush(quiet);
   }
@@ -141,15 +164,23 @@ export class BannerTasks implements RecordSink {
     const index = cpu === null ? 0 : cpu + 1;
     let state = this.cpus[index];
     if (state === undefined) {
-      state = { cpu, awaited: true, unnamed: [], former: null };
+      state = newCpuState(cpu, null);
       this.cpus[index] = state;
     }
     return state;
   }
 
   private holdUnnamed(state: CpuState, record: TraceRecord): void {
-    if (state.unnamed.push(record) === 1) this.waitingCpus++;
-    if (this.unreleased.push(record) >= this.lookahead) this.release();
+    if (!state.isWaiting) this.waitingCpus++;
+    state.isWaiting = true;
+    state.fallback = switchIn(record.event)?.previous ?? state.fallback;
+    if (isGraphRecord(record)) state.endsInCall = record.kind === "entry" || record.depth > 0;
+    this.hold(record, true);
+  }
+
+  private hold(record: TraceRecord, lacksTask: boolean): void {
+    this.unreleased.push({ record: record.copy(), lacksTask });
+    if (this.unreleased.length >= this.lookahead || this.waitingCpus === 0) this.release();
   }
 
   private switchTask({ cpu, pid, comm, next, line }: TraceRecord): void {
@@ -172,12 +203,9 @@ export class BannerTasks implements RecordSink {
   }
 
   private name(state: CpuState, task: TaskName | null): void {
-    if (state.unnamed.length === 0) return;
-    for (const record of state.unnamed) {
-      record.pid = task?.pid ?? null;
-      record.comm = task?.comm ?? null;
-    }
-    state.unnamed = [];
+    if (!state.isWaiting) return;
+    state.isWaiting = false;
+    state.named = task;
     this.place(state.cpu, task);
     state.awaited = false;
     this.waitingCpus--;
@@ -187,7 +215,7 @@ export class BannerTasks implements RecordSink {
   private forgetTasks(probablyUnchanged: boolean): void {
     this.release();
     this.cpus = this.cpus.map((state) =>
-      state && probablyUnchanged ? { ...state, awaited: true, former: this.onCpus.on(state.cpu) } : undefined,
+      state && probablyUnchanged ? newCpuState(state.cpu, this.onCpus.on(state.cpu)) : undefined,
     );
     this.onCpus.forget(null);
   }
@@ -200,13 +228,21 @@ export class BannerTasks implements RecordSink {
 
   private release(): void {
     for (const state of this.cpus) {
-      if (!state?.unnamed.length) continue;
-      const fallback = fallbackOf(state);
+      if (!state?.isWaiting) continue;
+      const { fallback } = state;
       if (fallback === null && this.unreleased.length >= this.lookahead) this.unnamedCpus.add(state.cpu);
       this.name(state, fallback);
     }
     const { unreleased } = this;
-    this.unreleased = [];
-    for (const record of unreleased) this.next.record(record);
+    try {
+      for (let index = 0; index < unreleased.length; index++) {
+        const { record, lacksTask } = unreleased.get(index);
+        const task = lacksTask ? this.stateOf(record.cpu).named : null;
+        if (task !== null) [record.pid, record.comm] = [task.pid, task.comm];
+        this.next.record(record);
+      }
+    } finally {
+      unreleased.truncate(0);
+    }
   }
 }

@@ -12,7 +12,7 @@ import {
   namedCaller,
   timeSinceEntry,
 } from "./nester.ts";
-import type { Step } from "./reorder-queue.ts";
+import type { Placeholder } from "./step-store.ts";
 
 interface BranchFrame {
   readonly call: WritableCall;
@@ -26,7 +26,7 @@ interface BranchStack {
   /** The function that the thread is in when it has no frames, where a branch has named it. */
   base: Fn | null;
   /** A placeholder before all that has run inside `base`, and the first call of that. */
-  baseStart: Step | null;
+  baseStart: Placeholder | null;
   firstCall: WritableCall | null;
   /** Tracing ended at the first instruction of this function, as for a page fault there. */
   pausedAt: Fn | null;
@@ -131,7 +131,7 @@ export class BranchNester implements Nester {
     if (called < 0) {
       const call = this.returnedCall(stack, stack.base ?? source, record);
       if (stack.baseStart === null) queue.enter(call);
-      else queue.insert(stack.baseStart, "enter", call);
+      else queue.insert(stack.baseStart.step, "enter", call);
       queue.leave(call);
       stack.firstCall = call;
       stack.base = null;
@@ -170,7 +170,7 @@ export class BranchNester implements Nester {
     if (baseStart === null) return;
     if (base !== null && firstCall !== null) {
       const call = namedCaller(base, firstCall);
-      this.context.queue.insert(baseStart, "enter", call);
+      this.context.queue.insert(baseStart.step, "enter", call);
       stack.frames.unshift({ call, via: "call" });
     }
     this.context.queue.settle(baseStart);

@@ -4,7 +4,7 @@ import type { TraceRecord } from "../model/record.ts";
 import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
 import { callFrom, type Nester, type NesterContext, namedCaller } from "./nester.ts";
-import type { Step } from "./reorder-queue.ts";
+import type { Placeholder } from "./step-store.ts";
 
 const MAX_CHAINS = 64;
 
@@ -12,7 +12,7 @@ const MAX_CHAINS = 64;
 interface Chain {
   readonly calls: WritableCall[];
   /** A placeholder where the next chain began, which is where these calls end unless one of them calls again. */
-  end: Step | null;
+  end: Placeholder | null;
 }
 
 /**
@@ -72,12 +72,12 @@ export class CallerNester implements Nester {
 
   private cut(chain: Chain, keep: number): void {
     const { queue } = this.context;
-    let after = chain.end;
+    let after = chain.end?.step ?? null;
     for (const call of chain.calls.splice(keep).reverse()) {
       if (after === null) queue.leave(call);
       else after = queue.insert(after, "leave", call);
     }
-    if (chain.end !== null) queue.settle(chain.end);
+    queue.settle(chain.end);
     chain.end = null;
   }
 }

@@ -7,8 +7,8 @@ import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
 import { DisplacedCall } from "./displaced-call.ts";
 import { abandon, callFrom, markReturned, type Nester, type NesterContext, noteOf } from "./nester.ts";
-import type { Step } from "./reorder-queue.ts";
 import { StackCheck } from "./stack-check.ts";
+import type { Placeholder } from "./step-store.ts";
 import { tellOuter, UnknownFrame } from "./unknown-frame.ts";
 
 class DepthStack {
@@ -19,7 +19,7 @@ class DepthStack {
   check: StackCheck | null = null;
   displaced: DisplacedCall | null = null;
   /** The open calls whose entries have no name, each with the placeholder that keeps it back until its close gives one. */
-  nameless: Map<WritableCall, Step> | null = null;
+  nameless: Map<WritableCall, Placeholder> | null = null;
 
   constructor(
     readonly task: Task,

@@ -13,7 +13,7 @@ import {
   type NesterContext,
   timeSinceEntry,
 } from "./nester.ts";
-import type { Step } from "./reorder-queue.ts";
+import type { Placeholder, Step } from "./step-store.ts";
 import { WaitingReturns } from "./waiting-returns.ts";
 
 interface Scope {
@@ -25,9 +25,9 @@ interface ProbeFrame extends Scope {
   readonly call: WritableCall;
   readonly site: string | null;
   /** A placeholder before the call, for a caller that is probed only on its return. */
-  start: Step | null;
+  start: Placeholder | null;
   /** A placeholder just after the entry, where the call ends if it turns out that nothing probes its return. */
-  earlyEnd: Step | null;
+  earlyEnd: Placeholder | null;
   /** The places at which the call may have ended, the earliest first. */
   reentries: Reentry[];
 }
@@ -40,7 +40,7 @@ interface Reentry {
   /** The earlier call, and those that were open inside it. */
   readonly frames: readonly ProbeFrame[];
   /** Where `frames` end if the return was missed. `last` is the latest step that has been put there. */
-  readonly placeholder: Step;
+  readonly placeholder: Placeholder;
   last: Step;
 }
 
@@ -48,7 +48,7 @@ interface Reentry {
 const MAX_DOUBTFUL_DEPTH = 512;
 
 const firstReentry = ({ reentries }: ProbeFrame): Reentry | undefined =>
-  reentries.find(({ placeholder }) => placeholder.isPlaceholder);
+  reentries.find(({ placeholder }) => placeholder.isWaiting);
 
 interface SiteStack {
   readonly base: Scope;
@@ -121,7 +121,7 @@ export class SiteNester implements Nester {
 
   private reenter(stack: SiteStack, earlier: ProbeFrame, index: number): void {
     const { site, call } = earlier;
-    if (earlier.earlyEnd?.isPlaceholder && !this.returns(earlier)) {
+    if (earlier.earlyEnd?.isWaiting && !this.returns(earlier)) {
       this.context.kinds.entryOnlySites.add(site);
       this.endEarly(stack, earlier);
     } else if (NON_REENTRANT_SITES.has(site)) {
@@ -130,9 +130,9 @@ export class SiteNester implements Nester {
       const frames = stack.frames.slice(index);
       for (const frame of frames) frame.returns?.settleAll(frame.call.fn);
       const placeholder = this.context.queue.reserve(call.task, () => this.decide(stack, reentry), "outcome");
-      const reentry = { frames, placeholder, last: placeholder };
+      const reentry = { frames, placeholder, last: placeholder.step };
       for (const frame of frames)
-        frame.reentries = [...frame.reentries.filter((old) => old.placeholder.isPlaceholder), reentry];
+        frame.reentries = [...frame.reentries.filter((old) => old.placeholder.isWaiting), reentry];
     }
     const oldest = stack.frames.length > MAX_DOUBTFUL_DEPTH ? stack.frames.find(firstReentry) : undefined;
     const reentry = oldest && firstReentry(oldest);
@@ -145,7 +145,7 @@ export class SiteNester implements Nester {
       for (const frame of reentry.frames.toReversed())
         if (stack.frames.includes(frame)) this.endAtReentry(stack, frame);
     }
-    this.settle(reentry.placeholder);
+    this.context.queue.settle(reentry.placeholder);
   }
 
   private wasMissed({ frames: [earlier] }: Reentry): boolean {
@@ -154,7 +154,7 @@ export class SiteNester implements Nester {
 
   private endAtReentry(stack: SiteStack, frame: ProbeFrame): void {
     const reentry = firstReentry(frame);
-    if (frame.earlyEnd?.isPlaceholder && !this.returns(frame)) {
+    if (frame.earlyEnd?.isWaiting && !this.returns(frame)) {
       this.endEarly(stack, frame);
     } else if (reentry !== undefined) {
       stack.frames.splice(stack.frames.lastIndexOf(frame), 1);
@@ -163,15 +163,15 @@ export class SiteNester implements Nester {
       markAbandoned(this.context.diagnostics, frame.call, "lost");
       reentry.last = this.context.queue.insert(reentry.last, "leave", frame.call);
     }
-    if (reentry?.frames[0] === frame) this.settle(reentry.placeholder);
+    if (reentry?.frames[0] === frame) this.context.queue.settle(reentry.placeholder);
   }
 
   /** The frame was still running at each of its reentries. */
   private confirm(frame: ProbeFrame): void {
     for (const { frames, placeholder } of frame.reentries) {
-      if (frames[0] === frame && placeholder.isPlaceholder && frame.call.exit === "returned")
+      if (frames[0] === frame && placeholder.isWaiting && frame.call.exit === "returned")
         this.recursive.add(frame.site);
-      this.settle(placeholder);
+      this.context.queue.settle(placeholder);
     }
   }
 
@@ -182,7 +182,7 @@ export class SiteNester implements Nester {
     const frame: ProbeFrame = { call, site: record.site, returns: null, start: null, earlyEnd: null, reentries: [] };
     call.offCpuNs = 0;
     stack.earlyStarts.delete(record.site);
-    if (kinds.returnOnlySites.size > 0) frame.start = queue.reserve(task, () => this.settle(frame.start));
+    if (kinds.returnOnlySites.size > 0) frame.start = queue.reserve(task, () => this.context.queue.settle(frame.start));
     queue.enter(call);
     if (!this.returns(frame)) {
       frame.earlyEnd = queue.reserve(
@@ -196,7 +196,7 @@ export class SiteNester implements Nester {
 
   private stopAwaitingReturn(stack: SiteStack, frame: ProbeFrame, full: boolean): void {
     if (this.returns(frame)) {
-      this.settle(frame.earlyEnd);
+      this.context.queue.settle(frame.earlyEnd);
       return;
     }
     if (!full && !this.context.kinds.entryOnlySites.has(frame.site))
@@ -214,12 +214,12 @@ export class SiteNester implements Nester {
     if (outer !== undefined && record.caller !== null && record.caller.name === outer.call.fn?.name)
       this.confirm(outer);
     else this.calledFromOutside.add(frame.site);
-    this.settle(frame.earlyEnd);
+    this.context.queue.settle(frame.earlyEnd);
     frame.returns?.settleAll(call.fn);
     queue.leave(call);
-    if (start === null || !start.isPlaceholder) return;
-    if (record.caller !== null) this.wait(stack.frames.at(-1) ?? stack.base, call, record, start, false);
-    this.settle(start);
+    if (start === null || !start.isWaiting) return;
+    queue.settle(start);
+    if (record.caller !== null) this.wait(stack.frames.at(-1) ?? stack.base, call, record, start.step, false);
   }
 
   private returnAlone(task: Task, stack: SiteStack, record: TraceRecord): void {
@@ -232,28 +232,19 @@ export class SiteNester implements Nester {
     if (stack.earlyStarts.delete(record.site)) call.entry = "untraced";
     else if (hasEntryProbe) diagnostics.count("orphanReturns", record.line);
     markReturned(call, record, record.durationNs ?? timeSinceEntry(call, record, diagnostics));
-    const start = scope.returns?.adopt(record) ?? queue.reserve(task, () => {});
-    queue.settle(start);
+    const start = scope.returns?.adopt(record) ?? queue.mark(task);
     queue.insert(start, "enter", call);
     queue.leave(call);
     if (record.caller !== null) this.wait(scope, call, record, start, !hasEntryProbe);
   }
 
-  /** Lets `call` wait for its caller's return. The queue has just taken its end, and it begins right after `before`. */
-  private wait(scope: Scope, call: WritableCall, { caller }: TraceRecord, before: Step, showsCaller: boolean): void {
-    const { queue } = this.context;
-    const end = queue.lastOf(call.task) ?? before;
-    scope.returns ??= new WaitingReturns(this.context);
-    const start = queue.reserve(
-      call.task,
-      (full) => {
-        if (full || !this.giveUpLoneTree(scope)) scope.returns?.giveUpOldest(scope.call?.fn ?? null, full);
-        this.hasGivenUp = true;
-      },
-      "place",
-      before,
-    );
-    scope.returns.add({ call, caller, showsCaller, start, end });
+  /** Lets `call` wait for its caller's return. The queue has just taken its end, and it begins right after `start`. */
+  private wait(scope: Scope, call: WritableCall, { caller }: TraceRecord, start: Step, showsCaller: boolean): void {
+    scope.returns ??= new WaitingReturns(this.context, call.task, (isFull) => {
+      if (isFull || !this.giveUpLoneTree(scope)) scope.returns?.giveUpOldest(scope.call?.fn ?? null, isFull);
+      this.hasGivenUp = true;
+    });
+    scope.returns.add(call, caller, showsCaller, start);
   }
 
   private giveUpLoneTree({ call, returns }: Scope): boolean {
@@ -264,14 +255,14 @@ export class SiteNester implements Nester {
   private endEarly({ frames }: SiteStack, frame: ProbeFrame): void {
     frames.splice(frames.lastIndexOf(frame), 1);
     frame.call.exit = "untraced";
-    if (frame.earlyEnd !== null) this.context.queue.insert(frame.earlyEnd, "leave", frame.call);
+    if (frame.earlyEnd !== null) this.context.queue.insert(frame.earlyEnd.step, "leave", frame.call);
     this.dissolve(frame);
   }
 
   private unwind(stack: SiteStack, depth: number, exit: "open" | "lost"): void {
     for (const frame of stack.frames.slice(depth).reverse()) {
       const reentry = firstReentry(frame);
-      if ((frame.earlyEnd?.isPlaceholder && !this.returns(frame)) || (reentry && this.wasMissed(reentry))) {
+      if ((frame.earlyEnd?.isWaiting && !this.returns(frame)) || (reentry && this.wasMissed(reentry))) {
         this.endAtReentry(stack, frame);
         continue;
       }
@@ -286,13 +277,9 @@ export class SiteNester implements Nester {
   }
 
   private dissolve({ start, earlyEnd, returns, call }: ProbeFrame): void {
-    this.settle(start);
-    this.settle(earlyEnd);
+    this.context.queue.settle(start);
+    this.context.queue.settle(earlyEnd);
     returns?.settleAll(call.fn);
-  }
-
-  private settle(placeholder: Step | null): void {
-    if (placeholder !== null) this.context.queue.settle(placeholder);
   }
 }
 

@@ -65,8 +65,10 @@ export class CallLinker {
     if (this.fits(call)) this.next.enter(call, call.depth);
   }
 
-  leave(call: WritableCall): void {
-    const stack = this.stacks.get(call.task);
+  /** Ends the task's innermost call. A nester's own object for that may have been copied through the temporary file. */
+  leave(task: Task): void {
+    const stack = this.stacks.get(task);
+    const call = stack.innermost as WritableCall;
     stack.innermost = call.outer;
     if (stack.lastInterrupted === call) moveLateInterrupts(call, stack.lastInterruptsNs);
     this.account(stack, call);

@@ -1,7 +1,7 @@
 import type { WritableCall } from "../model/call.ts";
 import type { TraceRecord } from "../model/record.ts";
 import { markAbandoned, type NesterContext } from "./nester.ts";
-import type { Step } from "./reorder-queue.ts";
+import type { Placeholder } from "./step-store.ts";
 
 /** An interrupt or a preemption makes only a handful of calls at one level. */
 const MAX_INTRUDERS = 64;
@@ -16,7 +16,7 @@ const MAX_INTRUDERS = 64;
  *     } /* __vfs_write *\/
  */
 export class DisplacedCall {
-  private readonly end: Step;
+  private readonly end: Placeholder;
   private intruders = 0;
 
   constructor(
@@ -29,7 +29,7 @@ export class DisplacedCall {
   }
 
   get isWaiting(): boolean {
-    return this.end.isPlaceholder;
+    return this.end.isWaiting;
   }
 
   /** Takes the task's next record at or above its depth, where no other call is open. Says whether that is its return. */
@@ -46,7 +46,7 @@ export class DisplacedCall {
   settle(): void {
     if (!this.isWaiting) return;
     markAbandoned(this.context.diagnostics, this.call, this.exit);
-    this.context.queue.insert(this.end, "leave", this.call);
+    this.context.queue.insert(this.end.step, "leave", this.call);
     this.context.queue.settle(this.end);
   }
 }

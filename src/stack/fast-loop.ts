@@ -11,6 +11,7 @@ import type { CallLinker } from "./call-linker.ts";
 import { markSamples, sampleRow } from "./cost-samples.ts";
 import { HeldSubtrees } from "./held-subtrees.ts";
 import type { NesterContext } from "./nester.ts";
+import { NO_STEP } from "./step-store.ts";
 import { beginsSubtree, hasMovedTask, screenPairs } from "./subtree-finder.ts";
 import type { Tasks } from "./tasks.ts";
 import { tellOuter, UnknownFrame } from "./unknown-frame.ts";
@@ -139,7 +140,7 @@ export class FastLoop {
   /** Passes a subtree to the linker, or to the queue where its task must wait. False where neither can take it whole. */
   private passSubtree(tree: Subtree, to: number, { task, isQueued, awaitedDepth }: Running): boolean {
     const { queue } = this.context;
-    if (!isQueued || queue.lastOf(task) === null) return this.linker.trySubtree(tree);
+    if (!isQueued || queue.lastOf(task) === NO_STEP) return this.linker.trySubtree(tree);
     if (tree.outer === null || tree.isInterleaved || !queue.hasRoomFor(tree)) return false;
     const held = this.held.hold(tree, to, awaitedDepth);
     if (held !== null) queue.addHeld(held);
@@ -173,7 +174,7 @@ export class FastLoop {
       frames,
       displacedDepth,
       awaitedDepth: Math.max(displacedDepth, unknownDepth),
-      isQueued: this.context.queue.lastOf(task) !== null || unknownDepth >= 0,
+      isQueued: this.context.queue.lastOf(task) !== NO_STEP || unknownDepth >= 0,
       sentUntil: NONE,
     };
     return this.running[cpu];

@@ -58,7 +58,8 @@ export class HeldSubtrees {
     for (let row = first; row < first + rows; row++) {
       const outer = linker.innermostOf(task) as WritableCall;
       if (batch.kind[row] === EXIT) {
-        linker.leave(returnedAt(batch, row, outer));
+        returnedAt(batch, row, outer);
+        linker.leave(task);
         continue;
       }
       const tree = beginsSubtree(batch, row, first + rows, outer) && new Subtree(batch, symbols, task, outer, row);

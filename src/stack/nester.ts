@@ -1,3 +1,5 @@
+import type { Pager } from "../base/pager.ts";
+import type { Call } from "../model/call.ts";
 import { UNCOUNTED, WritableCall } from "../model/call.ts";
 import type { Entry } from "../model/call-marks.ts";
 import type { Diagnostics } from "../model/diagnostics.ts";
@@ -11,6 +13,7 @@ import type { ReorderQueue } from "./reorder-queue.ts";
 
 export interface NesterContext {
   readonly queue: ReorderQueue;
+  readonly pager: Pager;
   readonly kinds: RecordKinds;
   readonly diagnostics: Diagnostics;
   /** A return has come for calls that the full queue has let go without it. It throws, unless the output can say so. */
@@ -89,7 +92,7 @@ export function timeSinceEntry(call: WritableCall, record: TraceRecord, diagnost
 }
 
 /** A frame for a function that the trace names only as the caller of `callee`. */
-export function namedCaller(fn: Fn, callee: WritableCall): WritableCall {
+export function namedCaller(fn: Fn, callee: Pick<Call, "task" | "comm" | "cpu" | "line" | "inIrq">): WritableCall {
   const call = new WritableCall(callee.task, UNCOUNTED, "inferred");
   call.fn = fn;
   call.comm = callee.comm;

@@ -1,9 +1,10 @@
 // The main file of stack/, which turns records into balanced calls. A nester decides what nests in what, the
 // ReorderQueue puts callers before their callees, and the CallLinker works out the times.
 
+import type { Pager } from "../base/pager.ts";
 import { STOP_EVENT } from "../kernel/handoffs.ts";
 import type { CallSink } from "../model/call-sink.ts";
-import { DEFAULT_MAX_HELD, tooDeep, tooManyHeld } from "../model/limits.ts";
+import { tooDeep, tooManyHeld } from "../model/limits.ts";
 import { isGraphRecord, TraceRecord, type WaitTiming } from "../model/record.ts";
 import type { RecordBatch } from "../model/record-batch.ts";
 import type { QuietInput, RecordSink } from "../model/record-sink.ts";
@@ -28,7 +29,7 @@ import { Tasks } from "./tasks.ts";
 export interface NestingOptions {
   /** Pairs of events to draw as frames. Without any, the standard pairs are, in a trace that has no function calls. */
   readonly nest?: readonly EventPair[] | undefined;
-  /** How many calls may wait for their callers' returns. */
+  /** How many calls may wait for their callers' returns. By default any number may. */
   readonly maxHeld?: number | undefined;
   /** The calls are drawn as they are, and no figure or filter depends on their callers. */
   readonly isOnlyDrawn?: boolean;
@@ -45,7 +46,12 @@ const MAX_SHARED_CALLS = { input: Number.POSITIVE_INFINITY, runs: 20_000, any: -
 const STACK_CHECK_RECORDS = 4096;
 
 /** Turns records, which have their tasks already, into balanced calls. */
-export function nestRecords(trace: Trace, options: NestingOptions, order: TaskOrder, sink: CallSink): RecordSink {
+export function nestRecords(
+  trace: Trace,
+  options: NestingOptions & { readonly pager: Pager },
+  order: TaskOrder,
+  sink: CallSink,
+): RecordSink {
   const kinds = new RecordKinds();
   return new KindLookahead(kinds, trace.symbols, new Nesting(trace, kinds, options, order, sink));
 }
@@ -70,20 +76,20 @@ class Nesting implements RecordSink {
   constructor(
     private readonly trace: Trace,
     private readonly kinds: RecordKinds,
-    options: NestingOptions,
+    options: NestingOptions & { readonly pager: Pager },
     order: TaskOrder,
     sink: CallSink,
   ) {
     this.linker = new CallLinker(kinds, options.costUse ?? "never", sink);
-    const { maxHeld = DEFAULT_MAX_HELD, isOnlyDrawn } = options;
+    const { maxHeld = Number.POSITIVE_INFINITY, isOnlyDrawn, pager } = options;
     const onLateReturn = (): void => {
       if (!isOnlyDrawn)
         throw tooManyHeld("calls waited for the return of a caller whose entry is not in the trace", maxHeld);
     };
-    this.queue = new ReorderQueue(this.linker, maxHeld, MAX_SHARED_CALLS[order]);
+    this.queue = new ReorderQueue(this.linker, pager, maxHeld, MAX_SHARED_CALLS[order]);
     this.pairs = new EventPairs(trace, kinds, options.nest ?? []);
     this.eventLevels = this.pairs.areExplicit ? new EventLevels() : null;
-    const context = { queue: this.queue, kinds, diagnostics: trace.diagnostics, onLateReturn };
+    const context = { queue: this.queue, pager, kinds, diagnostics: trace.diagnostics, onLateReturn };
     this.byDepth = new DepthNester(context, order === "input" ? 1 : STACK_CHECK_RECORDS);
     this.fastLoop = new FastLoop(trace, context, this.tasks, this.byDepth, this.linker);
     this.bySite = new SiteNester(context);

@@ -1,3 +1,4 @@
+import type { Pager } from "../base/pager.ts";
 import type { WritableCall } from "../model/call.ts";
 import type { QuietInput, WaitAffects } from "../model/record-sink.ts";
 import { END_OF_INPUT, stopsWaiting } from "../model/record-sink.ts";
@@ -5,68 +6,36 @@ import type { Subtree } from "../model/subtree.ts";
 import type { Task } from "../model/task.ts";
 import type { CallLinker, NoteAtDepth } from "./call-linker.ts";
 import type { HeldSubtree } from "./held-subtrees.ts";
-
-/** Must settle its placeholder with what is known so far. `full` tells the cap from the end of the input or a quiet pipe. */
-type GiveUp = (full: boolean) => void;
-
-interface Placeholder {
-  readonly giveUp: GiveUp;
-  readonly affects: WaitAffects;
-}
-
-interface Subjects {
-  enter: WritableCall;
-  leave: WritableCall;
-  leaf: WritableCall;
-  subtree: HeldSubtree;
-  note: NoteAtDepth;
-  leftCpu: boolean;
-  placeholder: Placeholder;
-  /** A row that was sent early in its subtree, and only counts towards the caps. True where it begins a call. */
-  alreadySent: boolean;
-  nothing: null;
-}
-
-/** A place in the output. While it is a placeholder, nothing behind it can leave its lane. */
-export class Step {
-  next: Step | null = null;
-
-  constructor(
-    public kind: keyof Subjects,
-    public subject: Subjects[keyof Subjects],
-    readonly task: Task,
-    public lane: Lane,
-  ) {}
-
-  get isPlaceholder(): boolean {
-    return this.kind === "placeholder";
-  }
-}
+import type { Step, StepContent, Subjects } from "./step-store.ts";
+import { NO_STEP, Placeholder, StepStore } from "./step-store.ts";
 
 /** Steps that must keep their order. */
 class Lane {
-  head: Step | null = null;
-  tail: Step | null = null;
+  head = NO_STEP;
+  tail = NO_STEP;
 }
 
-/** Placeholders and pauses take memory too, so the steps are capped as well as the calls. */
+/** Placeholders and pauses wait too, so `--max-held` caps the steps as well as the calls. */
 const STEPS_PER_CALL = 4;
 
-function callsIn({ kind, subject }: Step): number {
+function callsIn({ kind, subject }: Readonly<StepContent>): number {
   if (kind === "subtree") return (subject as HeldSubtree).calls;
   if (kind === "alreadySent") return Number(subject);
   return kind === "enter" || kind === "leaf" || kind === "note" ? 1 : 0;
 }
 
 /** A subtree counts as the steps that its objects would be, so that the caps are met at the same record. */
-const stepsIn = ({ kind, subject }: Step): number => (kind === "subtree" ? (subject as HeldSubtree).rows : 1);
+const stepsIn = ({ kind, subject }: Readonly<StepContent>): number =>
+  kind === "subtree" ? (subject as HeldSubtree).rows : 1;
 
 /**
  * A return whose entry is missing comes after its children, but must open before them.
  * So a nester reserves a placeholder wherever an opening may yet be needed, and all that follows queues behind it until
- * the placeholder is settled. Without placeholders, calls pass straight through.
+ * the placeholder is settled. Without placeholders, calls pass straight through. Any number of steps can wait, as they
+ * go to a temporary file.
  */
 export class ReorderQueue {
+  private readonly store: StepStore;
   /** One lane for all tasks keeps their order. Null once each has its own. */
   private shared: Lane | null = new Lane();
   /** Each task's own lane while it holds something, the one that has done so longest first. */
@@ -79,37 +48,42 @@ export class ReorderQueue {
   /** Once more than `maxSharedCalls` wait in the one lane, each task gets its own. */
   constructor(
     private readonly sink: CallLinker,
+    private readonly pager: Pager,
     private readonly maxCalls: number,
     private readonly maxSharedCalls: number,
-  ) {}
+  ) {
+    this.store = new StepStore(pager);
+  }
 
-  /** The step that the task's next one would follow, or null when nothing holds it back. */
-  lastOf(task: Task): Step | null {
-    return this.steps === 0 ? null : ((this.shared ?? this.lanes.get(task))?.tail ?? null);
+  /** The step that the task's next one would follow, or NO_STEP when nothing holds it back. */
+  lastOf(task: Task): Step {
+    return this.steps === 0 ? NO_STEP : ((this.shared ?? this.lanes.get(task))?.tail ?? NO_STEP);
   }
 
   enter(call: WritableCall): void {
     const last = this.lastOf(call.task);
-    if (last === null) this.sink.enter(call);
+    if (last === NO_STEP) this.sink.enter(call);
     else this.link(last, "enter", call, call.task);
   }
 
+  /** `call` must be the task's innermost. */
   leave(call: WritableCall): void {
     const last = this.lastOf(call.task);
-    if (last === null) this.sink.leave(call);
-    else this.link(last, "leave", call, call.task);
+    if (last === NO_STEP) this.sink.leave(call.task);
+    else this.link(last, "leave", null, call.task);
   }
 
   leaf(call: WritableCall): void {
     const last = this.lastOf(call.task);
-    if (last === null) this.sink.leaf(call);
+    if (last === NO_STEP) this.sink.leaf(call);
     else this.link(last, "leaf", call, call.task);
   }
 
-  /** Whether a subtree can wait without the queue reaching a cap. */
+  /** Whether a subtree can wait without the queue reaching a cap. Its rows stay in memory, so there must be room there. */
   hasRoomFor({ calls, first, last }: Subtree): boolean {
     const maxCalls = this.shared === null ? this.maxCalls : Math.min(this.maxCalls, this.maxSharedCalls);
-    return this.calls + calls <= maxCalls && this.steps + last - first < this.maxCalls * STEPS_PER_CALL;
+    const maxSteps = Math.min(this.maxCalls * STEPS_PER_CALL, this.pager.room);
+    return this.calls + calls <= maxCalls && this.steps + last - first < maxSteps;
   }
 
   /** Queues a subtree behind the steps that its task has waiting, of which there must be one. */
@@ -120,60 +94,68 @@ export class ReorderQueue {
   /** Counts a row of an interleaved subtree towards the caps, if it would have had to wait as an object. */
   countAlreadySent(task: Task, beginsCall: boolean): void {
     const last = this.lastOf(task);
-    if (last === null) return;
+    if (last === NO_STEP) return;
     this.link(last, "alreadySent", beginsCall, task);
     this.release();
   }
 
   note(note: NoteAtDepth): void {
     const last = this.lastOf(note.note.task);
-    if (last === null) this.sink.note(note);
+    if (last === NO_STEP) this.sink.note(note);
     else this.link(last, "note", note, note.note.task);
   }
 
   /** The task has left its CPU. `hasSwitched` says that it gave way to another task for certain. */
   leftCpu(task: Task, hasSwitched: boolean): void {
     const last = this.lastOf(task);
-    if (last === null) this.sink.leftCpu(task, hasSwitched);
+    if (last === NO_STEP) this.sink.leftCpu(task, hasSwitched);
     else this.link(last, "leftCpu", hasSwitched, task);
   }
 
-  reserve(task: Task, giveUp: GiveUp, affects: WaitAffects = "place", after = this.lastOf(task)): Step {
-    return this.link(after, "placeholder", { giveUp, affects }, task);
+  /** Adds an empty step, behind which others can be inserted until the next `release`, or for as long as it must wait. */
+  mark(task: Task): Step {
+    const step = this.link(this.lastOf(task), "nothing", null, task);
+    this.wakeLaneAt(step);
+    return step;
   }
 
-  /** Puts a call's entry or end right behind `after`, which must be a placeholder or stand behind one. */
+  /** Makes a placeholder of an empty step that has not been passed on. */
+  holdAt(step: Step, giveUp: Placeholder["giveUp"], affects: WaitAffects = "place"): Placeholder {
+    const placeholder = new Placeholder(step, giveUp, affects);
+    const content = this.store.edit(step);
+    content.kind = "placeholder";
+    content.subject = placeholder;
+    return placeholder;
+  }
+
+  /** Adds a placeholder behind the task's last step. */
+  reserve(task: Task, giveUp: Placeholder["giveUp"], affects?: WaitAffects): Placeholder {
+    return this.holdAt(this.link(this.lastOf(task), "nothing", null, task), giveUp, affects);
+  }
+
+  /** Puts a call's entry or end right behind `after`, which must not have been passed on. */
   insert(after: Step, kind: "enter" | "leave", call: WritableCall): Step {
-    return this.link(after, kind, call, call.task);
+    return this.link(after, kind, kind === "enter" ? call : null, call.task);
   }
 
   insertNote(after: Step, note: NoteAtDepth): void {
     this.link(after, "note", note, note.note.task);
   }
 
-  /** Empties a placeholder, or takes back a step that is still held. */
-  settle(step: Step): void {
-    if (step === step.lane.head && step.kind !== "nothing") this.ready.push(step.lane);
-    this.empty(step);
+  /** Lets the steps behind a placeholder go, if it is still waiting. Its own step is an empty one from then on. */
+  settle(placeholder: Placeholder | null): void {
+    if (!placeholder?.isWaiting) return;
+    placeholder.isWaiting = false;
+    this.takeBack(placeholder.step);
   }
 
-  /** From here on, a placeholder holds back only its own task. */
-  separateTasks(): void {
-    if (this.shared === null) return;
-    let step = this.shared.head;
-    this.shared.head = null;
-    this.shared = null;
-    while (step !== null) {
-      const { next } = step;
-      const lane = this.laneOf(step.task);
-      step.lane = lane;
-      step.next = null;
-      if (lane.tail === null) this.ready.push(lane);
-      else lane.tail.next = step;
-      lane.head ??= step;
-      lane.tail = step;
-      step = next;
-    }
+  /** Empties a step that has not been passed on. */
+  takeBack(step: Step): void {
+    const content = this.store.edit(step);
+    this.calls -= callsIn(content);
+    content.kind = "nothing";
+    content.subject = null;
+    this.wakeLaneAt(step);
   }
 
   /** Passes on all that no placeholder holds back, and gives up the oldest placeholders while the queue is over its cap. */
@@ -194,9 +176,7 @@ export class ReorderQueue {
   flush(quiet: QuietInput): void {
     // Someone is waiting for each line now, which counts for more than the order among tasks.
     if (quiet !== END_OF_INPUT) this.separateTasks();
-    for (const lane of this.shared === null ? this.lanes.values() : [this.shared]) {
-      this.drain(lane, quiet);
-    }
+    for (const lane of this.shared === null ? this.lanes.values() : [this.shared]) this.drain(lane, quiet);
     this.ready.length = 0;
   }
 
@@ -204,60 +184,89 @@ export class ReorderQueue {
     return this.calls > this.maxCalls || this.steps > this.maxCalls * STEPS_PER_CALL;
   }
 
-  private isOverdue(step: Step, quiet: QuietInput): boolean {
-    return quiet === END_OF_INPUT || (step.next !== null && stopsWaiting(quiet, (step.subject as Placeholder).affects));
+  /** From here on, a placeholder holds back only its own task. */
+  private separateTasks(): void {
+    if (this.shared === null) return;
+    let step = this.shared.head;
+    this.shared.head = NO_STEP;
+    this.shared = null;
+    while (step !== NO_STEP) {
+      const content = this.store.edit(step);
+      const { next } = content;
+      content.next = NO_STEP;
+      const lane = this.laneOf(this.store.taskOf(step));
+      if (lane.tail === NO_STEP) {
+        lane.head = step;
+        this.ready.push(lane);
+      } else {
+        this.store.edit(lane.tail).next = step;
+      }
+      lane.tail = step;
+      step = next;
+    }
+  }
+
+  private wakeLaneAt(step: Step): void {
+    const lane = this.laneOf(this.store.taskOf(step));
+    if (lane.head === step) this.ready.push(lane);
   }
 
   private laneOf(task: Task): Lane {
-    const lane = this.shared ?? this.lanes.get(task) ?? new Lane();
-    if (this.shared === null) this.lanes.set(task, lane);
+    let lane = this.shared ?? this.lanes.get(task);
+    if (lane === undefined) {
+      lane = new Lane();
+      this.lanes.set(task, lane);
+    }
     return lane;
   }
 
-  private link<Kind extends keyof Subjects>(after: Step | null, kind: Kind, subject: Subjects[Kind], task: Task): Step {
-    const lane = after === null ? this.laneOf(task) : after.lane;
-    const step = new Step(kind, subject, task, lane);
-    this.steps += stepsIn(step);
-    this.calls += callsIn(step);
-    if (after === null) {
-      lane.head = step;
-    } else {
-      step.next = after.next;
-      after.next = step;
-    }
+  private link<Kind extends keyof Subjects>(after: Step, kind: Kind, subject: Subjects[Kind], task: Task): Step {
+    const { store } = this;
+    const lane = this.laneOf(task);
+    const content = { kind, subject, next: after === lane.tail ? NO_STEP : store.get(after).next };
+    this.steps += stepsIn(content);
+    this.calls += callsIn(content);
+    const step = store.add(task, content);
+    if (after === NO_STEP) lane.head = step;
+    else store.edit(after).next = step;
     if (after === lane.tail) lane.tail = step;
     return step;
   }
 
-  private empty(step: Step): void {
-    this.calls -= callsIn(step);
-    step.kind = "nothing";
-    step.subject = null;
-  }
-
   private drain(lane: Lane, quiet: QuietInput | null): void {
-    for (let step = lane.head; step !== null; step = lane.head) {
-      if (step.isPlaceholder) {
-        const { isFull } = this;
-        if (!isFull && (quiet === null || !this.isOverdue(step, quiet))) return;
-        (step.subject as Placeholder).giveUp(isFull);
-      }
-      const { kind, subject, task } = step;
-      lane.head = step.next;
-      if (lane.head === null) {
-        lane.tail = null;
+    const { store, sink } = this;
+    for (let step = lane.head; step !== NO_STEP; step = lane.head) {
+      if (store.get(step).kind === "placeholder" && !this.giveUpIfDue(step, quiet)) return;
+      const content = store.get(step);
+      const { kind, subject } = content;
+      const task = store.taskOf(step);
+      lane.head = content.next;
+      if (lane.head === NO_STEP) {
+        lane.tail = NO_STEP;
         this.lanes.delete(task);
       }
-      // A nester may keep this step, which must not keep its call, or all later steps.
-      step.next = null;
-      this.steps -= stepsIn(step);
-      this.empty(step);
-      if (kind === "leaf") this.sink.leaf(subject as WritableCall);
-      else if (kind === "enter") this.sink.enter(subject as WritableCall);
-      else if (kind === "leave") this.sink.leave(subject as WritableCall);
+      this.steps -= stepsIn(content);
+      this.calls -= callsIn(content);
+      store.remove(step);
+      if (kind === "leaf") sink.leaf(subject as WritableCall);
+      else if (kind === "enter") sink.enter(subject as WritableCall);
+      else if (kind === "leave") sink.leave(task);
       else if (kind === "subtree") (subject as HeldSubtree).keeper.passOn(subject as HeldSubtree);
-      else if (kind === "note") this.sink.note(subject as NoteAtDepth);
-      else if (kind === "leftCpu") this.sink.leftCpu(task, subject as boolean);
+      else if (kind === "note") sink.note(subject as NoteAtDepth);
+      else if (kind === "leftCpu") sink.leftCpu(task, subject as boolean);
     }
+  }
+
+  /** Says whether the placeholder at the head of a lane has had to stop waiting. */
+  private giveUpIfDue(step: Step, quiet: QuietInput | null): boolean {
+    const { subject, next } = this.store.get(step);
+    const placeholder = subject as Placeholder;
+    const { isFull } = this;
+    const isOverdue =
+      quiet === END_OF_INPUT || (quiet !== null && next !== NO_STEP && stopsWaiting(quiet, placeholder.affects));
+    if (!isFull && !isOverdue) return false;
+    placeholder.giveUp(isFull);
+    this.settle(placeholder);
+    return true;
   }
 }

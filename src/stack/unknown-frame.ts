@@ -1,22 +1,35 @@
+import type { Codec } from "../base/packer.ts";
+import { PagedList } from "../base/pager.ts";
 import type { WritableCall } from "../model/call.ts";
 import type { Task } from "../model/task.ts";
 import { TRUNCATION_NS } from "./call-linker.ts";
 import type { NesterContext } from "./nester.ts";
-import type { Step } from "./reorder-queue.ts";
+import type { Placeholder, Step } from "./step-store.ts";
+import { NO_STEP } from "./step-store.ts";
 
 interface Child {
   readonly end: Step;
   readonly ns: number;
-  readonly isInterrupt: boolean;
 }
+
+const CHILDREN: Codec<Child> = {
+  pack(out, { end, ns }) {
+    out.number(end);
+    out.number(ns);
+  },
+  unpack: (from) => ({ end: from.number(), ns: from.number() }),
+};
 
 /** A level of a stack whose entry was not read, although deeper calls were. They wait for its return to name it. */
 export class UnknownFrame {
   /** A call that was entered at this level just after an interrupt had run one level deeper. */
   interruptedCall: WritableCall | null = null;
-  private interruptedEntry: Step | null = null;
-  private readonly placeholder: Step;
-  private children: Child[] = [];
+  private interruptedEntry = NO_STEP;
+  private readonly placeholder: Placeholder;
+  private readonly children: PagedList<Child>;
+  private beginsWithInterrupt = false;
+  /** How many of the children come before the interrupts at the end. */
+  private beforeInterrupts = 0;
   private hadChildren = false;
   private wasFlushed = false;
 
@@ -24,6 +37,7 @@ export class UnknownFrame {
     private readonly context: NesterContext,
     task: Task,
   ) {
+    this.children = new PagedList(context.pager, CHILDREN);
     this.placeholder = context.queue.reserve(
       task,
       (full) => {
@@ -41,15 +55,17 @@ export class UnknownFrame {
    * then stands one level too deep, just before the open or just after the close of the call that it interrupted.
    */
   get holdsStrayInterrupt(): boolean {
-    return this.interruptedCall === null && this.children[0]?.isInterrupt === true;
+    return this.interruptedCall === null && this.beginsWithInterrupt;
   }
 
   /** Notes a call directly beneath this level. The queue must just have taken its end. */
   addChild(child: WritableCall): void {
     this.hadChildren = true;
     const end = this.context.queue.lastOf(child.task);
-    if (!this.placeholder.isPlaceholder || end === null) return;
-    this.children.push({ end, ns: child.durationNs ?? 0, isInterrupt: child.inIrq || child.fn?.role === "interrupt" });
+    if (!this.placeholder.isWaiting || end === NO_STEP) return;
+    const index = this.children.push({ end, ns: child.durationNs ?? 0 });
+    if (!child.inIrq && child.fn?.role !== "interrupt") this.beforeInterrupts = index + 1;
+    else if (index === 0) this.beginsWithInterrupt = true;
   }
 
   /** Notes the call that a stray interrupt may have hit. The queue must just have taken its entry. */
@@ -62,13 +78,13 @@ export class UnknownFrame {
   settleInterruptedCall(): void {
     const durationNs = this.interruptedCall?.durationNs ?? null;
     if (
-      this.placeholder.isPlaceholder &&
-      this.interruptedEntry !== null &&
+      this.placeholder.isWaiting &&
+      this.interruptedEntry !== NO_STEP &&
       durationNs !== null &&
       this.firstChildWithin(durationNs) === 0
     ) {
-      this.context.queue.settle(this.interruptedEntry);
-      this.context.queue.insert(this.placeholder, "enter", this.interruptedCall as WritableCall);
+      this.context.queue.takeBack(this.interruptedEntry);
+      this.context.queue.insert(this.placeholder.step, "enter", this.interruptedCall as WritableCall);
     }
     this.dismiss();
   }
@@ -76,9 +92,9 @@ export class UnknownFrame {
   /** Opens `call`, which has just returned from this level, before as many of the waiting calls as fit inside it. */
   adoptInto(call: WritableCall): void {
     const { queue } = this.context;
-    if (this.placeholder.isPlaceholder) {
+    if (this.placeholder.isWaiting) {
       const first = call.durationNs === null ? 0 : this.firstChildOf(call.durationNs);
-      queue.insert(this.children[first - 1]?.end ?? this.placeholder, "enter", call);
+      queue.insert(first === 0 ? this.placeholder.step : this.children.get(first - 1).end, "enter", call);
     } else {
       if (this.wasFlushed && this.hadChildren) this.context.onLateReturn();
       call.partial ||= this.hadChildren;
@@ -90,7 +106,8 @@ export class UnknownFrame {
   /** Lets the waiting calls go as they stand. */
   dismiss(): void {
     this.context.queue.settle(this.placeholder);
-    this.children = [];
+    this.children.truncate(0);
+    this.beginsWithInterrupt = false;
   }
 
   /**
@@ -105,7 +122,7 @@ export class UnknownFrame {
    * long interrupt may as well have run before the call began.
    */
   private firstChildOf(durationNs: number): number {
-    const beforeInterrupts = this.children.findLastIndex(({ isInterrupt }) => !isInterrupt) + 1;
+    const { beforeInterrupts } = this;
     const first = this.firstChildWithin(durationNs, beforeInterrupts);
     return first < beforeInterrupts ? first : this.firstChildWithin(durationNs);
   }
@@ -114,7 +131,7 @@ export class UnknownFrame {
   private firstChildWithin(durationNs: number, end = this.children.length): number {
     let first = end;
     for (let roomNs = durationNs + TRUNCATION_NS; first > 0; first--) {
-      roomNs -= this.children[first - 1]?.ns ?? 0;
+      roomNs -= this.children.get(first - 1).ns;
       if (roomNs < 0) break;
     }
     return first;

@@ -1,66 +1,111 @@
-import { UNCOUNTED, type WritableCall } from "../model/call.ts";
+import type { Codec } from "../base/packer.ts";
+import { PagedList } from "../base/pager.ts";
+import type { Call } from "../model/call.ts";
+import { UNCOUNTED } from "../model/call.ts";
 import { remarkAt } from "../model/note.ts";
 import type { TraceRecord } from "../model/record.ts";
 import { type Fn, TAIL_CALLER } from "../model/symbols.ts";
+import type { Task } from "../model/task.ts";
 import { type NesterContext, namedCaller } from "./nester.ts";
-import type { Step } from "./reorder-queue.ts";
+import type { Placeholder, Step } from "./step-store.ts";
 
 /** How far past a function's address a return address may lie and still be taken to be in it. */
 const MAX_FUNCTION_BYTES = 4096n;
 
 /** A finished call, with all beneath it, whose caller may yet return. */
-export interface Tree {
-  readonly call: WritableCall;
-  readonly caller: Fn | null;
+interface Returned extends Pick<Call, "task" | "fn" | "comm" | "cpu" | "line" | "inIrq" | "caller"> {
   /** Whether to draw a frame for a caller that never returns. Calls that have their entries do without. */
   readonly showsCaller: boolean;
-  /** A placeholder just before the call. `end` is its last step. */
+  /** An empty step just before the call. */
   readonly start: Step;
+  /** The call's last step. */
   readonly end: Step;
-}
-
-interface Link extends Tree {
-  /** The durations of all earlier links. */
+  /** The durations of all earlier calls in the list. */
   readonly earlierNs: number;
-  previous: Link | null;
-  next: Link | null;
-  previousOfCaller: Link | null;
-  waiting: boolean;
+  /** The index of the latest earlier call that has the same caller, or -1. */
+  readonly previousOfCaller: number;
 }
 
-/** The calls inside one frame that have returned, in order. Each is linked and unlinked once, so the time is linear. */
+const RETURNED: Codec<Returned> = {
+  pack(out, returned) {
+    out.pin(returned.task);
+    out.shared(returned.fn);
+    out.shared(returned.comm);
+    out.number(returned.cpu);
+    out.number(returned.line);
+    out.boolean(returned.inIrq);
+    out.shared(returned.caller);
+    out.boolean(returned.showsCaller);
+    out.number(returned.start);
+    out.number(returned.end);
+    out.number(returned.earlierNs);
+    out.number(returned.previousOfCaller);
+  },
+  unpack: (from) => ({
+    task: from.pin(),
+    fn: from.shared(),
+    comm: from.shared(),
+    cpu: from.numberOrNull(),
+    line: from.number(),
+    inIrq: from.boolean(),
+    caller: from.shared(),
+    showsCaller: from.boolean(),
+    start: from.number(),
+    end: from.number(),
+    earlierNs: from.number(),
+    previousOfCaller: from.number(),
+  }),
+};
+
+/** The calls inside one frame that have returned, in order. Each is added and settled once, so the time is linear. */
 export class WaitingReturns {
-  private first: Link | null = null;
-  private last: Link | null = null;
-  private readonly latestByCaller = new Map<string | undefined, Link>();
+  private readonly calls: PagedList<Returned>;
+  /** The index of the oldest call that still waits. Those before it have been let go. */
+  private first = 0;
+  /** Stands before that call, and so holds back all of them. */
+  private placeholder: Placeholder | null = null;
+  /** By the name of a caller, the index of its latest call. */
+  private readonly latestByCaller = new Map<string | undefined, number>();
   private totalNs = 0;
   /** The callers of the calls that the full queue has let go. */
   private readonly flushedCallers = new Set<Fn | null>();
 
-  constructor(private readonly context: NesterContext) {}
-
-  get isEmpty(): boolean {
-    return this.first === null;
+  /** `giveUp` is called when the oldest call can wait no longer. */
+  constructor(
+    private readonly context: NesterContext,
+    private readonly task: Task,
+    private readonly giveUp: Placeholder["giveUp"],
+  ) {
+    this.calls = new PagedList(context.pager, RETURNED);
   }
 
-  add({ call, caller, showsCaller, start, end }: Tree): void {
-    const link: Link = {
-      call,
+  get isEmpty(): boolean {
+    return this.calls.length === 0;
+  }
+
+  /** The queue must just have taken the end of `call`, which begins right after the empty step `start`. */
+  add({ fn, comm, cpu, line, inIrq, durationNs }: Call, caller: Fn | null, showsCaller: boolean, start: Step): void {
+    const { task, totalNs: earlierNs } = this;
+    const { queue } = this.context;
+    const end = queue.lastOf(task);
+    const previousOfCaller = this.latestByCaller.get(caller?.name) ?? -1;
+    if (this.isEmpty) this.placeholder = queue.holdAt(start, this.giveUp);
+    const index = this.calls.push({
+      task,
+      fn,
+      comm,
+      cpu,
+      line,
+      inIrq,
       caller,
       showsCaller,
       start,
       end,
-      earlierNs: this.totalNs,
-      previous: this.last,
-      next: null,
-      previousOfCaller: this.latestByCaller.get(caller?.name) ?? null,
-      waiting: true,
-    };
-    if (this.last === null) this.first = link;
-    else this.last.next = link;
-    this.last = link;
-    this.latestByCaller.set(caller?.name, link);
-    this.totalNs += call.durationNs ?? 0;
+      earlierNs,
+      previousOfCaller,
+    });
+    this.latestByCaller.set(caller?.name, index);
+    this.totalNs += durationNs ?? 0;
   }
 
   /**
@@ -69,93 +114,97 @@ export class WaitingReturns {
    * the children of its outer self.
    */
   adopt(record: TraceRecord): Step | null {
+    const { calls } = this;
     if (record.fn !== null && this.flushedCallers.has(record.fn)) this.context.onLateReturn();
-    let first = this.last !== null && this.isUnnamedChild(this.last, record) ? this.last : null;
-    let link = record.fn === null ? null : this.latestByCaller.get(record.fn.name);
-    for (; link?.waiting; link = link.previousOfCaller) {
-      if (record.durationNs !== null && this.totalNs - link.earlierNs > record.durationNs) break;
-      first = link;
+    if (this.isEmpty) return null;
+    let firstChild = isUnnamedChild(calls.get(calls.length - 1), record) ? calls.length - 1 : calls.length;
+    for (let index = (record.fn && this.latestByCaller.get(record.fn.name)) ?? -1; index >= this.first; ) {
+      const { earlierNs, previousOfCaller } = calls.get(index);
+      if (record.durationNs !== null && this.totalNs - earlierNs > record.durationNs) break;
+      firstChild = index;
+      index = previousOfCaller;
     }
-    if (first === null) return null;
-    this.settleFrom(first, record.fn);
-    return first.start;
+    if (firstChild === calls.length) return null;
+    const { start } = calls.get(firstChild);
+    this.settleFrom(firstChild, record.fn);
+    return start;
   }
 
   /** Lets all waiting calls go, as the frame around them, a call of `owner`, has ended. */
   settleAll(owner: Fn | null): void {
-    if (this.first !== null) this.settleFrom(this.first, owner);
+    if (!this.isEmpty) this.settleFrom(this.first, owner);
   }
 
   /** Lets the oldest waiting call go, with its neighbours that have the same caller. */
-  giveUpOldest(owner: Fn | null, full: boolean): void {
-    const { first } = this;
-    if (first === null) return;
-    const rest = this.settleGroup(first, owner);
-    for (let link: Link | null = first; link !== null && link !== rest; ) {
-      if (full) this.flushedCallers.add(link.caller);
-      if (full && link.showsCaller) this.context.diagnostics.count("flushed", 0);
-      if (this.latestByCaller.get(link.caller?.name) === link) this.latestByCaller.delete(link.caller?.name);
-      const next: Link | null = link.next;
-      link.previous = link.next = link.previousOfCaller = null;
-      link = next;
+  giveUpOldest(owner: Fn | null, isFull: boolean): void {
+    if (this.isEmpty) return;
+    const { queue, diagnostics } = this.context;
+    const rest = this.frameGroup(this.first, owner);
+    for (; this.first < rest; this.first++) {
+      const { caller, showsCaller } = this.calls.get(this.first);
+      if (isFull) this.flushedCallers.add(caller);
+      if (isFull && showsCaller) diagnostics.count("flushed", 0);
     }
-    this.first = rest;
-    if (rest === null) this.last = null;
-    else rest.previous = null;
+    queue.settle(this.placeholder);
+    if (rest === this.calls.length) this.clear();
+    else this.placeholder = queue.holdAt(this.calls.get(rest).start, this.giveUp);
   }
 
   /** A trace that is one tree needs no frame around it, only a line that says where it was called from. */
   giveUpLoneTree(): boolean {
-    const { first } = this;
-    if (first === null || first !== this.last || !this.needsFrame(first, null)) return false;
-    const note = remarkAt(first.call, { kind: "calledFrom", caller: first.caller });
-    this.context.queue.insertNote(first.start, { note, depth: UNCOUNTED });
-    this.settleFrom(first, first.caller);
+    const only = this.calls.length === this.first + 1 ? this.calls.get(this.first) : null;
+    if (only === null || !needsFrame(only, null)) return false;
+    const note = remarkAt(only, { kind: "calledFrom", caller: only.caller });
+    this.context.queue.insertNote(only.start, { note, depth: UNCOUNTED });
+    this.settleFrom(this.first, only.caller);
     return true;
   }
 
-  /** A tail call names no caller, and trace-cmd's text gives only a return address. */
-  private isUnnamedChild({ caller, call }: Link, { siteAddress, fn }: TraceRecord): boolean {
-    if (caller?.name === TAIL_CALLER) return true;
-    if (caller === null || caller.address === null || siteAddress === null || call.fn === fn) return false;
-    const offset = caller.address - siteAddress;
-    return offset > 0n && offset < MAX_FUNCTION_BYTES;
+  /** Settles the calls from the index `from` on, as being inside a call of `owner`. */
+  private settleFrom(from: number, owner: Fn | null): void {
+    const { calls } = this;
+    this.totalNs = calls.get(from).earlierNs;
+    for (let index = from; index < calls.length; ) {
+      // The later calls of a group have the caller of its first.
+      const { caller, previousOfCaller } = calls.get(index);
+      if (previousOfCaller < from) this.latestByCaller.set(caller?.name, previousOfCaller);
+      index = this.frameGroup(index, owner);
+    }
+    if (from === this.first) this.clear();
+    else calls.truncate(from);
   }
 
-  private needsFrame({ caller, showsCaller }: Link, owner: Fn | null): boolean {
-    if (!showsCaller || caller === null) return false;
-    return caller.name !== owner?.name && caller.name !== TAIL_CALLER && caller.address === null;
+  private clear(): void {
+    this.context.queue.settle(this.placeholder);
+    this.calls.truncate(0);
+    this.latestByCaller.clear();
+    this.first = 0;
   }
 
-  private settleFrom(first: Link, owner: Fn | null): void {
-    for (let link: Link | null = first; link !== null; ) link = this.settleGroup(link, owner);
-    const kept = first.previous;
-    for (let link = this.last; link !== null && link !== kept; link = link.previous) {
-      if (link.previousOfCaller?.waiting) this.latestByCaller.set(link.caller?.name, link.previousOfCaller);
-      else this.latestByCaller.delete(link.caller?.name);
-    }
-    this.totalNs = first.earlierNs;
-    this.last = kept;
-    if (kept === null) this.first = null;
-    else kept.next = null;
+  /** Draws a frame around the call at `index` and its neighbours of the same caller, if it needs one. Gives the next index. */
+  private frameGroup(index: number, owner: Fn | null): number {
+    const { calls } = this;
+    const first = calls.get(index);
+    if (!needsFrame(first, owner)) return index + 1;
+    let next = index + 1;
+    while (next < calls.length && calls.get(next).caller === first.caller) next++;
+    const frame = namedCaller(first.caller as Fn, first);
+    this.context.queue.insert(first.start, "enter", frame);
+    this.context.queue.insert(calls.get(next - 1).end, "leave", frame);
+    return next;
   }
+}
 
-  /** Settles `first` and those after it that share its caller's frame. Gives the next one. */
-  private settleGroup(first: Link, owner: Fn | null): Link | null {
-    const { queue } = this.context;
-    const caller = this.needsFrame(first, owner) ? first.caller : null;
-    let last = first;
-    for (;;) {
-      last.waiting = false;
-      queue.settle(last.start);
-      if (caller === null || last.next?.caller !== caller) break;
-      last = last.next;
-    }
-    if (caller !== null) {
-      const call = namedCaller(caller, first.call);
-      queue.insert(first.start, "enter", call);
-      queue.insert(last.end, "leave", call);
-    }
-    return last.next;
-  }
+/** A tail call names no caller, and trace-cmd's text gives only a return address. */
+function isUnnamedChild(child: Returned, { siteAddress, fn }: TraceRecord): boolean {
+  const { caller } = child;
+  if (caller?.name === TAIL_CALLER) return true;
+  if (caller === null || caller.address === null || siteAddress === null || child.fn === fn) return false;
+  const offset = caller.address - siteAddress;
+  return offset > 0n && offset < MAX_FUNCTION_BYTES;
+}
+
+function needsFrame({ caller, showsCaller }: Returned, owner: Fn | null): boolean {
+  if (!showsCaller || caller === null) return false;
+  return caller.name !== owner?.name && caller.name !== TAIL_CALLER && caller.address === null;
 }

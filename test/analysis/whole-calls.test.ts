@@ -2,7 +2,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { CallStore } from "../../src/analysis/store/call-store.ts";
 import { heaviestRows, sampleFunctions } from "../../src/analysis/store/function-samples.ts";
-import { PAGE_ROWS, Pages } from "../../src/analysis/store/pages.ts";
+import { PAGE_ROWS } from "../../src/analysis/store/pages.ts";
+import { Pager } from "../../src/base/pager.ts";
 import { why } from "../../src/index.ts";
 import { CallConsumer } from "../../src/model/call-sink.ts";
 import { Trace } from "../../src/model/trace.ts";
@@ -102,9 +103,9 @@ test("the Perfetto export has all of the scheduler's events, whatever the filter
   );
 });
 
-async function stored(path, limit?, pages?) {
+async function stored(path, pager = new Pager()) {
   const trace = new Trace();
-  const store = new CallStore(trace.symbols, "narrow it", limit, pages);
+  const store = new CallStore(trace, pager);
   for await (const _ of readInputs([path], trace, callPipeline(trace, {}, store), {}));
   return { trace, store };
 }
@@ -124,10 +125,10 @@ test.each(["mkdir.txt", "lost-events.txt", "fprobes.txt", "thresh.txt"])(
 
 test("calls come back whole from the store's temporary file", async () => {
   const [inMemory, filed] = await Promise.all(
-    [undefined, new Pages(() => 1)].map(async (pages) => {
+    [new Pager(), new Pager(0)].map(async (pager) => {
       const path = `${scratch()}/trace`;
       writeFileSync(path, Buffer.concat(Array(8).fill(readFileSync("samples/fsync-6.12.txt.gz"))));
-      const { trace, store } = await stored(path, undefined, pages);
+      const { trace, store } = await stored(path, pager);
       const [sink, replayed] = [new CallConsumer(), []];
       sink.leave = (one) => void replayed.push(JSON.stringify(callInfo(one, trace)));
       sink.note = ({ content }) => void replayed.push(content.event?.text);
@@ -137,10 +138,6 @@ test("calls come back whole from the store's temporary file", async () => {
   );
   expect(inMemory.length).toBeGreaterThan(2 * PAGE_ROWS);
   expect(filed.join() === inMemory.join()).toBe(true);
-});
-
-test("the store refuses more than its limit, and says how to get by", async () => {
-  await expect(stored("samples/mkdir.txt", 50)).rejects.toThrow("which is the limit; narrow it");
 });
 
 test("the store keeps rows apart beyond its first block", async () => {

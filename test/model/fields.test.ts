@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { CallSum } from "../../src/analysis/shorten/call-sum.ts";
 import { CallStore } from "../../src/analysis/store/call-store.ts";
+import { Pager } from "../../src/base/pager.ts";
 import { restoredCall } from "../../src/model/call.ts";
 import { CallConsumer } from "../../src/model/call-sink.ts";
 import { TraceRecord } from "../../src/model/record.ts";
@@ -65,7 +66,7 @@ class Collector extends CallConsumer {
 
 async function read(without) {
   const [trace, collector] = [new Trace(), new Collector()];
-  const store = new CallStore(trace.symbols, null);
+  const store = new CallStore(trace, new Pager());
   const pipeline = callPipeline(trace, {}, new Tee(collector, store));
   for await (const _ of readInputs([stream(TRACE, [5000])], trace, pipeline, { without }));
   return { collector, store };

@@ -17,7 +17,7 @@ function keptCalls(text, filters, pauses = new Set()) {
   const [trace, sink, kept] = [new Trace(), new CallConsumer(), []];
   sink.leave = ({ fn, durationNs, entry }) => void (entry !== "inferred" && kept.push(`${fn?.name} ${durationNs}`));
   const pipeline = callPipeline(trace, filters, sink, { order: "runs" });
-  const records = new BannerTasks(trace, pipeline.awaitedNames ?? null, pipeline.records);
+  const records = new BannerTasks(trace, pipeline.awaitedNames ?? null, pipeline.pager, pipeline.records);
   const decoder = new TextTraceDecoder(trace, { format: "auto", usesScanner: true }, null, records);
   for (const [index, line] of text.split(/(?<=\n)/).entries()) {
     decoder.push(Buffer.from(line));

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { Report } from "../../src/analysis/profile/report.ts";
 import { CallStore } from "../../src/analysis/store/call-store.ts";
 import { PathTree } from "../../src/analysis/tree/path-tree.ts";
+import { Pager } from "../../src/base/pager.ts";
 import { CallConsumer } from "../../src/model/call-sink.ts";
 import { Diagnostics } from "../../src/model/diagnostics.ts";
 import { registersFor, SavedArguments } from "../../src/model/saved-arguments.ts";
@@ -84,7 +85,7 @@ async function views(input, options, without = [], chunks = undefined) {
     exports.push(text.contents().toString());
   }
   const trace = await read((trace) => {
-    stores.push(new CallStore(trace.symbols, null));
+    stores.push(new CallStore(trace, new Pager()));
     return callPipeline(trace, options, stores[0]);
   });
   const paths = (node) => [node.fn?.label, node.weightNs, node.count, node.selfNs.value, node.children().map(paths)];

@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Report } from "../../src/analysis/profile/report.ts";
 import { CallStore } from "../../src/analysis/store/call-store.ts";
+import { Pager } from "../../src/base/pager.ts";
 import { Tee } from "../../src/model/tee.ts";
 import { Trace } from "../../src/model/trace.ts";
 import { groupOf } from "../../src/model/tracer-cost.ts";
@@ -26,7 +27,7 @@ async function views(input, options, without, chunk = 1 << 16) {
   const [out, report, stores] = [new ByteBuffer(), new Report(), []];
   const findings = await read((trace) => graphPipeline(trace, options, out)).catch(String);
   const refusal = await read((trace) => {
-    stores.push(new CallStore(trace.symbols, null));
+    stores.push(new CallStore(trace, new Pager()));
     return callPipeline(trace, options, new Tee(stores[0], report));
   }).catch(String);
   if (typeof refusal === "string") return { graph: out.contents().toString(), findings, refusal };

@@ -1,46 +1,64 @@
+import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
-import { tooManyHeld } from "../../model/limits.ts";
-import { type CallNode, replay } from "../tree/call-node.ts";
-import { ForestBuilder } from "../tree/forest-builder.ts";
+import type { Task } from "../../model/task.ts";
+import { PerTask } from "../../model/task.ts";
+import type { FilterContext } from "./filter.ts";
+import type { HeldTree } from "./held-tree.ts";
+import { WholeCalls } from "./whole-calls.ts";
+
+/** What an open call's children have returned so far. */
+interface Failures {
+  /** An error was passed on somewhere beneath it, so it stays whatever it returns itself. */
+  isSure: boolean;
+  errnos: Set<number> | null;
+}
 
 /**
  * Keeps the paths along which an error was returned. Void functions leave junk in the return register, so a value
  * counts only once a caller has passed it on, or where an outermost call returns it.
  */
-export class ErrorPaths extends ForestBuilder {
-  /** The calls that have failed, or lead to a failure, and whose callers have not returned. */
-  private held = 0;
+export class ErrorPaths extends WholeCalls {
+  private readonly stacks = new PerTask<Failures[]>(() => []);
 
   /** `wanted` has the errnos to follow, or is null for any error. */
   constructor(
     private readonly wanted: ReadonlySet<number> | null,
-    private readonly maxHeld: number,
+    context: FilterContext,
     next: CallSink,
   ) {
-    super(next);
+    super(context, next);
+  }
+
+  override enter(call: Call, level: number): void {
+    this.stacks.get(call.task).push({ isSure: false, errnos: null });
+    super.enter(call, level);
   }
 
   override note(): void {}
 
-  protected override ended(node: CallNode, parent: CallNode | undefined): void {
-    const errno = this.errnoOf(node);
-    const candidates = node.items as CallNode[];
-    // A child that has kept calls of its own has had an error passed on in it, and stays whatever its caller returns.
-    node.items = candidates.filter((child) => child.size > 1 || this.errnoOf(child) === errno);
-    for (const { size } of candidates) this.held -= size;
-    for (const { size } of node.items as CallNode[]) node.size += size;
-    if (errno === null && node.size === 1) {
-      parent?.items.pop();
-    } else if (parent === undefined) {
-      replay(node, this.next);
-    } else {
-      this.held += node.size;
-      if (this.held > this.maxHeld) throw tooManyHeld("failed calls wait for their callers to return", this.maxHeld);
-    }
+  override leftCpu(task: Task): void {
+    this.next.leftCpu(task);
+  }
+
+  protected override keptSize(call: Call, size: number): number {
+    const stack = this.stacks.get(call.task);
+    const { isSure, errnos } = stack.pop() as Failures;
+    const errno = this.errnoOf(call);
+    const hasPassedOn = isSure || (errno !== null && errnos?.has(errno) === true);
+    const outer = stack.at(-1);
+    if (outer === undefined) this.stacks.delete(call.task);
+    else if (hasPassedOn) outer.isSure = true;
+    else if (errno !== null) outer.errnos = (outer.errnos ?? new Set<number>()).add(errno);
+    return hasPassedOn ? size : Number(errno !== null);
+  }
+
+  protected offer(tree: HeldTree): void {
+    tree.replay(this.next, 0, (child, parent) => child.size > 1 || this.errnoOf(child.call) === this.errnoOf(parent));
   }
 
   /** Null for a call that returned no error, or one that is not wanted. */
-  private errnoOf({ errno }: CallNode): number | null {
+  private errnoOf({ retval }: Call): number | null {
+    const errno = retval?.errno ?? null;
     return errno !== null && (this.wanted?.has(errno) ?? true) ? errno : null;
   }
 }

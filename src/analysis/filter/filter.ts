@@ -1,6 +1,7 @@
 import type { Option } from "../../base/option.ts";
 import { option } from "../../base/option.ts";
 import type { Kind } from "../../base/option-kinds.ts";
+import type { Pager } from "../../base/pager.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 import type { Notice } from "../../model/notices.ts";
 import type { Fn } from "../../model/symbols.ts";
@@ -12,6 +13,7 @@ import type { SelectionRules } from "./selection.ts";
 export interface FilterContext {
   readonly trace: Trace;
   readonly maxHeld: number;
+  readonly pager: Pager;
   /** To be aborted when no further call can pass, so that the reading ends. */
   readonly enough: AbortController;
   /** The values of the filters that change how another works. */

@@ -160,8 +160,8 @@ export const FILTERS = {
     {
       turn: 3,
       reads: () => "results",
-      stage: (names, { maxHeld }, next) =>
-        new ErrorPaths(names.length > 0 ? new Set(names.map(errnoNamed)) : null, maxHeld, next),
+      stage: (names, context, next) =>
+        new ErrorPaths(names.length > 0 ? new Set(names.map(errnoNamed)) : null, context, next),
       advise(_, { unfiltered, hasPassedAny }) {
         if (!unfiltered.hasRetvals) return [["errorsWithoutResults"]];
         return unfiltered.hasInnerRetvals === false && hasPassedAny ? [["outermostResults"]] : [];
@@ -170,14 +170,14 @@ export const FILTERS = {
   ),
   slowest: filter("--slowest", limit(1), "Only the N slowest outermost calls, or calls of -F", {
     turn: 8,
-    stage: (count, context, next) => new Slowest(count, rivalsFor(context), context.maxHeld, next),
+    stage: (count, context, next) => new Slowest(count, rivalsFor(context), context, next),
     advise: adviseOnDurations,
   }),
   typical: filter("--typical", FLAG, "Only the outermost call, or call of -F, of median duration", {
     turn: 9,
     stage(_, context, next) {
       if (context.others.slowest !== undefined) throw new UsageError("--typical does not go with --slowest");
-      return new Typical(rivalsFor(context), context.maxHeld, next);
+      return new Typical(rivalsFor(context), context, next);
     },
   }),
   when: filter(

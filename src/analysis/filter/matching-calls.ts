@@ -3,9 +3,9 @@ import { errnoNamed } from "../../kernel/errno.ts";
 import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 import { NumberValue, stringValue, type Value } from "../../model/value.ts";
-import { CallNode, replay } from "../tree/call-node.ts";
 import { type Predicate, parseFilter } from "./expression.ts";
 import type { FilterContext } from "./filter.ts";
+import type { HeldTree } from "./held-tree.ts";
 import { WholeCalls } from "./whole-calls.ts";
 
 const numeric = (value: number | null): Value | undefined =>
@@ -34,11 +34,8 @@ export class MatchingCalls extends WholeCalls {
   private readonly fields = new Map<string, boolean>();
   private readonly argumentNames = new Set<string>();
 
-  constructor(
-    private readonly context: FilterContext,
-    next: CallSink,
-  ) {
-    super(context.maxHeld, next);
+  constructor(context: FilterContext, next: CallSink) {
+    super(context, next);
     const { when, count } = context.others;
     this.holds = when === undefined ? () => true : parseFilter(when, literalToNumber);
     this.left = count ?? Number.POSITIVE_INFINITY;
@@ -52,11 +49,10 @@ export class MatchingCalls extends WholeCalls {
     this.next.finish();
   }
 
-  protected offer(outermost: CallNode): void {
-    for (const tree of outermost.call.entry === "inferred" ? outermost.items : [outermost]) {
-      if (!(tree instanceof CallNode) || this.left === 0 || !this.holds((name) => this.fieldOf(tree.call, name)))
-        continue;
-      replay(tree, this.next, tree.level);
+  protected offer(outermost: HeldTree): void {
+    for (const tree of outermost.call.entry === "inferred" ? outermost.children() : [outermost]) {
+      if (this.left === 0 || !this.holds((name) => this.fieldOf(tree.call, name))) continue;
+      tree.replay(this.next, tree.level);
       this.next.leftCpu(tree.call.task);
       if (--this.left === 0) this.context.enough.abort();
     }

@@ -1,52 +1,47 @@
-import { medianOf } from "../../base/distribution.ts";
 import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
-import { tooManyHeld } from "../../model/limits.ts";
-import { type CallNode, replay } from "../tree/call-node.ts";
+import type { FilterContext } from "./filter.ts";
+import { HeldTree, newHeldItems } from "./held-tree.ts";
 import { timedTrees, WholeCalls } from "./whole-calls.ts";
 
 /** Keeps the outermost call of median duration, with its tree. */
 export class Typical extends WholeCalls {
-  private readonly durations: number[] = [];
-  private kept: { readonly tree: CallNode; readonly items: number; readonly index: number }[] = [];
-  private keptItems = 0;
+  private readonly trees = newHeldItems(this.context.pager);
+  /** For each duration: how many calls had it, and the index in `trees` of the first, which alone can be chosen. */
+  private readonly counts = new Map<number, number>();
+  private readonly firsts = new Map<number, number>();
+  private calls = 0;
 
   constructor(
     private readonly isRival: (call: Call) => boolean,
-    maxHeld: number,
+    context: FilterContext,
     next: CallSink,
   ) {
-    super(maxHeld, next);
+    super(context, next);
   }
 
   override flush(): void {}
 
   override finish(): void {
-    const medianNs = medianOf(this.durations) ?? 0;
-    const first = this.durations.indexOf(medianNs);
-    const tree = this.kept.find(({ index }) => index === first)?.tree;
-    if (tree !== undefined) replay(tree, this.next, tree.level);
-    else if (first >= 0) throw tooManyHeld("calls might have been the typical one", this.maxHeld);
+    let below = 0;
+    for (const ns of Float64Array.from(this.counts.keys()).sort()) {
+      below += this.counts.get(ns) as number;
+      if (2 * below < this.calls) continue;
+      const tree = new HeldTree(this.trees, this.firsts.get(ns) as number);
+      tree.replay(this.next, tree.level);
+      break;
+    }
     this.next.finish();
   }
 
-  protected offer(outermost: CallNode): void {
-    const items = outermost.size;
+  protected offer(outermost: HeldTree): void {
     for (const tree of timedTrees(outermost, this.isRival)) {
-      this.kept.push({ tree, items, index: this.durations.push(tree.weightNs) - 1 });
-      this.keptItems += items;
-    }
-    if (this.keptItems <= this.maxHeld) return;
-    // Of equal durations only the first can be chosen, and the median seldom moves far.
-    const medianNs = medianOf(this.durations) ?? 0;
-    const firsts = [...new Map(this.kept.toReversed().map((kept) => [kept.tree.weightNs, kept])).values()];
-    const distance = ({ tree }: (typeof firsts)[number]): number => Math.abs(tree.weightNs - medianNs);
-    this.keptItems = 0;
-    this.kept = [];
-    for (const kept of firsts.sort((a, b) => distance(a) - distance(b))) {
-      if (this.keptItems >= this.maxHeld / 2) break;
-      this.kept.push(kept);
-      this.keptItems += kept.items;
+      const ns = tree.call.leastNs;
+      this.calls++;
+      this.counts.set(ns, (this.counts.get(ns) ?? 0) + 1);
+      if (this.firsts.has(ns)) continue;
+      this.firsts.set(ns, this.trees.length);
+      tree.copyTo(this.trees);
     }
   }
 }

@@ -1,8 +1,10 @@
 import { firstIndexWhere } from "../../base/search.ts";
+import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
+import type { Note } from "../../model/note.ts";
 import { remarkAt } from "../../model/note.ts";
+import { PerTask } from "../../model/task.ts";
 import { CallNode, subjectOf, type TreeItem } from "../tree/call-node.ts";
-import { ForestBuilder } from "../tree/forest-builder.ts";
 import { byImportance } from "../tree/importance.ts";
 import { OmittedTally } from "../tree/omitted.ts";
 import { firstOf } from "../tree/walks.ts";
@@ -19,7 +21,9 @@ const countLines = (text: string): number => text.split("\n").length - 1;
  * Cuts the whole graph down to a number of lines that hold what matters most. How many lines a tree takes depends on
  * the style, the width and its neighbours, so it tries drawings until it has the largest that fits.
  */
-export class Excerpt extends ForestBuilder {
+export class Excerpt extends CallConsumer {
+  /** Each task's open calls, from the outermost. */
+  private readonly stacks = new PerTask<CallNode[]>(() => []);
   private roots: TreeItem[] = [];
   /** The whole trees that have been pruned. */
   private readonly dropped = new OmittedTally();
@@ -34,16 +38,36 @@ export class Excerpt extends ForestBuilder {
     private readonly draw: DrawTrees,
     private readonly write: (text: string) => void,
   ) {
-    super(new CallConsumer());
+    super();
     // A line can hold a chain of calls.
     this.wanted = 2 * maxLines + SPARE_ITEMS;
     this.limit = 2 * this.wanted;
   }
 
-  protected override added(item: TreeItem, parent: CallNode | undefined): void {
-    if (parent === undefined) this.roots.push(item);
+  override enter(call: Call, level: number): void {
+    const [stack, node] = [this.stacks.get(call.task), new CallNode(call, level)];
+    stack.push(node);
+    this.add(node, stack.at(-2));
+  }
+
+  override leave(call: Call): void {
+    const stack = this.stacks.get(call.task);
+    (stack.pop() as CallNode).call = call;
+    if (stack.length === 0) this.stacks.delete(call.task);
+  }
+
+  override leaf(call: Call, level: number): void {
+    this.add(new CallNode(call, level), this.stacks.peek(call.task)?.at(-1));
+  }
+
+  override note(note: Note, level: number): void {
+    this.add({ note, level }, this.stacks.peek(note.task)?.at(-1));
+  }
+
+  private add(item: TreeItem, parent: CallNode | undefined): void {
+    (parent?.items ?? this.roots).push(item);
     if (++this.items <= this.limit) return;
-    const open = this.openNodes();
+    const open = this.stacks.values().flat();
     const kept = firstOf(this.wanted + open.length, byImportance(this.roots, open));
     this.roots = keepOnly(this.roots, kept, this.dropped, (node) => node);
     this.items = kept.size;

@@ -1,16 +1,15 @@
 // The main file of analysis/store/, which keeps calls as columns for `why`, `browse` and the page.
 
-import { LimitError } from "../../base/errors.ts";
+import type { Pager } from "../../base/pager.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
-import { MAX_STORED_CALLS } from "../../model/limits.ts";
 import type { Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import type { Subtree } from "../../model/subtree.ts";
-import type { Fn, Symbols } from "../../model/symbols.ts";
+import type { Fn } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
-import { CallParts } from "./call-parts.ts";
-import { Pages } from "./pages.ts";
+import type { Trace } from "../../model/trace.ts";
+import { PAGE_ROWS, Pages } from "./pages.ts";
 import { StoredCall } from "./stored-call.ts";
 import { TaskCalls } from "./task-calls.ts";
 
@@ -24,24 +23,22 @@ export class CallStore extends CallConsumer {
   isCutShort = false;
 
   private readonly byTask: PerTask<TaskCalls>;
-  private readonly limit: number;
   /** How deep each task is in a call that is left out. */
   private readonly skipping = new Map<Task, number>();
   private rows = 0;
 
-  /** Past its limit the store fails, with `advice` on how to get by. With null, it keeps the first calls. */
+  /** Calls past `limit` are left out. `pager` must stay open for as long as the store is read. */
   constructor(
-    symbols: Symbols,
-    private readonly advice: string | null,
-    limit = MAX_STORED_CALLS,
-    pages = new Pages(),
+    trace: Trace,
+    pager: Pager,
+    private readonly limit = Number.POSITIVE_INFINITY,
   ) {
     super();
-    this.limit = limit;
-    const parts = new CallParts();
+    // The task on each CPU is writing to a page, and the calls that it is in can be on another.
+    const pages = new Pages(pager.file, () => 1 + (ROWS_PER_OBJECT * pager.room) / PAGE_ROWS + 2 * trace.cpuCount);
     this.byTask = new PerTask((task) => {
       this.rows += ROWS_PER_TASK;
-      return new TaskCalls(task, symbols, pages, parts);
+      return new TaskCalls(task, trace.symbols, pages, pager);
     });
   }
 
@@ -102,12 +99,7 @@ export class CallStore extends CallConsumer {
 
   private hasRoom(rows: number): boolean {
     this.rows += rows;
-    if (this.rows <= this.limit) return true;
-    if (this.advice !== null)
-      throw new LimitError(
-        `the calls to keep need more memory than ${this.limit.toLocaleString("en")} plain ones, which is the limit; ${this.advice}`,
-      );
-    this.isCutShort = true;
-    return false;
+    this.isCutShort = this.rows > this.limit;
+    return !this.isCutShort;
   }
 }

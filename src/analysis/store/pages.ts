@@ -1,27 +1,24 @@
-import { readSync } from "node:fs";
 import { Arena } from "../../base/arena.ts";
-import { openTempFile, writeToTempFile } from "../../base/temp-file.ts";
-import type { Call } from "../../model/call.ts";
-import type { Note } from "../../model/note.ts";
+import type { Extent, PageFile } from "../../base/temp-file.ts";
 
 export const PAGE_BITS = 12;
 export const PAGE_ROWS = 1 << PAGE_BITS;
 
-/** What few rows have, and so is kept as an object. */
-type Detail = Note | Pick<Call, "args" | "retval" | "caller" | "callerOffset">;
-
 /**
- * The columns of PAGE_ROWS rows. A row takes 30 bytes, 16 more with timestamps and 8 with a return value, as the system
+ * The columns of PAGE_ROWS rows. A row takes 46 bytes, 16 more with timestamps and 8 with a return value, as the system
  * gives a column memory only where it is written to. NaN is an unknown duration.
  */
-export class Page {
+export class RowPage {
   readonly durationNs = this.arena.column(Float64Array, PAGE_ROWS);
   readonly fn = this.arena.column(Int32Array, PAGE_ROWS);
   readonly comm = this.arena.column(Int32Array, PAGE_ROWS);
   /** How many rows further on its subtree ends. */
   readonly size = this.arena.column(Int32Array, PAGE_ROWS);
-  /** The index of the row's figures in `CallParts`, or 0 for a leaf that only ran. */
-  readonly parts = this.arena.column(Int32Array, PAGE_ROWS);
+  readonly childNs = this.arena.column(Float64Array, PAGE_ROWS);
+  readonly children = this.arena.column(Int32Array, PAGE_ROWS);
+  readonly descendants = this.arena.column(Int32Array, PAGE_ROWS);
+  /** The index of the row's note, or of its `Details`, in its task's list of those. It is -1 where the row has none. */
+  readonly details = this.arena.column(Int32Array, PAGE_ROWS);
   readonly cpu = this.arena.column(Int16Array, PAGE_ROWS);
   readonly depth = this.arena.column(Int16Array, PAGE_ROWS);
   readonly flags = this.arena.column(Int16Array, PAGE_ROWS);
@@ -29,7 +26,6 @@ export class Page {
   readonly startNs = this.arena.column(Float64Array, PAGE_ROWS);
   readonly endNs = this.arena.column(Float64Array, PAGE_ROWS);
   readonly registers = this.arena.column(Uint32Array, 2 * PAGE_ROWS);
-  details = new Map<number, Detail>();
   /** The page has been written to since it was last in the file. */
   hasChanged = true;
 
@@ -44,16 +40,19 @@ export class Page {
 /** The pages of all tasks. Small blocks of rows share one, so that a task with one call costs little more than that call. */
 export class Pages {
   /** By number. A page that is in the file is null. */
-  private readonly pages: (Page | null)[] = [];
-  private readonly details: Page["details"][] = [];
+  private readonly pages: (RowPage | null)[] = [];
+  /** By number, where each page that has been in the file is there. */
+  private readonly extents: (Extent | undefined)[] = [];
   /** The numbers of the pages in memory, the one that has been there longest first. */
   private readonly inMemory: number[] = [];
   /** The free slots of the page that small blocks share. */
   private shared = { from: 0, to: 0 };
-  private fd: number | null = null;
 
   /** Past `most` pages, the oldest go to a temporary file. That suits a reader that takes rows mostly in order. */
-  constructor(private readonly most = (): number => Number.POSITIVE_INFINITY) {}
+  constructor(
+    private readonly file: PageFile,
+    private readonly most: () => number,
+  ) {}
 
   /** Gives the first of `rows` slots in one page. */
   allocate(rows: number): number {
@@ -67,41 +66,41 @@ export class Pages {
   }
 
   /** The page that has a slot. It is valid until another page is asked for. */
-  pageOf(slot: number): Page {
+  pageOf(slot: number): RowPage {
     return this.pages[slot >> PAGE_BITS] ?? this.load(slot >> PAGE_BITS);
   }
 
   private addPage(): number {
-    const index = this.details.push(new Map()) - 1;
+    const index = this.extents.push(undefined) - 1;
     const page = this.makeRoomFor(index);
-    page.parts.fill(0);
     page.hasChanged = true;
     return index * PAGE_ROWS;
   }
 
-  private load(index: number): Page {
+  private load(index: number): RowPage {
     const page = this.makeRoomFor(index);
-    const { bytes } = page;
-    readSync(this.fd as number, bytes, 0, bytes.length, index * bytes.length);
+    this.file.read(this.extents[index] as Extent, page.bytes);
     page.hasChanged = false;
     return page;
   }
 
-  private makeRoomFor(index: number): Page {
+  private makeRoomFor(index: number): RowPage {
     const page =
       this.inMemory.length < this.most()
-        ? Arena.allocate((arena) => new Page(arena))
+        ? Arena.allocate((arena) => new RowPage(arena))
         : this.takeOut(this.inMemory.shift() as number);
-    page.details = this.details[index] as Page["details"];
     this.pages[index] = page;
     this.inMemory.push(index);
     return page;
   }
 
-  private takeOut(index: number): Page {
-    const page = this.pages[index] as Page;
-    this.fd ??= openTempFile();
-    if (page.hasChanged) writeToTempFile(this.fd, page.bytes, index * page.bytes.length);
+  private takeOut(index: number): RowPage {
+    const page = this.pages[index] as RowPage;
+    if (page.hasChanged) {
+      const old = this.extents[index];
+      if (old !== undefined) this.file.free(old);
+      this.extents[index] = this.file.write(page.bytes);
+    }
     this.pages[index] = null;
     return page;
   }

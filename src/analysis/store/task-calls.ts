@@ -1,3 +1,5 @@
+import type { Pager } from "../../base/pager.ts";
+import { PagedList } from "../../base/pager.ts";
 import { firstIndexWhere } from "../../base/search.ts";
 import { type Call, restoredCall } from "../../model/call.ts";
 import type { Entry, Exit } from "../../model/call-marks.ts";
@@ -6,16 +8,19 @@ import { timeIn } from "../../model/record-batch.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
 import { RegisterValue, type Value } from "../../model/value.ts";
-import { type CallParts, MAX_BRIEF_NS, PARTS } from "./call-parts.ts";
-import { PAGE_BITS, PAGE_ROWS, type Page, type Pages } from "./pages.ts";
+import type { Details } from "./details.ts";
+import { DETAILS_AND_NOTES } from "./details.ts";
+import { PAGE_BITS, PAGE_ROWS, type Pages, type RowPage } from "./pages.ts";
 
 const ENTRIES: readonly Entry[] = ["seen", "lost", "untraced", "inferred"];
 const EXITS: readonly Exit[] = ["returned", "open", "lost", "elsewhere", "untraced"];
 // The low five bits of a row's flags are its entry and its exit.
 const [IS_NOTE, IS_IN_IRQ, IS_PARTIAL, HAS_START, HAS_REGISTER, HAS_TIMES] = [32, 64, 128, 256, 512, 1024];
+/** These two say what its details are for, so that reading another figure does not fetch them from the file. */
+const [HAS_OTHER_RETVAL, HAS_SPLIT] = [2048, 4096];
 
 /** Stores a row's timestamps. Gives HAS_TIMES, or 0 where it has none. */
-function setTimes(page: Page, at: number, startNs: number, endNs: number): number {
+function setTimes(page: RowPage, at: number, startNs: number, endNs: number): number {
   if (Number.isNaN(startNs) && Number.isNaN(endNs)) return 0;
   page.startNs[at] = startNs;
   page.endNs[at] = endNs;
@@ -29,6 +34,7 @@ export class TaskCalls {
   readonly roots: number[] = [];
   /** The first slot of each block of rows. They double in size, up to a page. */
   private readonly blocks: number[] = [];
+  private readonly details: PagedList<Details | Note>;
   private readonly open: number[] = [];
   private lastComm: string | null = null;
   private lastCommId = -1;
@@ -39,8 +45,10 @@ export class TaskCalls {
     readonly task: Task,
     private readonly symbols: Symbols,
     private readonly pages: Pages,
-    private readonly parts: CallParts,
-  ) {}
+    pager: Pager,
+  ) {
+    this.details = new PagedList(pager, DETAILS_AND_NOTES);
+  }
 
   enter(): void {
     this.open.push(this.addRow());
@@ -49,7 +57,7 @@ export class TaskCalls {
   leave(call: Call): void {
     const row = this.open.pop() as number;
     const [page, at] = [this.findToWrite(row), this.at];
-    const { args, retval, caller, callerOffset } = call;
+    const { args, retval, caller, callerOffset, sleptNs, offCpuNs, irqNs } = call;
     if (call.comm !== this.lastComm) [this.lastComm, this.lastCommId] = [call.comm, this.symbols.wordId(call.comm)];
     page.durationNs[at] = call.durationNs ?? Number.NaN;
     page.fn[at] = call.fn === null ? -1 : call.fn.id;
@@ -57,10 +65,10 @@ export class TaskCalls {
     page.size[at] = this.length - row;
     page.cpu[at] = call.cpu ?? -1;
     page.depth[at] = call.depth;
-    const onlyRan = call.sleptNs === 0 && call.offCpuNs === 0 && call.irqNs === (call.inIrq ? call.durationNs : 0);
-    const needsParent = call.outer !== null && (this.open.length === 0 || (caller !== null && call.children > 0));
-    if (!onlyRan || needsParent || call.childNs > MAX_BRIEF_NS) page.parts[at] = this.parts.addParts(call);
-    else if (call.children > 0) page.parts[at] = this.parts.addBriefParts(call);
+    page.childNs[at] = call.childNs;
+    page.children[at] = call.children;
+    page.descendants[at] = call.descendants;
+    const onlyRan = sleptNs === 0 && offCpuNs === 0 && irqNs === (call.inIrq ? call.durationNs : 0);
     const isRegister = retval instanceof RegisterValue;
     const ends =
       call.entry === "seen" && call.exit === "returned"
@@ -72,10 +80,15 @@ export class TaskCalls {
       (call.inIrq ? IS_IN_IRQ : 0) |
       (call.partial ? IS_PARTIAL : 0) |
       (call.startNs === null ? 0 : HAS_START) |
-      (isRegister ? HAS_REGISTER : 0);
+      (isRegister ? HAS_REGISTER : retval === null ? 0 : HAS_OTHER_RETVAL) |
+      (onlyRan ? 0 : HAS_SPLIT);
     if (isRegister) page.registers.set([retval.high, retval.low], 2 * at);
-    if (args !== null || caller !== null || (retval !== null && !isRegister))
-      page.details.set(at, { args, retval, caller, callerOffset });
+    const hasValues = args !== null || caller !== null || (retval !== null && !isRegister);
+    // A filter has left out the caller of an outermost call, whose name must still be known.
+    const hasDetails = hasValues || !onlyRan || (this.open.length === 0 && call.outer !== null);
+    page.details[at] = hasDetails
+      ? this.details.push({ args, retval, caller, callerOffset, sleptNs, offCpuNs, irqNs, parent: call.parent })
+      : -1;
   }
 
   note(note: Note): void {
@@ -84,7 +97,8 @@ export class TaskCalls {
     page.fn[at] = -1;
     page.size[at] = 1;
     page.flags[at] = IS_NOTE | setTimes(page, at, note.timeNs ?? Number.NaN, Number.NaN);
-    page.details.set(at, { ...note, outer: null });
+    page.childNs[at] = page.children[at] = page.descendants[at] = 0;
+    page.details[at] = this.details.push({ ...note, outer: null });
   }
 
   fnAt(row: number): Fn | null {
@@ -103,12 +117,12 @@ export class TaskCalls {
       : null;
   }
 
-  partAt(part: keyof typeof PARTS, row: number): number | null {
-    const index = this.find(row).parts[this.at] as number;
-    const kept = this.parts.partOf(index, PARTS[part]);
-    if (kept !== undefined) return kept;
-    if (part === "irqNs" && this.isInIrq(row)) return this.timeAt("durationNs", row);
-    return part === "parent" ? -1 : 0;
+  /** A figure of a call that filters do not change. */
+  partAt(part: "childNs" | "children" | "descendants" | "sleptNs" | "offCpuNs" | "irqNs", row: number): number | null {
+    if (part === "childNs" || part === "children" || part === "descendants")
+      return this.find(row)[part][this.at] as number;
+    if (this.flagsAt(row) & HAS_SPLIT) return (this.detailsAt(row) as Details)[part];
+    return part === "irqNs" && this.isInIrq(row) ? this.timeAt("durationNs", row) : 0;
   }
 
   /** The duration, or the least that it can have been. */
@@ -126,11 +140,10 @@ export class TaskCalls {
   }
 
   retvalAt(row: number): Value | null {
-    const [{ registers, details, flags }, at] = [this.find(row), this.at];
+    const [{ registers, flags }, at] = [this.find(row), this.at];
     if ((flags[at] as number) & HAS_REGISTER)
       return new RegisterValue(registers[2 * at] ?? 0, registers[2 * at + 1] ?? 0);
-    const detail = details.size === 0 ? undefined : details.get(at);
-    return detail !== undefined && "retval" in detail ? detail.retval : null;
+    return (flags[at] as number) & HAS_OTHER_RETVAL ? (this.detailsAt(row) as Details).retval : null;
   }
 
   commAt(row: number): string | null {
@@ -154,7 +167,7 @@ export class TaskCalls {
   }
 
   noteAt(row: number): Note {
-    return this.find(row).details.get(this.at) as Note;
+    return this.detailsAt(row) as Note;
   }
 
   /** A row as an object. Without `outer`, a caller that a filter has left out still has its name. */
@@ -162,7 +175,8 @@ export class TaskCalls {
     const [page, at, flags] = [this.find(row), this.at, this.flagsAt(row)];
     const [durationNs, childNs] = [timeIn(page.durationNs, at), this.partAt("childNs", row) ?? 0];
     const [partial, depth] = [(flags & IS_PARTIAL) !== 0, page.depth[at] as number];
-    const parent = outer === null ? this.symbols.fnWithId(this.partAt("parent", row) ?? -1) : null;
+    const details = this.detailsAt(row) as Details | null;
+    const parent = outer === null ? (details?.parent ?? null) : null;
     return restoredCall(this.task, {
       fn: this.fnAt(row),
       comm: this.symbols.wordWithId(page.comm[at] as number),
@@ -183,16 +197,23 @@ export class TaskCalls {
       irqNs: this.partAt("irqNs", row),
       inIrq: (flags & IS_IN_IRQ) !== 0,
       partial,
-      ...page.details.get(at),
+      args: details?.args ?? null,
+      caller: details?.caller ?? null,
+      callerOffset: details?.callerOffset ?? null,
       retval: this.retvalAt(row),
     });
+  }
+
+  private detailsAt(row: number): Details | Note | null {
+    const index = this.find(row).details[this.at] as number;
+    return index < 0 ? null : this.details.get(index);
   }
 
   private flagsAt(row: number): number {
     return this.find(row).flags[this.at] as number;
   }
 
-  private find(row: number): Page {
+  private find(row: number): RowPage {
     const place = row + 1;
     const bits = Math.min(PAGE_BITS, 31 - Math.clz32(place));
     const slot = (this.blocks[bits + (place >> bits) - 1] as number) + (place & ((1 << bits) - 1));
@@ -200,7 +221,7 @@ export class TaskCalls {
     return this.pages.pageOf(slot);
   }
 
-  private findToWrite(row: number): Page {
+  private findToWrite(row: number): RowPage {
     const page = this.find(row);
     page.hasChanged = true;
     return page;

@@ -8,8 +8,6 @@ export class CallNode {
   items: TreeItem[] = [];
   /** The children that have been pruned. */
   omitted: OmittedTally | null = null;
-  /** How many items a filter holds for it: itself and those at any depth beneath it. */
-  size = 1;
 
   constructor(
     /** The call as it was entered, and from its end on as it was left. */
@@ -38,15 +36,15 @@ export type TreeItem = CallNode | { readonly note: Note; readonly level: number 
 
 export const isNode = (item: TreeItem): item is CallNode => item instanceof CallNode;
 
-/** Passes a tree on, `raise` levels further out than it was. */
-export function replay(item: TreeItem, sink: CallSink, raise = 0): void {
+/** Passes a tree on. */
+export function replay(item: TreeItem, sink: CallSink): void {
   if (item instanceof CallNode) {
     const call = withOmitted(item.call, item.omitted);
-    sink.enter(call, item.level - raise);
-    for (const child of item.items) replay(child, sink, raise);
-    sink.leave(call, item.level - raise);
+    sink.enter(call, item.level);
+    for (const child of item.items) replay(child, sink);
+    sink.leave(call, item.level);
   } else {
-    sink.note(item.note, Math.max(0, item.level - raise));
+    sink.note(item.note, item.level);
   }
 }
 

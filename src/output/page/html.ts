@@ -3,10 +3,10 @@ import { WaitEvidenceByRecording } from "../../analysis/events/wait-evidence.ts"
 import { Report, type ReportRow } from "../../analysis/profile/report.ts";
 import { CallStore } from "../../analysis/store/call-store.ts";
 import { sampleFunctions, spanOf } from "../../analysis/store/function-samples.ts";
-import { Pages } from "../../analysis/store/pages.ts";
 import type { StoredCall } from "../../analysis/store/stored-call.ts";
 import { TaggedTree } from "../../analysis/tree/path-tree.ts";
 import { readAsset } from "../../base/assets.ts";
+import { Pager } from "../../base/pager.ts";
 import { Tee } from "../../model/tee.ts";
 import type { CreateExporter } from "../export/exporter.ts";
 import { remarksOn } from "../input-account.ts";
@@ -33,7 +33,6 @@ const SLOWEST_CALLS = 20;
 const SLOWEST_TREE_ROWS = 120;
 /** Single calls are picked from this many. The flame graph and the report have all. */
 const SAMPLED_CALLS = 3_000_000;
-const LEAST_PAGES = 64;
 
 /** The page is made to be sent on. A path stands before a line number, or begins a word with a slash. */
 const withoutFolders = (text: string): string =>
@@ -45,13 +44,7 @@ const timedCalls = (call: StoredCall): StoredCall[] =>
 /** One page that needs no network: a flame graph, the report, and for each function some of its calls. */
 export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
   const { diagnostics, symbols, clock } = trace;
-  // The task on each CPU is writing to a page, and the calls that it is in can be on another.
-  const pages = new Pages(() => LEAST_PAGES + 2 * trace.cpuCount);
-  const [report, tree, store] = [
-    new Report(),
-    new TaggedTree(false),
-    new CallStore(symbols, null, SAMPLED_CALLS, pages),
-  ];
+  const [report, tree, store] = [new Report(), new TaggedTree(false), new CallStore(trace, new Pager(), SAMPLED_CALLS)];
   const waitEvidence = new WaitEvidenceByRecording(trace);
 
   function* rest(): Generator<string> {

@@ -16,6 +16,8 @@ interface Shape {
   readonly lacksSignature: boolean;
 }
 
+const NO_PARAMETERS: readonly Parameter[] = [];
+
 /** Says what the registers of each function's calls hold. */
 export class ArgumentRegisters implements Signatures {
   /** By function id: one more than the number of halves that mean anything, once it has had a call with some. */
@@ -30,7 +32,7 @@ export class ArgumentRegisters implements Signatures {
   ) {}
 
   parametersOf(fnId: number): readonly Parameter[] {
-    return this.shapes.get(this.symbols.fnWithId(fnId)).parameters ?? [];
+    return this.shapes.get(this.symbols.fnWithId(fnId)).parameters ?? NO_PARAMETERS;
   }
 
   returnsVoid(fnId: number): boolean {

@@ -1,3 +1,4 @@
+import type { Packer, Unpacker } from "../../base/packer.ts";
 import { stackEvent, type TraceEvent } from "../../model/event.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import { TAIL_CALLER } from "../../model/symbols.ts";
@@ -6,7 +7,8 @@ import { resultOf } from "../probes.ts";
 import { TextEvent } from "../text/bodies/event-fields.ts";
 import { type EventFormat, type Field, requireField } from "./event-formats.ts";
 import { type FieldsReader, fieldsReader } from "./field-values.ts";
-import type { Halves, Payload } from "./payload.ts";
+import type { Halves } from "./payload.ts";
+import { Payload } from "./payload.ts";
 import { compilePrintFormat, type EventContext, type Printer } from "./print-format.ts";
 import { formatPrintk } from "./printk.ts";
 
@@ -57,6 +59,18 @@ class RecordedEvent implements TraceEvent {
 
   get text(): string {
     return this.print?.(this.payload).trim() ?? new JoinedFields(this.fields, " ").text;
+  }
+
+  pack(out: Packer): void {
+    out.shared(this.format);
+    out.bytes(this.payload.bytes);
+    out.boolean(this.payload.littleEndian);
+    out.shared(this.reader);
+    out.shared(this.print);
+  }
+
+  unpack(from: Unpacker): RecordedEvent {
+    return new RecordedEvent(from.shared(), new Payload(from.bytes(), from.boolean()), from.shared(), from.shared());
   }
 }
 

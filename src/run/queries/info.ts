@@ -24,8 +24,9 @@ const QUERY: Query<typeof OPTIONS, Info> = {
   async answer(reader, options) {
     const [trace, inventory] = [new Trace(), new Inventory()];
     const { clock, symbols, diagnostics } = trace;
-    const records = new InventoryTap(inventory, symbols, callPipeline(trace, options, inventory).records);
-    await reader.read(trace, { records }, { acceptsPart: true });
+    const pipeline = callPipeline(trace, options, inventory);
+    const records = new InventoryTap(inventory, symbols, pipeline.records);
+    await reader.read(trace, { ...pipeline, records }, { acceptsPart: true });
     const { calls, functions, cpus, pids, events, has, maxDepth, span } = inventory;
     return {
       ...accountOf(diagnostics),

@@ -3,6 +3,7 @@ import { INSTANT } from "../../analysis/filter/time-range.ts";
 import { firstFailed, runningAt, slowestOf } from "../../analysis/why/choose-call.ts";
 import { explain } from "../../analysis/why/explanation.ts";
 import { TraceError, UsageError } from "../../base/errors.ts";
+import type { Values } from "../../base/option.ts";
 import { type LibraryOptions, libraryOption, option, section } from "../../base/option.ts";
 import { GLOBS } from "../../base/option-kinds.ts";
 import { noticeText } from "../../model/notices.ts";
@@ -10,6 +11,7 @@ import { functionMatcher, labelOf } from "../../model/symbols.ts";
 import { printable, toJson } from "../../output/printable.ts";
 import { sourceParagraph, type Why, whyLines, whyResult } from "../../output/why/why-text.ts";
 import { CALL_OPTIONS, READ_OPTIONS, showCommand, TABLE_OPTIONS } from "../options.ts";
+import type { Reader } from "../query.ts";
 import { ask, type Query } from "../query.ts";
 import type { Sources } from "../sources.ts";
 import { StoredTrace } from "../stored-trace.ts";
@@ -33,6 +35,30 @@ export type { Why };
 
 export type WhyOptions = LibraryOptions<typeof OPTIONS> & { readonly function: readonly string[] };
 
+async function explainCall(reader: Reader, options: Values<typeof OPTIONS>, stored: StoredTrace): Promise<Why> {
+  const { function: globs, at, errors } = options;
+  if (globs === undefined) throw new UsageError('why needs the option function, such as ["vfs_read"]');
+  const [{ trace, store }, glob, matches] = [stored, globs.join(), functionMatcher(globs)];
+  await reader.read(trace, stored.pipeline({ ...options, errors: undefined, needsResults: errors !== undefined }));
+  // Those of the function are mentioned, and the rest are beside the point.
+  trace.diagnostics.forget("leftOpen");
+  const calls = store.callsOf(matches);
+  if (calls.length === 0) {
+    const unmatched = unmatchedFunction(trace, "why", glob);
+    throw new TraceError(unmatched === null ? `no call of ${glob} passes the filters` : noticeText(unmatched));
+  }
+  const asked = at === undefined ? calls : runningAt(calls, at, glob, trace);
+  const chosen =
+    errors === undefined ? slowestOf(asked, glob, trace, stored.waitEvidence) : firstFailed(asked, errors, glob, trace);
+  const own = calls.filter(({ fn }) => fn === chosen.fn);
+  if (own.length < calls.length) trace.diagnostics.notice("severalFunctions", glob, labelOf(chosen.fn));
+  const result = whyResult(explain(chosen, own, stored.waitEvidence, errors !== undefined), trace);
+  const share = (result.overheadNs ?? 0) / result.leastNs;
+  if (share > 0.5 && errors === undefined)
+    trace.diagnostics.notice("tracerShare", Math.min(99, Math.floor(100 * share)), result.function);
+  return result;
+}
+
 const QUERY: Query<typeof OPTIONS, Why> = {
   operands: "FUNCTION [FILE...]",
   summary: "Why one call was slow, or failed",
@@ -47,30 +73,8 @@ const QUERY: Query<typeof OPTIONS, Why> = {
     return { options: { function: [name] }, files: [files] };
   },
   async answer(reader, options) {
-    const { function: globs, at, errors } = options;
-    if (globs === undefined) throw new UsageError('why needs the option function, such as ["vfs_read"]');
-    const stored = new StoredTrace("narrow the trace with -p, --comm, -r or -D");
-    const [{ trace, store }, glob, matches] = [stored, globs.join(), functionMatcher(globs)];
-    await reader.read(trace, stored.pipeline({ ...options, errors: undefined, needsResults: errors !== undefined }));
-    // Those of the function are mentioned, and the rest are beside the point.
-    trace.diagnostics.forget("leftOpen");
-    const calls = store.callsOf(matches);
-    if (calls.length === 0) {
-      const unmatched = unmatchedFunction(trace, "why", glob);
-      throw new TraceError(unmatched === null ? `no call of ${glob} passes the filters` : noticeText(unmatched));
-    }
-    const asked = at === undefined ? calls : runningAt(calls, at, glob, trace);
-    const chosen =
-      errors === undefined
-        ? slowestOf(asked, glob, trace, stored.waitEvidence)
-        : firstFailed(asked, errors, glob, trace);
-    const own = calls.filter(({ fn }) => fn === chosen.fn);
-    if (own.length < calls.length) trace.diagnostics.notice("severalFunctions", glob, labelOf(chosen.fn));
-    const result = whyResult(explain(chosen, own, stored.waitEvidence, errors !== undefined), trace);
-    const share = (result.overheadNs ?? 0) / result.leastNs;
-    if (share > 0.5 && errors === undefined)
-      trace.diagnostics.notice("tracerShare", Math.min(99, Math.floor(100 * share)), result.function);
-    return result;
+    const stored = new StoredTrace();
+    return explainCall(reader, options, stored).finally(() => stored.close());
   },
   async show(screen, options) {
     const result = await this.answer(screen, options);

@@ -1,3 +1,4 @@
+import type { Packer, Unpacker } from "../../../base/packer.ts";
 import type { TraceEvent } from "../../../model/event.ts";
 import { detach } from "../../../model/symbols.ts";
 import {
@@ -130,6 +131,15 @@ export class TextEvent implements TraceEvent {
   get fields(): Fields {
     this.split ??= addKernelNames(this.name, parseFields(this.name, this.text));
     return this.split;
+  }
+
+  pack(out: Packer): void {
+    out.shared(this.name);
+    out.text(this.text);
+  }
+
+  unpack(from: Unpacker): TextEvent {
+    return new TextEvent(from.shared(), from.text());
   }
 }
 

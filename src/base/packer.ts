@@ -1,0 +1,147 @@
+// Turns objects into a few bytes each and back, for a temporary file that only this process reads.
+
+import { viewOf } from "./arena.ts";
+
+/** A number below these tags is its own byte. */
+const [NULL, INT32, DOUBLE] = [253, 254, 255];
+
+/** How one kind of item is packed. `unpack` must read just what `pack` has written, in the same order. */
+export interface Codec<Item> {
+  pack(out: Packer, item: Item): void;
+  unpack(from: Unpacker): Item;
+}
+
+/** For plain data. */
+export const asJson = <Item>(): Codec<Item> => ({
+  pack: (out, item) => out.text(JSON.stringify(item)),
+  unpack: (from) => JSON.parse(from.text()),
+});
+
+/** Objects that stay in memory, and are packed as their numbers. */
+export class ObjectTable {
+  readonly objects: unknown[] = [];
+  private readonly numbers = new Map<unknown, number>();
+
+  numberOf(object: unknown): number {
+    let number = this.numbers.get(object);
+    if (number === undefined) {
+      number = this.objects.push(object) - 1;
+      this.numbers.set(object, number);
+    }
+    return number;
+  }
+}
+
+export class Packer {
+  /** The objects that these bytes refer to, and that must be kept for as long as they are. */
+  readonly pinned = new ObjectTable();
+  private buffer = Buffer.allocUnsafe(16_384);
+  private view = viewOf(this.buffer);
+  private length = 0;
+
+  constructor(private readonly lasting: ObjectTable) {}
+
+  contents(): Buffer {
+    return this.buffer.subarray(0, this.length);
+  }
+
+  number(value: number | null): void {
+    this.reserve(9);
+    const { view, length } = this;
+    if (value === null || (value >= 0 && value < NULL && value === (value | 0))) {
+      view.setUint8(this.length++, value ?? NULL);
+    } else if (value === (value | 0)) {
+      view.setUint8(length, INT32);
+      view.setInt32(length + 1, value, true);
+      this.length += 5;
+    } else {
+      view.setUint8(length, DOUBLE);
+      view.setFloat64(length + 1, value, true);
+      this.length += 9;
+    }
+  }
+
+  boolean(value: boolean): void {
+    this.number(Number(value));
+  }
+
+  text(text: string): void {
+    const length = Buffer.byteLength(text);
+    this.number(length);
+    this.reserve(length);
+    this.length += this.buffer.write(text, this.length);
+  }
+
+  bytes(bytes: Buffer): void {
+    this.number(bytes.length);
+    this.reserve(bytes.length);
+    this.length += bytes.copy(this.buffer, this.length);
+  }
+
+  /** For one of a few things that last anyway, such as a function or a task's name. */
+  shared(object: unknown): void {
+    this.number(object === null ? null : this.lasting.numberOf(object));
+  }
+
+  /** For a rare object that cannot be packed, or that may still change. */
+  pin(object: unknown): void {
+    this.number(object === null ? null : this.pinned.numberOf(object));
+  }
+
+  private reserve(bytes: number): void {
+    if (this.length + bytes <= this.buffer.length) return;
+    this.buffer = Buffer.concat([this.contents()], 2 * (this.length + bytes));
+    this.view = viewOf(this.buffer);
+  }
+}
+
+/** Reads what a Packer has written. Each method undoes the one of the same name. */
+export class Unpacker {
+  private readonly view: DataView;
+  private at = 0;
+
+  constructor(
+    private readonly buffer: Buffer,
+    private readonly lasting: readonly unknown[],
+    private readonly pinned: readonly unknown[],
+  ) {
+    this.view = viewOf(buffer);
+  }
+
+  numberOrNull(): number | null {
+    const tag = this.view.getUint8(this.at++);
+    if (tag <= NULL) return tag === NULL ? null : tag;
+    this.at += tag === INT32 ? 4 : 8;
+    return tag === INT32 ? this.view.getInt32(this.at - 4, true) : this.view.getFloat64(this.at - 8, true);
+  }
+
+  number(): number {
+    return this.numberOrNull() as number;
+  }
+
+  boolean(): boolean {
+    return this.number() === 1;
+  }
+
+  text(): string {
+    const length = this.number();
+    this.at += length;
+    return this.buffer.toString("utf8", this.at - length, this.at);
+  }
+
+  bytes(): Buffer {
+    const length = this.number();
+    this.at += length;
+    return Buffer.from(this.buffer.subarray(this.at - length, this.at));
+  }
+
+  shared<Kind>(): Kind {
+    const number = this.numberOrNull();
+    return (number === null ? null : this.lasting[number]) as Kind;
+  }
+
+  pin<Kind>(): Kind {
+    const number = this.numberOrNull();
+    return (number === null ? null : this.pinned[number]) as Kind;
+  }
+}
