@@ -35,7 +35,8 @@ export class ObjectTable {
 export class Packer {
   /** The objects that these bytes refer to, and that must be kept for as long as they are. */
   readonly pinned = new ObjectTable();
-  private buffer = Buffer.allocUnsafe(16_384);
+  private capacity = 16_384;
+  private buffer = Buffer.allocUnsafe(this.capacity);
   private view = viewOf(this.buffer);
   private length = 0;
 
@@ -46,11 +47,15 @@ export class Packer {
   }
 
   number(value: number | null): void {
-    this.reserve(9);
+    if (this.length + 9 > this.capacity) this.reserve(9);
+    if (value === null) this.view.setUint8(this.length++, NULL);
+    else if (value === (value & 0x7f)) this.view.setUint8(this.length++, value);
+    else this.largeNumber(value);
+  }
+
+  private largeNumber(value: number): void {
     const { view, length } = this;
-    if (value === null || (value >= 0 && value < NULL && value === (value | 0))) {
-      view.setUint8(this.length++, value ?? NULL);
-    } else if (value === (value | 0)) {
+    if (value === (value | 0)) {
       view.setUint8(length, INT32);
       view.setInt32(length + 1, value, true);
       this.length += 5;
@@ -62,7 +67,7 @@ export class Packer {
   }
 
   boolean(value: boolean): void {
-    this.number(Number(value));
+    this.number(value ? 1 : 0);
   }
 
   text(text: string): void {
@@ -89,8 +94,9 @@ export class Packer {
   }
 
   private reserve(bytes: number): void {
-    if (this.length + bytes <= this.buffer.length) return;
-    this.buffer = Buffer.concat([this.contents()], 2 * (this.length + bytes));
+    if (this.length + bytes <= this.capacity) return;
+    this.capacity = 2 * (this.length + bytes);
+    this.buffer = Buffer.concat([this.contents()], this.capacity);
     this.view = viewOf(this.buffer);
   }
 }

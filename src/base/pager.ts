@@ -11,6 +11,8 @@ export const PAGE_ITEMS = 256;
 const UNTRACKED_ITEMS = 8;
 /** About 30 MB of calls. */
 const DEFAULT_ROOM = 100_000;
+/** The end of a list is often changed again, so the pages that were filled last stay. */
+const KEPT_FILLED_PAGES = 8;
 
 /** Keeps the pages of many lists within one bound on memory. */
 export class Pager {
@@ -19,6 +21,8 @@ export class Pager {
   /** The pages in memory, the one that has been there longest first. */
   private readonly resident = new Set<Page<unknown>>();
   private items = 0;
+  /** The pages that were filled last, while memory is short. It is null until it is. */
+  private filled: Page<unknown>[] | null = null;
 
   /** `room` is how many items may be in memory. With 0, every page goes to the file as soon as another is used. */
   constructor(readonly room = DEFAULT_ROOM) {}
@@ -29,10 +33,21 @@ export class Pager {
     page.countedItems += items;
     this.items += items;
     if (this.items <= this.room) return;
+    this.filled ??= [];
     for (const oldest of this.resident) {
       if (oldest !== page) oldest.putAway();
       if (this.items <= this.room) break;
     }
+  }
+
+  /**
+   * `page` has got its last item. Once memory is short it soon goes to the file, ahead of older pages: items that die
+   * young cost the garbage collector nothing, and that is a third of the time.
+   */
+  hasFilled(page: Page<unknown>): void {
+    if (this.filled === null || this.filled.push(page) <= KEPT_FILLED_PAGES) return;
+    const earlier = this.filled.shift() as Page<unknown>;
+    if (earlier.countedItems > 0) earlier.putAway();
   }
 
   /** `page` has left memory. */
@@ -41,6 +56,7 @@ export class Pager {
     this.resident.delete(page);
     this.items -= page.countedItems;
     page.countedItems = 0;
+    if (this.items === 0) this.filled = null;
   }
 
   close(): void {
@@ -76,6 +92,7 @@ export class Page<Item> {
     this.length = this.itemsToChange().push(item);
     const step = Math.min(UNTRACKED_ITEMS, this.pager.room);
     if (this.length - this.countedItems > step) this.pager.grow(this, this.length - this.countedItems);
+    if (this.length === PAGE_ITEMS) this.pager.hasFilled(this);
   }
 
   truncate(length: number): void {
