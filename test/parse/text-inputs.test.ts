@@ -271,3 +271,10 @@ describe("what is no trace", () => {
     await expect(calls(kernelText("a 1\n"), { inputFormat: "ret2008" })).rejects.toThrow("is not a trace");
   });
 });
+
+test("the count of overruns is a running total, so only a change in it is a finding", async () => {
+  const withTotals = (...totals) =>
+    totals.map((total) => ` 0)   1.000 us    |  f();\n (Overruns: ${total})\n`).join("");
+  expect(await findings(withTotals(0, 0))).toEqual({});
+  expect(await findings(withTotals(0, 3, 3, 0, 5))).toEqual({ overruns: 2 });
+});

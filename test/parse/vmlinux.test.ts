@@ -214,3 +214,12 @@ test("a call that ends its line is not given the next one", async () => {
   const input = ` 0)   1.000 us    |  verify(); /* <-vfs_sync+${hex(lastReturn)}/0x40 */\n`;
   expect((await calls(input, { vmlinux, source: true }))[0].callSite).toBe("fs/read.c:12");
 });
+
+test("the kernel's style has links too, but not on a line that is cut to the width", () => {
+  const { vmlinux, tree } = smallKernel();
+  writeFileSync(join(tree, "trace"), READ);
+  const line = `fgraph --no-pager --style kernel --vmlinux ${vmlinux} --source ${tree} ${tree}/trace`;
+  const link = `\x1b]8;;file://${tree}/fs/read.c#6\x1b\\fs/read.c:6\x1b]8;;\x1b\\`;
+  expect(shell(line, { terminal: true }).stdout).toContain(link);
+  expect(shell(`${line} --width 20`, { terminal: true }).stdout).not.toContain("]8;");
+});
