@@ -31,3 +31,9 @@ export function formatFlags(flags: number, preemptCount: number): string {
   const digit = (count: number): string => (count === 0 ? "." : count.toString(16));
   return `${off}${resched}${context}${digit(preemptCount & 15)}${digit(preemptCount >> 4)}`;
 }
+
+/** Whether a sched_switch's prev_state is that of a task that has exited. Before Linux 4.14 it is `x`. */
+export const isDeadState = (state: string): boolean => /[XZx]/.test(state);
+
+/** The last function that a task calls. It switches away for good. */
+export const LAST_FUNCTION = "do_task_dead";

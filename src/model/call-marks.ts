@@ -5,9 +5,9 @@
 export type Entry = "seen" | "lost" | "untraced" | "inferred";
 /**
  * What the trace has of a call's return. `open`: the trace ended first. `untraced`: the tracer records none.
- * `elsewhere`: it is probably on a CPU whose task has no name.
+ * `elsewhere`: it is probably on a CPU whose task has no name. `exited`: its task ended inside it.
  */
-export type Exit = "returned" | "open" | "lost" | "elsewhere" | "untraced";
+export type Exit = "returned" | "open" | "lost" | "elsewhere" | "exited" | "untraced";
 
 /** What a shortened view has left out of a call. */
 export interface Omitted {
@@ -37,7 +37,12 @@ export const ENTRY_COMMENTS = {
   untraced: "its earlier calls are above",
 } as const;
 
-export const EXIT_COMMENTS = { open: "never returned", lost: "return lost", elsewhere: "changed CPU?" } as const;
+export const EXIT_COMMENTS = {
+  open: "never returned",
+  lost: "return lost",
+  elsewhere: "changed CPU?",
+  exited: "task exited",
+} as const;
 
 /** What the comments on a call's time begin with. A reader must not take these words for the name of a function. */
 export const TIME_COMMENTS = {

@@ -147,5 +147,8 @@ export const isDiscontinuity = ({ kind }: TraceRecord): boolean =>
 /** The depth that the task had just before a graph record. */
 export const depthBefore = ({ kind, depth }: TraceRecord): number => (kind === "exit" ? depth + 1 : depth);
 
+/** The depth that the task has just after a graph record. */
+export const depthAfter = ({ kind, depth }: TraceRecord): number => (kind === "entry" ? depth + 1 : depth);
+
 /** A duration that is longer by this much than the timestamps around it allow is false. */
 export const CONTRADICTION_NS = 1_000_000_000;

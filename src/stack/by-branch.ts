@@ -3,6 +3,7 @@ import { MAX_DEPTH, tooDeep } from "../model/limits.ts";
 import type { TraceRecord } from "../model/record.ts";
 import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
+import type { MissingReturn } from "./nester.ts";
 import {
   abandon,
   callFrom,
@@ -71,7 +72,7 @@ export class BranchNester implements Nester {
 
   leftCpu(): void {}
 
-  close(task: Task, exit: "open" | "lost"): void {
+  close(task: Task, exit: MissingReturn): void {
     const stack = this.stacks.peek(task);
     if (stack === undefined) return;
     this.showBase(stack);

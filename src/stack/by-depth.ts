@@ -6,6 +6,7 @@ import { stopsWaiting } from "../model/record-sink.ts";
 import type { Fn } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
 import { DisplacedCall } from "./displaced-call.ts";
+import type { MissingReturn } from "./nester.ts";
 import { abandon, callFrom, markReturned, type Nester, type NesterContext, noteOf } from "./nester.ts";
 import { StackCheck } from "./stack-check.ts";
 import type { Placeholder } from "./step-store.ts";
@@ -80,6 +81,40 @@ export class DepthNester implements Nester {
     return (this.stacks.peek(task)?.frames.length ?? 0) > 0;
   }
 
+  tasksInCalls(): Task[] {
+    return this.stacks.values().flatMap(({ task, frames }) => (frames.length > 0 ? task : []));
+  }
+
+  /** The depth that the task's records have reached, also those that are being checked. */
+  depthOf(task: Task): number {
+    const stack = this.stacks.peek(task);
+    return stack?.check?.depth ?? stack?.frames.length ?? 0;
+  }
+
+  /** The task's open calls by depth, with null where no entry was read. A check of them ends for this. */
+  openCalls(task: Task): (Call | null)[] {
+    const stack = this.stacks.get(task);
+    this.endCheck(stack);
+    return stack.frames.map(callOf);
+  }
+
+  /** Whether records were lost since the task's last. */
+  hasLossSince(task: Task): boolean {
+    return (this.stacks.peek(task)?.losses ?? this.losses) !== this.losses;
+  }
+
+  /** The task's next records have been checked against its stack already. */
+  trust(task: Task): void {
+    this.stacks.get(task).inDoubt = false;
+  }
+
+  isInside(task: Task, name: string): boolean {
+    const stack = this.stacks.peek(task);
+    if (stack === undefined) return false;
+    this.endCheck(stack);
+    return stack.frames.some((frame) => callOf(frame)?.fn?.baseName === name);
+  }
+
   /** Whether the task is in a call, and neither that nor the one around it is the scheduler. */
   isOutsideScheduler(task: Task): boolean {
     const frames = this.stacks.peek(task)?.frames;
@@ -108,7 +143,7 @@ export class DepthNester implements Nester {
     else stack.inDoubt = this.hasHoles && task.pid !== 0;
   }
 
-  close(task: Task, exit: "open" | "lost"): void {
+  close(task: Task, exit: MissingReturn): void {
     const stack = this.stacks.peek(task);
     if (stack === undefined) return;
     this.endCheck(stack);
@@ -308,7 +343,7 @@ export class DepthNester implements Nester {
     while (stack.frames.length < depth) stack.frames.push(new UnknownFrame(this.context, stack.task));
   }
 
-  private unwind(stack: DepthStack, depth: number, exit: "open" | "lost"): void {
+  private unwind(stack: DepthStack, depth: number, exit: MissingReturn): void {
     const { frames } = stack;
     while (frames.length > depth) {
       const frame = frames.pop();
@@ -317,7 +352,8 @@ export class DepthNester implements Nester {
       if (call === null) continue;
       this.name(stack, call, null);
       const stray = this.losses === 0 && call.fn !== null ? this.strays.get(call.fn) : undefined;
-      const hasStrayed = stray?.depth === call.depth && stray.cpu !== call.cpu && stray.line > call.line;
+      const hasStrayed =
+        exit !== "exited" && stray?.depth === call.depth && stray.cpu !== call.cpu && stray.line > call.line;
       abandon(this.context, call, hasStrayed || (exit === "lost" && this.hasChangedCpu(call)) ? "elsewhere" : exit);
     }
   }

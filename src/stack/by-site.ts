@@ -4,6 +4,7 @@ import { SYSCALL_SITE, type TraceRecord } from "../model/record.ts";
 import { labelOf } from "../model/symbols.ts";
 import { PerTask, type Task } from "../model/task.ts";
 import { NON_REENTRANT_SITES, SLICE_SITE } from "./event-pairs.ts";
+import type { MissingReturn } from "./nester.ts";
 import {
   abandon,
   callFrom,
@@ -98,7 +99,7 @@ export class SiteNester implements Nester {
       this.forget(task);
   }
 
-  close(task: Task, exit: "open" | "lost"): void {
+  close(task: Task, exit: MissingReturn): void {
     const stack = this.stacks.peek(task);
     if (stack === undefined) return;
     this.unwind(stack, 0, exit);
@@ -259,7 +260,7 @@ export class SiteNester implements Nester {
     this.dissolve(frame);
   }
 
-  private unwind(stack: SiteStack, depth: number, exit: "open" | "lost"): void {
+  private unwind(stack: SiteStack, depth: number, exit: MissingReturn): void {
     for (const frame of stack.frames.slice(depth).reverse()) {
       const reentry = firstReentry(frame);
       if ((frame.earlyEnd?.isWaiting && !this.returns(frame)) || (reentry && this.wasMissed(reentry))) {

@@ -18,6 +18,9 @@ const MAX_INTRUDERS = 64;
 export class DisplacedCall {
   private readonly end: Placeholder;
   private intruders = 0;
+  /** One of them is a call of the same function. That suggests a loop with a hole, unless the scheduler has run. */
+  private hasNamesake = false;
+  private wasPreempted = false;
 
   constructor(
     private readonly context: NesterContext,
@@ -36,9 +39,11 @@ export class DisplacedCall {
   isEndedBy(record: TraceRecord, depth: number): boolean {
     if (!this.isWaiting) return false;
     const isSameLevel = depth === this.call.depth;
-    if (isSameLevel && record.kind === "exit" && (record.fn === null || record.fn === this.call.fn)) return true;
-    if (!isSameLevel || record.kind === "exit" || record.fn === this.call.fn || ++this.intruders > MAX_INTRUDERS)
-      this.settle();
+    const fits = record.kind === "exit" && (record.fn === null || record.fn === this.call.fn);
+    if (isSameLevel && fits && (this.wasPreempted || !this.hasNamesake)) return true;
+    this.hasNamesake ||= record.fn === this.call.fn;
+    this.wasPreempted ||= record.fn?.role === "resumed";
+    if (!isSameLevel || record.kind === "exit" || ++this.intruders > MAX_INTRUDERS) this.settle();
     return false;
   }
 

@@ -51,7 +51,7 @@ export class FastLoop {
   private sentUntil = NONE;
   /** The first row of the batch that is being nested. */
   private from = 0;
-  /** Whether a task changes its CPU in this batch. Undefined until an interleaved subtree has depended on it. */
+  /** Whether a task may change its CPU in this batch. Undefined until an interleaved subtree has depended on it. */
   private hasMovedTask: boolean | undefined;
   private readonly held: HeldSubtrees;
   private turn = 0;
@@ -108,6 +108,8 @@ export class FastLoop {
         continue;
       }
       if (frames.length !== level || fn[row] === NONE || level > MAX_DEPTH) return row;
+      // Without names, the task that comes back from a sleep may be another one of the same depth.
+      if (this.tasks.unnamed.size > 0 && symbols.fnWithId(fn[row] as number)?.role === "resumed") return row;
       const tree = this.subtreeAt(batch, row, to, running);
       if (tree !== null && this.passSubtree(tree, to, running)) {
         if (tree.isInterleaved) this.markSent(tree, running);
@@ -133,8 +135,13 @@ export class FastLoop {
     const outer = frames.length === 0 ? null : (frames[frames.length - 1] as WritableCall | UnknownFrame);
     if (outer instanceof UnknownFrame || !beginsSubtree(batch, row, to, outer)) return null;
     const tree = new Subtree(batch, this.trace.symbols, task, outer, row);
-    if (tree.isInterleaved) this.hasMovedTask ??= hasMovedTask(batch, this.from, to);
+    if (tree.isInterleaved) this.hasMovedTask ??= this.hasUnnamedCalls || hasMovedTask(batch, this.from, to);
     return tree.isInterleaved && this.hasMovedTask ? null : tree;
+  }
+
+  /** Whether a task without a name is in a call, which any other may turn out to go on with. */
+  private get hasUnnamedCalls(): boolean {
+    return [...this.tasks.unnamed].some((task) => this.byDepth.isInCall(task));
   }
 
   /** Passes a subtree to the linker, or to the queue where its task must wait. False where neither can take it whole. */

@@ -1,7 +1,7 @@
 import type { Pager } from "../base/pager.ts";
 import type { Call } from "../model/call.ts";
 import { UNCOUNTED, WritableCall } from "../model/call.ts";
-import type { Entry } from "../model/call-marks.ts";
+import type { Entry, Exit } from "../model/call-marks.ts";
 import type { Diagnostics } from "../model/diagnostics.ts";
 import type { NoteContent } from "../model/note.ts";
 import type { TraceRecord } from "../model/record.ts";
@@ -24,7 +24,7 @@ export interface NesterContext {
 export interface Nester {
   record(task: Task, record: TraceRecord): void;
   /** Ends all of the task's open calls, because the trace ends or because their returns may be lost. */
-  close(task: Task, exit: "open" | "lost"): void;
+  close(task: Task, exit: MissingReturn): void;
   /** The task has left its CPU. A nester forgets a task that is in no call, or short-lived ones would add up. */
   leftCpu(task: Task): void;
 }
@@ -68,16 +68,19 @@ export function markReturned(call: WritableCall, record: TraceRecord, durationNs
   call.retval = record.retval;
 }
 
-const ABANDONED = { open: "leftOpen", lost: "lostReturns", elsewhere: "changedCpu" } as const;
+/** Why a call ends without its return. */
+export type MissingReturn = Exclude<Exit, "returned" | "untraced">;
 
-export function markAbandoned(diagnostics: Diagnostics, call: WritableCall, exit: keyof typeof ABANDONED): void {
+const FINDINGS = { open: "leftOpen", lost: "lostReturns", elsewhere: "changedCpu" } as const;
+
+export function markAbandoned(diagnostics: Diagnostics, call: WritableCall, exit: MissingReturn): void {
   if (call.exit !== "open") return;
   call.exit = exit;
-  diagnostics.count(ABANDONED[exit], call.line);
+  if (exit !== "exited") diagnostics.count(FINDINGS[exit], call.line);
 }
 
 /** Ends a call whose return was not read. */
-export function abandon({ queue, diagnostics }: NesterContext, call: WritableCall, exit: keyof typeof ABANDONED): void {
+export function abandon({ queue, diagnostics }: NesterContext, call: WritableCall, exit: MissingReturn): void {
   markAbandoned(diagnostics, call, exit);
   queue.leave(call);
 }

@@ -3,12 +3,13 @@
 
 import type { Pager } from "../base/pager.ts";
 import { STOP_EVENT } from "../kernel/handoffs.ts";
+import { isDeadState, LAST_FUNCTION } from "../kernel/task-states.ts";
 import type { CallSink } from "../model/call-sink.ts";
 import { tooDeep, tooManyHeld } from "../model/limits.ts";
 import { isGraphRecord, TraceRecord, type WaitTiming } from "../model/record.ts";
 import type { RecordBatch } from "../model/record-batch.ts";
 import type { QuietInput, RecordSink } from "../model/record-sink.ts";
-import { END_OF_INPUT } from "../model/record-sink.ts";
+import { END_OF_INPUT, stopsWaiting } from "../model/record-sink.ts";
 import type { Task } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
 import { numberOf } from "../model/value.ts";
@@ -22,6 +23,7 @@ import { EventLevels } from "./event-levels.ts";
 import { type EventPair, EventPairs } from "./event-pairs.ts";
 import { FastLoop } from "./fast-loop.ts";
 import { KindLookahead, RecordKinds } from "./kind-lookahead.ts";
+import { MovedTasks } from "./moved-tasks.ts";
 import { type Nester, noteOf } from "./nester.ts";
 import { ReorderQueue } from "./reorder-queue.ts";
 import { Tasks } from "./tasks.ts";
@@ -65,11 +67,14 @@ class Nesting implements RecordSink {
   private readonly eventLevels: EventLevels | null;
   private readonly byDepth: DepthNester;
   private readonly fastLoop: FastLoop;
+  private readonly movedTasks: MovedTasks;
   private readonly scratch = new TraceRecord();
   private readonly bySite: SiteNester;
   private readonly nesters: Record<NesterName, Nester>;
   /** The wait of each task that a sched_switch has taken off its CPU. */
   private readonly waits = new Map<Task, WaitTiming>();
+  /** The tasks that a sched_switch has called dead. A few of their records still follow it. */
+  private readonly exiting = new WeakSet<Task>();
   /** Losses on CPUs that have no task yet, to be shown with the next. */
   private readonly earlyLosses = new Map<number | null, TraceRecord>();
 
@@ -92,6 +97,9 @@ class Nesting implements RecordSink {
     const context = { queue: this.queue, pager, kinds, diagnostics: trace.diagnostics, onLateReturn };
     this.byDepth = new DepthNester(context, order === "input" ? 1 : STACK_CHECK_RECORDS);
     this.fastLoop = new FastLoop(trace, context, this.tasks, this.byDepth, this.linker);
+    const hasSeveralStacks = (): boolean =>
+      kinds.hasEntries && trace.cpuCount > 1 && !this.tasks.hasSideBuffers && !this.pairs.areExplicit;
+    this.movedTasks = new MovedTasks(this.tasks, this.byDepth, hasSeveralStacks, (record) => this.nest(record));
     this.bySite = new SiteNester(context);
     this.nesters = {
       depth: this.byDepth,
@@ -102,6 +110,36 @@ class Nesting implements RecordSink {
   }
 
   record(record: TraceRecord): void {
+    this.movedTasks.record(record);
+  }
+
+  rows(batch: RecordBatch, from: number, to: number): void {
+    const isFast = !this.pairs.areExplicit;
+    if (isFast) this.fastLoop.begin(batch, from, to);
+    for (let row = from; row < to; row++) {
+      if (isFast && this.earlyLosses.size === 0 && !this.movedTasks.isHolding) row = this.fastLoop.nest(batch, row, to);
+      if (row < to) this.record(batch.read(row, this.trace.symbols, this.scratch));
+    }
+    this.checkDepth();
+  }
+
+  flush(quiet: QuietInput): void {
+    if (stopsWaiting(quiet, "place")) this.movedTasks.flush();
+    this.byDepth.flush(quiet);
+    this.queue.flush(quiet);
+    this.linker.flush();
+  }
+
+  finish(): void {
+    this.movedTasks.flush();
+    for (const loss of this.earlyLosses.values()) this.taskOf(loss);
+    this.closeAll();
+    this.queue.flush(END_OF_INPUT);
+    this.linker.finish();
+    this.checkDepth();
+  }
+
+  private nest(record: TraceRecord): void {
     if (isGraphRecord(record)) {
       const task = this.taskOf(record);
       this.eventLevels?.shift(task, record);
@@ -111,30 +149,6 @@ class Nesting implements RecordSink {
       this.dispatch(record);
     }
     this.queue.release();
-    this.checkDepth();
-  }
-
-  rows(batch: RecordBatch, from: number, to: number): void {
-    const isFast = !this.pairs.areExplicit;
-    if (isFast) this.fastLoop.begin(batch, from, to);
-    for (let row = from; row < to; row++) {
-      if (isFast && this.earlyLosses.size === 0) row = this.fastLoop.nest(batch, row, to);
-      if (row < to) this.record(batch.read(row, this.trace.symbols, this.scratch));
-    }
-    this.checkDepth();
-  }
-
-  flush(quiet: QuietInput): void {
-    this.byDepth.flush(quiet);
-    this.queue.flush(quiet);
-    this.linker.flush();
-  }
-
-  finish(): void {
-    for (const loss of this.earlyLosses.values()) this.taskOf(loss);
-    this.closeAll();
-    this.queue.flush(END_OF_INPUT);
-    this.linker.finish();
     this.checkDepth();
   }
 
@@ -169,7 +183,10 @@ class Nesting implements RecordSink {
     if (coming) this.waits.delete(coming);
     if (!isNeeded) return;
     record.wait = { fromNs: timeNs, ns: null };
-    if (leaving && !/[XZx]/.test(event.fields.get("prev_state")?.text ?? "")) this.waits.set(leaving, record.wait);
+    if (leaving === undefined) return;
+    // A zombie can still sleep on its way out, but it does that in the scheduler's own calls.
+    if (isDeadState(event.fields.get("prev_state")?.text ?? "")) this.exiting.add(leaving);
+    else this.waits.set(leaving, record.wait);
   }
 
   /**
@@ -209,6 +226,8 @@ class Nesting implements RecordSink {
   }
 
   private leftCpu(task: Task, hasSwitched: boolean): void {
+    const hasExited = hasSwitched && (this.exiting.delete(task) || this.byDepth.isInside(task, LAST_FUNCTION));
+    if (hasExited) this.nesterOf(task)?.close(task, "exited");
     this.nesterOf(task)?.leftCpu(task);
     this.eventLevels?.leftCpu(task);
     this.queue.leftCpu(task, hasSwitched);
@@ -265,6 +284,7 @@ class Nesting implements RecordSink {
   }
 
   private closeAll(): void {
+    this.movedTasks.close();
     for (const task of this.tasks.all()) {
       this.nesterOf(task)?.close(task, "open");
       this.queue.release();

@@ -1,5 +1,5 @@
 import type { WritableCall } from "../model/call.ts";
-import { depthBefore, isGraphRecord, type TraceRecord } from "../model/record.ts";
+import { depthAfter, depthBefore, isGraphRecord, type TraceRecord } from "../model/record.ts";
 
 /**
  * In a trace with holes, a task can leave one CPU, run unrecorded on another, and come back with a different stack.
@@ -12,12 +12,14 @@ export class StackCheck {
   /** The outermost frame that the records contradict. */
   private stale: number | null = null;
   private started = false;
+  /** The depth that the records have reached. */
+  depth: number;
 
   constructor(
     /** The remembered stack by depth, null where no entry was read. */
     private readonly frames: readonly (WritableCall | null)[],
   ) {
-    this.judged = frames.length;
+    this.judged = this.depth = frames.length;
   }
 
   get isComplete(): boolean {
@@ -37,6 +39,7 @@ export class StackCheck {
     const before = depthBefore(record);
     if (before < this.judged || (before > this.judged && !this.started)) this.stale = Math.min(before, this.judged);
     this.started = true;
+    this.depth = depthAfter(record);
     if (depth >= this.judged) return;
     if (record.kind === "exit" && !isReturnOf(this.frames[depth] ?? null, record)) this.stale = depth;
     this.judged = depth;

@@ -38,7 +38,7 @@ function nextUnusual(batch: RecordBatch, from: number, to: number, ordinary: Uin
 }
 
 /**
- * Whether these rows show one task on two CPUs. It can leave a CPU in the middle of a call, and come back before that
+ * Whether these rows show one task on two CPUs, or have no names to tell by. It can leave a CPU in the middle of a call, and come back before that
  * CPU has traced anything else.
  */
 export function hasMovedTask({ cpu, pid }: RecordBatch, from: number, to: number): boolean {
@@ -47,7 +47,8 @@ export function hasMovedTask({ cpu, pid }: RecordBatch, from: number, to: number
   for (let row = from; row < to; row++) {
     const task = pid[row] as number;
     const on = cpu[row] as number;
-    if (task <= 0 || pids[on] === task) continue;
+    if (task === NONE) return true;
+    if (task === 0 || pids[on] === task) continue;
     if ((cpus.get(task) ?? on) !== on) return true;
     cpus.set(task, on);
     pids[on] = task;

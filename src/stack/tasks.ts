@@ -55,7 +55,9 @@ export class Tasks {
   private readonly onCpus = new RunningTasks<Task>();
   /** The instance whose calls are nested with the events of all. */
   private graphBuffer: number | null = null;
-  private hasSideBuffers = false;
+  hasSideBuffers = false;
+  /** The tasks that are known only by a CPU. */
+  readonly unnamed = new Set<Task>();
 
   constructor(private readonly onLeftCpu: OnLeftCpu) {}
 
@@ -78,6 +80,7 @@ export class Tasks {
   /** Begins another recording, whose pids are other tasks. */
   restart(): void {
     this.byKey = new TaskTable();
+    this.unnamed.clear();
     this.recording.cost.close();
     this.recording = new Recording();
     this.onCpus.forget(null);
@@ -101,6 +104,39 @@ export class Tasks {
     this.byKey.set(keyOf(pid, task.cpu), task);
     task.pid = pid;
     task.comm = comm;
+    this.unnamed.delete(task);
+  }
+
+  /** Makes `task` the one of `record`, whose line goes on with its calls on another CPU. One of the two has no name. */
+  move(task: Task, { pid, comm, cpu }: TraceRecord): void {
+    if (task.pid === null) {
+      this.dropKey(task);
+      this.byKey.set(keyOf(pid, cpu), task);
+      [task.pid, task.comm] = [pid, comm];
+    }
+    if (pid !== null) this.unnamed.delete(task);
+    this.place(task, cpu);
+  }
+
+  /** Leaves the task's CPU empty, and its pid or its CPU's stack free for another task. */
+  takeOffCpu(task: Task): void {
+    this.dropKey(task);
+    this.leaveCpu(task, false);
+  }
+
+  forget(task: Task): void {
+    this.takeOffCpu(task);
+    this.unnamed.delete(task);
+  }
+
+  private dropKey(task: Task): void {
+    if (this.known(task.pid, task.cpu) === task) this.byKey.delete(keyOf(task.pid, task.cpu));
+  }
+
+  private leaveCpu(task: Task, hasSwitched: boolean): void {
+    if (task.cpu === null || this.onCpus.on(task.cpu) !== task) return;
+    this.onCpus.place(task.cpu, null);
+    this.onLeftCpu(task, hasSwitched);
   }
 
   private noticeBuffer(buffer: number): void {
@@ -116,6 +152,7 @@ export class Tasks {
     if (task === undefined) {
       task = new Task(this.count++, record.pid, this.recording);
       this.byKey.set(key, task);
+      if (task.pid === null) this.unnamed.add(task);
     }
     return task;
   }
@@ -124,10 +161,7 @@ export class Tasks {
     if (cpu === null) return;
     const previous = this.onCpus.on(cpu);
     if (previous) this.onLeftCpu(previous, previous.pid !== null && task.pid !== null && previous.pid !== task.pid);
-    if (task.cpu !== null && this.onCpus.on(task.cpu) === task) {
-      this.onCpus.place(task.cpu, null);
-      this.onLeftCpu(task, true);
-    }
+    this.leaveCpu(task, true);
     this.onCpus.place(cpu, task);
     task.cpu = cpu;
   }

@@ -263,7 +263,21 @@ test("a call that only its close names has that name everywhere", () => {
   ]);
 });
 
-test("a task that moves to a CPU without a banner is no hole", async () => {
-  const text = `${banner(0, "x-9", "a-1")}${kernelText("f {\n  schedule {")}\n${kernelText("  } 5 schedule\n} 9 f", 1)}\n${kernelText("g 1\ng 1")}\n`;
-  expect(Object.keys(await findings(text))).toEqual(["changedCpu", "orphanReturns"]);
+test("a return that is written after the calls of a preemption is no hole, though one of them has its name", async () => {
+  const between = (last) => kernelText(`f {\n  unlock {\n  lock 1\n  unlock 1\n  ${last} 1\n  } 2\n} 90\n`);
+  expect(await findings(between("finish_task_switch"))).toEqual({});
+  expect((await calls(between("finish_task_switch")))[0]).toMatchObject({ name: "unlock", durationNs: 2000 });
+  expect(await findings(between("lock"))).toEqual({ lostReturns: 1, lostEntries: 1 });
+});
+
+test("a task that has exited ends where it leaves its CPU, and is not open at the end", async () => {
+  const exits = (inner) =>
+    `${banner(0, "x-9", "a-1")}${kernelText(`do_exit {\n${inner}`)}\n${banner(0, "a-1", "b-2")}${kernelText("g 1")}\n`;
+  const switched = (state) =>
+    ` 0)               |    /* sched_switch: prev_comm=a prev_pid=1 prev_prio=120 prev_state=${state} ==> next_comm=b next_pid=2 next_prio=120 */`;
+  for (const text of [exits("  do_task_dead {"), exits(switched("Z"))]) {
+    expect(await body(text)).toMatch(/\/\* task exited \*\/\ng\(\) 1us\n$/);
+    expect(await findings(text)).toEqual({});
+  }
+  expect(await findings(exits(switched("D")))).toEqual({ leftOpen: 1 });
 });

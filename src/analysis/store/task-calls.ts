@@ -13,7 +13,7 @@ import { DETAILS_AND_NOTES } from "./details.ts";
 import { PAGE_BITS, PAGE_ROWS, type Pages, type RowPage } from "./pages.ts";
 
 const ENTRIES: readonly Entry[] = ["seen", "lost", "untraced", "inferred"];
-const EXITS: readonly Exit[] = ["returned", "open", "lost", "elsewhere", "untraced"];
+const EXITS: readonly Exit[] = ["returned", "open", "lost", "elsewhere", "untraced", "exited"];
 // The low five bits of a row's flags are its entry and its exit.
 const [IS_NOTE, IS_IN_IRQ, IS_PARTIAL, HAS_START, HAS_REGISTER, HAS_TIMES] = [32, 64, 128, 256, 512, 1024];
 /** These two say what its details are for, so that reading another figure does not fetch them from the file. */
