@@ -9,7 +9,7 @@ import { pipeline } from "node:stream/promises";
 import { gunzipSync } from "node:zlib";
 import { medianOf } from "../src/base/distribution.ts";
 import { timeBrowsing } from "./bench-browse.ts";
-import { busy, DAMAGES, SHAPES } from "./traces.ts";
+import { busy, DAMAGES, SHAPES, UNDER_LATE_CALLER } from "./traces.ts";
 
 const RUNS = 5;
 const FGRAPH = [process.execPath, "bin/fgraph.js"];
@@ -37,11 +37,11 @@ process.on("exit", () => rmSync(folder, { recursive: true }));
 const withPeak = (command: string[]): string[] => ["/usr/bin/time", "-f", "%M", "-o", join(folder, "peak"), ...command];
 const peakMegabytes = (): number => Math.round(Number(readFileSync(join(folder, "peak"))) / 1024);
 
-/** `reader` is a shell command for the output to go through. */
-function measure(command: string[], reader?: string): { seconds: number; megabytes: number } {
+/** `shellLine` puts the command, which is "$@" there, into a pipe. */
+function measure(command: string[], shellLine?: string): { seconds: number; megabytes: number } {
   const timed = withPeak(command);
   const [program = "", ...args] =
-    reader === undefined ? timed : ["bash", "-c", `set -o pipefail; "$@" | ${reader}`, "-", ...timed];
+    shellLine === undefined ? timed : ["bash", "-c", `set -o pipefail; ${shellLine}`, "-", ...timed];
   const startMs = performance.now();
   if (spawnSync(program, args, { stdio: "ignore" }).status !== 0) throw new Error(`${command.join(" ")} failed`);
   return {
@@ -118,7 +118,7 @@ const row = (title: string, { seconds, megabytes }: ReturnType<typeof measure>):
 console.log("\nEach command on the text, one run, with its peak resident memory:");
 for (const command of COMMANDS) row(command, measure([...FGRAPH, ...command.split(" "), text]));
 row("diff with itself", measure([...FGRAPH, "diff", text, text]));
-row("show, into a reader that first waits 5 s", measure([...FGRAPH, text], "(sleep 5; cat)"));
+row("show, into a reader that first waits 5 s", measure([...FGRAPH, text], '"$@" | (sleep 5; cat)'));
 
 if (vmlinux !== undefined) row("show --source", measure([...FGRAPH, "--vmlinux", vmlinux, "--source", text]));
 for (const [title, keeps] of Object.entries(DAMAGES)) {
@@ -144,4 +144,13 @@ console.log("\nThe graph of made-up traces, at two sizes:");
 for (const [title, shape] of Object.entries(SHAPES)) {
   for (const lines of [1e6, 2e6])
     row(`${title}, ${lines / 1e6} million lines`, measure([...FGRAPH, await generate(shape(lines))]));
+}
+
+console.log("\nReturns under one late caller, from a pipe, at two sizes:");
+for (const [title, shape] of Object.entries(UNDER_LATE_CALLER)) {
+  for (const returns of [5e6, 10e6]) {
+    const path = await generate(shape(returns));
+    for (const command of ["show", "tree"])
+      row(`${command}, ${title}, ${returns / 1e6} million`, measure([...FGRAPH, command], `cat ${path} | "$@"`));
+  }
 }

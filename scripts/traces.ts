@@ -49,3 +49,21 @@ export const DAMAGES: Record<string, (line: string, share: number) => boolean> =
   "after its buffers have wrapped": (line, share) => share > 0.02 * ((Number(/(\d+)\)/.exec(line)?.[1] ?? 0) % 8) + 1),
   "with only its returns": (line) => !line.endsWith("{"),
 };
+
+function* repeated(text: string, count: number, last: string): Generator<string> {
+  const block = text.repeat(1000);
+  for (let done = 0; done < count; done += 1000) yield block;
+  yield last;
+}
+
+const returnProbe = (caller: string, callee: string): string =>
+  `            task-100     [000] .....   100.000000: out: (${caller}+0x10/0x40 <- ${callee})\n`;
+
+/** All the returns wait for their caller, `late`, whose own return is the last line. */
+export const UNDER_LATE_CALLER: Record<string, (returns: number) => Iterable<string>> = {
+  tracing_thresh: (returns) =>
+    repeated(line(0, 100, 1, 1, "} /* child */"), returns, line(0, 100, 2 * returns, 0, "} /* late */")),
+  "return probes": (returns) => repeated(returnProbe("late", "child"), returns, returnProbe("top", "late")),
+  "the 2008 tracer": (returns) =>
+    repeated("late+0x10/0x40 -> child (100 ns)\n", returns, `top+0x10/0x40 -> late (${200 * returns} ns)\n`),
+};

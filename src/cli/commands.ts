@@ -22,7 +22,6 @@ const SHOW: Command<typeof SHOW_OPTIONS> = {
     const graph = graphPipeline(trace, { ...options, palette }, invocation.out);
     await invocation.read(trace, graph, {
       liveFilters: invocation.isWatched ? liveFiltersOf(options) : undefined,
-      acceptsPart: true,
     });
     await invocation.write(graph.sections.rest());
   },

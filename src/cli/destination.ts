@@ -6,6 +6,7 @@ import {
   fchmodSync,
   fchownSync,
   fstatSync,
+  open,
   openSync,
   readSync,
   realpathSync,
@@ -18,6 +19,7 @@ import {
 } from "node:fs";
 import { join, parse, resolve } from "node:path";
 import type { Writable } from "node:stream";
+import { promisify } from "node:util";
 import { describeSystemError, OutputError } from "../base/errors.ts";
 import { DAT_MAGIC } from "../input/sniff.ts";
 
@@ -27,6 +29,8 @@ export class ClosedPipe extends Error {}
 /** Where a result goes. */
 export interface Destination {
   readonly kind: "terminal" | "pager" | "plain";
+  /** A thread may be waiting for its reader. */
+  readonly mayBlock?: boolean;
   /** Writes bytes. It resolves when they may be reused, which holds the input back for a slow reader. */
   write(bytes: Uint8Array): Promise<void>;
   /** An incomplete result never takes the place of a file. */
@@ -106,16 +110,35 @@ export function fileOutput(path: string, inputs: readonly (Stats | undefined)[],
   const inherited = inheritedDescriptor(path);
   if (inherited === 1) return standardOutput();
   if (inherited !== null)
-    return { kind: "plain", write: (bytes) => writeWaiting(inherited, path, bytes), close: async () => {} };
+    return {
+      kind: "plain",
+      mayBlock: true,
+      write: (bytes) => writeWaiting(inherited, path, bytes),
+      close: async () => {},
+    };
   if (existing !== undefined) attempt(path, () => accessSync(path, constants.W_OK));
   // A device or a pipe cannot be replaced.
-  if (existing !== undefined && !existing.isFile()) {
-    const fd = attempt(path, () => openSync(path, "w"));
-    return { kind: "plain", write: (bytes) => writeWaiting(fd, path, bytes), close: async () => closeSync(fd) };
-  }
+  if (existing?.isDirectory()) throw new OutputError(`cannot write ${path}: is a directory, not a file`);
+  if (existing !== undefined && !existing.isFile()) return deviceOutput(path);
   if (existing !== undefined && !isRecording && isRecordingFile(path))
     throw new OutputError(`will not overwrite ${path}, which is a recording; name another file after -o, or remove it`);
   return draftOf(path, existing);
+}
+
+/** Opening a FIFO waits for its reader, and signals must be heard meanwhile. */
+function deviceOutput(path: string): Destination {
+  const opening = promisify(open)(path, "w").catch((error) => failure(path, error));
+  const descriptor = async (): Promise<number> => {
+    const opened = await opening;
+    if (opened instanceof Error) throw opened;
+    return opened;
+  };
+  return {
+    kind: "plain",
+    mayBlock: true,
+    write: async (bytes) => writeWaiting(await descriptor(), path, bytes),
+    close: async () => closeSync(await descriptor()),
+  };
 }
 
 function isRecordingFile(path: string): boolean {

@@ -1,6 +1,9 @@
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 
+/** The exit status that stands for each signal, as in a shell. */
+export const SIGNALS = { SIGHUP: 129, SIGINT: 130, SIGQUIT: 131, SIGTERM: 143 } as const;
+
 /**
  * Ends the process. Nothing else may call `process.exit`, and the event loop must not be left to run dry.
  *

@@ -18,13 +18,18 @@ import type { Reading, Screen } from "../run/query.ts";
 import type { Pipeline } from "../run/read-inputs.ts";
 import { readInputs } from "../run/read-inputs.ts";
 import { type Destination, fileOutput, inheritedDescriptor, isSameFile, standardOutput } from "./destination.ts";
-import { exitProcess } from "./exit.ts";
+import { exitProcess, SIGNALS } from "./exit.ts";
 import { paletteFor } from "./palette.ts";
 import { Progress } from "./progress.ts";
 import { STDIN, statOf } from "./stat.ts";
 
 const WRITE_BYTES = 256 * 1024;
 const MAX_DEAF_MS = 50;
+/** `timeout` signals its command, and then the whole group. A second signal within this time is the same request. */
+const REPEAT_MS = 1000;
+
+/** It is asked at the start, as a terminal that has hung up is none any more. */
+const USES_TERMINAL = isatty(1) || isatty(2);
 
 export const warn = (message: string): void => void process.stderr.write(`fgraph: ${printable(message)}\n`);
 
@@ -63,11 +68,13 @@ export class Invocation implements Screen {
   lastWord: string | null = null;
   /** The input failed part-way. It is thrown once what could be read has been written. */
   failure: TraceError | null = null;
-  private isWriting = false;
+  /** Whether a signal would lose what has been taken from a live input. */
+  private isConsuming = (): boolean => false;
+  /** When a signal ended the reading. */
+  private stoppedAtMs = Number.NEGATIVE_INFINITY;
   typedFlags: readonly Flag[] = [];
-  /** Takes a signal, as the exit status that it stands for. The first Ctrl-C only ends the reading. */
-  onSignal = (status: number): void =>
-    status === 130 && !this.interrupt.signal.aborted ? this.interrupt.abort() : this.exit(status);
+  /** Takes a signal, as the exit status that it stands for. */
+  onSignal = (status: number): void => this.stopOrExit(status);
   private breakAtMs = 0;
   private readonly interrupt = new AbortController();
   private readonly traces: { readonly trace: Trace; readonly label: string }[] = [];
@@ -88,7 +95,7 @@ export class Invocation implements Screen {
       options.output === undefined || options.output === "-"
         ? (pager ?? standardOutput())
         : this.openFile(options.output);
-    process.on("SIGINT", () => this.onSignal(130));
+    process.on("SIGINT", () => this.onSignal(SIGNALS.SIGINT));
   }
 
   static async start(files: Screen["files"], options: InvocationOptions, mayPage: boolean): Promise<Invocation> {
@@ -130,18 +137,41 @@ export class Invocation implements Screen {
   }
 
   /** Only a complete result takes the place of a file. */
-  get isComplete(): boolean {
+  private get isComplete(): boolean {
     return !this.wasCutShort && !this.failsStrict;
   }
 
   exit(status: number): never {
-    if (this.hasStuckRead || (this.isWriting && this.options.output !== undefined)) {
+    if (this.hasStuckRead || (this.destination.mayBlock && status > 128)) {
       // Node waits for its threads on exit, so only a signal can end it.
       process.emit("exit", status);
-      const signal = status === 143 ? "SIGTERM" : "SIGINT";
+      const signal = (["SIGTERM", "SIGHUP"] as const).find((name) => SIGNALS[name] === status) ?? "SIGINT";
       process.removeAllListeners(signal).kill(process.pid, signal);
     }
     exitProcess(status);
+  }
+
+  /** The first Ctrl-C only ends the reading. So does any signal on a live input, which cannot be read again. */
+  private stopOrExit(status: number): void {
+    const isFirst = !this.interrupt.signal.aborted;
+    if (isFirst && (status === SIGNALS.SIGINT || (status !== SIGNALS.SIGQUIT && this.isConsuming()))) {
+      if (status !== SIGNALS.SIGINT) [this.status, this.stoppedAtMs] = [status, performance.now()];
+      this.interrupt.abort();
+      return;
+    }
+    // Node undoes what nohup has set up. A run that needs no terminal has no reason to end with one.
+    const isUnderNohup = status === SIGNALS.SIGHUP && !USES_TERMINAL;
+    const isRepeat = status === this.status && performance.now() < this.stoppedAtMs + REPEAT_MS;
+    if (!isUnderNohup && !isRepeat) this.exit(status);
+  }
+
+  /** Completes an output. What comes from a part of the input is kept too, but takes no older file's place. */
+  async close(destination = this.destination): Promise<void> {
+    if (this.failure !== null && this.isComplete && destination.file !== undefined)
+      this.failure = new TraceError(
+        `${this.failure.message}; the result up to there is in ${destination.file.spareOlder()}`,
+      );
+    await destination.close(this.isComplete);
   }
 
   private openFile(path: string): Destination {
@@ -152,19 +182,21 @@ export class Invocation implements Screen {
     const file = this.openFile(path);
     return async (text) => {
       await file.write(Buffer.from(text));
-      await file.close(this.isComplete);
+      await this.close(file);
     };
   }
 
-  /** Reads the command's files, or some of them, into a pipeline. */
+  /** Reads the command's files, or some of them, into a pipeline. Where one fails part-way, the command goes on with that part. */
   async read(
     trace: Trace,
     pipeline: Pipeline,
-    { inputs = this.inputs[0] ?? [], acceptsPart, liveFilters, backlog, showsLines, isBeingSaved }: CommandReading = {},
+    { inputs = this.inputs[0] ?? [], liveFilters, backlog, showsLines, isBeingSaved }: CommandReading = {},
   ): Promise<void> {
     this.traces.push({ trace, label: this.inputs.length > 1 ? `${inputs.map(nameOf).join(", ")}: ` : "" });
     const { arch, vmlinux, modules, source, inputFormat } = this.options;
     const { signal } = this.interrupt;
+    let isLive = true;
+    this.isConsuming = () => isLive && trace.diagnostics.lines > 0;
     let progress = isatty(2) ? new Progress() : null;
     try {
       for await (const state of readInputs(inputs, trace, pipeline, {
@@ -175,6 +207,7 @@ export class Invocation implements Screen {
         liveFilters,
         without: process.env.FGRAPH_WITHOUT?.split(","),
       })) {
+        isLive = state.live;
         this.hasStuckRead =
           state.waiting && state.live && inputs.some((input) => !(Symbol.asyncIterator in Object(input)));
         this.wasCutShort = signal.aborted && !state.live;
@@ -190,9 +223,10 @@ export class Invocation implements Screen {
         else progress?.show(state.progress);
       }
     } catch (error) {
-      if (!(acceptsPart && error instanceof TraceError && trace.diagnostics.hasRecords)) throw error;
-      this.failure = error;
+      if (isBeingSaved || !(error instanceof TraceError && trace.diagnostics.hasRecords)) throw error;
+      this.failure ??= error;
     } finally {
+      this.isConsuming = () => false;
       progress?.clear();
     }
   }
@@ -233,11 +267,6 @@ export class Invocation implements Screen {
   }
 
   private async drain(): Promise<void> {
-    this.isWriting = true;
-    try {
-      for (const piece of this.out.take()) await this.destination.write(piece);
-    } finally {
-      this.isWriting = false;
-    }
+    for (const piece of this.out.take()) await this.destination.write(piece);
   }
 }

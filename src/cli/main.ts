@@ -7,7 +7,7 @@ import { setFlagsFromString } from "node:v8";
 import { LimitError, OutputError, RecordError, TraceError, UsageError } from "../base/errors.ts";
 import { parseCommandLine } from "./command-line.ts";
 import { ClosedPipe } from "./destination.ts";
-import { exitProcess } from "./exit.ts";
+import { exitProcess, SIGNALS } from "./exit.ts";
 import { Invocation, warn } from "./invocation.ts";
 import { STDIN } from "./stat.ts";
 
@@ -19,7 +19,7 @@ To trace a command, as root:
 For all commands: fgraph --help
 `;
 
-const STATUS = { ok: 0, failed: 1, usage: 2, interrupted: 130 } as const;
+const STATUS = { ok: 0, failed: 1, usage: 2 } as const;
 
 const STARTED_MS = 300;
 
@@ -43,14 +43,15 @@ async function main(): Promise<number> {
   invocation.typedFlags = line.typedFlags;
   try {
     await command.show(invocation, options);
-    if (invocation.failure !== null) throw invocation.failure;
   } catch (error) {
     await invocation.destination.close(false);
-    throw error;
+    // That a part of the trace has no answer is beside the point.
+    throw error instanceof TraceError ? (invocation.failure ?? error) : error;
   }
-  await invocation.destination.close(invocation.isComplete);
+  await invocation.close();
+  if (invocation.failure !== null) throw invocation.failure;
   invocation.report();
-  if (invocation.wasCutShort) return STATUS.interrupted;
+  if (invocation.wasCutShort) return SIGNALS.SIGINT;
   if (invocation.failsStrict) return STATUS.failed;
   return invocation.status;
 }
@@ -69,11 +70,8 @@ const exit = (status: number): never => (invocation === null ? exitProcess(statu
 
 process.stderr.on("error", () => {});
 // These would otherwise skip the removal of a half-written file.
-for (const [signal, status] of [
-  ["SIGTERM", 143],
-  ["SIGHUP", 129],
-  ["SIGQUIT", 131],
-] as const) {
+for (const signal of ["SIGTERM", "SIGHUP", "SIGQUIT"] as const) {
+  const status = SIGNALS[signal];
   process.on(signal, () => (invocation === null ? exit(status) : invocation.onSignal(status)));
 }
 // fgraph has no use for the network, and with fetch there, zstddec would load it just to read its own inline code.

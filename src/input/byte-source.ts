@@ -5,6 +5,7 @@ import { closeSync, fstatSync, open, read, readSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { promisify } from "node:util";
 import { bufferOf } from "../base/arena.ts";
+import { TraceError } from "../base/errors.ts";
 
 /** A path, an open file, or a stream such as `process.stdin`. */
 export type Input = string | { readonly fd: number; readonly name: string } | AsyncIterable<Uint8Array | string>;
@@ -19,6 +20,9 @@ export interface ByteSource {
   progress(): number | null;
   close(): void;
 }
+
+export const fileHasShrunk = (): TraceError =>
+  new TraceError("it became shorter while it was read, as when a new recording is written over it");
 
 export function nameOf(input: Input): string {
   if (typeof input === "string") return input;
@@ -63,6 +67,7 @@ function fileSource(fd: number, ownsFd: boolean, chunkSize: number): ByteSource 
       const filled = fill(buffer);
       reading = filled.catch(() => {});
       const length = await filled;
+      if (length === 0 && size !== null && bytesRead < size && fstatSync(fd).size < size) throw fileHasShrunk();
       if (length === 0) return;
       bytesRead += length;
       yield buffer.subarray(0, length);

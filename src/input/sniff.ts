@@ -1,8 +1,10 @@
 import { TraceError } from "../base/errors.ts";
+import type { Diagnostics } from "../model/diagnostics.ts";
 import type { ByteSource } from "./byte-source.ts";
 import { inflate } from "./inflate.ts";
 import { decodeMail, QUOTED_PRINTABLE } from "./quoted-printable.ts";
 import { traceInPage } from "./systrace-page.ts";
+import { unpackWith } from "./unpack-program.ts";
 
 export const DAT_MAGIC = "\x17\x08\x44tracing";
 const GZIP_MAGIC = "\x1f\x8b";
@@ -16,11 +18,17 @@ const UTF16_MARKS = [
 const COMPRESSED_ATRACE = /^(?:capturing trace[^\n]{0,20}\n)?TRACE:\r?\n(?=x[\x01\x5e\x9c\xda])/;
 const SYSTRACE_PAGE = /^\s*<(?:!doctype )?html.*(?:Android System Trace|systrace|trace-viewer|trace_viewer)/is;
 
+/** Each program with the start of its files, and the command that prints one. pzstd begins with a frame of its own. */
+const PACKERS = [
+  { program: "xz", magic: /^\xfd7zXZ/, cat: "xzcat" },
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: the magic number has one
+  { program: "zstd", magic: /^(?:\x28\xb5\x2f\xfd|P\*M\x18)/, cat: "zstdcat" },
+  { program: "bzip2", magic: /^BZh[1-9]1AY/, cat: "bzcat" },
+] as const;
+
 const UNSUPPORTED = [
   ["PERFILE2", "is a perf.data file; run `perf script -i FILE | fgraph`"],
   ["2ELIFREP", "is a perf.data file; run `perf script -i FILE | fgraph`"],
-  ["\x28\xb5\x2f\xfd", "is compressed with zstd; run `zstdcat FILE | fgraph`"],
-  ["\xfd7zXZ", "is compressed with xz; run `xzcat FILE | fgraph`"],
   ["PK\x03\x04", "is a zip archive; unpack the trace from it first"],
 ] as const;
 
@@ -34,8 +42,14 @@ export interface Content {
   readonly source: ByteSource;
 }
 
-/** Finds from its first bytes what an input is, and unpacks it. */
-export async function sniff(source: ByteSource, mayUnpack = true): Promise<Content> {
+interface Unpacking {
+  readonly diagnostics: Diagnostics;
+  /** Aborts when no more is to be read. */
+  readonly signal: AbortSignal;
+}
+
+/** Finds from its first bytes what an input is, and unpacks it. `unpacking` is null for what has been unpacked once. */
+export async function sniff(source: ByteSource, unpacking: Unpacking | null): Promise<Content> {
   let head = Buffer.alloc(0);
   while (needsMore(head)) {
     const { done, value } = await source.chunks.next();
@@ -46,8 +60,17 @@ export async function sniff(source: ByteSource, mayUnpack = true): Promise<Conte
   const sample = head.toString("latin1", 0, SAMPLE_BYTES);
 
   if (sample.startsWith(DAT_MAGIC)) return { kind: "dat", source: whole };
-  if (sample.startsWith(GZIP_MAGIC) && mayUnpack)
-    return sniff({ ...source, file: null, chunks: inflate(whole.chunks, "gzip") }, false);
+  if (sample.startsWith(GZIP_MAGIC) && unpacking !== null) {
+    const onTrailer = (): void => unpacking.diagnostics.notice("afterGzip");
+    return sniff({ ...source, file: null, chunks: inflate(whole.chunks, "gzip", onTrailer) }, null);
+  }
+  const packer = PACKERS.find(({ magic }) => magic.test(sample));
+  if (packer !== undefined) {
+    const refusal = new TraceError(`is compressed with ${packer.program}; run \`${packer.cat} FILE | fgraph\``);
+    if (unpacking === null) throw refusal;
+    const chunks = unpackWith(packer.program, whole.chunks, unpacking.signal, refusal);
+    return sniff({ ...source, file: null, chunks }, null);
+  }
   const atraceHead = COMPRESSED_ATRACE.exec(sample)?.[0].length;
   if (atraceHead !== undefined) {
     const chunks = inflate(prepend(head.subarray(atraceHead), source.chunks), "atrace -z");
@@ -60,10 +83,11 @@ export async function sniff(source: ByteSource, mayUnpack = true): Promise<Conte
     return { kind: "text", source: { ...source, file: null, chunks: toUtf8(whole.chunks, encoding) } };
   if (MAIL_HEADER.test(sample) && QUOTED_PRINTABLE.test(head.toString("latin1", 0, MAIL_BYTES)))
     return { kind: "text", source: { ...source, file: null, chunks: decodeMail(whole.chunks) } };
-  if (/^BZh[1-9]1AY/.test(sample)) throw new TraceError("is compressed with bzip2; run `bzcat FILE | fgraph`");
   if (sample.startsWith("ustar", 257)) throw new TraceError("is a tar archive; run `tar -xOf FILE NAME | fgraph`");
   const refusal = UNSUPPORTED.find(([magic]) => sample.startsWith(magic))?.[1];
   if (refusal !== undefined) throw new TraceError(refusal);
+  if (isBinary(sample) && isPerfetto(head))
+    throw new TraceError("is a Perfetto trace; run `traceconv systrace FILE | fgraph` to read it as text");
   if (isBinary(sample)) throw new TraceError("is binary data, but not a trace.dat; fgraph reads that and ftrace text");
   return { kind: "text", source: whole };
 }
@@ -81,6 +105,21 @@ function isBinary(sample: string): boolean {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is counted
   const controls = sample.match(/[\x00-\x08\x0e-\x1a]/g)?.length ?? 0;
   return sample.length > 64 && controls * 20 > sample.length && !/ us +\||\d\.\d{6}|# tracer/.test(sample);
+}
+
+/** Perfetto's protobuf has no magic number. It is a row of packets, each the byte 0x0a, a length and that many bytes. */
+function isPerfetto(head: Buffer): boolean {
+  let [at, packets] = [0, 0];
+  for (; at < head.length && head[at] === 0x0a; packets++) {
+    let length = 0;
+    for (let scale = 1, hasMore = true; hasMore; scale *= 128) {
+      const byte = head[++at] ?? 0;
+      length += (byte & 127) * scale;
+      hasMore = byte >= 128;
+    }
+    at += 1 + length;
+  }
+  return at >= head.length && packets > 1;
 }
 
 async function* prepend(head: Buffer, rest: AsyncIterable<Buffer>): AsyncGenerator<Buffer, void> {

@@ -59,6 +59,9 @@ const NOTICES = {
     "the file's BTF lacks the functions of modules and those that the compiler has split, so their arguments are not shown",
   hiddenSymbols:
     "the file's kallsyms has no addresses, so functions have no names; record with kptr_restrict at 0, or give --vmlinux",
+  onlyAddresses:
+    "the functions are bare addresses; for their names, give --vmlinux the traced kernel, its System.map or a copy of /proc/kallsyms",
+  afterGzip: "something else follows the gzip stream, and was not read",
   damagedBtf: (owner: string) => `${owner}'s BTF is damaged, so arguments are shown as registers`,
   // --vmlinux
   otherKernel: (file: string, missing: number, all: number, example: string, hasModules: boolean) =>

@@ -18,14 +18,19 @@ const WORKER_TEXT_BYTES = 8 * 1024 * 1024;
 /** With a file per CPU, hundreds can be open, each with a chunk's records queued. */
 const SHARED_CHUNK_BYTES = 16 * 1024;
 
+interface Closable {
+  close(): void;
+}
+
 /** Reads one input, whatever its format. It opens it on the first read, as that can wait as long as any other. */
 export class InputReader implements RecordReader {
   private source: ByteSource | null = null;
   private text: TextTraceDecoder | null = null;
   private dat: DatReader | null = null;
   private ahead: ScanAhead | null = null;
+  private readonly resources: Closable[] = [];
   private textBytes = 0;
-  private closed = false;
+  private readonly closing = new AbortController();
 
   constructor(
     private readonly input: Input,
@@ -35,6 +40,10 @@ export class InputReader implements RecordReader {
 
   get live(): boolean {
     return this.dat === null && (this.source?.live ?? true);
+  }
+
+  private get closed(): boolean {
+    return this.closing.signal.aborted;
   }
 
   progress(): number | null {
@@ -62,10 +71,16 @@ export class InputReader implements RecordReader {
   }
 
   close(): void {
-    this.closed = true;
-    this.ahead?.close();
-    this.dat?.close();
-    this.source?.close();
+    this.closing.abort();
+    for (const resource of this.resources.splice(0).reverse()) resource.close();
+  }
+
+  /** Takes charge of what has just been opened. An abort can have closed the reader meanwhile. */
+  private own<Resource extends Closable>(resource: Resource): Resource {
+    this.resources.push(resource);
+    if (!this.closed) return resource;
+    this.close();
+    throw new TraceError("the reading has ended");
   }
 
   private async readText(source: ByteSource, text: TextTraceDecoder): Promise<boolean> {
@@ -80,7 +95,7 @@ export class InputReader implements RecordReader {
     }
     // The size of a packed file's text shows only as it is read.
     this.textBytes += value.length;
-    if (this.paysForWorker(source)) this.ahead ??= new ScanAhead(text, this.trace, null);
+    if (this.paysForWorker(source)) this.ahead ??= this.own(new ScanAhead(text, this.trace, null));
     (this.ahead ?? text).push(value);
     return true;
   }
@@ -99,20 +114,23 @@ export class InputReader implements RecordReader {
   private async open(sink: RecordSink): Promise<ByteSource> {
     const { settings } = this;
     const chunkBytes = settings.isOneOfMany ? SHARED_CHUNK_BYTES : CHUNK_BYTES;
-    this.source = await openBytes(this.input, chunkBytes);
-    const { kind, source } = await sniff(this.source);
+    this.source = this.own(await openBytes(this.input, chunkBytes));
+    const { kind, source } = await sniff(this.source, {
+      diagnostics: this.trace.diagnostics,
+      signal: this.closing.signal,
+    });
     if (settings.format !== "auto" && (settings.format === "dat") !== (kind === "dat")) {
       throw new TraceError(`is ${kind === "dat" ? "a trace.dat" : "not a trace.dat"}; leave out --input-format`);
     }
     if (kind === "dat") {
       const { openDat } = await import("./dat/dat-reader.ts");
-      this.dat = await openDat(source, this.trace, settings);
+      this.dat = this.own(await openDat(source, this.trace, settings));
     } else {
       const name = settings.isOneOfMany ? nameOf(this.input) : null;
       this.text = new TextTraceDecoder(this.trace, settings, name, sink, chunkBytes);
       // A file that was open already may have been read in part, and is then read on from there.
-      if (source.file !== null && typeof this.input === "string" && this.paysForWorker(source) && !this.closed)
-        this.ahead = new ScanAhead(this.text, this.trace, source.file);
+      if (source.file !== null && typeof this.input === "string" && this.paysForWorker(source))
+        this.ahead = this.own(new ScanAhead(this.text, this.trace, source.file));
     }
     return source;
   }

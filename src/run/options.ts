@@ -60,7 +60,7 @@ export const INPUT_OPTIONS = section("Input and output", {
   vmlinux: option(
     "--vmlinux",
     text("FILE"),
-    "The traced kernel, uncompressed: for types, and for names where the trace has addresses",
+    "The traced kernel, uncompressed, for types and for the names of addresses; or its System.map or kallsyms",
   ),
   strict: commandOption("--strict", FLAG, "Exit with status 1 on any damage in the input"),
   output: commandOption("-o --output", text("FILE"), "Write to this file"),

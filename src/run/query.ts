@@ -33,8 +33,6 @@ export interface Reading {
   /** The inputs to read, in place of the reader's first group. */
   readonly inputs?: readonly Input[];
   readonly backlog?: Backlog;
-  /** Where the input fails part-way, the command still prints what it has, and fails after that. */
-  readonly acceptsPart?: boolean;
 }
 
 /** Where a query gets its traces: from the library's caller, or from the command line. */

@@ -1,6 +1,7 @@
 import { performance } from "node:perf_hooks";
 import { TraceError, UsageError } from "../base/errors.ts";
 import { Pager } from "../base/pager.ts";
+import { hasRoomForWorker } from "../base/second-thread.ts";
 import { type Input, nameOf } from "../input/byte-source.ts";
 import type { Architecture } from "../kernel/syscalls.ts";
 import type { InputFormat } from "../model/formats.ts";
@@ -97,7 +98,7 @@ export async function* readInputs(
     keepsFlags: needsFlags,
     needsValues: !isOnlyTimed,
     usesScanner: uses("scanner") && !needsFlags,
-    usesWorker: uses("worker") && inputs.length === 1,
+    usesWorker: uses("worker") && inputs.length === 1 && hasRoomForWorker(),
     kernelBuild: vmlinux?.kernelBuild ?? null,
   };
   trace.machine.architecture = options.arch ?? null;
@@ -122,6 +123,7 @@ async function* readRecords(
   let failure: TraceError | null = null;
   let reading: Promise<boolean> | null = null;
   let waitedMs = 0;
+  let sinceMs = performance.now();
 
   try {
     for (let more = true; more && !enough?.aborted && !options.signal?.aborted; yield state(reading !== null)) {
@@ -135,11 +137,14 @@ async function* readRecords(
         reading = null;
         if (isTimed) waitedMs += performance.nodeTiming.idleTime - idleMs;
       }
+      // The short waits of a busy pipe add up too, but they are no sign that a line is overdue.
+      if (waitedMs >= MAX_WAIT_MS && 2 * waitedMs < performance.now() - sinceMs)
+        [waitedMs, sinceMs] = [0, performance.now()];
       if (isTimed && reader.live && (result === null || waitedMs >= MAX_WAIT_MS) && !options.signal?.aborted) {
         const quiet = options.liveFilters === undefined ? null : { filters: options.liveFilters };
         reader.flush(quiet);
         if (quiet !== null) records.flush(quiet);
-        waitedMs = 0;
+        [waitedMs, sinceMs] = [0, performance.now()];
       }
     }
   } catch (error) {
@@ -158,6 +163,7 @@ async function* readRecords(
       failure ??= new TraceError(`${inputs.map(nameOf).join(", ")}: ${error.message}`);
     }
   }
+  if (settings.kernelBuild === null) adviseOnAddresses(trace);
   if (enough?.aborted) trace.diagnostics.forget("leftOpen");
   yield state(reading !== null);
   if (failure !== null) throw failure;
@@ -179,6 +185,13 @@ function outwait<Result>(work: Promise<Result>, ms: number | null, signal?: Abor
     signal?.addEventListener("abort", giveUp);
     work.finally(stopWaiting).then(resolve, reject);
   });
+}
+
+function adviseOnAddresses({ symbols, diagnostics }: Trace): void {
+  const isSaid = diagnostics.notices().some(([kind]) => kind === "hiddenSymbols");
+  const functions = [...symbols.all()];
+  if (!isSaid && 2 * functions.filter(({ address }) => address !== null).length > functions.length)
+    diagnostics.notice("onlyAddresses");
 }
 
 function checkIsTrace(inputs: readonly Input[], { diagnostics }: Trace): void {

@@ -57,7 +57,7 @@ test.each([
 
 test("SIGTERM takes the pager too", () => {
   const folder = scratch();
-  const PAGER = `echo $PPID > ${folder}/pid; sh -c 'trap "touch ${folder}/ended; exit" TERM; kill $(cat ${folder}/pid); sleep 30 & wait'; :`;
+  const PAGER = `echo $PPID > ${folder}/pid; sh -c 'trap "touch ${folder}/ended" EXIT; trap exit TERM; kill $(cat ${folder}/pid); sleep 30 & wait'; :`;
   shell(`fgraph samples/mkdir.txt; for n in $(seq 100); do [ -e ${folder}/ended ] || sleep 0.1; done`, {
     terminal: true,
     env: { PAGER },

@@ -2,9 +2,11 @@
 import { expect, test } from "vitest";
 import { CallSum } from "../../src/analysis/shorten/call-sum.ts";
 import { CallStore } from "../../src/analysis/store/call-store.ts";
+import { ObjectTable, Packer } from "../../src/base/packer.ts";
 import { Pager } from "../../src/base/pager.ts";
 import { restoredCall } from "../../src/model/call.ts";
 import { CallConsumer } from "../../src/model/call-sink.ts";
+import { CALLS, RECORDS } from "../../src/model/codecs.ts";
 import { TraceRecord } from "../../src/model/record.ts";
 import { Tee } from "../../src/model/tee.ts";
 import { Trace } from "../../src/model/trace.ts";
@@ -24,6 +26,22 @@ test("a copy of a call has every field", () => {
 test("a copy of a record has every field", () => {
   const record = marked(new TraceRecord());
   expect(record.copy()).toEqual(record);
+});
+
+test.each([
+  ["call", CALLS, () => restoredCall(null, {})],
+  ["record", RECORDS, () => new TraceRecord()],
+])("the temporary file gets every field of a %s", (_, codec, create) => {
+  const item = create();
+  const unread = new Set(Object.keys(item));
+  const watched = new Proxy(item, {
+    get(target, name) {
+      unread.delete(name);
+      return target[name];
+    },
+  });
+  codec.pack(new Packer(new ObjectTable()), watched);
+  expect([...unread]).toEqual([]);
 });
 
 test("a reset record keeps nothing of the line before but its kind", () => {

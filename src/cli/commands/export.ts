@@ -46,7 +46,7 @@ async function runExporter(
     commandLine: commandLine(invocation),
   });
   const tap = seeNote && ((next: CallSink) => new NoteTap(seeNote, next));
-  await invocation.read(trace, callPipeline(trace, options, sink, { tap, needsCost }), { acceptsPart: true });
+  await invocation.read(trace, callPipeline(trace, options, sink, { tap, needsCost }));
   await invocation.write(rest());
 }
 

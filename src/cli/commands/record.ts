@@ -15,6 +15,7 @@ import { callPipeline, needsResults } from "../../run/call-pipeline.ts";
 import { graphPipeline, liveFiltersOf } from "../../run/graph-pipeline.ts";
 import { SHOW_OPTIONS } from "../../run/options.ts";
 import { type Destination, fileOutput } from "../destination.ts";
+import { SIGNALS } from "../exit.ts";
 import type { Invocation } from "../invocation.ts";
 import { Progress } from "../progress.ts";
 import type { RecordValues } from "./record-options.ts";
@@ -145,7 +146,6 @@ async function followText(invocation: Invocation, values: RecordValues, recorder
       inputs: [Object.assign(text(), { name: "the recording" })],
       liveFilters,
       isBeingSaved: isSaved,
-      acceptsPart: !isSaved,
     });
   } catch (error) {
     if (isSaved && error instanceof OutputError && invocation.destination.file) recorder.failure = error;
@@ -194,7 +194,7 @@ async function savePages(invocation: Invocation, recorder: Recorder): Promise<nu
 function stopOnSignals(invocation: Invocation, recorder: Recorder): void {
   let interrupts = 0;
   invocation.onSignal = (status) => {
-    if (status !== 130) invocation.status = status;
+    if (status !== SIGNALS.SIGINT) invocation.status = status;
     else interrupts++;
     if (interrupts < 2) recorder.stop();
     else if (interrupts === 2) recorder.giveUp("interrupted before all had arrived");

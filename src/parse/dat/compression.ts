@@ -1,6 +1,10 @@
 import { bufferOf } from "../../base/arena.ts";
 import { TraceError } from "../../base/errors.ts";
+import { addressSpaceLimit } from "../../base/second-thread.ts";
 import { type Cursor, corrupt, MAX_BLOCK_BYTES } from "./bytes.ts";
+
+/** V8 reserves 10 GB of address space for any WebAssembly, beside what Node has. */
+const WEBASSEMBLY_BYTES = 12 * 2 ** 30;
 
 export type Inflate = (packed: Buffer, plainSize: number) => Uint8Array;
 export async function loadInflate(algorithm: string): Promise<Inflate> {
@@ -12,6 +16,11 @@ export async function loadInflate(algorithm: string): Promise<Inflate> {
   if (own !== undefined)
     return (packed, plainSize) => own(packed, { maxOutputLength: plainSize, chunkSize: Math.max(64, plainSize + 1) });
   if (algorithm === "zstd") {
+    if (addressSpaceLimit() < WEBASSEMBLY_BYTES) {
+      throw new TraceError(
+        "is compressed with zstd, for which this Node reserves more address space than `ulimit -v` allows; raise that limit, or use Node 22.15 or later",
+      );
+    }
     const decoder = new (await import("zstddec")).ZSTDDecoder();
     // With nothing else to wait for, Node would first wait for the optimizing compiler to finish all of zstd.
     const awake = setInterval(() => {}, 1000);

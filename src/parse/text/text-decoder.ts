@@ -15,6 +15,7 @@ import { ColumnlessDetector } from "./repair/columnless-detector.ts";
 import { LineJoiner } from "./repair/line-joiner.ts";
 import { Misprints } from "./repair/misprints.ts";
 import { PasteCleaner } from "./repair/paste-cleaner.ts";
+import { ShiftedLines } from "./repair/shifted-lines.ts";
 import { type ByteScanner, byteScanner, type Layouts } from "./scan/byte-scanner.ts";
 import { RowReader, ScannedNames } from "./scan/row-reader.ts";
 import type { ScannedChunk } from "./scan/scan-memory.ts";
@@ -41,6 +42,7 @@ export class TextTraceDecoder {
   private lineNumber = 0;
   private lastEmptyLine = -1;
   private readonly misprints: Misprints;
+  private readonly shiftedLines: ShiftedLines;
   private lastByte = NEWLINE;
 
   constructor(
@@ -51,9 +53,13 @@ export class TextTraceDecoder {
     private readonly chunkBytes = CHUNK_BYTES,
   ) {
     this.misprints = new Misprints(trace, sink);
-    this.parser = new LineParser(trace, format, file, this.misprints);
+    this.shiftedLines = new ShiftedLines(trace.symbols, this.misprints);
+    this.parser = new LineParser(trace, format, file, this.shiftedLines);
     this.columnless = new ColumnlessDetector(this.parser);
-    this.cleaner = new PasteCleaner(() => trace.diagnostics.count("zeroedBytes", this.lineNumber, 1, file));
+    this.cleaner = new PasteCleaner(
+      () => trace.diagnostics.count("zeroedBytes", this.lineNumber, 1, file),
+      () => this.parser.hasRecords,
+    );
     this.joiner = new LineJoiner(
       (line) => this.parser.beginsRecord(line),
       (line, number) => this.columnless.push(line, number),
@@ -125,6 +131,7 @@ export class TextTraceDecoder {
       this.columnless.decide(false);
     }
     this.parser.flush();
+    this.shiftedLines.flush();
     this.misprints.flush(quiet);
   }
 
@@ -137,6 +144,7 @@ export class TextTraceDecoder {
     this.joiner.release();
     this.columnless.decide(true);
     this.parser.end();
+    this.shiftedLines.finish();
     this.misprints.finish();
   }
 

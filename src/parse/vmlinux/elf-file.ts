@@ -46,7 +46,9 @@ export class ElfFile {
   constructor(readonly path: string) {
     const header = this.read(0, 64, "is not an ELF file");
     if (header.toString("latin1", 0, 4) !== MAGIC)
-      throw new TraceError(`${path} is not an ELF file; name the uncompressed vmlinux, not vmlinuz or bzImage`);
+      throw new TraceError(
+        `${path} is not an ELF file; name the uncompressed vmlinux or its System.map, not vmlinuz or bzImage`,
+      );
     this.is64 = header[4] === 2;
     this.littleEndian = header[5] === 1;
     this.isArm = this.number(header, 18, 2) === ARM;

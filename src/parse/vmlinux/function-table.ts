@@ -1,7 +1,8 @@
 import { firstIndexWhere } from "../../base/search.ts";
 import type { ElfFile, ElfSymbol } from "./elf-file.ts";
+import type { SymbolList } from "./symbol-list.ts";
 
-/** The functions of one ELF file, by name and by address. */
+/** The functions of one ELF file or list of symbols, by name and by address. */
 export class FunctionTable {
   readonly all: readonly ElfSymbol[];
   /** `Linux version 6.1.0-50-amd64 (...`, in a kernel. */
@@ -10,7 +11,7 @@ export class FunctionTable {
   private readonly byName = new Map<string, ElfSymbol | null>();
   private byAddress: ElfSymbol[] | null = null;
 
-  constructor(readonly file: ElfFile) {
+  constructor(readonly file: ElfFile | SymbolList) {
     const all: ElfSymbol[] = [];
     for (const symbol of file.symbols()) {
       if (symbol.name === "linux_banner") this.banner = file.valueOf(symbol)?.toString("latin1") ?? null;

@@ -8,6 +8,7 @@ import type { Fn } from "../../model/symbols.ts";
 import type { KernelBuild } from "../reader-settings.ts";
 import { ElfFile } from "./elf-file.ts";
 import { FunctionTable } from "./function-table.ts";
+import { isSymbolList, SymbolList } from "./symbol-list.ts";
 
 /** Functions that every kernel has, spread over its code. Two builds hardly ever have them equally far apart. */
 const LANDMARKS = ["do_exit", "vfs_read", "kernel_clone", "sock_sendmsg", "schedule"];
@@ -49,7 +50,7 @@ export class Vmlinux implements KernelBuild {
     modulesFolder: string | undefined,
     private readonly diagnostics: Diagnostics,
   ) {
-    this.functions = new FunctionTable(new ElfFile(path));
+    this.functions = new FunctionTable(isSymbolList(path) ? new SymbolList(path) : new ElfFile(path));
     this.modulePaths = modulesFolder === undefined ? null : findModules(modulesFolder);
   }
 

@@ -26,7 +26,7 @@ const QUERY: Query<typeof OPTIONS, Info> = {
     const { clock, symbols, diagnostics } = trace;
     const pipeline = callPipeline(trace, options, inventory);
     const records = new InventoryTap(inventory, symbols, pipeline.records);
-    await reader.read(trace, { ...pipeline, records }, { acceptsPart: true });
+    await reader.read(trace, { ...pipeline, records });
     const { calls, functions, cpus, pids, events, has, maxDepth, span } = inventory;
     return {
       ...accountOf(diagnostics),

@@ -66,7 +66,7 @@ async function spreadOf(reader: Reader, options: Options): Promise<Table<Bucket>
   const globs = options.histogram ? [options.histogram] : options.function;
   if (globs === undefined) throw new UsageError("--histogram needs a function, as in --histogram vfs_write");
   const [trace, sink] = [new Trace(), new DurationSpread(functionMatcher(globs))];
-  await reader.read(trace, callPipeline(trace, options, sink), { acceptsPart: true });
+  await reader.read(trace, callPipeline(trace, options, sink));
   const rows = sink.histogram.buckets();
   const lack: Notice = unmatchedFunction(trace, "--histogram", globs.join()) ?? ["noDuration", globs.join()];
   if (rows.length === 0) trace.diagnostics.notice(...lack);
@@ -84,7 +84,7 @@ function tickOf(rows: readonly ReportRow[]): number | null {
 
 async function totalsOf(reader: Reader, options: Options): Promise<Table<ReportRow>> {
   const [trace, totals] = [new Trace(), new Report(options.by)];
-  await reader.read(trace, callPipeline(trace, options, totals, { isOnlyTimed: true }), { acceptsPart: true });
+  await reader.read(trace, callPipeline(trace, options, totals, { isOnlyTimed: true }));
   const all = trace.profile.size > 0 ? profilerRows(trace, options) : totals.rows();
   const rows = sortReport(all, options.sort ?? DEFAULT_SORT).slice(0, options.top);
   const isByFunction = (options.by ?? "function") === "function";

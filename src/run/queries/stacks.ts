@@ -30,7 +30,7 @@ const QUERY: Query<typeof OPTIONS, Table<StackRow>> = {
     const trace = new Trace();
     const [{ clock, diagnostics }, { at }] = [trace, options];
     const open = at === undefined ? new OpenStacks(trace.symbols) : new StacksAt(at, clock);
-    await reader.read(trace, callPipeline(trace, options, open), { acceptsPart: true });
+    await reader.read(trace, callPipeline(trace, options, open));
     const { endNs } = open;
     const rows = open.stacks().flatMap(({ task, frames, isLastCall }, stack) =>
       frames.map(({ call: { depth, fn, args, startNs, exit }, level }) => ({

@@ -51,7 +51,7 @@ const QUERY: Query<typeof OPTIONS, Table<TreeRow>> = {
       callers === undefined ? new (sort === "flow" ? FlowTree : PathTree)(true) : new CallerTree(isTarget);
     const [ofCalls, ofStacks] = [create(), create()];
     const stacks = new StackCalls(trace, ofStacks, ofCalls, callers === undefined ? undefined : isTarget);
-    await reader.read(trace, callPipeline(trace, options, stacks, { isOnlyTimed: true }), { acceptsPart: true });
+    await reader.read(trace, callPipeline(trace, options, stacks, { isOnlyTimed: true }));
     const hasCallers = ({ root }: typeof ofCalls): boolean => root.children().some((top) => top.children().length > 0);
     const paths =
       stacks.isBetter || (callers !== undefined && hasCallers(ofStacks) && !hasCallers(ofCalls)) ? ofStacks : ofCalls;

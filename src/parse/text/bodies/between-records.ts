@@ -15,6 +15,9 @@ const OVERWRITTEN = /^##### CPU (\d{1,4}) buffer started ####$/;
 const DECODER_ERROR = /^instruction trace error .{0,80}?\bcpu (-1|\d{1,4}) pid -?\d+ tid (-?\d{1,10}) /;
 const DECORATION =
   /^(?:#|-{3,}$|```|~~~|cpus=\d+$|TRACE:$|capturing trace\.\.\.|version = \d+$|CPU \d+ is empty$|(?:sysrq: |SysRq : )Dump ftrace|\(ftrace buffer empty\)$)/;
+// The first and the last line of perf-tools: Tracing "vfs_read" for PID 198... Ctrl-C to end.
+const PERF_TOOLS =
+  /^(?:Tracing .{1,200}\.\.\.(?: Ctrl-C to end\.)?|Tracing .{1,200}\. Ctrl-C to end\.|(?:\^C)?\s*Ending tracing\.\.\.|\^C)$/;
 const NEW_RECORDING = /^(?:# tracer: (\w+)|Dumping ftrace .*buffer:$)/;
 
 export function readBanner(symbols: Symbols, line: string, record: TraceRecord): boolean {
@@ -58,7 +61,7 @@ export function recordingBegun(line: string): string | null {
   return match === null ? null : (match[1] ?? "");
 }
 
-export const isDecoration = (line: string): boolean => DECORATION.test(line);
+export const isDecoration = (line: string): boolean => DECORATION.test(line) || PERF_TOOLS.test(line);
 
 /** The running count in ` (Overruns: 0)`, which funcgraph-overrun puts on a line of its own. */
 export function readOverruns(line: string): number | null {

@@ -18,6 +18,9 @@ const FUNCTION_PADDING = 13;
 const hex = (digits: string | undefined): bigint | null =>
   digits !== undefined && /^(?:0x)?[\da-f]{1,16}$/.test(digits) ? BigInt(`0x${digits.replace("0x", "")}`) : null;
 
+const decimal = (digits: string | undefined): bigint | null =>
+  digits !== undefined && /^\d{1,20}$/.test(digits) ? BigInt(digits) : null;
+
 /** Reads the function events of `trace-cmd report`, which prints them in ways of its own. */
 export class TraceCmdBodyReader {
   private readonly indentedOnCpu = new Map<number | null, Map<number, Fn>>();
@@ -63,8 +66,10 @@ export class TraceCmdBodyReader {
     record.fn = named(this.symbols, name);
     record.depth = Math.max(0, depth);
     if (!isExit) return true;
-    const start = hex(fields.get("calltime"));
-    const end = hex(fields.get("rettime"));
+    // Perfetto sorts the fields by name, and prints decimals. trace-cmd begins with func, and may leave out the 0x.
+    const time = /^\s*calltime=\d+ /.test(text) ? decimal : hex;
+    const start = time(fields.get("calltime"));
+    const end = time(fields.get("rettime"));
     if (start === null || end === null) return false;
     record.durationNs = Number(end - start);
     const retval = hex(fields.get("retval"));

@@ -41,7 +41,10 @@ function lacksIndentation(lines: readonly PrintedLine[]): boolean {
  * kernel's, or C, so lines are held until their block ends. That also shows how far a mail has indented them.
  */
 export class PrintedGraphReader {
-  private readonly cleaner = new PasteCleaner(() => {});
+  private readonly cleaner = new PasteCleaner(
+    () => {},
+    () => this.parser.hasRecords,
+  );
   private readonly stacks = new Map<string, OpenCall[]>();
   private readonly record = new TraceRecord();
   private held: HeldLine[] = [];

@@ -1,9 +1,13 @@
 import { stripVTControlCharacters } from "node:util";
 import { TraceError } from "../../../base/errors.ts";
+import { LoggerPrefix } from "./logger-prefix.ts";
 
 const CLOCK = String.raw`\d\d:\d\d:\d\d(?:[.,]\d+)?`;
 
-/** What a mail or a log puts before each line, in the order in which they nest. */
+/**
+ * What a mail or the kernel's log puts before each line, in the order in which they nest. These also stand before formats
+ * that have no columns to learn a prefix from, and a journal drops the padding that would show where a task's name begins.
+ */
 const PREFIX = new RegExp(
   `^${[
     // grep -n, cat -n
@@ -13,13 +17,11 @@ const PREFIX = new RegExp(
     // | quoted, which must not be taken for the bar of an empty duration
     String.raw`(?:\|(?= +(?:#|\d+\) |[\d.]+ \| |(?:[+!#*@$] +)?[\d.]+ us +\||\||\S.*-\d+ +\[\d+\] )| -{42}))?`,
     // Dec 25 10:00:00 host kernel:          2026-12-25T10:00:00+0000 host kernel:          [ 12.3] host run.sh[812]:
-    String.raw`(?:(?:[^|]{0,20}?${CLOCK}[^|]{0,16}?| {0,8}\[ *\d+\.\d+\]|\d+\.\d+)(?: \S{1,64})? (?:kernel|unknown|[\w@.-]+\[\d+\]): ?|\w{3} [ \d]\d ${CLOCK} \S{1,64} [\w@.-]+: ?)?`,
-    // dmesg -r, dmesg -x, /dev/kmsg
-    String.raw`(?: {0,8}<\d{1,3}> ?(?=\[)|kern {0,2}:\w+ {0,3}: |\d+,\d+,\d+,[-c+][^;]{0,40};)?`,
+    String.raw`(?:(?:[^|]{0,20}?${CLOCK}[^|]{0,16}?| {0,8}\[ *\d+\.\d+\]|\d+\.\d+)(?: \S{1,64})? (?:kernel|unknown|[\w@.-]+\[\d+\]): ?|\w{3} [ \d]\d ${CLOCK} [\w.()-]{1,64} [\w@.-]+: ?)?`,
+    // The level of dmesg -r
+    String.raw`(?: {0,8}<\d{1,3}> ?(?=\[))?`,
     // [   12.345678], dmesg -T, dmesg -H, a terminal program's own stamp; then the printk caller, [  T123]
     String.raw`(?:[ \t]{0,8}\[(?: *\+?\d+\.\d+(?: < *\d+\.\d+>)?|[\w -]{0,12}${CLOCK}(?: \d{4})?|\w{3} ?\d+ \d\d:\d\d)\](?: ?\[ *[TC]\d+\])? ?){0,2}`,
-    // dmesg --time-format iso
-    String.raw`(?:\d{4}-\d\d-\d\dT${CLOCK}\S{0,6} )?`,
   ].join("")}`,
 );
 
@@ -53,9 +55,15 @@ const ZEROED = "\0".repeat(64);
 /** Takes off what a line picks up on its way through a log, a terminal, a mail, a patch or a web page. */
 export class PasteCleaner {
   private isHtml = false;
+  private readonly loggerPrefix: LoggerPrefix;
 
   /** `onZeros` is called for a stretch of NULs, which is what a crash leaves of a file's last blocks. */
-  constructor(private readonly onZeros: () => void) {}
+  constructor(
+    private readonly onZeros: () => void,
+    hasRecords: () => boolean,
+  ) {
+    this.loggerPrefix = new LoggerPrefix(hasRecords);
+  }
 
   clean(raw: string): string {
     if (REMOVED_RECORD.test(raw))
@@ -78,7 +86,7 @@ export class PasteCleaner {
     }
     if (line.startsWith("<") || line.endsWith(">")) line = line.replace(TAGS, "");
     if (line.includes("&")) line = this.withoutEntities(line);
-    return line.replace(PREFIX, "").replace(SOURCE_PREFIX, "").replace(SHELL_COMMENT, "");
+    return this.loggerPrefix.strip(line.replace(PREFIX, "").replace(SOURCE_PREFIX, "").replace(SHELL_COMMENT, ""));
   }
 
   private withoutEntities(line: string): string {

@@ -2,6 +2,7 @@ import { readSync } from "node:fs";
 import type { Arena, LayOut } from "../../../base/arena.ts";
 import type { Work } from "../../../base/job-ring.ts";
 import { JOBS_PER_READ, JobRing } from "../../../base/job-ring.ts";
+import { fileHasShrunk } from "../../../input/byte-source.ts";
 import type { Trace } from "../../../model/trace.ts";
 import type { TextTraceDecoder } from "../text-decoder.ts";
 import { byteScanner, type Layouts } from "./byte-scanner.ts";
@@ -47,8 +48,9 @@ function readChunk({ text, slotBytes }: ScanMemory, slot: number, { fd, size }: 
   const firstByte = slot * slotBytes;
   const [before, own] = [Math.min(position, MAX_CARRIED), Math.min(CHUNK_BYTES, size - position)];
   const length = readSync(fd, text, firstByte, before + own, position - before);
+  if (length < before + own) throw fileHasShrunk();
   const read = text.subarray(firstByte, firstByte + length);
-  const from = Math.min(before, length) - carriedBytes(read.subarray(0, before));
+  const from = before - carriedBytes(read.subarray(0, before));
   return {
     from: firstByte + from,
     to: firstByte + length - (position + own < size ? carriedBytes(read) : 0),

@@ -1,0 +1,114 @@
+// What waits may be in memory or in a temporary file, and no result may show which.
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { Pager } from "../../src/base/pager.ts";
+import { CallConsumer } from "../../src/model/call-sink.ts";
+import { Trace } from "../../src/model/trace.ts";
+import { ByteBuffer } from "../../src/output/byte-buffer.ts";
+import { accountOf } from "../../src/output/input-account.ts";
+import { PendingOutput } from "../../src/output/pending-output.ts";
+import { callPipeline } from "../../src/run/call-pipeline.ts";
+import { graphPipeline } from "../../src/run/graph-pipeline.ts";
+import { readInputs } from "../../src/run/read-inputs.ts";
+import { fieldsOf } from "../support/call-fields.ts";
+import { event, kernelLayouts, kernelText, printKernel } from "../support/printers.ts";
+import { machines } from "../support/random-trace.ts";
+import { sample, stream, TEXT_SAMPLES } from "../support/run.ts";
+
+const VIEWS = [
+  {},
+  { order: "time" },
+  { minTimeNs: 5000 },
+  { function: ["read"] },
+  { when: "time>3us" },
+  { slowest: 2 },
+  { function: ["write"], typical: true },
+  { errors: true },
+];
+
+class Collector extends CallConsumer {
+  calls = [];
+
+  leave(call) {
+    this.calls.push(fieldsOf(call));
+  }
+}
+
+/** The graph, the calls and the account of the input, with the number of pages that went to the file. */
+async function resultsOf(text, view, room) {
+  let pages = 0;
+  function newPager() {
+    const pager = new Pager(room);
+    const write = pager.file.write.bind(pager.file);
+    pager.file.write = (bytes) => {
+      pages++;
+      return write(bytes);
+    };
+    return pager;
+  }
+  const [drawn, listed, out, collector] = [new Trace(), new Trace(), new ByteBuffer(), new Collector()];
+  const graph = graphPipeline(drawn, { ...view, pager: newPager() }, out);
+  for await (const _ of readInputs([stream(text)], drawn, graph, {}));
+  const list = callPipeline(listed, { ...view, pager: newPager() }, collector);
+  for await (const _ of readInputs([stream(text)], listed, list, {}));
+  return { pages, results: [out.contents().toString(), collector.calls, accountOf(listed.diagnostics)] };
+}
+
+async function expectSameResults(text, view) {
+  const [inMemory, inFile] = [await resultsOf(text, view, Number.POSITIVE_INFINITY), await resultsOf(text, view, 0)];
+  expect(inMemory.pages).toBe(0);
+  expect(inFile.results).toEqual(inMemory.results);
+  return inFile.pages;
+}
+
+const DAMAGES = [
+  (lines) => lines,
+  (lines) => lines.filter((line) => !/\{( \/\*.*)?$/.test(line)),
+  (lines) => lines.filter((_, index) => index < 2 || index > lines.length / 3),
+  (lines) => lines.map((line, index) => (index % 17 === 16 ? "CPU:0 [LOST 5 EVENTS]" : line)),
+];
+
+test("random traces, whole and damaged", async () => {
+  let pages = 0;
+  const layouts = kernelLayouts.map((layout) => ({ ...layout, cpu: true, duration: true }));
+  await fc.assert(
+    fc.asyncProperty(
+      machines,
+      layouts,
+      fc.constantFrom(...DAMAGES),
+      fc.constantFrom(...VIEWS),
+      async ({ records }, layout, damage, view) => {
+        pages += await expectSameResults(damage(printKernel(records, layout).split("\n")).join("\n"), view);
+      },
+    ),
+  );
+  expect(pages).toBeGreaterThan(100);
+});
+
+test.each(TEXT_SAMPLES)("%s", async (name) => {
+  for (const view of [{}, { when: "time>3us" }]) await expectSameResults(sample(name), view);
+});
+
+test.each([
+  ["tracing_thresh", kernelText("  } 1 child\n").repeat(2000), kernelText("} 9000 late\n")],
+  [
+    "return probes",
+    event("a-1", 0, 1, "r: (late+0x10/0x40 <- child) ret=0x0").repeat(2000),
+    event("a-1", 0, 2, "r: (top+0x10/0x40 <- late) ret=0x0"),
+  ],
+  ["the 2008 tracer", "late+0x10/0x40 -> child (1000 ns)\n".repeat(2000), "top+0x10/0x40 -> late (9000000 ns)\n"],
+])("many pages under one late caller, from %s", async (_, children, caller) => {
+  expect(await expectSameResults(children + caller, {})).toBeGreaterThan(5);
+  const [, calls] = (await resultsOf(children + caller, {}, 0)).results;
+  expect(calls.find(({ children }) => children === 2000)).toBeDefined();
+});
+
+test("output that has outgrown memory comes back whole and in order", () => {
+  const out = new PendingOutput();
+  const written = Array.from({ length: 30_000 }, (_, number) => `${String(number).padStart(999)}\n`);
+  for (const line of written) out.text(line);
+  const pieces = Array.from(out.take(), (piece) => piece.toString());
+  expect(pieces.length).toBeGreaterThan(2);
+  expect(pieces.join("") === written.join("")).toBe(true);
+  expect(out.isEmpty).toBe(true);
+});
