@@ -2,13 +2,18 @@ import { UsageError } from "./errors.ts";
 
 const MAX_GLOB_LENGTH = 1024;
 
+/** A range that runs backwards matches nothing, and a dash outside a range matches itself. */
+function rangeSource(_: string, first?: string, last?: string): string {
+  if (first === undefined || last === undefined) return "\\-";
+  return first <= last ? [first, last].map((end) => end.replace("-", "\\-")).join("-") : "";
+}
+
 /** Makes a test for a pattern with `*`, `?` and `[a-z]`. `*` also matches the `/` that task names have. */
 export function globMatcher(glob: string): (text: string) => boolean {
   if (glob.length > MAX_GLOB_LENGTH) throw new UsageError(`a pattern is longer than ${MAX_GLOB_LENGTH} characters`);
   // A bracket after a space is a module, as in "ext4_* [ext4]", or part of a task's name.
   const source = glob.replace(/(?<! )\[(!?)([\w-]+)\]|[\\^$.|+(){}[\]?]/g, (token, not: string, set?: string) => {
-    if (set !== undefined)
-      return `[${not ? "^" : ""}${set.replace(/(.)-(.)/g, (range, a, b) => (a <= b ? range : ""))}]`;
+    if (set !== undefined) return `[${not ? "^" : ""}${set.replace(/(.)-(.)|-/g, rangeSource)}]`;
     return token === "?" ? "." : `\\${token}`;
   });
   // Each piece between stars is found once, from the left. One expression with all the stars could backtrack for long.

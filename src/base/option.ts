@@ -14,6 +14,10 @@ export interface Option<Value = unknown> {
   readonly isForCommand?: true;
   /** The option leaves rows out for a reader, so a default from the environment does not reach JSON or CSV. */
   readonly shortens?: true;
+  /** The keys of the options that it would ignore, or contradict. `sort=flow` stands for one value only. */
+  readonly excludes?: readonly string[];
+  /** The key of the option that it does nothing without. */
+  readonly needs?: string;
 }
 
 export type OptionTable = Readonly<Record<string, Option>>;
@@ -63,7 +67,31 @@ export function checkOptions<Table extends OptionTable>(table: Table, options: o
     if (!kind.holds(value)) throw new UsageError(`the option ${key} must be ${kind.expects}`);
     return !(Array.isArray(value) && value.length === 0 && kind.bare === undefined);
   });
-  return Object.fromEntries(given) as Values<Table>;
+  return withoutConflicts(table, Object.fromEntries(given)) as Values<Table>;
+}
+
+/** Refuses options that do not go together. One that `isDefault` gives way instead, as nobody has asked for it here. */
+export function withoutConflicts(
+  table: OptionTable,
+  values: Values<OptionTable>,
+  isDefault = (_key: string): boolean => false,
+): Values<OptionTable> {
+  const kept = { ...values };
+  const isSet = (key: string, word?: string): boolean =>
+    word === undefined ? kept[key] !== undefined && kept[key] !== false : kept[key] === word;
+  const flagOf = (key: string): string => `--${table[key]?.name}`;
+  for (const [key, { excludes = [], needs }] of Object.entries(table)) {
+    for (const [other = "", word] of excludes.map((rule) => rule.split("="))) {
+      if (!isSet(key) || !isSet(other, word)) continue;
+      const weaker = [other, key].find(isDefault);
+      if (weaker === undefined)
+        throw new UsageError(`${flagOf(key)} does not go with ${flagOf(other)}${word ? ` ${word}` : ""}`);
+      delete kept[weaker];
+    }
+    if (needs !== undefined && isSet(key) && !isSet(needs) && !isDefault(key))
+      throw new UsageError(`${flagOf(key)} does nothing without ${flagOf(needs)}`);
+  }
+  return kept;
 }
 
 /** The words of a command line that give these values, in their order. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import yargsParser from "yargs-parser";
 import manifest from "../../package.json" with { type: "json" };
 import { UsageError } from "../base/errors.ts";
-import { type Flag, flagsOf, type OptionTable, option, type Values } from "../base/option.ts";
+import { type Flag, flagsOf, type OptionTable, option, type Values, withoutConflicts } from "../base/option.ts";
 import { FLAG } from "../base/option-kinds.ts";
 import type { Command } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
@@ -65,21 +65,24 @@ function attempt({ kind }: Flag, words: readonly string[]): unknown {
 }
 
 /** Every flag has a default from the environment: FGRAPH_MIN_TIME for --min-time. */
-function valuesOf(flags: readonly Flag[], given: Record<string, unknown>): Values<OptionTable> {
-  const entries = flags.flatMap((flag) => {
-    const { key, name, shortens } = flag;
+function valuesOf(table: OptionTable, given: Record<string, unknown>): Values<OptionTable> {
+  const entries = flagsOf(table).flatMap((flag) => {
+    const { key, name } = flag;
     const variable = `FGRAPH_${name.toUpperCase().replaceAll("-", "_")}`;
     const isDefault = given[name] === undefined;
     const words = [given[name] ?? (process.env[variable] || [])].flat().map(String);
-    if (words.length === 0 || (isDefault && shortens && (given.json || given.csv))) return [];
+    if (words.length === 0) return [];
     const value = attempt(flag, words);
-    if (!(value instanceof UsageError)) return [[key, value]];
+    if (!(value instanceof UsageError)) return [[key, value] as const];
     // FGRAPH_SORT=total is for report, and must not stop tree.
     if (isDefault && ALL_FLAGS.some((other) => other.name === name && !(attempt(other, words) instanceof UsageError)))
       return [];
     throw new UsageError(`${isDefault ? variable : `--${name}`}: ${value.message}`);
   });
-  return Object.fromEntries(entries);
+  const isDefault = (key: string): boolean => given[table[key]?.name ?? ""] === undefined;
+  const values = withoutConflicts(table, Object.fromEntries(entries), isDefault);
+  const isCut = (key: string): boolean => table[key]?.shortens === true && isDefault(key);
+  return values.json || values.csv ? Object.fromEntries(Object.entries(values).filter(([key]) => !isCut(key))) : values;
 }
 
 /** Reads a command line. Null where it has been dealt with: help, the version, or shell completion. */
@@ -105,7 +108,7 @@ export async function parseCommandLine(words: readonly string[]): Promise<Comman
   if (unknown !== undefined) throw unknownOption(unknown, name ?? "show");
   return {
     command,
-    options: valuesOf(flags, given),
+    options: valuesOf(command.options, given),
     typedFlags: flags.filter((flag) => given[flag.name] !== undefined),
     operands: [...operands.slice(name === undefined ? 0 : 1), ...rest],
   };

@@ -2,9 +2,12 @@
 // as being the scheduler, an interrupt's handler or a lock.
 
 /** What fgraph knows about a kernel function from its name alone. docs/profiles.md gives these rules to users. */
-export type Role = "interrupt" | "scheduler" | "sleeper" | "resumed" | "noise" | "plain";
+export type Role = "interrupt" | "scheduler" | "sleeper" | "resumed" | "noise" | "tracer" | "plain";
 
 const anyOf = (...patterns: string[]): RegExp => new RegExp(`^(?:${patterns.join("|")})$`);
+
+const TRACER_FRAMES =
+  "(?:__traceiter|trace_event|perf_trace|probe_sched)_.*|_*ftrace_trace_stack|(?:__)?trace_stack|stacktrace_(?:count_)?trigger|event_triggers_(?:post_)?call";
 
 const ROLES: ReadonlyArray<readonly [Role, RegExp]> = [
   [
@@ -31,6 +34,8 @@ const ROLES: ReadonlyArray<readonly [Role, RegExp]> = [
   ["sleeper", anyOf("io_schedule(?:_timeout)?", "schedule_(?:timeout|hrtimeout|preempt_disabled)\\w*")],
   // __schedule is often untraceable, but this is the first thing that a task calls on getting a CPU back.
   ["resumed", anyOf("finish_task_switch")],
+  // These write an event, and take its stack.
+  ["tracer", anyOf(TRACER_FRAMES)],
   [
     "noise",
     anyOf(
@@ -58,7 +63,17 @@ export function irqBracketOf(baseName: string): IrqBracket | null {
 
 /** A task that leaves its CPU in one of these was preempted, and was waiting for nothing but the CPU. */
 export const isPreemptionPoint = (baseName: string): boolean =>
-  /^(?:preempt_schedule\w*|_{1,2}cond_resched\w*|dynamic_(?:cond|might)_resched)$/.test(baseName);
+  /^(?:preempt_schedule\w*|\w*irqentry_exit_cond_resched|_{1,2}cond_resched\w*|dynamic_(?:cond|might)_resched)$/.test(
+    baseName,
+  );
+
+/** `__schedule` is often untraceable, so its calls stand among those of its caller. They begin and end with these. */
+export function schedulerPartOf(baseName: string): "first" | "last" | null {
+  if (baseName === "rcu_note_context_switch") return "first";
+  return /^(?:finish_task_switch|raw_spin_rq_unlock|__balance_callbacks|_raw_spin_unlock_irq)$/.test(baseName)
+    ? "last"
+    : null;
+}
 
 /** A task that takes long in one of these is waiting for a lock that another holds. */
 export const isLockWait = (baseName: string): boolean =>
@@ -76,9 +91,10 @@ export const isSyscallExitWork = (baseName: string): boolean => /^syscall_(?:slo
 export const isWakeupPlumbing = (baseName: string): boolean =>
   /^_*(?:wake_up|try_to_wake_up|swake_up|complete(?:_all)?$)|_wake_function$/.test(baseName);
 
+const TRACER_FRAME = anyOf(TRACER_FRAMES);
+
 /** The tracer's own frames around an event. */
-export const isTracerFrame = (name: string): boolean =>
-  /^(?:__traceiter_|trace_event_|perf_trace_|probe_sched_)/.test(name);
+export const isTracerFrame = (name: string): boolean => TRACER_FRAME.test(name);
 
 /** Whether a recorded stack is the tracer's own from this frame inwards. */
 export const isTracerEntry = (name: string): boolean =>
@@ -113,9 +129,9 @@ export const isCleanUp = (baseName: string): boolean =>
 export const isPrintk = (baseName: string): boolean =>
   /^_*(?:v?printk|dev_(?:err|warn|printk)|netdev_(?:err|warn)|warn_printk)$/.test(baseName);
 
-/** General services, whose insides say nothing about the path that uses them: allocators, wakeups and accounting. */
+/** General services, whose insides say nothing about the path that uses them: allocators, wakeups, random numbers and accounting. */
 export const isService = (baseName: string): boolean =>
-  /^_*(?:k[vmzc]?(?:m?alloc|free|realloc)\w*|kmem_cache_\w+|mempool_\w+|(?:alloc|free|get_free)_(?:frozen_)?pages?\w*|folio_(?:alloc|put)\w*|(?:try_to_)?wake_up\w*|(?:prepare_to|finish|init)_wait\w*|(?:mem_cgroup|memcg|obj_cgroup|page_counter|percpu_counter|psi|delayacct|ktime|hrtimer|sbitmap)_\w+|mod_\w+_state|call_rcu\w*|queue_(?:delayed_)?work\w*|\w*_account\w*)$/.test(
+  /^_*(?:k[vmzc]?(?:m?alloc|free|realloc)\w*|kmem_cache_\w+|mempool_\w+|(?:alloc|free|get_free)_(?:frozen_)?pages?\w*|folio_(?:alloc|put)\w*|(?:try_to_)?wake_up\w*|(?:prepare_to|finish|init)_wait\w*|(?:mem_cgroup|memcg|obj_cgroup|page_counter|percpu_counter|psi|delayacct|ktime|hrtimer|sbitmap)_\w+|mod_\w+_state|call_rcu\w*|get_random_\w+|add_\w+_randomness|queue_(?:delayed_)?work\w*|\w*_account\w*)$/.test(
     baseName,
   );
 

@@ -32,9 +32,11 @@ export class WritableCall {
   durationNs: number | null = null;
   selfNs: number | null = null;
   childNs = 0;
-  /** How many recorded calls are directly in it, and how many at any depth. Filters change neither count. */
+  /** How many recorded calls are directly in it. Filters do not change that. */
   children = 0;
-  descendants = 0;
+  /** Estimates of `leastNs` and `selfOnCpuNs` without the tracer's cost. Null where the trace cannot tell. */
+  netNs: number | null = null;
+  netSelfNs: number | null = null;
   /** The parts of its duration that were off the CPU, and in interrupts. Null where the trace cannot tell. */
   offCpuNs: number | null = null;
   irqNs: number | null = null;
@@ -87,6 +89,11 @@ export class WritableCall {
     return this.leastNs - (this.offCpuNs ?? 0);
   }
 
+  /** The tracer's part of `leastNs`. */
+  get overheadNs(): number | null {
+    return lessKnown(this.leastNs, this.netNs);
+  }
+
   /** How many recorded calls its own lines stand for. */
   get weight(): number {
     return this.repeats + (this.omitted?.calls ?? 0);
@@ -119,7 +126,8 @@ export class WritableCall {
     copy.selfNs = this.selfNs;
     copy.childNs = this.childNs;
     copy.children = this.children;
-    copy.descendants = this.descendants;
+    copy.netNs = this.netNs;
+    copy.netSelfNs = this.netSelfNs;
     copy.offCpuNs = this.offCpuNs;
     copy.irqNs = this.irqNs;
     copy.args = this.args;

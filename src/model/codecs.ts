@@ -105,7 +105,8 @@ export const CALLS: Codec<Call> = {
     out.number(call.selfNs);
     out.number(call.childNs);
     out.number(call.children);
-    out.number(call.descendants);
+    out.number(call.netNs);
+    out.number(call.netSelfNs);
     out.number(call.offCpuNs);
     out.number(call.irqNs);
     out.number(call.sleptNs);
@@ -135,7 +136,8 @@ export const CALLS: Codec<Call> = {
     call.selfNs = from.numberOrNull();
     call.childNs = from.number();
     call.children = from.number();
-    call.descendants = from.number();
+    call.netNs = from.numberOrNull();
+    call.netSelfNs = from.numberOrNull();
     call.offCpuNs = from.numberOrNull();
     call.irqNs = from.numberOrNull();
     call.sleptNs = from.numberOrNull();

@@ -141,6 +141,11 @@ export class Diagnostics {
     if (!this.noticed.has(key)) this.noticed.set(key, notice);
   }
 
+  /** Takes back a notice that has no arguments. */
+  withdraw(kind: Notice[0]): void {
+    this.noticed.delete(kind);
+  }
+
   notices(): Notice[] {
     return [...this.noticed.values()];
   }

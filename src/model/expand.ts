@@ -2,7 +2,7 @@
 
 import type { Call } from "./call.ts";
 import { WritableCall } from "./call.ts";
-import { ENTRY, HAS_DETAILS, IN_IRQ, LEAF, type RecordBatch, timeIn } from "./record-batch.ts";
+import { ENTRY, HAS_DETAILS, IN_IRQ, LEAF, NONE, type RecordBatch, timeIn } from "./record-batch.ts";
 import { Subtree } from "./subtree.ts";
 import type { Symbols } from "./symbols.ts";
 import type { Task } from "./task.ts";
@@ -47,7 +47,10 @@ function finishedCall({ batch, task, symbols, inIrq }: Subtree, row: number, out
   call.inIrq = inIrq;
   call.childNs = batch.childNs[row] as number;
   call.children = batch.children[row] as number;
-  call.descendants = batch.descendants[row] as number;
+  if (batch.netNs[row] !== NONE) {
+    call.netNs = batch.netNs[row] as number;
+    call.netSelfNs = batch.netSelfNs[row] as number;
+  }
   call.selfNs = (call.durationNs as number) - call.childNs;
   if (inIrq) call.irqNs = call.durationNs;
   return call;

@@ -122,7 +122,6 @@ const NOTICES = {
   timelineWithoutDurations: "the trace has no durations, so a call is only as long as the entries beneath it show",
   timelineWithoutTimes: "the trace has no timestamps, so each task's calls were laid end to end from their durations",
   timesShifted: (origin: string) => `times count from ${origin}, as a viewer would round greater ones`,
-  sourcesOnlyInJsonl: "of the export formats, only jsonl has source lines",
   // The page
   pageSamplesCut: "the plots and the single calls are only from the first part of the trace, as it is too long to keep",
   pagePathsCut: (left: number, all: number) =>

@@ -21,8 +21,6 @@ export const HAS_DETAILS = HAS_ARGS | HAS_CALLER;
 export const HAS_FLAGS = 16;
 /** Only in `flagsWithin`: the call has other tasks' rows among its own. */
 export const INTERLEAVED = 32;
-/** Only in `flagsWithin`: the estimate of the tracer's cost may want the call, or one beneath it. */
-export const HOLDS_SAMPLE = 64;
 
 /** Stands for "none" or "unknown" in a column of whole numbers. A column of times has NaN for that. */
 export const NONE = -1;
@@ -120,6 +118,9 @@ export class RecordBatch {
   readonly descendants = this.numberColumn();
   /** The `flags` of all rows of a call together. */
   readonly flagsWithin = this.numberColumn();
+  /** stack/ fills these two in for a subtree, if the tracer's cost is known. Otherwise `netNs` is NONE. */
+  readonly netNs = this.numberColumn();
+  readonly netSelfNs = this.numberColumn();
   args: RowArguments | null = null;
   /** The ring buffer instance of the rows that are being passed on. */
   buffer = 0;

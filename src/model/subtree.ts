@@ -1,6 +1,6 @@
 import type { Call } from "./call.ts";
 import type { RecordBatch } from "./record-batch.ts";
-import { INTERLEAVED } from "./record-batch.ts";
+import { INTERLEAVED, NONE } from "./record-batch.ts";
 import type { Fn, Symbols } from "./symbols.ts";
 import type { Task } from "./task.ts";
 
@@ -53,6 +53,11 @@ export class Subtree implements CallHead {
   /** Other tasks have rows among its own, so a sink would get its calls earlier than those. */
   get isInterleaved(): boolean {
     return (this.flags & INTERLEAVED) !== 0;
+  }
+
+  get netNs(): number | null {
+    const ns = this.batch.netNs[this.first] as number;
+    return ns === NONE ? null : ns;
   }
 
   get fn(): Fn {

@@ -1,8 +1,5 @@
-import { TracerCost } from "./tracer-cost.ts";
-
 /** An input can hold several recordings, and nothing reaches from one into another. Each task is of one. */
 export class Recording {
-  readonly cost = new TracerCost();
   /** It has no entries, as with tracing_thresh, so short calls are missing. */
   hasOnlyReturns = false;
 }

@@ -24,7 +24,7 @@ export type RowPairing = (from: number, to: number) => void;
  */
 export function rowPairing(batch: RecordBatch): RowPairing {
   const { kind, cpu, pid, comm, depth, fn, flags, durationNs } = batch;
-  const { next, matchingRow, childNs, children, descendants, parent, flagsWithin } = batch;
+  const { next, matchingRow, childNs, children, descendants, parent, flagsWithin, netNs } = batch;
   const cpus: CpuRows[] = [];
   let stretch = 0;
 
@@ -59,6 +59,7 @@ export function rowPairing(batch: RecordBatch): RowPairing {
       } else {
         if (outer !== NONE && depth[row] !== (depth[outer] as number) + 1) outer = NONE;
         childNs[row] = children[row] = descendants[row] = 0;
+        netNs[row] = NONE;
         flagsWithin[row] = within;
         parent[row] = outer;
         if (rowKind === ENTRY) {

@@ -442,9 +442,9 @@ add_results() {
 # Has the kernel stop the buffer when a call fits $condition. funcgraph_exit takes no trigger, so probes time the call.
 add_stop() {
   keys='hist:keys=common_pid:size=32768'
-  follow_tasks && add_synthetic fgraph_stop 'u64 us; s32 ret' "$condition" &&
+  follow_tasks && add_synthetic fgraph_stop 'u64 us; s64 ret' "$condition" &&
     add "$T/kprobe_events" "p:fgraph/in $functions" '-:fgraph/in' &&
-    add "$T/kprobe_events" "r1024:fgraph/out $functions ret=\$retval:s32" '-:fgraph/out' &&
+    add "$T/kprobe_events" "r1024:fgraph/out $functions ret=\$retval:s64" '-:fgraph/out' &&
     add_trigger "$B/events/fgraph/in" "$keys:t0=common_timestamp.usecs:clock=local" &&
     add_trigger "$B/events/fgraph/out" "$keys:us=common_timestamp.usecs-\$t0:r=ret:clock=local:onmatch(fgraph.in).fgraph_stop(\$us,\$r)" &&
     add_trigger "$I/events/synthetic/fgraph_stop" "traceoff if $condition" && return
@@ -676,6 +676,8 @@ drain() {
     case $word in
       */tracing_on:0) is_on=0 ;;
       */stats:*:) folder=${word%/*} field=${word##*/stats:} ;;
+      # The file is made anew for each read, so grep can get the tail of a longer text as one more line.
+      */stats:*) ;;
       *)
         [ "$field" != entries: ] || records=$word
         [ "$field" = "$measure" ] && [ "$records" -ge "$1" ] || continue

@@ -105,6 +105,11 @@ export class Recorder {
     this.pieces = splitParts(this.shell.stdout as Readable, token);
   }
 
+  /** The tracer has been set up and turned on. */
+  get hasBegun(): boolean {
+    return this.phase === "recording" || this.phase === "over";
+  }
+
   /** Yields the trace's text, gives all other parts to `sink`, and ends when the target is as it was. */
   async *read(sink?: PartSink): AsyncGenerator<Buffer, void> {
     let [part, refusal, names] = ["", null as string | null, [] as Buffer[]];

@@ -4,6 +4,7 @@ import { literalToNumber } from "../analysis/filter/matching-calls.ts";
 import { readAsset } from "../base/assets.ts";
 import { UsageError } from "../base/errors.ts";
 import { shellQuote } from "../base/shell-quote.ts";
+import { MAX_ERRNO } from "../kernel/errno.ts";
 import { HANDOFF_EVENTS, UNWINDER } from "../kernel/handoffs.ts";
 
 /** What to record. */
@@ -50,7 +51,7 @@ interface Connection {
 /** All that the reading of the trace depends on, as a new instance copies whatever the top one has. */
 const OPTIONS = {
   1: "function-fork event-fork record-cmd overwrite context-info latency-format sleep-time funcgraph-cpu funcgraph-duration funcgraph-proc funcgraph-abstime funcgraph-retval funcgraph-args",
-  0: "raw hex bin block verbose fields sym-offset sym-addr stacktrace userstacktrace funcgraph-overrun funcgraph-retval-hex",
+  0: "raw hex bin block verbose fields sym-offset sym-addr stacktrace userstacktrace hash-ptr funcgraph-overrun funcgraph-retval-hex",
 };
 
 /** The kernel reads a space as the end of a name, `!` as a removal and `:` as the start of a command. */
@@ -70,6 +71,17 @@ function parseEvent(text: string): { name: string; filter: string } {
   return { name, filter };
 }
 
+/** A test of a 64-bit register. An int's error fills only its low half, and counts as the negative number that it is. */
+function resultTest(operator: string, value: string): string {
+  if (!/^(?:-?\d+|0x[\da-f]+)$/i.test(value) || !/^(?:[=!<>]=|[<>&])$/.test(operator))
+    throw new UsageError(`--when: the kernel can only compare ret with a number; save text with -o FILE.txt`);
+  const [number, intSpan] = [BigInt.asIntN(64, BigInt(value)), 2n ** 32n];
+  if (operator === "&") return `ret & ${number}`;
+  const isIntError = `ret >= ${intSpan - BigInt(MAX_ERRNO)} && ret < ${intSpan}`;
+  const isOther = `(ret < ${intSpan - BigInt(MAX_ERRNO)} || ret >= ${intSpan})`;
+  return `((${isOther} && ret ${operator} ${number}) || (${isIntError} && ret ${operator} ${number + intSpan}))`;
+}
+
 /** `--when` as a filter on the fields of the script's own event. */
 function kernelCondition({ when, functions }: RecordSettings): string | undefined {
   if (when === undefined) return undefined;
@@ -79,7 +91,7 @@ function kernelCondition({ when, functions }: RecordSettings): string | undefine
   return when.replace(/(\w+)\s*([=!<>~&]+)\s*([^\s()&|]+)/g, (_, name: string, operator: string, literal: string) => {
     const value = literalToNumber(name, literal);
     if (name === "time") return `us ${operator} ${Math.floor(Number(value) / 1000)}`;
-    if (name === "ret") return `ret ${operator === "=" ? "==" : operator} ${value}`;
+    if (name === "ret") return resultTest(operator === "=" ? "==" : operator, value);
     throw new UsageError(`--when: the kernel can stop on time and ret, but not on ${name}; save text with -o FILE.txt`);
   });
 }

@@ -4,13 +4,13 @@ import { filtersGoBy } from "../analysis/filter/apply-filters.ts";
 import type { Filters } from "../analysis/filter/filters.ts";
 import { SystemEventFilter } from "../analysis/filter/system-event-filter.ts";
 import { groupOf, WithArgument } from "../analysis/filter/with-argument.ts";
+import { OutlineTree } from "../analysis/outline/outline-tree.ts";
 import { stepsOf } from "../analysis/outline/steps.ts";
 import { Brief } from "../analysis/shorten/brief.ts";
 import { type DrawTrees, Excerpt } from "../analysis/shorten/excerpt.ts";
 import { Fold } from "../analysis/shorten/fold.ts";
 import { withHiddenInterrupts, withoutArguments, withoutPointers } from "../analysis/shorten/shown-calls.ts";
 import { replay, subjectOf } from "../analysis/tree/call-node.ts";
-import { FlowTree } from "../analysis/tree/flow-tree.ts";
 import { UsageError } from "../base/errors.ts";
 import { CallMapper, type CallSink, NoteTap } from "../model/call-sink.ts";
 import { DEFAULT_MAX_HELD } from "../model/limits.ts";
@@ -71,8 +71,6 @@ function streamedGraph(trace: Trace, options: DrawOptions, out: ByteBuffer): Gra
 }
 
 function excerptGraph(trace: Trace, options: DrawOptions, out: ByteBuffer): Graph {
-  if (options.groupBy !== undefined)
-    throw new UsageError(`--group-by does not go with ${options.mail ? "--mail" : "--max-lines"}`);
   const draw: DrawTrees = (trees, hasSeparators) => {
     const roots =
       options.order === "task" ? trees.toSorted((a, b) => subjectOf(a).task.index - subjectOf(b).task.index) : trees;
@@ -97,9 +95,8 @@ export function createGraph(trace: Trace, options: DrawOptions, out: ByteBuffer)
   const { groupBy } = options;
   const graph = (options.mail || options.maxLines !== undefined ? excerptGraph : streamedGraph)(trace, options, out);
   let { sink } = graph;
-  if (options.noArgs && groupBy !== undefined) throw new UsageError("--no-args does not go with --group-by");
-  if (options.noArgs || (options.mail && !options.args))
-    sink = new CallMapper(options.noArgs ? withoutArguments : withoutPointers, sink);
+  if (options.mail && !options.args) sink = new CallMapper(withoutPointers, sink);
+  if (options.noArgs) sink = new CallMapper(withoutArguments, sink);
   if (options.fold || options.brief) sink = new Fold(options.fold === true && groupBy === undefined, sink);
   if (options.brief) sink = new Brief(!options.function?.length, sink);
   const isShortened = options.brief || options.mail || options.maxLines !== undefined;
@@ -118,18 +115,24 @@ export function liveFiltersOf(options: DrawOptions): QuietInput["filters"] | und
 }
 
 /** Merges all calls into one tree, and writes its outline at the end. */
-class OutlineWriter extends FlowTree {
+class OutlineWriter extends OutlineTree {
   constructor(
     private readonly trace: Trace,
     private readonly options: DrawOptions,
     private readonly out: ByteBuffer,
   ) {
-    super(false);
+    super();
   }
 
   override finish(): void {
-    const { maxLines, mail, width = mail ? MAIL_WIDTH : undefined } = this.options;
-    const text = outlineText(stepsOf(this), this.trace.sources, maxLines, width);
+    const { maxLines, mail, palette = null, width = mail ? MAIL_WIDTH : undefined } = this.options;
+    const text = outlineText(
+      stepsOf(this, this.options.function !== undefined),
+      this.trace.sources,
+      mail ? null : palette,
+      maxLines,
+      width,
+    );
     if (text === "") this.trace.diagnostics.notice("noOutline");
     this.out.text(text);
   }
@@ -140,7 +143,7 @@ export type GraphPipeline = Pipeline & Pick<Graph, "sections">;
 /** All the stages from records to the graph. */
 export function graphPipeline(trace: Trace, options: DrawOptions & CallOptions, out: ByteBuffer): GraphPipeline {
   if (options.outline) {
-    const pipeline = callPipeline(trace, { ...options, noIrqs: true }, new OutlineWriter(trace, options, out));
+    const pipeline = callPipeline(trace, options, new OutlineWriter(trace, options, out));
     return { ...pipeline, sections: singleSection(out) };
   }
   const needsFlags = options.columns?.includes("flags");

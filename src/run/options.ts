@@ -84,7 +84,10 @@ const SOURCE_OPTIONS = section("Source lines, with --vmlinux", {
     textOrTrue("FOLDER"),
     "Give the file:line of each call. FOLDER is the source tree on this machine",
   ),
-  modules: option("--modules", text("FOLDER"), "Where the kernel's modules are, with their debug information"),
+  modules: {
+    ...option("--modules", text("FOLDER"), "Where the kernel's modules are, with their debug information"),
+    needs: "source",
+  },
 });
 
 export const PLACE_OPTIONS = { range: FILTERS.range, pid: FILTERS.pid, comm: FILTERS.comm, cpu: FILTERS.cpu };
@@ -94,8 +97,8 @@ export const CALL_OPTIONS = { ...FILTERS, ...NESTING_OPTIONS };
 export const READ_OPTIONS = { ...CALL_OPTIONS, ...SOURCE_OPTIONS };
 
 export const TABLE_OPTIONS = section("Table", {
-  json: commandOption("--json", FLAG, "Print JSON"),
-  csv: commandOption("--csv", FLAG, "Print CSV"),
+  json: { ...commandOption("--json", FLAG, "Print JSON"), excludes: ["csv", "unit"] },
+  csv: { ...commandOption("--csv", FLAG, "Print CSV"), excludes: ["unit"] },
   unit: commandOption("--unit", choice(UNITS), "The unit of times in text"),
 });
 
@@ -127,19 +130,31 @@ const GRAPH_OPTIONS = section("Graph", {
     FLAG,
     "Also show recorded stacks, and the events of the scheduler, timers and disks outside the calls",
   ),
-  outline: option("--outline", FLAG, "What the calls do, on one screen: all merged, without times"),
-  args: option("--args", FLAG, "Keep the pointers that --mail leaves out"),
+  outline: {
+    ...option("--outline", FLAG, "What the calls do, on one screen: all merged, without times"),
+    excludes: "style order columns unit breakdown wakers events args noArgs fold brief groupBy".split(" "),
+  },
+  args: { ...option("--args", FLAG, "Keep the pointers that --mail leaves out"), needs: "mail", excludes: ["noArgs"] },
   noArgs: option("--no-args", FLAG, "Leave arguments out"),
   fold: option("--fold", FLAG, "Show repeated calls once, with their count and total time"),
   brief: option("--brief", FLAG, "Fold, shrink interrupts, and drop lock, RCU and preemption noise"),
-  groupBy: option("--group-by", text("ARGUMENT"), "Gather calls by the value of this argument"),
-  mail: option(
-    "--mail",
-    FLAG,
-    "An excerpt for a mail or a commit message: 72 columns, braces, and wrappers on one line",
-  ),
+  groupBy: {
+    ...option("--group-by", text("ARGUMENT"), "Gather calls by the value of this argument"),
+    excludes: ["mail", "maxLines", "noArgs", "order"],
+  },
+  mail: {
+    ...option(
+      "--mail",
+      FLAG,
+      "An excerpt for a mail or a commit message: 72 columns, braces, and wrappers on one line",
+    ),
+    excludes: ["style=angles", "color=always", "order=time"],
+  },
   width: option("--width", limit(20), "Cut lines to this many characters"),
-  maxLines: option("--max-lines", limit(2), "Keep the errors and the slowest paths that fit this many lines"),
+  maxLines: {
+    ...option("--max-lines", limit(2), "Keep the errors and the slowest paths that fit this many lines"),
+    excludes: ["order=time"],
+  },
   palette: libraryOption(
     checked<Palette>(`an object with the functions ${COLOURS.join(", ")}`, (value) =>
       COLOURS.every((colour) => isFunction(Object(value)[colour])),

@@ -38,6 +38,6 @@ export class StoredTrace {
         );
       this.waitEvidence.add(note);
     };
-    return callPipeline(this.trace, options, sink, { tap: (next) => new NoteTap(keep, next) });
+    return callPipeline(this.trace, options, sink, { tap: (next) => new NoteTap(keep, next), needsCost: true });
   }
 }

@@ -3,11 +3,12 @@ import type { CallSink } from "../model/call-sink.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
 import { isLoss, type Note } from "../model/note.ts";
 import type { WaitTiming } from "../model/record.ts";
-import { HOLDS_SAMPLE, IN_IRQ } from "../model/record-batch.ts";
+import { IN_IRQ } from "../model/record-batch.ts";
 import type { Subtree } from "../model/subtree.ts";
 import { PerTask, type Task } from "../model/task.ts";
-import { sampleSubtree } from "./cost-samples.ts";
+import type { KnownCost } from "./cost-lookahead.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";
+import { settleNetRows, settleNetTimes } from "./net-time.ts";
 import { TimeSplit } from "./time-split.ts";
 
 export interface NoteAtDepth {
@@ -22,9 +23,6 @@ export const TRUNCATION_NS = 1000;
 /** An interrupt makes only a few calls between its brackets. More mean that irq_exit is not traced. */
 const MAX_BRACKETED = 8;
 
-/** When the sink asks for the estimate of the tracer's own cost. With each call, it must hold just the calls so far. */
-export type CostUse = "never" | "at the end" | "with each call";
-
 class LinkedStack {
   innermost: WritableCall | null = null;
   /** The irq_enter whose irq_exit has not come yet, and how many siblings have followed it. */
@@ -35,6 +33,14 @@ class LinkedStack {
   /** The call whose latest children are interrupts, and their time together. */
   lastInterrupted: Call | null = null;
   lastInterruptsNs = 0;
+  lastInterruptsNetNs = 0;
+  /** The outermost open call that writes an event or a stack. */
+  tracerFrame: Call | null = null;
+
+  /** Whether something that runs here is the tracer's work. An interrupt of that work is not. */
+  isTracers({ inIrq }: Call | Subtree): boolean {
+    return this.tracerFrame !== null && this.tracerFrame.inIrq === inIrq;
+  }
 }
 
 /**
@@ -47,15 +53,13 @@ export class CallLinker {
 
   private readonly stacks = new PerTask(() => new LinkedStack());
   readonly split: TimeSplit;
-  readonly measuresCost: boolean;
 
   constructor(
-    private readonly kinds: RecordKinds,
-    private readonly costUse: CostUse,
+    kinds: RecordKinds,
+    private readonly cost: KnownCost,
     private readonly next: CallSink,
   ) {
     this.split = new TimeSplit(kinds);
-    this.measuresCost = costUse !== "never";
   }
 
   enter(call: WritableCall): void {
@@ -70,7 +74,7 @@ export class CallLinker {
     const stack = this.stacks.get(task);
     const call = stack.innermost as WritableCall;
     stack.innermost = call.outer;
-    if (stack.lastInterrupted === call) moveLateInterrupts(call, stack.lastInterruptsNs);
+    if (stack.lastInterrupted === call) moveLateInterrupts(call, stack);
     this.account(stack, call);
     if (this.fits(call)) this.next.leave(call, call.depth);
   }
@@ -91,17 +95,15 @@ export class CallLinker {
     const stack = this.stacks.get(tree.task);
     const outer: WritableCall | null = tree.outer;
     const level = outer === null ? 0 : outer.depth + 1;
-    const holdsSample = (tree.flags & HOLDS_SAMPLE) !== 0;
     if (tree.flags & IN_IRQ && !tree.inIrq && stack.ownSoftirq === null) return false;
     if (stack.irqEnter !== null && !(outer?.inIrq && outer.depth >= stack.irqEnter.depth)) return false;
-    if (holdsSample && this.costUse === "with each call") return false;
     if (tree.isInterleaved && !this.next.acceptsEarly(tree, level)) return false;
+    if (this.cost.perCall !== null) settleNetRows(tree, this.cost.perCall, stack.isTracers(tree));
     this.next.subtree(tree, level);
-    if (holdsSample && !tree.isInterleaved) sampleSubtree(tree);
     if (outer === null) return true;
     outer.childNs += tree.durationNs;
     outer.children++;
-    outer.descendants += tree.calls;
+    outer.netNs = addKnown(outer.netNs, tree.netNs);
     if (!outer.inIrq) stack.lastInterrupted = null;
     return true;
   }
@@ -159,23 +161,27 @@ export class CallLinker {
     }
     if (stack.irqEnter !== null && stack.irqEnter !== call) followBrackets(stack, stack.irqEnter, call);
     this.split.enter(call, outer);
+    if (call.fn?.role === "tracer") stack.tracerFrame ??= call;
+    if (this.cost.perCall !== null) call.netNs = 0;
   }
 
   private account(stack: LinkedStack, call: WritableCall): void {
-    const { durationNs, childNs, fn } = call;
+    const { durationNs, childNs } = call;
     const outer: WritableCall | null = call.outer;
     if (stack.ownSoftirq === call) stack.ownSoftirq = null;
     // Truncated digits can make a parent look shorter than its children.
     if (durationNs !== null && !call.partial) call.selfNs = durationNs > childNs ? durationNs - childNs : 0;
     this.split.leave(call, outer);
-    if (this.measuresCost && fn !== null && call.selfNs !== null && !call.sleptNs && this.kinds.hasEntries)
-      call.task.recording.cost.add(fn.id, call.selfNs, call.children);
+    if (this.cost.perCall !== null) settleNetTimes(call, this.cost.perCall, stack.isTracers(call));
+    if (stack.tracerFrame === call) stack.tracerFrame = null;
     if (outer === null) return;
     outer.childNs += call.leastNs;
     outer.children++;
-    outer.descendants += 1 + call.descendants;
+    outer.netNs = addKnown(outer.netNs, call.netNs);
     if (call.inIrq && !outer.inIrq) {
-      stack.lastInterruptsNs = call.leastNs + (stack.lastInterrupted === outer ? stack.lastInterruptsNs : 0);
+      if (stack.lastInterrupted !== outer) stack.lastInterruptsNs = stack.lastInterruptsNetNs = 0;
+      stack.lastInterruptsNs += call.leastNs;
+      stack.lastInterruptsNetNs += call.netNs ?? 0;
       stack.lastInterrupted = outer;
     } else if (!call.inIrq) {
       stack.lastInterrupted = null;
@@ -203,12 +209,17 @@ function followBrackets(stack: LinkedStack, irqEnter: WritableCall, call: Writab
 }
 
 /** An interrupt that came after a call's end was timed, but before its return was written, ran in the caller. */
-function moveLateInterrupts(call: WritableCall, ns: number): void {
+function moveLateInterrupts(
+  call: WritableCall,
+  { lastInterruptsNs: ns, lastInterruptsNetNs: netNs }: LinkedStack,
+): void {
   const outer: WritableCall | null = call.outer;
   if (call.durationNs === null || call.childNs <= call.durationNs + TRUNCATION_NS) return;
   call.childNs -= ns;
   call.irqNs = addKnown(call.irqNs, -ns);
+  call.netNs = addKnown(call.netNs, -netNs);
   if (outer === null) return;
   outer.childNs += ns;
   outer.irqNs = addKnown(outer.irqNs, ns);
+  outer.netNs = addKnown(outer.netNs, netNs);
 }

@@ -8,7 +8,6 @@ import type { Task } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
 import type { DepthNester } from "./by-depth.ts";
 import type { CallLinker } from "./call-linker.ts";
-import { markSamples, sampleRow } from "./cost-samples.ts";
 import { HeldSubtrees } from "./held-subtrees.ts";
 import type { NesterContext } from "./nester.ts";
 import { NO_STEP } from "./step-store.ts";
@@ -69,8 +68,6 @@ export class FastLoop {
   /** Comes before the rows of a batch are nested. */
   begin(batch: RecordBatch, from: number, to: number): void {
     screenPairs(batch, from, to, this.linker.split, this.trace.symbols);
-    if (this.linker.measuresCost)
-      markSamples(batch, from, to, this.tasks.recording.cost.sampleCounts(this.trace.symbols.count));
     this.held.begin();
     if (this.sentUntil !== NONE) this.sentEarly.fill(undefined);
     this.sentUntil = NONE;
@@ -83,14 +80,13 @@ export class FastLoop {
     if (!this.tasks.isOnlyBuffer(batch.buffer)) return from;
     const { cpu, pid, comm, kind, depth, fn } = batch;
     const { symbols } = this.trace;
-    const { linker, sentEarly } = this;
+    const { sentEarly } = this;
     const { queue } = this.context;
     const turn = ++this.turn;
     for (let row = from; row < to; row++) {
       if (row <= this.sentUntil) {
         const sender = (cpu[row] as number) < sentEarly.length ? sentEarly[cpu[row] as number] : undefined;
         if (sender !== undefined && row <= sender.sentUntil) {
-          if (linker.measuresCost) sampleRow(batch, row, sender.task.recording.cost);
           queue.countAlreadySent(sender.task, kind[row] !== EXIT);
           continue;
         }

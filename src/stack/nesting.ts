@@ -17,8 +17,8 @@ import { BranchNester } from "./by-branch.ts";
 import { CallerNester } from "./by-caller.ts";
 import { DepthNester } from "./by-depth.ts";
 import { SiteNester } from "./by-site.ts";
-import type { CostUse } from "./call-linker.ts";
 import { CallLinker } from "./call-linker.ts";
+import { CostLookahead } from "./cost-lookahead.ts";
 import { EventLevels } from "./event-levels.ts";
 import { type EventPair, EventPairs } from "./event-pairs.ts";
 import { FastLoop } from "./fast-loop.ts";
@@ -35,7 +35,10 @@ export interface NestingOptions {
   readonly maxHeld?: number | undefined;
   /** The calls are drawn as they are, and no figure or filter depends on their callers. */
   readonly isOnlyDrawn?: boolean;
-  readonly costUse?: CostUse;
+  /** The calls are to have net times. */
+  readonly needsCost?: boolean;
+  /** A filter ends the reading after this many calls. */
+  readonly count?: number | undefined;
 }
 
 /** How far the sink cares about the order among tasks. With `input`, no task's records overtake another's. */
@@ -54,13 +57,14 @@ export function nestRecords(
   order: TaskOrder,
   sink: CallSink,
 ): RecordSink {
-  const kinds = new RecordKinds();
-  return new KindLookahead(kinds, trace.symbols, new Nesting(trace, kinds, options, order, sink));
+  const [kinds, cost] = [new RecordKinds(), { perCall: null }];
+  const nesting = new Nesting(trace, kinds, options, order, new CallLinker(kinds, cost, sink));
+  const records = new KindLookahead(kinds, trace.symbols, nesting);
+  return options.needsCost ? new CostLookahead(cost, trace.symbols, options.count !== undefined, records) : records;
 }
 
 /** Sends each record to the nester for its kind, and tells the nesters about losses and task switches. */
 class Nesting implements RecordSink {
-  private readonly linker: CallLinker;
   private readonly queue: ReorderQueue;
   private readonly tasks = new Tasks((task, hasSwitched) => this.leftCpu(task, hasSwitched));
   private readonly pairs: EventPairs;
@@ -83,9 +87,8 @@ class Nesting implements RecordSink {
     private readonly kinds: RecordKinds,
     options: NestingOptions & { readonly pager: Pager },
     order: TaskOrder,
-    sink: CallSink,
+    private readonly linker: CallLinker,
   ) {
-    this.linker = new CallLinker(kinds, options.costUse ?? "never", sink);
     const { maxHeld = Number.POSITIVE_INFINITY, isOnlyDrawn, pager } = options;
     const onLateReturn = (): void => {
       if (!isOnlyDrawn)

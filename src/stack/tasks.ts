@@ -81,7 +81,6 @@ export class Tasks {
   restart(): void {
     this.byKey = new TaskTable();
     this.unnamed.clear();
-    this.recording.cost.close();
     this.recording = new Recording();
     this.onCpus.forget(null);
   }

@@ -36,7 +36,7 @@ export class TimeSplit {
     if (fn === null) return;
     if (fn.address === null) this.hasNames = true;
     // A filter on functions would have left out locks and interrupts too.
-    if (fn.role !== "plain" && fn.role !== "sleeper") this.seesScheduler = true;
+    if (fn.role !== "plain" && fn.role !== "sleeper" && fn.role !== "tracer") this.seesScheduler = true;
     if (fn.role === "resumed" && outer !== null) this.waitsOf(outer).hasResumed = true;
   }
 

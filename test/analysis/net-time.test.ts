@@ -1,8 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { diff, report, tree, why } from "../../src/index.ts";
-import { OverheadSum } from "../../src/model/overhead-sum.ts";
-import { Recording } from "../../src/model/task.ts";
 import { cli, stream } from "../support/run.ts";
 import { withTracerCost } from "../support/traced-cost.ts";
 
@@ -57,20 +55,6 @@ test("the cost is estimated before the filters, and for each recording apart", a
   expect(await rowsOf(both, { function: ["many"], depth: 1 })).toMatchObject([{ count: 2, netNs: 2000 }]);
 });
 
-test("a call that comes after its recording has ended does not settle the cost of the next too early", () => {
-  const sample = (recording, fnId, ns) => {
-    recording.cost.add(fnId, ns, 0);
-    recording.cost.add(fnId, 2 * ns, 1);
-  };
-  const [ended, current, sum] = [new Recording(), new Recording(), new OverheadSum()];
-  for (let fnId = 0; fnId < 10; fnId++) sample(ended, fnId, 100);
-  ended.cost.close();
-  sum.add(current, 1, 0);
-  sum.add(ended, 1, 0);
-  for (let fnId = 0; fnId < 10; fnId++) sample(current, fnId, 30);
-  expect(sum.within(1000)).toBe(130);
-});
-
 test("sleep is never overhead", async () => {
   const text = withTracerCost([{ name: "wait", children: [...helpers(30), { name: "schedule", ns: 5e6 }] }], COST);
   expect((await rowsOf(text)).find(({ name }) => name === "wait").netNs).toBeGreaterThanOrEqual(5e6);
@@ -108,3 +92,64 @@ test("diff compares measured times, and gives the tracer's part of each side", a
     { totalNs: 118_200, overheadNs: 97_200 },
   ]);
 });
+
+test("writing an event is the tracer's cost, with all beneath it", async () => {
+  const writing = { name: "__traceiter_sched_switch", ns: 9000, children: [{ name: "unwind", ns: 50_000 }] };
+  const rows = await rowsOf(withTracerCost([{ name: "top", ns: 700, children: [...helpers(30), writing] }], COST));
+  expect(rows[0]).toMatchObject({ name: "top", netNs: 700, netSelfNs: 700 });
+  expect(rows.find(({ name }) => name === "unwind")).toMatchObject({ netNs: 0 });
+});
+
+test("the cost inside a call is no more than the cheapest function measures", async () => {
+  const busy = { name: "busy", ns: 90_000, children: Array(100).fill({ name: "cheap" }) };
+  const rows = await rowsOf(withTracerCost([...helpers(30, () => 1200), busy], COST));
+  expect(rows.find(({ name }) => name === "leaf3")).toMatchObject({ netSelfNs: 1200 });
+});
+
+test("the estimate does not depend on the size of the chunks, also past the records that it is made from", async () => {
+  const text = withTracerCost(Array(400).fill(ROOTS).flat(), COST);
+  const { rows } = await report(stream(text, [70_001, 913]), {});
+  expect(rows).toEqual(await rowsOf(text));
+  expect(rows.find(({ name }) => name === "many")).toMatchObject({ count: 400, netNs: 400_000 });
+});
+
+const noisyCalls = fc.letrec((tie) => ({
+  call: fc.record({
+    name: fc.constantFrom("a", "b", "c", "schedule", "__sysvec_tick", "__traceiter_x"),
+    // A call can be quicker than the tracer's usual cost.
+    ns: fc.integer({ min: -150, max: 4000 }),
+    children: fc.oneof({ maxDepth: 4 }, fc.constant([]), fc.array(tie("call"), { maxLength: 4 })),
+  }),
+})).call;
+
+test("no net figure exceeds its whole, with open calls, losses, recursion and filters", () =>
+  fc.assert(
+    fc.asyncProperty(
+      fc.array(noisyCalls, { minLength: 1, maxLength: 5 }),
+      fc.tuple(fc.nat(20), fc.nat(20), fc.nat(200), fc.nat(3)),
+      fc.constantFrom({}, { depth: 2 }, { hide: ["b"] }, { notrace: ["c"] }, { function: ["a"] }, { minTimeNs: 2000 }),
+      async (roots, [cutStart, cutEnd, lossAt, lost], filters) => {
+        const all = withTracerCost([...roots, ...helpers(40), ...roots], COST).split("\n");
+        const kept = all.slice(cutStart, all.length - cutEnd - 1);
+        if (lost > 0) kept.splice(lossAt, lost, `CPU:0 [LOST ${lost} EVENTS]`);
+        const text = `${kept.join("\n")}\n`;
+        const unfiltered = await rowsOf(text);
+        expect(unfiltered.some(({ netNs }) => netNs !== null)).toBe(true);
+        for (const row of (await rowsOf(text, filters)).filter(({ unmeasured }) => unmeasured === 0)) {
+          expect(row.netNs).toBeLessThanOrEqual(row.totalNs);
+          expect(row.netNs + row.overheadNs).toBe(row.totalNs);
+          expect(row.netSelfNs ?? 0).toBeLessThanOrEqual(Math.min(row.netNs, row.selfOnCpuNs ?? 0));
+        }
+        const above = [];
+        for (const row of (await tree(stream(text), filters)).rows) {
+          above.length = row.depth;
+          const caller = above.at(-1);
+          if (caller?.unmeasured === 0 && caller.count > 0) {
+            caller.left -= row.netNs ?? 0;
+            expect(caller.left).toBeGreaterThanOrEqual(0);
+          }
+          above.push({ ...row, left: row.netNs });
+        }
+      },
+    ),
+  ));

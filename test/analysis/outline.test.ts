@@ -5,6 +5,7 @@ import { cli, graph, lines, scratch } from "../support/run.ts";
 
 const call = (name, ...children) =>
   children.length === 0 ? [`${name} 1`] : [`${name} {`, ...children.flat().map((line) => `  ${line}`), "} 90"];
+const repeat = (count, lines) => Array(count).fill(lines).flat();
 const text = (...calls) => kernelText(`${calls.flat().join("\n")}\n`);
 
 test("an outline merges all calls, and leaves out times, locks and interrupts", async () => {
@@ -76,8 +77,61 @@ test.each([
     "what few calls do",
     call("top", call("stays")),
     [...call("top", call("stays"), call("rare")), ...call("top", call("stays"))],
-    "no differences\n",
+    "the usual steps are the same; 1 step on one side only may be chance: rare\n",
+  ],
+  [
+    "a change under a second caller",
+    call("top", call("first", call("shared", call("a"))), call("second", call("shared", call("a")))),
+    call("top", call("first", call("shared", call("a"))), call("second", call("shared", call("a"), call("zzz")))),
+    "  top > second > shared\n+   zzz\n",
+  ],
+  [
+    "the same change under two callers",
+    call("top", call("first", call("shared", call("a"))), call("second", call("shared", call("a")))),
+    call(
+      "top",
+      call("first", call("shared", call("a"), call("zzz"))),
+      call("second", call("shared", call("a"), call("zzz"))),
+    ),
+    "  top > first > shared\n+   zzz\n",
+  ],
+  [
+    "a path that some of many calls take",
+    repeat(20, call("top", call("stays"))),
+    [...repeat(12, call("top", call("stays"), call("disk"))), ...repeat(8, call("top", call("stays")))],
+    "  top\n+   disk  in 12 of 20, was in 0 of 20\n",
+  ],
+  [
+    "a path that has become rare",
+    repeat(20, call("top", call("stays"), call("fast"))),
+    [...repeat(3, call("top", call("stays"), call("fast"))), ...repeat(17, call("top", call("stays")))],
+    "  top\n-   fast  in 3 of 20, was in 20 of 20\n",
+  ],
+  [
+    "another order",
+    call("top", call("one"), call("two"), call("three")),
+    call("top", call("two"), call("three"), call("one")),
+    "  top\n~   one has moved here\n",
   ],
 ])("diff --outline with %s", (_, before, after, wanted) => {
   expect(changes(before, after)).toBe(wanted);
+});
+
+test("a function that runs in an interrupt has an outline if it is asked for, or if there is nothing else", async () => {
+  const tick = call("__sysvec_tick", call("handler", call("a"), call("b")));
+  expect(await graph(text(call("top", tick)), { outline: true, function: ["handler"] })).toBe("handler\n  a\n  b\n");
+  expect(await graph(text(tick), { outline: true })).toContain("handler");
+  expect(await graph(text(tick, call("top")), { outline: true })).toBe("top\n");
+});
+
+test("a preemption leaves no step behind, even where the scheduler's own call is not traced", async () => {
+  const preempted = ["rcu_note_context_switch", "pick_task_fair", "finish_task_switch"].map((name) => call(name));
+  expect(await graph(text(call("top", call("a"), ...preempted, call("b"))), { outline: true })).toBe("top\n  a\n  b\n");
+});
+
+test("every usual step of a call comes before the insides of any", async () => {
+  const bulk = call("bulk", ...Array.from({ length: 30 }, (_, index) => call(`detail${index}`, call(`inner${index}`))));
+  expect(await graph(text(call("top", bulk, call("start_thread"))), { outline: true, maxLines: 5 })).toMatch(
+    /\n {2}start_thread\n$/,
+  );
 });

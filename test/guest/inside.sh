@@ -85,6 +85,9 @@ fi
 if wanted flight; then
   saves flight.dat --only -F __x64_sys_poll --when 'time>700ms' --count 1 --buffer 256K -- workloads polled
   check "the slow call among a million is caught" grep -q 'ends with the call that fitted' err
+  saves sought.dat -F __x64_sys_lseek --when 'ret<0' --count 1 -- workloads sought
+  saves int-error.dat -F vfs_open --when 'ret==-ENXIO' --count 1 -- sh -c 'mknod /tmp/none c 77 77; cat /tmp/none; true'
+  check "an int's error stops the buffer" grep -q 'ends with the call that fitted' err
   sh /mnt/refused.sh > /mnt/out/refused.txt 2> err
   check "the script that waits for an error restores" is_restored
 fi

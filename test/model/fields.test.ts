@@ -14,6 +14,7 @@ import { callPipeline } from "../../src/run/call-pipeline.ts";
 import { readInputs } from "../../src/run/read-inputs.ts";
 import { fieldsOf } from "../support/call-fields.ts";
 import { stream } from "../support/run.ts";
+import { withTracerCost } from "../support/traced-cost.ts";
 
 /** Gives each field a value that no other has. */
 const marked = (object) => Object.assign(object, ...Object.keys(object).map((name) => ({ [name]: Symbol(name) })));
@@ -51,20 +52,25 @@ test("a reset record keeps nothing of the line before but its kind", () => {
 });
 
 /** Between them, these calls give every field a value. A call is a subtree only at a depth that has been seen before. */
-const TRACE = Array.from({ length: 60 }, (_, second) =>
-  [
-    "....1. |               |  top(fd=3) {",
-    "d.h.1. |               |    do_IRQ() { /* <-top+0x10/0x80 */",
-    "d.h.1. |               |      ack(irq=9) { /* <-do_IRQ+0x20/0x80 */",
-    "d.h.1. |   1.000 us    |        mask(); /* ret=0x1 */",
-    "d.h.1. |   3.000 us    |      } /* ack ret=0x0 */",
-    "d.h.1. |   5.000 us    |    }",
-    "....1. |   2.000 us    |    schedule();",
-    "....1. |   9.000 us    |  }",
-  ].map((rest, line) => `  ${100 + second}.00000${line} |   1)  a-7  |  ${rest}\n`),
-)
-  .flat()
-  .join("");
+const TRACE =
+  Array.from({ length: 60 }, (_, second) =>
+    [
+      "....1. |               |  top(fd=3) {",
+      "d.h.1. |               |    do_IRQ() { /* <-top+0x10/0x80 */",
+      "d.h.1. |               |      ack(irq=9) { /* <-do_IRQ+0x20/0x80 */",
+      "d.h.1. |   1.000 us    |        mask(); /* ret=0x1 */",
+      "d.h.1. |   3.000 us    |      } /* ack ret=0x0 */",
+      "d.h.1. |   5.000 us    |    }",
+      "....1. |   2.000 us    |    schedule();",
+      "....1. |   9.000 us    |  }",
+    ].map((rest, line) => `  ${100 + second}.00000${line} |   1)  a-7  |  ${rest}\n`),
+  )
+    .flat()
+    .join("") +
+  withTracerCost(
+    Array.from({ length: 20 }, (_, n) => ({ name: `f${n}`, children: [{ name: `g${n}` }] })),
+    { insideNs: 300, outsideNs: 400 },
+  );
 
 /** Notes each call that ends, and for those of subtrees that they were in one. */
 class Collector extends CallConsumer {
@@ -85,7 +91,7 @@ class Collector extends CallConsumer {
 async function read(without) {
   const [trace, collector] = [new Trace(), new Collector()];
   const store = new CallStore(trace, new Pager());
-  const pipeline = callPipeline(trace, {}, new Tee(collector, store));
+  const pipeline = callPipeline(trace, {}, new Tee(collector, store), { needsCost: true });
   for await (const _ of readInputs([stream(TRACE, [5000])], trace, pipeline, { without }));
   return { collector, store };
 }
@@ -112,6 +118,6 @@ test("a folded line sums or compares every field of its calls, but for those tha
   const call = restoredCall(null, {});
   const ofFirstCall = Object.keys(call).filter((name) => !(name in new CallSum(call)));
   expect(ofFirstCall.sort().join(" ")).toBe(
-    "callerOffset children comm cpu depth descendants endCpu endNs entry exit flags fn inIrq line outer partial sleptNs startNs task waits",
+    "callerOffset children comm cpu depth endCpu endNs entry exit flags fn inIrq line outer partial sleptNs startNs task waits",
   );
 });

@@ -44,7 +44,7 @@ describe.each(STYLES)("%o", (look) => {
             breakdown: fc.boolean(),
             fold: fc.boolean(),
             columns: fc.subarray(["time", "cpu", "task"]),
-            order: fc.constantFrom("runs", "time", "task"),
+            order: fc.constantFrom("runs", "task"),
           },
           { requiredKeys: [] },
         ),

@@ -149,6 +149,13 @@ static void refused(void) {
   for (int turn = 0; turn < 40; turn++) poll(NULL, turn == 20 ? 1 << 30 : 0, 0);
 }
 
+// A good seek to 3 GiB, whose result is negative as an int, and then one that fails.
+static void sought(void) {
+  int fd = open("/tmp/sought", O_RDWR | O_CREAT, 0600);
+  lseek(fd, 3L << 30, SEEK_SET);
+  lseek(fd, -1, SEEK_SET);
+}
+
 int main(int argc, char **argv) {
   if (strcmp(argv[1], "starved") == 0) starved();
   if (strcmp(argv[1], "evicted") == 0) evicted();
@@ -159,5 +166,6 @@ int main(int argc, char **argv) {
   if (strcmp(argv[1], "refreshed") == 0) refreshed();
   if (strcmp(argv[1], "polled") == 0) polled();
   if (strcmp(argv[1], "refused") == 0) refused();
+  if (strcmp(argv[1], "sought") == 0) sought();
   while (wait(NULL) > 0) continue;
 }

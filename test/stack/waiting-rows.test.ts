@@ -7,7 +7,6 @@ import { CallStore } from "../../src/analysis/store/call-store.ts";
 import { Pager } from "../../src/base/pager.ts";
 import { Tee } from "../../src/model/tee.ts";
 import { Trace } from "../../src/model/trace.ts";
-import { groupOf } from "../../src/model/tracer-cost.ts";
 import { ByteBuffer } from "../../src/output/byte-buffer.ts";
 import { callPipeline } from "../../src/run/call-pipeline.ts";
 import { graphPipeline } from "../../src/run/graph-pipeline.ts";
@@ -28,7 +27,7 @@ async function views(input, options, without, chunk = 1 << 16) {
   const findings = await read((trace) => graphPipeline(trace, options, out)).catch(String);
   const refusal = await read((trace) => {
     stores.push(new CallStore(trace, new Pager()));
-    return callPipeline(trace, options, new Tee(stores[0], report));
+    return callPipeline(trace, options, new Tee(stores[0], report), { needsCost: true });
   }).catch(String);
   if (typeof refusal === "string") return { graph: out.contents().toString(), findings, refusal };
   const stored = stores[0]
@@ -204,24 +203,6 @@ test.each([
   const usual = top(["  stir() {", "    tick();1", "  }2"]);
   const text = [...Array(30).fill(usual).flat(), ...top(inside), ...usual].join("");
   expect(await views(text, {}, [], 8000)).toEqual(await views(text, {}, PLAIN));
-});
-
-test("a rare function gives the tracer's cost its samples, although its callers have given enough", async () => {
-  const top = (leaf) =>
-    [
-      ["", "top() {"],
-      ["", "  mid() {"],
-      [1, `    ${leaf}();`],
-      [2, "  }"],
-      [3, "}"],
-    ].map(([us, body]) => line(0, 0, "kiln-41", us, body));
-  const text = [...Array(200).fill(top("usual")), ...Array(3).fill(top("rare")), top("usual")].flat().join("");
-  const [trace, report] = [new Trace(), new Report()];
-  const tasks = [];
-  report.enter = ({ task }) => tasks.push(task);
-  report.leave = () => {};
-  for await (const _ of readInputs([stream(text, [6000])], trace, callPipeline(trace, {}, report), {}));
-  expect(tasks[0].recording.cost.sampleCounts(trace.symbols.count)[groupOf(trace.symbols.fn("rare").id, 0)]).toBe(3);
 });
 
 test("the line that shows a leaf to have children can be among many of its task's", async () => {

@@ -1,8 +1,8 @@
 import { Distribution } from "../../base/distribution.ts";
 import { PartialSum } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
+import { lessKnown } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
-import { OverheadSum } from "../../model/overhead-sum.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { PerTask } from "../../model/task.ts";
 
@@ -55,6 +55,8 @@ interface OpenUsage {
   readonly usage: Usage | null;
   readonly isPreemptionPoint: boolean;
   preemptedNs: number;
+  /** The tracer's cost in the interrupts and preemptions beneath it. */
+  leftOutCostNs: number;
 }
 
 /** One side of a comparison, of one run or several. Interrupts and preemption fall where they will, and are left out. */
@@ -64,8 +66,8 @@ export class Side extends CallConsumer {
   totalNs = 0;
   runs = 0;
   openCalls = 0;
-  readonly overhead = new OverheadSum();
-  onCpuNs = 0;
+  /** The tracer's part of `totalNs`. */
+  readonly overheadNs = new PartialSum();
 
   private readonly byFunction = new Map<Fn | null, Usage>();
   private readonly stacks = new PerTask<OpenUsage[]>(() => []);
@@ -75,18 +77,25 @@ export class Side extends CallConsumer {
     const outer = stack.at(-1);
     const isLeftOut = outer !== undefined && (outer.usage === null || outer.isPreemptionPoint || call.isInterrupt);
     const isPreemptionPoint = outer !== undefined && call.fn?.isPreemptionPoint === true;
-    stack.push({ usage: isLeftOut ? null : this.usageOf(call.fn), isPreemptionPoint, preemptedNs: 0 });
+    stack.push({
+      usage: isLeftOut ? null : this.usageOf(call.fn),
+      isPreemptionPoint,
+      preemptedNs: 0,
+      leftOutCostNs: 0,
+    });
   }
 
   override leave(call: Call): void {
     if (call.exit === "open") this.openCalls++;
     const stack = this.stacks.get(call.task);
-    const { usage, isPreemptionPoint, preemptedNs } = stack.pop() as OpenUsage;
+    const { usage, isPreemptionPoint, preemptedNs, leftOutCostNs } = stack.pop() as OpenUsage;
     const outer = stack.at(-1);
     if (outer === undefined) this.stacks.delete(call.task);
+    const wasPreempted = isPreemptionPoint && call.offCpuNs !== 0;
+    if (outer !== undefined)
+      outer.leftOutCostNs += usage === null || wasPreempted ? (call.overheadNs ?? 0) : leftOutCostNs;
     if (usage === null) return;
     const ownNs = call.durationNs === null ? null : call.durationNs - (call.inIrq ? 0 : (call.irqNs ?? 0));
-    const wasPreempted = isPreemptionPoint && call.offCpuNs !== 0;
     if (outer !== undefined) outer.preemptedNs += wasPreempted ? (ownNs ?? 0) : preemptedNs;
     if (wasPreempted) return;
     const ns = ownNs === null ? null : Math.max(0, ownNs - preemptedNs);
@@ -95,10 +104,7 @@ export class Side extends CallConsumer {
     this.count(usage, outer?.usage ?? null, call.selfNs).totalNs.add(isOuter ? ns : 0);
     if (outer !== undefined) return;
     this.outermostCalls++;
-    // Interrupts are left out of the total, and so is their share of the calls.
-    const own = call.descendants * Math.min(1, ((ns ?? 0) - (call.offCpuNs ?? 0)) / (call.onCpuNs || 1));
-    this.overhead.add(call.task.recording, 1 + Math.max(0, own), Math.max(0, own));
-    this.onCpuNs += call.onCpuNs;
+    if (ns !== null) this.overheadNs.add(lessKnown(call.overheadNs, leftOutCostNs));
     this.totalNs += ns ?? 0;
     if (ns !== null && !call.inIrq) usage.outermostTimes.add(this.runs, ns);
   }

@@ -44,19 +44,23 @@ export function profilerFilter(filters: Filters): (fn: Fn) => boolean {
   return (fn) => tests.every((keeps) => keeps(fn));
 }
 
-/** Puts the filters before `sink`, and says at the end which of them matched nothing. Without any, it gives `sink`. */
-export function applyFilters(filters: Filters, shared: Omit<FilterContext, "others">, sink: CallSink): CallSink {
-  const given = givenIn(filters);
-  if (given.length === 0) return sink;
-  const context = { ...shared, others: filters };
-  const passed = new PassedCalls(sink);
-  let next: CallSink = passed;
+/** Puts the filters before `sink`. */
+export function filterStages(filters: Filters, shared: Omit<FilterContext, "others">, sink: CallSink): CallSink {
+  const [given, context] = [givenIn(filters), { ...shared, others: filters }];
+  let next = sink;
   for (const turn of new Set(given.map(({ row }) => row.turn).sort((a, b) => b - a))) {
     const ofTurn = given.filter(({ row }) => row.turn === turn);
     const rules = ofTurn.flatMap(({ row, value }) => row.rules?.(value, context) ?? []);
     next = ofTurn[0]?.row.stage?.(ofTurn[0].value, context, next) ?? new Selection(rules.reduce(bothRules), next);
   }
+  return next;
+}
 
+/** Puts the filters before `sink`, and says at the end which of them matched nothing. Without any, it gives `sink`. */
+export function applyFilters(filters: Filters, shared: Omit<FilterContext, "others">, sink: CallSink): CallSink {
+  const given = givenIn(filters);
+  if (given.length === 0) return sink;
+  const passed = new PassedCalls(sink);
   const { trace, enough } = shared;
   const advise = (unfiltered: UnfilteredCalls): void => {
     if (!trace.diagnostics.hasRecords || enough.signal.aborted || trace.profile.size > 0) return;
@@ -68,5 +72,5 @@ export function applyFilters(filters: Filters, shared: Omit<FilterContext, "othe
     for (const notice of advice) trace.diagnostics.notice(...notice);
   };
   const goesByPlace = given.some(({ row }) => row.place !== undefined);
-  return new UnfilteredCalls(goesByPlace, advise, next);
+  return new UnfilteredCalls(goesByPlace, advise, filterStages(filters, shared, passed));
 }

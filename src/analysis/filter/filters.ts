@@ -1,7 +1,6 @@
 // The filters of every command that works on calls, one row each, in the order of the help. docs/filters.md describes
 // them, and apply-filters.ts makes stages of the rows.
 
-import { UsageError } from "../../base/errors.ts";
 import type { Values } from "../../base/option.ts";
 import {
   commaList,
@@ -173,13 +172,13 @@ export const FILTERS = {
     stage: (count, context, next) => new Slowest(count, rivalsFor(context), context, next),
     advise: adviseOnDurations,
   }),
-  typical: filter("--typical", FLAG, "Only the outermost call, or call of -F, of median duration", {
-    turn: 9,
-    stage(_, context, next) {
-      if (context.others.slowest !== undefined) throw new UsageError("--typical does not go with --slowest");
-      return new Typical(rivalsFor(context), context, next);
-    },
-  }),
+  typical: {
+    ...filter("--typical", FLAG, "Only the outermost call, or call of -F, of median duration", {
+      turn: 9,
+      stage: (_, context, next) => new Typical(rivalsFor(context), context, next),
+    }),
+    excludes: ["slowest"],
+  },
   when: filter(
     "--when",
     text("CONDITION"),

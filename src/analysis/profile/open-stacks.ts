@@ -17,6 +17,8 @@ interface OpenStack {
   readonly frames: readonly OpenFrame[];
   /** The tracer records no returns, so this is the path to the task's last call, which may have ended. */
   readonly isLastCall: boolean;
+  /** The frames' start is when the task was first seen there, and it may have been there for longer. */
+  readonly isOlder?: true;
 }
 
 /** Finds where each task was when the trace ended. */
@@ -80,7 +82,10 @@ export class OpenStacks extends CallConsumer {
           call: restoredCall(task, { fn: this.symbols.fn(name), depth, startNs }),
           level: depth,
         }));
-    return [...open, ...stuck.map((mark) => ({ task: mark.task, frames: framesOf(mark), isLastCall: false }))];
+    return [
+      ...open,
+      ...stuck.map((mark) => ({ task: mark.task, frames: framesOf(mark), isLastCall: false, isOlder: true as const })),
+    ];
   }
 
   private seeTime(ns: number | null): void {

@@ -1,4 +1,5 @@
 import { Distribution } from "../../base/distribution.ts";
+import { TraceError } from "../../base/errors.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { DiffRow } from "../diff/compare.ts";
 import { profilerFilter } from "../filter/apply-filters.ts";
@@ -9,7 +10,9 @@ import type { ReportRow } from "./report.ts";
 const SLOWER_RATIO = 1.25;
 
 /** The rows of the function profiler's tables. Only filters on names can apply to them. */
-export function profilerRows({ profile }: Trace, filters: Filters): ReportRow[] {
+export function profilerRows({ profile, diagnostics }: Trace, filters: Filters): ReportRow[] {
+  if (diagnostics.formats.size > 1)
+    throw new TraceError("a table of the function profiler cannot be added to a trace; give fgraph one or the other");
   const isKept = profilerFilter(filters);
   const unknown = {
     selfNs: null,
@@ -39,14 +42,15 @@ export function profilerRows({ profile }: Trace, filters: Filters): ReportRow[] 
   });
 }
 
-/** Compares two of the profiler's tables. They have only means, which include all beneath a function. */
-export function compareProfiles(base: readonly ReportRow[], changed: readonly ReportRow[]): DiffRow[] {
-  const sumsOf = (rows: readonly ReportRow[]) => {
+/** Compares the profiler's tables, one for each run. They have only means, which include all beneath a function. */
+export function compareProfiles(base: readonly ReportRow[][], changed: readonly ReportRow[][]): DiffRow[] {
+  /** The figures of a side's average run. */
+  const sumsOf = (runs: readonly ReportRow[][]) => {
     const sums = new Map<string, { count: number; ns: number }>();
-    for (const { name, count, unmeasured, totalNs } of rows)
+    for (const { name, count, unmeasured, totalNs } of runs.flat())
       sums.set(name, {
-        count: count + unmeasured + (sums.get(name)?.count ?? 0),
-        ns: (totalNs ?? Number.NaN) + (sums.get(name)?.ns ?? 0),
+        count: (count + unmeasured) / runs.length + (sums.get(name)?.count ?? 0),
+        ns: (totalNs ?? Number.NaN) / runs.length + (sums.get(name)?.ns ?? 0),
       });
     return sums;
   };
@@ -54,7 +58,14 @@ export function compareProfiles(base: readonly ReportRow[], changed: readonly Re
   const known = (ns: number): number | null => (Number.isNaN(ns) ? null : Math.round(ns) || 0);
   const rows = [...new Set([...sumsA.keys(), ...sumsB.keys()])].flatMap((name): DiffRow[] => {
     const [a, b] = [sumsA.get(name), sumsB.get(name)];
-    const row = { name, caller: null, countA: a?.count ?? 0, countB: b?.count ?? 0, p50ANs: null, p50BNs: null };
+    const row = {
+      name,
+      caller: null,
+      countA: Math.ceil(a?.count ?? 0),
+      countB: Math.ceil(b?.count ?? 0),
+      p50ANs: null,
+      p50BNs: null,
+    };
     if (a === undefined || b === undefined)
       return [
         {

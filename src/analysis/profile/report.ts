@@ -8,7 +8,6 @@ import { expand } from "../../model/expand.ts";
 import { NONE } from "../../model/record-batch.ts";
 import type { Subtree } from "../../model/subtree.ts";
 import { fnName } from "../../model/symbols.ts";
-import type { Recording } from "../../model/task.ts";
 import { fullTaskLabel, PerTask, type Task } from "../../model/task.ts";
 import { SubtreeSums } from "./subtree-sums.ts";
 import { type PARTS, Tally, Totals } from "./tally.ts";
@@ -16,7 +15,7 @@ import { TracerShare } from "./tracer-share.ts";
 
 type Grouping = "function" | "task" | "cpu" | "module";
 
-type PartialFigure = (typeof PARTS)[number] | "selfNs" | "selfOnCpuNs" | "count";
+type PartialFigure = (typeof PARTS)[number] | "selfNs" | "selfOnCpuNs" | "netSelfNs" | "count";
 
 export interface ReportRow extends Statistics {
   name: string;
@@ -62,8 +61,8 @@ export class Report extends CallConsumer {
   private readonly stacks = new PerTask<Stack>(() => ({ tallies: [], inner: new Map() }));
 
   private readonly sums = new SubtreeSums();
-  /** The recording that `sums` belongs to. */
-  private recording: Recording | null = null;
+  /** Whether the calls in `sums` have net times. */
+  private hasNet = false;
 
   constructor(private readonly by: Grouping = "function") {
     super();
@@ -93,7 +92,7 @@ export class Report extends CallConsumer {
     totals.addCall(call);
     tally.selfNs.add(call.selfNs);
     tally.selfOnCpuNs.add(call.selfOnCpuNs);
-    tally.selfOverhead.add(call.task.recording, 1, call.children);
+    tally.netSelfNs.add(call.netSelfNs);
     if (call.sleptNs === null) tally.unsureSelfNs += call.selfNs ?? 0;
   }
 
@@ -108,9 +107,11 @@ export class Report extends CallConsumer {
 
   private addRows(tree: Subtree): void {
     const { batch, first, last, task, symbols } = tree;
-    const { recording } = task;
     const { sums } = this;
-    if (recording !== this.recording) this.addAllRows(recording);
+    if (this.hasNet !== (tree.netNs !== null)) {
+      this.addAllRows();
+      this.hasNet = !this.hasNet;
+    }
     if (!this.stacks.peek(task)?.tallies.length) this.share.addSubtree(tree);
     sums.makeRoomFor(symbols.count);
     let [row, known, isInObject] = [first, NONE, false];
@@ -118,7 +119,7 @@ export class Report extends CallConsumer {
       row = known = sums.addRows(tree, row, known, isInObject);
       if (row > last) return;
       const id = batch.fn[row] as number;
-      if (sums.isFull(id)) sums.moveTo(this.tallyOf(tree, row), id, recording);
+      if (sums.isFull(id)) sums.moveTo(this.tallyOf(tree, row), id, this.hasNet);
       isInObject = sums.mayBeInObject(id) && this.addInner(tree, row);
     }
   }
@@ -128,14 +129,15 @@ export class Report extends CallConsumer {
   }
 
   rows(): ReportRow[] {
-    this.addAllRows(null);
+    this.addAllRows();
     const counted = [...this.tallies.values()].filter(({ durations, unmeasured }) => durations.count + unmeasured > 0);
-    return counted.map(({ first, durations, totals, selfNs, selfOnCpuNs, selfOverhead, unsureSelfNs, unmeasured }) => {
-      const overheadNs = totals.overhead.within(totals.totalNs - (totals.offCpuNs.value ?? 0));
+    return counted.map(({ first, durations, totals, selfNs, selfOnCpuNs, netSelfNs, unsureSelfNs, unmeasured }) => {
+      // The net time of some calls only would pass for that of all.
+      const netNs = totals.netNs.isPartial ? null : totals.netNs.value;
       // Cut digits can make children add up to more than their parents.
       const within = ({ value }: PartialSum): number | null => value && Math.min(value, totals.totalNs);
       const { runningNs, offCpuNs, irqNs } = totals;
-      const sums = { selfNs, selfOnCpuNs, runningNs, offCpuNs, irqNs };
+      const sums = { selfNs, selfOnCpuNs, netSelfNs, runningNs, offCpuNs, irqNs };
       return {
         name: this.nameOf(first),
         module: this.by === "function" ? (first.fn?.module ?? null) : null,
@@ -146,9 +148,9 @@ export class Report extends CallConsumer {
         runningNs: runningNs.value,
         offCpuNs: offCpuNs.value,
         irqNs: irqNs.value,
-        overheadNs,
-        netNs: lessKnown(totals.totalNs, overheadNs),
-        netSelfNs: lessKnown(within(selfOnCpuNs), selfOverhead.within(within(selfOnCpuNs))),
+        overheadNs: lessKnown(totals.totalNs, netNs),
+        netNs,
+        netSelfNs: within(netSelfNs),
         unsureSelfNs,
         unmeasured,
         partial: [
@@ -170,15 +172,13 @@ export class Report extends CallConsumer {
   private addInner(tree: Subtree, row: number): boolean {
     const ns = (tree.batch.durationNs[tree.batch.matchingRow[row] as number] as number) | 0;
     const inner = innerTotals(this.stacks.get(tree.task), this.tallyOf(tree, row));
-    inner?.addRunningCalls(tree.task.recording, ns, tree.inIrq ? ns : 0, 1, tree.batch.descendants[row] as number);
+    inner?.addRunningCalls(ns, tree.inIrq ? ns : 0, this.hasNet ? (tree.batch.netNs[row] as number) : null);
     return inner !== null;
   }
 
-  private addAllRows(next: Recording | null): void {
-    const { recording, sums } = this;
+  private addAllRows(): void {
     for (const [id, tally] of this.byFunction.entries())
-      if (recording !== null && tally !== undefined) sums.moveTo(tally, id, recording);
-    this.recording = next;
+      if (tally !== undefined) this.sums.moveTo(tally, id, this.hasNet);
   }
 
   private tallyOf(tree: Subtree, row: number): Tally {

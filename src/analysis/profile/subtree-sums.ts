@@ -1,6 +1,5 @@
 import { grown } from "../../base/grown.ts";
 import type { Subtree } from "../../model/subtree.ts";
-import type { Recording } from "../../model/task.ts";
 import type { Tally } from "./tally.ts";
 
 // Each function has FIELDS numbers in the table, at these offsets. The first two count its open calls: those that are
@@ -10,13 +9,13 @@ const OPEN_ROWS = 1;
 /** How many more durations fit. It is 0 before the function's first too, so that one check finds both. */
 const ROOM = 2;
 const CHILD_NS = 3;
-const CHILDREN = 4;
+const NET_SELF_NS = 4;
 /** The calls that are in another call of the function, and their time. */
 const INNER = 5;
 const INNER_NS = 6;
-/** IRQ_NS and DESCENDANTS are of the calls that are in no other call of the function. */
+/** IRQ_NS and NET_NS are of the calls that are in no other call of the function. */
 const IRQ_NS = 7;
-const DESCENDANTS = 8;
+const NET_NS = 8;
 /** The start of the list of durations, which is filled from its end. */
 const DURATIONS = 9;
 const FIELDS = 112;
@@ -48,7 +47,7 @@ export class SubtreeSums {
    * at the row `known`, of which `isInObject` tells. The loop calls nothing, and so runs without most checks.
    */
   addRows({ batch, last, inIrq }: Subtree, from: number, known: number, isInObject: boolean): number {
-    const { next, matchingRow, childNs, children, descendants, fn, durationNs } = batch;
+    const { next, matchingRow, childNs, netNs, netSelfNs, fn, durationNs } = batch;
     const { sums } = this;
     let row = from | 0;
     for (; row <= last; row = next[row] as number) {
@@ -68,14 +67,14 @@ export class SubtreeSums {
       if (isInner) {
         (sums[at + INNER] as number)++;
         (sums[at + INNER_NS] as number) += ns;
-      } else if (inIrq) {
-        (sums[at + IRQ_NS] as number) += ns;
+      } else {
+        (sums[at + NET_NS] as number) += netNs[row] as number;
+        if (inIrq) (sums[at + IRQ_NS] as number) += ns;
       }
+      (sums[at + NET_SELF_NS] as number) += netSelfNs[row] as number;
       if (end === row) continue;
       sums[at + OPEN_ROWS] = openRows + 1;
       (sums[at + CHILD_NS] as number) += childNs[row] as number;
-      (sums[at + CHILDREN] as number) += children[row] as number;
-      if (!isInner) (sums[at + DESCENDANTS] as number) += descendants[row] as number;
     }
     return row;
   }
@@ -86,8 +85,8 @@ export class SubtreeSums {
     this.sums[FIELDS * fnId + ROOM] = FIELDS - DURATIONS;
   }
 
-  /** Moves what a function has in the table to its tally. */
-  moveTo(tally: Tally, fnId: number, recording: Recording): void {
+  /** Moves what a function has in the table to its tally. `hasNet` holds for all of those calls, or for none. */
+  moveTo(tally: Tally, fnId: number, hasNet: boolean): void {
     const { sums } = this;
     const at = FIELDS * fnId;
     const first = at + DURATIONS + (sums[at + ROOM] as number);
@@ -96,14 +95,12 @@ export class SubtreeSums {
     const ns = tally.durations.addAll(sums, first, at + FIELDS);
     tally.selfNs.add(ns - (sums[at + CHILD_NS] as number));
     tally.selfOnCpuNs.add(ns - (sums[at + CHILD_NS] as number));
-    tally.selfOverhead.add(recording, calls, sums[at + CHILDREN] as number);
+    tally.netSelfNs.add(hasNet ? (sums[at + NET_SELF_NS] as number) : null);
     if (sums[at + INNER] !== calls)
       tally.totals.addRunningCalls(
-        recording,
         ns - (sums[at + INNER_NS] as number),
         sums[at + IRQ_NS] as number,
-        calls - (sums[at + INNER] as number),
-        sums[at + DESCENDANTS] as number,
+        hasNet ? (sums[at + NET_NS] as number) : null,
       );
     for (let field = CHILD_NS; field < DURATIONS; field++) sums[at + field] = 0;
     sums[at + ROOM] = FIELDS - DURATIONS;

@@ -1,8 +1,6 @@
 import { Distribution } from "../../base/distribution.ts";
 import { EMPTY_SUM, PartialSum } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
-import { OverheadSum } from "../../model/overhead-sum.ts";
-import type { Recording } from "../../model/task.ts";
 
 export const PARTS = ["runningNs", "offCpuNs", "irqNs"] as const;
 
@@ -12,28 +10,28 @@ export class Totals {
   readonly runningNs = new PartialSum();
   readonly offCpuNs = new PartialSum();
   readonly irqNs = new PartialSum();
-  readonly overhead = new OverheadSum();
+  readonly netNs = new PartialSum();
 
   addCall(call: Call): void {
     this.totalNs += call.durationNs ?? 0;
     this.runningNs.add(call.runningNs);
     this.offCpuNs.add(call.offCpuNs);
     this.irqNs.add(call.irqNs);
-    this.overhead.addCall(call);
+    this.netNs.add(call.netNs);
   }
 
   /** Adds calls that neither slept nor were interrupted. */
-  addRunningCalls(recording: Recording, ns: number, inIrqNs: number, calls: number, descendants: number): void {
+  addRunningCalls(ns: number, inIrqNs: number, netNs: number | null): void {
     this.totalNs += ns;
     this.runningNs.add(ns - inIrqNs);
     this.offCpuNs.add(0);
     this.irqNs.add(inIrqNs);
-    this.overhead.add(recording, calls + descendants, descendants);
+    this.netNs.add(netNs);
   }
 
   add(other: Totals): void {
     this.totalNs += other.totalNs;
-    this.overhead.merge(other.overhead);
+    this.netNs.merge(other.netNs);
     for (const part of PARTS) this[part].merge(other[part]);
   }
 }
@@ -44,7 +42,7 @@ export class Tally {
   readonly totals = new Totals();
   readonly selfNs = new PartialSum();
   readonly selfOnCpuNs = new PartialSum();
-  readonly selfOverhead = new OverheadSum();
+  readonly netSelfNs = new PartialSum();
   unsureSelfNs = 0;
   unmeasured = 0;
   /** How many calls of the row are open, in all tasks. While there is only one, none can be recursive. */

@@ -5,13 +5,26 @@ import { OmittedTally } from "../tree/omitted.ts";
 
 type Summed = Pick<
   Call,
-  "durationNs" | "selfNs" | "offCpuNs" | "irqNs" | "childNs" | "args" | "retval" | "caller" | "repeats" | "omitted"
+  | "durationNs"
+  | "selfNs"
+  | "netNs"
+  | "netSelfNs"
+  | "offCpuNs"
+  | "irqNs"
+  | "childNs"
+  | "args"
+  | "retval"
+  | "caller"
+  | "repeats"
+  | "omitted"
 >;
 
 /** Several calls as one: the sum of their times, and what they all have in common. */
 export class CallSum implements Summed {
   durationNs: number | null;
   selfNs: number | null;
+  netNs: number | null;
+  netSelfNs: number | null;
   offCpuNs: number | null;
   irqNs: number | null;
   childNs: number;
@@ -24,6 +37,8 @@ export class CallSum implements Summed {
   constructor(first: Summed) {
     this.durationNs = first.durationNs;
     this.selfNs = first.selfNs;
+    this.netNs = first.netNs;
+    this.netSelfNs = first.netSelfNs;
     this.offCpuNs = first.offCpuNs;
     this.irqNs = first.irqNs;
     this.childNs = first.childNs;
@@ -37,6 +52,8 @@ export class CallSum implements Summed {
   add(other: Summed): void {
     this.durationNs = addKnown(this.durationNs, other.durationNs);
     this.selfNs = addKnown(this.selfNs, other.selfNs);
+    this.netNs = addKnown(this.netNs, other.netNs);
+    this.netSelfNs = addKnown(this.netSelfNs, other.netSelfNs);
     this.offCpuNs = addKnown(this.offCpuNs, other.offCpuNs);
     this.irqNs = addKnown(this.irqNs, other.irqNs);
     this.childNs += other.childNs;

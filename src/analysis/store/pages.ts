@@ -5,8 +5,8 @@ export const PAGE_BITS = 12;
 export const PAGE_ROWS = 1 << PAGE_BITS;
 
 /**
- * The columns of PAGE_ROWS rows. A row takes 46 bytes, 16 more with timestamps and 8 with a return value, as the system
- * gives a column memory only where it is written to. NaN is an unknown duration.
+ * The columns of PAGE_ROWS rows. A row takes 58 bytes, 16 more with timestamps and 8 with a return value, as the system
+ * gives a column memory only where it is written to. NaN is an unknown time.
  */
 export class RowPage {
   readonly durationNs = this.arena.column(Float64Array, PAGE_ROWS);
@@ -16,7 +16,8 @@ export class RowPage {
   readonly size = this.arena.column(Int32Array, PAGE_ROWS);
   readonly childNs = this.arena.column(Float64Array, PAGE_ROWS);
   readonly children = this.arena.column(Int32Array, PAGE_ROWS);
-  readonly descendants = this.arena.column(Int32Array, PAGE_ROWS);
+  readonly netNs = this.arena.column(Float64Array, PAGE_ROWS);
+  readonly netSelfNs = this.arena.column(Float64Array, PAGE_ROWS);
   /** The index of the row's note, or of its `Details`, in its task's list of those. It is -1 where the row has none. */
   readonly details = this.arena.column(Int32Array, PAGE_ROWS);
   readonly cpu = this.arena.column(Int16Array, PAGE_ROWS);

@@ -1,7 +1,7 @@
 import type { Call } from "../../model/call.ts";
+import { lessKnown } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 import type { Fn } from "../../model/symbols.ts";
-import { overheadOf } from "../../model/tracer-cost.ts";
 import type { Value } from "../../model/value.ts";
 import type { TaskCalls } from "./task-calls.ts";
 
@@ -43,10 +43,7 @@ export class StoredCall {
 
   /** The tracer's part of its time. Null where the trace cannot tell. */
   get overheadNs(): number | null {
-    const { calls, row } = this;
-    const cost = calls.task.recording.cost.get();
-    const onCpuNs = this.weightNs - (calls.partAt("offCpuNs", row) ?? 0);
-    return cost && Math.round(Math.min(onCpuNs, overheadOf(cost, calls.partAt("descendants", row) ?? 0)));
+    return lessKnown(this.weightNs, this.calls.timeAt("netNs", this.row));
   }
 
   get retval(): Value | null {

@@ -67,7 +67,8 @@ export class TaskCalls {
     page.depth[at] = call.depth;
     page.childNs[at] = call.childNs;
     page.children[at] = call.children;
-    page.descendants[at] = call.descendants;
+    page.netNs[at] = call.netNs ?? Number.NaN;
+    page.netSelfNs[at] = call.netSelfNs ?? Number.NaN;
     const onlyRan = sleptNs === 0 && offCpuNs === 0 && irqNs === (call.inIrq ? call.durationNs : 0);
     const isRegister = retval instanceof RegisterValue;
     const ends =
@@ -93,11 +94,11 @@ export class TaskCalls {
 
   note(note: Note): void {
     const [page, at] = [this.findToWrite(this.addRow()), this.at];
-    page.durationNs[at] = Number.NaN;
+    page.durationNs[at] = page.netNs[at] = page.netSelfNs[at] = Number.NaN;
     page.fn[at] = -1;
     page.size[at] = 1;
     page.flags[at] = IS_NOTE | setTimes(page, at, note.timeNs ?? Number.NaN, Number.NaN);
-    page.childNs[at] = page.children[at] = page.descendants[at] = 0;
+    page.childNs[at] = page.children[at] = 0;
     page.details[at] = this.details.push({ ...note, outer: null });
   }
 
@@ -110,17 +111,16 @@ export class TaskCalls {
     return row + (this.find(row).size[this.at] as number);
   }
 
-  timeAt(column: "startNs" | "endNs" | "durationNs", row: number): number | null {
+  timeAt(column: "startNs" | "endNs" | "durationNs" | "netNs" | "netSelfNs", row: number): number | null {
     const page = this.find(row);
-    return column === "durationNs" || (page.flags[this.at] as number) & HAS_TIMES
+    return (column !== "startNs" && column !== "endNs") || (page.flags[this.at] as number) & HAS_TIMES
       ? timeIn(page[column], this.at)
       : null;
   }
 
   /** A figure of a call that filters do not change. */
-  partAt(part: "childNs" | "children" | "descendants" | "sleptNs" | "offCpuNs" | "irqNs", row: number): number | null {
-    if (part === "childNs" || part === "children" || part === "descendants")
-      return this.find(row)[part][this.at] as number;
+  partAt(part: "childNs" | "children" | "sleptNs" | "offCpuNs" | "irqNs", row: number): number | null {
+    if (part === "childNs" || part === "children") return this.find(row)[part][this.at] as number;
     if (this.flagsAt(row) & HAS_SPLIT) return (this.detailsAt(row) as Details)[part];
     return part === "irqNs" && this.isInIrq(row) ? this.timeAt("durationNs", row) : 0;
   }
@@ -190,7 +190,8 @@ export class TaskCalls {
       durationNs,
       childNs,
       children: this.partAt("children", row) ?? 0,
-      descendants: this.partAt("descendants", row) ?? 0,
+      netNs: this.timeAt("netNs", row),
+      netSelfNs: this.timeAt("netSelfNs", row),
       selfNs: durationNs === null || partial ? null : Math.max(0, durationNs - childNs),
       sleptNs: this.partAt("sleptNs", row),
       offCpuNs: this.partAt("offCpuNs", row),

@@ -52,6 +52,12 @@ export class FlowTree extends PathTree {
     return parents === undefined ? null : parents / Math.max(parents, parent.calls);
   }
 
+  /** Whether most of its first calls came after the same sibling. */
+  hasUsualPlace(node: PathTotals): boolean {
+    const flow = this.flows.get(node);
+    return flow !== undefined && [...flow.after.values()].some((count) => 2 * count > flow.parents);
+  }
+
   /**
    * The children of `parent` in their usual order of call. The most usual are placed first, and each further one behind
    * the siblings that it has followed.

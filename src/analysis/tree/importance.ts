@@ -1,5 +1,5 @@
 import { isLoss } from "../../model/note.ts";
-import { isNode, type TreeItem } from "./call-node.ts";
+import { type CallNode, isNode, type TreeItem } from "./call-node.ts";
 import { bestFirst, errorPath, heaviestOf, heaviestPath } from "./walks.ts";
 
 /** The heaviest path ends where no child takes this share of the slowest outermost call. */
@@ -26,7 +26,8 @@ function findErrors(items: readonly TreeItem[], found: Set<TreeItem>): boolean {
  * 1. calls that are still open;
  * 2. the path of the error that an outermost call returned, down to where it arose;
  * 3. the heaviest path;
- * 4. losses, and then the rest by time. An error that the kernel handled itself counts as a heavy call.
+ * 4. losses, and then the rest by time. An error that the kernel handled itself counts as a heavy call;
+ * 5. the insides of the scheduler.
  */
 export function* byImportance(roots: readonly TreeItem[], open: readonly TreeItem[] = []): Generator<TreeItem> {
   const slowest = heaviestOf(roots.filter(isNode));
@@ -44,6 +45,14 @@ export function* byImportance(roots: readonly TreeItem[], open: readonly TreeIte
     first.has(item) || (!isNode(item) && isLoss(item.note))
       ? Number.POSITIVE_INFINITY
       : Math.max(timeOf(item), withErrors.has(item) ? heavyNs : -1);
-  for (const item of bestFirst(roots, (one) => (isNode(one) ? one.items : []), rankOf))
-    if (!first.has(item)) yield item;
+  const schedulers: CallNode[] = [];
+  const belowOf = (item: TreeItem): TreeItem[] => (isNode(item) ? item.items : []);
+  const outsideScheduler = (item: TreeItem): TreeItem[] => {
+    const isMostlyWait =
+      isNode(item) && item.call.fn?.role === "scheduler" && !item.items.some((one) => first.has(one));
+    if (isMostlyWait) schedulers.push(item);
+    return isMostlyWait ? [] : belowOf(item);
+  };
+  for (const item of bestFirst(roots, outsideScheduler, rankOf)) if (!first.has(item)) yield item;
+  yield* bestFirst(schedulers.flatMap(belowOf), belowOf, rankOf);
 }

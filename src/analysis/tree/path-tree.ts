@@ -7,8 +7,7 @@ import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { expand } from "../../model/expand.ts";
 import { MAX_CALLER_PATHS } from "../../model/limits.ts";
-import { OverheadSum } from "../../model/overhead-sum.ts";
-import { ENTRY, EXIT } from "../../model/record-batch.ts";
+import { ENTRY, EXIT, NONE } from "../../model/record-batch.ts";
 import type { Subtree } from "../../model/subtree.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { PerTask, type Task } from "../../model/task.ts";
@@ -26,18 +25,12 @@ export class PathTotals extends PathNode<PathTotals> {
   /** The part of its self time that is known to have been spent off the CPU. */
   sleptNs = 0;
   durations: Distribution | null = null;
-  private offCpuNs = 0;
-  private readonly overhead = new OverheadSum();
-
-  /** The tracer's part of `weightNs`, or null where the trace cannot tell. */
-  get overheadNs(): number | null {
-    return this.overhead.within(this.weightNs - this.offCpuNs);
-  }
-
-  /** The total time without the tracer's part, as far as that is known. */
-  get netNs(): number {
-    return this.weightNs - (this.overheadNs ?? 0);
-  }
+  /** The net time of the calls that have a duration. */
+  readonly timedNetNs = new PartialSum();
+  /** `weightNs` without the tracer's part, as far as that is known. */
+  netNs = 0;
+  /** Whether it is known for any of the calls. */
+  hasNet = false;
 
   /** The children, the one with the most net time first. */
   byNet(): PathTotals[] {
@@ -61,25 +54,28 @@ export class PathTotals extends PathNode<PathTotals> {
   }
 
   add(call: Call, keepsDurations: boolean): void {
-    this.overhead.addCall(call);
-    this.offCpuNs += call.offCpuNs ?? 0;
     if (call.durationNs === null) {
       this.weightNs += call.childNs;
+      this.netNs += call.netNs ?? call.childNs;
+      this.hasNet ||= call.netNs !== null;
       if (call.entry !== "inferred") this.unmeasured++;
       return;
     }
     this.sleptNs += call.sleptNs ?? 0;
-    this.addMeasured(call.durationNs, call.selfNs, keepsDurations);
+    this.addMeasured(call.durationNs, call.selfNs, call.netNs, keepsDurations);
   }
 
   /** Adds the call of a subtree that begins at `row`. */
-  addRow({ task, batch }: Subtree, row: number, keepsDurations: boolean): void {
+  addRow({ batch }: Subtree, row: number, keepsDurations: boolean): void {
     const ns = (batch.durationNs[batch.matchingRow[row] as number] as number) | 0;
-    this.overhead.add(task.recording, 1 + (batch.descendants[row] as number), batch.descendants[row] as number);
-    this.addMeasured(ns, ns - (batch.childNs[row] as number), keepsDurations);
+    const netNs = batch.netNs[row] as number;
+    this.addMeasured(ns, ns - (batch.childNs[row] as number), netNs === NONE ? null : netNs, keepsDurations);
   }
 
-  private addMeasured(ns: number, selfNs: number | null, keepsDurations: boolean): void {
+  private addMeasured(ns: number, selfNs: number | null, netNs: number | null, keepsDurations: boolean): void {
+    this.netNs += netNs ?? ns;
+    this.hasNet ||= netNs !== null;
+    this.timedNetNs.add(netNs);
     this.weightNs += ns;
     this.count++;
     this.selfNs.add(selfNs);
@@ -89,10 +85,9 @@ export class PathTotals extends PathNode<PathTotals> {
   }
 
   /** Takes a call's time out again, as it is part of that of another call on this path. */
-  takeBackTime({ task, descendants, leastNs, offCpuNs }: Call): void {
+  takeBackTime({ leastNs, netNs }: Call): void {
     this.weightNs -= leastNs;
-    this.offCpuNs -= offCpuNs ?? 0;
-    this.overhead.add(task.recording, -1 - descendants, -descendants);
+    this.netNs -= netNs ?? leastNs;
   }
 }
 

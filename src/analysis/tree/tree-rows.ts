@@ -66,10 +66,13 @@ export function treeRows(tree: PathTree | CallerTree, view: TreeViewOptions = {}
     const { fn, durations, selfNs, unmeasured } = node;
     const summary = (durations ?? new Distribution()).summary();
     // At the top of a tree of callers, recursive calls share a row with the calls that they are in.
-    if (isUpsideDown && path.length === 0 && summary.count > 0) summary.totalNs = node.weightNs;
+    let netNs = node.timedNetNs.isPartial ? null : node.timedNetNs.value;
+    if (isUpsideDown && path.length === 0 && summary.count > 0) {
+      summary.totalNs = node.weightNs;
+      netNs &&= node.netNs;
+    }
     const parent = path.length === 0 ? null : fnName(path.at(-1));
     const recursive = fn !== null && path.includes(fn);
-    const overheadNs = summary.totalNs === null ? null : node.overheadNs && Math.min(node.overheadNs, summary.totalNs);
     rows.push({
       name: fnName(fn),
       module: fn?.module ?? null,
@@ -77,8 +80,8 @@ export function treeRows(tree: PathTree | CallerTree, view: TreeViewOptions = {}
       parent,
       ...summary,
       selfNs: selfNs.value,
-      overheadNs,
-      netNs: lessKnown(summary.totalNs, overheadNs),
+      overheadNs: lessKnown(summary.totalNs, netNs),
+      netNs,
       unmeasured,
       recursive,
       ...(tree instanceof FlowTree && { share: tree.shareOf(node, above) }),

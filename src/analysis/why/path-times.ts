@@ -111,10 +111,8 @@ export class PathComparison {
     const selfNs = Math.max(0, ns - childNs);
     const isLastSleep = side === "own" && this.endsAsleep && calls.isOpen(row) && !hasOpenChild;
     const sleptNs = isLastSleep ? selfNs : (calls.partAt("sleptNs", row) ?? 0);
-    const cost = calls.task.recording.cost.get();
-    const ownNs = cost
-      ? Math.min(selfNs - sleptNs, cost.insideNs + cost.outsideNs * (calls.partAt("children", row) ?? 0))
-      : 0;
+    const netSelfNs = calls.timeAt("netSelfNs", row);
+    const ownNs = netSelfNs === null ? 0 : selfNs - sleptNs - netSelfNs;
     this.overheadNs = overheadNs + Math.round(ownNs);
     if (path === undefined) return irqNs;
     if (side === "pending" && path.calls.pending === 0) this.touched.push(path);

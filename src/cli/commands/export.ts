@@ -55,6 +55,10 @@ const FORMAT_NAMES = Object.keys(EXPORTERS) as (keyof typeof EXPORTERS)[];
 const OPTIONS = {
   ...section("Export", { format: option("--format", choice(FORMAT_NAMES), "What to write") }),
   ...READ_OPTIONS,
+  source: {
+    ...READ_OPTIONS.source,
+    excludes: FORMAT_NAMES.flatMap((name) => (name === "jsonl" ? [] : `format=${name}`)),
+  },
 };
 
 export const EXPORT: Command<typeof OPTIONS> = {
@@ -67,12 +71,11 @@ export const EXPORT: Command<typeof OPTIONS> = {
   ],
   isUnpaged: true,
   async show(invocation, options) {
-    const { format, source } = options;
+    const { format } = options;
     if (format === undefined) throw new UsageError(`export needs --format, one of ${FORMAT_NAMES.join(", ")}`);
     if (format === "pprof" && invocation.destination.kind === "terminal")
       throw new UsageError("a pprof file is binary; name one with -o");
     await runExporter(invocation, options, await EXPORTERS[format]());
-    if (source && format !== "jsonl") invocation.notice("sourcesOnlyInJsonl");
   },
 };
 

@@ -6,10 +6,13 @@ const RECORDING = section("Recording", {
   /** The program to run, and its arguments. */
   command: libraryOption(repeated(text("COMMAND"))),
   function: option("-F -g --function", GLOBS, "Trace only these functions, and all beneath them"),
-  only: option("--only", FLAG, "Trace nothing beneath the functions of -F, which gives their true times"),
+  only: {
+    ...option("--only", FLAG, "Trace nothing beneath the functions of -F, which gives their true times"),
+    needs: "function",
+  },
   caller: { ...CALL_OPTIONS.caller, help: "Without -F: trace only the calls of these functions, each with its stack" },
   pid: { ...CALL_OPTIONS.pid, help: "Trace these running tasks, with all their threads" },
-  all: option("-a --all", FLAG, "Trace all tasks, as without a command or -p"),
+  all: { ...option("-a --all", FLAG, "Trace all tasks, as without a command or -p"), excludes: ["pid"] },
   event: option(
     "-e --event",
     repeated(text("EVENT"), (word) => word.match(/(?:\/.*?\/(?=,|$)|[^,])+/g) ?? [word]),
@@ -18,8 +21,11 @@ const RECORDING = section("Recording", {
   forNs: option("--for", TIME, "End after this time, such as 5s"),
   bufferKb: option("--buffer", KILOBYTES, "The kernel's buffer for each CPU, such as 64M"),
   output: { ...INPUT_OPTIONS.output, help: "Save a trace.dat, or under any other ending the kernel's text" },
-  ssh: option("--ssh", text("HOST"), "Record on this host"),
-  adb: option("--adb", textOrTrue("SERIAL"), "Record on the Android device, or with =SERIAL on that one"),
+  ssh: { ...option("--ssh", text("HOST"), "Record on this host"), excludes: ["adb", "script"] },
+  adb: {
+    ...option("--adb", textOrTrue("SERIAL"), "Record on the Android device, or with =SERIAL on that one"),
+    excludes: ["script"],
+  },
   script: option("--script", FLAG, "Print a shell script that records, to carry to another machine"),
   force: option("--force", FLAG, "Go ahead although another tracer is running"),
 });

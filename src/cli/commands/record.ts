@@ -47,10 +47,7 @@ function checkFlagsApply(flags: readonly Flag[], { when, count }: RecordValues, 
 function settingsOf(values: RecordValues, flags: readonly Flag[]): RecordSettings {
   const { output, pid = [], all = false, script = false, only = false, command = [] } = values;
   const [isDat, isSaved] = [output?.endsWith(".dat") === true, output !== undefined || script];
-  if (all && pid.length > 0) throw new UsageError("-a does not go with -p");
   if (isDat && script) throw new UsageError("the script writes text; -o names the script itself");
-  if (only && values.function === undefined)
-    throw new UsageError("--only needs the functions, as in --only -F vfs_read");
   const hasStacks = values.caller !== undefined && values.function === undefined;
   if (isSaved)
     checkFlagsApply(
@@ -82,8 +79,7 @@ function settingsOf(values: RecordValues, flags: readonly Flag[]): RecordSetting
   };
 }
 
-function targetOf({ ssh, adb, script, output }: RecordValues): Target {
-  if ([ssh, adb, script].filter(Boolean).length > 1) throw new UsageError("name only one of --ssh, --adb and --script");
+function targetOf({ ssh, adb, output }: RecordValues): Target {
   if (ssh !== undefined) return { kind: "ssh", host: ssh };
   if (adb) return { kind: "adb", serial: adb === true ? null : adb };
   // The graph has standard output to itself.
@@ -210,7 +206,12 @@ export async function record(invocation: Invocation, values: RecordValues): Prom
   stopOnSignals(invocation, recorder);
   const progress = isatty(2) && (settings.isSaved || invocation.destination.kind === "plain") ? new Progress() : null;
   const timer = setInterval(
-    () => progress?.say(`recording, ${(recorder.bytes / 1e6).toFixed(1)} MB; Ctrl-C ends it`),
+    () =>
+      progress?.say(
+        recorder.hasBegun
+          ? `recording, ${(recorder.bytes / 1e6).toFixed(1)} MB; Ctrl-C ends it`
+          : "setting the tracer up",
+      ),
     PROGRESS_MS,
   );
   const calls = await (settings.form === "text"

@@ -77,7 +77,7 @@ export function rowText({ item, level }: Row, view: View, trace: Trace): RowText
     return {
       figures: cells(
         count + unmeasured,
-        estimate(item.overheadNs === null ? null : item.netNs),
+        estimate(item.hasNet ? item.netNs : null),
         total,
         atLeast(selfNs.value, selfNs.isPartial),
       ),

@@ -70,7 +70,7 @@ export function callsView({ store }: LoadedTrace, fn: Fn, sort: "duration" | "st
       .sort((a, b) => (durations[b] as number) - (durations[a] as number))
       .map((index) => calls[index] as StoredCall);
   const heading = [
-    ...Array.from(histogramTable(merged(histogram.buckets())), (line) => line.trimEnd()).slice(1),
+    ...Array.from(histogramTable(merged(histogram.buckets()), "auto"), (line) => line.trimEnd()).slice(1),
     CALLS_HEADER,
   ];
   const title = `${plural(calls.length, "call")} of ${fn.label}, ${sort === "duration" ? "slowest first" : "in the order of time"}`;

@@ -30,7 +30,7 @@ export const withStackFallback =
     const [ofCalls, ofStacks] = [create(trace, out, origin), create(trace, out, origin)];
     const sink = new StackCalls(trace, ofStacks.sink, ofCalls.sink);
     const rest = (): Iterable<string | Uint8Array> => {
-      if (sink.isBetter) trace.diagnostics.notice("countedStacks", sink.stacks);
+      if (sink.isBetter) sink.noticeUse();
       return (sink.isBetter ? ofStacks : ofCalls).rest();
     };
     return { ...ofCalls, sink, rest };

@@ -5,11 +5,10 @@ import { ENTRY_COMMENTS, EXIT_COMMENTS, type Omitted, TIME_COMMENTS } from "../.
 import { sourceOf, sourceText } from "../../model/source-lines.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
-import { overheadOf } from "../../model/tracer-cost.ts";
 import { omittedText } from "../phrases.ts";
 import { printable } from "../printable.ts";
 import { estimate } from "../table/table.ts";
-import { waitsText } from "../why/wait-phrases.ts";
+import { waitsComment } from "../why/wait-phrases.ts";
 import { type CommentPart, cutLineEnd } from "./fit-width.ts";
 import type { Palette, StyleOptions } from "./style.ts";
 
@@ -43,7 +42,7 @@ export function exitComments(
   if (exit !== "returned" && exit !== "untraced") parts.push({ text: EXIT_COMMENTS[exit] });
   if (breakdownNs !== null && durationNs !== null && durationNs >= breakdownNs && !call.inIrq)
     parts.push({ text: hasPercentages ? breakdownShares(call) : breakdownTimes(call, unit) });
-  if (call.waits !== null) parts.push({ text: waitsText(call.waits, unit) });
+  if (call.waits !== null) parts.push({ ...waitsComment(call.waits, unit), isVital: true });
   if (omitted !== null) parts.push(omittedComment(omitted, unit, hasPercentages));
   return parts;
 }
@@ -59,12 +58,8 @@ function omittedComment(omitted: Omitted, unit: Unit, isShort: boolean): Comment
 }
 
 function breakdownTimes(call: Call, unit: Unit): string {
-  const { runningNs, offCpuNs, irqNs, task, descendants, repeats } = call;
-  const cost = repeats === 1 ? task.recording.cost.soFar() : null;
-  const tracer =
-    cost === null
-      ? ""
-      : `; tracer ${estimate(toThreeDigits(Math.min(call.onCpuNs, overheadOf(cost, descendants))), unit)}`;
+  const { runningNs, offCpuNs, irqNs, overheadNs } = call;
+  const tracer = overheadNs === null ? "" : `; tracer ${estimate(toThreeDigits(overheadNs), unit)}`;
   const time = (ns: number | null): string => formatDuration(ns, unit);
   return `${TIME_COMMENTS.breakdown} ${time(runningNs)}, off-CPU ${time(offCpuNs)}, interrupts ${time(irqNs)}${tracer}`;
 }

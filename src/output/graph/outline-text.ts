@@ -1,10 +1,12 @@
 import type { StepChange } from "../../analysis/outline/compare-steps.ts";
+import { rankSteps } from "../../analysis/outline/rank-steps.ts";
 import type { OutlineStep } from "../../analysis/outline/steps.ts";
-import { rankSteps } from "../../analysis/outline/steps.ts";
+import { plural } from "../../base/duration.ts";
 import { firstIndexWhere } from "../../base/search.ts";
 import { type SourceLines, sourceText } from "../../model/source-lines.ts";
 import { printable } from "../printable.ts";
 import { cutLineEnd } from "./fit-width.ts";
+import type { Palette } from "./style.ts";
 
 const DEFAULT_LINES = 60;
 const DEFAULT_WIDTH = 100;
@@ -48,6 +50,7 @@ function linesOf(
 export function outlineText(
   tops: readonly OutlineStep[],
   sources: SourceLines | null,
+  palette: Palette | null,
   maxLines = DEFAULT_LINES,
   width = DEFAULT_WIDTH,
 ): string {
@@ -55,22 +58,37 @@ export function outlineText(
   const draw = (count: number): string[] => linesOf(tops, new Set(ranked.slice(0, count)), width, sources);
   const count = firstIndexWhere(ranked.length, (index) => draw(index + 1).length > maxLines);
   return draw(count)
-    .map((line) => `${line}\n`)
+    .map((line) => `${palette ? line.replace(/(?<=\S {2}).+/, palette.comment) : line}\n`)
     .join("");
 }
 
-const MARKS = { same: " ", came: "+", went: "-", renamed: "~" };
+const MARKS = { same: " ", came: "+", went: "-", renamed: "~", moved: "~", "more often": "+", "less often": "-" };
+
+function changeText({ change, name, was, shares }: StepChange): string {
+  if (was !== null) return `${was} is now ${name}`;
+  if (change === "moved") return `${name} has moved here`;
+  if (shares === undefined) return name;
+  return `${name}  in ${shares.new.seenIn} of ${shares.new.of}, was in ${shares.base.seenIn} of ${shares.base.of}`;
+}
 
 export function* changeLines(changes: readonly StepChange[], depth = 0): Generator<string> {
-  for (let { change, name, was, children } of changes) {
+  for (const step of changes) {
+    let [text, { children }] = [changeText(step), step];
     while (
-      change === "same" &&
+      step.change === "same" &&
       children.length === 1 &&
       children[0]?.change === "same" &&
-      name.length < DEFAULT_WIDTH / 2
+      text.length < DEFAULT_WIDTH / 2
     )
-      [name, children] = [`${name} > ${children[0].name}`, children[0].children];
-    yield `${MARKS[change]} ${"  ".repeat(depth)}${printable(was === null ? name : `${was} is now ${name}`)}\n`;
+      [text, children] = [`${text} > ${children[0].name}`, children[0].children];
+    yield `${MARKS[step.change]} ${"  ".repeat(depth)}${printable(text)}\n`;
     yield* changeLines(children, depth + 1);
   }
+}
+
+/** What to say where no change counts. */
+export function noChangeLine(rare: readonly string[]): string {
+  if (rare.length === 0) return "no differences\n";
+  const names = printable(rare.slice(0, 3).join(", ")) + (rare.length > 3 ? ", ..." : "");
+  return `the usual steps are the same; ${plural(rare.length, "step")} on one side only may be chance: ${names}\n`;
 }

@@ -65,6 +65,6 @@ export function* latencyText(
   for (const row of rows) {
     if (row.histogram === undefined) continue;
     yield `\n${printable(split ? `${row.name}, ${split} ${row[split]}` : row.name)}\n`;
-    yield* histogramTable(row.histogram);
+    yield* histogramTable(row.histogram, unit);
   }
 }

@@ -23,7 +23,7 @@ export function flameOf(tree: TaggedTree, trace: Trace, texts: PageTexts, hasRoo
     const parent = path[depth];
     if (parent !== undefined && hasRoom() && (total > least || (total === least && tiesLeft-- > 0))) {
       const flame: FlameNode = { name: texts.of(labelOf(node.fn)), value: total, slept: 0, calls, children: [] };
-      const [errnos, { overheadNs }] = [tree.errnos.get(node), node];
+      const [errnos, overheadNs] = [tree.errnos.get(node), node.hasNet ? node.weightNs - node.netNs : null];
       if (isLeast) flame.isLeast = 1;
       if (errnos) flame.errors = [...errnos].map((errno) => texts.of(trace.machine.errorName(errno)));
       if (overheadNs !== null) flame.overhead = overheadNs;

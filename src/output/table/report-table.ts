@@ -1,5 +1,6 @@
 import type { ReportRow } from "../../analysis/profile/report.ts";
 import { formatDuration, type Unit } from "../../base/duration.ts";
+import { isTracerFrame } from "../../kernel/roles.ts";
 import type { Notice } from "../../model/notices.ts";
 import { cutLineEnd } from "../graph/fit-width.ts";
 import { SUMMARY_KEYS, type TableColumn, textColumn } from "./table.ts";
@@ -58,6 +59,8 @@ export function sortReport(rows: ReportRow[], sort: ReportSort): ReportRow[] {
   const rank = (row: ReportRow): number => {
     if (key === "netNs") return row.netNs ?? row.totalNs ?? -1;
     if (key !== "selfOnCpuNs" && key !== "netSelfNs") return row[key] ?? -1;
+    // Writing an event is the tracer's cost, also where the rest of that is not known.
+    if (key === "netSelfNs" && isTracerFrame(row.name)) return 0;
     // Time that may have been on the CPU counts, or the slowest function could sink out of sight.
     return row.selfNs === null
       ? row.maxNs === null
@@ -79,6 +82,7 @@ export function presentFigures(rows: readonly ReportRow[]): [header: string, key
 /** What stands before a figure that is not exact. Where short calls were never recorded, their time is in their callers' self time. */
 export function markOf(row: ReportRow, key: ReportFigure): string {
   if (row[key] === null) return "";
+  if (key === "netSelfNs" && row.partial.includes(key)) return ">=~";
   if (key === "netNs" || key === "netSelfNs") return "~";
   if (row.partial.length === 0) return "";
   if (row.partial.some((figure) => figure === key)) return ">=";

@@ -18,13 +18,14 @@ export interface StackRow {
   level: number;
   since: string | null;
   isLastCall: boolean;
+  isOlder: boolean;
 }
 
 export const STACK_KEYS = ["pid", "comm", "cpu", "depth", "name", "module", "args", "startNs", "openNs"] as const;
 
 export function* stacksText(rows: readonly StackRow[], unit: Unit): Generator<string> {
   for (const [index, row] of rows.entries()) {
-    const { pid, comm, cpu, name, module, args, since, openNs, level, isLastCall } = row;
+    const { pid, comm, cpu, name, module, args, since, openNs, level, isLastCall, isOlder } = row;
     const above = rows[index - 1]?.stack === row.stack ? rows[index - 1] : undefined;
     const lines = above === undefined && index > 0 ? [""] : [];
     const place = `${cpu === null ? "" : `, last on cpu ${cpu}`}${isLastCall ? ": its last call, as no returns were traced" : ""}`;
@@ -32,8 +33,8 @@ export function* stacksText(rows: readonly StackRow[], unit: Unit): Generator<st
     const next = (above?.level ?? -1) + 1;
     if (level > next)
       lines.push(`${"  ".repeat(next + 1)}/* ${plural(level - next, "call")} whose entry is not in the trace */`);
-    const time =
-      since === null ? "" : ` since ${since}${openNs === null ? "" : `, for ${formatDuration(openNs, unit)}`}`;
+    const length = openNs === null ? "" : `, for ${isOlder ? "at least " : ""}${formatDuration(openNs, unit)}`;
+    const time = since === null ? "" : ` since ${isOlder ? "before " : ""}${since}${length}`;
     lines.push(`${"  ".repeat(level + 1)}${rowLabel({ name: name ?? "?", module })}(${args ?? ""})${time}`);
     for (const line of lines) yield `${printable(line)}\n`;
   }

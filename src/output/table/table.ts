@@ -1,7 +1,6 @@
 // The main file of output/table/, which prints rows as aligned text, JSON or CSV. The other files have the columns.
 
 import { formatDuration, type Unit } from "../../base/duration.ts";
-import { UsageError } from "../../base/errors.ts";
 import type { Bucket } from "../../base/histogram.ts";
 import { printable, toJson } from "../printable.ts";
 
@@ -12,7 +11,6 @@ export interface Table<Row> {
 }
 
 export function tableFormat({ json, csv }: { json?: boolean | undefined; csv?: boolean | undefined }): TableFormat {
-  if (json && csv) throw new UsageError("--json does not go with --csv");
   return json ? "json" : csv ? "csv" : "text";
 }
 
@@ -108,7 +106,7 @@ export const SUMMARY_KEYS = ["count", "totalNs", "minNs", "meanNs", "p50Ns", "p9
 
 const BAR_WIDTH = 40;
 
-export function histogramTable(buckets: readonly Bucket[]): Generator<string> {
+export function histogramTable(buckets: readonly Bucket[], unit: Unit): Generator<string> {
   const most = Math.max(...buckets.map(({ count }) => count));
   const columns = [
     timeColumn<Bucket>("from", "fromNs"),
@@ -116,5 +114,5 @@ export function histogramTable(buckets: readonly Bucket[]): Generator<string> {
     countColumn<Bucket>("count", "count"),
     textColumn<Bucket>("", ({ count }) => `|${"#".repeat(Math.ceil((count * BAR_WIDTH) / most))}`),
   ];
-  return textTable(columns, buckets, "auto");
+  return textTable(columns, buckets, unit);
 }

@@ -25,14 +25,21 @@ export function wakerText({ pid, comm, path, interrupt }: Pick<Waker, "pid" | "c
   return `woken by ${interrupt ? "an interrupt" : taskLabel(pid, comm)}${place}`;
 }
 
-/** For a comment in the graph. Of several waits, it gives the longest. */
-export function waitsText(waits: readonly Wait[], unit: Unit): string {
+/** For a comment in the graph, in full and for a narrow line. Of several waits, it gives the longest. */
+export function waitsComment(waits: readonly Wait[], unit: Unit): { text: string; short: string } {
   const lengthOf = ({ fromNs, toNs }: Wait): number => (toNs ?? fromNs) - fromNs;
   const { wasPreempted, sleptNs, runnableNs, waker } = waits.reduce((a, b) => (lengthOf(b) > lengthOf(a) ? b : a));
-  const parts = [
-    wasPreempted ? TIME_COMMENTS.preemption : `${TIME_COMMENTS.sleep} ${formatDuration(sleptNs, unit)}`,
-    `runnable ${formatDuration(runnableNs, unit)}`,
-  ];
-  if (!wasPreempted) parts.push(waker === null ? "waker unknown" : wakerText(waker));
-  return `${waits.length > 1 ? `${TIME_COMMENTS.waits} ${waits.length} waits: ` : ""}${parts.join(", ")}`;
+  const runnable = `runnable ${formatDuration(runnableNs, unit)}`;
+  const start = waits.length > 1 ? `${TIME_COMMENTS.waits} ${waits.length} waits: ` : "";
+  if (wasPreempted)
+    return {
+      text: `${start}${TIME_COMMENTS.preemption}, ${runnable}`,
+      short: `${TIME_COMMENTS.preemption}, ${runnable}`,
+    };
+  const [woken, wokenBy] =
+    waker === null ? ["waker unknown", "waker unknown"] : [wakerText(waker), wakerText({ ...waker, path: [] })];
+  return {
+    text: `${start}${TIME_COMMENTS.sleep} ${formatDuration(sleptNs, unit)}, ${runnable}, ${woken}`,
+    short: `${TIME_COMMENTS.sleep}, ${wokenBy}`,
+  };
 }

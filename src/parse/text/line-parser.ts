@@ -31,6 +31,9 @@ import { LastLine } from "./repair/last-line.ts";
 import { PrinterMemory } from "./repair/printer-memory.ts";
 import { RecordingBreaks } from "./repair/recording-breaks.ts";
 
+/** The values of `--input-format` under which a line may be an event. */
+const EVENT_FORMATS: readonly InputFormat[] = ["auto", "ftrace", "trace-cmd", "perf"];
+
 /** Turns lines of any text format into records, and accounts for the lines that are none. It knows no stacks. */
 export class LineParser {
   /** The indentation of the outermost level in function_graph without any column, or null while that is not expected. */
@@ -206,7 +209,7 @@ export class LineParser {
   private parseRecord(line: string, text: string, number: number): boolean {
     if (this.lastFormat === "ret2008" && this.parseReturn(text, number)) return true;
     if (this.allows("graph") && this.parseGraph(line, number)) return true;
-    if (this.format !== "graph" && this.format !== "ret2008" && this.parseEvent(text, number)) return true;
+    if (EVENT_FORMATS.includes(this.format) && this.parseEvent(text, number)) return true;
     return this.allows("ret2008") && this.parseReturn(text, number);
   }
 

@@ -1,16 +1,16 @@
 import { CHANGES, compare, type DiffRow } from "../../analysis/diff/compare.ts";
 import { Side } from "../../analysis/diff/side.ts";
 import { verdictsOn } from "../../analysis/diff/verdicts.ts";
-import { compareSteps, type StepChange } from "../../analysis/outline/compare-steps.ts";
+import { type StepChange, StepComparison } from "../../analysis/outline/compare-steps.ts";
+import { OutlineTree } from "../../analysis/outline/outline-tree.ts";
 import { type OutlineStep, stepsOf } from "../../analysis/outline/steps.ts";
 import { compareProfiles, profilerRows } from "../../analysis/profile/profiler-rows.ts";
 import type { ReportRow } from "../../analysis/profile/report.ts";
-import { FlowTree } from "../../analysis/tree/flow-tree.ts";
 import { TraceError, UsageError } from "../../base/errors.ts";
 import { commandOption, type LibraryOptions, option, section, shortening, type Values } from "../../base/option.ts";
 import { FLAG, limit, PERCENT, repeated, text } from "../../base/option-kinds.ts";
 import { Trace } from "../../model/trace.ts";
-import { changeLines } from "../../output/graph/outline-text.ts";
+import { changeLines, noChangeLine } from "../../output/graph/outline-text.ts";
 import { DIFF_KEYS, type Diff, diffText, sideText, verdictText } from "../../output/table/diff-table.ts";
 import { printTable, type Table, tableFormat } from "../../output/table/table.ts";
 import { callPipeline } from "../call-pipeline.ts";
@@ -33,7 +33,10 @@ const OPTIONS = {
     ),
   }),
   ...section("Table", {
-    outline: option("--outline", FLAG, "Compare the paths of the calls, and not their times"),
+    outline: {
+      ...option("--outline", FLAG, "Compare the paths of the calls, and not their times"),
+      excludes: ["failOver", "top", "csv", "unit"],
+    },
     top: shortening("--top", limit(1), "Rows for each kind of change (default 5 in text)"),
   }),
   ...TABLE_OPTIONS,
@@ -42,36 +45,41 @@ const OPTIONS = {
 
 export type { Diff, DiffRow, StepChange };
 
-export type OutlineDiff = Table<StepChange>;
+export interface OutlineDiff extends Table<StepChange> {
+  /** The steps that only one side has, in too few calls to count as a change. */
+  rareSteps: string[];
+}
+
 export type DiffOptions = LibraryOptions<typeof OPTIONS>;
 
 async function timeChanges(reader: Reader, options: Values<typeof OPTIONS>): Promise<Diff> {
   const [a, b] = [new Side(), new Side()];
 
-  const profiles: [ReportRow[], ReportRow[]] = [[], []];
+  const profiles: [ReportRow[][], ReportRow[][]] = [[], []];
   for (const [index, runs] of reader.inputs.entries()) {
     for (const run of runs) {
       const [trace, side] = [new Trace(), index === 0 ? a : b];
       const { openCalls } = side;
 
-      await reader.read(trace, callPipeline(trace, options, side), { inputs: [run] });
+      await reader.read(trace, callPipeline(trace, options, side, { needsCost: true }), { inputs: [run] });
       // Every run ends inside some call. It matters here only if that is one of those compared.
       if (side.openCalls === openCalls) trace.diagnostics.forget("leftOpen");
-      if (trace.profile.size > 0) profiles[index]?.push(...profilerRows(trace, options));
+      if (trace.profile.size > 0) profiles[index]?.push(profilerRows(trace, options));
     }
   }
   b.takeNamesOf(a);
-  const tables = profiles.filter(({ length }) => length > 0).length;
-  if (tables === 1) throw new TraceError("a table of the function profiler can be compared only with another");
+  const tables = profiles.flat().length;
+  if (tables > 0 && tables < reader.inputs.flat().length)
+    throw new TraceError("a table of the function profiler can be compared only with another");
   const all = tables === 0 ? compare(a, b) : compareProfiles(...profiles);
   const ofKinds = CHANGES.map((change) => [change, all.filter((row) => row.change === change)] as const);
   const verdicts = options.failOver === undefined ? null : verdictsOn(a, b, options.failOver);
   if (verdicts?.length === 0)
     throw new TraceError("--fail-over has nothing to judge: no outermost function has a duration on both sides");
-  const sumOf = ({ outermostCalls, totalNs, overhead, onCpuNs }: Side) => ({
+  const sumOf = ({ outermostCalls, totalNs, overheadNs }: Side) => ({
     outermostCalls,
     totalNs: totalNs || null,
-    overheadNs: overhead.within(Math.min(totalNs, onCpuNs)),
+    overheadNs: overheadNs.value && Math.min(Math.max(0, overheadNs.value), totalNs),
   });
   return {
     sides: { base: sumOf(a), new: sumOf(b) },
@@ -82,16 +90,19 @@ async function timeChanges(reader: Reader, options: Values<typeof OPTIONS>): Pro
 }
 
 async function pathChanges(reader: Reader, options: Values<typeof OPTIONS>): Promise<OutlineDiff> {
-  if ((options.failOver ?? options.top) !== undefined || options.csv)
-    throw new UsageError("--outline does not go with --fail-over, --top or --csv");
   const sides: OutlineStep[][] = [];
   for (const runs of reader.inputs) {
     if (runs.length > 1) throw new UsageError("--outline compares one run with another");
-    const [trace, tree] = [new Trace(), new FlowTree(false)];
-    await reader.read(trace, callPipeline(trace, { ...options, noIrqs: true }, tree), { inputs: runs });
-    sides.push(stepsOf(tree));
+    const [trace, tree] = [new Trace(), new OutlineTree()];
+    await reader.read(trace, callPipeline(trace, options, tree), { inputs: runs });
+    if (trace.profile.size > 0)
+      throw new TraceError("the function profiler's tables have no paths; leave out --outline");
+    sides.push(stepsOf(tree, options.function !== undefined));
   }
-  return { rows: compareSteps(sides[0] ?? [], sides[1] ?? []) };
+  const [[base = [], changed = []], comparison] = [sides, new StepComparison()];
+  if (base.length + changed.length === 0) throw new TraceError("neither trace has a call to compare");
+  const rows = comparison.compare({ children: base, calls: 1 }, { children: changed, calls: 1 });
+  return { rareSteps: [...comparison.rare], rows };
 }
 
 const QUERY: Query<typeof OPTIONS, Diff | OutlineDiff> = {
@@ -111,9 +122,10 @@ const QUERY: Query<typeof OPTIONS, Diff | OutlineDiff> = {
   async show(screen, options) {
     const format = tableFormat(options);
     if (options.outline) {
-      const { rows } = await pathChanges(screen, options);
+      const changes = await pathChanges(screen, options);
+      const { rows, rareSteps } = changes;
       return screen.write(
-        printTable(format, { rows }, [], () => (rows.length === 0 ? ["no differences\n"] : changeLines(rows))),
+        printTable(format, changes, [], () => (rows.length === 0 ? [noChangeLine(rareSteps)] : changeLines(rows))),
       );
     }
     const result = await timeChanges(screen, options);

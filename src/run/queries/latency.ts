@@ -50,6 +50,7 @@ const OPTIONS = {
     heatmap: commandOption("--heatmap", text("FILE"), "Draw time against latency into this SVG file"),
   }),
   ...TABLE_OPTIONS,
+  csv: { ...TABLE_OPTIONS.csv, excludes: ["unit", "thanNs", "slowest", "detail", "unpaired", "histogram"] },
   ...PLACE_OPTIONS,
   ...INPUT_OPTIONS,
 };
@@ -116,11 +117,7 @@ const QUERY: Query<typeof OPTIONS, LatencyTable | LatencyTable[]> = {
   // A live trace has no end, so each table and slow pair is printed as soon as it is known.
   async show(screen, options) {
     const [format, { clock, rules, split, read }] = [tableFormat(options), prepare(options)];
-    const { unit = "auto", thanNs, slowest, detail, unpaired, histogram, preset, event } = options;
-    if (format === "csv" && ((thanNs ?? slowest ?? detail) !== undefined || unpaired || histogram))
-      throw new UsageError(
-        "--csv holds only the table; use --json with --than, --slowest, --detail, --unpaired or --histogram",
-      );
+    const { unit = "auto", preset, event } = options;
     const picture =
       options.heatmap === undefined ? null : { save: screen.fileWriter(options.heatmap), heatmap: new Heatmap() };
     const { out } = screen;

@@ -33,11 +33,14 @@ const OPTIONS = {
     sort: option("--sort", choice(SORTS, "COLUMN"), "Sort by this column, or by name (default net-self)"),
     top: shortening("--top", limit(1), "Only the first N rows"),
     by: option("--by", choice(["function", "task", "cpu", "module"]), "What a row stands for"),
-    histogram: option(
-      "--histogram",
-      { ...text("GLOB"), parse: (words) => words.at(-1) ?? "" },
-      "Show how the durations of this function are spread",
-    ),
+    histogram: {
+      ...option(
+        "--histogram",
+        { ...text("GLOB"), parse: (words) => words.at(-1) ?? "" },
+        "Show how the durations of this function are spread",
+      ),
+      excludes: ["sort", "top", "by"],
+    },
   }),
   ...TABLE_OPTIONS,
   ...CALL_OPTIONS,
@@ -84,10 +87,12 @@ function tickOf(rows: readonly ReportRow[]): number | null {
 
 async function totalsOf(reader: Reader, options: Options): Promise<Table<ReportRow>> {
   const [trace, totals] = [new Trace(), new Report(options.by)];
-  await reader.read(trace, callPipeline(trace, options, totals, { isOnlyTimed: true }));
+  await reader.read(trace, callPipeline(trace, options, totals, { isOnlyTimed: true, needsCost: true }));
+  const isByFunction = (options.by ?? "function") === "function";
+  if (trace.profile.size > 0 && !isByFunction)
+    throw new UsageError("the function profiler's tables have only functions; leave out --by");
   const all = trace.profile.size > 0 ? profilerRows(trace, options) : totals.rows();
   const rows = sortReport(all, options.sort ?? DEFAULT_SORT).slice(0, options.top);
-  const isByFunction = (options.by ?? "function") === "function";
   totals.share.remark(trace.diagnostics, options.function?.[0] ?? null);
   if (!isByFunction && options.function !== undefined && options.depth !== 1)
     trace.diagnostics.notice("percentilesOfAll");
@@ -110,7 +115,11 @@ const QUERY: Query<typeof OPTIONS, Table<ReportRow> | Table<Bucket>> = {
     const format = tableFormat(options);
     if (options.histogram !== undefined) {
       const spread = await spreadOf(screen, options);
-      return screen.write(printTable(format, spread, ["fromNs", "toNs", "count"], () => histogramTable(spread.rows)));
+      return screen.write(
+        printTable(format, spread, ["fromNs", "toNs", "count"], () =>
+          histogramTable(spread.rows, options.unit ?? "auto"),
+        ),
+      );
     }
     const { rows } = await totalsOf(screen, options);
     const { sort = DEFAULT_SORT, by = "function", unit = "auto" } = options;

@@ -32,7 +32,7 @@ const QUERY: Query<typeof OPTIONS, Table<StackRow>> = {
     const open = at === undefined ? new OpenStacks(trace.symbols) : new StacksAt(at, clock);
     await reader.read(trace, callPipeline(trace, options, open));
     const { endNs } = open;
-    const rows = open.stacks().flatMap(({ task, frames, isLastCall }, stack) =>
+    const rows = open.stacks().flatMap(({ task, frames, isLastCall, isOlder = false }, stack) =>
       frames.map(({ call: { depth, fn, args, startNs, exit }, level }) => ({
         pid: task.pid,
         comm: task.comm,
@@ -47,6 +47,7 @@ const QUERY: Query<typeof OPTIONS, Table<StackRow>> = {
         level,
         since: startNs === null ? null : clock.format(startNs),
         isLastCall,
+        isOlder,
       })),
     );
     diagnostics.forget("leftOpen");

@@ -3,7 +3,6 @@ import { FlowTree } from "../../analysis/tree/flow-tree.ts";
 import { CallerTree, PathTree } from "../../analysis/tree/path-tree.ts";
 import { StackCalls } from "../../analysis/tree/stack-calls.ts";
 import { type TreeRow, treeRows } from "../../analysis/tree/tree-rows.ts";
-import { UsageError } from "../../base/errors.ts";
 import { type LibraryOptions, option, section, shortening } from "../../base/option.ts";
 import { choice, FLAG, limit, text } from "../../base/option-kinds.ts";
 import { functionMatcher } from "../../model/symbols.ts";
@@ -17,7 +16,10 @@ import type { Sources } from "../sources.ts";
 
 const OPTIONS = {
   ...section("Table", {
-    callers: option("--callers", text("GLOB"), "Turn the tree upside down, from this function to its callers"),
+    callers: {
+      ...option("--callers", text("GLOB"), "Turn the tree upside down, from this function to its callers"),
+      excludes: ["sort=flow"],
+    },
     sort: option(
       "--sort",
       choice(["net", "time", "flow"]),
@@ -44,18 +46,17 @@ const QUERY: Query<typeof OPTIONS, Table<TreeRow>> = {
   ],
   async answer(reader, options) {
     const { callers, sort, brief, maxLines } = options;
-    if (callers !== undefined && sort === "flow") throw new UsageError("--sort flow does not go with --callers");
     const trace = new Trace();
     const isTarget = functionMatcher([callers ?? ""]);
     const create = () =>
       callers === undefined ? new (sort === "flow" ? FlowTree : PathTree)(true) : new CallerTree(isTarget);
     const [ofCalls, ofStacks] = [create(), create()];
     const stacks = new StackCalls(trace, ofStacks, ofCalls, callers === undefined ? undefined : isTarget);
-    await reader.read(trace, callPipeline(trace, options, stacks, { isOnlyTimed: true }));
+    await reader.read(trace, callPipeline(trace, options, stacks, { isOnlyTimed: true, needsCost: true }));
     const hasCallers = ({ root }: typeof ofCalls): boolean => root.children().some((top) => top.children().length > 0);
     const paths =
       stacks.isBetter || (callers !== undefined && hasCallers(ofStacks) && !hasCallers(ofCalls)) ? ofStacks : ofCalls;
-    if (paths === ofStacks) trace.diagnostics.notice("countedStacks", stacks.stacks);
+    if (paths === ofStacks) stacks.noticeUse();
     const unmatched = callers === undefined ? null : unmatchedFunction(trace, "--callers", callers);
     if (unmatched !== null) trace.diagnostics.notice(...unmatched);
     else if (callers !== undefined && !hasCallers(paths)) trace.diagnostics.notice("noCallers", callers);
