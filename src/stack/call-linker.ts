@@ -33,7 +33,6 @@ class LinkedStack {
   /** The call whose latest children are interrupts, and their time together. */
   lastInterrupted: Call | null = null;
   lastInterruptsNs = 0;
-  lastInterruptsNetNs = 0;
   /** The outermost open call that writes an event or a stack. */
   tracerFrame: Call | null = null;
 
@@ -179,9 +178,8 @@ export class CallLinker {
     outer.children++;
     outer.netNs = addKnown(outer.netNs, call.netNs);
     if (call.inIrq && !outer.inIrq) {
-      if (stack.lastInterrupted !== outer) stack.lastInterruptsNs = stack.lastInterruptsNetNs = 0;
+      if (stack.lastInterrupted !== outer) stack.lastInterruptsNs = 0;
       stack.lastInterruptsNs += call.leastNs;
-      stack.lastInterruptsNetNs += call.netNs ?? 0;
       stack.lastInterrupted = outer;
     } else if (!call.inIrq) {
       stack.lastInterrupted = null;
@@ -209,14 +207,13 @@ function followBrackets(stack: LinkedStack, irqEnter: WritableCall, call: Writab
 }
 
 /** An interrupt that came after a call's end was timed, but before its return was written, ran in the caller. */
-function moveLateInterrupts(
-  call: WritableCall,
-  { lastInterruptsNs: ns, lastInterruptsNetNs: netNs }: LinkedStack,
-): void {
+function moveLateInterrupts(call: WritableCall, { lastInterruptsNs: ns }: LinkedStack): void {
   const outer: WritableCall | null = call.outer;
   if (call.durationNs === null || call.childNs <= call.durationNs + TRUNCATION_NS) return;
   call.childNs -= ns;
   call.irqNs = addKnown(call.irqNs, -ns);
+  // They are still shown beneath the call, so their net time stays with it as far as it fits.
+  const netNs = Math.max(0, (call.netNs ?? 0) - call.durationNs);
   call.netNs = addKnown(call.netNs, -netNs);
   if (outer === null) return;
   outer.childNs += ns;

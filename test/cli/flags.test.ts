@@ -14,6 +14,7 @@ import { cli, scratch } from "../support/run.ts";
 /** One call of `top`, with all that a flag could act on. Each `turn` is longer, and every other fails. */
 function callOf(task, cpu, turn, scale) {
   const [at, slept, result] = [turn * 100_000, 300 * scale * (turn + 1), turn % 2 === 1 ? "-2" : "0x0"];
+  const [hasWork, interrupted] = [scale > 1 || turn === 5, turn === 5 ? 900 : 0];
   const other = task === "a-1" ? "b-2" : "a-1";
   const leaf = (offset, us, name) => timed(task, cpu, at + offset, `${us}|    ${name}();`).replace("_exit", "_entry");
   return [
@@ -26,9 +27,7 @@ function callOf(task, cpu, turn, scale) {
     timed(task, cpu, at + 12, "|    __sysvec_tick() {"),
     timed(task, cpu, at + 13, `1|      ${scale > 1 ? "tack" : "tock"}();`).replace("_exit", "_entry"),
     timed(task, cpu, at + 15, "3|    }"),
-    ...(scale > 1 || turn === 5
-      ? ["begin", "end"].map((end, n) => event(task, cpu, at + 16 + 3 * n, `work_${end}: id=2`))
-      : []),
+    ...(hasWork ? [event(task, cpu, at + 16, "work_begin: id=2")] : []),
     timed(task, cpu, at + 20, `|    ${scale > 1 && turn > 0 ? "linger" : "wait"}() {`),
     timed(task, cpu, at + 21, "|      schedule() {"),
     switched(cpu, at + 22, task, "S", "idle-0"),
@@ -36,7 +35,9 @@ function callOf(task, cpu, turn, scale) {
     switched(cpu, at + slept + 10, "idle-0", "R", task),
     timed(task, cpu, at + slept + 21, `${slept}|      }`),
     timed(task, cpu, at + slept + 22, `${slept + 2}|    } (ret=${result})`),
-    timed(task, cpu, at + slept + 30, `${slept + 30}|  } (ret=${result})`),
+    ...(hasWork ? [event(task, cpu, at + slept + 23, "work_end: id=2")] : []),
+    ...(interrupted > 0 ? [leaf(slept + 24, interrupted, "__sysvec_long")] : []),
+    timed(task, cpu, at + slept + interrupted + 30, `${slept + interrupted + 30}|  } (ret=${result})`),
   ].join("");
 }
 

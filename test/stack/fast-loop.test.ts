@@ -77,7 +77,7 @@ async function views(input, options, without = [], chunks = undefined) {
   };
   const [out, report, tree, stores] = [new ByteBuffer(), new Report(), new PathTree(true), []];
   await read((trace) => graphPipeline(trace, options, out));
-  await read((trace) => callPipeline(trace, options, new Tee(report, tree)), { needsCost: true });
+  await read((trace) => callPipeline(trace, options, new Tee(report, tree), { needsCost: true }));
   const exports = [];
   for (const exporter of [jsonl, chrome]) {
     const text = new ByteBuffer();
