@@ -4,6 +4,7 @@ export const HANDOFF_EVENTS = [
   ...["bio_queue", "rq_issue", "rq_complete", "bio_complete"].map((name) => `block/block_${name}`),
   ...["hrtimer", "timer"].map((name) => `timer/${name}_expire_entry`),
   ...["contention_begin", "contention_end", "contended_release"].map((name) => `lock/${name}`),
+  ...["queue_cpu", "function_entry"].map((name) => `csd/csd_${name}`),
   "printk/console",
 ];
 
@@ -20,10 +21,7 @@ export const SYSTEM_WIDE_EVENTS: ReadonlySet<string> = new Set([
   ...["switch", "waking", "wakeup", "wakeup_new"].map((name) => `sched_${name}`),
 ]);
 
-/**
- * The kinds of hand-off, in the order in which they are tried. `waker` matches a function that the wakeup came from,
- * and `sleeper` one that the task slept in.
- */
+/** How each kind of hand-off shows: `waker` matches a function that the wakeup came from, and `sleeper` one that the task slept in. */
 export const HANDOFFS = {
   rcu: {
     waker: /^(?:wakeme_after_rcu|rcu_sr_normal_complete)$/,
@@ -35,19 +33,42 @@ export const HANDOFFS = {
   },
   lock: {
     waker:
-      /^(?:rwsem_wake|__mutex_unlock_slowpath|percpu_up_(?:write|read)|rt_mutex_slowunlock|up_(?:read|write)|mutex_unlock|up)$/,
-    sleeper: /^(?:__mutex_lock|rwsem_down_\w+_slowpath|percpu_rwsem_wait|rt_mutex_slowlock|__down)/,
+      /^(?:rwsem_wake|__mutex_unlock_slowpath|percpu_up_(?:write|read)|rt_mutex_(?:slow)?unlock|rt_spin_unlock|rwbase_\w+_unlock|up_(?:read|write)|mutex_unlock|up)$/,
+    sleeper:
+      /^(?:__mutex_lock|rwsem_down_\w+_slowpath|percpu_rwsem_wait|_*rt_mutex_slowlock|rtlock_slowlock|_*rwbase_\w+_lock|__down)/,
   },
-  timeout: { waker: /^(?:hrtimer_wakeup|process_timeout)$/, sleeper: /^(?:do_nanosleep|msleep|usleep_range)/ },
-  network: {
-    waker: /^(?:net_rx_action|__netif_receive_skb\w*|napi_\w+)$/,
-    sleeper: /^(?:sk_wait_data|inet_csk_accept)$/,
+  timeout: {
+    waker: /^(?:hrtimer_wakeup|process_timeout|timerfd_tmrproc)$/,
+    sleeper: /^(?:do_nanosleep|msleep|usleep_range)/,
   },
   work: { waker: /^(?:process_one_work|process_scheduled_works|wq_barrier_func)$/, sleeper: /^(?:__)?flush_work$/ },
 } as const;
 
+/** A completed request also wakes the tasks that were throttled, or that had found no free tag. */
+export const FREES_REQUEST = /^(?:blk_mq_free_request|__rq_qos_done|blk_mq_put_tags?|blk_complete_reqs)$/;
+/** Nothing but its own timer ends a sleep in one of these. */
+export const SLEEPS_FOR_A_TIME = /^(?:msleep|usleep_range\w*|schedule_timeout_(?:uninterruptible|idle))$/;
+/** A sleep in one of these may have a timer set to end it. */
+export const TIMES_OUT = /^schedule_(?:hr)?timeout/;
 /** The functions that run a timer's function, which is often a tail call and so missing from the stack. */
 export const RUNS_TIMERS = /^(?:__hrtimer_run_queues|__run_hrtimer|call_timer_fn|__run_timers?(?:_base)?)$/;
 export const QUOTA_TIMER = "sched_cfs_period_timer";
+export const TICK_TIMER = /^tick_(?:sched_timer|nohz_(?:highres_)?handler)$/;
 /** The item that a flush queues behind the one that it waits for. */
 export const WORK_BARRIER = "wq_barrier_func";
+/** Of several readers only the last wakes the writer, so these do not prove who held the lock for how long. */
+export const RELEASES_SHARED_LOCK = /^(?:(?:percpu_)?up_read|rwbase_read_unlock)$/;
+export const SENDS_SIGNAL = /^(?:complete_signal|signal_wake_up(?:_state)?|zap_other_threads|zap_process)$/;
+export const ENDS_PROCESS = /^zap_(?:other_threads|process)$/;
+/** A child that ends tells its parent so, if need be by a signal. */
+export const NOTIFIES_PARENT = /^do_notify_parent/;
+/** `contention_end` has these results when a signal has ended the wait: EINTR and ERESTARTSYS. */
+export const INTERRUPTED_RESULTS = [-4, -512];
+export const RECEIVES_PACKET = /^(?:net_rx_action|__netif_receive_skb\w*|_*napi_\w+)$/;
+/** A packet that a task sends to this machine comes back through the backlog, in a softirq under its own send. */
+export const LOOPS_BACK = { send: /^(?:__dev_queue_xmit|ip6?_finish_output2)$/, backlog: /^process_backlog$/ };
+export const WAITS_FOR_PAGE = /^(?:folio_wait_bit|wait_on_page_bit|__folio_lock|__lock_page|__wait_on_buffer)/;
+/** A task spins in these until other CPUs have run a function for it. */
+export const CALLS_OTHER_CPUS = /^smp_call_function_(?:many|single)/;
+/** A task that gives way in one of these is in no read-side section of RCU. */
+export const GIVES_WAY = /cond_resched|exit_to_user_mode|^do_sched_yield$/;

@@ -15,7 +15,7 @@ const ROLES: ReadonlyArray<readonly [Role, RegExp]> = [
     anyOf(
       // x86 since 5.8 prints no markers. An interrupt is a row of siblings: irq_enter_rcu, the handler, irq_exit_rcu.
       "irq_(?:enter|exit)(?:_rcu)?",
-      "(?:asm_|__)?(?:sysvec_\\w+|common_interrupt|spurious_interrupt)",
+      "(?:asm_|fred_|__)?(?:sysvec_\\w+|common_interrupt|spurious_interrupt)",
       "(?:__)?do_IRQ|smp_\\w+_interrupt|(?:default_)?do_nmi|xen_evtchn_do_upcall",
       "gic_handle_irq|el[01]_interrupt|do_interrupt_handler|(?:__)?handle_domain_irq|handle_IPI|asm_do_IRQ",
       "generic_handle_arch_irq|handle_riscv_irq|timer_interrupt|doorbell_exception|do_(?:io|ext)_irq",
@@ -105,9 +105,38 @@ export const isTracerEntry = (name: string): boolean =>
 
 /** In a recorded stack, the first frame of a hard interrupt. */
 export const isInterruptEntry = (name: string): boolean =>
-  /^(?:asm_(?:sysvec_\w+|common_interrupt)|apic_timer_interrupt|ret_from_intr|el[01][ht]_\d+_irq|el[01]_irq|__irq_(?:svc|usr)|do_irq|(?:ext|io)_int_handler|handle_vint)$/.test(
+  /^(?:asm_(?:sysvec_\w+|common_interrupt)|fred_sysvec_\w+|fred_extint|apic_timer_interrupt|ret_from_intr|el[01][ht]_\d+_irq|el[01]_irq|el0_irq_naked|__irq_(?:svc|usr)|do_irq|(?:ext|io)_int_handler|handle_vint)$/.test(
     name,
   );
+
+/** With FRED, x86 passes these on its way to an interrupt's entry. System calls and faults pass them too. */
+export const isBeforeInterruptEntry = (name: string): boolean =>
+  /^(?:asm_fred_entrypoint_|fred_entry_from_|fred_extint$)/.test(name);
+
+/** Whether a function only leads from an interrupt's entry to the handler of a device, a timer or a softirq, or back. */
+export const isInterruptPlumbing = (baseName: string): boolean =>
+  roleOf(baseName) === "interrupt" ||
+  isInterruptEntry(baseName) ||
+  isBeforeInterruptEntry(baseName) ||
+  INTERRUPT_PLUMBING.test(baseName);
+
+const INTERRUPT_PLUMBING = anyOf(
+  "_*irq_exit_rcu|irqentry_\\w+|call_on_irq_stack|_*do_softirq\\w*|invoke_softirq|run_(?:ksoftirqd|timersd|ktimerd)",
+  "_*(?:generic_)?handle_\\w*irq(?:_event|_event_percpu|_desc)?|irq_(?:forced_)?thread(?:_fn)?|_*el[01]\\w*_irq\\w*",
+  "hrtimer_(?:interrupt|run_softirq)|__hrtimer_run_queues|__run_hrtimer|arch_timer_handler_\\w+|riscv_timer_interrupt",
+  "run_timer_(?:softirq|base)|__run_timers?(?:_base)?|expire_timers|call_timer_fn|tmigr_handle_remote\\w*|timer_expire_remote",
+  "tasklet_\\w*action\\w*|net_rx_action|_*napi_poll|rcu_(?:core\\w*|do_batch|cpu_kthread)|vp_(?:vring_)?interrupt|vring_interrupt",
+  "generic_smp_call_function_single_interrupt|_*flush_smp_call_function_queue|irq_work_(?:run\\w*|single)|ipi_handler|do_handle_IPI",
+);
+
+/** The kernel's threads that only run what an interrupt has left to do. On PREEMPT_RT, that is nearly all of it. */
+export const isInterruptThread = (comm: string): boolean =>
+  /^(?:ksoftir|ktimers|rcuc\/|irq\/|irq_wor|napi\/)/.test(comm);
+
+/** In a task's own stack, all from this frame inwards is an interrupt's work, which the task only happens to run. */
+export const beginsDeferredInterrupt = (baseName: string): boolean =>
+  softirqPartOf(baseName) === "loop" ||
+  /^(?:irq_(?:forced_)?thread_fn|rcu_cpu_kthread|napi_threaded_poll\w*)$/.test(baseName);
 
 /** Whether a function runs only in a hard interrupt or on the way out of one, on any machine. */
 export const isInHardInterrupt = (name: string): boolean =>
@@ -116,7 +145,7 @@ export const isInHardInterrupt = (name: string): boolean =>
 
 /** Whether a function only puts a task to sleep. Its caller says what the task waits for. */
 export const isGenericSleeper = (baseName: string): boolean =>
-  /^_*(?:(?:do_)?wait_for_(?:completion|common)\w*|bit_wait\w*|(?:out_of_line_)?wait_on_bit\w*|wait_woken|bio_await|synchronize_rcu_normal|wait_rcu_gp|folio_wait_bit\w*|mutex_lock_slowpath)$|^__mutex_lock$/.test(
+  /^_*(?:(?:do_)?wait_for_(?:completion|common)\w*|bit_wait\w*|(?:out_of_line_)?wait_on_bit\w*|wait_woken|bio_await|do_wait_intr(?:_irq)?|blk_io_schedule|wait_rcu_gp|folio_wait_bit\w*|mutex_lock_slowpath)$|^__mutex_lock$/.test(
     baseName,
   );
 
@@ -141,5 +170,7 @@ export const SLOW_NOISE_NS = 100_000;
 /** A softirq loop that a runner calls is the task's own work, and no interrupt: the task has raised it, or is ksoftirqd. */
 export function softirqPartOf(baseName: string): "runner" | "loop" | null {
   if (/^(?:__do_softirq|handle_softirqs)$/.test(baseName)) return "loop";
-  return /^(?:__local_bh_enable_ip|do_softirq(?:_own_stack)?|run_ksoftirqd)$/.test(baseName) ? "runner" : null;
+  return /^(?:__local_bh_enable_ip|do_softirq(?:_own_stack)?|run_ksoftirqd|run_timersd|run_ktimerd)$/.test(baseName)
+    ? "runner"
+    : null;
 }

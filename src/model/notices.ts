@@ -137,6 +137,8 @@ const NOTICES = {
   recordsMissing: "Some of its records are missing, so time may be put on a caller that belongs beneath it.",
   waitUnexplained: (hasSlept: boolean, lack: ScheduleLack) =>
     `To see ${hasSlept ? "who woke it" : "whether it slept"}, ${FOR_WAITS[lack]}.`,
+  recordMore: (what: string) => `To see more, record ${what} for all tasks, as \`fgraph record -o\` does.`,
+  eventsLost: "Events were lost meanwhile; record with a larger buffer, or fewer functions.",
   nothingBeneath: "The trace has no calls beneath it; record it with function_graph, to a greater depth.",
   // latency
   hiddenPointers:

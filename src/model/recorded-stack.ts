@@ -1,4 +1,6 @@
-import { isInHardInterrupt, isInterruptEntry, isTracerEntry } from "../kernel/roles.ts";
+import { isEntryCode } from "../kernel/places.ts";
+import { isBeforeInterruptEntry, isInHardInterrupt, isInterruptEntry, isTracerEntry, roleOf } from "../kernel/roles.ts";
+import { baseNameOf } from "./symbols.ts";
 
 /** A stack that the kernel recorded, as names from the outermost, without the tracer's own frames. */
 export interface RecordedStack {
@@ -20,19 +22,47 @@ export function readStack(labels: readonly string[]): RecordedStack {
   const frames = labels.map((label) => label.replace(/(?<=.) \[.*/, "")).reverse();
   const known = frames.findLastIndex(isInterruptEntry);
   // Where this machine's first frame is not known, the task that was interrupted must still not pass for the waker.
-  const entry = known < 0 ? frames.findIndex(isInHardInterrupt) : known;
+  let entry = known < 0 ? frames.findIndex(isInHardInterrupt) : known;
   if (entry < 0) return { task: withoutTracer(frames), interrupt: null };
+  while (isBeforeInterruptEntry(frames[entry - 1] ?? "")) entry--;
   return { task: withoutTracer(frames.slice(0, entry)), interrupt: withoutTracer(frames.slice(entry)) };
+}
+
+function joined(path: readonly string[], frames: readonly string[]): readonly string[] {
+  if (path.some((name) => roleOf(baseNameOf(name)) === "scheduler")) return path;
+  // A tail call leaves no frame, so the graph's last calls may be missing from the stack.
+  const shared = path.findLast((name) => frames.includes(name));
+  const below =
+    shared === undefined
+      ? frames.filter((name) => !isEntryCode(baseNameOf(name)))
+      : frames.slice(frames.lastIndexOf(shared) + 1);
+  return [...path, ...below];
 }
 
 /** Gives one object for each distinct stack, as millions are recorded from the same few places. */
 export class StackTable {
   private readonly stacks = new Map<string, RecordedStack>();
+  private readonly extended = new Map<readonly string[], Map<readonly string[], readonly string[]>>();
 
   of(labels: readonly string[]): RecordedStack {
     const key = labels.join();
     const stack = this.stacks.get(key) ?? readStack(labels);
     this.stacks.set(key, stack);
     return stack;
+  }
+
+  /**
+   * Where a task left its CPU: the graph's `path`, and then the stack's frames below it, which `--only` or a limit on
+   * the depth keeps out of the graph.
+   */
+  extend(path: readonly string[], stack: RecordedStack | null, wasPreempted: boolean): readonly string[] {
+    if (stack === null) return path;
+    // A task can also sleep on its way from an interrupt back to user mode.
+    const frames = stack.task.length === 0 && !wasPreempted ? (stack.interrupt ?? stack.task) : stack.task;
+    if (path.length === 0) return frames;
+    const known = this.extended.get(path) ?? new Map<readonly string[], readonly string[]>();
+    const whole = known.get(frames) ?? joined(path, frames);
+    this.extended.set(path, known.set(frames, whole));
+    return whole;
   }
 }

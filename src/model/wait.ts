@@ -21,6 +21,8 @@ export interface Wait {
   /** When the task got a CPU again. Null where the trace does not show that. */
   readonly toNs: number | null;
   readonly path: readonly string[];
+  /** The state in which it left its CPU, such as D. Null where the records begin inside the wait. */
+  readonly state: string | null;
   /** The trace ends before anything more happens to the task. */
   readonly isLast: boolean;
   /** The task never slept, and only waited for a CPU. */

@@ -30,7 +30,7 @@ import type { GraphOptions } from "./options.ts";
 import type { InputOptions, Pipeline } from "./read-inputs.ts";
 
 const BREAKDOWN_NS = 100_000;
-const MAIL_WIDTH = 72;
+export const MAIL_WIDTH = 72;
 /** A mail's trees are held whole, so they need a limit. No list takes a mail that is longer. */
 const MAIL_LINES = 10_000;
 

@@ -8,20 +8,25 @@ import type { Trace } from "../../model/trace.ts";
 import { numberOf } from "../../model/value.ts";
 import type { ScheduleLack, Wait, Waker } from "../../model/wait.ts";
 import { CallPaths } from "../tree/path-node.ts";
-import { TimeIndex, TimeList } from "./time-index.ts";
+import { Losses } from "./losses.ts";
+import { TimeIndex, type TimeList } from "./time-index.ts";
 
-interface Switch extends TaskSwitch {
+export interface Switch extends TaskSwitch {
   readonly kind: "switch";
   readonly timeNs: number;
   readonly cpu: number | null;
   readonly path: readonly string[];
+  /** The state in which the previous task left, such as D. */
+  readonly state: string;
   stack: RecordedStack | null;
 }
 
-interface Wakeup extends Waker {
+export interface Wakeup extends Waker {
   stack: RecordedStack | null;
   /** sched_waking is written by the waker. sched_wakeup follows, often on the CPU of the task that is woken. */
   readonly kind: "waking" | "wakeup";
+  /** The task is new, and its waker has just forked it. */
+  readonly isFork: boolean;
   readonly targetCpu: number | null;
 }
 
@@ -31,7 +36,7 @@ interface Migration {
   readonly targetCpu: number | null;
 }
 
-type TaskEvent = Switch | Wakeup | Migration;
+export type TaskEvent = Switch | Wakeup | Migration;
 
 export interface CpuShare {
   readonly pid: number;
@@ -51,6 +56,22 @@ export interface Holder {
   readonly cpu: number | null;
   readonly task: TaskName | null;
   ns: number;
+}
+
+/** A stretch in which one task had a CPU. */
+export interface Turn extends Queued {
+  readonly task: TaskName | null;
+}
+
+/** What the records show of one time off the CPU. `out` and `back` are null where they begin or end inside it. */
+export interface OffCpuEvents {
+  readonly pid: number;
+  readonly fromNs: number;
+  readonly out: Switch | null;
+  readonly wakeups: readonly Wakeup[];
+  readonly back: Switch | null;
+  /** Nothing is missing from here to the end of the trace. */
+  readonly isLast: boolean;
 }
 
 /** What the schedule needs of a note. A record that is in no call has it too. */
@@ -75,15 +96,15 @@ export class Schedule {
   forgottenNs = Number.NEGATIVE_INFINITY;
 
   readonly stacks = new StackTable();
+  readonly losses = new Losses();
   private readonly paths = new CallPaths(null);
   private readonly byPid = new TimeIndex<number, TaskEvent>();
   private readonly byCpu = new TimeIndex<number | null, Switch>();
-  private readonly losses = new TimeList<{ readonly timeNs: number }>();
+  private readonly wakingsByCpu = new TimeIndex<number | null, Wakeup>();
   /** By CPU, the event that a stack would belong to. */
   private readonly latest = new Map<number | null, Switch | Wakeup | null>();
   private events = 0;
   private middleNs = 0;
-  private latestNs = 0;
   private hasIrqFlags = false;
 
   constructor(
@@ -98,11 +119,20 @@ export class Schedule {
     return this.eventNames.has("sched_waking") ? null : "wakings";
   }
 
+  /** Whether each record says if an interrupt wrote it. */
+  get showsInterrupts(): boolean {
+    return this.hasIrqFlags || this.trace.diagnostics.formats.has("dat");
+  }
+
   add(note: Happening): void {
     const { content, timeNs, cpu } = note;
     this.hasIrqFlags ||= note.inIrq;
-    if (content.kind === "loss") this.losses.add({ timeNs: this.latestNs + 1 });
+    if (content.kind === "loss") {
+      this.losses.add(cpu);
+      this.latest.delete(cpu);
+    }
     if (content.kind !== "event") return;
+    if (timeNs !== null) this.losses.seeEvent(cpu, timeNs);
     const { event } = content;
     const owner = this.latest.get(cpu);
     const isOwn = (owner?.kind === "switch" ? owner.previous.pid : owner?.pid) === note.task.pid;
@@ -111,7 +141,6 @@ export class Schedule {
     if (!event.name.startsWith("sched_")) return;
     this.eventNames.add(event.name);
     if (timeNs === null) return;
-    this.latestNs = timeNs;
     const change = switchIn(event);
     const [kind, pid] = [WAKEUPS[event.name], numberOf(event.fields.get("pid"))];
     if (change !== null) {
@@ -124,13 +153,15 @@ export class Schedule {
         next,
         staysRunnable: change.staysRunnable,
         path: this.paths.of(note.outer).path,
+        state: this.trace.symbols.word(event.fields.get("prev_state")?.text ?? ""),
         stack: null,
       };
       for (const task of [previous, next]) if (task.pid !== 0) this.byPid.add(task.pid, item);
       this.byCpu.add(cpu, item);
       this.latest.set(cpu, item);
     } else if (kind !== undefined) {
-      const wakeup = this.wakeupAt(note, timeNs, kind, cpuIn(event, "target_cpu"));
+      const wakeup = this.wakeupAt(note, timeNs, kind, event);
+      if (kind === "waking") this.wakingsByCpu.add(cpu, wakeup);
       this.byPid.add(pid, wakeup);
       this.latest.set(cpu, wakeup);
     } else if (event.name === "sched_migrate_task") {
@@ -154,31 +185,32 @@ export class Schedule {
     return waits;
   }
 
-  /** The waits that reach into this span. */
-  waitsAround(pid: number, fromNs: number, toNs: number): Wait[] {
-    const list = this.byPid.of(pid);
-    let index = list.indexAt(fromNs) - 1;
-    while (index >= 0 && list.get(index)?.kind !== "switch") index--;
-    return this.waitsOf(pid, list.get(index)?.timeNs ?? fromNs, toNs).filter((wait) => (wait.toNs ?? fromNs) > fromNs);
+  eventsOf(pid: number): readonly TaskEvent[] {
+    return this.byPid.of(pid).all();
   }
 
-  /** The task that each CPU ran at that time, and when it left. */
-  runningAt(timeNs: number): { task: TaskName; untilNs: number }[] {
-    return this.byCpu.all().flatMap((list) => {
-      const next = list.get(list.indexAt(timeNs));
-      return next === undefined ? [] : { task: next.previous, untilNs: next.timeNs };
-    });
+  switchesOn(cpu: number | null): TimeList<Switch> {
+    return this.byCpu.of(cpu);
   }
 
-  /** The last sleep that the task had come back from by `timeNs`. A preemption is no sleep. */
-  sleepBefore(pid: number, timeNs: number): Wait | null {
+  get cpus(): (number | null)[] {
+    return this.byCpu.tags();
+  }
+
+  /** The last wakeup of a task that began in this span, whether or not the task was asleep. */
+  lastWakerOf(pid: number, fromNs: number, toNs: number): Waker | null {
     const list = this.byPid.of(pid);
-    for (let index = list.indexAt(timeNs) - 1; index >= 0; index--) {
+    for (let index = list.indexAt(toNs + 1) - 1; (list.get(index)?.timeNs ?? fromNs - 1) >= fromNs; index--) {
       const event = list.get(index);
-      if (event?.kind === "switch" && event.previous.pid === pid && !event.staysRunnable)
-        return this.waitFrom(list, index, event);
+      if (event?.kind === "waking") return this.wakerOf(event);
     }
     return null;
+  }
+
+  /** How many wakeups began on a CPU in this span. */
+  wakingsOn(cpu: number | null, fromNs: number, toNs: number): number {
+    const list = this.wakingsByCpu.of(cpu);
+    return list.indexAt(toNs + 1) - list.indexAt(fromNs);
   }
 
   /** Follows a runnable task from CPU to CPU, up to `resumedCpu`, which it got. */
@@ -194,21 +226,28 @@ export class Schedule {
     return [...queues, last.cpu === resumedCpu ? last : { ...last, cpu: null }];
   }
 
+  /** Who had a CPU in a span, one after another. */
+  *turnsOn({ cpu, fromNs, toNs }: Queued): Generator<Turn> {
+    const list = this.byCpu.of(cpu);
+    for (let index = list.indexAt(fromNs), sinceNs = fromNs; sinceNs < toNs; index++) {
+      const [came, went] = [list.get(index - 1)?.next, list.get(index)];
+      const untilNs = Math.min(toNs, went?.timeNs ?? toNs);
+      const named = went?.previous ?? came;
+      // Where the two switches disagree, those between were filtered out or lost.
+      const task = named && (came?.pid ?? named.pid) === named.pid && sinceNs >= this.forgottenNs ? named : null;
+      if (untilNs > sinceNs) yield { cpu, task, fromNs: sinceNs, toNs: untilNs };
+      sinceNs = untilNs;
+    }
+  }
+
   /** Who had the CPUs while a task was queued on them, the longest first. */
   holdersOf(queues: readonly Queued[]): Holder[] {
     const holders = new Map<string, Holder>();
-    for (const { cpu, fromNs, toNs } of queues) {
-      const list = this.byCpu.of(cpu);
-      for (let index = list.indexAt(fromNs), sinceNs = fromNs; sinceNs < toNs; index++) {
-        const [came, went] = [list.get(index - 1)?.next, list.get(index)];
-        const untilNs = Math.min(toNs, went?.timeNs ?? toNs);
-        const named = went?.previous ?? came;
-        // Where the two switches disagree, those between were filtered out or lost.
-        const task = named && (came?.pid ?? named.pid) === named.pid && sinceNs >= this.forgottenNs ? named : null;
+    for (const queue of queues) {
+      for (const { cpu, task, fromNs, toNs } of this.turnsOn(queue)) {
         const holder = holders.get(`${cpu} ${task?.pid}`) ?? { cpu, task, ns: 0 };
-        holder.ns += untilNs - sinceNs;
-        if (holder.ns > 0) holders.set(`${cpu} ${task?.pid}`, holder);
-        sinceNs = untilNs;
+        holder.ns += toNs - fromNs;
+        holders.set(`${cpu} ${task?.pid}`, holder);
       }
     }
     return [...holders.values()].sort((a, b) => b.ns - a.ns);
@@ -236,37 +275,43 @@ export class Schedule {
     return comm;
   }
 
-  private waitFrom(list: TimeList<TaskEvent>, index: number, out: Switch): Wait {
-    const { pid } = out.previous;
-    const found: Partial<Record<Wakeup["kind"], Wakeup>> = {};
-    let next = list.get(++index);
-    const before = list.get(index - 2);
-    for (; next !== undefined && next.kind !== "switch"; next = list.get(++index))
-      if (next.kind !== "migration") found[next.kind] ??= next;
-    // A waker can begin while the task is still on its way off the CPU.
-    if (before?.kind === "waking") found.waking ??= before;
-    const { waking, wakeup } = found;
-    const isWhole = next?.next.pid === pid && this.losses.between(out.timeNs + 1, next.timeNs).length === 0;
-    const toNs = isWhole ? (next?.timeNs ?? null) : null;
-    const wasPreempted = out.staysRunnable;
-    const wokenNs = wasPreempted ? out.timeNs : (wakeup ?? waking)?.timeNs;
-    const sleptNs = wokenNs === undefined || toNs === null ? null : Math.max(0, wokenNs - out.timeNs);
+  waitOf({ pid, fromNs, out, wakeups, back, isLast }: OffCpuEvents): Wait {
+    // A waker can begin while the task is still on its way off the CPU. That one counts only if no other follows.
+    const waking = wakeups.find(({ kind, timeNs }) => kind === "waking" && timeNs >= fromNs) ?? wakeups[0];
+    const wakeup = wakeups.find(({ kind }) => kind === "wakeup");
+    const toNs = back?.timeNs ?? null;
+    const wasPreempted = out?.staysRunnable === true;
+    const wokenNs = wasPreempted ? fromNs : (wakeup ?? waking)?.timeNs;
+    const sleptNs = wokenNs === undefined || toNs === null ? null : Math.max(0, wokenNs - fromNs);
     return {
       pid,
-      fromNs: out.timeNs,
+      fromNs,
       toNs,
-      path: out.path.length > 0 ? out.path : (out.stack?.task ?? []),
-      isLast: next === undefined && this.losses.between(out.timeNs + 1, Number.POSITIVE_INFINITY).length === 0,
+      path: out === null ? [] : this.stacks.extend(out.path, out.stack, wasPreempted),
+      state: out?.state ?? null,
+      isLast,
       wasPreempted,
       sleptNs,
-      runnableNs: sleptNs === null || toNs === null ? null : toNs - out.timeNs - sleptNs,
-      cpu: wasPreempted ? out.cpu : (wakeup?.targetCpu ?? next?.cpu ?? null),
-      resumedCpu: next?.cpu ?? null,
-      waker: wasPreempted || (toNs === null && next !== undefined) ? null : this.wakerOf(waking ?? wakeup),
+      runnableNs: sleptNs === null || toNs === null ? null : toNs - fromNs - sleptNs,
+      cpu: wasPreempted ? out.cpu : (wakeup?.targetCpu ?? back?.cpu ?? waking?.targetCpu ?? null),
+      resumedCpu: back?.cpu ?? null,
+      waker: wasPreempted ? null : this.wakerOf(waking),
     };
   }
 
-  private wakerOf(wakeup: Wakeup | undefined): Waker | null {
+  private waitFrom(list: TimeList<TaskEvent>, index: number, out: Switch): Wait {
+    const [{ pid }, fromNs, before] = [out.previous, out.timeNs, list.get(index - 1)];
+    const wakeups = before?.kind === "waking" ? [before] : [];
+    let next = list.get(++index);
+    for (; next !== undefined && next.kind !== "switch"; next = list.get(++index))
+      if (next.kind !== "migration") wakeups.push(next);
+    const hasLoss = this.losses.between(fromNs, next?.timeNs ?? Number.POSITIVE_INFINITY) !== null;
+    const back = next?.next.pid === pid && !hasLoss ? next : null;
+    const isLast = next === undefined && !hasLoss;
+    return this.waitOf({ pid, fromNs, out, wakeups: back === null && next !== undefined ? [] : wakeups, back, isLast });
+  }
+
+  wakerOf(wakeup: Wakeup | undefined): Waker | null {
     if (wakeup === undefined) return null;
     const { timeNs, pid, comm, path, kind, cpu, targetCpu, stack } = wakeup;
     const waker = { timeNs, pid, comm: this.fullName(pid, comm, timeNs), cpu, stack };
@@ -279,21 +324,32 @@ export class Schedule {
     // That may be only the end of a wakeup that another CPU began.
     if (kind === "wakeup" && cpu === targetCpu && !path.some((name) => baseNameOf(name) === "try_to_wake_up"))
       return { ...waker, path: [], interrupt: null };
-    const hasFlags = this.hasIrqFlags || this.trace.diagnostics.formats.has("dat");
-    return { ...waker, path, interrupt: wakeup.interrupt ?? (hasFlags ? false : null) };
+    return { ...waker, path, interrupt: wakeup.interrupt ?? (this.showsInterrupts ? false : null) };
   }
 
   private wakeupAt(
     { task, comm, cpu, inIrq, outer }: Happening,
     timeNs: number,
     kind: Wakeup["kind"],
-    targetCpu: number | null,
+    event: TraceEvent,
   ): Wakeup {
     // The idle task has no work of its own.
     const isInterrupt = inIrq || outer?.inIrq === true || task.pid === 0;
     const path = this.paths.of(outer, isInterrupt).path;
     const interrupt = isInterrupt ? true : isWakingFunction(baseNameOf(path.at(-1) ?? "")) ? false : null;
-    return { kind, timeNs, cpu, targetCpu, pid: task.pid, comm: comm ?? task.comm, path, interrupt, stack: null };
+    const [targetCpu, isFork] = [cpuIn(event, "target_cpu"), event.name === "sched_wakeup_new"];
+    return {
+      kind,
+      isFork,
+      timeNs,
+      cpu,
+      targetCpu,
+      pid: task.pid,
+      comm: comm ?? task.comm,
+      path,
+      interrupt,
+      stack: null,
+    };
   }
 
   private kept({ pid, comm }: TaskName): TaskName {
@@ -302,7 +358,7 @@ export class Schedule {
 
   private forgetOlderHalf(nowNs: number): void {
     this.forgottenNs = this.middleNs;
-    for (const kept of [this.losses, this.byPid, this.byCpu]) kept.forgetBefore(this.middleNs);
+    for (const kept of [this.losses, this.byPid, this.byCpu, this.wakingsByCpu]) kept.forgetBefore(this.middleNs);
     this.events >>= 1;
     this.middleNs = nowNs;
   }

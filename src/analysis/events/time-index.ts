@@ -30,11 +30,14 @@ export class TimeList<Item extends Timed> {
     return this.items[index];
   }
 
-  /** The latest item up to that time that `fits`. */
-  lastBy(timeNs: number, fits: (item: Item) => boolean = () => true): Item | undefined {
-    for (let index = this.indexAt(timeNs + 1) - 1; index >= 0; index--)
-      if (fits(this.items[index] as Item)) return this.items[index];
-    return undefined;
+  /** The latest item up to that time. */
+  lastBy(timeNs: number): Item | undefined {
+    return this.items[this.indexAt(timeNs + 1) - 1];
+  }
+
+  all(): readonly Item[] {
+    if (this.sorted < this.items.length) this.sortTail();
+    return this.items;
   }
 
   /** The items from `fromNs` to `toNs`, both included. */
@@ -76,6 +79,10 @@ export class TimeIndex<Tag, Item extends Timed> {
 
   all(): TimeList<Item>[] {
     return [...this.lists.values()];
+  }
+
+  tags(): Tag[] {
+    return [...this.lists.keys()];
   }
 
   of(tag: Tag): TimeList<Item> {

@@ -1,7 +1,6 @@
 import type { Fn } from "../../model/symbols.ts";
-import type { StoredCall } from "../store/stored-call.ts";
 import { heaviestPath } from "../tree/walks.ts";
-import { type Figure, PathComparison, type PathTimes } from "./path-times.ts";
+import type { Figure, PathComparison, PathTimes } from "./path-times.ts";
 
 /** A part must have this much of a whole's extra time to be named in place of the whole. */
 const MAIN_SHARE = 1 / 3;
@@ -37,13 +36,7 @@ const isHeavy = (child: PathTimes, { netSelfNs, weightNs }: PathTimes): boolean 
   child.weightNs > Math.max(netSelfNs.own, MAIN_SHARE * weightNs);
 
 /** Where the chosen call spent more time than a typical one, the most first. No time is in two causes. */
-export function causesOf(
-  chosen: StoredCall,
-  otherCalls: readonly StoredCall[],
-  endNs: number,
-  endsAsleep: boolean,
-): Cause[] {
-  const comparison = new PathComparison(chosen, otherCalls, endNs, endsAsleep);
+export function causesOf(comparison: PathComparison): Cause[] {
   const { root, others, interruptNs, handlers } = comparison;
   const extraOf = (figure: Figure): number => figure.own - figure.typical(others);
   const timesOf = (figure: Figure) => ({
@@ -88,12 +81,12 @@ export function causesOf(
   };
   visit([root]);
 
-  const [handler] = [...handlers].sort((a, b) => b[1] - a[1]);
+  const [handler] = [...handlers].sort((a, b) => b[1].ns - a[1].ns);
   if (interruptNs.own > 0) {
     const place = {
       path: [root.fn, handler?.[0] ?? null],
       top: 1,
-      lastNs: handler?.[1] ?? interruptNs.own,
+      lastNs: handler?.[1].ns ?? interruptNs.own,
       isOffCpu: false,
     };
     causes.push({

@@ -30,10 +30,11 @@ export function slowestOf(
 ): StoredCall {
   const timed = calls.filter(({ durationNs }) => durationNs !== null);
   const rivals = calls.flatMap((call) => {
-    const { schedule, endNs } = waitEvidence.of(call.calls.task);
-    const isStuck =
-      call.calls.isOpen(call.row) &&
-      schedule.waitsOf(call.calls.task.pid || -1, call.placedStartNs ?? endNs, endNs).at(-1)?.isLast;
+    const [evidence, { pid }] = [waitEvidence.of(call.calls.task), call.calls.task];
+    const { endNs } = evidence;
+    const lastWait =
+      pid && call.calls.isOpen(call.row) ? evidence.lifeOf(pid).between(endNs, endNs + 1)[0]?.wait : null;
+    const isStuck = lastWait?.isLast === true && lastWait.fromNs >= (call.placedStartNs ?? endNs);
     return call.durationNs !== null || isStuck || timed.length === 0
       ? { call, weightNs: call.calls.lastedNs(call.row, endNs) }
       : [];
@@ -43,7 +44,9 @@ export function slowestOf(
     throw new TraceError(
       `no call of ${glob} has a duration; that takes function_graph with funcgraph-duration on, or probes on its entry and return`,
     );
-  const others = calls.length - timed.length - (chosen.call.durationNs === null ? 1 : 0);
+  const mayBeSlower = (call: StoredCall): boolean =>
+    call.durationNs === null && call !== chosen.call && call.restore().exit !== "exited";
+  const others = calls.filter(mayBeSlower).length;
   if (others > 0 && timed.length > 0) diagnostics.notice("unreturnedCalls", others, glob);
   return chosen.call;
 }

@@ -1,11 +1,33 @@
 import { medianOf } from "../../base/distribution.ts";
 import type { Call } from "../../model/call.ts";
 import type { Notice } from "../../model/notices.ts";
+import type { ScheduleLack } from "../../model/wait.ts";
 import type { WaitEvidenceByRecording } from "../events/wait-evidence.ts";
 import type { StoredCall } from "../store/stored-call.ts";
+import { accountOfCall } from "./call-account.ts";
 import { type Cause, causesOf } from "./causes.ts";
 import { type Failure, failureOf } from "./failure.ts";
-import { type ExplainedWait, waitsOf } from "./waits.ts";
+import type { Part } from "./part.ts";
+import { allParts, END_OF_TRACE, LOST_EVENTS, TIMESTAMPS } from "./part.ts";
+import type { Waits } from "./waits.ts";
+import { NO_WAITS } from "./waits.ts";
+
+/** A call stands out if it takes this many times the median. */
+const OUTSTANDING = 1.2;
+const LEAST_CALLS = 5;
+/** Of a call's time, for a part that the trace does not explain to be worth a word of advice. */
+const LEAST_ADVISED_SHARE = 0.1;
+
+/** What to record for the parts that the trace leaves unexplained. */
+export function adviceFor(account: Part, lack: ScheduleLack | null): Notice[] {
+  const isUnexplained = ({ kind, state, until, ns }: Part): boolean =>
+    (kind === "unknown" || state === "off") && until !== END_OF_TRACE && ns >= LEAST_ADVISED_SHARE * account.ns;
+  const parts = [...allParts(account)].filter(isUnexplained);
+  const hasSlept = parts.some(({ state, what }) => state !== "unknown" || what === TIMESTAMPS);
+  if (lack !== null) return parts.length === 0 ? [] : [["waitUnexplained", hasSlept, lack]];
+  const wanted = new Set(parts.flatMap(({ kind, what }) => (kind === "unknown" && what) || []));
+  return [...wanted].map((what) => (what === LOST_EVENTS ? ["eventsLost"] : ["recordMore", what]));
+}
 
 export interface Explanation {
   readonly call: Call;
@@ -20,9 +42,11 @@ export interface Explanation {
   readonly overheadNs: number | null;
   readonly typicalOverheadNs: number | null;
   readonly causes: readonly Cause[];
-  readonly waits: readonly ExplainedWait[];
-  readonly waitCount: number;
-  readonly waitedNs: number;
+  /** Null for a call that is explained by its failure. */
+  readonly account: Part | null;
+  readonly waits: Waits;
+  /** Among five or more calls, not even the slowest is much slower than their median. */
+  readonly isUsual: boolean;
   /** Null for a call that is explained by its time. */
   readonly failure: Failure | null;
   /** What the trace lacks for a whole answer. */
@@ -44,28 +68,25 @@ export function explain(
     comm: schedule.fullName(restored.task.pid, restored.comm ?? restored.task.comm, chosen.placedStartNs ?? 0),
   });
   const others = timed.filter((other) => !other.equals(chosen));
-  const {
-    waits,
-    count: waitCount,
-    ns: waitedNs,
-  } = hasFailed ? { waits: [], count: 0, ns: 0 } : waitsOf(chosen, evidence);
+  const found = hasFailed ? null : accountOfCall(chosen, others, evidence);
+  const [leastNs, p50Ns] = [chosen.calls.lastedNs(chosen.row, endNs), medianOf(timed.map(({ weightNs }) => weightNs))];
+  const slowestNs = timed.reduce((most, { weightNs }) => Math.max(most, weightNs), leastNs);
   const advice: Notice[] = [];
   if ((call.partial && call.exit !== "open") || call.entry === "lost") advice.push(["recordsMissing"]);
-  if (!hasFailed && call.offCpuNs !== 0 && waits[0]?.wasPreempted !== true && schedule.lack !== null)
-    advice.push(["waitUnexplained", call.offCpuNs !== null || waits.length > 0, schedule.lack]);
-  if (chosen.size === 1 && waitCount === 0) advice.push(["nothingBeneath"]);
+  if (found !== null) advice.push(...adviceFor(found.account, schedule.lack));
+  if (chosen.size === 1 && !found?.waits.count) advice.push(["nothingBeneath"]);
   return {
     call,
     rows: chosen.size,
-    leastNs: chosen.calls.lastedNs(chosen.row, endNs),
+    leastNs,
     count: timed.length,
-    p50Ns: medianOf(timed.map(({ weightNs }) => weightNs)),
+    p50Ns,
     overheadNs: chosen.overheadNs,
     typicalOverheadNs: medianOf(others.flatMap(({ overheadNs }) => overheadNs ?? [])),
-    causes: hasFailed ? [] : causesOf(chosen, others, endNs, waits[0]?.wait?.isLast === true),
-    waits,
-    waitCount,
-    waitedNs,
+    causes: found === null ? [] : causesOf(found.comparison),
+    account: found?.account ?? null,
+    waits: found?.waits ?? NO_WAITS,
+    isUsual: timed.length >= LEAST_CALLS && slowestNs < OUTSTANDING * (p50Ns ?? 0),
     failure: hasFailed ? failureOf(chosen, calls) : null,
     advice,
   };

@@ -1,8 +1,12 @@
 import { Distribution } from "../../base/distribution.ts";
+import { firstIndexWhere } from "../../base/search.ts";
+import { isInterruptPlumbing } from "../../kernel/roles.ts";
+import type { Note } from "../../model/note.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { StoredCall } from "../store/stored-call.ts";
 import type { TaskCalls } from "../store/task-calls.ts";
 import { PathNode } from "../tree/path-node.ts";
+import type { Span } from "./reason.ts";
 
 /** One figure of one path, in the chosen call and in the others. */
 export class Figure {
@@ -30,8 +34,14 @@ export class PathTimes extends PathNode<PathTimes> {
   /** The same two without the tracer's cost. */
   readonly netNs = new Figure();
   readonly netSelfNs = new Figure();
+  readonly offCpuNs = new Figure();
   readonly calls = new Figure();
+  /** The parts of the chosen call's self time here in which it slept, spun, or may have done either without a sign. */
   sleptNs = 0;
+  spunNs = 0;
+  unsureNs = 0;
+  /** A switch was recorded in that last part, but not how long the task was away. */
+  hasLeftCpu = false;
   /** How many of the other calls have this path. */
   seenIn = 0;
 
@@ -44,13 +54,15 @@ export class PathTimes extends PathNode<PathTimes> {
   }
 }
 
+const isSwitch = ({ content }: Note): boolean => content.kind === "event" && content.event.name === "sched_switch";
+
 /** Sets the paths of one call against the same paths in others. */
 export class PathComparison {
   readonly root: PathTimes;
   readonly interruptNs = new Figure();
   readonly interruptOverhead = new Figure();
   /** In the chosen call, by handler. */
-  readonly handlers = new Map<Fn | null, number>();
+  readonly handlers = new Map<Fn | null, { ns: number; count: number }>();
   interruptedOthers = 0;
   readonly others: number;
   private touched: PathTimes[] = [];
@@ -58,12 +70,16 @@ export class PathComparison {
   /** The tracer's cost in the call that `add` has just left. */
   private overheadNs = 0;
 
-  /** A call that never returned has lasted until `endNs`, and was asleep then if it `endsAsleep`. */
+  /**
+   * A call that never returned has lasted until `endNs`, and was asleep then if it `endsAsleep`. `spins` are the spans,
+   * in order, in which the chosen call only spun.
+   */
   constructor(
     chosen: StoredCall,
     others: readonly StoredCall[],
     private readonly endNs: number,
     private readonly endsAsleep: boolean,
+    private readonly spins: readonly Span[],
   ) {
     this.root = new PathTimes(chosen.fn);
     this.others = others.length;
@@ -71,6 +87,7 @@ export class PathComparison {
     for (const { calls, row } of others) {
       this.interruptNs.pending = this.add(calls, row, this.root, "pending");
       for (const path of this.touched) {
+        path.offCpuNs.commit();
         path.seenIn++;
         path.totalNs.commit();
         path.selfNs.commit();
@@ -90,7 +107,10 @@ export class PathComparison {
     const isInIrq = calls.isInIrq(row);
     let [childNs, irqNs, overheadNs, hasOpenChild] = [calls.partAt("childNs", row) ?? 0, 0, 0, false];
     for (let child = row + 1, end = calls.endOf(row); child < end; child = calls.endOf(child)) {
-      if (calls.isNote(child)) continue;
+      if (calls.isNote(child)) {
+        if (side === "own" && path !== undefined) path.hasLeftCpu ||= isSwitch(calls.noteAt(child));
+        continue;
+      }
       const fn = calls.fnAt(child);
       if (side === "own" && calls.isOpen(child)) {
         childNs += calls.lastedNs(child, this.endNs) - calls.leastNs(child);
@@ -99,7 +119,7 @@ export class PathComparison {
       if (!isInIrq && calls.isInIrq(child)) {
         irqNs += calls.leastNs(child);
         this.interruptOverhead[side] += new StoredCall(calls, child).overheadNs ?? 0;
-        if (side === "own") this.handlers.set(fn, (this.handlers.get(fn) ?? 0) + calls.leastNs(child));
+        if (side === "own" && !this.isSpin(calls, child)) this.addHandlers(new StoredCall(calls, child));
       } else {
         irqNs += this.add(calls, child, side === "own" ? path?.child(fn) : path?.find(fn), side);
         overheadNs += this.overheadNs;
@@ -121,7 +141,37 @@ export class PathComparison {
     path.netNs[side] += Math.max(0, ns - irqNs - this.overheadNs);
     path.selfNs[side] += selfNs;
     path.netSelfNs[side] += selfNs - Math.round(ownNs);
-    if (side === "own") path.sleptNs += sleptNs;
+    path.offCpuNs[side] += calls.partAt("offCpuNs", row) ?? 0;
+    if (side === "pending") return irqNs;
+    path.sleptNs += sleptNs;
+    if (this.isSpin(calls, row)) path.spunNs += selfNs - sleptNs;
+    else if (!isLastSleep && calls.partAt("sleptNs", row) === null) path.unsureNs += selfNs;
     return irqNs;
   }
+
+  /** Whether the task spun for most of this call's time. */
+  private isSpin(calls: TaskCalls, row: number): boolean {
+    const { spins } = this;
+    const fromNs = spins.length === 0 ? null : calls.timeAt("startNs", row);
+    if (fromNs === null) return false;
+    const toNs = fromNs + calls.lastedNs(row, this.endNs);
+    let spunNs = 0;
+    let index = firstIndexWhere(spins.length, (at) => (spins[at] as Span).toNs > fromNs);
+    for (let spin = spins[index]; spin !== undefined && spin.fromNs < toNs; spin = spins[++index])
+      spunNs += Math.min(toNs, spin.toNs) - Math.max(fromNs, spin.fromNs);
+    return 2 * spunNs > toNs - fromNs;
+  }
+
+  /** Gives an interrupt's time to the handlers that its entry code leads to. What that code takes itself stays with it. */
+  private addHandlers(call: StoredCall): void {
+    const inner = call.fn !== null && isInterruptPlumbing(call.fn.baseName) ? call.children() : interruptsIn(call);
+    const ownNs = inner.reduce((ns, { weightNs }) => ns - weightNs, call.weightNs);
+    const { ns = 0, count = 0 } = this.handlers.get(call.fn) ?? {};
+    this.handlers.set(call.fn, { ns: ns + Math.max(0, ownNs), count: count + 1 });
+    for (const child of inner) this.addHandlers(child);
+  }
 }
+
+/** A softirq's handler can itself be interrupted. */
+const interruptsIn = (call: StoredCall): StoredCall[] =>
+  call.children().flatMap((child) => (child.fn?.role === "interrupt" ? child : interruptsIn(child)));

@@ -1,116 +1,143 @@
-import { isGenericSleeper, isPreemptionPoint, roleOf } from "../../kernel/roles.ts";
-import type { Call } from "../../model/call.ts";
-import { baseNameOf, fnName } from "../../model/symbols.ts";
-import type { Wait, Waker } from "../../model/wait.ts";
-import type { CpuShare, Schedule } from "../events/schedule.ts";
-import type { WaitEvidence } from "../events/wait-evidence.ts";
-import { waitsIn } from "../events/wakers.ts";
-import type { StoredCall } from "../store/stored-call.ts";
-import { type Link, link } from "./link.ts";
-import { rootCauseOf } from "./root-cause.ts";
+// The single waits behind an account, each with the heaviest branch of the account of that wait alone.
 
-const MAX_CHAIN = 8;
+import type { Wait, Waker } from "../../model/wait.ts";
+import type { CpuShare } from "../events/schedule.ts";
+import type { WaitEvidence } from "../events/wait-evidence.ts";
+import { CriticalPath } from "./critical-path.ts";
+import type { GraphSleep } from "./graph-parts.ts";
+import { graphSleepFacts, isPreemption } from "./graph-parts.ts";
+import { heaviestIn, type Part, part, sumOf } from "./part.ts";
+import { byPath, type Path, sleeperIn } from "./paths.ts";
+import type { Span } from "./reason.ts";
+
+const MAX_WAKERS = 8;
 /** The longest are listed, and all are counted. */
 const LISTED_WAITS = 20;
+/** Of a wait for a disk, for another task to be named as ahead. */
+const LEAST_AHEAD_SHARE = 0.1;
 
-interface WakerLink extends Waker {
-  /** The waker's own last sleep, if that ended inside the wait. The next link is its waker. */
-  readonly slept: Wait | null;
+/** One step from a wait towards its root cause. docs/why.md describes the fields. */
+export interface Link extends Pick<Part, "kind" | "ns" | "pid" | "comm" | "path" | "what" | "queuedNs" | "inferred"> {
+  readonly behind: readonly Pick<Part, "pid" | "comm" | "ns">[];
 }
 
 interface OffCpu {
   /** From the chosen call down. */
-  readonly path: readonly string[];
-  readonly offCpuNs: number | null;
+  readonly path: Path;
+  readonly offCpuNs: number;
   /** Null where only the graph shows the wait. */
   readonly wait: Wait | null;
 }
 
-export interface ExplainedWait extends OffCpu {
+interface Causes {
   readonly wasPreempted: boolean;
-  /** All of the call's waits in the same function. */
-  readonly alike: { readonly count: number; readonly ns: number };
   readonly ranInstead: readonly CpuShare[];
   /** The nearest first. */
-  readonly wokenBy: readonly WakerLink[];
+  readonly wokenBy: readonly Waker[];
   readonly because: readonly Link[];
 }
 
-const isScheduling = (name: string): boolean =>
-  ["scheduler", "sleeper"].includes(roleOf(name)) ||
-  isPreemptionPoint(name) ||
-  isGenericSleeper(name) ||
-  name === "context_switch";
+export interface ExplainedWait extends OffCpu, Causes {
+  /** All of the call's waits in the same function. */
+  readonly alike: { readonly count: number; readonly ns: number };
+}
 
-/** The function that decided to sleep, above those that only do it. */
-export const sleeperIn = (path: readonly string[]): string =>
-  path.findLast((name) => !isScheduling(baseNameOf(name))) ?? path[0] ?? "?";
+export interface Waits {
+  readonly longest: readonly ExplainedWait[];
+  readonly count: number;
+  readonly ns: number;
+}
+
+/** The other tasks that a part stood behind: on a CPU, on a disk, or as earlier holders of its lock. */
+function behindIn(own: Part, siblings: readonly Part[]): readonly Part[] {
+  if (own.kind === "lock") return siblings.filter((one) => one !== own && one.kind === "lock" && one.pid !== null);
+  if (own.kind === "disk") return own.parts.filter(({ pid, ns }) => pid !== null && ns >= LEAST_AHEAD_SHARE * own.ns);
+  if (own.kind !== "cpu") return [];
+  return own.pid === null && own.parts.length > 0 ? own.parts : [own];
+}
+
+/** The heaviest branch beneath a part. Each link has the place of the task that it names. */
+function linksUnder(whole: Part): Link[] {
+  const own = heaviestIn(whole);
+  if (own === undefined) return [];
+  const behind = behindIn(own, whole.parts).map(({ pid, comm, ns }) => ({ pid, comm, ns }));
+  const inner = heaviestIn(own);
+  // A wait for a CPU, and a task's running, are named by their main part.
+  const isSplit = own.kind === "running" || (own.kind === "cpu" && own.pid === null);
+  const named = isSplit && inner !== undefined && inner.pid !== 0 && 2 * inner.ns >= own.ns ? inner : own;
+  const goesOn = Boolean(named.pid) && own.kind !== "running" && own.kind !== "disk";
+  const rest = goesOn ? linksUnder(named) : [];
+  const isAwake = rest[0]?.kind === "running";
+  const path =
+    own.kind === "running" ? named.path : ((isAwake ? rest[0] : goesOn ? heaviestIn(named) : null)?.path ?? []);
+  const [{ kind, ns, queuedNs }, { pid, comm, what }] = [own, named];
+  const task = pid === 0 ? { pid: null, comm: null } : { pid, comm };
+  return [{ kind, ns, ...task, path, what, behind, queuedNs, inferred: own.inferred || named.inferred }, ...rest];
+}
 
 /** Follows the waker back for as long as it was itself woken inside the wait. */
-function chainOf({ waker: first, fromNs, pid }: Wait, schedule: Schedule): WakerLink[] {
-  const chain: WakerLink[] = [];
-  for (let waker = first; waker !== null && chain.length < MAX_CHAIN; ) {
+function wakersOf({ waker: first, fromNs, pid }: Wait, evidence: WaitEvidence): Waker[] {
+  const wakers: Waker[] = [];
+  for (let waker = first; waker !== null && wakers.length < MAX_WAKERS; ) {
+    wakers.push(waker);
     const sleep: Wait | null =
-      waker.interrupt === false && waker.pid ? schedule.sleepBefore(waker.pid, waker.timeNs) : null;
-    const slept: Wait | null = sleep?.waker && sleep.waker.timeNs >= fromNs && sleep.waker.pid !== pid ? sleep : null;
-    chain.push({ ...waker, slept });
-    waker = slept?.waker ?? null;
+      waker.interrupt === false && waker.pid ? evidence.lifeOf(waker.pid).lastSleep(fromNs, waker.timeNs) : null;
+    waker = sleep?.waker && sleep.waker.pid !== pid ? sleep.waker : null;
   }
-  return chain;
+  return wakers;
 }
 
-function sleepsInGraph(call: StoredCall, above: readonly string[]): OffCpu[] {
-  const { calls, row, fn } = call;
-  if (calls.partAt("offCpuNs", row) === 0) return [];
-  const [path, offCpuNs] = [[...above, fnName(fn)], calls.partAt("sleptNs", row)];
-  return [
-    ...(offCpuNs ? [{ path, offCpuNs, wait: null }] : []),
-    ...call.children().flatMap((child) => sleepsInGraph(child, path)),
-  ];
-}
-
-function scheduledWaits(call: Call, { schedule, endNs }: WaitEvidence): OffCpu[] {
-  const { task, placedStartNs, exit, fn } = call;
-  const isOpen = exit === "open" && placedStartNs !== null;
-  const waits = isOpen ? schedule.waitsOf(task.pid || -1, placedStartNs, endNs) : waitsIn(call, schedule);
-  return waits.flatMap((wait) => {
-    const toNs = wait.toNs ?? (isOpen && wait.isLast ? endNs : null);
-    const from = wait.path.indexOf(fnName(fn));
-    return toNs === null
-      ? []
-      : { path: from < 0 ? [fnName(fn)] : wait.path.slice(from), offCpuNs: toNs - wait.fromNs, wait };
-  });
-}
-
-/** The call's waits: the longest few, how many there are, and their sum. */
-export function waitsOf(
-  chosen: StoredCall,
-  evidence: WaitEvidence,
-): { waits: ExplainedWait[]; count: number; ns: number } {
-  const { schedule } = evidence;
-  const scheduled = scheduledWaits(chosen.restore(), evidence);
-  const found = (scheduled.length > 0 ? scheduled : sleepsInGraph(chosen, [])).sort(
-    (a, b) => (b.offCpuNs ?? 0) - (a.offCpuNs ?? 0),
-  );
+function listed<One extends OffCpu>(all: One[], causesOf: (one: One) => Causes): Waits {
   const sums = new Map<string, ExplainedWait["alike"]>();
-  for (const { path, offCpuNs } of found) {
+  for (const { path, offCpuNs } of all) {
     const { count = 0, ns = 0 } = sums.get(sleeperIn(path)) ?? {};
-    sums.set(sleeperIn(path), { count: count + 1, ns: ns + (offCpuNs ?? 0) });
+    sums.set(sleeperIn(path), { count: count + 1, ns: ns + offCpuNs });
   }
-  const waits = found.slice(0, LISTED_WAITS).map((one) => {
-    const { path, offCpuNs, wait } = one;
-    const wasPreempted = wait?.wasPreempted ?? path.some((name) => isPreemptionPoint(baseNameOf(name)));
-    return {
-      ...one,
-      wasPreempted,
-      alike: sums.get(sleeperIn(path)) ?? { count: 0, ns: 0 },
-      ranInstead: wait === null ? [] : schedule.ranInstead(wait),
-      wokenBy: wait === null ? [] : chainOf(wait, schedule),
-      because:
-        wait === null
-          ? [wasPreempted ? link("cpu", offCpuNs) : link("unknown", offCpuNs, { what: "sched_switch" })]
-          : rootCauseOf(wait, offCpuNs, evidence),
-    };
-  });
-  return { waits, count: found.length, ns: [...sums.values()].reduce((sum, { ns }) => sum + ns, 0) };
+  const longest = all
+    .sort((a, b) => b.offCpuNs - a.offCpuNs)
+    .slice(0, LISTED_WAITS)
+    .map((one) => ({ ...one, ...causesOf(one), alike: sums.get(sleeperIn(one.path)) ?? { count: 0, ns: 0 } }));
+  return { longest, count: all.length, ns: sumOf([...sums.values()]) };
+}
+
+export const NO_WAITS: Waits = { longest: [], count: 0, ns: 0 };
+
+export const graphWaits = (sleeps: readonly GraphSleep[]): Waits =>
+  listed(
+    sleeps.map(({ path, ns }) => ({ path, offCpuNs: ns, wait: null })),
+    ({ path, offCpuNs }) => ({
+      wasPreempted: isPreemption(path),
+      ranInstead: [],
+      wokenBy: [],
+      because: linksUnder(part(offCpuNs, { kind: "task", parts: [part(offCpuNs, graphSleepFacts(path))] })),
+    }),
+  );
+
+/** The waits of a task in a span. Their paths begin at `top`, where that is given. */
+export function scheduledWaits(pid: number, span: Span, top: string | null, evidence: WaitEvidence): Waits {
+  const spans = new Map<Wait, Span>();
+  for (const { wait, timeNs, toNs } of evidence.lifeOf(pid).between(span.fromNs, span.toNs)) {
+    if (wait === null) continue;
+    spans.set(wait, {
+      fromNs: spans.get(wait)?.fromNs ?? Math.max(span.fromNs, timeNs),
+      toNs: Math.min(span.toNs, toNs),
+    });
+  }
+  const fromTop = byPath(
+    (path): Path => (top === null ? path : path.includes(top) ? path.slice(path.indexOf(top)) : [top]),
+  );
+  const all = [...spans].map(([wait, its]) => ({
+    path: fromTop(wait.path),
+    offCpuNs: its.toNs - its.fromNs,
+    wait,
+    its,
+  }));
+  return listed(all, ({ wait, its: { fromNs, toNs } }) => ({
+    wasPreempted: wait.wasPreempted,
+    ranInstead: evidence.schedule.ranInstead(wait),
+    wokenBy: wakersOf(wait, evidence),
+    because: linksUnder(
+      part(toNs - fromNs, { kind: "task", parts: new CriticalPath(evidence).partsOf(pid, fromNs, toNs) }),
+    ),
+  }));
 }

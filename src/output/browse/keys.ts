@@ -1,5 +1,5 @@
 import { StoredCall } from "../../analysis/store/stored-call.ts";
-import { waitsOf } from "../../analysis/why/waits.ts";
+import { accountOfCall } from "../../analysis/why/call-account.ts";
 import { FOR_WAITS } from "../../model/notices.ts";
 import { type Fn, fnName } from "../../model/symbols.ts";
 import { wakerText } from "../why/wait-phrases.ts";
@@ -111,7 +111,7 @@ const search: Action = (state) => {
 const toWaker = withCall((state, call, loaded) => {
   const { waitEvidence, store } = loaded;
   const { schedule } = waitEvidence.of(call.calls.task);
-  const { waits } = waitsOf(call, waitEvidence.of(call.calls.task));
+  const waits = accountOfCall(call, [], waitEvidence.of(call.calls.task)).waits.longest;
   const waker = waits.find(({ wokenBy }) => wokenBy.length > 0)?.wokenBy[0];
   if (waker === undefined) {
     if (waits.length === 0 && call.restore().offCpuNs === 0) return say(state, "This call did not sleep.");

@@ -1,4 +1,3 @@
-import wrapAnsi from "wrap-ansi";
 import type { StoredCall } from "../../analysis/store/stored-call.ts";
 import { explain } from "../../analysis/why/explanation.ts";
 import { plural } from "../../base/duration.ts";
@@ -8,6 +7,7 @@ import { taskLabel } from "../../model/task.ts";
 import { remarksOn } from "../input-account.ts";
 import { sortReport } from "../table/report-table.ts";
 import { histogramTable } from "../table/table.ts";
+import { wrappedRows } from "../why/paragraphs.ts";
 import { whyLines, whyResult } from "../why/why-text.ts";
 import { reveal, rowsOf, unfold } from "./folding.ts";
 import { CALLS_HEADER, GRAPH_HEADER, REPORT_HEADER, TREE_HEADER } from "./row-text.ts";
@@ -105,30 +105,15 @@ export function callGraphView({ trace }: LoadedTrace, call: StoredCall): View {
 
 export function whyView(loaded: LoadedTrace, call: StoredCall, { columns }: Size): View {
   const calls = call.fn === null ? [call] : loaded.store.callsOf((other) => other === call.fn);
-  const lines = whyLines(
-    whyResult(explain(call, calls, loaded.waitEvidence, call.errno !== null), loaded.trace),
-    "auto",
-  );
-  return {
-    ...fresh(
-      "why",
-      labelOf(call.fn),
-      lines.flatMap((line) => wrapped(line, columns)),
-    ),
-    call,
-  };
+  const lines = whyLines(whyResult(explain(call, calls, loaded.waitEvidence, call.errno !== null), loaded.trace), {
+    unit: "auto",
+    width: columns,
+  });
+  return { ...fresh("why", labelOf(call.fn), lines), call };
 }
-
-const wrapped = (line: string, columns: number): string[] =>
-  line.length <= columns
-    ? [line]
-    : wrapAnsi(line, columns - 4, { trim: false })
-        .split("\n")
-        .map((piece, index) => (index === 0 ? piece : `    ${piece.trimStart()}`));
 
 export function helpView({ trace: { diagnostics } }: LoadedTrace, { columns }: Size): View {
   const remarks = remarksOn(diagnostics);
-  const about =
-    remarks.length === 0 ? [] : ["", "About this trace:", ...remarks.flatMap((remark) => wrapped(remark, columns))];
+  const about = remarks.length === 0 ? [] : ["", "About this trace:", ...wrappedRows(remarks, columns)];
   return fresh("help", "keys and columns", [...HELP.split("\n"), ...about]);
 }

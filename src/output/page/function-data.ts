@@ -3,16 +3,14 @@ import { type FunctionSample, heaviestRows, type spanOf } from "../../analysis/s
 import type { StoredCall } from "../../analysis/store/stored-call.ts";
 import type { TaskCalls } from "../../analysis/store/task-calls.ts";
 import type { PathTotals, PathTree } from "../../analysis/tree/path-tree.ts";
-import { waitsOf } from "../../analysis/why/waits.ts";
+import { accountOfCall } from "../../analysis/why/call-account.ts";
 import { formatDuration, plural } from "../../base/duration.ts";
-import { Fn, labelOf } from "../../model/symbols.ts";
+import { Fn, fnName, labelOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import { noteText, retvalText } from "../phrases.ts";
-import { printable } from "../printable.ts";
-import { waitResult } from "../why/findings.ts";
-import { chainSummary } from "../why/link-text.ts";
-import { waitLines, weightyWaits } from "../why/why-text.ts";
+import { accountRows, summaryOf } from "../why/account-text.ts";
+import { wrappedRows } from "../why/paragraphs.ts";
 import type { FunctionDetails, Neighbour, SingleCall, TaskRow, TreeLine } from "./page-data.ts";
 import { type PageTexts, shortened } from "./page-texts.ts";
 
@@ -21,6 +19,8 @@ const MAX_TASKS = 300;
 const TASK_TREE_ROWS = 12;
 const MAX_ERRORS = 2;
 const FUNCTION_TREE_ROWS = 30;
+/** Of a call's time, for its waits to be explained. */
+const LEAST_WAIT_SHARE = 0.1;
 
 const OUTERMOST = new Fn(-1, "(no traced caller)");
 
@@ -102,15 +102,10 @@ export class FunctionData {
 
   private whyOf(call: StoredCall): { why: string[] } | null {
     if (call.calls.partAt("offCpuNs", call.row) === 0) return null;
-    const { waits } = waitsOf(call, this.waitEvidence.of(call.calls.task));
-    const shown = weightyWaits(
-      waits.map((wait) => waitResult(wait, this.trace.clock)),
-      call.weightNs,
-    );
-    if (shown[0] === undefined) return null;
-    return {
-      why: [chainSummary(shown[0].because), ...shown.flatMap((wait) => waitLines(wait, "auto"))].map(printable),
-    };
+    const { account, waits } = accountOfCall(call, [], this.waitEvidence.of(call.calls.task));
+    if (waits.ns < LEAST_WAIT_SHARE * account.ns || waits.count === 0) return null;
+    const subject = { account, top: fnName(call.fn) };
+    return { why: wrappedRows([summaryOf(subject, "auto"), ...accountRows(subject, "auto")], null) };
   }
 
   private treeOf(item: StoredCall, kept: ReadonlySet<number>): TreeLine {

@@ -1,5 +1,6 @@
 import type { Explanation } from "../../analysis/why/explanation.ts";
-import { type ExplainedWait, sleeperIn } from "../../analysis/why/waits.ts";
+import { sleeperIn } from "../../analysis/why/paths.ts";
+import type { ExplainedWait, Waits } from "../../analysis/why/waits.ts";
 import type { Clock } from "../../model/clock.ts";
 import { noticeText } from "../../model/notices.ts";
 import { type SourceLines, sourceText } from "../../model/source-lines.ts";
@@ -33,12 +34,12 @@ function sourcesOf({ call, causes, failure }: Explanation, sources: SourceLines)
   };
 }
 
-export const waitResult = (
+const waitResult = (
   { path, offCpuNs, wait, wasPreempted, alike, ranInstead, wokenBy, because }: ExplainedWait,
   clock: Clock,
 ) => ({
   path,
-  startNs: clock.absoluteNs(wait?.fromNs ?? null),
+  startNs: clock.absoluteNs(wait?.state === null ? null : (wait?.fromNs ?? null)),
   offCpuNs,
   sleptNs: wait?.sleptNs ?? null,
   runnableNs: wait?.runnableNs ?? null,
@@ -50,9 +51,15 @@ export const waitResult = (
   because,
 });
 
+export const waitsResult = ({ longest, count, ns }: Waits, clock: Clock) => ({
+  waitCount: count,
+  waitedNs: ns,
+  waits: longest.map((wait) => waitResult(wait, clock)),
+});
+
 /** An explanation as plain data. docs/why.md describes the fields. */
 export function findingsOf(explanation: Explanation, trace: Trace) {
-  const { call, rows, count, p50Ns, causes, waits, waitCount, failure, advice } = explanation;
+  const { call, rows, count, p50Ns, causes, waits, account, isUsual, failure, advice } = explanation;
   const { clock, sources } = trace;
   const parting = failure?.parting ?? null;
   return {
@@ -80,9 +87,9 @@ export function findingsOf(explanation: Explanation, trace: Trace) {
         offCpu: isOffCpu,
       }),
     ),
-    waitCount,
-    waitedNs: explanation.waitedNs,
-    waits: waits.map((wait) => waitResult(wait, clock)),
+    standsOut: !isUsual,
+    account,
+    ...waitsResult(waits, clock),
     parting: parting && {
       path: namesOf(parting.path),
       after: parting.after === undefined ? null : fnName(parting.after),

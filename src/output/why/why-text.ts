@@ -1,27 +1,34 @@
 import type { Explanation } from "../../analysis/why/explanation.ts";
-import { sleeperIn } from "../../analysis/why/waits.ts";
+import type { Part } from "../../analysis/why/part.ts";
+import { sleeperIn } from "../../analysis/why/paths.ts";
 import { formatDuration, plural, type Unit } from "../../base/duration.ts";
-import { isLockWait } from "../../kernel/roles.ts";
 import { sourceText } from "../../model/source-lines.ts";
-import { baseNameOf } from "../../model/symbols.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import { linked } from "../graph/comments.ts";
 import { cutLineEnd } from "../graph/fit-width.ts";
 import type { Palette } from "../graph/style.ts";
 import { printable } from "../printable.ts";
-import { estimateColumn, type TableColumn, textColumn, textTable, timeColumn } from "../table/table.ts";
+import { estimateColumn, type TableColumn, textTable, timeColumn } from "../table/table.ts";
+import { accountRows, summaryOf } from "./account-text.ts";
 import { type Findings, findingsOf } from "./findings.ts";
-import { chainLines, chainSummary, pathText } from "./link-text.ts";
+import type { Row } from "./paragraphs.ts";
+import { joinParagraphs, wrappedRows } from "./paragraphs.ts";
+import { pathText } from "./place-text.ts";
 import { lockIn } from "./wait-phrases.ts";
 
 type Cause = Findings["causes"][number];
 
 const MAX_CAUSES = 5;
-const MAX_WAITS = 2;
-/** Of the call's duration. */
-const LEAST_WAIT_SHARE = 0.1;
 const MAX_SUMMARY = 300;
+/** Of a cause's time. Typical calls that spend less there add nothing to what the account says. */
+const LEAST_TYPICAL_SHARE = 0.1;
+
+/** How an answer is laid out. `width` is null where lines may have any length. */
+export interface Layout {
+  readonly unit: Unit;
+  readonly width: number | null;
+}
 
 export type Why = Findings & { /** The root cause, in a sentence or two. */ summary: string };
 
@@ -47,64 +54,26 @@ function causeText({ kind, path: whole, top, offCpu, calls, typicalCalls, lastNs
   return [place, ...remarks.filter(Boolean)].join(", ");
 }
 
-function causeLines({ causes, count }: Findings, unit: Unit): string[] {
-  const isAlone = causes[0]?.typicalNs === null;
-  const columns: TableColumn<Cause>[] = isAlone
-    ? [timeColumn("time", "ns")]
-    : [
-        { header: "extra", cell: ({ extraNs }) => `+${formatDuration(extraNs, unit)}` },
-        timeColumn("this", "ns"),
-        timeColumn("typical", "typicalNs"),
-        { header: "seen in", cell: ({ seenIn }) => `${seenIn}/${count}` },
-      ];
-  const net = causes[0]?.netExtraNs === null ? [] : [estimateColumn<Cause>("net", "netExtraNs")];
-  if (causes.length === 0) return ["It spent no more time anywhere than a typical call does."];
-  return Array.from(
-    textTable(
-      [...columns, ...net, textColumn("where", (cause: Cause) => causeText(cause, unit))],
-      causes.slice(0, MAX_CAUSES),
-      unit,
-    ),
-    (line) => line.trimEnd(),
-  );
-}
-
-export function waitLines(wait: Findings["waits"][number], unit: Unit): string[] {
-  const { path, offCpuNs, sleptNs, runnableNs, alike, because } = wait;
-  const time = (ns: number | null): string => formatDuration(ns, unit);
-  const place = sleeperIn(path);
-  const all =
-    alike.count > 1 ? ` That is the longest of ${alike.count} waits there, which took ${time(alike.ns)}.` : "";
-  let first = `It slept ${time(sleptNs)} in ${place}, then waited ${time(runnableNs)} for a CPU.`;
-  if (wait.preempted) first = `It was preempted in ${place}, and waited ${time(runnableNs ?? offCpuNs)} for a CPU.`;
-  else if (!wait.ended) first = `It had slept ${time(offCpuNs)} in ${place} when the trace ended.`;
-  else if (sleptNs === null) first = `It was off the CPU for ${time(offCpuNs)} in ${place}.`;
-  const isBare =
-    because.length === 1 &&
-    (sleptNs === null || wait.preempted) &&
-    !because[0]?.behind.length &&
-    ["cpu", "unknown"].includes(because[0]?.kind ?? "");
-  return [first + all, ...(isBare ? [] : chainLines(because, unit).map((line) => `  ${line}`))];
-}
-
-/** The longest wait of each function that the call has waited in for a good part of its time. */
-export function weightyWaits<Wait extends Findings["waits"][number]>(waits: readonly Wait[], leastNs: number): Wait[] {
-  const firsts = waits.filter(
-    ({ path }, index) => waits.findIndex((other) => sleeperIn(other.path) === sleeperIn(path)) === index,
-  );
-  return firsts
-    .filter(({ alike }) => alike.ns >= LEAST_WAIT_SHARE * leastNs)
-    .sort((a, b) => b.alike.ns - a.alike.ns)
-    .slice(0, MAX_WAITS);
-}
-
-function* slowParagraphs(why: Findings, unit: Unit): Generator<string[]> {
-  const { leastNs, waits, waitCount, waitedNs } = why;
-  yield causeLines(why, unit);
-  const shown = weightyWaits(waits, leastNs);
-  for (const wait of shown) yield waitLines(wait, unit);
-  if (waitedNs >= LEAST_WAIT_SHARE * leastNs && waitCount > shown.reduce((sum, { alike }) => sum + alike.count, 0))
-    yield [`It left the CPU ${waitCount} times, for ${formatDuration(waitedNs, unit)} in all.`];
+/** The table of differences from the typical call, where it adds something to the account. */
+function causeRows({ causes, count, standsOut }: Findings, unit: Unit): Row[] {
+  const shown = causes.slice(0, MAX_CAUSES);
+  const [first] = shown;
+  if (first === undefined || first.typicalNs === null || !standsOut) return [];
+  if (shown.length === 1 && first.offCpu && first.typicalNs < LEAST_TYPICAL_SHARE * first.ns) return [];
+  const differs = ({ extraNs, netExtraNs }: Cause): boolean =>
+    netExtraNs !== null && Math.abs(netExtraNs - (extraNs ?? 0)) > 0.05 * (extraNs ?? 0);
+  const columns: TableColumn<Cause>[] = [
+    { header: "extra", cell: ({ extraNs }) => `+${formatDuration(extraNs, unit)}` },
+    timeColumn("this", "ns"),
+    timeColumn("typical", "typicalNs"),
+    { header: "seen in", cell: ({ seenIn }) => `${seenIn}/${count}` },
+    ...(shown.some(differs) ? [estimateColumn<Cause>("net", "netExtraNs")] : []),
+  ];
+  const places = ["where", ...shown.map((cause) => causeText(cause, unit))];
+  return Array.from(textTable(columns, shown, unit), (line, index) => ({
+    head: `${line.trimEnd()}  `,
+    text: places[index] ?? "",
+  }));
 }
 
 function* failureParagraphs({ parting }: Findings, failure: NonNullable<Findings["failure"]>): Generator<string[]> {
@@ -130,57 +99,29 @@ function* failureParagraphs({ parting }: Findings, failure: NonNullable<Findings
   yield messages.slice(0, MAX_CAUSES).map((message) => `It logged: ${message}`);
 }
 
-function summaryOf({
-  failure,
-  parting,
-  waits,
-  leastNs,
-  p50Ns,
-  count,
-  causes,
-  overheadNs,
-  typicalOverheadNs,
-}: Findings): string {
+function failureSummary({ parting }: Findings, failure: NonNullable<Findings["failure"]>): string {
   if (parting !== null)
-    return `It parts from the ${failure?.error === null ? "others" : "good calls"} in ${parting.path.at(-1)}, ${parting.after === null ? "at the start" : `after ${parting.after}`}.`;
-  if (failure !== null) {
-    const { path, after, inferred } = failure.turnedBack;
-    return inferred
-      ? `It probably turned back in ${path.at(-1)}, or just after that.`
-      : `It turned back in ${path.at(-1)}${after === null ? "" : `, after ${after}`}.`;
-  }
-  const [cause] = causes;
-  const [wait] = weightyWaits(waits, leastNs);
-  const extraNs = leastNs - (count > 1 ? (p50Ns ?? 0) : 0);
-  const isKnown = wait?.because[0]?.kind !== "unknown";
-  if (
-    wait !== undefined &&
-    ((cause?.offCpu !== false && isKnown) || 2 * wait.alike.ns > Math.min(leastNs, extraNs || leastNs))
-  )
-    return chainSummary(wait.because);
-  if (
-    overheadNs !== null &&
-    typicalOverheadNs !== null &&
-    extraNs > 0 &&
-    2 * (overheadNs - typicalOverheadNs) > extraNs
-  )
-    return "It was slow mostly because more of it was traced.";
-  if (cause === undefined) return "It was no slower than a typical call.";
-  if (cause.kind === "interrupts") return "Interrupts took more of it than anything else.";
-  const lock = cause.path.findIndex(
-    (name) => isLockWait(baseNameOf(name)) || /^(?:rwsem|mutex)_(?:optimistic_)?spin|^osq_lock/.test(name),
-  );
-  if (lock > 0 && !cause.offCpu)
-    return `It spun on a lock in ${cause.path[lock]}, called by ${cause.path[lock - 1]}. The trace does not show who held that lock.`;
-  return `Its time went first of all into ${cause.offCpu ? `a wait in ${sleeperIn(cause.path)}` : cause.path[cause.top]}.`;
+    return `It parts from the ${failure.error === null ? "others" : "good calls"} in ${parting.path.at(-1)}, ${parting.after === null ? "at the start" : `after ${parting.after}`}.`;
+  const { path, after, inferred } = failure.turnedBack;
+  return inferred
+    ? `It probably turned back in ${path.at(-1)}, or just after that.`
+    : `It turned back in ${path.at(-1)}${after === null ? "" : `, after ${after}`}.`;
 }
 
-export function whyResult(explanation: Explanation, trace: Trace): Why {
+export function whyResult(explanation: Explanation, trace: Trace, unit: Unit = "auto"): Why {
   const findings = findingsOf(explanation, trace);
-  return { summary: cutLineEnd(summaryOf(findings), MAX_SUMMARY), ...findings };
+  const { account, failure } = findings;
+  const summary =
+    failure === null
+      ? summaryOf({ account: account as Part, top: findings.function }, unit)
+      : cutLineEnd(failureSummary(findings, failure), MAX_SUMMARY);
+  return { summary, ...findings };
 }
 
-function headline({ function: name, call, timestamp, leastNs, count, p50Ns, failure }: Findings, unit: Unit): string {
+function headline(
+  { function: name, call, timestamp, leastNs, count, p50Ns, failure, standsOut }: Findings,
+  unit: Unit,
+): string {
   const who = `${call.pid === null ? "" : ` in ${taskLabel(call.pid, call.comm)}`}${timestamp === null ? "" : ` at ${timestamp}`}`;
   if (failure?.error === null)
     return `The trace has no results, which take funcgraph-retval. This call of ${name}${who} is unlike ${failure.succeeded} others, and so may have failed.`;
@@ -191,7 +132,7 @@ function headline({ function: name, call, timestamp, leastNs, count, p50Ns, fail
       ? `never returned, after at least ${formatDuration(leastNs, unit)}`
       : `took ${formatDuration(call.durationNs, unit)}`;
   const isAlone = count <= (call.durationNs === null ? 0 : 1);
-  return `${name} ${took}${who}. ${isAlone ? "There is no other call to compare it with." : `The median of ${count} is ${formatDuration(p50Ns, unit)}.`}`;
+  return `${name} ${took}${who}. ${isAlone ? "There is no other call to compare it with." : `The median of ${count} is ${formatDuration(p50Ns, unit)}${standsOut ? "" : ", so none stands out"}.`}`;
 }
 
 export function sourceParagraph({ sourceLines = {} }: Why, palette: Palette | null): string[] {
@@ -202,12 +143,14 @@ export function sourceParagraph({ sourceLines = {} }: Why, palette: Palette | nu
   return lines.length === 0 ? [] : ["In the source:", ...lines];
 }
 
-/** The answer, as lines with an empty one between paragraphs. Those in `more` are printable already. */
-export function whyLines(why: Why, unit: Unit, more: readonly (readonly string[])[] = []): string[] {
+/** The answer, as lines with an empty one between paragraphs. Those in `more` are printable already, and fit. */
+export function whyLines(why: Why, { unit, width }: Layout, more: readonly (readonly string[])[] = []): string[] {
+  const { account, failure } = why;
   const paragraphs = [
     [headline(why, unit), why.summary],
-    ...(why.failure === null ? slowParagraphs(why, unit) : failureParagraphs(why, why.failure)),
+    ...(account === null ? [] : [accountRows({ account, top: why.function }, unit), causeRows(why, unit)]),
+    ...(failure === null ? [] : failureParagraphs(why, failure)),
     why.advice,
-  ].map((lines) => lines.map(printable));
-  return [...paragraphs, ...more].flatMap((lines) => (lines.length === 0 ? [] : ["", ...lines])).slice(1);
+  ];
+  return joinParagraphs([...paragraphs.map((rows) => wrappedRows(rows, width)), ...more]);
 }

@@ -53,6 +53,7 @@ const EVENT_LAYOUTS = new Map<string, readonly RegExp[]>([
   ],
   ["contention_begin", [/^(?<lock_addr>\S+) \(flags=(?<flags>[^()]*)\)$/]],
   ["contention_end", [/^(?<lock_addr>\S+) \(ret=(?<ret>-?\d+)\)$/]],
+  ["contended_release", [/^(?<lock_addr>[^\s=]+)$/]],
   ["workqueue_activate_work", WORK],
   ["workqueue_execute_start", WORK],
   ["workqueue_execute_end", WORK],

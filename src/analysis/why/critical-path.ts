@@ -1,0 +1,121 @@
+// The main file of analysis/why/. It accounts for a span of a task's time: each stretch of the task's life goes to what
+// the records prove it was for, and a wait for another task goes on into that task's life over the same stretch.
+
+import type { Wait } from "../../model/wait.ts";
+import type { Stretch } from "../events/task-life.ts";
+import type { WaitEvidence } from "../events/wait-evidence.ts";
+import { cpuReason } from "./cpu-reasons.ts";
+import { contentionIn, spinReasons } from "./lock-reasons.ts";
+import { END_OF_TRACE, FORK, LOST_EVENTS, NO_PATH, type Part, type SomeFacts } from "./part.ts";
+import { placeOf } from "./paths.ts";
+import type { Span } from "./reason.ts";
+import { handedOn, type Reason } from "./reason.ts";
+import { factsByPlace, reasonsFor } from "./sleep-reasons.ts";
+import { Tally } from "./tally.ts";
+import { isIdleWorker } from "./work-reasons.ts";
+
+/** No account goes through more tasks than this. */
+const MAX_LINKS = 24;
+
+export class CriticalPath {
+  /** The spans in which the task that is explained was on a CPU, but only spun. */
+  readonly spins: Span[] = [];
+  /** The tasks from the one that is explained to the one whose life is being read. */
+  private readonly chain: number[] = [];
+
+  constructor(readonly evidence: WaitEvidence) {}
+
+  /** The parts of a task's time in a span. They add up to the span. */
+  partsOf(pid: number, fromNs: number, toNs: number): Part[] {
+    const whole = new Tally({ kind: "task" });
+    this.account(whole, pid, fromNs, toNs);
+    return whole.parts();
+  }
+
+  private account(tally: Tally, pid: number, fromNs: number, toNs: number): void {
+    const life = this.evidence.lifeOf(pid);
+    const birth = life.birthBefore(toNs);
+    const bornNs = Math.max(fromNs, birth?.timeNs ?? fromNs);
+    this.chain.push(pid);
+    // Before its fork, a task's past is its parent's.
+    const parent = birth?.parent;
+    const past = parent?.pid
+      ? handedOn(this, fromNs, bornNs, { kind: "task", pid: parent.pid, comm: parent.comm, until: FORK })
+      : { fromNs, toNs: bornNs, facts: { kind: "unknown", state: "unknown" } as const };
+    this.add(tally, past, {}, fromNs, toNs);
+    for (const stretch of life.between(bornNs, toNs))
+      this.addStretch(tally, pid, stretch, Math.max(bornNs, stretch.timeNs), Math.min(toNs, stretch.toNs));
+    this.chain.pop();
+  }
+
+  private addStretch(tally: Tally, pid: number, stretch: Stretch, fromNs: number, toNs: number): void {
+    const { state, wait, inferred } = stretch;
+    if (state === "running") {
+      this.addRunning(tally, pid, inferred, fromNs, toNs);
+    } else if (wait === null) {
+      const isLost = this.evidence.schedule.losses.between(fromNs, toNs) !== null;
+      const facts = { kind: "unknown", state, what: isLost ? LOST_EVENTS : "sched_switch" } as const;
+      tally.add(facts, toNs - fromNs);
+    } else if (state === "runnable") {
+      this.add(tally, cpuReason(wait, fromNs, toNs, this.evidence), { state, inferred }, fromNs, toNs);
+    } else {
+      const own = { state, inferred, path: placeOf(wait.path) };
+      for (const reason of this.reasonsForSleep(wait, stretch, fromNs)) this.add(tally, reason, own, fromNs, toNs);
+    }
+  }
+
+  private reasonsForSleep(wait: Wait, { state, toNs }: Stretch, fromNs: number): Reason[] {
+    const [{ evidence }, { waker }] = [this, wait];
+    const isIdle =
+      this.chain.length > 1 && isIdleWorker(wait) && evidence.nameOf(wait.pid, null, toNs)?.startsWith("kworker");
+    if (isIdle) return [{ fromNs, toNs, facts: { kind: "unknown", until: "it was given work" } }];
+    if (waker !== null) return reasonsFor({ wait, waker, fromNs, toNs, evidence });
+    const contention = contentionIn(wait, evidence);
+    const byPlace =
+      contention === null ? factsByPlace(wait.path) : ({ kind: "lock", what: contention.address } as const);
+    const hasEnded = !wait.isLast || state === "off";
+    const unknown = { kind: "unknown", what: hasEnded ? "sched_waking" : null } as const;
+    return [{ fromNs, toNs, facts: { ...(byPlace ?? unknown), until: wait.isLast ? END_OF_TRACE : null } }];
+  }
+
+  /** Spinning is waiting too, and only the rest is running. */
+  private addRunning(tally: Tally, pid: number, inferred: boolean, fromNs: number, toNs: number): void {
+    let sinceNs = fromNs;
+    const runUntil = (untilNs: number): void => {
+      if (untilNs > sinceNs) this.addRun(tally, pid, inferred, sinceNs, untilNs);
+    };
+    for (const spin of spinReasons(pid, fromNs, toNs, this.evidence)) {
+      if (spin.toNs <= Math.max(sinceNs, spin.fromNs) || spin.fromNs >= toNs) continue;
+      runUntil(spin.fromNs);
+      const untilNs = Math.min(toNs, spin.toNs);
+      this.add(tally, spin, { state: "running", inferred }, sinceNs, untilNs);
+      if (this.chain.length === 1) this.spins.push({ fromNs: spin.fromNs, toNs: untilNs });
+      sinceNs = untilNs;
+    }
+    runUntil(toNs);
+  }
+
+  private addRun(tally: Tally, pid: number, inferred: boolean, fromNs: number, toNs: number): void {
+    const comm = this.evidence.nameOf(pid, null, toNs);
+    tally
+      .add({ kind: "running", state: "running", pid, comm, inferred }, toNs - fromNs)
+      .addSamples(this.evidence.handoffs.samplesOf(pid).between(fromNs, toNs - 1));
+  }
+
+  /** Adds as much of a reason as lies in a span. `own` is what is known of the waiting task itself. */
+  private add(tally: Tally, reason: Reason, own: Partial<SomeFacts>, sinceNs: number, untilNs: number): void {
+    const [fromNs, toNs] = [Math.max(sinceNs, reason.fromNs), Math.min(untilNs, reason.toNs)];
+    if (toNs <= fromNs) return;
+    const { facts, next, begunNs = null } = reason;
+    const queuedNs = begunNs === null ? null : Math.max(0, Math.min(toNs, begunNs) - fromNs);
+    const inferred = own.inferred === true || facts.inferred === true;
+    const inner = tally.add({ ...own, ...facts, inferred }, toNs - fromNs, queuedNs);
+    if (typeof next === "object") {
+      for (const finer of next) this.add(inner, finer, { ...own, path: NO_PATH, inferred: false }, fromNs, toNs);
+    } else if (next === "samples" && facts.pid) {
+      this.addRun(inner, facts.pid, false, fromNs, toNs);
+    } else if (next === "account" && facts.pid && !this.chain.includes(facts.pid) && this.chain.length < MAX_LINKS) {
+      this.account(inner, facts.pid, fromNs, toNs);
+    }
+  }
+}
