@@ -88,10 +88,10 @@ export class TaskLife {
     return name !== undefined && name.timeNs >= (this.birthBefore(timeNs)?.timeNs ?? BEFORE_ALL) ? name.comm : null;
   }
 
-  /** When the task that had the pid at that time exited, or null if the trace does not show that. */
-  exitNs(timeNs: number): number | null {
-    const exit = this.exits.lastBy(this.nextBirthNs(timeNs) - 1);
-    return exit !== undefined && exit.timeNs >= timeNs ? exit.timeNs : null;
+  /** When the task that had the pid at that time exited, or else when another got its pid. Infinite if neither is seen. */
+  endNs(timeNs: number): number {
+    const [exit, nextNs] = [this.exits.lastBy(this.nextBirthNs(timeNs) - 1), this.nextBirthNs(timeNs)];
+    return exit !== undefined && exit.timeNs >= timeNs ? exit.timeNs : nextNs;
   }
 
   /** The last sleep in a span that the task has come back from. A preemption is no sleep. */
@@ -130,7 +130,7 @@ export class TaskLife {
       start === null || end === null || (startsOnCpu === endsOnCpu && (!startsOnCpu || start.cpu === end.cpu));
     if (agree && firstLoss === null && (lastLoss === null || (end === null && startsOnCpu))) {
       this.addWhole(start, fromNs, end, toNs, wakeups);
-    } else if (agree && start !== null && end !== null && !startsOnCpu && start.path.length > 0) {
+    } else if (agree && start !== null && !startsOnCpu && start.path.length > 0) {
       // The graph has the task in the same call before and after, so it has probably not run meanwhile.
       const seen = wakeups.filter(({ timeNs }) => timeNs >= (lastLoss?.toNs ?? fromNs));
       this.addOffCpu(start, fromNs, end, toNs, seen, true);

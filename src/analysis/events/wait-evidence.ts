@@ -52,6 +52,11 @@ export class WaitEvidence {
     return life;
   }
 
+  /** Until when the trace shows the task that had a pid at that time. A call that never returned has lasted so long. */
+  lastSeenNs(pid: number | null, timeNs: number | null): number {
+    return pid && timeNs !== null ? Math.min(this.endNs, this.lifeOf(pid).endNs(timeNs)) : this.endNs;
+  }
+
   /** The last name of the task that had a pid at that time. `comm` is its name in a record, which may be cut short. */
   nameOf(pid: number | null, comm: string | null, timeNs: number): string | null {
     return (pid ? this.lifeOf(pid).lastName(timeNs) : null) ?? comm;

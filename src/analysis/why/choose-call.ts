@@ -31,7 +31,7 @@ export function slowestOf(
   const timed = calls.filter(({ durationNs }) => durationNs !== null);
   const rivals = calls.flatMap((call) => {
     const [evidence, { pid }] = [waitEvidence.of(call.calls.task), call.calls.task];
-    const { endNs } = evidence;
+    const endNs = call.durationNs === null ? evidence.lastSeenNs(pid, call.placedStartNs) : evidence.endNs;
     const lastWait =
       pid && call.calls.isOpen(call.row) ? evidence.lifeOf(pid).between(endNs, endNs + 1)[0]?.wait : null;
     const isStuck = lastWait?.isLast === true && lastWait.fromNs >= (call.placedStartNs ?? endNs);

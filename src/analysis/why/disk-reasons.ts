@@ -2,18 +2,23 @@ import { FREES_REQUEST, HANDOFFS, WAITS_FOR_PAGE } from "../../kernel/handoffs.t
 import type { DiskRequest } from "../events/disk-requests.ts";
 import type { WaitEvidence } from "../events/wait-evidence.ts";
 import { framesOf, has } from "./paths.ts";
+import type { Span } from "./reason.ts";
 import { PROMPT_NS, type Reason, type Sleep, throughout } from "./reason.ts";
 
-/** The request that a CPU completed last in a span, unless a later one may have been lost. */
+/** The request that a CPU completed last in a span, unless a later one may have been lost. `pid` has waited for it. */
 export function completedOn(
   cpu: number | null,
-  fromNs: number,
-  toNs: number,
+  { fromNs, toNs }: Span,
+  pid: number,
   evidence: WaitEvidence,
 ): DiskRequest | null {
-  const request = evidence.requests().byCpu.of(cpu).lastBy(toNs);
-  if (request === undefined || request.timeNs < fromNs) return null;
-  return evidence.schedule.losses.between(request.timeNs, toNs, cpu) === null ? request : null;
+  const requests = evidence.requests().byCpu.of(cpu);
+  const last = requests.lastBy(toNs);
+  if (last === undefined || last.timeNs < fromNs || evidence.schedule.losses.between(last.timeNs, toNs, cpu) !== null)
+    return null;
+  // Text has only microseconds, in one of which several requests can complete.
+  const tied = requests.between(last.timeNs, last.timeNs);
+  return tied.find(({ queued }) => queued?.pid === pid) ?? (tied.every(({ dev }) => dev === last.dev) ? last : null);
 }
 
 /**
@@ -56,7 +61,8 @@ export function diskReasons(sleep: Sleep): Reason[] | null {
   const isProven = endsRequest || has(framesOf(waker), FREES_REQUEST);
   if (!isProven && !(waker.stack === null && waker.interrupt !== false && has(wait.path, HANDOFFS.disk.sleeper)))
     return null;
-  const request = completedOn(waker.cpu, isProven ? wait.fromNs : waker.timeNs - PROMPT_NS, waker.timeNs, evidence);
+  const before = { fromNs: isProven ? wait.fromNs : waker.timeNs - PROMPT_NS, toNs: waker.timeNs };
+  const request = completedOn(waker.cpu, before, wait.pid, evidence);
   if (request === null) return throughout(sleep, { kind: "disk", inferred: !isProven });
   const { dev, queued, issuedNs } = request;
   if (isProven && !endsRequest) return throughout(sleep, { kind: "disk", what: dev });

@@ -61,7 +61,7 @@ export function explain(
   hasFailed: boolean,
 ): Explanation {
   const evidence = waitEvidence.of(chosen.calls.task);
-  const { schedule, endNs } = evidence;
+  const [{ schedule }, endNs] = [evidence, evidence.lastSeenNs(chosen.calls.task.pid, chosen.placedStartNs)];
   const timed = calls.filter(({ durationNs }) => durationNs !== null);
   const restored = chosen.restore();
   const call = restored.with({

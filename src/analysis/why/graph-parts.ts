@@ -7,6 +7,7 @@ import { baseNameOf, fnName } from "../../model/symbols.ts";
 import type { StoredCall } from "../store/stored-call.ts";
 import { MANY_CALLS, type Part, part, type SomeFacts, sumOf, TIMESTAMPS } from "./part.ts";
 import type { PathComparison, PathTimes } from "./path-times.ts";
+import { sleptIn } from "./path-times.ts";
 import { type Path, placeOf, sleeperIn } from "./paths.ts";
 import { factsByPlace } from "./sleep-reasons.ts";
 import { Tally } from "./tally.ts";
@@ -102,7 +103,7 @@ export interface GraphSleep {
 export function sleepsInGraph(call: StoredCall, above: Path = []): GraphSleep[] {
   const { calls, row, fn } = call;
   if (calls.partAt("offCpuNs", row) === 0) return [];
-  const [path, ns] = [[...above, fnName(fn)], calls.partAt("sleptNs", row) ?? 0];
+  const [path, ns] = [[...above, fnName(fn)], sleptIn(calls, row) ?? 0];
   const inner = call.children().flatMap((child) => sleepsInGraph(child, path));
   // Older kernels trace both schedule and __schedule, and the two are one sleep.
   const [first] = inner;

@@ -49,6 +49,7 @@ export type SomeFacts = Pick<Facts, "kind"> & Partial<Facts>;
 
 /** Values of `until`, and of `what`, that the words of an answer turn on. */
 export const FORK = "it was forked";
+export const START_OF_TRACE = "the start of the trace";
 export const END_OF_TRACE = "the end of the trace";
 export const LOST_EVENTS = "lost events";
 export const USER_MODE = "user mode";

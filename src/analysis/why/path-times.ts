@@ -54,6 +54,14 @@ export class PathTimes extends PathNode<PathTimes> {
   }
 }
 
+/** The part of a call's self time that it was off the CPU. In the scheduler that is all of it, even if records are missing. */
+export function sleptIn(calls: TaskCalls, row: number): number | null {
+  const sleptNs = calls.partAt("sleptNs", row);
+  const role = sleptNs === null ? calls.fnAt(row)?.role : null;
+  if (role !== "scheduler" && role !== "sleeper") return sleptNs;
+  return Math.max(0, calls.leastNs(row) - (calls.partAt("childNs", row) ?? 0));
+}
+
 const isSwitch = ({ content }: Note): boolean => content.kind === "event" && content.event.name === "sched_switch";
 
 /** Sets the paths of one call against the same paths in others. */
@@ -130,7 +138,8 @@ export class PathComparison {
     const ns = side === "own" ? calls.lastedNs(row, this.endNs) : calls.leastNs(row);
     const selfNs = Math.max(0, ns - childNs);
     const isLastSleep = side === "own" && this.endsAsleep && calls.isOpen(row) && !hasOpenChild;
-    const sleptNs = isLastSleep ? selfNs : (calls.partAt("sleptNs", row) ?? 0);
+    const knownSleptNs = isLastSleep ? selfNs : sleptIn(calls, row);
+    const sleptNs = knownSleptNs ?? 0;
     const netSelfNs = calls.timeAt("netSelfNs", row);
     const ownNs = netSelfNs === null ? 0 : selfNs - sleptNs - netSelfNs;
     this.overheadNs = overheadNs + Math.round(ownNs);
@@ -145,7 +154,7 @@ export class PathComparison {
     if (side === "pending") return irqNs;
     path.sleptNs += sleptNs;
     if (this.isSpin(calls, row)) path.spunNs += selfNs - sleptNs;
-    else if (!isLastSleep && calls.partAt("sleptNs", row) === null) path.unsureNs += selfNs;
+    else if (knownSleptNs === null) path.unsureNs += selfNs;
     return irqNs;
   }
 

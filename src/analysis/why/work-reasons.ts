@@ -16,7 +16,7 @@ function untilQueued(queued: HandoffEvent, item: WorkItem, sleep: Sleep): Reason
     return handedOn(sleep, fromNs, toNs, { kind: "task", pid, comm, inferred });
   }
   // A filesystem ends a write in a work item, which the disk's interrupt queues.
-  const request = completedOn(cpu, toNs - PROMPT_NS, toNs, evidence);
+  const request = completedOn(cpu, { fromNs: toNs - PROMPT_NS, toNs }, sleep.wait.pid, evidence);
   if (request !== null) return { fromNs, toNs, facts: { kind: "disk", what: request.dev, inferred: true } };
   return {
     fromNs,

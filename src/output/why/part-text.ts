@@ -1,5 +1,5 @@
 import type { Part } from "../../analysis/why/part.ts";
-import { FORK, LOST_EVENTS, MANY_CALLS, TIMESTAMPS, USER_MODE } from "../../analysis/why/part.ts";
+import { FORK, LOST_EVENTS, MANY_CALLS, START_OF_TRACE, TIMESTAMPS, USER_MODE } from "../../analysis/why/part.ts";
 import { has } from "../../analysis/why/paths.ts";
 import { HANDOFFS, SLEEPS_FOR_A_TIME } from "../../kernel/handoffs.ts";
 import { taskLabel } from "../../model/task.ts";
@@ -78,6 +78,7 @@ function detailText(part: Part, place: string): string {
 }
 
 function unknownText({ state, what, until, parts }: Part, times: string, at: string): string {
+  if (until === START_OF_TRACE) return "had begun before the trace did";
   if (what === TIMESTAMPS) return `was${at || " in the call"}, and left the CPU for a part of that time`;
   if (state === "unknown" && (at !== "" || parts.length > 0)) return `ran or slept${at}`;
   if (state === "unknown")
