@@ -9,7 +9,7 @@ import { pipeline } from "node:stream/promises";
 import { gunzipSync } from "node:zlib";
 import { medianOf } from "../src/base/distribution.ts";
 import { timeBrowsing } from "./bench-browse.ts";
-import { busy, DAMAGES, SHAPES, UNDER_LATE_CALLER } from "./traces.ts";
+import { busy, DAMAGES, MANY_WAITS, SHAPES, UNDER_LATE_CALLER } from "./traces.ts";
 
 const RUNS = 5;
 const FGRAPH = [process.execPath, "bin/fgraph.js"];
@@ -153,4 +153,10 @@ for (const [title, shape] of Object.entries(UNDER_LATE_CALLER)) {
     for (const command of ["show", "tree"])
       row(`${command}, ${title}, ${returns / 1e6} million`, measure([...FGRAPH, command], `cat ${path} | "$@"`));
   }
+}
+
+console.log("\nwhy, of one call with many waits, at two sizes:");
+for (const [title, shape] of Object.entries(MANY_WAITS)) {
+  for (const waits of [100_000, 200_000])
+    row(`${title}, ${waits} times`, measure([...FGRAPH, "why", "f", await generate(shape(waits))]));
 }

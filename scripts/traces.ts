@@ -67,3 +67,52 @@ export const UNDER_LATE_CALLER: Record<string, (returns: number) => Iterable<str
   "the 2008 tracer": (returns) =>
     repeated("late+0x10/0x40 -> child (100 ns)\n", returns, `top+0x10/0x40 -> late (${200 * returns} ns)\n`),
 };
+
+const eventLine = (task: string, cpu: number, us: number, text: string): string =>
+  `${task} [00${cpu}] d..2. ${(100 + us / 1e6).toFixed(6)}: ${text}\n`;
+
+function switchLine(cpu: number, us: number, from: string, to: string): string {
+  const side = (prefix: string, task: string): string =>
+    `${prefix}_comm=${task.replace("-", ` ${prefix}_pid=`)} ${prefix}_prio=120`;
+  const state = from.endsWith("-0") ? "R" : "S";
+  return eventLine(from, cpu, us, `sched_switch: ${side("prev", from)} prev_state=${state} ==> ${side("next", to)}`);
+}
+
+const wakingLine = (waker: string, cpu: number, us: number, task: string): string =>
+  eventLine(waker, cpu, us, `sched_waking: comm=${task.replace("-", " pid=")} prio=120 target_cpu=000`);
+
+/** One call of `f`, of `turns` times 100us. `turn` gives the events of each. */
+function* oneLongCall(turns: number, turn: (us: number) => string): Generator<string> {
+  yield eventLine("app-1", 0, 0, "funcgraph_entry: |  f() {");
+  for (let index = 0; index < turns; index++) yield turn(100 * index + 10);
+  yield eventLine("app-1", 0, 100 * turns, `funcgraph_exit: ${100 * turns}.000 us |  }`);
+}
+
+/** Calls that are hard for `why`, by their number of waits. */
+export const MANY_WAITS: Record<string, (waits: number) => Iterable<string>> = {
+  "short sleeps": (waits) =>
+    oneLongCall(waits, (us) =>
+      [
+        switchLine(0, us, "app-1", "idle-0"),
+        eventLine("idle-0", 0, us + 50, "hrtimer_expire_entry: hrtimer=1 function=hrtimer_wakeup now=1"),
+        wakingLine("idle-0", 0, us + 51, "app-1"),
+        switchLine(0, us + 60, "idle-0", "app-1"),
+      ].join(""),
+    ),
+  "two tasks that wake each other": (waits) =>
+    oneLongCall(waits, (us) =>
+      [
+        wakingLine("app-1", 0, us, "peer-2"),
+        switchLine(0, us + 5, "app-1", "peer-2"),
+        wakingLine("peer-2", 0, us + 50, "app-1"),
+        switchLine(0, us + 55, "peer-2", "app-1"),
+      ]
+        .join("")
+        .concat(
+          eventLine("app-1", 0, us + 60, "hrtimer_expire_entry: hrtimer=1 function=tick_nohz_handler now=1").replace(
+            "d..2.",
+            "d.h1.",
+          ),
+        ),
+    ),
+};

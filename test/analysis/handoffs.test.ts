@@ -124,7 +124,7 @@ test("the graph leaves out stacks and the events outside its calls, says how man
 
 test("a recording of `fgraph record` leads to the task that held a work item up", () => {
   expect(cli("why vmstat_refresh test/puzzles/refreshed.txt.gz").stdout).toMatch(
-    /^It waited .*refresh_vm_stats.*mixer-966/m,
+    /^For 758ms .*refresh_vm_stats.*mixer-966/m,
   );
 });
 
@@ -141,10 +141,16 @@ const contends = (task, cpu, at, address = "0xffff888100001000", flags = "MUTEX"
 test("of those that had a lock in turn, the one that kept it longest", async () => {
   const text = waitIn(
     "__mutex_lock",
-    [contends("next-3", 1, 40), switched(1, 50, "next-3", "D", "first-2"), contends("app-1", 0, 80)],
+    [
+      contends("first-2", 1, 1, "0xffff888100003000", "SPIN"),
+      contends("next-3", 1, 40),
+      switched(1, 50, "next-3", "D", "first-2"),
+      contends("app-1", 0, 80),
+    ],
     [
       woke("first-2", 1, 45_000, "next-3", 1),
       switched(1, 45_010, "first-2", "S", "next-3"),
+      event("next-3", 1, 45_020, "contention_end: 0xffff888100001000 (ret=0)"),
       ...wakeup("next-3", "__mutex_unlock_slowpath"),
     ],
   );
@@ -190,7 +196,7 @@ test("a disk request's time in the queue, and the share of each task ahead", asy
     queuedNs: 45e6,
     inferred: false,
     behind: [
-      { comm: "backup", ns: 30e6 },
+      { comm: "backup", ns: 29_998_000 },
       { comm: "scan", ns: 10e6 },
     ],
   });
@@ -217,18 +223,16 @@ test.each([
 });
 
 test.each([
-  ["sender-2", 2],
-  ["ksoftirqd/1-9", null],
-  [IDLE, null],
-])("a packet that %s delivers", async (waker, pid) => {
+  ["sender-2", "process_backlog", "__dev_queue_xmit", 2],
+  ["bystander-5", "ixgbe_poll", "__dev_queue_xmit", null],
+  ["bystander-5", "process_backlog", "fpregs_unlock", null],
+  ["ksoftirqd/1-9", "process_backlog", "run_ksoftirqd", null],
+  [IDLE, "process_backlog", "asm_common_interrupt", null],
+])("a packet that %s delivers from %s, under %s", async (waker, poll, beneath, pid) => {
   const [link] = await chainOf(
-    waitIn(
-      "sk_wait_data",
-      [],
-      wakeup(waker, "tcp_data_ready", "net_rx_action", ...(waker === IDLE ? ["asm_common_interrupt"] : [])),
-    ),
+    waitIn("sk_wait_data", [], wakeup(waker, "tcp_data_ready", poll, "net_rx_action", beneath)),
   );
-  expect(link).toMatchObject({ kind: "network", pid });
+  expect(link).toMatchObject({ kind: "network", pid, inferred: pid !== null });
 });
 
 test("a flush waits for the item before its barrier", async () => {
@@ -261,8 +265,8 @@ test.each([
 
 test.each([
   ["swapper/0-0", 49_900, { kind: "quota", inferred: false }],
-  ["hog-9", 49_900, { kind: "quota", inferred: true }],
-  ["hog-9", 30_000, { kind: "cpu", comm: "hog" }],
+  ["hog-9", 49_900, { kind: "cpu", comm: "hog" }],
+  ["swapper/0-0", 30_000, { kind: "cpu", pid: null }],
 ])("a task is runnable while %s has its CPU, and its quota is renewed at %ius", async (holder, at, wanted) => {
   const text = waitIn("work", [], [timer(holder, 0, at, "sched_cfs_period_timer")])
     .replace(switched(0, 100, "app-1", "D", "swapper/0-0"), switched(0, 100, "app-1", "R", holder))
@@ -293,7 +297,7 @@ test.each([
   ["the softirq behind an interrupt", "handle_softirqs", "irq_exit", "hardware_interrupt_common_virt"],
 ])("the stack of an interrupt blames no task, with %s", async (_, ...frames) => {
   const during = wakeup("bystander-5", "complete", ...frames, "ksys_read");
-  expect(await chainOf(waitIn("wait_for_it", [], during))).toMatchObject([{ kind: "unknown", pid: null }]);
+  expect(await chainOf(waitIn("wait_for_it", [], during))).toMatchObject([{ kind: "interrupts", pid: null }]);
 });
 
 test.each([

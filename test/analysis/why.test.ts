@@ -18,7 +18,7 @@ describe("recordings with a planted cause", () => {
     // This text has no flags, so the timer that woke it cannot be told from the task that it interrupted.
     expect(wait.wokenBy).toMatchObject([{ interrupt: null }]);
     expect(cli(`why __x64_sys_clock_nanosleep ${puzzle("starved")}`).stdout).toMatch(
-      /^It waited for a CPU that cpu-hog-157 had/m,
+      /^For 116ms \(92%\) it waited for a CPU that cpu-hog-157 had/m,
     );
   });
 

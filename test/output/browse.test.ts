@@ -50,7 +50,7 @@ test("from the report, the keys of the help line lead to the waker of the slowes
 
 test("w explains a slow call by its time, and a failed one by its error", () => {
   expect(after(flocked, `${search("sys_flock")} w`).lines.join("\n")).toContain(
-    "It slept 81.7ms in locks_lock_inode_wait",
+    "For 80.3ms (97%) it waited in locks_lock_inode_wait",
   );
   expect(after(mkdir, `${search("do_mkdirat")} w`).lines[1]).toContain("failed with EEXIST");
 });

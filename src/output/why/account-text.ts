@@ -34,7 +34,7 @@ function textOf(branch: readonly Part[], top: string | null, length: "short" | "
   const isOwn = branch.slice(1, -1).every((above, index) => isDetail(branch[index + 2] as Part, above));
   const below = isOwn && top !== null ? part.path.slice(part.path.indexOf(top) + 1) : part.path;
   const isSplit = heaviestIn(part) !== undefined && isDetail(heaviestIn(part) as Part, part) && part.kind !== "disk";
-  const own = part.path.length > 0 && !isSplit ? `${top} itself` : "";
+  const own = part.path.length === 0 || isSplit ? "" : `${top}${part.kind === "running" ? " itself" : ""}`;
   const needsTop = length === "short" && (top === null || part.kind === "running") && !(isOwn && top !== null);
   const place = below.length === 0 ? own : placeText(below, needsTop ? "from-top" : length, part.state === "running");
   const closesCycle = part.kind === "lock" && branch.slice(0, -1).some(({ pid }) => pid === part.pid);
@@ -61,7 +61,7 @@ export function accountRows({ account, top }: Subject, unit: Unit): { head: stri
       const own = isOneLine ? [...branch, one, lead] : [...branch, one];
       const texts = [textOf([...branch, one], top, "whole"), ...(isOneLine ? [textOf(own, top, "whole")] : [])];
       const isQueued = one.queuedNs !== null && one.kind === "work" && one.queuedNs >= leastNs;
-      const text = texts.join(" ") + (isQueued ? `, which was queued for ${formatDuration(one.queuedNs, unit)}` : "");
+      const text = texts.join(" ") + (isQueued ? ` (queued for ${formatDuration(one.queuedNs, unit)})` : "");
       rows.push({ time: timeOf(one, unit), share: percentOf(one, account), level, text });
       visit(own, level + 1);
     }

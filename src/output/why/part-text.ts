@@ -29,7 +29,9 @@ function awaited(part: Part, { closesCycle }: Setting): string {
       return `${what === null ? "a disk" : `disk ${what}`}${task === null ? "" : `, for a page that ${task} had asked for`}`;
     case "lock": {
       const lock = what === null || /^(?:0x)?[\da-f]+$/.test(what) ? "a lock" : `the lock ${what}`;
-      return task === null ? lock : `${lock} that ${task} ${probably}held${closesCycle ? ": a deadlock" : ""}`;
+      return task === null
+        ? `${lock} whose holder is not shown`
+        : `${lock} that ${task} ${probably}held${closesCycle ? ": a deadlock" : ""}`;
     }
     case "rcu":
       return `an RCU grace period${task === null ? "" : ` that ${task} probably held up`}`;
@@ -105,6 +107,7 @@ export function partText(part: Part, setting: Setting): string {
   if (kind === "timeout") {
     const isPlainSleep =
       path.length === 0 || has(path, HANDOFFS.timeout.sleeper) || has(path, SLEEPS_FOR_A_TIME) || place.endsWith(")");
+    if (inferred && what === null && until === null) return `slept${times}${at}, probably until its own timer fired`;
     return `${probably}slept${times}${at}${isPlainSleep && at !== "" ? ended : ", until its own timer fired"}`;
   }
   const verb = state === "running" ? "spun" : "waited";
