@@ -314,17 +314,22 @@ export class Schedule {
   wakerOf(wakeup: Wakeup | undefined): Waker | null {
     if (wakeup === undefined) return null;
     const { timeNs, pid, comm, path, kind, cpu, targetCpu, stack } = wakeup;
-    const waker = { timeNs, pid, comm: this.fullName(pid, comm, timeNs), cpu, stack };
+    const name = this.fullName(pid, comm, timeNs);
+    const waker = (place: Waker["path"], interrupt: boolean | null): Waker => ({
+      timeNs,
+      pid,
+      comm: name,
+      cpu,
+      stack,
+      path: place,
+      interrupt,
+    });
     if (stack !== null)
-      return {
-        ...waker,
-        path: path.length > 0 ? path : (stack.interrupt ?? stack.task),
-        interrupt: stack.interrupt !== null,
-      };
+      return waker(path.length > 0 ? path : (stack.interrupt ?? stack.task), stack.interrupt !== null);
     // That may be only the end of a wakeup that another CPU began.
-    if (kind === "wakeup" && cpu === targetCpu && !path.some((name) => baseNameOf(name) === "try_to_wake_up"))
-      return { ...waker, path: [], interrupt: null };
-    return { ...waker, path, interrupt: wakeup.interrupt ?? (this.showsInterrupts ? false : null) };
+    if (kind === "wakeup" && cpu === targetCpu && !path.some((one) => baseNameOf(one) === "try_to_wake_up"))
+      return waker([], null);
+    return waker(path, wakeup.interrupt ?? (this.showsInterrupts ? false : null));
   }
 
   private wakeupAt(

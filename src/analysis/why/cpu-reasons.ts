@@ -10,10 +10,10 @@ const QUOTA_NS = 1_000_000;
 const CROWDED_NS = 20_000_000;
 
 /** An idle CPU alone proves nothing, as a virtual one can stall. Nor does the timer, which fires in every period. */
-function quota({ toNs }: Wait, turns: readonly Turn[], { handoffs }: WaitEvidence): Reason["facts"] | null {
+function quota({ toNs }: Wait, turns: readonly Reason[], { handoffs }: WaitEvidence): Reason["facts"] | null {
   const timers = handoffs.timersByFunction.of(QUOTA_TIMER);
   if (toNs === null || timers.between(toNs - QUOTA_NS, toNs).length === 0) return null;
-  const idleNs = turns.reduce((sum, turn) => sum + (turn.task?.pid === 0 ? turn.toNs - turn.fromNs : 0), 0);
+  const idleNs = turns.reduce((sum, turn) => sum + (turn.facts.pid === 0 ? turn.toNs - turn.fromNs : 0), 0);
   if (idleNs <= QUOTA_NS) return null;
   return { kind: "quota", what: QUOTA_TIMER, inferred: timers.between(toNs - CROWDED_NS, toNs).length > 1 };
 }
@@ -22,26 +22,25 @@ function quota({ toNs }: Wait, turns: readonly Turn[], { handoffs }: WaitEvidenc
 export function cpuReason(wait: Wait, fromNs: number, toNs: number, evidence: WaitEvidence): Reason {
   const { schedule } = evidence;
   const queues = schedule.queuesOf(wait.pid, { cpu: wait.cpu, fromNs, toNs }, wait.resumedCpu ?? wait.cpu);
-  // A task that comes back on another CPU was mostly pulled there at the end, by a CPU that had become free.
-  const turns = queues.flatMap((queue) =>
-    Array.from(schedule.turnsOn({ ...queue, cpu: queue.cpu ?? wait.cpu }), (turn) => ({
-      ...turn,
-      inferred: queue.cpu === null,
-    })),
-  );
-  const throttled = quota(wait, turns, evidence);
-  if (throttled !== null) return { fromNs, toNs, facts: throttled };
-  const next = turns.map(({ task, cpu, inferred, ...span }): Reason => {
-    const isKnown =
-      task !== null && task.pid !== wait.pid && schedule.losses.between(span.fromNs, span.toNs, cpu) === null;
-    if (!isKnown) return { ...span, facts: { kind: "cpu" } };
-    const facts = {
-      kind: "cpu",
-      pid: task.pid,
-      comm: evidence.nameOf(task.pid, task.comm, span.toNs),
-      inferred,
-    } as const;
-    return { ...span, facts, ...(task.pid !== 0 && { next: "samples" }) };
-  });
-  return { fromNs, toNs, facts: { kind: "cpu" }, next };
+  const next: Reason[] = [];
+  for (const queue of queues) {
+    // A task that comes back on another CPU was mostly pulled there at the end, by a CPU that had become free.
+    const [cpu, inferred] = [queue.cpu ?? wait.cpu, queue.cpu === null];
+    for (const turn of schedule.turnsOn({ cpu, fromNs: queue.fromNs, toNs: queue.toNs }))
+      next.push(holderReason(turn, wait.pid, inferred, evidence));
+  }
+  const throttled = quota(wait, next, evidence);
+  return throttled === null ? { fromNs, toNs, facts: { kind: "cpu" }, next } : { fromNs, toNs, facts: throttled };
+}
+
+function holderReason(
+  { task, cpu, fromNs, toNs }: Turn,
+  waiter: number,
+  inferred: boolean,
+  evidence: WaitEvidence,
+): Reason {
+  if (task === null || task.pid === waiter || evidence.schedule.losses.between(fromNs, toNs, cpu) !== null)
+    return { fromNs, toNs, facts: { kind: "cpu" } };
+  const comm = evidence.nameOf(task.pid, task.comm, toNs);
+  return { fromNs, toNs, facts: { kind: "cpu", pid: task.pid, comm, inferred }, next: "samples" };
 }

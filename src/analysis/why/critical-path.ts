@@ -6,6 +6,7 @@ import type { Stretch } from "../events/task-life.ts";
 import type { WaitEvidence } from "../events/wait-evidence.ts";
 import { cpuReason } from "./cpu-reasons.ts";
 import { contentionIn, spinReasons } from "./lock-reasons.ts";
+import type { Facts } from "./part.ts";
 import { END_OF_TRACE, FORK, LOST_EVENTS, NO_PATH, type Part, type SomeFacts } from "./part.ts";
 import { placeOf } from "./paths.ts";
 import type { Span } from "./reason.ts";
@@ -16,6 +17,18 @@ import { isIdleWorker } from "./work-reasons.ts";
 
 /** No account goes through more tasks than this. */
 const MAX_LINKS = 24;
+
+/** It names each field, as spreading objects of many shapes would take half of the time of an account. */
+const merged = (own: Partial<Facts>, facts: SomeFacts): Facts => ({
+  kind: facts.kind,
+  state: facts.state ?? own.state ?? null,
+  pid: facts.pid ?? null,
+  comm: facts.comm ?? null,
+  path: facts.path ?? own.path ?? NO_PATH,
+  what: facts.what ?? null,
+  until: facts.until ?? null,
+  inferred: own.inferred === true || facts.inferred === true,
+});
 
 export class CriticalPath {
   /** The spans in which the task that is explained was on a CPU, but only spun. */
@@ -108,10 +121,9 @@ export class CriticalPath {
     if (toNs <= fromNs) return;
     const { facts, next, begunNs = null } = reason;
     const queuedNs = begunNs === null ? null : Math.max(0, Math.min(toNs, begunNs) - fromNs);
-    const inferred = own.inferred === true || facts.inferred === true;
-    const inner = tally.add({ ...own, ...facts, inferred }, toNs - fromNs, queuedNs);
+    const inner = tally.add(merged(own, facts), toNs - fromNs, queuedNs);
     if (typeof next === "object") {
-      for (const finer of next) this.add(inner, finer, { ...own, path: NO_PATH, inferred: false }, fromNs, toNs);
+      for (const finer of next) this.add(inner, finer, { state: own.state ?? null }, fromNs, toNs);
     } else if (next === "samples" && facts.pid) {
       this.addRun(inner, facts.pid, false, fromNs, toNs);
     } else if (next === "account" && facts.pid && !this.chain.includes(facts.pid) && this.chain.length < MAX_LINKS) {

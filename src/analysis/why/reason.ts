@@ -35,5 +35,7 @@ export function handedOn(
   toNs: number,
   facts: SomeFacts & { readonly pid: number | null; readonly comm: string | null },
 ): Reason {
-  return { fromNs, toNs, facts: { ...facts, comm: evidence.nameOf(facts.pid, facts.comm, toNs) }, next: "account" };
+  const { kind, pid, what = null, until = null, inferred = false } = facts;
+  const comm = evidence.nameOf(pid, facts.comm, toNs);
+  return { fromNs, toNs, facts: { kind, pid, comm, what, until, inferred }, next: "account" };
 }
