@@ -13,6 +13,8 @@ interface CommandLine {
   readonly command: Command;
   readonly options: Values<OptionTable>;
   readonly operands: string[];
+  /** The last of the operands, which stood after `--`. */
+  readonly afterDashes: readonly string[];
   /** The flags that were typed, as against defaults from the environment. */
   readonly typedFlags: readonly Flag[];
 }
@@ -111,5 +113,6 @@ export async function parseCommandLine(words: readonly string[]): Promise<Comman
     options: valuesOf(command.options, given),
     typedFlags: flags.filter((flag) => given[flag.name] !== undefined),
     operands: [...operands.slice(name === undefined ? 0 : 1), ...rest],
+    afterDashes: rest,
   };
 }

@@ -5,6 +5,7 @@ import * as library from "../run/queries/all.ts";
 import type { Command } from "./command.ts";
 import { EXPORT, HTML } from "./commands/export.ts";
 import { RECORD_OPTIONS } from "./commands/record-options.ts";
+import { WHY } from "./commands/why.ts";
 
 const SHOW: Command<typeof SHOW_OPTIONS> = {
   operands: "[FILE...]",
@@ -50,13 +51,14 @@ const RECORD: Command<typeof RECORD_OPTIONS> = {
   show: async (invocation, options) => (await import("./commands/record.ts")).record(invocation, options),
 };
 
-const queries = Object.entries(library).map(([name, { query }]): [string, Command] => [name, query]);
+const { why: _, ...tables } = library;
+const queries = Object.entries(tables).map(([name, { query }]): [string, Command] => [name, query]);
 
 /** In the order of the help. */
 export const COMMANDS: Readonly<Record<string, Command>> = {
   show: SHOW,
   record: RECORD,
-  why: library.why.query,
+  why: WHY,
   browse: BROWSE,
   ...Object.fromEntries(queries),
   html: HTML,

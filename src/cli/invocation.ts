@@ -53,7 +53,6 @@ interface CommandReading extends Reading {
 
 /** One invocation of a command: its inputs, its output, Ctrl-C, and what is said on standard error at the end. */
 export class Invocation implements Screen {
-  readonly inputs: Screen["inputs"];
   readonly warn = warn;
   /** The buffer that commands write to. It is passed on after each batch of input. */
   readonly out = new PendingOutput(WRITE_BYTES);
@@ -80,11 +79,10 @@ export class Invocation implements Screen {
   private readonly traces: { readonly trace: Trace; readonly label: string }[] = [];
 
   private constructor(
-    readonly files: Screen["files"],
+    public files: Screen["files"],
     private readonly options: InvocationOptions,
     pager: Destination | null,
   ) {
-    this.inputs = files.map((group) => group.map(inputOf));
     if (
       inheritedDescriptor(options.output ?? "-") === 1 &&
       files.flat().some((file) => isSameFile(statOf(file), fstatSync(1)))
@@ -108,6 +106,10 @@ export class Invocation implements Screen {
       files.length > 0 &&
       files.flat().map(statOf).every(isSaved);
     return new Invocation(files, options, pages ? (await import("./pager.ts")).pagerOutput(process.env) : null);
+  }
+
+  get inputs(): Screen["inputs"] {
+    return this.files.map((group) => group.map(inputOf));
   }
 
   get title(): string {

@@ -29,7 +29,7 @@ async function main(): Promise<number> {
   const line = await parseCommandLine(process.argv.slice(2));
   if (line === null) return STATUS.ok;
   const { command, operands } = line;
-  const split = command.split?.(operands, line.options) ?? { files: [operands] };
+  const split = command.split?.(operands, line.options, line.afterDashes) ?? { files: [operands] };
   const options = { ...line.options, ...split.options };
   const files = split.files.map((group) => (group.length === 0 && !isatty(0) ? [STDIN] : group));
   if (files.flat().filter((file) => file === STDIN).length > 1)

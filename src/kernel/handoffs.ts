@@ -5,6 +5,7 @@ export const HANDOFF_EVENTS = [
   ...["hrtimer", "timer"].map((name) => `timer/${name}_expire_entry`),
   ...["contention_begin", "contention_end", "contended_release"].map((name) => `lock/${name}`),
   ...["queue_cpu", "function_entry"].map((name) => `csd/csd_${name}`),
+  ...["exec", "exit"].map((name) => `sched/sched_process_${name}`),
   "printk/console",
 ];
 
@@ -72,3 +73,6 @@ export const WAITS_FOR_PAGE = /^(?:folio_wait_bit|wait_on_page_bit|__folio_lock|
 export const CALLS_OTHER_CPUS = /^smp_call_function_(?:many|single)/;
 /** A task that gives way in one of these is in no read-side section of RCU. */
 export const GIVES_WAY = /cond_resched|exit_to_user_mode|^do_sched_yield$/;
+/** In these, a program mostly waits for one of its own threads or children. */
+export const WAITS_FOR_OWN_TASK =
+  /^(?:do_wait|futex_wait|(?:anon_)?pipe_(?:read|write)|sigsuspend|wait_for_vfork_done)$/;

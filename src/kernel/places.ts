@@ -70,3 +70,10 @@ export const isWayOut = (baseName: string): boolean =>
   /^(?:\w*exit_to_user_mode\w*|exit_to_usermode_loop|do_notify_resume|task_work_run|_*mem_cgroup_handle_over_high)$/.test(
     baseName,
   );
+
+/** A task comes to one of these straight from user mode, and returns there. */
+export const isSyscallOrFault = (baseName: string): boolean =>
+  /^(?:__\w+_sys_|ksys_|[Ss]y[Ss]_)\w+$|^(?:handle_mm_fault|do_user_addr_fault|do_page_fault)$/.test(baseName);
+
+/** The task work that closes a file for good, and the calls that can have dropped its last use. */
+export const LAST_CLOSE = { work: /^_*fput$/, calls: /close|dup|exec|unmap|mmap|exit|open/ };

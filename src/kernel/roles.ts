@@ -174,3 +174,17 @@ export function softirqPartOf(baseName: string): "runner" | "loop" | null {
     ? "runner"
     : null;
 }
+
+export type LockFamily = "mutex" | "rwsem";
+
+/** Whether a function takes or releases a lock that a task can sleep with. */
+export function lockUseOf(baseName: string): { family: LockFamily; takes: boolean } | null {
+  const [, mutex, down] =
+    /^(?:(mutex_(?:lock(?:_interruptible|_killable|_io)?(?:_nested)?|unlock))|(?:(down)|up)_(?:read|write)(?:_interruptible|_killable)?(?:_nested)?)$/.exec(
+      baseName,
+    ) ?? [null, null, null];
+  if (mutex === null) return null;
+  return mutex === undefined
+    ? { family: "rwsem", takes: down !== undefined }
+    : { family: "mutex", takes: mutex !== "mutex_unlock" };
+}

@@ -141,9 +141,9 @@ export class Diagnostics {
     if (!this.noticed.has(key)) this.noticed.set(key, notice);
   }
 
-  /** Takes back a notice that has no arguments. */
+  /** Takes back all notices of one kind. */
   withdraw(kind: Notice[0]): void {
-    this.noticed.delete(kind);
+    for (const [key, [its]] of this.noticed) if (its === kind) this.noticed.delete(key);
   }
 
   notices(): Notice[] {

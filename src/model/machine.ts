@@ -8,6 +8,8 @@ import type { Symbols } from "./symbols.ts";
 export class Machine {
   /** Null until the user or a trace.dat names it. */
   architecture: Architecture | null = null;
+  /** The name of the kernel's variable at an address, such as `queue_lock [gizmo]`. A trace.dat has the table for it. */
+  variableAt: (address: bigint) => string | null = () => null;
   /** As `uname -m` prints it, where a file has said so. */
   private name: string | null = null;
 

@@ -42,6 +42,7 @@ function joined(path: readonly string[], frames: readonly string[]): readonly st
 /** Gives one object for each distinct stack, as millions are recorded from the same few places. */
 export class StackTable {
   private readonly stacks = new Map<string, RecordedStack>();
+  private readonly answers = new Map<unknown, boolean>();
   private readonly extended = new Map<readonly string[], Map<readonly string[], readonly string[]>>();
 
   of(labels: readonly string[]): RecordedStack {
@@ -49,6 +50,15 @@ export class StackTable {
     const stack = this.stacks.get(key) ?? readStack(labels);
     this.stacks.set(key, stack);
     return stack;
+  }
+
+  /** Whether any stack so far `fits`. The answer is kept, so ask only once all have been read. */
+  hasAny(fits: (frames: readonly string[]) => boolean): boolean {
+    const found =
+      this.answers.get(fits) ??
+      [...this.stacks.values()].some(({ task, interrupt }) => fits(task) || fits(interrupt ?? []));
+    this.answers.set(fits, found);
+    return found;
   }
 
   /**

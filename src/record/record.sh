@@ -49,9 +49,10 @@ check_kernel() {
   find_tracefs
   [ -w "$T/current_tracer" ] || refuse "no permission to write to $T; run this as root, and not in a container"
   first_line "$T/available_tracers" || refuse "$locked_down"
+  [ "$wanted_tracer" != nop ] || return 0
   case $line in
     *function_graph*) ;;
-    *) refuse "this kernel has no function_graph tracer; it needs CONFIG_FUNCTION_GRAPH_TRACER" ;;
+    *) refuse "this kernel has no function_graph tracer, which needs CONFIG_FUNCTION_GRAPH_TRACER; --no-calls works without it" ;;
   esac
   first_line "$proc/sys/kernel/ftrace_enabled"
   [ "$line" != 0 ] || refuse "function tracing is switched off; as root, run: sysctl kernel.ftrace_enabled=1"
@@ -207,7 +208,7 @@ in_use() {
   first_line "$1/tracing_on" && is_on=$line
   if [ "$1" != "$I" ]; then
     # Of another buffer, only the same tracer depends on the settings that all share.
-    [ "$tracer" = "$wanted_tracer" ] && [ "$is_on" = 1 ]
+    [ "$tracer" = "$wanted_tracer" ] && [ "$tracer" != nop ] && [ "$is_on" = 1 ]
   else
     count entries:
     { [ "$tracer" != nop ] || grep -q . "$1/set_event"; } && { [ "$is_on" = 1 ] || [ "$sum" -gt 0 ]; }
@@ -223,7 +224,7 @@ choose_buffer() {
   I=$T/instances/fgraph-$$
   if ! make_instance "$I"; then
     I=$T
-  elif ! grep -qs function_graph "$I/available_tracers"; then
+  elif [ "$wanted_tracer" != nop ] && ! grep -qs function_graph "$I/available_tracers"; then
     rmdir "$I"
     forget
     I=$T
@@ -276,6 +277,7 @@ set_options() {
     [ -e "$file" ] || file=$T/options/${option%=*}
     put "$file" "${option#*=}"
   done
+  [ "$wanted_tracer" != nop ] || return 0
   for feature in retval args; do [ -e "$T/options/funcgraph-$feature" ] || remarks="$remarks $feature"; done
 }
 
@@ -360,7 +362,10 @@ set_tasks() {
   if [ "$hides_parent" = 1 ] && [ "$PPID" != 0 ]; then threads_of "$$ $PPID"; else threads_of $$; fi
   learn_real_pids
   own_threads=$threads threads=''
-  [ "$all_tasks" = 1 ] || { threads_of "$pids $command_pid" && learn_real_pids; }
+  [ -z "$pids$command_pid" ] || { threads_of "$pids $command_pid" && learn_real_pids; }
+  # The task that the recording is about: the command, or else the first of -p.
+  for main_task in $threads; do :; done
+  [ -n "$command_pid" ] || main_task=${pids%% *}
   add_pids "$I/set_event_notrace_pid" "$own_threads"
   if [ "$all_tasks" = 1 ]; then add_pids "$I/set_ftrace_notrace_pid" "$own_threads"; else add_pids "$I/set_ftrace_pid" "$threads"; fi
 }
@@ -421,9 +426,11 @@ add_own_events() {
 # What joins a wait to the work that it waited for. The stacks say how a wait ended, what ran, and where a task slept.
 add_handoffs() {
   for event in $handoff_events; do enable_event "$I/events/$event"; done
-  # Traced, the unwinder would take most of the time, and fill the graph.
-  write "$T/set_graph_notrace" stack_trace_save
-  for pattern in $unwinder; do write "$I/set_ftrace_notrace" "$pattern"; done
+  if [ "$wanted_tracer" != nop ]; then
+    # Traced, the unwinder would take most of the time, and fill the graph.
+    write "$T/set_graph_notrace" stack_trace_save
+    for pattern in $unwinder; do write "$I/set_ftrace_notrace" "$pattern"; done
+  fi
   add_trigger "$I/events/sched/sched_waking" 'stacktrace if pid != 0'
   add_trigger "$I/events/timer/hrtimer_expire_entry" 'stacktrace if common_pid != 0'
   add_trigger "$I/events/sched/sched_switch" 'stacktrace if prev_state != 0'
@@ -479,11 +486,13 @@ set_up() {
   save_unread
   put "$I/tracing_on" 0
   put "$I/current_tracer" nop
-  put "$T/tracing_thresh" 0
-  put "$T/max_graph_depth" "$depth"
   put "$I/trace_clock" local
   set_cpus
-  set_functions
+  if [ "$wanted_tracer" != nop ]; then
+    put "$T/tracing_thresh" 0
+    put "$T/max_graph_depth" "$depth"
+    set_functions
+  fi
   set_options
   empty "$I/set_event"
   set_tasks
@@ -492,7 +501,7 @@ set_up() {
     set_stacks
   else
     set_events
-    put "$I/current_tracer" function_graph
+    put "$I/current_tracer" "$wanted_tracer"
     # A probe that is set after the tracer sees a return after it, so the call is whole when the buffer stops.
     [ -z "$condition" ] || add_stop
   fi
@@ -538,7 +547,7 @@ describe() {
   expand "$T/events/ftrace/*/format"
   for file in $found; do send_file "format ftrace" "$file"; done
   for event in $(cat "$I/set_event"); do send_file "format ${event%:*}" "$T/events/${event%:*}/${event#*:}/format"; done
-  [ ! -e "$T/options/funcgraph-args" ] || send_file btf /sys/kernel/btf/vmlinux
+  [ "$wanted_tracer" = nop ] || [ ! -e "$T/options/funcgraph-args" ] || send_file btf /sys/kernel/btf/vmlinux
   send_symbols
   send_figures
 }
@@ -562,14 +571,20 @@ send_names() {
 
 # A task that is stuck makes no records, so its stack goes into the trace as a marker.
 mark_stacks() {
-  for pid in $pids; do
-    for task in $(ls "/proc/$pid/task" | head -n 64); do
-      frames=$(sed 's/^[^ ]* //; s/+.*//' "/proc/$pid/task/$task/stack" | head -n 24)
-      first_line "/proc/$pid/task/$task/comm"
-      [ -z "$frames" ] || echo "task_stack: pid=$task frames=$(echo $frames | tr ' ' ,) comm=$line" > "$I/trace_marker"
-    done
+  for folder in $(tasks_to_mark); do
+    frames=$(sed 's/^[^ ]* //; s/+.*//' "$folder/stack" | head -n 24)
+    first_line "$folder/comm"
+    [ -z "$frames" ] || echo "task_stack: pid=${folder##*/} frames=$(echo $frames | tr ' ' ,) comm=$line" > "$I/trace_marker"
   done 2> /dev/null
 }
+
+# The folders of the threads of -p or, where all tasks are traced, of those in uninterruptible sleep.
+tasks_to_mark() {
+  set +f
+  for pid in $pids; do ls -d "/proc/$pid/task/"* | head -n 64; done
+  [ "$all_tasks" = 1 ] && [ -n "$handoff_events" ] || return 0
+  echo "$proc"/[0-9]*/task/[0-9]*/stat | xargs grep -l ') D [^)]*$' | sed 's,/stat$,,' | head -n 200
+} 2> /dev/null
 
 # Whoever ends the recording turns the tracer off. The main shell then passes on what is left.
 stop_tracing() {
@@ -766,6 +781,7 @@ true > "$state/heartbeat"
 [ -z "$heartbeat" ] || later 0 await_silence
 remember write "$I/tracing_on" 0
 echo 1 > "$I/tracing_on"
+[ -z "$handoff_events" ] || write "$I/trace_marker" "traced_task: pid=${main_task:-all}"
 (mark_stacks)
 [ -z "$seconds" ] || later "$seconds" stop_tracing
 watch &

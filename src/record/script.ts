@@ -15,6 +15,8 @@ export interface RecordSettings {
   readonly only: boolean;
   /** Each call of `functions` is recorded with its stack, and without its return. */
   readonly hasStacks: boolean;
+  /** Only events and stacks are recorded, which needs no function_graph. */
+  readonly noCalls: boolean;
   readonly notrace: readonly string[];
   readonly depth: number | undefined;
   readonly cpus: readonly number[] | undefined;
@@ -104,9 +106,10 @@ function cpuMask(cpus: readonly number[]): string {
 
 /** The one description of the set-up and its undoing, for this machine and any other. Every value in it is quoted. */
 export function scriptFor(settings: RecordSettings, link: Connection | null): string {
-  const options = Object.entries(OPTIONS).flatMap(([value, names]) =>
-    names.split(" ").map((name) => `${name}=${value}`),
-  );
+  const all = Object.entries(OPTIONS).flatMap(([value, names]) => names.split(" ").map((name) => `${name}=${value}`));
+  const options = settings.noCalls
+    ? [...all.filter((option) => !/^(?:func|sleep-time|latency-format)/.test(option)), "latency-format=0", "irq-info=1"]
+    : [...all, `funcgraph-irqs=${Number(!settings.noIrqs)}`];
   const events = settings.events.map(parseEvent);
   const variables = {
     form: settings.form,
@@ -114,14 +117,14 @@ export function scriptFor(settings: RecordSettings, link: Connection | null): st
     notrace: settings.notrace.map((glob) => kernelPattern("-N", glob)).join(" "),
     depth: settings.depth ?? 0,
     cpu_mask: settings.cpus && cpuMask(settings.cpus),
-    options: [...options, `funcgraph-irqs=${Number(!settings.noIrqs)}`].join(" "),
+    options: options.join(" "),
     events: events.map(({ name }) => name).join(" "),
     ...Object.fromEntries(events.map(({ filter }, index) => [`filter${index + 1}`, filter])),
-    handoff_events: settings.isSaved ? HANDOFF_EVENTS.join(" ") : "",
+    handoff_events: settings.isSaved || settings.noCalls ? HANDOFF_EVENTS.join(" ") : "",
     unwinder: UNWINDER,
     condition: kernelCondition(settings),
     only: Number(settings.only || settings.hasStacks),
-    wanted_tracer: settings.hasStacks ? "function" : "function_graph",
+    wanted_tracer: settings.noCalls ? "nop" : settings.hasStacks ? "function" : "function_graph",
     needs_results: Number(settings.needsResults),
     pids: settings.pids.join(" "),
     all_tasks: Number(settings.allTasks),

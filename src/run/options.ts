@@ -169,15 +169,16 @@ export type GraphOptions = LibraryOptions<typeof GRAPH_OPTIONS>;
 
 export type ReadOptions = LibraryOptions<typeof READ_OPTIONS>;
 
-/** The command that draws what `filters` pick, from files that were read with `options`. */
+/** The command that draws what `filters` pick, from files that were read with `options`, or does so after `firstWords`. */
 export function showCommand(
   filters: Filters,
   options: Values<typeof NESTING_OPTIONS>,
   files: readonly string[],
+  firstWords: readonly string[] = [],
 ): string {
   const { inputFormat, arch, maxHeld, vmlinux, nest } = options;
   const flags = optionsToWords(SHOW_OPTIONS, { ...filters, inputFormat, arch, maxHeld, vmlinux, nest });
   // A bare word could be taken for a command.
   const paths = files.flatMap((file) => (file === "-" ? [] : /^-|^[a-z]+$/.test(file) ? `./${file}` : file));
-  return ["fgraph", ...flags, ...paths].map(shellQuote).join(" ");
+  return ["fgraph", ...firstWords, ...flags, ...paths].map(shellQuote).join(" ");
 }

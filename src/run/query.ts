@@ -20,8 +20,11 @@ export interface Usage<Table extends OptionTable = OptionTable> {
   readonly summary: string;
   readonly options: Table;
   readonly examples: ReadonlyArray<readonly [command: string, meaning: string]>;
-  /** For operands that are more than the files of one trace: the options among them, and the groups of files. */
-  split?(operands: readonly string[], options: Values<Table>): Operands<Table>;
+  /**
+   * For operands that are more than the files of one trace: the options among them, and the groups of files.
+   * `afterDashes` are the last of the operands, which stood after `--`.
+   */
+  split?(operands: readonly string[], options: Values<Table>, afterDashes: readonly string[]): Operands<Table>;
 }
 
 interface Operands<Table extends OptionTable> {

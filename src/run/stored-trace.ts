@@ -3,9 +3,13 @@ import { resolveRange } from "../analysis/filter/time-range.ts";
 import { CallStore } from "../analysis/store/call-store.ts";
 import { LimitError } from "../base/errors.ts";
 import { Pager } from "../base/pager.ts";
-import { type CallSink, NoteTap } from "../model/call-sink.ts";
+import type { Call } from "../model/call.ts";
+import { CallConsumer, CallMapper, type CallSink, NoteTap } from "../model/call-sink.ts";
 import { MAX_STORED_EVENTS } from "../model/limits.ts";
 import type { Note } from "../model/note.ts";
+import { PerFunction } from "../model/per-function.ts";
+import { Subtree } from "../model/subtree.ts";
+import { fnName } from "../model/symbols.ts";
 import { Trace } from "../model/trace.ts";
 import { type CallOptions, callPipeline } from "./call-pipeline.ts";
 import type { Pipeline } from "./read-inputs.ts";
@@ -17,12 +21,20 @@ const MARGIN_NS = 10_000_000_000;
 export class StoredTrace {
   readonly trace = new Trace();
   readonly waitEvidence = new WaitEvidenceByRecording(this.trace);
+  /** The functions that have calls. Only `namesOnly` fills it. */
+  readonly functions = new Set<string>();
   private readonly pager = new Pager();
   readonly store = new CallStore(this.trace, this.pager);
 
   /** Frees the temporary file. The store cannot be read afterwards. */
   close(): void {
     this.pager.close();
+  }
+
+  /** In place of the store, for a question that needs no calls. */
+  namesOnly(): CallSink {
+    const names = new PerFunction((fn) => this.functions.add(fnName(fn)));
+    return onEachEnded((call) => names.get(call.fn));
   }
 
   /** `sink` takes the filtered calls, and must pass those to keep on to the store. */
@@ -38,6 +50,38 @@ export class StoredTrace {
         );
       this.waitEvidence.add(note);
     };
-    return callPipeline(this.trace, options, sink, { tap: (next) => new NoteTap(keep, next), needsCost: true });
+    const seeCall = (call: Call): void => this.waitEvidence.of(call.task).calls.add(call);
+    const tap = (next: CallSink): CallSink => new EvidenceTap(keep, seeCall, next);
+    return callPipeline(this.trace, options, sink, { tap, needsCost: true });
+  }
+}
+
+const onEachEnded = (see: (call: Call) => void): CallSink =>
+  new CallMapper((call, hasEnded) => {
+    if (hasEnded) see(call);
+    return call;
+  }, new CallConsumer());
+
+/** Shows each note and each ended call, before the filters. */
+class EvidenceTap extends NoteTap {
+  private readonly ofSubtrees = onEachEnded((call) => this.see(call));
+  private hasSeenCall = false;
+
+  constructor(
+    seeNote: (note: Note) => void,
+    private readonly seeCall: (call: Call) => void,
+    next: CallSink,
+  ) {
+    super(seeNote, next);
+  }
+
+  protected override see(ended: Call | Subtree): void {
+    if (ended instanceof Subtree) {
+      // A subtree in no call has returned, and so holds no lock.
+      if (ended.outer !== null || !this.hasSeenCall) this.ofSubtrees.subtree(ended, 0);
+      return;
+    }
+    this.hasSeenCall = true;
+    this.seeCall(ended);
   }
 }

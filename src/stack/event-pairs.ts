@@ -60,9 +60,11 @@ export class EventPairs {
     private readonly trace: Trace,
     private readonly kinds: RecordKinds,
     pairs: readonly EventPair[],
+    unpaired?: ReadonlySet<string>,
   ) {
     this.areExplicit = pairs.length > 0;
-    for (const kind of this.areExplicit ? pairs.map(customKind) : STANDARD) {
+    const standard = STANDARD.filter(({ events: [entry] }) => !unpaired?.has(entry));
+    for (const kind of this.areExplicit ? pairs.map(customKind) : standard) {
       for (const name of kind.events) this.byEvent.set(name, kind);
     }
   }

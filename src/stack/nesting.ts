@@ -31,6 +31,8 @@ import { Tasks } from "./tasks.ts";
 export interface NestingOptions {
   /** Pairs of events to draw as frames. Without any, the standard pairs are, in a trace that has no function calls. */
   readonly nest?: readonly EventPair[] | undefined;
+  /** Events that are to stay events, although they are of a standard pair. */
+  readonly unpaired?: ReadonlySet<string>;
   /** How many calls may wait for their callers' returns. By default any number may. */
   readonly maxHeld?: number | undefined;
   /** The calls are drawn as they are, and no figure or filter depends on their callers. */
@@ -95,7 +97,7 @@ class Nesting implements RecordSink {
         throw tooManyHeld("calls waited for the return of a caller whose entry is not in the trace", maxHeld);
     };
     this.queue = new ReorderQueue(this.linker, pager, maxHeld, MAX_SHARED_CALLS[order]);
-    this.pairs = new EventPairs(trace, kinds, options.nest ?? []);
+    this.pairs = new EventPairs(trace, kinds, options.nest ?? [], options.unpaired);
     this.eventLevels = this.pairs.areExplicit ? new EventLevels() : null;
     const context = { queue: this.queue, pager, kinds, diagnostics: trace.diagnostics, onLateReturn };
     this.byDepth = new DepthNester(context, order === "input" ? 1 : STACK_CHECK_RECORDS);

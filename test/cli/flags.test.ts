@@ -107,7 +107,9 @@ const TRIALS = {
 
 /** These act on something else than the result of such a trace, and each has a test of its own. */
 const ELSEWHERE =
-  "output no-pager no-color strict max-held arch vmlinux source source-url modules base new heatmap".split(" ");
+  "output no-pager no-color strict max-held arch vmlinux source source-url modules base new heatmap for ssh adb".split(
+    " ",
+  );
 
 /** Each way to run a command that has code of its own. */
 const MODES = [
@@ -135,7 +137,7 @@ const MODES = [
 async function outcomeOf(words, folder) {
   try {
     const { command, operands, options: given } = await parseCommandLine(words);
-    const split = command.split?.(operands, given) ?? { files: [operands] };
+    const split = command.split?.(operands, given, []) ?? { files: [operands] };
     const options = { ...given, ...split.options, output: `${folder}/${randomUUID()}` };
     const invocation = await Invocation.start(split.files, options, false);
     await command.show(invocation, options);

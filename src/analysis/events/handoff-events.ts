@@ -35,7 +35,7 @@ export class HandoffEvent extends TimedEvent {
   /** A kernel address, or null where it is printed as `(____ptrval____)`, which all addresses share. */
   address(field: string): string | null {
     const text = this.text(field);
-    return text === null || text.includes("ptrval") ? null : text;
+    return text !== null && /^(?:0x)?[\da-f]+$/.test(text) ? text : null;
   }
 }
 

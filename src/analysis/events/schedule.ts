@@ -193,6 +193,10 @@ export class Schedule {
     return this.byCpu.of(cpu);
   }
 
+  get pids(): number[] {
+    return this.byPid.tags();
+  }
+
   get cpus(): (number | null)[] {
     return this.byCpu.tags();
   }

@@ -77,6 +77,16 @@ export class TaskLife {
     return this.stretches.between(first, toNs - 1).filter((stretch) => stretch.toNs > fromNs);
   }
 
+  at(timeNs: number): Stretch | undefined {
+    const stretch = this.stretches.lastBy(timeNs);
+    return stretch !== undefined && stretch.toNs > timeNs ? stretch : undefined;
+  }
+
+  /** The first time that the pid had a name that `fits`, or null if it never had one. */
+  firstNamedNs(fits: (comm: string) => boolean): number | null {
+    return this.names.all().find(({ comm }) => comm !== null && fits(comm))?.timeNs ?? null;
+  }
+
   /** The start of the task that had the pid just before that time. Null for one that is older than the trace. */
   birthBefore(timeNs: number): Birth | null {
     return this.births.lastBy(timeNs - 1) ?? null;

@@ -2,17 +2,24 @@ import { SYSTEM_WIDE_EVENTS } from "../../kernel/handoffs.ts";
 import type { TraceEvent } from "../../model/event.ts";
 import { MAX_STORED_EVENTS } from "../../model/limits.ts";
 import type { Note } from "../../model/note.ts";
-import type { Recording, Task } from "../../model/task.ts";
+import type { Recording, Task, TaskName } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import type { ScheduleLack } from "../../model/wait.ts";
 import { Contentions } from "./contentions.ts";
 import { DiskRequests } from "./disk-requests.ts";
 import { HandoffEvents } from "./handoff-events.ts";
+import { mayBeMarker, stackMarkerIn, tracedTaskIn } from "./markers.ts";
+import { OpenCalls } from "./open-calls.ts";
 import type { TaskEvent } from "./schedule.ts";
 import { Schedule } from "./schedule.ts";
 import type { Sighting } from "./task-life.ts";
 import { TaskLife } from "./task-life.ts";
 import { workItemsIn } from "./work-items.ts";
+
+export interface StuckTask extends TaskName {
+  /** Its stack, from the outermost frame. */
+  readonly path: readonly string[];
+}
 
 /** What all tasks did in one recording, whatever the filters. */
 export class WaitEvidence {
@@ -22,16 +29,26 @@ export class WaitEvidence {
   startNs = Number.POSITIVE_INFINITY;
   endNs = Number.NEGATIVE_INFINITY;
 
+  /** The task that `fgraph record` has noted as the one that the recording is about. */
+  tracedTask: number | "all" | null = null;
+  /** The first task that has a call, and the locks that the open calls of each task have taken. */
+  readonly calls = new OpenCalls();
+
   /** These are worked out on first use, once the whole trace has been read, as most questions need few of them. */
   readonly workItems = lazy(() => workItemsIn(this.handoffs.of("workqueue").all()));
   readonly requests = lazy(() => new DiskRequests(this.handoffs.of("block").all()));
   readonly contentions = lazy(() => new Contentions(this.handoffs.of("contention").all()));
+  /** By pid, the stack that was noted last. */
+  private readonly marked = new Map<number, StuckTask>();
   private readonly lives = new Map<number, TaskLife>();
   private readonly seenOn = new Map<number | null, number | null>();
   /** The tasks with a record that set_event_pid keeps only for those in its list. The idle task is in no such list. */
   private readonly unfiltered = new Set<number | null>();
 
-  constructor(trace: Trace, maxEvents: number) {
+  constructor(
+    private readonly trace: Trace,
+    maxEvents: number,
+  ) {
     this.schedule = new Schedule(trace, maxEvents);
   }
 
@@ -42,6 +59,7 @@ export class WaitEvidence {
     this.endNs = Math.max(this.endNs, timeNs ?? this.endNs);
     this.handoffs.add(note, event, this.schedule.stacks);
     this.seenOn.set(task.pid, cpu);
+    if (mayBeMarker(event)) this.readMarker(event);
     if (outer !== null || (SYSTEM_WIDE_EVENTS.has(event.name) && !event.name.startsWith("sched_")))
       this.unfiltered.add(task.pid);
   }
@@ -60,6 +78,34 @@ export class WaitEvidence {
   /** The last name of the task that had a pid at that time. `comm` is its name in a record, which may be cut short. */
   nameOf(pid: number | null, comm: string | null, timeNs: number): string | null {
     return (pid ? this.lifeOf(pid).lastName(timeNs) : null) ?? comm;
+  }
+
+  /** The tasks whose stacks were noted, and that never ran. */
+  stuckTasks(): StuckTask[] {
+    return [...this.marked.keys()].flatMap((pid) => this.stuck(pid) ?? []);
+  }
+
+  hasStackOf(pid: number): boolean {
+    return this.marked.has(pid);
+  }
+
+  stuck(pid: number): StuckTask | null {
+    const task = this.marked.get(pid);
+    const mayHaveRun = task === undefined || this.seenOn.has(pid) || this.schedule.eventsOf(pid).length > 0;
+    return mayHaveRun ? null : task;
+  }
+
+  /** A lock's name where it is a variable of the kernel, and otherwise its address. */
+  lockName(address: string | null): string | null {
+    return address && (this.trace.machine.variableAt(BigInt(`0x${address.replace(/^0x/, "")}`)) ?? address);
+  }
+
+  private readMarker(event: TraceEvent): void {
+    this.tracedTask ??= tracedTaskIn(event);
+    const marker = stackMarkerIn(event);
+    if (marker === null) return;
+    const { pid, comm, frames } = marker;
+    this.marked.set(pid, { pid, comm, path: this.schedule.stacks.of(frames.split(",")).task });
   }
 
   private sightingOf(pid: number): Sighting {
@@ -95,6 +141,10 @@ export class WaitEvidenceByRecording {
       this.byRecording.get(recording) ?? new WaitEvidence(this.trace, this.maxStreamed ?? Number.POSITIVE_INFINITY);
     this.byRecording.set(recording, evidence);
     return evidence;
+  }
+
+  all(): WaitEvidence[] {
+    return [...this.byRecording.values()];
   }
 
   /** What even the best of the recordings lacks for its waits to be explained. */

@@ -1,9 +1,11 @@
 import { SYSTEM_WIDE_EVENTS } from "../../kernel/handoffs.ts";
 import type { Call } from "../../model/call.ts";
 import { type CallSink, CallTap } from "../../model/call-sink.ts";
+import type { TraceEvent } from "../../model/event.ts";
 import type { Note } from "../../model/note.ts";
 import { PerTask } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
+import { mayBeMarker, tracedTaskIn } from "../events/markers.ts";
 
 /** Among calls, leaves out all stacks, and the events that are recorded of every task where they are in no call that is drawn. */
 export class SystemEventFilter extends CallTap {
@@ -29,8 +31,9 @@ export class SystemEventFilter extends CallTap {
 
   override note(note: Note, level: number): void {
     const event = note.content.kind === "event" && this.trace.hasGraph ? note.content.event : null;
-    if (event !== null && (event.stack !== null || (SYSTEM_WIDE_EVENTS.has(event.name) && !this.open.peek(note.task))))
-      this.left++;
+    const isRecorders = (one: TraceEvent): boolean =>
+      SYSTEM_WIDE_EVENTS.has(one.name) || (mayBeMarker(one) && tracedTaskIn(one) !== null);
+    if (event !== null && (event.stack !== null || (isRecorders(event) && !this.open.peek(note.task)))) this.left++;
     else this.next.note(note, level);
   }
 

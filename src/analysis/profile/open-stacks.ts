@@ -4,6 +4,7 @@ import type { Clock } from "../../model/clock.ts";
 import type { Note } from "../../model/note.ts";
 import type { Symbols } from "../../model/symbols.ts";
 import { Task } from "../../model/task.ts";
+import { mayBeMarker, stackMarkerIn } from "../events/markers.ts";
 import { type Instant, resolveInstant } from "../filter/time-range.ts";
 
 interface OpenFrame {
@@ -29,7 +30,7 @@ export class OpenStacks extends CallConsumer {
   private readonly unreturned = new Map<Task, OpenFrame[]>();
 
   /** By pid, the stack that `record -p` has noted last, and since when it has been the same. */
-  private readonly marked = new Map<string, { task: Task; frames: string; startNs: number | null }>();
+  private readonly marked = new Map<number, { task: Task; frames: string; startNs: number | null }>();
 
   constructor(private readonly symbols: Symbols) {
     super();
@@ -56,12 +57,12 @@ export class OpenStacks extends CallConsumer {
 
   override note(note: Note): void {
     this.seeTime(note.timeNs);
-    const text = note.content.kind === "event" ? note.content.event.text : "";
-    const [, pid, frames = "", comm = null] =
-      /^(?:tracing_mark_write: )?task_stack: pid=(\d+) frames=(\S+) comm=(.*)/.exec(text) ?? [];
-    if (pid === undefined) return;
+    const marker =
+      note.content.kind === "event" && mayBeMarker(note.content.event) ? stackMarkerIn(note.content.event) : null;
+    if (marker === null) return;
+    const { pid, comm, frames } = marker;
     const earlier = this.marked.get(pid);
-    const task = Object.assign(new Task(-1, Number(pid), note.task.recording), { comm });
+    const task = Object.assign(new Task(-1, pid, note.task.recording), { comm });
     this.marked.set(pid, { task, frames, startNs: earlier?.frames === frames ? earlier.startNs : note.timeNs });
   }
 

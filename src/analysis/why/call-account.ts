@@ -10,6 +10,7 @@ import { PathComparison } from "./path-times.ts";
 import type { Span } from "./reason.ts";
 import type { Waits } from "./waits.ts";
 import { graphWaits, scheduledWaits } from "./waits.ts";
+import { lengthOf } from "./way-out.ts";
 
 /** Timestamps in text are cut to microseconds, so a wait just before or after a call can seem to reach into it. */
 const SLACK_NS = 2000;
@@ -61,7 +62,7 @@ export function accountOfCall(chosen: StoredCall, others: readonly StoredCall[],
   const unseen = part(beforeTraceNs(call, ns, evidence), { kind: "unknown", state: "unknown", until: START_OF_TRACE });
   const found = [...walk.partsOf(pid, span.fromNs, span.toNs), unseen];
   const waits = scheduledWaits(pid, span, fnName(call.fn), evidence);
-  const endsAsleep = evidence.lifeOf(pid).between(span.toNs - 1, span.toNs)[0]?.wait?.isLast === true;
+  const endsAsleep = evidence.lifeOf(pid).at(span.toNs - 1)?.wait?.isLast === true;
   const comparison = new PathComparison(chosen, others, endNs, endsAsleep, walk.spins);
   // The graph says better than the ticks where the task ran, if it has any call beneath this one.
   const [running, ...alsoRunning] = chosen.calls.partAt("children", chosen.row) ? found.filter(isRunning) : [];
@@ -81,3 +82,9 @@ export function accountOfCall(chosen: StoredCall, others: readonly StoredCall[],
 }
 
 const isRunning = ({ kind }: Part): boolean => kind === "running";
+
+/** The account of a call with that of its way out, whose parts stand beside the call's own. */
+export function withWayOut(account: Part, wayOut: Span, evidence: WaitEvidence): Part {
+  const parts = new CriticalPath(evidence).partsOf(account.pid ?? -1, wayOut.fromNs, wayOut.toNs);
+  return part(account.ns + lengthOf(wayOut), { ...account, parts: [...account.parts, ...parts] });
+}

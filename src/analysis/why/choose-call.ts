@@ -6,6 +6,7 @@ import { type Instant, resolveInstant } from "../filter/time-range.ts";
 import type { StoredCall } from "../store/stored-call.ts";
 import { heaviestOf } from "../tree/walks.ts";
 import { byWork } from "./failure.ts";
+import { lengthOf, wayOutOf } from "./way-out.ts";
 
 // Which call of a function is explained. `glob` is the function as the user named it.
 
@@ -32,11 +33,10 @@ export function slowestOf(
   const rivals = calls.flatMap((call) => {
     const [evidence, { pid }] = [waitEvidence.of(call.calls.task), call.calls.task];
     const endNs = call.durationNs === null ? evidence.lastSeenNs(pid, call.placedStartNs) : evidence.endNs;
-    const lastWait =
-      pid && call.calls.isOpen(call.row) ? evidence.lifeOf(pid).between(endNs, endNs + 1)[0]?.wait : null;
+    const lastWait = pid && call.calls.isOpen(call.row) ? evidence.lifeOf(pid).at(endNs)?.wait : null;
     const isStuck = lastWait?.isLast === true && lastWait.fromNs >= (call.placedStartNs ?? endNs);
     return call.durationNs !== null || isStuck || timed.length === 0
-      ? { call, weightNs: call.calls.lastedNs(call.row, endNs) }
+      ? { call, weightNs: call.calls.lastedNs(call.row, endNs) + lengthOf(wayOutOf(call, evidence)) }
       : [];
   });
   const chosen = heaviestOf(rivals);

@@ -5,7 +5,8 @@ import type { Wait } from "../../model/wait.ts";
 import type { Stretch } from "../events/task-life.ts";
 import type { WaitEvidence } from "../events/wait-evidence.ts";
 import { cpuReason } from "./cpu-reasons.ts";
-import { contentionIn, spinReasons } from "./lock-reasons.ts";
+import { crossCallReasons } from "./cross-call-reasons.ts";
+import { contentionIn, lastingHolder, spinReasons } from "./lock-reasons.ts";
 import type { Facts } from "./part.ts";
 import { END_OF_TRACE, FORK, LOST_EVENTS, NO_PATH, type Part, type SomeFacts } from "./part.ts";
 import { placeOf } from "./paths.ts";
@@ -63,8 +64,12 @@ export class CriticalPath {
 
   private addStretch(tally: Tally, pid: number, stretch: Stretch, fromNs: number, toNs: number): void {
     const { state, wait, inferred } = stretch;
+    const stuck = wait === null ? this.evidence.stuck(pid) : null;
     if (state === "running") {
       this.addRunning(tally, pid, inferred, fromNs, toNs);
+    } else if (stuck !== null) {
+      const facts = factsByPlace(stuck.path) ?? { kind: "unknown" };
+      tally.add({ ...facts, state: "asleep", path: placeOf(stuck.path), until: END_OF_TRACE }, toNs - fromNs);
     } else if (wait === null) {
       const isLost = this.evidence.schedule.losses.between(fromNs, toNs) !== null;
       const facts = { kind: "unknown", state, what: isLost ? LOST_EVENTS : "sched_switch" } as const;
@@ -84,8 +89,12 @@ export class CriticalPath {
     if (isIdle) return [{ fromNs, toNs, facts: { kind: "unknown", until: "it was given work" } }];
     if (waker !== null) return reasonsFor({ wait, waker, fromNs, toNs, evidence });
     const contention = contentionIn(wait, evidence);
-    const byPlace =
-      contention === null ? factsByPlace(wait.path) : ({ kind: "lock", what: contention.address } as const);
+    const what = evidence.lockName(contention?.address ?? null);
+    const byPlace = contention === null ? factsByPlace(wait.path) : ({ kind: "lock", what } as const);
+    const holder =
+      byPlace?.kind === "lock" && wait.isLast ? lastingHolder(wait, contention?.address ?? null, evidence) : null;
+    if (holder !== null)
+      return [handedOn(this, fromNs, toNs, { kind: "lock", pid: holder.pid, comm: holder.comm, what, inferred: true })];
     const hasEnded = !wait.isLast || state === "off";
     const unknown = { kind: "unknown", what: hasEnded ? "sched_waking" : null } as const;
     return [{ fromNs, toNs, facts: { ...(byPlace ?? unknown), until: wait.isLast ? END_OF_TRACE : null } }];
@@ -97,7 +106,11 @@ export class CriticalPath {
     const runUntil = (untilNs: number): void => {
       if (untilNs > sinceNs) this.addRun(tally, pid, inferred, sinceNs, untilNs);
     };
-    for (const spin of spinReasons(pid, fromNs, toNs, this.evidence)) {
+    const spins = [
+      ...spinReasons(pid, fromNs, toNs, this.evidence),
+      ...crossCallReasons(pid, fromNs, toNs, this.evidence),
+    ];
+    for (const spin of spins.sort((a, b) => a.fromNs - b.fromNs)) {
       if (spin.toNs <= Math.max(sinceNs, spin.fromNs) || spin.fromNs >= toNs) continue;
       runUntil(spin.fromNs);
       const untilNs = Math.min(toNs, spin.toNs);

@@ -4,13 +4,14 @@ import type { Notice } from "../../model/notices.ts";
 import type { ScheduleLack } from "../../model/wait.ts";
 import type { WaitEvidenceByRecording } from "../events/wait-evidence.ts";
 import type { StoredCall } from "../store/stored-call.ts";
-import { accountOfCall } from "./call-account.ts";
+import { accountOfCall, withWayOut } from "./call-account.ts";
 import { type Cause, causesOf } from "./causes.ts";
 import { type Failure, failureOf } from "./failure.ts";
 import type { Part } from "./part.ts";
 import { allParts, END_OF_TRACE, LOST_EVENTS, TIMESTAMPS } from "./part.ts";
 import type { Waits } from "./waits.ts";
 import { NO_WAITS } from "./waits.ts";
+import { lengthOf, wayOutOf } from "./way-out.ts";
 
 /** A call stands out if it takes this many times the median. */
 const OUTSTANDING = 1.2;
@@ -45,6 +46,8 @@ export interface Explanation {
   /** Null for a call that is explained by its failure. */
   readonly account: Part | null;
   readonly waits: Waits;
+  /** The time on its way back to user mode, which `account` includes. */
+  readonly wayOutNs: number;
   /** Among five or more calls, not even the slowest is much slower than their median. */
   readonly isUsual: boolean;
   /** Null for a call that is explained by its time. */
@@ -70,10 +73,12 @@ export function explain(
   const others = timed.filter((other) => !other.equals(chosen));
   const found = hasFailed ? null : accountOfCall(chosen, others, evidence);
   const [leastNs, p50Ns] = [chosen.calls.lastedNs(chosen.row, endNs), medianOf(timed.map(({ weightNs }) => weightNs))];
-  const slowestNs = timed.reduce((most, { weightNs }) => Math.max(most, weightNs), leastNs);
+  const wayOut = found === null ? null : wayOutOf(chosen, evidence);
+  const account = found && (wayOut === null ? found.account : withWayOut(found.account, wayOut, evidence));
+  const slowestNs = timed.reduce((most, { weightNs }) => Math.max(most, weightNs), leastNs + lengthOf(wayOut));
   const advice: Notice[] = [];
   if ((call.partial && call.exit !== "open") || call.entry === "lost") advice.push(["recordsMissing"]);
-  if (found !== null) advice.push(...adviceFor(found.account, schedule.lack));
+  if (account !== null) advice.push(...adviceFor(account, schedule.lack));
   if (chosen.size === 1 && !found?.waits.count) advice.push(["nothingBeneath"]);
   return {
     call,
@@ -84,7 +89,8 @@ export function explain(
     overheadNs: chosen.overheadNs,
     typicalOverheadNs: medianOf(others.flatMap(({ overheadNs }) => overheadNs ?? [])),
     causes: found === null ? [] : causesOf(found.comparison),
-    account: found?.account ?? null,
+    account,
+    wayOutNs: lengthOf(wayOut),
     waits: found?.waits ?? NO_WAITS,
     isUsual: timed.length >= LEAST_CALLS && slowestNs < OUTSTANDING * (p50Ns ?? 0),
     failure: hasFailed ? failureOf(chosen, calls) : null,

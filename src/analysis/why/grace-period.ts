@@ -31,7 +31,7 @@ function stayedInKernel(cpu: number | null, { wait, waker, evidence }: Sleep): S
 
 /** On a preemptible kernel, a reader can also be off its CPU, from before the wait until it comes back with this switch. */
 function wasPreemptedInKernel({ next, timeNs }: Switch, { wait, evidence }: Sleep): Suspect[] {
-  const its = next.pid === 0 ? null : evidence.lifeOf(next.pid).between(timeNs - 1, timeNs)[0]?.wait;
+  const its = next.pid === 0 ? null : evidence.lifeOf(next.pid).at(timeNs - 1)?.wait;
   const isInKernel = its?.wasPreempted && its.path.length > 0 && !has(its.path, GIVES_WAY);
   return isInKernel && its.fromNs <= wait.fromNs ? [{ ...next, toNs: timeNs }] : [];
 }

@@ -1,6 +1,7 @@
 import { HANDOFFS, RELEASES_SHARED_LOCK } from "../../kernel/handoffs.ts";
 import type { Wait, Waker } from "../../model/wait.ts";
 import type { Contention } from "../events/contentions.ts";
+import type { HeldLock } from "../events/open-calls.ts";
 import type { Stretch } from "../events/task-life.ts";
 import type { WaitEvidence } from "../events/wait-evidence.ts";
 import { framesOf, has, pathKey, placeOf } from "./paths.ts";
@@ -88,7 +89,7 @@ function isSameLock(one: LockWait, other: LockWait): boolean {
  */
 function holders(lock: LockWait, last: Release, fromNs: number, toNs: number, evidence: WaitEvidence): Reason[] {
   const reasons: Reason[] = [];
-  const what = lock.address;
+  const what = evidence.lockName(lock.address);
   let [release, untilNs, inferred]: [Release | null, number, boolean] = [last, toNs, false];
   while (release?.pid && untilNs > fromNs) {
     const { pid, comm }: Release & { pid: number } = { ...release, pid: release.pid };
@@ -142,7 +143,21 @@ export function spinReasons(pid: number, fromNs: number, toNs: number, evidence:
     // A waiter that has slept was woken before, by holders that are not known here.
     const hasSlept = release !== null && evidence.lifeOf(pid).lastSleep(sinceNs, release.timeNs) !== null;
     return release === null || hasSlept
-      ? { fromNs: sinceNs, toNs: untilNs, facts: { kind: "lock", what: address } as const }
+      ? { fromNs: sinceNs, toNs: untilNs, facts: { kind: "lock", what: evidence.lockName(address) } as const }
       : holders({ address, wait: null, contention }, release, sinceNs, release.timeNs, evidence);
   });
+}
+
+/**
+ * For a wait for a lock that lasts until the trace ends: the one task whose open calls had taken such a lock by then,
+ * and have not released it. Without an address, a task's own locks are taken to be other ones.
+ */
+export function lastingHolder(wait: Wait, address: string | null, evidence: WaitEvidence): HeldLock | null {
+  const family = has(wait.path, /mutex_lock/) ? "mutex" : has(wait.path, /^rwsem_down_/) ? "rwsem" : null;
+  const wanted = address === null ? null : BigInt(`0x${address.replace(/^0x/, "")}`);
+  const [first, ...others] = evidence.calls.heldLocks().filter((lock) => {
+    if (lock.family !== family || (lock.takenNs ?? wait.fromNs) > wait.fromNs) return false;
+    return wanted === null || lock.address === null ? lock.pid !== wait.pid : lock.address === wanted;
+  });
+  return others.every(({ pid }) => pid === first?.pid) ? (first ?? null) : null;
 }

@@ -53,6 +53,7 @@ export const START_OF_TRACE = "the start of the trace";
 export const END_OF_TRACE = "the end of the trace";
 export const LOST_EVENTS = "lost events";
 export const USER_MODE = "user mode";
+export const INTERRUPTS_OFF = "interrupts off";
 export const MANY_CALLS = "many calls";
 export const WAKING_STACK = "a stack at sched_waking";
 export const TIMESTAMPS = "funcgraph-abstime";

@@ -2,13 +2,17 @@ import { libraryOption, option, section, type Values } from "../../base/option.t
 import { FLAG, GLOBS, KILOBYTES, repeated, TIME, text, textOrTrue } from "../../base/option-kinds.ts";
 import { CALL_OPTIONS, INPUT_OPTIONS, SHOW_OPTIONS } from "../../run/options.ts";
 
-const RECORDING = section("Recording", {
+export const RECORDING = section("Recording", {
   /** The program to run, and its arguments. */
   command: libraryOption(repeated(text("COMMAND"))),
   function: option("-F -g --function", GLOBS, "Trace only these functions, and all beneath them"),
   only: {
     ...option("--only", FLAG, "Trace nothing beneath the functions of -F, which gives their true times"),
     needs: "function",
+  },
+  noCalls: {
+    ...option("--no-calls", FLAG, "Record only the events and stacks that why needs, which costs little"),
+    excludes: ["function", "caller", "notrace", "depth", "noIrqs", "when", "count"],
   },
   caller: { ...CALL_OPTIONS.caller, help: "Without -F: trace only the calls of these functions, each with its stack" },
   pid: { ...CALL_OPTIONS.pid, help: "Trace these running tasks, with all their threads" },

@@ -44,8 +44,8 @@ function checkFlagsApply(flags: readonly Flag[], { when, count }: RecordValues, 
     throw new UsageError("the kernel can stop only at the first call; use --count 1, or save text with -o FILE.txt");
 }
 
-function settingsOf(values: RecordValues, flags: readonly Flag[]): RecordSettings {
-  const { output, pid = [], all = false, script = false, only = false, command = [] } = values;
+export function settingsOf(values: RecordValues, flags: readonly Flag[]): RecordSettings {
+  const { output, pid = [], all = false, script = false, only = false, noCalls = false, command = [] } = values;
   const [isDat, isSaved] = [output?.endsWith(".dat") === true, output !== undefined || script];
   if (isDat && script) throw new UsageError("the script writes text; -o names the script itself");
   const hasStacks = values.caller !== undefined && values.function === undefined;
@@ -62,13 +62,14 @@ function settingsOf(values: RecordValues, flags: readonly Flag[]): RecordSetting
     functions: values.function ?? values.caller ?? [],
     hasStacks,
     only,
+    noCalls,
     notrace: values.notrace ?? [],
     // These filters look deeper than the levels that are shown.
     depth: (values.hide ?? values.caller ?? values.errors) === undefined ? values.depth : undefined,
     cpus: values.cpu,
     noIrqs: values.noIrqs === true,
     events: values.event ?? [],
-    needsResults: isSaved || needsResults(values),
+    needsResults: !noCalls && (isSaved || needsResults(values)),
     pids: pid,
     allTasks: all || pid.length + command.length === 0,
     command,
@@ -79,16 +80,21 @@ function settingsOf(values: RecordValues, flags: readonly Flag[]): RecordSetting
   };
 }
 
-function targetOf({ ssh, adb, output }: RecordValues): Target {
+/** `stdout` is the descriptor that a local command writes its output to. */
+export function targetOf({ ssh, adb }: Pick<RecordValues, "ssh" | "adb">, stdout: 1 | 2): Target {
   if (ssh !== undefined) return { kind: "ssh", host: ssh };
   if (adb) return { kind: "adb", serial: adb === true ? null : adb };
-  // The graph has standard output to itself.
-  return { kind: "local", stdout: output === undefined || output === "-" ? 2 : 1, env: process.env };
+  return { kind: "local", stdout, env: process.env };
 }
 
-function summary(
-  calls: number | null,
-  recorder: Recorder,
+interface Recorded {
+  readonly recorder: Recorder;
+  /** Null where they were not counted. */
+  readonly calls: number | null;
+}
+
+export function summary(
+  { calls, recorder }: Recorded,
   { when, functions, pids, allTasks }: RecordSettings,
   path?: string,
 ): string {
@@ -155,11 +161,35 @@ async function followText(invocation: Invocation, values: RecordValues, recorder
   return counter.calls;
 }
 
-/** Writes the trace.dat, and gives the number of its calls, which it takes reading the file to know. */
-async function writeDat(invocation: Invocation, writer: DatWriter, destination: Destination): Promise<number | null> {
+async function writeDat(writer: DatWriter, destination: Destination): Promise<void> {
   destination.file?.makePrivate();
   for (const piece of writer.write()) await destination.write(piece);
-  if (destination.file === undefined) return null;
+}
+
+/** Says whether anything had arrived to be saved. */
+export async function savePages(recorder: Recorder, destination: Destination): Promise<boolean> {
+  const writer = new DatWriter();
+  for await (const _ of recorder.read(writer));
+  if (recorder.outcome === null && recorder.bytes === 0) return false;
+  try {
+    await writeDat(writer, destination);
+    return true;
+  } catch (error) {
+    if (!(error instanceof OutputError)) throw error;
+    const path = join(tmpdir(), `recording-${randomUUID().slice(0, 8)}.dat`);
+    const spare = fileOutput(path, [], true);
+    await writeDat(writer, spare);
+    await spare.close(true);
+    throw new OutputError(`${error.message}; the recording is in ${path}`);
+  }
+}
+
+/** Saves a trace.dat, and gives the number of its calls, which it takes reading the file to know. */
+async function saveAndCount(invocation: Invocation, recorder: Recorder, noCalls: boolean): Promise<number | null> {
+  const { destination } = invocation;
+  invocation.isQuiet = true;
+  if (!(await savePages(recorder, destination))) return 0;
+  if (destination.file === undefined || noCalls) return null;
   const counter = new CallRecordCounter(null);
   try {
     await invocation.read(new Trace(), { records: counter }, { inputs: [destination.file.draft], isBeingSaved: true });
@@ -167,23 +197,6 @@ async function writeDat(invocation: Invocation, writer: DatWriter, destination: 
     if (!(error instanceof TraceError)) throw error;
   }
   return counter.calls;
-}
-
-async function savePages(invocation: Invocation, recorder: Recorder): Promise<number | null> {
-  const writer = new DatWriter();
-  for await (const _ of recorder.read(writer));
-  invocation.isQuiet = true;
-  if (recorder.outcome === null && recorder.bytes === 0) return 0;
-  try {
-    return await writeDat(invocation, writer, invocation.destination);
-  } catch (error) {
-    if (!(error instanceof OutputError)) throw error;
-    const path = join(tmpdir(), `recording-${randomUUID().slice(0, 8)}.dat`);
-    const spare = fileOutput(path, [], true);
-    await writeDat(invocation, writer, spare);
-    await spare.close(true);
-    throw new OutputError(`${error.message}; the recording is in ${path}`);
-  }
 }
 
 /** A signal ends the tracing, and what was recorded is kept. Only a person repeats Ctrl-C: `timeout` signals twice. */
@@ -198,10 +211,13 @@ function stopOnSignals(invocation: Invocation, recorder: Recorder): void {
   };
 }
 
-export async function record(invocation: Invocation, values: RecordValues): Promise<void> {
-  const [settings, target] = [settingsOf(values, invocation.typedFlags), targetOf(values)];
-  if (values.script) return invocation.write([scriptFor(settings, null)]);
-
+/** Runs a recorder until `take` has all that it sends. Null where it was stopped before anything had arrived. */
+export async function runRecorder(
+  invocation: Invocation,
+  settings: RecordSettings,
+  target: Target,
+  take: (recorder: Recorder) => Promise<number | null>,
+): Promise<Recorded | null> {
   const recorder = new Recorder(settings, target);
   stopOnSignals(invocation, recorder);
   const progress = isatty(2) && (settings.isSaved || invocation.destination.kind === "plain") ? new Progress() : null;
@@ -214,23 +230,34 @@ export async function record(invocation: Invocation, values: RecordValues): Prom
       ),
     PROGRESS_MS,
   );
-  const calls = await (settings.form === "text"
-    ? followText(invocation, values, recorder)
-    : savePages(invocation, recorder)
-  ).finally(() => {
+  const calls = await take(recorder).finally(() => {
     clearInterval(timer);
     progress?.clear();
     return recorder.close();
   });
   const { outcome, failure, bytes } = recorder;
-  if (outcome === null && bytes <= "# tracer: function_graph\n".length) {
-    if (failure !== null) throw failure;
-    invocation.wasCutShort = true;
-    return;
-  }
+  if (outcome !== null || bytes > "# tracer: function_graph\n".length)
+    return { recorder, calls: settings.noCalls ? null : calls };
+  if (failure !== null) throw failure;
+  invocation.wasCutShort = true;
+  return null;
+}
+
+export async function record(invocation: Invocation, values: RecordValues): Promise<void> {
+  const settings = settingsOf(values, invocation.typedFlags);
+  if (values.script) return invocation.write([scriptFor(settings, null)]);
+  // The graph has standard output to itself.
+  const target = targetOf(values, values.output === undefined || values.output === "-" ? 2 : 1);
+  const recorded = await runRecorder(invocation, settings, target, (recorder) =>
+    settings.form === "text"
+      ? followText(invocation, values, recorder)
+      : saveAndCount(invocation, recorder, settings.noCalls),
+  );
+  if (recorded === null) return;
+  const { outcome, failure } = recorded.recorder;
   invocation.status ||= failure === null ? (outcome?.status ?? 0) : 1;
   // These are a shell's statuses for a program that could not be run.
   const isDoubtful = failure !== null || outcome?.status === 126 || outcome?.status === 127;
   const path = (isDoubtful && invocation.destination.file?.spareOlder()) || values.output;
-  invocation.lastWord = summary(calls, recorder, settings, path);
+  invocation.lastWord = summary(recorded, settings, path);
 }

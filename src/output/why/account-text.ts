@@ -9,7 +9,7 @@ import { cutLineEnd } from "../graph/fit-width.ts";
 import { isDetail, partText } from "./part-text.ts";
 import { placeText } from "./place-text.ts";
 
-const MAX_SUMMARY = 300;
+export const MAX_SUMMARY = 300;
 const MAX_LINES = 18;
 /** Of the whole, for a part to get a line, and for a second branch to get a sentence. */
 const [LEAST_LINE_SHARE, LEAST_SENTENCE_SHARE] = [0.05, 0.25];
@@ -112,6 +112,12 @@ function branchFrom(account: Part, first: Part): Part[] {
   return branch;
 }
 
+/** The parts that the first sentence of the summary goes through, from the whole on. */
+export function heaviestBranch(account: Part): Part[] {
+  const [first] = withDisksMerged(account);
+  return first === undefined ? [account] : branchFrom(account, first);
+}
+
 /** The words with which a sentence goes on to each part after the first. */
 function linkText(branch: readonly Part[], top: string | null, unit: Unit): string {
   const [one, outer] = [branch.at(-1) as Part, branch.at(-2) as Part];
@@ -136,10 +142,10 @@ function sentenceOf(branch: readonly Part[], top: string | null, unit: Unit, ski
 }
 
 /** The heaviest branch with its share, and a second one that has a quarter or more. */
-export function summaryOf({ account, top }: Subject, unit: Unit): string {
+export function summaryOf({ account, top }: Subject, unit: Unit, room = MAX_SUMMARY): string {
   const [first, second] = withDisksMerged(account);
   if (first === undefined) return "It took no time that the trace can show.";
-  const fitted = (one: Part, room: number): string => {
+  const fitted = (one: Part, length: number): string => {
     const branch = branchFrom(account, one);
     const skips = branch
       .slice(1)
@@ -148,9 +154,9 @@ export function summaryOf({ account, top }: Subject, unit: Unit): string {
       ...skips.map((skipped) => sentenceOf(branch, top, unit, skipped)),
       sentenceOf(branch.slice(0, 2), top, unit, 0),
     ];
-    return sentences.find(({ length }) => length <= room) ?? "";
+    return sentences.find((sentence) => sentence.length <= length) ?? "";
   };
-  const main = fitted(first, MAX_SUMMARY) || cutLineEnd(sentenceOf([account, first], top, unit, 0), MAX_SUMMARY);
+  const main = fitted(first, room) || cutLineEnd(sentenceOf([account, first], top, unit, 0), room);
   const hasSecond = second !== undefined && second.ns >= LEAST_SENTENCE_SHARE * account.ns;
-  return `${main} ${hasSecond ? fitted(second, MAX_SUMMARY - main.length - 1) : ""}`.trimEnd();
+  return `${main} ${hasSecond ? fitted(second, room - main.length - 1) : ""}`.trimEnd();
 }

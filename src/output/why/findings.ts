@@ -87,6 +87,7 @@ export function findingsOf(explanation: Explanation, trace: Trace) {
         offCpu: isOffCpu,
       }),
     ),
+    wayOutNs: explanation.wayOutNs,
     standsOut: !isUsual,
     account,
     ...waitsResult(waits, clock),

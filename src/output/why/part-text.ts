@@ -1,5 +1,13 @@
 import type { Part } from "../../analysis/why/part.ts";
-import { FORK, LOST_EVENTS, MANY_CALLS, START_OF_TRACE, TIMESTAMPS, USER_MODE } from "../../analysis/why/part.ts";
+import {
+  FORK,
+  INTERRUPTS_OFF,
+  LOST_EVENTS,
+  MANY_CALLS,
+  START_OF_TRACE,
+  TIMESTAMPS,
+  USER_MODE,
+} from "../../analysis/why/part.ts";
 import { has } from "../../analysis/why/paths.ts";
 import { HANDOFFS, SLEEPS_FOR_A_TIME } from "../../kernel/handoffs.ts";
 import { taskLabel } from "../../model/task.ts";
@@ -97,6 +105,7 @@ export function partText(part: Part, setting: Setting): string {
   const probably = inferred && !doubtsTask(part) ? "probably " : "";
   const [at, times] = [place && ` in ${place}`, timesText(count)];
   const ended = until === null ? "" : `, until ${until}`;
+  if (what === INTERRUPTS_OFF) return `${probably}had interrupts off${at}`;
   if (kind === "running")
     return `${probably}ran${what === USER_MODE ? ` in ${what}` : what === MANY_CALLS ? ` in ${what}` : at}`;
   if (kind === "interrupts" && state === "running") return `was interrupted${what === null ? "" : ` by ${what}`}`;

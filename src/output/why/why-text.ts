@@ -10,7 +10,7 @@ import { cutLineEnd } from "../graph/fit-width.ts";
 import type { Palette } from "../graph/style.ts";
 import { printable } from "../printable.ts";
 import { estimateColumn, type TableColumn, textTable, timeColumn } from "../table/table.ts";
-import { accountRows, summaryOf } from "./account-text.ts";
+import { accountRows, MAX_SUMMARY, summaryOf } from "./account-text.ts";
 import { type Findings, findingsOf } from "./findings.ts";
 import type { Row } from "./paragraphs.ts";
 import { joinParagraphs, wrappedRows } from "./paragraphs.ts";
@@ -20,7 +20,6 @@ import { lockIn } from "./wait-phrases.ts";
 type Cause = Findings["causes"][number];
 
 const MAX_CAUSES = 5;
-const MAX_SUMMARY = 300;
 /** Of a cause's time. Typical calls that spend less there add nothing to what the account says. */
 const LEAST_TYPICAL_SHARE = 0.1;
 
@@ -30,7 +29,7 @@ export interface Layout {
   readonly width: number | null;
 }
 
-export type Why = Findings & { /** The root cause, in a sentence or two. */ summary: string };
+export type CallWhy = Findings & { /** The root cause, in a sentence or two. */ summary: string };
 
 function causeText({ kind, path: whole, top, offCpu, calls, typicalCalls, lastNs, ns }: Cause, unit: Unit): string {
   if (kind === "interrupts") return whole[top] === "?" ? "interrupts" : `interrupts, mostly ${whole[top]}`;
@@ -55,10 +54,10 @@ function causeText({ kind, path: whole, top, offCpu, calls, typicalCalls, lastNs
 }
 
 /** The table of differences from the typical call, where it adds something to the account. */
-function causeRows({ causes, count, standsOut }: Findings, unit: Unit): Row[] {
+function causeRows({ causes, count, standsOut, wayOutNs, leastNs }: Findings, unit: Unit): Row[] {
   const shown = causes.slice(0, MAX_CAUSES);
   const [first] = shown;
-  if (first === undefined || first.typicalNs === null || !standsOut) return [];
+  if (first === undefined || first.typicalNs === null || !standsOut || wayOutNs > leastNs) return [];
   if (shown.length === 1 && first.offCpu && first.typicalNs < LEAST_TYPICAL_SHARE * first.ns) return [];
   const differs = ({ extraNs, netExtraNs }: Cause): boolean =>
     netExtraNs !== null && Math.abs(netExtraNs - (extraNs ?? 0)) > 0.05 * (extraNs ?? 0);
@@ -108,7 +107,7 @@ function failureSummary({ parting }: Findings, failure: NonNullable<Findings["fa
     : `It turned back in ${path.at(-1)}${after === null ? "" : `, after ${after}`}.`;
 }
 
-export function whyResult(explanation: Explanation, trace: Trace, unit: Unit = "auto"): Why {
+export function whyResult(explanation: Explanation, trace: Trace, unit: Unit = "auto"): CallWhy {
   const findings = findingsOf(explanation, trace);
   const { account, failure } = findings;
   const summary =
@@ -119,7 +118,7 @@ export function whyResult(explanation: Explanation, trace: Trace, unit: Unit = "
 }
 
 function headline(
-  { function: name, call, timestamp, leastNs, count, p50Ns, failure, standsOut }: Findings,
+  { function: name, call, timestamp, leastNs, count, p50Ns, failure, standsOut, wayOutNs }: Findings,
   unit: Unit,
 ): string {
   const who = `${call.pid === null ? "" : ` in ${taskLabel(call.pid, call.comm)}`}${timestamp === null ? "" : ` at ${timestamp}`}`;
@@ -132,10 +131,12 @@ function headline(
       ? `never returned, after at least ${formatDuration(leastNs, unit)}`
       : `took ${formatDuration(call.durationNs, unit)}`;
   const isAlone = count <= (call.durationNs === null ? 0 : 1);
-  return `${name} ${took}${who}. ${isAlone ? "There is no other call to compare it with." : `The median of ${count} is ${formatDuration(p50Ns, unit)}${standsOut ? "" : ", so none stands out"}.`}`;
+  const wayOut =
+    wayOutNs === 0 ? "" : `, and probably ${formatDuration(wayOutNs, unit)} more on its way back to user mode`;
+  return `${name} ${took}${who}${wayOut}. ${isAlone ? "There is no other call to compare it with." : `The median of ${count} is ${formatDuration(p50Ns, unit)}${standsOut ? "" : ", so none stands out"}.`}`;
 }
 
-export function sourceParagraph({ sourceLines = {} }: Why, palette: Palette | null): string[] {
+export function sourceParagraph({ sourceLines = {} }: CallWhy, palette: Palette | null): string[] {
   const width = Math.max(...Object.keys(sourceLines).map((name) => name.length));
   const lines = Object.entries(sourceLines).map(
     ([name, source]) => `  ${printable(name.padEnd(width))}  ${linked(printable(sourceText(source)), source, palette)}`,
@@ -144,7 +145,7 @@ export function sourceParagraph({ sourceLines = {} }: Why, palette: Palette | nu
 }
 
 /** The answer, as lines with an empty one between paragraphs. Those in `more` are printable already, and fit. */
-export function whyLines(why: Why, { unit, width }: Layout, more: readonly (readonly string[])[] = []): string[] {
+export function whyLines(why: CallWhy, { unit, width }: Layout, more: readonly (readonly string[])[] = []): string[] {
   const { account, failure } = why;
   const paragraphs = [
     [headline(why, unit), why.summary],

@@ -3,6 +3,7 @@ import type { Trace } from "../../model/trace.ts";
 import type { Layout } from "../dat/layout.ts";
 import type { KernelBuild } from "../reader-settings.ts";
 import { unescapeC } from "../ring/c-tokens.ts";
+import { halvesOf } from "../ring/payload.ts";
 import { type Btf, readBtf } from "./btf.ts";
 import { Kallsyms } from "./kallsyms.ts";
 import { type AddressMover, lastBootMover } from "./last-boot.ts";
@@ -20,12 +21,16 @@ export class FileTables {
 
   constructor(
     private readonly layout: Layout,
-    { diagnostics, symbols }: Trace,
+    { diagnostics, symbols, machine }: Trace,
     private readonly kernelBuild: KernelBuild | null,
   ) {
     this.diagnostics = diagnostics;
     // Linux myhost 6.1.0-50-amd64 x86_64
     kernelBuild?.checkAgainst(layout.uname.split(" ")[2] ?? null, (name) => this.kallsyms().addressOf(name));
+    machine.variableAt = (address) => {
+      const location = this.symbolTable?.locate(...halvesOf(address));
+      return location?.offset === 0 && !location.isCode ? location.label : null;
+    };
     this.commIds.set(0, symbols.wordId(IDLE));
     const names = layout.block("command names");
     for (const [, pid, comm] of names

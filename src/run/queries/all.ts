@@ -5,4 +5,4 @@ export * from "./latency.ts";
 export * from "./report.ts";
 export * from "./stacks.ts";
 export * from "./tree.ts";
-export * from "./why.ts";
+export { type TaskWhy, type TaskWhyOptions, type Why, type WhyOptions, why } from "./why.ts";
