@@ -27,15 +27,15 @@ export function nextCommand(
 ): { label: string; command: string } | null {
   if (why.account === null || why.stuck.length > 0) return null;
   const [inside, label] = [functionToLookInto(why), "To look inside:"];
-  if (inside !== null && fresh !== null)
-    return { label, command: `fgraph why ${shellQuote(inside.name)} ${fresh.again}`.trimEnd() };
-  if (inside === null || !functions.has(inside.name))
+  if (inside === null)
     return {
       label: why.waitCount === 0 ? "To see its events:" : "To see its longest wait:",
       command: showCommand(why.draw, options, files, ["--events"]),
     };
-  return {
-    label,
-    command: showCommand(inside.pid === null ? {} : { pid: [inside.pid] }, options, files, ["why", inside.name]),
-  };
+  const [{ name, pid, comm }, start] = [inside, `fgraph why ${shellQuote(inside.name)}`];
+  if (fresh !== null) return { label, command: `${start} ${fresh.again}`.trimEnd() };
+  if (functions.has(name))
+    return { label, command: showCommand(pid === null ? {} : { pid: [pid] }, options, files, ["why", name]) };
+  const task = comm === null ? "" : ` --comm ${shellQuote(comm)}`;
+  return { label: "To look inside, while it runs:", command: `${start}${task} --for 10s` };
 }

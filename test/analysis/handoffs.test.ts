@@ -142,7 +142,8 @@ test("of those that had a lock in turn, the one that kept it longest", async () 
   const text = waitIn(
     "__mutex_lock",
     [
-      contends("first-2", 1, 1, "0xffff888100003000", "SPIN"),
+      switched(1, 1, "swapper/1-0", "R", "first-2"),
+      switched(1, 30, "first-2", "R", "next-3"),
       contends("next-3", 1, 40),
       switched(1, 50, "next-3", "D", "first-2"),
       contends("app-1", 0, 80),

@@ -38,9 +38,9 @@ test("a preemption is no sleep, and has no waker", async () => {
   ]);
 });
 
-test("a wait with lost events in it names no waker", async () => {
-  const waits = await waitsOf([leaves("S"), "CPU:1 [LOST 5 EVENTS]\n", ...wakes("b-2", 1, 710, "a-1"), returns()]);
-  expect(waits.flatMap(({ wokenBy }) => wokenBy)).toEqual([]);
+test("a wakeup that comes before lost events is not taken for the end of the wait", async () => {
+  const waits = await waitsOf([leaves("S"), ...wakes("b-2", 1, 710, "a-1"), "CPU:1 [LOST 5 EVENTS]\n", returns()]);
+  expect(waits).toMatchObject([{ wokenBy: [], because: [{ kind: "unknown", inferred: true }] }]);
 });
 
 test("a runnable task is followed to the CPU that it is moved to", async () => {

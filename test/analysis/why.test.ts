@@ -120,8 +120,9 @@ test("--at chooses the call, and a long name matches what the text has left of i
 });
 
 test.each([
-  ["why", 2, "needs a function"],
-  ["why samples/mkdir.txt", 2, "needs a function"],
+  ["why samples/mkdir.txt", 1, "name a function"],
+  ["why -t 1ms samples/mkdir.txt", 2, "--min-time needs a function"],
+  ["why f samples/mkdir.txt -- true", 2, "either a file or something to record"],
   ["why do_mkdirt samples/mkdir.txt", 1, "did you mean do_mkdirat"],
   ["why vfs_write samples/function.txt", 1, /has a duration|matches no function/],
   [`why __x64_sys_flock --errors ${puzzle("flocked")}`, 1, "record with funcgraph-retval"],

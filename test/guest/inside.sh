@@ -82,6 +82,33 @@ if wanted stuck; then
   kill $!
 fi
 
+if wanted program; then
+  fgraph why -- workloads blocked > out 2> err
+  cat out err
+  check "why finds the planted cause of a program" grep -q '^workloads-[0-9]* took .*keeper-[0-9]*, which slept 30 times' out
+  check "why restores" is_restored
+  kept=$(sed -n 's/^The recording is in \(.*\)\. To look inside: .*/\1/p' out)
+  check "its recording is kept" cp "$kept" /mnt/out/program.dat
+  eval "$(sed -n 's/.* To look inside: //p' out)" > out 2> err
+  cat out err
+  check "its last line looks inside" grep -q '^__x64_sys_clock_nanosleep took' out
+  sh /mnt/no-calls.sh > /mnt/out/program.txt 2> err
+  check "the script without calls restores" is_restored
+fi
+
+if wanted deadlock; then
+  # This log is on the filesystem that freezes.
+  workloads deadlocked > /dev/null 2>&1 &
+  sleep 3
+  fgraph why --for 1s > out 2> err
+  fsfreeze --unfreeze /mnt
+  wait $!
+  cat out err
+  check "a deadlock from before the recording is found" grep -q '^2 tasks never ran.*deadlock' out
+  check "with the stack of the writer" grep -q 'vfs_write.*frozen filesystem' out
+  check "and that of the freezer" grep -q 'in .*lseek' out
+fi
+
 if wanted flight; then
   saves flight.dat --only -F __x64_sys_poll --when 'time>700ms' --count 1 --buffer 256K -- workloads polled
   check "the slow call among a million is caught" grep -q 'ends with the call that fitted' err

@@ -1,10 +1,12 @@
 /* In each workload one call among many is slow, or fails, for a planted reason. record.sh and test/guest trace them. */
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <poll.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -156,6 +158,38 @@ static void sought(void) {
   lseek(fd, -1, SEEK_SET);
 }
 
+// A program whose time goes to a child, which waits for a file lock that an outsider keeps while it sleeps.
+static void blocked(void) {
+  int outsider = open("/tmp/blocked", O_RDWR | O_CREAT, 0600);
+  flock(outsider, LOCK_EX);
+  if (fork() == 0) {
+    run_as("keeper", 1);
+    for (int turn = 0; turn < 30; turn++) usleep(20000);
+    _exit(0);
+  }
+  close(outsider);
+  if (fork() == 0) {
+    run_as("wanter", 0);
+    flock(open("/tmp/blocked", O_RDWR), LOCK_EX);
+    _exit(0);
+  }
+}
+
+// The writer holds the lock of the file's position, and waits for /mnt to thaw. The freezer needs that lock first.
+static void deadlocked(void) {
+  int file = open("/mnt/frozen", O_RDWR | O_CREAT, 0600), mount = open("/mnt", O_RDONLY);
+  ioctl(mount, FIFREEZE, 0);
+  if (fork() == 0) {
+    run_as("writer", 0);
+    write(file, buffer, 1);
+    _exit(0);
+  }
+  run_as("freezer", 1);
+  usleep(200000);
+  lseek(file, 0, SEEK_SET);
+  ioctl(mount, FITHAW, 0);
+}
+
 int main(int argc, char **argv) {
   if (strcmp(argv[1], "starved") == 0) starved();
   if (strcmp(argv[1], "evicted") == 0) evicted();
@@ -166,6 +200,8 @@ int main(int argc, char **argv) {
   if (strcmp(argv[1], "refreshed") == 0) refreshed();
   if (strcmp(argv[1], "polled") == 0) polled();
   if (strcmp(argv[1], "refused") == 0) refused();
+  if (strcmp(argv[1], "blocked") == 0) blocked();
+  if (strcmp(argv[1], "deadlocked") == 0) deadlocked();
   if (strcmp(argv[1], "sought") == 0) sought();
   while (wait(NULL) > 0) continue;
 }

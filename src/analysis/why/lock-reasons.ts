@@ -45,7 +45,7 @@ function releaseIn(pid: number, contention: Contention, evidence: WaitEvidence):
   const logged = evidence.contentions().lastRelease(contention, endNs);
   if (logged !== null) return { pid: logged.pid, comm: logged.comm, timeNs: logged.timeNs, inferred: false };
   const waker = evidence.schedule.lastWakerOf(pid, timeNs, endNs);
-  const isRelease = waker !== null && (waker.stack === null ? waker.interrupt === false : isUnlock(waker));
+  const isRelease = waker !== null && (waker.stack === null ? waker.interrupt !== true : isUnlock(waker));
   return isRelease && contention.result === 0 ? releaseBy(waker) : null;
 }
 

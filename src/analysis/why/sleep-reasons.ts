@@ -95,7 +95,8 @@ export function reasonsFor(sleep: Sleep): Reason[] {
   const { waker, fromNs, toNs } = sleep;
   const found = signal(sleep) ?? gracePeriod(sleep) ?? diskReasons(sleep) ?? timeout(sleep) ?? network(sleep);
   if (found !== null) return found;
-  if (!isTasksOwn(waker)) return byInterrupt(sleep);
+  // No interrupt releases a lock that a task sleeps for.
+  if (!isTasksOwn(waker)) return (waker.interrupt === null ? lockReasons(sleep) : null) ?? byInterrupt(sleep);
   return (
     lockReasons(sleep) ??
     workReasons(sleep) ?? [handedOn(sleep, fromNs, toNs, { kind: "task", pid: waker.pid, comm: waker.comm })]

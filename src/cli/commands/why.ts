@@ -100,7 +100,13 @@ export const WHY: Command<typeof OPTIONS> = {
     if (path === null) return;
     invocation.files = [[path]];
     const { pid, command: words } = values;
-    const target = [...optionsToWords(OPTIONS, { pid, forNs: values.forNs, ssh: values.ssh, adb: values.adb })];
+    const target = optionsToWords(OPTIONS, {
+      pid,
+      comm: values.comm,
+      forNs: values.forNs,
+      ssh: values.ssh,
+      adb: values.adb,
+    });
     const again = [...target, ...(words === undefined ? [] : ["--", ...words])].map(shellQuote).join(" ");
     await showWhy(invocation, values, { path, again }).catch((error) => {
       throw error instanceof TraceError ? new TraceError(`${error.message}; the recording is in ${path}`) : error;

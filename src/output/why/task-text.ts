@@ -25,6 +25,8 @@ import type { Layout } from "./why-text.ts";
 
 const MAX_GROUPS = 12;
 const MAX_NAMES = 4;
+/** Of a task's time, for user mode to be all that matters. */
+const MOSTLY = 0.75;
 const NOT_THE_KERNEL = "The kernel is not the cause.";
 
 /** The time that the task, and those that it waited for, ran in user mode. Who only had its CPU does not count. */
@@ -47,7 +49,7 @@ function stuckSummary({ stuck, recordedNs }: TaskExplanation, unit: Unit): strin
 function summaryFor(explanation: TaskExplanation, unit: Unit): string {
   const { account, stuck } = explanation;
   if (account === null || stuck.length > 0) return cutLineEnd(stuckSummary(explanation, unit), MAX_SUMMARY);
-  if (2 * userModeNs(account) <= account.ns) return summaryOf({ account, top: null }, unit);
+  if (userModeNs(account) < MOSTLY * account.ns) return summaryOf({ account, top: null }, unit);
   return `${summaryOf({ account, top: null }, unit, MAX_SUMMARY - NOT_THE_KERNEL.length - 1)} ${NOT_THE_KERNEL}`;
 }
 
@@ -115,17 +117,16 @@ export function taskLines(why: TaskWhy, { unit, width }: Layout, more: readonly 
 }
 
 /** The system call or fault in which the heaviest branch spent its time, as function_graph names it. */
-export function functionToLookInto({ account }: TaskWhy): { name: string; pid: number | null } | null {
-  if (account === null) return null;
-  const branch = heaviestBranch(account);
-  for (const [index, { kind, path }] of branch.entries()) {
-    const [top] = path;
+export function functionToLookInto({ account }: TaskWhy): (Pick<Part, "pid" | "comm"> & { name: string }) | null {
+  const branch = account === null ? [] : heaviestBranch(account);
+  for (const [index, own] of branch.entries()) {
+    const [{ kind, path }, [top]] = [own, own.path.map(baseNameOf)];
     if (kind === "cpu") break;
     // A wait for a child or a thread says nothing by itself.
     if (top === undefined || (kind === "task" && has(path, WAITS_FOR_OWN_TASK))) continue;
-    const pid = kind === "running" ? (branch[index] as Part).pid : (branch[index - 1] as Part).pid;
-    if (has(path, /^handle_mm_fault$/) && !isSyscallOrFault(baseNameOf(top))) return { name: "handle_mm_fault", pid };
-    return isWayOut(baseNameOf(top)) ? null : { name: baseNameOf(top), pid };
+    const { pid, comm } = kind === "running" ? own : (branch[index - 1] as Part);
+    if (has(path, /^handle_mm_fault$/) && !isSyscallOrFault(top)) return { name: "handle_mm_fault", pid, comm };
+    return isWayOut(top) ? null : { name: top, pid, comm };
   }
   return null;
 }
