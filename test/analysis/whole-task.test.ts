@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { why } from "../../src/index.ts";
+import { writeDat } from "../support/dat-writer.ts";
 import { event, switched, timed, woke } from "../support/printers.ts";
 import { cli, json, stream } from "../support/run.ts";
 import { standIn } from "../support/stand-in.ts";
@@ -189,4 +190,39 @@ test("--no-calls needs no function_graph, and leaves the settings of that alone"
   expect(readFileSync(`${root}/tracing/trace_marker`, "utf8")).toMatch(/^traced_task: pid=\d+\n$/);
   expect([settings(), json(`why --json ${root}/saved.txt`).account.pid]).toEqual([before, 5]);
   expect(record(["--", "true"]).stderr).toContain("--no-calls works without it");
+});
+
+test.each([
+  [0xffffffff81000100n, "queue_lock [gizmo]"],
+  [0xffffffff81000108n, "0xffffffff81000108"],
+  [0xffffffff81000000n, "0xffffffff81000000"],
+])("a lock at %s is named only if a variable begins there", async (lock, what) => {
+  const record = (timeNs, name, fields) => ({ cpu: 0, pid: 1, comm: "app", timeNs, name, fields });
+  const records = [
+    { ...record(500, "sched_switch", { next_pid: 1 }), pid: 0 },
+    record(1000, "funcgraph_entry", { func: "f" }),
+    record(1001, "demo", { comm: "", ptr: "queue_lock [gizmo]" }),
+    record(2000, "contention_begin", { lock_addr: lock }),
+    record(900_000, "contention_end", { lock_addr: lock }),
+    record(901_000, "funcgraph_exit", { func: "f", calltime: 1000, rettime: 901_000 }),
+  ];
+  const fields = [["void *", "lock_addr", "long"]];
+  const dat = writeDat([records], {
+    formats: {
+      sched_switch: [
+        ["int", "prev_pid", 4],
+        ["int", "next_pid", 4],
+      ],
+      contention_begin: fields,
+      contention_end: fields,
+    },
+    printFormats: {
+      sched_switch:
+        '"prev_comm=swapper/0 prev_pid=0 prev_prio=120 prev_state=R ==> next_comm=app next_pid=1 next_prio=120"',
+      contention_begin: '"%p (flags=SPIN)", REC->lock_addr',
+      contention_end: '"%p (ret=0)", REC->lock_addr',
+    },
+    variables: ["queue_lock [gizmo]"],
+  });
+  expect((await why(stream(dat), { function: ["f"] })).account.parts[0]).toMatchObject({ kind: "lock", what });
 });

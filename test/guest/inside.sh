@@ -86,12 +86,14 @@ if wanted program; then
   fgraph why -- workloads blocked > out 2> err
   cat out err
   check "why finds the planted cause of a program" grep -q '^workloads-[0-9]* took .*keeper-[0-9]*, which slept 30 times' out
-  check "why restores" is_restored
   kept=$(sed -n 's/^The recording is in \(.*\)\. To look inside: .*/\1/p' out)
-  check "its recording is kept" cp "$kept" /mnt/out/program.dat
+  check "its recording is kept" mv "$kept" /mnt/out/program.dat
+  rmdir "${kept%/*}"
+  check "why restores" is_restored
   eval "$(sed -n 's/.* To look inside: //p' out)" > out 2> err
   cat out err
   check "its last line looks inside" grep -q '^__x64_sys_clock_nanosleep took' out
+  rm -r /tmp/fgraph-??????
   sh /mnt/no-calls.sh > /mnt/out/program.txt 2> err
   check "the script without calls restores" is_restored
 fi
@@ -103,6 +105,7 @@ if wanted deadlock; then
   fgraph why --for 1s > out 2> err
   fsfreeze --unfreeze /mnt
   wait $!
+  rm -r /tmp/fgraph-??????
   cat out err
   check "a deadlock from before the recording is found" grep -q '^2 tasks never ran.*deadlock' out
   check "with the stack of the writer" grep -q 'vfs_write.*frozen filesystem' out

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Records the puzzles into /out. Run it as root in a throw-away machine with two CPUs, an ext4 file system on /mnt,
 # and workloads.c built as `workloads`. The recordings here are from Debian's Linux 6.12 under QEMU.
-# refreshed.txt.gz is the work.txt of test/guest/inside.sh, which `fgraph record` wrote.
+# refreshed.txt.gz and blocked.txt.gz are the work.txt and program.txt of test/guest/inside.sh, which `fgraph record` wrote.
 cd /sys/kernel/tracing || exit
 echo 20000 > buffer_size_kb
 echo function_graph > current_tracer

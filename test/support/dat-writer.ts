@@ -49,6 +49,7 @@ export function writeDat(
     formats = {},
     printFormats = {},
     btf = null,
+    variables = [],
   } = {},
 ) {
   const FORMATS = { ...BASIC_FORMATS, ...formats };
@@ -143,7 +144,10 @@ export function writeDat(
     );
   const table = [...symbols]
     .reverse()
-    .map(([name, at]) => `${at.toString(16).padStart(longSize * 2, "0")} T ${name.replace(" ", "\t")}\n`);
+    .map(
+      ([name, at]) =>
+        `${at.toString(16).padStart(longSize * 2, "0")} ${variables.includes(name) ? "d" : "T"} ${name.replace(" ", "\t")}\n`,
+    );
   const comms = new Map(buffers.flat().map(({ pid, comm }) => [pid, `${pid} ${comm}\n`]));
   const events = Object.keys(FORMATS).slice(4);
   const blocks = [
