@@ -38,7 +38,17 @@ copyFileSync("src/record/record.sh", "dist/record.sh");
 await build({
   bundle: true,
   minify: true,
-  entryPoints: ["src/output/page/script/main.ts"],
+  entryPoints: ["src/page/main.ts"],
+  format: "esm",
+  // The writer of the graph, which makes the excerpts for mail, works on a Buffer.
+  inject: ["src/page/buffer.ts"],
+  // Files that it shares with the command also have code for temporary files, which it does not use and so leaves out.
+  plugins: [
+    {
+      name: "without-node",
+      setup: ({ onResolve }) => onResolve({ filter: /^node:/ }, () => ({ external: true, sideEffects: false })),
+    },
+  ],
   outdir: "dist/page",
   target: "es2023",
 });

@@ -3,7 +3,8 @@ import { graphPipeline, liveFiltersOf } from "../run/graph-pipeline.ts";
 import { READ_OPTIONS, SHOW_OPTIONS } from "../run/options.ts";
 import * as library from "../run/queries/all.ts";
 import type { Command } from "./command.ts";
-import { EXPORT, HTML } from "./commands/export.ts";
+import { EXPORT } from "./commands/export.ts";
+import { HTML } from "./commands/html.ts";
 import { RECORD_OPTIONS } from "./commands/record-options.ts";
 import { WHY } from "./commands/why.ts";
 

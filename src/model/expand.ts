@@ -17,6 +17,7 @@ export function callAt(batch: RecordBatch, row: number, task: Task, symbols: Sym
   call.cpu = batch.cpu[row] as number;
   call.startNs = timeIn(batch.timeNs, row);
   call.inIrq = (flags & IN_IRQ) !== 0;
+  call.flags = batch.flagsOf(row);
   call.offCpuNs = call.irqNs = 0;
   if (flags & HAS_DETAILS) batch.readDetails(row, symbols, call);
   return call;

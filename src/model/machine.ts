@@ -11,7 +11,7 @@ export class Machine {
   /** The name of the kernel's variable at an address, such as `queue_lock [gizmo]`. A trace.dat has the table for it. */
   variableAt: (address: bigint) => string | null = () => null;
   /** As `uname -m` prints it, where a file has said so. */
-  private name: string | null = null;
+  name: string | null = null;
 
   constructor(
     private readonly symbols: Symbols,

@@ -123,13 +123,16 @@ const NOTICES = {
   timelineWithoutTimes: "the trace has no timestamps, so each task's calls were laid end to end from their durations",
   timesShifted: (origin: string) => `times count from ${origin}, as a viewer would round greater ones`,
   // The page
-  pageSamplesCut: "the plots and the single calls are only from the first part of the trace, as it is too long to keep",
+  pageShortCalls: (time: string) =>
+    `to fit its size, the page leaves out the calls below ${time}; its flame graph and its report count them`,
+  pageEndsEarly: (rows: number) =>
+    `to fit its size, the page has only the first ${rows} calls and events; choose others with -r, -p or -F`,
+  pageEventsCut: (timestamp: string) =>
+    `to fit its size, the page has the states of tasks only up to ${timestamp}; choose a later span with -r`,
+  pageSourceCut: "to fit its size, the page has the lines of only some source files",
   pagePathsCut: (left: number, all: number) =>
     `the flame graph leaves out ${left} of ${all} call paths, the lightest; their callers keep their width`,
-  pageTasksCut: (left: number) => `the list of tasks leaves out the ${left} with the least time`,
   pageRowsCut: (left: number) => `the report leaves out the ${left} functions with the least self time`,
-  pageDetailsCut: (left: number) =>
-    `the ${left} functions with the least total time have no callers, plot or single calls here`,
   // why
   severalFunctions: (glob: string, chosen: string) => `${glob} matches several functions; this is about ${chosen}`,
   unreturnedCalls: (count: number, glob: string) =>

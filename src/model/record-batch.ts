@@ -1,6 +1,6 @@
 import { Arena, viewOf } from "../base/arena.ts";
 import { putCopy } from "../base/put-bytes.ts";
-import { formatFlags } from "../kernel/task-states.ts";
+import { flagsText } from "../kernel/task-states.ts";
 import type { TraceRecord } from "./record.ts";
 import { type Parameter, SavedArguments } from "./saved-arguments.ts";
 import type { Symbols } from "./symbols.ts";
@@ -180,6 +180,11 @@ export class RecordBatch {
     return new SavedArguments(args.signatures.parametersOf(this.fn[row] as number), halves, args.signatures.longSize);
   }
 
+  flagsOf(row: number): string | null {
+    const bits = this.flags[row] as number;
+    return bits & HAS_FLAGS ? flagsText(bits >> 8) : null;
+  }
+
   /** Fills in the arguments and the return address of a row that has any. */
   readDetails(row: number, symbols: Symbols, into: Pick<TraceRecord, "args" | "caller" | "callerOffset">): void {
     const flags = this.flags[row] as number;
@@ -204,8 +209,7 @@ export class RecordBatch {
     record.fn = symbols.fnWithId(this.fn[row] as number);
     record.impliedFn = symbols.fnWithId(this.impliedFn[row] as number);
     record.inIrq = ((this.flags[row] as number) & IN_IRQ) !== 0;
-    const bits = this.flags[row] as number;
-    if (bits & HAS_FLAGS) record.flags = formatFlags((bits >> 8) & 255, bits >> 16);
+    record.flags = this.flagsOf(row);
     record.retval = this.retvalOf(row);
     this.readDetails(row, symbols, record);
     return record;

@@ -77,7 +77,7 @@ export class TraceRecord {
   retval: Value | null = null;
   /** The flags column or a marker says that this ran in an interrupt. */
   inIrq = false;
-  /** The flags column, such as `d.h1.`. It is sure to be there only in a pipeline that `needsFlags`. */
+  /** The flags column, such as `d.h1.`. It is sure to be letter for letter the input's only in a pipeline that `needsFlags`. */
   flags: string | null = null;
   event: TraceEvent | null = null;
   branch: Branch | null = null;

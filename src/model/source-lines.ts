@@ -9,10 +9,16 @@ export interface SourceLine {
   readonly path: string | null;
 }
 
+export interface LineInFunction extends SourceLine {
+  readonly name: string;
+}
+
 /** Finds functions in the source. Null is for what the debug information does not tell for sure. */
 export interface SourceLines {
   definitionOf(fn: Fn | null): SourceLine | null;
   callSiteOf(call: Call): SourceLine | null;
+  /** The caller's line, and then that of each function that was inlined there, down to the call site. */
+  linesLeadingTo(call: Call): readonly LineInFunction[];
 }
 
 export const sourceOf = (call: Call, sources: SourceLines): SourceLine | null =>

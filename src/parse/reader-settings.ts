@@ -12,8 +12,6 @@ export interface ReaderSettings {
   readonly format: InputFormat;
   /** Its records are to be merged with those of other inputs. */
   readonly isOneOfMany: boolean;
-  /** Each record is to have its flags column. */
-  readonly keepsFlags: boolean;
   /** Without this, arguments and return values may be left out, which saves reading the BTF too. */
   readonly needsValues: boolean;
   readonly usesScanner: boolean;

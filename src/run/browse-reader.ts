@@ -5,7 +5,7 @@ import { Tee } from "../model/tee.ts";
 import type { LoadedTrace } from "../output/browse/state.ts";
 import { ByteBuffer } from "../output/byte-buffer.ts";
 import type { CallOptions } from "./call-pipeline.ts";
-import { createGraph } from "./graph-pipeline.ts";
+import { createGraph } from "./create-graph.ts";
 import type { Pipeline } from "./read-inputs.ts";
 import { StoredTrace } from "./stored-trace.ts";
 

@@ -47,7 +47,7 @@ export function callPipeline(
     filtered = new NoteTap((note) => sink.send(note, ofStacks), filtered);
   }
   const goBy = filtersGoBy(options);
-  const isOnlyDrawn = order !== "any" && goBy === "none";
+  const isOnlyDrawn = order !== "any" && goBy === "none" && !needsCost;
   const nesting = { ...options, isOnlyDrawn, needsCost: needsCost || options.breakdown === true, pager };
   return {
     records: nestRecords(trace, nesting, order, tap?.(filtered) ?? filtered),

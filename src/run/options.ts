@@ -78,7 +78,9 @@ export const NESTING_OPTIONS = {
   }),
 };
 
-const SOURCE_OPTIONS = section("Source lines, with --vmlinux", {
+export const SOURCE_SECTION = "Source lines, with --vmlinux";
+
+const SOURCE_OPTIONS = section(SOURCE_SECTION, {
   source: option(
     "--source",
     textOrTrue("FOLDER"),

@@ -95,7 +95,6 @@ export async function* readInputs(
   const settings: ReaderSettings = {
     format: options.inputFormat ?? "auto",
     isOneOfMany: inputs.length > 1,
-    keepsFlags: needsFlags,
     needsValues: !isOnlyTimed,
     usesScanner: uses("scanner") && !needsFlags,
     usesWorker: uses("worker") && inputs.length === 1 && hasRoomForWorker(),

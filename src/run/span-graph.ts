@@ -5,7 +5,7 @@ import type { TraceRecord } from "../model/record.ts";
 import { Trace } from "../model/trace.ts";
 import { ByteBuffer } from "../output/byte-buffer.ts";
 import { nestRecords } from "../stack/nesting.ts";
-import { createGraph } from "./graph-pipeline.ts";
+import { createGraph } from "./create-graph.ts";
 
 /** Calls reach beyond a span on both sides, which is no loss. */
 function withinSpan(call: Call, hasEnded: boolean): Call {

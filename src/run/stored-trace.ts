@@ -40,10 +40,6 @@ export class StoredTrace {
   /** `sink` takes the filtered calls, and must pass those to keep on to the store. */
   pipeline(options: CallOptions, sink: CallSink = this.store): Pipeline {
     const keep = (note: Note): void => {
-      if (options.range !== undefined && note.timeNs !== null) {
-        const [fromNs, toNs] = resolveRange(options.range, this.trace.clock);
-        if (note.timeNs < fromNs - MARGIN_NS || note.timeNs > toNs + MARGIN_NS) return;
-      }
       if (this.waitEvidence.isFull)
         throw new LimitError(
           `the trace has more than ${MAX_STORED_EVENTS.toLocaleString("en")} events to keep, which is the limit; narrow it with -r`,
@@ -51,9 +47,28 @@ export class StoredTrace {
       this.waitEvidence.add(note);
     };
     const seeCall = (call: Call): void => this.waitEvidence.of(call.task).calls.add(call);
-    const tap = (next: CallSink): CallSink => new EvidenceTap(keep, seeCall, next);
-    return callPipeline(this.trace, options, sink, { tap, needsCost: true });
+    return callPipeline(this.trace, options, sink, {
+      tap: evidenceTap(this.trace, options, keep, seeCall),
+      needsCost: true,
+    });
   }
+}
+
+/** The stage that shows what explains waits. With `-r`, that is only the notes near the range. */
+export function evidenceTap(
+  { clock }: Trace,
+  { range }: CallOptions,
+  seeNote: (note: Note) => void,
+  seeCall: (call: Call) => void,
+): (next: CallSink) => CallSink {
+  const seeIfNear = (note: Note): void => {
+    if (range !== undefined && note.timeNs !== null) {
+      const [fromNs, toNs] = resolveRange(range, clock);
+      if (note.timeNs < fromNs - MARGIN_NS || note.timeNs > toNs + MARGIN_NS) return;
+    }
+    seeNote(note);
+  };
+  return (next) => new EvidenceTap(seeIfNear, seeCall, next);
 }
 
 const onEachEnded = (see: (call: Call) => void): CallSink =>

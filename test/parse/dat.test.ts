@@ -207,7 +207,7 @@ test("a disk that fails under the pages is named as the cause", async () => {
     if (isFailing) throw Object.assign(new Error("EIO: i/o error, read"), { code: "EIO", errno: -5, syscall: "read" });
     return file.subarray(at, at + length);
   };
-  const style = { littleEndian: true, longSize: 8, needsValues: true, keepsFlags: false };
+  const style = { littleEndian: true, longSize: 8, needsValues: true };
   const merger = new PageMerger(await Layout.read({ size: file.length, read }), style, []);
   const rows = merger.fill(0);
   expect([rows.end, rows.failure]).toEqual([8192, null]);

@@ -40,6 +40,12 @@ export class OpenCalls {
     this.held.set(pid, locks);
   }
 
+  /** Takes what another one has found. */
+  restore(firstPid: number | null, locks: readonly HeldLock[]): void {
+    this.firstPid = firstPid;
+    for (const lock of locks) this.held.set(lock.pid, [...(this.held.get(lock.pid) ?? []), lock]);
+  }
+
   heldLocks(): HeldLock[] {
     return [...this.held.values()].flat();
   }

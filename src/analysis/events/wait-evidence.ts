@@ -1,3 +1,4 @@
+import { lazy } from "../../base/lazy.ts";
 import { SYSTEM_WIDE_EVENTS } from "../../kernel/handoffs.ts";
 import type { TraceEvent } from "../../model/event.ts";
 import { MAX_STORED_EVENTS } from "../../model/limits.ts";
@@ -117,14 +118,6 @@ export class WaitEvidence {
   }
 }
 
-function lazy<Result>(make: () => Result): () => Result {
-  let made: Result | undefined;
-  return () => {
-    made ??= make();
-    return made;
-  };
-}
-
 /** Keeps the events that explain waits, for each recording apart. */
 export class WaitEvidenceByRecording {
   private readonly byRecording = new Map<Recording, WaitEvidence>();
@@ -136,7 +129,7 @@ export class WaitEvidenceByRecording {
     private readonly maxStreamed: number | null = null,
   ) {}
 
-  of({ recording }: Task): WaitEvidence {
+  of({ recording }: Pick<Task, "recording">): WaitEvidence {
     const evidence =
       this.byRecording.get(recording) ?? new WaitEvidence(this.trace, this.maxStreamed ?? Number.POSITIVE_INFINITY);
     this.byRecording.set(recording, evidence);

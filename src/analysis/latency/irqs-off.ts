@@ -1,3 +1,4 @@
+import { hasIrqsOff } from "../../kernel/task-states.ts";
 import type { TraceEvent } from "../../model/event.ts";
 import { isDiscontinuity, isGraphRecord, type TraceRecord } from "../../model/record.ts";
 import { type Fn, fnName } from "../../model/symbols.ts";
@@ -37,7 +38,7 @@ export function irqsOffEvents(add: (timed: TimedEvent) => void): (record: TraceR
     if (!isGraphRecord(record) || flags === null || timeNs === null) return;
     const path = paths.get(pid) ?? [];
     path.length = depth;
-    const isOff = /^[dD*#]/.test(flags) && pid !== 0;
+    const isOff = hasIrqsOff(flags) && pid !== 0;
     // An interrupt can only begin where they were on.
     if (!isOff || stretches.get(cpu)?.pid !== pid || (kind !== "exit" && fn?.irqBracket === "enter")) end(cpu);
     if (isOff) {

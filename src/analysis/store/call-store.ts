@@ -48,9 +48,9 @@ export class CallStore extends CallConsumer {
     else this.skipping.set(call.task, (this.skipping.get(call.task) ?? 0) + 1);
   }
 
-  override leave(call: Call): void {
+  override leave(call: Call, level: number): void {
     const skipped = this.isCutShort ? (this.skipping.get(call.task) ?? 0) : 0;
-    if (skipped === 0) this.byTask.get(call.task).leave(this.isCutShort ? call.with({ partial: true }) : call);
+    if (skipped === 0) this.byTask.get(call.task).leave(this.isCutShort ? call.with({ partial: true }) : call, level);
     else if (skipped === 1) this.skipping.delete(call.task);
     else this.skipping.set(call.task, skipped - 1);
   }
@@ -60,8 +60,8 @@ export class CallStore extends CallConsumer {
     return this.isCutShort || this.rows + (1 + ROWS_PER_OBJECT) * calls <= this.limit;
   }
 
-  override note(note: Note): void {
-    if (this.hasRoom(1 + ROWS_PER_OBJECT)) this.byTask.get(note.task).note(note);
+  override note(note: Note, level: number): void {
+    if (this.hasRoom(1 + ROWS_PER_OBJECT)) this.byTask.get(note.task).note(note, level);
   }
 
   tasks(): TaskCalls[] {

@@ -1,36 +1,17 @@
 import { Arena } from "../../base/arena.ts";
 import type { Extent, PageFile } from "../../base/temp-file.ts";
+import { RowColumns } from "./row-columns.ts";
 
 export const PAGE_BITS = 12;
 export const PAGE_ROWS = 1 << PAGE_BITS;
 
-/**
- * The columns of PAGE_ROWS rows. A row takes 58 bytes, 16 more with timestamps and 8 with a return value, as the system
- * gives a column memory only where it is written to. NaN is an unknown time.
- */
-export class RowPage {
-  readonly durationNs = this.arena.column(Float64Array, PAGE_ROWS);
-  readonly fn = this.arena.column(Int32Array, PAGE_ROWS);
-  readonly comm = this.arena.column(Int32Array, PAGE_ROWS);
-  /** How many rows further on its subtree ends. */
-  readonly size = this.arena.column(Int32Array, PAGE_ROWS);
-  readonly childNs = this.arena.column(Float64Array, PAGE_ROWS);
-  readonly children = this.arena.column(Int32Array, PAGE_ROWS);
-  readonly netNs = this.arena.column(Float64Array, PAGE_ROWS);
-  readonly netSelfNs = this.arena.column(Float64Array, PAGE_ROWS);
-  /** The index of the row's note, or of its `Details`, in its task's list of those. It is -1 where the row has none. */
-  readonly details = this.arena.column(Int32Array, PAGE_ROWS);
-  readonly cpu = this.arena.column(Int16Array, PAGE_ROWS);
-  readonly depth = this.arena.column(Int16Array, PAGE_ROWS);
-  readonly flags = this.arena.column(Int16Array, PAGE_ROWS);
-  /** `startNs`, `endNs` and `registers` count only where a row's flags say so. */
-  readonly startNs = this.arena.column(Float64Array, PAGE_ROWS);
-  readonly endNs = this.arena.column(Float64Array, PAGE_ROWS);
-  readonly registers = this.arena.column(Uint32Array, 2 * PAGE_ROWS);
+export class RowPage extends RowColumns {
   /** The page has been written to since it was last in the file. */
   hasChanged = true;
 
-  constructor(private readonly arena: Arena) {}
+  constructor(arena: Arena) {
+    super(arena, PAGE_ROWS);
+  }
 
   /** All its columns, as they go to the file. */
   get bytes(): Uint8Array {

@@ -3,7 +3,7 @@ import { lessKnown } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 import type { Fn } from "../../model/symbols.ts";
 import type { Value } from "../../model/value.ts";
-import type { TaskCalls } from "./task-calls.ts";
+import type { TaskRows } from "./task-rows.ts";
 
 /** A row of the store: a call, or a note between calls. */
 export class StoredCall {
@@ -11,7 +11,7 @@ export class StoredCall {
   private knownWeightNs: number | null = null;
 
   constructor(
-    readonly calls: TaskCalls,
+    readonly calls: TaskRows,
     readonly row: number,
   ) {}
 

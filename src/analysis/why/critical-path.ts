@@ -31,13 +31,27 @@ const merged = (own: Partial<Facts>, facts: SomeFacts): Facts => ({
   inferred: own.inferred === true || facts.inferred === true,
 });
 
+/** A span in which the account goes on from the task `fromPid` to the task that it waited for. */
+export interface PathStep extends Span {
+  readonly fromPid: number;
+  readonly pid: number;
+  readonly inferred: boolean;
+}
+
 export class CriticalPath {
   /** The spans in which the task that is explained was on a CPU, but only spun. */
   readonly spins: Span[] = [];
   /** The tasks from the one that is explained to the one whose life is being read. */
   private readonly chain: number[] = [];
 
-  constructor(readonly evidence: WaitEvidence) {}
+  /** The step that is being followed rests on a guess, or one before it does. */
+  private isGuessing = false;
+
+  /** `steps` takes each step from one task to another. */
+  constructor(
+    readonly evidence: WaitEvidence,
+    private readonly steps: PathStep[] | null = null,
+  ) {}
 
   /** The parts of a task's time in a span. They add up to the span. */
   partsOf(pid: number, fromNs: number, toNs: number): Part[] {
@@ -135,12 +149,19 @@ export class CriticalPath {
     const { facts, next, begunNs = null } = reason;
     const queuedNs = begunNs === null ? null : Math.max(0, Math.min(toNs, begunNs) - fromNs);
     const inner = tally.add(merged(own, facts), toNs - fromNs, queuedNs);
+    const [{ pid }, wasGuessing] = [facts, this.isGuessing];
+    this.isGuessing ||= own.inferred === true || facts.inferred === true;
     if (typeof next === "object") {
       for (const finer of next) this.add(inner, finer, { state: own.state ?? null }, fromNs, toNs);
-    } else if (next === "samples" && facts.pid) {
-      this.addRun(inner, facts.pid, false, fromNs, toNs);
-    } else if (next === "account" && facts.pid && !this.chain.includes(facts.pid) && this.chain.length < MAX_LINKS) {
-      this.account(inner, facts.pid, fromNs, toNs);
+    } else if (pid && (next === "samples" || (next === "account" && this.canFollow(pid)))) {
+      this.steps?.push({ fromPid: this.chain.at(-1) ?? pid, pid, fromNs, toNs, inferred: this.isGuessing });
+      if (next === "samples") this.addRun(inner, pid, false, fromNs, toNs);
+      else this.account(inner, pid, fromNs, toNs);
     }
+    this.isGuessing = wasGuessing;
+  }
+
+  private canFollow(pid: number): boolean {
+    return !this.chain.includes(pid) && this.chain.length < MAX_LINKS;
   }
 }

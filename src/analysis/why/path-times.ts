@@ -4,7 +4,7 @@ import { isInterruptPlumbing } from "../../kernel/roles.ts";
 import type { Note } from "../../model/note.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { StoredCall } from "../store/stored-call.ts";
-import type { TaskCalls } from "../store/task-calls.ts";
+import type { TaskRows } from "../store/task-rows.ts";
 import { PathNode } from "../tree/path-node.ts";
 import type { Span } from "./reason.ts";
 
@@ -55,7 +55,7 @@ export class PathTimes extends PathNode<PathTimes> {
 }
 
 /** The part of a call's self time that it was off the CPU. In the scheduler that is all of it, even if records are missing. */
-export function sleptIn(calls: TaskCalls, row: number): number | null {
+export function sleptIn(calls: TaskRows, row: number): number | null {
   const sleptNs = calls.partAt("sleptNs", row);
   const role = sleptNs === null ? calls.fnAt(row)?.role : null;
   if (role !== "scheduler" && role !== "sleeper") return sleptNs;
@@ -111,7 +111,7 @@ export class PathComparison {
   }
 
   /** Gives the time of the interrupts inside the call. `path` is undefined where the chosen call lacks it. */
-  private add(calls: TaskCalls, row: number, path: PathTimes | undefined, side: "own" | "pending"): number {
+  private add(calls: TaskRows, row: number, path: PathTimes | undefined, side: "own" | "pending"): number {
     const isInIrq = calls.isInIrq(row);
     let [childNs, irqNs, overheadNs, hasOpenChild] = [calls.partAt("childNs", row) ?? 0, 0, 0, false];
     for (let child = row + 1, end = calls.endOf(row); child < end; child = calls.endOf(child)) {
@@ -159,7 +159,7 @@ export class PathComparison {
   }
 
   /** Whether the task spun for most of this call's time. */
-  private isSpin(calls: TaskCalls, row: number): boolean {
+  private isSpin(calls: TaskRows, row: number): boolean {
     const { spins } = this;
     const fromNs = spins.length === 0 ? null : calls.timeAt("startNs", row);
     if (fromNs === null) return false;

@@ -11,17 +11,11 @@ interface Exporter {
   readonly sink: CallSink;
   /** Takes every note, whatever the filters. */
   readonly seeNote?: (note: Note) => void;
-  /** It shows times without the tracer's own cost. */
-  readonly needsCost?: boolean;
   /** What is left to write once the sink has finished. */
   rest(): Iterable<string | Uint8Array>;
 }
 
-export type CreateExporter = (
-  trace: Trace,
-  out: ByteBuffer,
-  origin: { readonly title: string; readonly commandLine: string },
-) => Exporter;
+export type CreateExporter = (trace: Trace, out: ByteBuffer, origin: { readonly title: string }) => Exporter;
 
 /** For a trace that has recorded stacks and no durations, exports those in place of its calls. */
 export const withStackFallback =

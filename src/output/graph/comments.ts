@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { formatDuration, toThreeDigits, type Unit } from "../../base/duration.ts";
 import type { Call } from "../../model/call.ts";
 import { ENTRY_COMMENTS, EXIT_COMMENTS, type Omitted, TIME_COMMENTS } from "../../model/call-marks.ts";
@@ -79,7 +78,14 @@ function breakdownShares({ runningNs, offCpuNs, irqNs, leastNs }: Call): string 
 export function sourceComments(call: Call, { sources }: Trace): CommentPart[] {
   const source = sources && sourceOf(call, sources);
   if (source === null) return [];
-  return [{ text: sourceText(source), short: `${basename(source.file)}:${source.line}`, source, followsValue: true }];
+  return [
+    {
+      text: sourceText(source),
+      short: `${source.file.replace(/.*\//, "")}:${source.line}`,
+      source,
+      followsValue: true,
+    },
+  ];
 }
 
 export const linked = (text: string, source: CommentPart["source"], palette: Palette | null): string =>

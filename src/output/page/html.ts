@@ -1,155 +1,169 @@
+// The main file of output/page/, which packs a trace into one HTML file. The script that shows it is in src/page/.
+
 import { createHash } from "node:crypto";
-import { WaitEvidenceByRecording } from "../../analysis/events/wait-evidence.ts";
-import { Report, type ReportRow } from "../../analysis/profile/report.ts";
+import { OpenCalls } from "../../analysis/events/open-calls.ts";
+import { SystemEventFilter } from "../../analysis/filter/system-event-filter.ts";
 import { CallStore } from "../../analysis/store/call-store.ts";
-import { sampleFunctions, spanOf } from "../../analysis/store/function-samples.ts";
-import type { StoredCall } from "../../analysis/store/stored-call.ts";
-import { TaggedTree } from "../../analysis/tree/path-tree.ts";
+import { StackCalls } from "../../analysis/tree/stack-calls.ts";
 import { readAsset } from "../../base/assets.ts";
+import { formatDuration } from "../../base/duration.ts";
 import { Pager } from "../../base/pager.ts";
+import type { Call } from "../../model/call.ts";
+import type { CallSink } from "../../model/call-sink.ts";
+import type { Note } from "../../model/note.ts";
+import type { Recording } from "../../model/task.ts";
 import { Tee } from "../../model/tee.ts";
-import type { CreateExporter } from "../export/exporter.ts";
+import type { Trace } from "../../model/trace.ts";
 import { remarksOn } from "../input-account.ts";
 import { printable } from "../printable.ts";
-import {
-  DEFAULT_SORT,
-  FIGURE_MEANINGS,
-  markOf,
-  presentFigures,
-  type ReportFigure,
-  rowLabel,
-  sortReport,
-} from "../table/report-table.ts";
-import { flameOf } from "./flame-data.ts";
-import { FunctionData } from "./function-data.ts";
-import type { FunctionRow, PageData } from "./page-data.ts";
-import { embedded, PageTexts, shortened } from "./page-texts.ts";
+import { CallLengths } from "./call-lengths.ts";
+import { DeflatedBlocks } from "./deflated.ts";
+import { CallPacker } from "./pack-calls.ts";
+import { EventPacker } from "./pack-notes.ts";
+import type { BlockKind, PageHead } from "./page-data.ts";
+import { PageProfiler } from "./profile-data.ts";
+import { RunOrder } from "./run-order.ts";
+import { SourceSites } from "./source-sites.ts";
 
-// Together these keep a page under 5 MB, and quick to open, whatever the trace.
-const MAX_DATA_BYTES = 4_600_000;
-const MAX_FLAME_TEXT_BYTES = 600_000;
-const MAX_ROWS = 3000;
-const SLOWEST_CALLS = 20;
-const SLOWEST_TREE_ROWS = 120;
-/** Single calls are picked from this many. The flame graph and the report have all. */
-const SAMPLED_CALLS = 3_000_000;
+const MAX_PAGE_BYTES = 12_000_000;
+/** The most that these two can take. The calls have all the rest. */
+const [PROFILE_BYTES, EVENT_BYTES] = [2_000_000, 5_000_000];
+/** Calls that are all alike deflate to nothing, and would still fill a browser's memory. */
+const MAX_ROWS = 3_000_000;
+/** The most that may wait in the temporary file. Only calls without a duration can come to as many. */
+const MAX_STORED_ROWS = 30_000_000;
+/** Longer calls take more room each, so a second try aims at a little less than what has fitted. */
+const MARGIN = 0.95;
+
+export interface PageOrigin {
+  readonly title: string;
+  readonly commandLine: string;
+  readonly sourceUrl: string | null;
+}
 
 /** The page is made to be sent on. A path stands before a line number, or begins a word with a slash. */
 const withoutFolders = (text: string): string =>
   text.replace(/(?<=lines? |, )[^,()]*\/(?=[^/,()]+:\d)|(?<!\S)[~.]*\/\S*\//g, "");
 
-const timedCalls = (call: StoredCall): StoredCall[] =>
-  call.durationNs !== null ? [call] : call.children().flatMap(timedCalls);
+/** One page that needs no network, and that has the trace itself. */
+export class Page {
+  readonly sink: CallSink;
+  private readonly recordings = new Map<Recording, { readonly index: number; readonly calls: OpenCalls }>();
+  private readonly events = new EventPacker(EVENT_BYTES, (recording) => this.factsOf(recording).index);
+  private readonly pager = new Pager();
+  private readonly order = new RunOrder();
+  private readonly store: CallStore;
+  private readonly lengths: CallLengths;
+  private readonly stackCalls: StackCalls;
+  private readonly ofCalls: PageProfiler;
+  private readonly ofStacks: PageProfiler;
 
-/** One page that needs no network: a flame graph, the report, and for each function some of its calls. */
-export const html: CreateExporter = (trace, _out, { title, commandLine }) => {
-  const { diagnostics, symbols, clock } = trace;
-  const [report, tree, store] = [new Report(), new TaggedTree(false), new CallStore(trace, new Pager(), SAMPLED_CALLS)];
-  const waitEvidence = new WaitEvidenceByRecording(trace);
+  constructor(
+    private readonly trace: Trace,
+    private readonly origin: PageOrigin,
+  ) {
+    this.store = new CallStore(trace, this.pager, MAX_STORED_ROWS);
+    this.lengths = new CallLengths(MAX_ROWS, new Tee(this.store, this.order.sink));
+    [this.ofCalls, this.ofStacks] = [new PageProfiler(trace), new PageProfiler(trace)];
+    const calls = new Tee(new SystemEventFilter(trace, this.lengths), this.ofCalls.sink);
+    this.sink = this.stackCalls = new StackCalls(trace, this.ofStacks.sink, calls);
+  }
 
-  function* rest(): Generator<string> {
-    const [texts, span] = [new PageTexts(), spanOf(store)];
-    const all = sortReport(report.rows(), DEFAULT_SORT);
+  /** These two take each note and each ended call, whatever the filters. */
+  seeNote(note: Note): void {
+    this.events.add(note);
+  }
 
-    if (all.length > 0 && !tree.hasDurations) diagnostics.notice("weighedByCalls");
-    if (store.isCutShort) diagnostics.notice("pageSamplesCut");
-    report.share.remark(diagnostics, null);
-    const figures = presentFigures(all);
-    const functions = new FunctionData(trace, texts, tree, waitEvidence, span);
-    const outermost = store.roots().flatMap((root) => (root.isNote ? [] : timedCalls(root)));
-    const slowest = outermost.sort((a, b) => b.weightNs - a.weightNs).slice(0, SLOWEST_CALLS);
-    const data: PageData = {
-      title: shortened(title),
-      commandLine: printable(commandLine),
-      texts: [],
-      notices: [],
-      flameUnit: tree.hasDurations ? "ns" : "calls",
-      flame: flameOf(tree, trace, texts, () => texts.bytes < MAX_FLAME_TEXT_BYTES),
-      columns: figures.map(([header, key]) => ({
-        header,
-        meaning: FIGURE_MEANINGS[header] ?? "",
-        isTime: key.endsWith("Ns"),
-      })),
-      rows: [],
-      sortedBy: Math.max(
-        0,
-        figures.findLastIndex(([header]) => header === DEFAULT_SORT || header === "self-cpu"),
-      ),
-      span: span && [clock.format(span.fromNs), clock.format(span.toNs)],
-      slowest: slowest.map((call) => functions.single("", call, SLOWEST_TREE_ROWS)),
-      tasks: functions.tasks(outermost),
-    };
-    addRows(
-      data,
-      all,
-      figures.map(([, key]) => key),
-      texts,
-      functions,
+  seeCall(call: Call): void {
+    this.factsOf(call.task.recording).calls.add(call);
+  }
+
+  /** Its text, once the sink has finished. */
+  *text(): Generator<string> {
+    const [{ diagnostics, clock }, { events, stackCalls }] = [this.trace, this];
+    const [script, style] = [readAsset("page/main.js"), readAsset("page/main.css")];
+    events.endBlock();
+    // The timeline and the accounts have them.
+    diagnostics.withdraw("eventsLeftOut");
+    if (events.isCutShort) diagnostics.notice("pageEventsCut", clock.format(events.lastNs));
+    if (stackCalls.isBetter) stackCalls.noticeUse();
+    const profile = (stackCalls.isBetter ? this.ofStacks : this.ofCalls).pack(PROFILE_BYTES);
+    const start = pageStart(script, style);
+    const blocks = this.packCalls(
+      MAX_PAGE_BYTES - Buffer.byteLength(start + script) - profile.bytes - events.blocks.bytes,
     );
-    yield page({
-      ...data,
-      texts: texts.all,
-      notices: remarksOn(diagnostics).map((remark) => printable(withoutFolders(remark))),
+    this.pager.close();
+    yield start;
+    const all: Record<BlockKind, DeflatedBlocks> = { ...blocks, profile, events: events.blocks };
+    for (const [kind, { texts }] of Object.entries(all))
+      for (const text of texts) yield `<script type="text/plain" class="${kind}">${text}</script>\n`;
+    yield `<script type="module">${script}</script>\n</html>\n`;
+  }
+
+  /** Packs as many calls as fit: the longest, or where most have no duration, the first. */
+  private packCalls(room: number): Record<"head" | "sources" | "calls", DeflatedBlocks> {
+    const [{ lengths, store, order }, { diagnostics, sources: lines }] = [this, this.trace];
+    for (let rows = MAX_ROWS; ; ) {
+      const leastNs = lengths.thresholdFor(Math.max(rows - lengths.untimed, rows / 2));
+      const sites = lines && new SourceSites(lines);
+      const packer = new CallPacker({ leastNs, rows, bytes: room }, sites).pack(store.tasks(), order.runs);
+      const sources =
+        sites === null ? new DeflatedBlocks() : new DeflatedBlocks().addJson(sites.contents(this.origin.sourceUrl));
+      for (const kind of ["pageShortCalls", "pageEndsEarly"] as const) diagnostics.withdraw(kind);
+      if (leastNs > 0) diagnostics.notice("pageShortCalls", formatDuration(leastNs));
+      if (packer.isCutShort || store.isCutShort) diagnostics.notice("pageEndsEarly", packer.rows);
+      if (sites?.isCutShort) diagnostics.notice("pageSourceCut");
+      const head = new DeflatedBlocks().addJson(
+        this.headOf(packer, leastNs > 0 || packer.isCutShort || store.isCutShort),
+      );
+      const bytes = head.bytes + sources.bytes + packer.blocks.bytes;
+      if (bytes <= room || rows === 0) return { head, sources, calls: packer.blocks };
+      rows = Math.floor((MARGIN * packer.rows * room) / bytes);
+    }
+  }
+
+  private headOf({ cursors, lines }: CallPacker, lacksCalls: boolean): PageHead {
+    const { diagnostics, clock, machine, cpuCount } = this.trace;
+    const tasks = cursors.map(({ calls: { task }, packedRows: rows }) => {
+      const { pid, comm, cpu, recording } = task;
+      return { pid, comm, cpu, recording: this.factsOf(recording).index, rows };
     });
-  }
-
-  /** First all the rows, and then the details of those with the most time, for as long as there is room. */
-  function addRows(
-    data: PageData,
-    all: readonly ReportRow[],
-    keys: readonly ReportFigure[],
-    texts: PageTexts,
-    functions: FunctionData,
-  ): void {
-    let bytes = embedded(data).length;
-    const fits = (value: unknown): boolean => {
-      bytes += embedded(value).length;
-      return bytes + texts.bytes < MAX_DATA_BYTES;
+    const lockNames = [...this.events.locks].flatMap((address) => {
+      const name = machine.variableAt(address);
+      return name === null ? [] : [[String(address), name]];
+    });
+    return {
+      title: printable(this.origin.title),
+      commandLine: printable(this.origin.commandLine),
+      notices: remarksOn(diagnostics).map((remark) => printable(withoutFolders(remark))),
+      origin: clock.firstNs === null ? null : clock.split(clock.firstNs),
+      machine: machine.name,
+      isDat: diagnostics.formats.has("dat"),
+      cpuCount,
+      lockNames: Object.fromEntries(lockNames),
+      recordings: Array.from(this.recordings, ([{ hasOnlyReturns }, { calls }]) => ({
+        hasOnlyReturns,
+        firstPid: calls.firstPid,
+        heldLocks: calls.heldLocks().map((lock) => ({ ...lock, address: lock.address?.toString() ?? null })),
+      })),
+      tasks,
+      lines,
+      lacksCalls,
     };
-    const listed = all.slice(0, MAX_ROWS).map((row) => ({ row, fn: symbols.find(row) }));
-    const samples = sampleFunctions(
-      store,
-      new Map(listed.flatMap(({ row, fn }) => (fn ? [[fn, row.p50Ns ?? 0]] : []))),
-    );
-    for (const { row, fn } of listed) {
-      const { failed } = samples.get(fn ?? null);
-      const pageRow: FunctionRow = {
-        name: texts.of(rowLabel(row)),
-        // A function that never returns has been called all the same.
-        values: keys.map((key) => (key === "count" ? row.count || row.unmeasured : row[key])),
-        marks: keys.map((key) => markOf(row, key)),
-        errors: [...failed.keys()].map((errno) => texts.of(trace.machine.errorName(errno))),
-
-        details: null,
-      };
-      if (!fits(pageRow)) break;
-      data.rows.push(pageRow);
-    }
-    if (data.rows.length < all.length) diagnostics.notice("pageRowsCut", all.length - data.rows.length);
-    const byTotal = data.rows
-      .map((pageRow, index) => ({ pageRow, ...listed[index] }))
-      .sort((a, b) => (b.row?.totalNs ?? 0) - (a.row?.totalNs ?? 0));
-    for (const [index, { pageRow, fn }] of byTotal.entries()) {
-      const details = fn ? functions.detailsOf(fn, samples.get(fn)) : null;
-      if (!fits(details)) {
-        diagnostics.notice("pageDetailsCut", byTotal.length - index);
-        break;
-      }
-      pageRow.details = details;
-    }
   }
 
-  return {
-    sink: new Tee(store, report, tree),
-    needsCost: true,
-    seeNote: (note) => waitEvidence.isFull || waitEvidence.add(note),
-    rest,
-  };
-};
+  private factsOf(recording: Recording): { readonly index: number; readonly calls: OpenCalls } {
+    let facts = this.recordings.get(recording);
+    if (facts === undefined) {
+      facts = { index: this.recordings.size, calls: new OpenCalls() };
+      this.recordings.set(recording, facts);
+    }
+    return facts;
+  }
+}
 
-/** Traced text enters the page only as JSON, and the script puts it on screen only as text. */
-function page(data: PageData): string {
-  const script = readAsset("page/main.js");
+/** Traced text enters the page only in base64, and the script puts it on screen only as text. */
+function pageStart(script: string, style: string): string {
   const policy = `default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-${createHash("sha256").update(script).digest("base64")}'`;
   return `<!doctype html>
 <html lang="en">
@@ -158,11 +172,8 @@ function page(data: PageData): string {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,">
 <title>fgraph</title>
-<style>${readAsset("page/main.css")}</style>
+<style>${style}</style>
 <body>
-<noscript>This page draws itself with JavaScript.</noscript>
-<script type="application/json" id="data">${embedded(data)}</script>
-<script>${script}</script>
-</html>
+<p id="loading">This page unpacks a trace, and draws it with JavaScript.</p>
 `;
 }

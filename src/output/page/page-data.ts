@@ -1,81 +1,167 @@
-// What `fgraph html` hands to the script in its page. A `Text` is an index into `texts`, as most recur.
+// What `fgraph html` hands to the script in src/page/. Each kind of block stands in script elements of that class.
 
-export type Text = number;
+import type { HeldLock } from "../../analysis/events/open-calls.ts";
 
-export interface FlameNode {
-  name: Text;
+export type BlockKind = "head" | "profile" | "sources" | "calls" | "events";
+
+/** What a line of the graph is. A run begins with a separator, and an entry can turn out to have no children. */
+export const [LEAF_LINE, ENTRY_LINE, CLOSE_LINE, NOTE_LINE, SEPARATOR_LINE] = [0, 1, 2, 3, 4];
+
+/**
+ * The columns of a block of calls, which has the lines of the graph in their order. Most hold the difference from what
+ * the rows before lead one to expect. pack-calls.ts writes them, and page/unpack-calls.ts reads them.
+ */
+export const CALL_COLUMNS = [
+  // For each line, and for each separator
+  "line",
+  "task",
+  // For each call and note, as it begins
+  "flags",
+  "name",
+  "comm",
+  "cpu",
+  "level",
+  "depth",
+  "isExact",
+  "start",
+  "text",
+  "kind",
+  // For each call, as it begins
+  "retval",
+  "errno",
+  "caller",
+  "outer",
+  "site",
+  "split",
+  // For each call, as it ends
+  "isUntimed",
+  "self",
+  "end",
+  "childNs",
+  "children",
+  "hasNet",
+  "netSelf",
+  "net",
+] as const;
+
+/** The columns of a block of the events that explain waits. */
+export const EVENT_COLUMNS = [
+  "kind",
+  "name",
+  "text",
+  "recording",
+  "pid",
+  "comm",
+  "cpu",
+  "time",
+  "inIrq",
+  "path",
+] as const;
+
+export const NOTE_KINDS = ["event", "stack", "function", "loss", "calledFrom"] as const;
+
+/** Timestamps in text are whole microseconds. Counted in those, they take ten bits less. */
+export const TICK_NS = 1000;
+
+export interface PageTask {
+  readonly pid: number | null;
+  readonly comm: string | null;
+  readonly cpu: number | null;
+  readonly recording: number;
+  readonly rows: number;
+}
+
+export interface PageRecording {
+  readonly hasOnlyReturns: boolean;
+  readonly firstPid: number | null;
+  readonly heldLocks: readonly (Omit<HeldLock, "address"> & { readonly address: string | null })[];
+}
+
+export interface PageHead {
+  readonly title: string;
+  readonly commandLine: string;
+  /** What was unclean in the trace, and what the page leaves out. */
+  readonly notices: readonly string[];
+  /** The first timestamp, as seconds and nanoseconds. */
+  readonly origin: readonly [number, number] | null;
+  readonly machine: string | null;
+  readonly isDat: boolean;
+  readonly cpuCount: number;
+  /** The names of the locks in its events, by their addresses in decimal. */
+  readonly lockNames: Readonly<Record<string, string>>;
+  readonly recordings: readonly PageRecording[];
+  /** In the order of their first separators. */
+  readonly tasks: readonly PageTask[];
+  readonly lines: number;
+  /** Some calls of the trace that pass the filters are not in the page. */
+  readonly lacksCalls: boolean;
+}
+
+/** A call path of the flame graph. They are listed parents first. */
+export type PagePath = readonly [
+  depth: number,
+  /** An index into `names`. */
+  name: number,
   /** Nanoseconds, or calls where the trace has no durations. */
-  value: number;
-  /** The part of `value` that is known to have been spent off the CPU. */
-  slept: number;
+  value: number,
+  /** 0 for a function that the trace names only as a caller. */
+  calls: number,
   /** The tracer's part of `value`, as an estimate. */
-  overhead?: number;
+  overheadNs: number | null,
+  rare?: RarePathFacts,
+];
+
+export interface RarePathFacts {
+  /** The part of its self time that is known to have been spent off the CPU, with that of the paths that are left out. */
+  sleptNs?: number;
   /** Some paths beneath it are not in the page. */
   hasMore?: 1;
-  /** 0 for a function that the trace names only as a caller. */
-  calls: number;
   /** Some of its calls have no duration, so `value` is the least that they can have taken. */
   isLeast?: 1;
-  errors?: Text[];
-
-  children: FlameNode[];
-}
-
-/** A call with its duration and result, or a comment. */
-export type TreeLine =
-  [comment: Text] | [name: Text, args: string, duration: string, result: Text, isError: 0 | 1, children: TreeLine[]];
-
-export interface SingleCall {
-  /** Why it was picked: "slowest", "typical" or the name of an error. */
-  label: Text;
-  task: Text;
-  /** On the trace's own clock, or empty. */
-  start: string;
-  tree: TreeLine;
-  /** What `fgraph why` says of its waits. */
-  why?: string[];
-}
-
-export interface TaskRow {
-  /** Of its outermost calls. */
-  calls: number;
-  ns: number;
-  slowest: SingleCall;
-}
-
-export type Neighbour = [name: Text, calls: number, ns: number];
-
-export interface FunctionDetails {
-  callers: Neighbour[];
-  callees: Neighbour[];
-  /** When in the trace, in thousandths of its span, and how long. */
-  points: [place: number, ns: number][];
-  calls: SingleCall[];
+  errors?: string[];
 }
 
 export interface FunctionRow {
-  name: Text;
-  values: (number | null)[];
+  readonly name: string;
+  readonly values: readonly (number | null)[];
   /** For each value, what stands before it where it is not exact. */
-  marks: string[];
-  errors: Text[];
-  /** Null where the page has no room for them. */
-  details: FunctionDetails | null;
+  readonly marks: readonly string[];
+  readonly errors: readonly string[];
 }
 
-export interface PageData {
-  title: string;
-  commandLine: string;
-  texts: string[];
-  /** What was unclean in the trace, and what the page leaves out. */
-  notices: string[];
-  flameUnit: "ns" | "calls";
-  flame: FlameNode;
-  columns: { header: string; meaning: string; isTime: boolean }[];
-  rows: FunctionRow[];
-  sortedBy: number;
-  /** The first and last time of the plots. Null for a trace without timestamps. */
-  span: [string, string] | null;
-  slowest: SingleCall[];
-  tasks: TaskRow[];
+/** The flame graph and the report. They count all calls, also those that the page has no room for. */
+export interface PageProfile {
+  readonly flameUnit: "ns" | "calls";
+  readonly names: readonly string[];
+  readonly paths: readonly PagePath[];
+  /** The outermost paths that are left out, together. */
+  readonly restValue: number;
+  readonly columns: readonly { readonly header: string; readonly meaning: string; readonly isTime: boolean }[];
+  /** In the order of `fgraph report`, which is by the column `sortedBy`. */
+  readonly rows: readonly FunctionRow[];
+  readonly sortedBy: string;
+}
+
+/** How many lines of the source are shown before and after a place. */
+export const LINES_AROUND = 4;
+
+export interface PagePlace {
+  /** The function that the line is in. */
+  readonly name: string;
+  readonly file: string;
+  readonly line: number;
+}
+
+export interface PageSite {
+  /** From the caller, through the functions that were inlined there, to the call. Empty without a return address. */
+  readonly leading: readonly PagePlace[];
+  readonly definition: PagePlace | null;
+}
+
+export interface PageSources {
+  readonly sites: readonly PageSite[];
+  /** The text of the lines around those places, by file and by line. */
+  readonly files: Readonly<Record<string, Readonly<Record<number, string>>>>;
+  /** A link, with `{file}` and `{line}` in it. */
+  readonly url: string | null;
 }

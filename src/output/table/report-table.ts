@@ -86,7 +86,9 @@ export function markOf(row: ReportRow, key: ReportFigure): string {
   if (key === "netNs" || key === "netSelfNs") return "~";
   if (row.partial.length === 0) return "";
   if (row.partial.some((figure) => figure === key)) return ">=";
-  return row.partial.includes("count") && key.startsWith("self") ? "<=" : "";
+  if (!row.partial.includes("count")) return "";
+  // A short interrupt or sleep was not recorded either, and passes for running.
+  return key === "irqNs" || key === "offCpuNs" ? ">=" : key === "runningNs" || key.startsWith("self") ? "<=" : "";
 }
 
 export function reportColumns(rows: readonly ReportRow[], nameHeader: string): TableColumn<ReportRow>[] {

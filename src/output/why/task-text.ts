@@ -27,6 +27,7 @@ const MAX_GROUPS = 12;
 const MAX_NAMES = 4;
 /** Of a task's time, for user mode to be all that matters. */
 const MOSTLY = 0.75;
+export const NAME_A_TASK = "For the time of one task, add -p or --comm.";
 const NOT_THE_KERNEL = "The kernel is not the cause.";
 
 /** The time that the task, and those that it waited for, ran in user mode. Who only had its CPU does not count. */
@@ -111,7 +112,7 @@ export function taskLines(why: TaskWhy, { unit, width }: Layout, more: readonly 
     ...(stuck.length > 0 || account === null ? [[summary], stuckRows(stuck)] : []),
     ...(isAwake ? [[`${headline} ${stuck.length > 0 ? summaryOf({ account, top: null }, unit) : summary}`]] : []),
     isAwake ? accountRows({ account, top: null }, unit) : [],
-    account === null ? ["For the time of one task, add -p or --comm."] : advice,
+    account === null ? [NAME_A_TASK] : advice,
   ];
   return joinParagraphs([...paragraphs.map((rows) => wrappedRows(rows, width)), ...more]);
 }

@@ -19,6 +19,8 @@ import { lockIn } from "./wait-phrases.ts";
 
 type Cause = Findings["causes"][number];
 
+export const NO_OTHER_CALL = "There is no other call to compare it with.";
+
 const MAX_CAUSES = 5;
 /** Of a cause's time. Typical calls that spend less there add nothing to what the account says. */
 const LEAST_TYPICAL_SHARE = 0.1;
@@ -133,7 +135,7 @@ function headline(
   const isAlone = count <= (call.durationNs === null ? 0 : 1);
   const wayOut =
     wayOutNs === 0 ? "" : `, and probably ${formatDuration(wayOutNs, unit)} more on its way back to user mode`;
-  return `${name} ${took}${who}${wayOut}. ${isAlone ? "There is no other call to compare it with." : `The median of ${count} is ${formatDuration(p50Ns, unit)}${standsOut ? "" : ", so none stands out"}.`}`;
+  return `${name} ${took}${who}${wayOut}. ${isAlone ? NO_OTHER_CALL : `The median of ${count} is ${formatDuration(p50Ns, unit)}${standsOut ? "" : ", so none stands out"}.`}`;
 }
 
 export function sourceParagraph({ sourceLines = {} }: CallWhy, palette: Palette | null): string[] {

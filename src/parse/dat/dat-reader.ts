@@ -75,7 +75,7 @@ export class DatReader {
   ) {
     const { littleEndian } = layout.file;
     const longSize = kernelLongSize(layout);
-    const style = { littleEndian, longSize, needsValues: settings.needsValues, keepsFlags: settings.keepsFlags };
+    const style = { littleEndian, longSize, needsValues: settings.needsValues };
     const [formats, tables] = [new EventFormats(layout), new FileTables(layout, trace, settings.kernelBuild)];
     this.tables = tables;
     this.decoders = layout.buffers.map(

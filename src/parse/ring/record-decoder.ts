@@ -1,7 +1,7 @@
 // The main file of parse/ring/, which decodes the kernel's ring buffer pages, and prints events as their formats say.
 
 import { grown } from "../../base/grown.ts";
-import { formatFlags } from "../../kernel/task-states.ts";
+import { flagsText } from "../../kernel/task-states.ts";
 import type { TraceRecord } from "../../model/record.ts";
 import { HAS_ARGS, HAS_CALLER, HAS_RETVAL, NONE, type RecordBatch } from "../../model/record-batch.ts";
 import { MAX_REGISTERS, SavedArguments } from "../../model/saved-arguments.ts";
@@ -76,7 +76,7 @@ export class RecordDecoder {
 
   /** Makes `record` of a record that is no row. False for one that the file does not describe. */
   decodeOther(view: DataView, start: number, length: number, record: TraceRecord): boolean {
-    const { littleEndian, keepsFlags } = this.style;
+    const { littleEndian } = this.style;
     const decoding = length < 4 ? null : this.decodingOf(view.getUint16(start, littleEndian));
     if (decoding === null || length < decoding.layout.leastLength) return false;
     const { layout, decodeEvent } = decoding;
@@ -85,7 +85,7 @@ export class RecordDecoder {
     record.pid = pid < 0 ? null : pid;
     record.comm = this.eventContext.symbols.wordWithId(this.commIds.get(pid) ?? NONE);
     record.inIrq = (flags & IRQ_FLAGS) !== 0;
-    if (keepsFlags) record.flags = formatFlags(flags, view.getUint8(start + layout.flags + 1));
+    record.flags = flagsText(view.getUint16(start + layout.flags, true));
     if (decodeEvent === null) {
       this.decodeFunction(view, start, length, layout, record);
       return true;

@@ -33,7 +33,6 @@ export interface RecordStyle {
   readonly longSize: number;
   /** Without this, arguments and return values are left out. */
   readonly needsValues: boolean;
-  readonly keepsFlags: boolean;
 }
 
 const KINDS = new Map<string, RecordLayout["kind"]>([

@@ -47,7 +47,7 @@ export function rowDecoder(
   isTimed: boolean,
   comms: readonly CommIds[],
 ): RowDecoder {
-  const { littleEndian, keepsFlags } = style;
+  const { littleEndian } = style;
   const { kind, cpu, pid, comm, fn, depth, flags, timeNs, leafEndNs, durationNs } = batch;
   const { caller, detailStart, detailEnd, retvalHigh, retvalLow } = batch;
   /** The layouts by the id of a record's event. */
@@ -119,8 +119,8 @@ export function rowDecoder(
         rows.leaves++;
       } else {
         if (row > from && !(ns < untilNs && rows.hasRoomAt(row))) break;
-        let bits = (view.getUint8(start + layout.flags) & IRQ_FLAGS) === 0 ? 0 : IN_IRQ;
-        if (keepsFlags) bits |= HAS_FLAGS | (view.getUint16(start + layout.flags, true) << 8);
+        const common = view.getUint16(start + layout.flags, true);
+        let bits = ((common & IRQ_FLAGS) === 0 ? 0 : IN_IRQ) | HAS_FLAGS | (common << 8);
         if (task !== stream.pid) {
           stream.pid = task;
           stream.comm = comms[stream.buffer]?.get(task) ?? NONE;

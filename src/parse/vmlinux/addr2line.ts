@@ -10,6 +10,8 @@ const SENTINEL_ANSWER = /^0x0*fffffffe\n.*\n.*\n$/m;
 const PLACE = /^(?!\?\?:)(.+):([1-9]\d*)(?: \(discriminator \d+\))?$/;
 
 export interface Place {
+  /** The function that it is in, which may have been inlined. */
+  readonly name: string;
   /** The path as the debug information has it. */
   readonly file: string;
   readonly line: number;
@@ -64,7 +66,9 @@ export class Addr2line {
     const lines = Buffer.from(text.slice(0, text.search(SENTINEL_ANSWER)), "latin1")
       .toString()
       .split("\n");
-    return lines.filter((_, index) => index > 0 && index % 2 === 0).map(readPlace);
+    return lines.flatMap((line, index) =>
+      index > 0 && index % 2 === 0 ? [readPlace(lines[index - 1] ?? "", line)] : [],
+    );
   }
 
   close(): void {
@@ -73,7 +77,7 @@ export class Addr2line {
   }
 }
 
-function readPlace(text: string): Place | null {
+function readPlace(name: string, text: string): Place | null {
   const [, file, line] = PLACE.exec(text) ?? [];
-  return file === undefined ? null : { file: normalize(file), line: Number(line) };
+  return file === undefined ? null : { name, file: normalize(file), line: Number(line) };
 }

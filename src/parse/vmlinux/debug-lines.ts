@@ -4,7 +4,7 @@ import { TraceError } from "../../base/errors.ts";
 import type { Call } from "../../model/call.ts";
 import type { Diagnostics } from "../../model/diagnostics.ts";
 import { PerFunction } from "../../model/per-function.ts";
-import type { SourceLine, SourceLines } from "../../model/source-lines.ts";
+import type { LineInFunction, SourceLine, SourceLines } from "../../model/source-lines.ts";
 import type { Fn } from "../../model/symbols.ts";
 import { Addr2line, isInstalled, type Place } from "./addr2line.ts";
 import type { FunctionTable } from "./function-table.ts";
@@ -14,6 +14,7 @@ const GNU = "addr2line";
 /** Several times quicker on a kernel. In a module it cannot be told the section, and gives wrong lines. */
 const LLVM = "llvm-addr2line";
 const FIRST_FILE = "init/main.c";
+const NO_LINES: readonly LineInFunction[] = [];
 
 const hasLines = ({ file }: FunctionTable): boolean =>
   (file.section(".debug_info") ?? file.section(".zdebug_info")) !== undefined;
@@ -23,8 +24,11 @@ export class DebugLines implements SourceLines {
   private readonly programs: readonly string[];
   private readonly tree: SourceTree;
   private readonly children = new Map<string, Addr2line>();
-  private readonly definitions = new PerFunction((fn) => this.lineAt(fn, null));
-  private readonly callSites = new PerFunction(() => new Map<number, SourceLine | null>());
+  private readonly definitions = new PerFunction((fn) => {
+    const place = this.placesIn(fn, 0).at(-1);
+    return place ? this.tree.lineAt(place) : null;
+  });
+  private readonly callSites = new PerFunction(() => new Map<number, readonly LineInFunction[]>());
 
   constructor(
     private readonly vmlinux: Vmlinux,
@@ -47,13 +51,24 @@ export class DebugLines implements SourceLines {
     return this.definitions.get(fn);
   }
 
-  callSiteOf({ caller, callerOffset, outer }: Call): SourceLine | null {
-    if (caller === null || !callerOffset) return null;
+  callSiteOf(call: Call): SourceLine | null {
+    return this.linesLeadingTo(call).at(-1) ?? null;
+  }
+
+  linesLeadingTo({ caller, callerOffset, outer }: Call): readonly LineInFunction[] {
+    if (caller === null || !callerOffset) return NO_LINES;
     // A tail call returns to where the call around it would have, which is not the line that made it.
-    if (outer?.caller === caller && outer.callerOffset === callerOffset && outer.fn !== caller) return null;
+    if (outer?.caller === caller && outer.callerOffset === callerOffset && outer.fn !== caller) return NO_LINES;
     const known = this.callSites.get(caller);
-    if (!known.has(callerOffset)) known.set(callerOffset, this.lineAt(caller, callerOffset));
-    return known.get(callerOffset) ?? null;
+    let lines = known.get(callerOffset);
+    if (lines === undefined) {
+      const places = this.placesIn(caller, callerOffset - 1);
+      lines = places[0]
+        ? places.flatMap((place) => (place ? { ...this.tree.lineAt(place), name: place.name } : [])).reverse()
+        : NO_LINES;
+      known.set(callerOffset, lines);
+    }
+    return lines;
   }
 
   /** Ends addr2line. A later question starts it again. */
@@ -62,14 +77,11 @@ export class DebugLines implements SourceLines {
     this.children.clear();
   }
 
-  /** The function's own first line, or the line of the call that returns to `returnOffset` in it. */
-  private lineAt(fn: Fn | null, returnOffset: number | null): SourceLine | null {
+  private placesIn(fn: Fn | null, offset: number): (Place | null)[] {
     const table = fn && this.vmlinux.tableOf(fn);
-    if (!fn || !table) return null;
+    if (!fn || !table) return [];
     if (table.has(fn.name) && table.named(fn.name) === null) this.diagnostics.notice("sharedName");
-    const places = this.placesAt(table, fn.name, (returnOffset ?? 1) - 1);
-    const place = returnOffset === null ? places.at(-1) : places[0];
-    return place ? this.tree.lineAt(place) : null;
+    return this.placesAt(table, fn.name, offset);
   }
 
   private placesAt(table: FunctionTable, name: string, offset: number): (Place | null)[] {
@@ -104,7 +116,7 @@ export class SourceTree {
       throw new TraceError(`--source: ${top} is not a folder`);
   }
 
-  lineAt({ file, line }: Place): SourceLine {
+  lineAt({ file, line }: Omit<Place, "name">): SourceLine {
     const found = this.files.get(file) ?? this.find(file);
     this.files.set(file, found);
     return { ...found, line };

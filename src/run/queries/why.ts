@@ -21,7 +21,7 @@ import type { TaskWhy } from "../../output/why/task-text.ts";
 import { taskLines, taskResult } from "../../output/why/task-text.ts";
 import type { CallWhy } from "../../output/why/why-text.ts";
 import { sourceParagraph, whyLines, whyResult } from "../../output/why/why-text.ts";
-import { MAIL_WIDTH } from "../graph-pipeline.ts";
+import { MAIL_WIDTH } from "../create-graph.ts";
 import type { FreshRecording } from "../next-command.ts";
 import { nextCommand } from "../next-command.ts";
 import { CALL_OPTIONS, READ_OPTIONS, showCommand, TABLE_OPTIONS } from "../options.ts";

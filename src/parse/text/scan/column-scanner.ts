@@ -1,4 +1,5 @@
-import { EXIT, IN_IRQ, NONE } from "../../../model/record-batch.ts";
+import { flagsBits } from "../../../kernel/task-states.ts";
+import { EXIT, HAS_FLAGS, IN_IRQ, NONE } from "../../../model/record-batch.ts";
 import { FLAGS, flagsSayInterrupt } from "../columns/cells.ts";
 import { bodyScanner } from "./body-scanner.ts";
 import { ByteInterner } from "./byte-interner.ts";
@@ -27,7 +28,12 @@ const FLAGS_CELL = new RegExp(`^(${FLAGS}) $`);
 
 function cellOf(names: NameNumbers, text: string): Cell | null {
   const flags = FLAGS_CELL.exec(text)?.[1];
-  if (flags !== undefined) return { pid: NONE, comm: NONE, flags: flagsSayInterrupt(flags) ? IN_IRQ : 0 };
+  if (flags !== undefined)
+    return {
+      pid: NONE,
+      comm: NONE,
+      flags: (flagsSayInterrupt(flags) ? IN_IRQ : 0) | HAS_FLAGS | (flagsBits(flags) << 8),
+    };
   const [, comm, pid] = TASK_CELL.exec(text) ?? [];
   if (comm === undefined || AMBIGUOUS_NAME.test(text) || Number(pid) > 0x7fffffff) return null;
   return { pid: Number(pid), comm: names.numberOf(comm), flags: 0 };

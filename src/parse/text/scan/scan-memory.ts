@@ -11,7 +11,7 @@ export const EVENT = 6;
 /** A bit of a row's flags: it has trace-cmd's columns. */
 export const TRACE_CMD = 128;
 /** A bit of the flags of a comment or an event: it is all printable ASCII, without an "&". */
-export const IS_PLAIN = 256;
+export const IS_PLAIN = 64;
 
 export const CHUNK_BYTES = 256 * 1024;
 /** A chunk's lines past this many rows go the slow way. Few lines of a call are shorter. */

@@ -23,7 +23,7 @@ export function svgElement(
 export const button = (label: string, onclick: () => void, className = ""): HTMLButtonElement =>
   element("button", { onclick, className }, label);
 
-const CONTROLS = "button, summary";
+const CONTROLS = "button";
 
 /** Of hundreds of rows only one takes the Tab key. */
 export function makeOneTabStop(list: HTMLElement, stop: Element | null): void {
@@ -43,3 +43,37 @@ export function withArrowKeys(list: HTMLElement): void {
     next.focus();
   });
 }
+
+/** Has `target` do these for their keys. Keys that come with Ctrl, Alt or Meta stay the browser's. */
+export function onKeys(target: HTMLElement, actions: Readonly<Record<string, () => void>>): void {
+  target.addEventListener("keydown", (event) => {
+    const action = Object.hasOwn(actions, event.key) ? actions[event.key] : undefined;
+    if (action === undefined || event.ctrlKey || event.altKey || event.metaKey) return;
+    if (event.target !== target && (event.target as Element).matches("input:not([type=checkbox]), select")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    action();
+  });
+}
+
+export const hint = (text: string): HTMLElement => element("p", { className: "hint" }, text);
+
+export const controlRow = (...controls: HTMLElement[]): HTMLElement =>
+  element("div", { className: "toolbar" }, ...controls);
+
+/** The height of a line, which the style sheet makes greater for fingers. */
+export const linePixels = (): number => Number.parseFloat(getComputedStyle(document.body).getPropertyValue("--line"));
+
+/** A number that gives a name its colour. */
+export function hashOf(name: string): number {
+  let hash = 7;
+  for (let at = 0; at < name.length; at++) hash = (hash * 31 + name.charCodeAt(at)) % 1009;
+  return hash;
+}
+
+export const figureList = (figures: readonly (readonly [name: string, text: string])[]): HTMLElement =>
+  element(
+    "dl",
+    { className: "figures" },
+    ...figures.map(([name, text]) => element("div", {}, element("dt", {}, name), element("dd", {}, text))),
+  );

@@ -1,0 +1,43 @@
+import type { Arena } from "../../base/arena.ts";
+import type { Entry, Exit } from "../../model/call-marks.ts";
+
+export const ENTRIES: readonly Entry[] = ["seen", "lost", "untraced", "inferred"];
+export const EXITS: readonly Exit[] = ["returned", "open", "lost", "elsewhere", "untraced", "exited"];
+// The low five bits of a row's flags are its entry and its exit.
+export const [IS_NOTE, IS_IN_IRQ, IS_PARTIAL, HAS_START, HAS_REGISTER, HAS_TIMES] = [32, 64, 128, 256, 512, 1024];
+/** These two say what its details are for, so that reading another figure does not fetch them from the file. */
+export const [HAS_OTHER_RETVAL, HAS_SPLIT] = [2048, 4096];
+/** What was turned off at the call's entry. */
+export const [HAS_IRQS_OFF, HAS_PREEMPTION_OFF] = [8192, 16384];
+
+/**
+ * Calls and notes as columns. A row takes 60 bytes, 16 more with timestamps and 8 with a return value, as the system
+ * gives a column memory only where it is written to. NaN is an unknown time.
+ */
+export class RowColumns {
+  readonly durationNs = this.arena.column(Float64Array, this.rows);
+  readonly fn = this.arena.column(Int32Array, this.rows);
+  readonly comm = this.arena.column(Int32Array, this.rows);
+  /** How many rows further on its subtree ends. */
+  readonly size = this.arena.column(Int32Array, this.rows);
+  readonly childNs = this.arena.column(Float64Array, this.rows);
+  readonly children = this.arena.column(Int32Array, this.rows);
+  readonly netNs = this.arena.column(Float64Array, this.rows);
+  readonly netSelfNs = this.arena.column(Float64Array, this.rows);
+  /** The index of the row's note, or of its `Details`, in its task's list of those. It is -1 where the row has none. */
+  readonly details = this.arena.column(Int32Array, this.rows);
+  readonly cpu = this.arena.column(Int16Array, this.rows);
+  readonly depth = this.arena.column(Int16Array, this.rows);
+  /** How deep it is drawn. */
+  readonly level = this.arena.column(Int16Array, this.rows);
+  readonly flags = this.arena.column(Int16Array, this.rows);
+  /** `startNs`, `endNs` and `registers` count only where a row's flags say so. */
+  readonly startNs = this.arena.column(Float64Array, this.rows);
+  readonly endNs = this.arena.column(Float64Array, this.rows);
+  readonly registers = this.arena.column(Uint32Array, 2 * this.rows);
+
+  constructor(
+    protected readonly arena: Arena,
+    readonly rows: number,
+  ) {}
+}

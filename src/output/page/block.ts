@@ -1,0 +1,149 @@
+// The page carries the trace in blocks, which are deflated one by one. A block has columns of whole numbers and two tables
+// of strings. Numbers of one kind stand together because deflate then finds far more that repeats.
+
+import { grown } from "../../base/grown.ts";
+
+/** Numbers of any sign, in seven bits a byte. */
+class ColumnWriter {
+  bytes = new Uint8Array(1024);
+  length = 0;
+  private zeros = 0;
+
+  put(value: number): void {
+    if (this.length + 8 > this.bytes.length) this.bytes = grown(this.bytes, this.length + 8);
+    let rest = value < 0 ? -2 * value - 1 : 2 * value;
+    for (; rest > 0x7fffffff; rest = Math.floor(rest / 128)) this.bytes[this.length++] = (rest % 128) + 128;
+    for (; rest >= 128; rest >>= 7) this.bytes[this.length++] = rest | 128;
+    this.bytes[this.length++] = rest;
+  }
+
+  /** For a column that is nearly all zeros, which are only counted. */
+  putRare(value: number): void {
+    if (value === 0) {
+      this.zeros++;
+      return;
+    }
+    this.put(this.zeros);
+    this.put(value);
+    this.zeros = 0;
+  }
+}
+
+export class ColumnReader {
+  private at = 0;
+  /** How many zeros come before the next rare value, or -1 until that has been read. */
+  private zeros = -1;
+
+  constructor(readonly bytes: Uint8Array) {}
+
+  get isAtEnd(): boolean {
+    return this.at >= this.bytes.length;
+  }
+
+  take(): number {
+    let byte = this.bytes[this.at++] as number;
+    const isNegative = byte & 1;
+    let size = (byte & 127) >> 1;
+    for (let scale = 64; byte >= 128; scale *= 128) {
+      byte = this.bytes[this.at++] as number;
+      size += (byte & 127) * scale;
+    }
+    return isNegative ? -size - 1 : size;
+  }
+
+  takeRare(): number {
+    if (this.zeros < 0) this.zeros = this.isAtEnd ? 0x3fffffff : this.take();
+    return this.zeros-- === 0 ? this.take() : 0;
+  }
+
+  takeBytes(): Uint8Array {
+    const length = this.take();
+    this.at += length;
+    return this.bytes.subarray(this.at - length, this.at);
+  }
+}
+
+/** Each string is kept once. Null is 0, one that is new is 1, and any other is its index plus 2. */
+class TableWriter {
+  readonly indexes = new Map<string, number>();
+  characters = 0;
+
+  numberOf(text: string | null): number {
+    if (text === null) return 0;
+    const index = this.indexes.get(text);
+    if (index !== undefined) return index + 2;
+    this.indexes.set(text, this.indexes.size);
+    this.characters += text.length;
+    return 1;
+  }
+}
+
+export class TableReader {
+  private count = 0;
+  private parsed: string[] | null = null;
+
+  constructor(private readonly json: Uint8Array) {}
+
+  /** Parsed on first use, as the page opens without a look at most arguments. */
+  get strings(): readonly string[] {
+    this.parsed ??= JSON.parse(new TextDecoder().decode(this.json)) as string[];
+    return this.parsed;
+  }
+
+  /** Undoes `numberOf`, and must see the numbers in the same order. Null is -1. */
+  indexOf(number: number): number {
+    return number === 1 ? this.count++ : Math.max(-1, number - 2);
+  }
+
+  stringOf(number: number): string | null {
+    return this.strings[this.indexOf(number)] ?? null;
+  }
+}
+
+/** Past this a block is ended, so that its size is known before the page has grown far beyond its limit. */
+const MAX_BLOCK_CHARACTERS = 2_000_000;
+
+export class BlockWriter<Name extends string> {
+  readonly columns: Readonly<Record<Name, ColumnWriter>>;
+  /** The names of functions, tasks and events, and all other text. */
+  readonly names = new TableWriter();
+  readonly texts = new TableWriter();
+
+  constructor(columnNames: readonly Name[]) {
+    this.columns = Object.fromEntries(columnNames.map((name) => [name, new ColumnWriter()])) as Record<
+      Name,
+      ColumnWriter
+    >;
+  }
+
+  get hasMuchText(): boolean {
+    return this.names.characters + this.texts.characters > MAX_BLOCK_CHARACTERS;
+  }
+
+  /** Its parts, each behind its length. */
+  contents(): Uint8Array[] {
+    const tables = [this.names, this.texts].map(({ indexes }) =>
+      new TextEncoder().encode(JSON.stringify([...indexes.keys()])),
+    );
+    const columns = Object.values<ColumnWriter>(this.columns).map(({ bytes, length }) => bytes.subarray(0, length));
+    return [...tables, ...columns].flatMap((part) => {
+      const size = new ColumnWriter();
+      size.put(part.length);
+      return [size.bytes.subarray(0, size.length), part];
+    });
+  }
+}
+
+export class BlockReader<Name extends string> {
+  readonly columns: Readonly<Record<Name, ColumnReader>>;
+  readonly names: TableReader;
+  readonly texts: TableReader;
+
+  constructor(columnNames: readonly Name[], bytes: Uint8Array) {
+    const parts = new ColumnReader(bytes);
+    this.names = new TableReader(parts.takeBytes());
+    this.texts = new TableReader(parts.takeBytes());
+    const columns = columnNames.map((name) => [name, new ColumnReader(parts.takeBytes())]);
+    this.columns = Object.fromEntries(columns) as Record<Name, ColumnReader>;
+  }
+}
