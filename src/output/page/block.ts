@@ -1,20 +1,37 @@
 // The page carries the trace in blocks, which are deflated one by one. A block has columns of whole numbers and two tables
 // of strings. Numbers of one kind stand together because deflate then finds far more that repeats.
 
+import { viewOf } from "../../base/arena.ts";
 import { grown } from "../../base/grown.ts";
 
-/** Numbers of any sign, in seven bits a byte. */
-class ColumnWriter {
-  bytes = new Uint8Array(1024);
+class Bytes {
+  private bytes = new Uint8Array(1024);
   length = 0;
+
+  get contents(): Uint8Array {
+    return this.bytes.subarray(0, this.length);
+  }
+
+  add(byte: number): void {
+    if (this.length === this.bytes.length) this.bytes = grown(this.bytes, this.length + 1);
+    this.bytes[this.length++] = byte;
+  }
+}
+
+/** Numbers of any sign, in seven bits a byte. Their first bytes stand apart, as those of times are mere noise. */
+class ColumnWriter {
+  readonly firsts = new Bytes();
+  readonly others = new Bytes();
   private zeros = 0;
 
   put(value: number): void {
-    if (this.length + 8 > this.bytes.length) this.bytes = grown(this.bytes, this.length + 8);
     let rest = value < 0 ? -2 * value - 1 : 2 * value;
-    for (; rest > 0x7fffffff; rest = Math.floor(rest / 128)) this.bytes[this.length++] = (rest % 128) + 128;
-    for (; rest >= 128; rest >>= 7) this.bytes[this.length++] = rest | 128;
-    this.bytes[this.length++] = rest;
+    let to = this.firsts;
+    for (; rest >= 128; to = this.others) {
+      to.add(rest | 128);
+      rest = Math.floor(rest / 128);
+    }
+    to.add(rest);
   }
 
   /** For a column that is nearly all zeros, which are only counted. */
@@ -31,21 +48,25 @@ class ColumnWriter {
 
 export class ColumnReader {
   private at = 0;
+  private otherAt = 0;
   /** How many zeros come before the next rare value, or -1 until that has been read. */
   private zeros = -1;
 
-  constructor(readonly bytes: Uint8Array) {}
+  constructor(
+    private readonly firsts: Uint8Array,
+    private readonly others: Uint8Array,
+  ) {}
 
   get isAtEnd(): boolean {
-    return this.at >= this.bytes.length;
+    return this.at >= this.firsts.length;
   }
 
   take(): number {
-    let byte = this.bytes[this.at++] as number;
+    let byte = this.firsts[this.at++] as number;
     const isNegative = byte & 1;
     let size = (byte & 127) >> 1;
     for (let scale = 64; byte >= 128; scale *= 128) {
-      byte = this.bytes[this.at++] as number;
+      byte = this.others[this.otherAt++] as number;
       size += (byte & 127) * scale;
     }
     return isNegative ? -size - 1 : size;
@@ -54,12 +75,6 @@ export class ColumnReader {
   takeRare(): number {
     if (this.zeros < 0) this.zeros = this.isAtEnd ? 0x3fffffff : this.take();
     return this.zeros-- === 0 ? this.take() : 0;
-  }
-
-  takeBytes(): Uint8Array {
-    const length = this.take();
-    this.at += length;
-    return this.bytes.subarray(this.at - length, this.at);
   }
 }
 
@@ -120,17 +135,19 @@ export class BlockWriter<Name extends string> {
     return this.names.characters + this.texts.characters > MAX_BLOCK_CHARACTERS;
   }
 
-  /** Its parts, each behind its length. */
+  /** The lengths of its parts, and then the parts. */
   contents(): Uint8Array[] {
     const tables = [this.names, this.texts].map(({ indexes }) =>
       new TextEncoder().encode(JSON.stringify([...indexes.keys()])),
     );
-    const columns = Object.values<ColumnWriter>(this.columns).map(({ bytes, length }) => bytes.subarray(0, length));
-    return [...tables, ...columns].flatMap((part) => {
-      const size = new ColumnWriter();
-      size.put(part.length);
-      return [size.bytes.subarray(0, size.length), part];
-    });
+    const columns = Object.values<ColumnWriter>(this.columns).flatMap(({ firsts, others }) => [
+      firsts.contents,
+      others.contents,
+    ]);
+    const parts = [...tables, ...columns];
+    const lengths = new DataView(new ArrayBuffer(4 * parts.length));
+    for (const [index, { length }] of parts.entries()) lengths.setUint32(4 * index, length);
+    return [new Uint8Array(lengths.buffer), ...parts];
   }
 }
 
@@ -140,10 +157,16 @@ export class BlockReader<Name extends string> {
   readonly texts: TableReader;
 
   constructor(columnNames: readonly Name[], bytes: Uint8Array) {
-    const parts = new ColumnReader(bytes);
-    this.names = new TableReader(parts.takeBytes());
-    this.texts = new TableReader(parts.takeBytes());
-    const columns = columnNames.map((name) => [name, new ColumnReader(parts.takeBytes())]);
+    const lengths = viewOf(bytes);
+    let [index, at] = [0, 4 * (2 + 2 * columnNames.length)];
+    const nextPart = (): Uint8Array => {
+      const from = at;
+      at += lengths.getUint32(4 * index++);
+      return bytes.subarray(from, at);
+    };
+    this.names = new TableReader(nextPart());
+    this.texts = new TableReader(nextPart());
+    const columns = columnNames.map((name) => [name, new ColumnReader(nextPart(), nextPart())]);
     this.columns = Object.fromEntries(columns) as Record<Name, ColumnReader>;
   }
 }

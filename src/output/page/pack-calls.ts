@@ -99,7 +99,7 @@ export class CallPacker {
   }
 
   private hasRoom(): boolean {
-    if (this.block.columns.line.length >= LINES_PER_BLOCK || this.block.hasMuchText) {
+    if (this.block.columns.line.firsts.length >= LINES_PER_BLOCK || this.block.hasMuchText) {
       this.blocks.add(this.block.contents());
       this.block = new BlockWriter(CALL_COLUMNS);
     }

@@ -10,7 +10,7 @@ import { DEFAULT_SORT, FIGURE_MEANINGS, markOf, presentFigures, rowLabel, sortRe
 import { DeflatedBlocks } from "./deflated.ts";
 import type { PagePath, PageProfile } from "./page-data.ts";
 
-const MAX_PATHS = 50_000;
+const MAX_PATHS = 30_000;
 const MAX_ROWS = 10_000;
 
 /** Adds calls up for the page's flame graph and its report. */
