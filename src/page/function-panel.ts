@@ -88,8 +88,9 @@ function callList(rows: readonly number[]): HTMLElement[] {
   const failed = new Map(
     sorted.toReversed().flatMap((row) => (table.errno[row] === 0 ? [] : [[table.errno[row], row] as const])),
   );
+  const timed = sorted.filter((row) => (table.durationNs[row] as number) >= 0);
   const typical =
-    head.lacksCalls || rows.length <= FIRST_CALLS ? [] : [callRow(sorted[rows.length >> 1] as number, " (median)")];
+    head.lacksCalls || timed.length <= FIRST_CALLS ? [] : [callRow(timed[timed.length >> 1] as number, " (typical)")];
   const others = [
     ...typical,
     ...[...failed.values()].filter((row) => sorted.indexOf(row) >= FIRST_CALLS).map((row) => callRow(row)),

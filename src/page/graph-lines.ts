@@ -137,8 +137,9 @@ export function rowPieces(packed: PackedTrace, row: number, shape: Shape): Piece
   const above = table.parent[row] as number;
   const call = stored.calls.callAt(stored.row, above < 0 ? null : stored.calls.callAt(stored.row - row + above, null));
   const isFar = shape === "close" && stored.size > FAR_ROWS && call.fn !== null;
+  // The page has all calls under their callers, so none has "its earlier calls above".
   const comments = [
-    ...(shape === "close" ? [] : entryComments(call).map(({ text }) => text)),
+    ...(shape === "close" ? [] : entryComments(call.with({ partial: false })).map(({ text }) => text)),
     ...(isFar ? [fnName(call.fn)] : []),
     ...(shape === "open" ? [] : exitComments(call, NO_TIMES).map(({ text }) => text)),
   ];

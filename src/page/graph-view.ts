@@ -23,6 +23,7 @@ const LISTED_TASKS = 200;
 const lines = new GraphLines(packed);
 const scroller = new Scroller(drawLines);
 const list = Object.assign(scroller.element, { id: "graph", role: "tree", ariaLabel: "The graph" });
+const place = element("p", { className: "hint details" });
 const hasTimes = table.flags.some((flags) => flags & HAS_START);
 let drawnFor = { hiding: "", depth: "", row: null as number | null };
 
@@ -36,17 +37,22 @@ const hiding = (): Hiding => ({
 
 const indexOfRow = (row: number | null): number => (row === null ? -1 : lines.shown.indexOf(lineOf(row, BEGINS)));
 
-function separatorLine(line: number, next: number): HTMLElement {
-  const inside = [...table.ancestorsOf(next >> 2), ...((next & 3) === CLOSES ? [next >> 2] : [])];
+/** The calls that a line is inside of. */
+function contextOf(line: number): string {
+  const inside = [...table.ancestorsOf(line >> 2), ...((line & 3) === CLOSES ? [line >> 2] : [])];
   const names = inside.map((row) => fnName(packed.storedAt(row).fn));
-  const context = names.length > 3 ? [names[0], "...", names.at(-1)] : names;
-  return element(
+  return names.length === 0
+    ? ""
+    : ` in ${(names.length > 4 ? [...names.slice(0, 2), "...", ...names.slice(-2)] : names).join(" > ")}`;
+}
+
+const separatorLine = (line: number, next: number): HTMLElement =>
+  element(
     "div",
     { className: "line separator" },
     element("span", {}, printable(separatorText(packed, line >> 2))),
-    element("span", { className: "comment" }, names.length === 0 ? "" : printable(` in ${context.join(" > ")}`)),
+    element("span", { className: "comment" }, printable(contextOf(next))),
   );
-}
 
 function rowLine(line: number): HTMLElement {
   const [row, isClose] = [line >> 2, (line & 3) === CLOSES];
@@ -91,6 +97,11 @@ function drawLines(): void {
   scroller.window.replaceChildren(
     shown.length > 0 ? all : hint(table.rows === 0 ? "There is no call to show." : "All calls are hidden."),
   );
+  const topLine = shown.subarray(first).find((line) => (line & 3) !== SEPARATES);
+  place.textContent =
+    topLine === undefined
+      ? ""
+      : printable(`At the top: ${fullTaskLabel(packed.taskAt(topLine >> 2).task)}${contextOf(topLine)}`);
   list.setAttribute("aria-activedescendant", `row${selectedRow()}`);
 }
 
@@ -213,6 +224,7 @@ export const graphView: View = {
       ),
     ),
     list,
+    place,
   ),
   draw,
   step: (direction) => searchMatches()?.step(direction),

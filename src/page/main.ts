@@ -108,7 +108,7 @@ matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
 
 // Someone who was sent only the file sees the answer first.
 if (isAddressEmpty()) {
-  const row = unusualRow(packed);
+  const row = head.isOfEvents ? null : unusualRow(packed);
   const hasSchedule =
     row === null &&
     packed

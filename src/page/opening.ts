@@ -9,7 +9,7 @@ const LEAST_CALLS = 5;
 
 /**
  * The outermost call that took longest beyond the usual time of its function. Null where no call has any time.
- * The idle task is slow on purpose, so it counts only where there is nothing else.
+ * The idle task and a thread that waits for work are slow on purpose, so they count only where there is nothing else.
  */
 export function unusualRow(packed: PackedTrace): number | null {
   const byFunction = new Map<Fn | null, { call: StoredCall; ns: number }[]>();
@@ -34,7 +34,9 @@ export function unusualRow(packed: PackedTrace): number | null {
     const { call, ns } = alike.reduce((most, one) => (one.ns > most.ns ? one : most));
     return ns === 0 ? [] : { call, weightNs: ns - usualNs };
   });
-  const busy = rivals.filter(({ call }) => call.calls.task.pid !== 0);
+  const busy = rivals.filter(
+    ({ call }) => call.calls.task.pid !== 0 && !["scheduler", "sleeper"].includes(call.fn?.role ?? ""),
+  );
   const chosen = heaviestOf(busy.length > 0 ? busy : rivals);
   return chosen ? packed.rowOf(chosen.call) : null;
 }

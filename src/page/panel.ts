@@ -30,7 +30,7 @@ export const panel = element(
 
 /** A row of an account or of a table goes on beneath its own text, and not beneath its figures. */
 function answerLine(line: string): HTMLElement {
-  const [, figures] = /^( *\S+ +\d+% +|(?: *\S+ {2,}){4,5}| +)/.exec(line) ?? [];
+  const [figures] = /^.* {2}(?=\S)/.exec(line) ?? [];
   if (figures === undefined) return element("p", {}, line);
   const row = element(
     "div",

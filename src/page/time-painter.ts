@@ -6,7 +6,8 @@ const LETTER_PIXELS = 6.3;
 /** A narrower box has no colour of its own, and merges with its neighbours. */
 const LEAST_PIXELS = 2;
 
-export const nameColour = (name: string): string => `hsl(${(hashOf(name) * 47) % 360} 52% 76%)`;
+/** Red and violet are left for errors and matches. */
+export const nameColour = (name: string): string => `hsl(${28 + ((hashOf(name) * 47) % 200)} 52% 76%)`;
 
 /** Draws on the timeline's canvas, by time. */
 export class TimePainter {

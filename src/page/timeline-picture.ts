@@ -149,7 +149,7 @@ function drawAxis(painter: TimePainter, ticks: readonly number[]): void {
   const [{ isEndToEnd, hasDurations }, [firstNs = 0]] = [times(), ticks];
   painter.box(0, 0, painter.width, AXIS_PIXELS - 1, painter.colour("head"));
   if (isEndToEnd && !hasDurations) return;
-  const finest = (ticks[1] ?? 1e9) - firstNs < 1000 ? String(firstNs % 1000).padStart(3, "0") : "";
+  const finest = TICK_PIXELS * painter.nsPerPixel < 1000 ? String(firstNs % 1000).padStart(3, "0") : "";
   const stamp = isEndToEnd ? formatDuration(firstNs, "us") : trace.clock.format(firstNs) + finest;
   for (const timeNs of ticks) {
     const x = Math.round(painter.xOf(timeNs));

@@ -63,8 +63,6 @@ export class TaskTrack {
   readonly states = lazy(() => this.findStates());
   readonly turnedOff = lazy(() => this.findTurnedOff());
   readonly levels: number;
-  /** The time of its outermost calls. */
-  readonly weightNs: number = 0;
 
   constructor(
     readonly label: string,
@@ -76,7 +74,6 @@ export class TaskTrack {
     for (let row = this.first; row < this.end; row++) {
       if (table.isNote(row)) continue;
       levels = Math.max(levels, (table.level[row] as number) + 1);
-      if (table.parent[row] === -1) this.weightNs += (times().to[row] as number) - (times().from[row] as number);
     }
     this.levels = levels;
   }
@@ -116,10 +113,9 @@ export class TaskTrack {
       const flags = table.flags[row] as number;
       if (flags & IS_NOTE) continue;
       const now = flags & HAS_IRQS_OFF ? "interrupts" : flags & HAS_PREEMPTION_OFF ? "preemption" : null;
-      // A call that was off the CPU, or that is followed by a time without records, did not keep them off.
-      const untilNs = (table.size[row] === 1 && !(flags & HAS_SPLIT) ? to[row] : from[row]) as number;
-      const isNext = table.parent[row] !== -1 && !((table.flags[row - 1] as number) & (IS_NOTE | HAS_SPLIT));
-      if (now !== null && now === before && isNext) spans.to[spans.to.length - 1] = untilNs;
+      const untilNs = (table.size[row] === 1 && !mayHaveSlept(row) ? to[row] : from[row]) as number;
+      const isNext = now !== null && hasRunSinceLast(row);
+      if (now === before && isNext) spans.to[spans.to.length - 1] = untilNs;
       else if (now !== null) spans.add(from[row] as number, untilNs, now);
       before = now;
     }
@@ -127,9 +123,21 @@ export class TaskTrack {
   }
 }
 
+const mayHaveSlept = (row: number): boolean =>
+  ((table.flags[row] as number) & HAS_SPLIT) !== 0 && table.rare.get(row)?.sleptNs !== 0;
+
+/** Whether a task has surely been on its CPU, and in a traced call, from the row before to this one. */
+function hasRunSinceLast(row: number): boolean {
+  const parent = table.parent[row] as number;
+  if (parent === -1) return false;
+  for (let before = row - 1; before >= parent; before = table.parent[before] as number)
+    if (mayHaveSlept(before)) return false;
+  return true;
+}
+
 export const times = lazy(() => new CallTimes(packed));
 
-/** The tasks with calls, the busiest first, and then those that only the scheduler's events have. */
+/** The tasks with calls, the one with the most first, and then those that only the scheduler's events have. */
 export const taskTracks = lazy((): TaskTrack[] => {
   const byRecording = packed.evidence();
   const tracks = packed.tasks.flatMap((calls) => {
@@ -139,7 +147,7 @@ export const taskTracks = lazy((): TaskTrack[] => {
     const track = new TaskTrack(printable(label), task.pid, evidence, calls);
     return track.levels > 0 ? track : [];
   });
-  tracks.sort((a, b) => Number(a.pid === 0) - Number(b.pid === 0) || b.weightNs - a.weightNs);
+  tracks.sort((a, b) => Number(a.pid === 0) - Number(b.pid === 0) || (b.calls?.length ?? 0) - (a.calls?.length ?? 0));
   const others = byRecording.all().flatMap((evidence) => {
     const [{ schedule, endNs }, known] = [
       evidence,
@@ -189,17 +197,14 @@ function runSpans(): (Separator & { fromNs: number; toNs: number })[] {
     const [row, kind] = [line >> 2, line & 3];
     if (kind === SEPARATES) [separator, span] = [packed.separators[row] as Separator, null];
     if (kind === SEPARATES || table.isNote(row)) continue;
-    const [isLeaf, mayHaveSlept] = [
-      table.size[row] === 1,
-      (table.rare.get(row)?.sleptNs ?? 0) !== 0 || table.rare.get(row)?.sleptNs === null,
-    ];
+    const [isLeaf, hasSlept] = [table.size[row] === 1, mayHaveSlept(row)];
     const timeNs = (kind === CLOSES ? to[row] : from[row]) as number;
-    if (span === null || (kind === CLOSES && mayHaveSlept)) {
+    if (span === null || (kind === CLOSES && hasSlept)) {
       span = { ...separator, fromNs: timeNs, toNs: timeNs };
       spans.push(span);
     }
-    span.toNs = isLeaf && !mayHaveSlept ? (to[row] as number) : timeNs;
-    if (mayHaveSlept || ((isLeaf || kind === CLOSES) && table.parent[row] === -1)) span = null;
+    span.toNs = isLeaf && !hasSlept ? (to[row] as number) : timeNs;
+    if (hasSlept || ((isLeaf || kind === CLOSES) && table.parent[row] === -1)) span = null;
   }
   return spans;
 }

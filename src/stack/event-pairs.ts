@@ -1,4 +1,6 @@
+import { SYSTEM_WIDE_EVENTS } from "../kernel/handoffs.ts";
 import type { TraceEvent } from "../model/event.ts";
+import { mayBeMarker, tracedTaskIn } from "../model/markers.ts";
 import { SYSCALL_SITE, type TraceRecord } from "../model/record.ts";
 import type { Trace } from "../model/trace.ts";
 import { type FieldList, type Fields, numberOf } from "../model/value.ts";
@@ -72,6 +74,10 @@ export class EventPairs {
   /** Turns an event of a pair into a probe record. Says whether it was one. */
   convert(record: TraceRecord): boolean {
     const { event } = record;
+    if (event !== null && mayBeMarker(event) && tracedTaskIn(event) !== null && !this.areExplicit) {
+      // `fgraph record` takes these to explain waits, and leaves the exits of timers out.
+      for (const name of SYSTEM_WIDE_EVENTS) this.byEvent.delete(name);
+    }
     if (event !== null && MARKERS.has(event.name)) return this.convertSlice(event, record);
     const kind = event === null ? undefined : this.byEvent.get(event.name);
     if (event === null || kind === undefined) return false;

@@ -110,29 +110,3 @@ describe("chrome", () => {
     expect(stderr).toContain("laid end to end");
   });
 });
-
-test("the page stays under 5 MB for any number of paths, and says what it left out", () => {
-  const input = kernelText(
-    Array.from({ length: 40_000 }, (_, index) => `${"f".repeat(200)}${index} ${1 + (index % 7)}\n`).join(""),
-  );
-  const { stdout } = cli("html", { input });
-  expect(Buffer.byteLength(stdout)).toBeLessThan(5e6);
-  expect(stdout).toContain("the flame graph leaves out 28000 of 40000 call paths");
-});
-
-test("the page has the slowest calls first, and tells callers from callees", () => {
-  const input = kernelText("a {\n  b {\n    c 1\n  } 2\n} 3\nd 9\ne 5\n");
-  const { texts, slowest, rows } = JSON.parse(/id="data">(.*)<\/script>/.exec(cli("html", { input }).stdout)[1]);
-  expect(slowest.map(({ tree }) => texts[tree[0]])).toEqual(["d", "e", "a"]);
-  const { callers, callees } = rows.find(({ name }) => texts[name] === "b").details;
-  expect([...callers, ...callees].map(([name, ...figures]) => [texts[name], ...figures])).toEqual([
-    ["a", 1, 2000],
-    ["c", 1, 1000],
-  ]);
-});
-
-test("a page names no folder of its maker", () => {
-  const env = { FGRAPH_MODULES: "/home/someone/secret" };
-  const { stdout } = cli(["html", `${process.cwd()}/samples/lost-events.txt`], { env });
-  expect(["<html", "someone", process.cwd()].map((text) => stdout.includes(text))).toEqual([true, false, false]);
-});

@@ -4,7 +4,7 @@ import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect } from "vitest";
 import { cli, scratch } from "./run.ts";
 
-const onPath = (name) =>
+export const onPath = (name) =>
   process.env.PATH.split(delimiter)
     .map((folder) => join(folder, name))
     .find(existsSync);
@@ -28,8 +28,14 @@ export async function open(url, options = {}) {
   return { page, requests, errors };
 }
 
-export function pageOf(args, input = "", options = {}) {
+export function urlOf(args, input = "") {
   const path = `${scratch()}/trace.html`;
   expect(cli(`html -o ${path} ${args}`, { input }).status).toBe(0);
-  return open(`file://${path}`, options);
+  return `file://${path}`;
+}
+
+export async function pageOf(args, { input = "", hash = "", ...options } = {}) {
+  const opened = await open(urlOf(args, input) + hash, options);
+  await opened.page.waitForSelector("main section");
+  return opened;
 }

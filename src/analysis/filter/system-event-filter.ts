@@ -2,10 +2,10 @@ import { SYSTEM_WIDE_EVENTS } from "../../kernel/handoffs.ts";
 import type { Call } from "../../model/call.ts";
 import { type CallSink, CallTap } from "../../model/call-sink.ts";
 import type { TraceEvent } from "../../model/event.ts";
+import { mayBeMarker, tracedTaskIn } from "../../model/markers.ts";
 import type { Note } from "../../model/note.ts";
 import { PerTask } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
-import { mayBeMarker, tracedTaskIn } from "../events/markers.ts";
 
 /** Among calls, leaves out all stacks, and the events that are recorded of every task where they are in no call that is drawn. */
 export class SystemEventFilter extends CallTap {

@@ -1,10 +1,10 @@
 import { type Call, restoredCall } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import type { Clock } from "../../model/clock.ts";
+import { mayBeMarker, stackMarkerIn } from "../../model/markers.ts";
 import type { Note } from "../../model/note.ts";
 import type { Symbols } from "../../model/symbols.ts";
 import { Task } from "../../model/task.ts";
-import { mayBeMarker, stackMarkerIn } from "../events/markers.ts";
 import { type Instant, resolveInstant } from "../filter/time-range.ts";
 
 interface OpenFrame {

@@ -139,6 +139,7 @@ export class Page {
       origin: clock.firstNs === null ? null : clock.split(clock.firstNs),
       machine: machine.name,
       isDat: diagnostics.formats.has("dat"),
+      isOfEvents: this.events.namesTracedTask && !this.trace.hasGraph,
       cpuCount,
       lockNames: Object.fromEntries(lockNames),
       recordings: Array.from(this.recordings, ([{ hasOnlyReturns }, { calls }]) => ({

@@ -1,7 +1,7 @@
-import { mayBeMarker, stackMarkerIn, tracedTaskIn } from "../../analysis/events/markers.ts";
 import { SYSTEM_WIDE_EVENTS } from "../../kernel/handoffs.ts";
 import type { Call } from "../../model/call.ts";
 import type { TraceEvent } from "../../model/event.ts";
+import { mayBeMarker, stackMarkerIn, tracedTaskIn } from "../../model/markers.ts";
 import type { Note } from "../../model/note.ts";
 import type { Recording } from "../../model/task.ts";
 import { BlockWriter } from "./block.ts";
@@ -42,6 +42,7 @@ export class EventPacker {
   /** It has run out of room. `lastNs` is then the time of the last event that it has. */
   isCutShort = false;
   lastNs = 0;
+  namesTracedTask = false;
   private block = new BlockWriter(EVENT_COLUMNS);
   private count = 0;
   private timeNs = 0;
@@ -57,6 +58,7 @@ export class EventPacker {
     const event = content.kind === "event" ? content.event : null;
     const [kind, name, text] = event === null || explainsWaits(event) ? notePieces(note) : [0, event.name, ""];
     const { columns, names, texts } = this.block;
+    this.namesTracedTask ||= event !== null && mayBeMarker(event) && tracedTaskIn(event) !== null;
     const lock = event?.name === "contention_begin" ? event.fields.get("lock_addr")?.integer : null;
     if (lock) this.locks.add(BigInt.asUintN(64, lock));
     columns.kind.put(timeNs === null ? -1 - kind : kind);

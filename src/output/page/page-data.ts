@@ -86,6 +86,8 @@ export interface PageHead {
   readonly origin: readonly [number, number] | null;
   readonly machine: string | null;
   readonly isDat: boolean;
+  /** It is a recording of `fgraph record --no-calls`. */
+  readonly isOfEvents: boolean;
   readonly cpuCount: number;
   /** The names of the locks in its events, by their addresses in decimal. */
   readonly lockNames: Readonly<Record<string, string>>;

@@ -1,6 +1,6 @@
 // What `fgraph record` writes into trace_marker, which trace-cmd reads too.
 
-import type { TraceEvent } from "../../model/event.ts";
+import type { TraceEvent } from "./event.ts";
 
 /** The stack of a task that may be stuck, and so may make no records. */
 export interface StackMarker {
