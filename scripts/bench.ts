@@ -9,7 +9,8 @@ import { pipeline } from "node:stream/promises";
 import { gunzipSync } from "node:zlib";
 import { medianOf } from "../src/base/distribution.ts";
 import { timeBrowsing } from "./bench-browse.ts";
-import { busy, DAMAGES, MANY_WAITS, SHAPES, UNDER_LATE_CALLER } from "./traces.ts";
+import { timePage } from "./bench-page.ts";
+import { busy, DAMAGES, MANY_WAITS, SHAPES, UNDER_LATE_CALLER, withPointers } from "./traces.ts";
 
 const RUNS = 5;
 const FGRAPH = [process.execPath, "bin/fgraph.js"];
@@ -138,6 +139,15 @@ for (const path of [...dats, text]) {
   const ratio = (openSeconds / measure([...FGRAPH, "report", path]).seconds).toFixed(2);
   const keys = `the slowest of ${keyMs.length} keys took ${Math.max(...keyMs).toFixed(0)} ms`;
   row(`${sizeOf(path)}: ${ratio} times report; ${keys}`, { seconds: openSeconds, megabytes });
+}
+
+console.log("\nThe page, in Chromium:");
+const million = await generate(withPointers(1_000_000), "million.txt");
+for (const path of [...dats, million]) {
+  const page = join(folder, "page.html");
+  const making = measure([...FGRAPH, "html", "-o", page, path]);
+  row(`making that of ${sizeOf(path)}, which has ${(statSync(page).size / 1e6).toFixed(1)} MB`, making);
+  console.log(await timePage(page));
 }
 
 console.log("\nThe graph of made-up traces, at two sizes:");

@@ -116,3 +116,24 @@ export const MANY_WAITS: Record<string, (waits: number) => Iterable<string>> = {
         ),
     ),
 };
+
+/** Calls with timestamps and two pointers each. One pointer in four is new, and the times are noise, as in a real trace. */
+export function* withPointers(callCount: number): Generator<string> {
+  const [tree, pointers] = [[...calls(0, 100)], ["0xffff888100000000"]];
+  let [state, us] = [1, 1e8];
+  const random = (limit: number): number => {
+    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+    return (state >>> 8) % limit;
+  };
+  const pointer = (): string => {
+    if (random(4) === 0) pointers[random(64)] = `0xffff888${(0x100000000 + 64 * random(4096)).toString(16)}`;
+    return pointers[random(4)] ?? "0x0";
+  };
+  for (let count = 0; count < callCount; ) {
+    for (const text of tree) {
+      us += random(3);
+      count += Number(text.includes("()"));
+      yield `${(us / 1e6).toFixed(6)} | ${text.replace("()", `(file=${pointer()}, page=${pointer()})`).replace(/\d{3}(?= us)/, String(100 + random(900)))}`;
+    }
+  }
+}

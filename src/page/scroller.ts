@@ -24,11 +24,13 @@ export class Scroller {
   /** The content's pixel that is at the top of the view. */
   get top(): number {
     const { scrollTop } = this.element;
-    return scrollTop === this.exact.scrollTop ? this.exact.top : Math.round(scrollTop * this.scale);
+    return Math.abs(scrollTop - this.exact.scrollTop) <= (this.scale > 1 ? 1 : 0)
+      ? this.exact.top
+      : this.within(Math.round(scrollTop * this.scale));
   }
 
   set top(wanted: number) {
-    const top = Math.max(0, Math.min(wanted, this.contentHeight - this.height));
+    const top = this.within(wanted);
     this.element.scrollTop = top / this.scale;
     this.exact = { top, scrollTop: this.element.scrollTop };
   }
@@ -46,6 +48,10 @@ export class Scroller {
     const { top, height } = this;
     if (to < top - height / 4 || from > top + 1.25 * height) this.top = from - height / 3;
     else this.top = Math.min(from, Math.max(top, to - height));
+  }
+
+  private within(top: number): number {
+    return Math.max(0, Math.min(top, this.contentHeight - this.height));
   }
 
   private get scale(): number {
