@@ -147,6 +147,8 @@ function drawLegend(): void {
   }
   if (times().isEndToEnd)
     legend.append(element("b", {}, "The trace has no timestamps, so its calls are laid end to end."));
+  else if (!times().hasDurations && !hasStates)
+    legend.append("The trace has no durations, so a call reaches to the last one in it.");
   else if (!hasStates) legend.append("For the states of tasks, record sched_switch and sched_waking.");
 }
 

@@ -99,8 +99,9 @@ export class TaskTrack {
 
   private findStates(): Spans<Stretch> {
     const [states, { startNs, endNs }] = [new Spans<Stretch>(), this.evidence];
+    // Before a task's first record, a guess may be about a time when it was not there yet.
     for (const stretch of this.hasStates ? this.evidence.lifeOf(this.pid as number).between(startNs, endNs) : [])
-      if (stretch.state !== "unknown")
+      if (stretch.state !== "unknown" && !(stretch.inferred && stretch.timeNs < startNs))
         states.add(Math.max(startNs, stretch.timeNs), Math.min(endNs, stretch.toNs), stretch);
     return states;
   }
