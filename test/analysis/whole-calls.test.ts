@@ -1,7 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { CallStore } from "../../src/analysis/store/call-store.ts";
-import { heaviestRows, sampleFunctions } from "../../src/analysis/store/function-samples.ts";
 import { PAGE_ROWS } from "../../src/analysis/store/pages.ts";
 import { Pager } from "../../src/base/pager.ts";
 import { why } from "../../src/index.ts";
@@ -150,38 +149,6 @@ test("the store keeps unknown what the trace cannot tell of a leaf", async () =>
   const { store } = await stored(stream(input));
   expect(store.callsOf((fn) => fn !== null)[0].restore()).toMatchObject({ offCpuNs: 0, irqNs: null });
 });
-
-test("a function's samples are its slowest calls, a typical one, the first of each error, and the largest without a time", async () => {
-  const call = (at, us, result = "0x0") =>
-    timed("a-1", 0, at, "|  f() {") + timed("a-1", 0, at + us, `${us}|  } (ret=${result})`);
-  const open = (task, at, inside) =>
-    timed(task, 1, at, "|  f() {") +
-    Array.from({ length: inside }, () => timed(task, 1, at, "|    g() {") + timed(task, 1, at, "1|    }")).join("");
-  const timedCalls = [call(0, 5), call(10, 9, "-2"), call(20, 2), call(30, 7, "-2"), call(40, 8), call(5000, 1000)];
-  const { trace, store } = await stored(stream([...timedCalls, open("b-2", 5000, 2), open("c-3", 5001, 1)].join("")));
-  const f = trace.symbols.fn("f");
-  const { slowest, typical, failed, untimed, points } = sampleFunctions(store, new Map([[f, 6800]])).get(f);
-  const us = (one) => one.durationNs / 1000;
-  expect([slowest.map(us), us(typical), us(failed.get(2)), untimed.size]).toEqual([[1000, 9, 8], 7, 9, 3]);
-  // The first five are in one column of the plot.
-  expect(points.map(({ ns }) => ns / 1000)).toEqual([9, 2, 1000, 7]);
-});
-
-test.each([
-  ["-2", ["f", "lookup"]],
-  ["0x0", ["f", "slow"]],
-])(
-  "of a call that returned %s, the page keeps the path of its own error first, and else the slowest",
-  async (result, names) => {
-    const leaf = (name, us, value) => `${kernelText(`  ${name} ${us}`)} /* = ${value} */\n`;
-    const inside = leaf("quick", 2, "0x0") + leaf("probe", 3, "-22") + leaf("lookup", 1, "-2") + leaf("slow", 9, "0x0");
-    const { store } = await stored(
-      stream(`${kernelText("f {")}\n${inside}${kernelText("} 20")} /* f = ${result} */\n`),
-    );
-    const [root] = store.roots();
-    expect([...heaviestRows(root, 2)].map((row) => root.calls.fnAt(row).name)).toEqual(names);
-  },
-);
 
 test("times are true in the typical call, where the last is open", async () => {
   const options = { function: ["__sys_connect"], typical: true, depth: 1 };

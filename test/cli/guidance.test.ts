@@ -6,7 +6,7 @@ import { cli, sample, scratch, shell } from "../support/run.ts";
 
 test("help is a command, with or without another", () => {
   expect(cli("help")).toEqual(cli("--help"));
-  expect(cli("help why").stdout).toContain("Usage: fgraph why [options] FUNCTION");
+  expect(cli("help why").stdout).toContain("Usage: fgraph why [options] [FUNCTION]");
 });
 
 test("the main help fits one screen, and has every command", () => {

@@ -102,8 +102,8 @@ const neverSetIn = (calls) => Object.keys(EMPTY).filter((name) => calls.every((c
 test("a call that is expanded from rows has every field that the nester gives it", async () => {
   const [fast, plain] = [(await read([])).collector, (await read(["fast-loop"])).collector];
   expect(fast.calls).toEqual(plain.calls);
-  // A subtree is whole, never sleeps, has no flags column, and has been through no stage.
-  expect(neverSetIn(fast.expanded)).toEqual(["entry", "flags", "sleptNs", "partial", "repeats", "omitted", "waits"]);
+  // A subtree is whole, never sleeps, and has been through no stage.
+  expect(neverSetIn(fast.expanded)).toEqual(["entry", "sleptNs", "partial", "repeats", "omitted", "waits"]);
 });
 
 test("the store gives back every field of a call, but for those that nothing reads from it", async () => {

@@ -184,6 +184,9 @@ test("arguments that the saved registers do not reach are left out", () => {
   expect([args.text, [...args.fields.keys()]]).toEqual(["a=0x1, ...", ["a"]]);
 });
 
+/** It has the command line, and so names the fast path that is off. */
+const HEAD_OF_PAGE = /<script type="text\/plain" class="head">[^<]*/;
+
 test.each([
   "",
   "report --json",
@@ -197,7 +200,7 @@ test.each([
 ])("calls count the same as rows and as objects in fgraph %s", (command) => {
   for (const name of ["fsync-6.12.txt.gz", "lost-events.txt", "mkdir.txt"]) {
     const [fast, plain] = ["", "fast-loop"].map((FGRAPH_WITHOUT) =>
-      cli(`${command} samples/${name}`, { env: { FGRAPH_WITHOUT } }).stdout.replace("FGRAPH_WITHOUT=fast-loop ", ""),
+      cli(`${command} samples/${name}`, { env: { FGRAPH_WITHOUT } }).stdout.replace(HEAD_OF_PAGE, ""),
     );
     expect(fast).toEqual(plain);
   }

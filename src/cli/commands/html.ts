@@ -52,7 +52,7 @@ const OPTIONS = {
 
 export const HTML: Command<typeof OPTIONS> = {
   operands: "[FILE...]",
-  summary: "One offline page with the graph, a timeline, a flame graph and the report",
+  summary: "One offline page: graph, timeline, flame graph and report",
   options: OPTIONS,
   examples: [["fgraph html trace.dat -o trace.html", "Write the page"]],
   isUnpaged: true,

@@ -157,7 +157,7 @@ export async function showWhy(screen: Screen, options: WhyValues, fresh: FreshRe
 
 const QUERY: Query<typeof OPTIONS, CallWhy | TaskWhy> = {
   operands: "[FUNCTION] [FILE...]",
-  summary: "Why a call or a program was slow, why a call failed, or what is stuck",
+  summary: "Why a call or a program was slow, failed or is stuck",
   options: OPTIONS,
   examples: [
     ["fgraph why do_fsync trace.dat", "The slowest call against the typical one, and who it waited for"],
