@@ -1,6 +1,7 @@
+import { MAX_ERRNO } from "../kernel/errno.ts";
 import type { Call } from "./call.ts";
 import type { RecordBatch } from "./record-batch.ts";
-import { INTERLEAVED, NONE } from "./record-batch.ts";
+import { HAS_RETVAL, INTERLEAVED, NONE } from "./record-batch.ts";
 import type { Fn, Symbols } from "./symbols.ts";
 import type { Task } from "./task.ts";
 
@@ -53,6 +54,18 @@ export class Subtree implements CallHead {
   /** Other tasks have rows among its own, so a sink would get its calls earlier than those. */
   get isInterleaved(): boolean {
     return (this.flags & INTERLEAVED) !== 0;
+  }
+
+  /** One of its calls returned an error. */
+  get hasError(): boolean {
+    if ((this.flags & HAS_RETVAL) === 0) return false;
+    const { batch, last } = this;
+    const { next, retvalLow } = batch;
+    for (let row = this.first; row <= last; row = next[row] as number) {
+      const low = retvalLow[row] as number;
+      if (low < 0 && low >= -MAX_ERRNO && (batch.retvalOf(row)?.errno ?? null) !== null) return true;
+    }
+    return false;
   }
 
   get netNs(): number | null {

@@ -102,6 +102,25 @@ export class ByteBuffer {
     this.bytes[this.length++] = byte;
   }
 
+  /** Whether the bytes from `start` up to `end` are all printable ASCII. */
+  isPlainAscii(start: number, end: number): boolean {
+    const { view, bytes } = this;
+    let highBits = 0;
+    let at = start;
+    for (; at + 4 <= end; at += 4) highBits |= view.getInt32(at, true) | (view.getInt32(at, true) - 0x20202020);
+    for (; at < end; at++) highBits |= (bytes[at] as number) | ((bytes[at] as number) - 0x20);
+    return (highBits & 0x80808080) === 0;
+  }
+
+  /** Puts `ascii` in the place of the bytes from `start` up to `end`, which are at least as many. */
+  replace(start: number, end: number, ascii: string): void {
+    const { bytes, length } = this;
+    let at = start;
+    for (let index = 0; index < ascii.length; index++) bytes[at++] = ascii.charCodeAt(index);
+    for (let from = end; from < length; from++) bytes[at++] = bytes[from] as number;
+    this.length = at;
+  }
+
   private reserve(length: number): void {
     if (this.length + length > this.capacity) this.makeRoom(length);
   }

@@ -6,6 +6,7 @@ import { type DrawTrees, Excerpt } from "../analysis/shorten/excerpt.ts";
 import { Fold } from "../analysis/shorten/fold.ts";
 import { withHiddenInterrupts, withoutArguments, withoutPointers } from "../analysis/shorten/shown-calls.ts";
 import { replay, subjectOf } from "../analysis/tree/call-node.ts";
+import type { Call } from "../model/call.ts";
 import { CallMapper, type CallSink } from "../model/call-sink.ts";
 import type { Trace } from "../model/trace.ts";
 import { ByteBuffer } from "../output/byte-buffer.ts";
@@ -76,8 +77,8 @@ export function excerptGraph(trace: Trace, options: DrawOptions, out: ByteBuffer
     }
     return text.contents().toString();
   };
-  const excerpt = new Excerpt(options.maxLines ?? MAIL_LINES, draw, (text) => out.text(text));
-  const sink = options.mail && !options.args ? new CallMapper(withoutPointers, excerpt) : excerpt;
+  const shown = options.mail && !options.args ? withoutPointers : (call: Call): Call => call;
+  const sink = new Excerpt(options.maxLines ?? MAIL_LINES, shown, draw, (text) => out.text(text));
   return { sink, sections: singleSection(out) };
 }
 

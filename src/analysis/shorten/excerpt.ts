@@ -1,11 +1,13 @@
 import { firstIndexWhere } from "../../base/search.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
+import { expandOutermost } from "../../model/expand.ts";
 import type { Note } from "../../model/note.ts";
 import { remarkAt } from "../../model/note.ts";
-import { PerTask } from "../../model/task.ts";
-import { CallNode, subjectOf, type TreeItem } from "../tree/call-node.ts";
-import { byImportance } from "../tree/importance.ts";
+import type { Subtree } from "../../model/subtree.ts";
+import { PerTask, type Task } from "../../model/task.ts";
+import { CallNode, isNode, subjectOf, type TreeItem } from "../tree/call-node.ts";
+import { byImportance, outrankedBelowNs } from "../tree/importance.ts";
 import { OmittedTally } from "../tree/omitted.ts";
 import { firstOf } from "../tree/walks.ts";
 
@@ -32,9 +34,13 @@ export class Excerpt extends CallConsumer {
   private items = 0;
   /** The trees are pruned when they have more items than this. */
   private limit: number;
+  /** What is shorter than this and holds no error cannot be drawn any more, and is dropped as it arrives. */
+  private negligibleNs = 0;
 
   constructor(
     private readonly maxLines: number,
+    /** How a call is to be shown. It is asked only of those that are left at the end. */
+    private readonly shown: (call: Call) => Call,
     private readonly draw: DrawTrees,
     private readonly write: (text: string) => void,
   ) {
@@ -52,16 +58,51 @@ export class Excerpt extends CallConsumer {
 
   override leave(call: Call): void {
     const stack = this.stacks.get(call.task);
-    (stack.pop() as CallNode).call = call;
-    if (stack.length === 0) this.stacks.delete(call.task);
+    const node = stack.pop() as CallNode;
+    const parent = stack.at(-1);
+    node.call = call;
+    if (parent === undefined) this.stacks.delete(call.task);
+    if (!this.isNegligible(node) || (parent?.items ?? this.roots).at(-1) !== node) return;
+    (parent?.items ?? this.roots).pop();
+    this.items--;
+    drop(node, this.omittedFrom(parent), true);
   }
 
   override leaf(call: Call, level: number): void {
-    this.add(new CallNode(call, level), this.stacks.peek(call.task)?.at(-1));
+    this.addFinished(new CallNode(call, level), call.task);
+  }
+
+  override subtree(tree: Subtree, level: number): void {
+    if (this.acceptsEarly(tree)) this.omittedFrom(this.innermostOf(tree.task)).addCalls(tree.calls, tree.durationNs);
+    else expandOutermost(tree, level, this);
+  }
+
+  override acceptsEarly(tree: Subtree): boolean {
+    return tree.durationNs < this.negligibleNs && (tree.inIrq || !tree.hasError);
   }
 
   override note(note: Note, level: number): void {
-    this.add({ note, level }, this.stacks.peek(note.task)?.at(-1));
+    this.addFinished({ note, level }, note.task);
+  }
+
+  private innermostOf(task: Task): CallNode | undefined {
+    return this.stacks.peek(task)?.at(-1);
+  }
+
+  private omittedFrom(parent: CallNode | undefined): OmittedTally {
+    if (parent === undefined) return this.dropped;
+    parent.omitted ??= new OmittedTally();
+    return parent.omitted;
+  }
+
+  private isNegligible(item: TreeItem): boolean {
+    if (!isNode(item)) return this.negligibleNs > 0 && item.note.content.kind === "event";
+    return item.weightNs < this.negligibleNs && item.items.length === 0 && (item.inIrq || item.errno === null);
+  }
+
+  private addFinished(item: TreeItem, task: Task): void {
+    if (this.isNegligible(item)) drop(item, this.omittedFrom(this.innermostOf(task)), true);
+    else this.add(item, this.innermostOf(task));
   }
 
   private add(item: TreeItem, parent: CallNode | undefined): void {
@@ -71,11 +112,13 @@ export class Excerpt extends CallConsumer {
     const kept = firstOf(this.wanted + open.length, byImportance(this.roots, open));
     this.roots = keepOnly(this.roots, kept, this.dropped, (node) => node);
     this.items = kept.size;
+    this.negligibleNs = outrankedBelowNs(this.roots, kept, this.wanted - SPARE_ITEMS / 2);
     this.limit = 2 * Math.max(this.wanted, this.items);
   }
 
   override finish(): void {
     const items = [...byImportance(this.roots)];
+    for (const node of items.filter(isNode)) node.call = this.shown(node.call);
     const fits = (text: string): boolean => countLines(text) <= this.maxLines;
     const drawFirst = (count: number, hasSeparators = true, hasRest = true): string =>
       this.draw(this.treesOf(new Set(items.slice(0, count)), hasRest), hasSeparators);

@@ -1,4 +1,4 @@
-// How some views show a call. Each function is for a CallMapper.
+// How some views show a call. Each function gives the call itself, or a copy.
 
 import { SLOW_NOISE_NS } from "../../kernel/roles.ts";
 import type { Call } from "../../model/call.ts";

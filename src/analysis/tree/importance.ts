@@ -56,3 +56,9 @@ export function* byImportance(roots: readonly TreeItem[], open: readonly TreeIte
   for (const item of bestFirst(roots, outsideScheduler, rankOf)) if (!first.has(item)) yield item;
   yield* bestFirst(schedulers.flatMap(belowOf), belowOf, rankOf);
 }
+
+/** A call that is shorter than this and holds no error comes after `count` of the `items`, whatever is added to `roots`. */
+export function outrankedBelowNs(roots: readonly TreeItem[], items: Iterable<TreeItem>, count: number): number {
+  const heavyNs = HEAVY_SHARE * (heaviestOf(roots.filter(isNode))?.weightNs ?? 0);
+  return Math.min(heavyNs, Math.max(0, Float64Array.from(items, timeOf).sort().at(-count) ?? 0));
+}

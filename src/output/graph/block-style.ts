@@ -26,6 +26,7 @@ import {
   type CommentPart,
   cutLineEnd,
   cutLineStart,
+  fitInPlace,
   fitParts,
   type LineParts,
   labelIn,
@@ -68,6 +69,9 @@ export class BlockStyle implements Style {
   private readonly separators: (Separator | undefined)[] = new Array(CACHED_SEPARATORS).fill(undefined);
   private readonly sourceEnds = new Map<SourceLine, Encoded>();
   private readonly measured = new ByteBuffer();
+  /** Where the arguments stand on the line that was written last. */
+  private argsStart = 0;
+  private argsEnd = 0;
 
   constructor(
     private readonly trace: Trace,
@@ -124,8 +128,8 @@ export class BlockStyle implements Style {
   }
 
   writeRows(out: ByteBuffer, tree: Subtree, level: number): number {
-    const { width, breakdownNs, hasSources } = this.options;
-    if (width !== null || hasSources || (breakdownNs !== null && tree.durationNs >= breakdownNs)) return 0;
+    const { breakdownNs, hasSources } = this.options;
+    if (hasSources || (breakdownNs !== null && tree.durationNs >= breakdownNs)) return 0;
     return this.subtreeLines.write(out, tree, level);
   }
 
@@ -205,21 +209,23 @@ export class BlockStyle implements Style {
     isNamed: boolean,
   ): void {
     const { width, palette, hasSources } = this.options;
-    if (width === null && comments.length === 0) {
+    const start = out.length;
+    if (comments.length === 0) {
       const end = isNamed ? null : hasSources && shape !== "close" ? this.sourceEnd(call) : NEWLINE;
       this.writeCall(out, shape, call, level, null, end, call.retval, palette);
-    } else if (width === null) {
+    } else {
       let text = isNamed ? printable(fnName(call.fn)) : null;
       for (const part of comments) {
         const shown = linked(printable(part.text), part.source, palette);
         text = text === null ? shown : `${text}; ${shown}`;
       }
       this.writeCall(out, shape, call, level, null, commentEnd(text ?? "", palette), call.retval, palette);
-    } else {
-      const all: readonly CommentPart[] = isNamed ? [{ text: fnName(call.fn), isName: true }, ...comments] : comments;
-      const whole = partsOf(shape === "close" ? null : call, level, all, call.retval);
-      this.fitted(out, whole, (to, parts, colours) => this.writeParts(to, shape, call, parts, colours));
     }
+    if (width === null || fitInPlace(out, start, this.argsEnd, this.argsEnd - this.argsStart, width)) return;
+    out.length = start;
+    const all: readonly CommentPart[] = isNamed ? [{ text: fnName(call.fn), isName: true }, ...comments] : comments;
+    const whole = partsOf(shape === "close" ? null : call, level, all, call.retval);
+    this.fitted(out, whole, (to, parts, colours) => this.writeParts(to, shape, call, parts, colours));
   }
 
   private writeParts(out: ByteBuffer, shape: Shape, call: Call, parts: LineParts, palette: Palette | null): void {
@@ -252,11 +258,14 @@ export class BlockStyle implements Style {
     );
     if (typeof indent === "string") out.text(indent);
     else out.spaces(2 * indent);
+    this.argsStart = this.argsEnd = 0;
     if (isClose) out.encoded(this.closer);
     else if (head !== null) out.text(head);
     else {
       this.pieces.writeText(out, call.fn?.id ?? NONE, call.inIrq ? IRQ_START : START);
+      this.argsStart = out.length;
       if (call.args !== null) this.pieces.args.write(out, call.args);
+      this.argsEnd = out.length;
       out.encoded(ARGUMENTS_END);
     }
     if (shape === "open") out.encoded(this.opener);
@@ -288,8 +297,13 @@ export class BlockStyle implements Style {
       write(this.measured, parts, null);
       return this.measured.contents().toString().slice(0, -1);
     };
-    const parts = width === null ? whole : fitParts(whole, width, (tried) => textOf(tried).length);
-    if (width === null || textOf(parts).length <= width) write(out, parts, palette);
-    else out.text(`${cutLineStart(textOf(parts), width)}\n`);
+    let line = "";
+    const lengthOf = (tried: LineParts): number => {
+      line = textOf(tried);
+      return line.length;
+    };
+    const parts = width === null ? whole : fitParts(whole, width, lengthOf);
+    if (width === null || (palette !== null && line.length <= width)) write(out, parts, palette);
+    else out.text(`${cutLineStart(line, width)}\n`);
   }
 }

@@ -2,6 +2,7 @@ import type { Call } from "../../model/call.ts";
 import type { SourceLine } from "../../model/source-lines.ts";
 import { fnName } from "../../model/symbols.ts";
 import type { Value } from "../../model/value.ts";
+import type { ByteBuffer } from "../byte-buffer.ts";
 import { printable } from "../printable.ts";
 
 const MARK = "...";
@@ -128,6 +129,20 @@ export function fitParts(parts: LineParts, width: number, lengthOf: (parts: Line
     }
   }
   return fitted;
+}
+
+/**
+ * Fits the line that `out` has from `start` on, where it fits already or `fitParts` would only cut its arguments, which
+ * are the `argsBytes` before `argsEnd`. Nearly all lines are so. False for any other, which is then left as it was.
+ */
+export function fitInPlace(out: ByteBuffer, start: number, argsEnd: number, argsBytes: number, width: number): boolean {
+  const lineEnd = out.length - 1;
+  const excess = lineEnd - start - width;
+  if (excess <= 0) return true;
+  // With a colour or a letter beyond ASCII, bytes are not columns.
+  if (excess + MARK.length > argsBytes || !out.isPlainAscii(start, lineEnd)) return false;
+  out.replace(argsEnd - excess - MARK.length, argsEnd, MARK);
+  return true;
 }
 
 /** Cuts the start off a line without colours, as a last resort. The end has the time and the error. */

@@ -6,6 +6,7 @@ import { SUSPECT_SELF_NS, type Subtree } from "../../model/subtree.ts";
 import { ByteBuffer } from "../byte-buffer.ts";
 import type { Encoded } from "../encoded.ts";
 import { type CallPieces, IRQ_START, NAMED_END, SLOW_NS, START, textIndex } from "./call-pieces.ts";
+import { fitInPlace } from "./fit-width.ts";
 import { FAR_LINES, type StyleOptions } from "./style.ts";
 
 /** Up to four characters, to be written at once. */
@@ -30,27 +31,32 @@ export class SubtreeLines {
   private readonly usualNs: number;
   private readonly openerWord: number;
   private readonly closerWord: number;
+  private readonly width: number | null;
+  private isTooWide = false;
 
   constructor(
     private readonly pieces: CallPieces,
-    { unit, palette, columns }: StyleOptions,
+    { unit, palette, columns, width }: StyleOptions,
   ) {
-    this.usualNs = unit !== "us" || columns.includes("time") ? 0 : palette === null ? SUSPECT_SELF_NS : SLOW_NS;
+    const hasUsualLines = unit === "us" && !columns.includes("time") && width === null;
+    this.usualNs = !hasUsualLines ? 0 : palette === null ? SUSPECT_SELF_NS : SLOW_NS;
+    this.width = width;
     this.openerWord = wordOf(`) ${pieces.opener}\n`);
     this.closerWord = wordOf(pieces.closer);
   }
 
-  /** Writes all lines of a subtree, and gives their number. */
+  /** Writes all lines of a subtree, and gives their number, or 0 if one needs more fitting than its arguments allow. */
   write(out: ByteBuffer, tree: Subtree, level: number): number {
     const { batch, first, last } = tree;
     const shift = level - (batch.depth[first] as number);
     this.lines = this.margin.length = 0;
+    this.isTooWide = false;
     if (this.usualNs > 0) this.pieces.columns?.write(this.margin, tree.task, tree.comm, tree.cpu, null);
-    for (let row = first; row <= last; ) {
+    for (let row = first; row <= last && !this.isTooWide; ) {
       if (this.usualNs > 0) row = this.writeUsualLines(out, tree, row, shift);
       if (row <= last) row = this.writeLine(out, tree, row, shift);
     }
-    return this.lines;
+    return this.isTooWide ? 0 : this.lines;
   }
 
   /** Writes the line that begins at `row`, whatever is on it, and gives the row of the next line. */
@@ -61,26 +67,28 @@ export class SubtreeLines {
     const depth = batch.depth[row] as number;
     const opens = matchingRow > row && batch.next[row] !== matchingRow;
     const end = Math.max(row, matchingRow);
+    const start = out.length;
     this.lines++;
     pieces.columns?.write(out, tree.task, tree.comm, tree.cpu, timeIn(batch.timeNs, row));
     out.spaces(2 * (depth + shift));
-    if (matchingRow >= row) {
-      pieces.writeText(out, batch.fn[row] as number, tree.inIrq ? IRQ_START : START);
-      if ((batch.flags[row] as number) & HAS_ARGS) pieces.args.writeRow(out, batch, row);
-    }
+    if (matchingRow >= row) pieces.writeText(out, batch.fn[row] as number, tree.inIrq ? IRQ_START : START);
+    const argsStart = out.length;
+    if (matchingRow >= row && (batch.flags[row] as number) & HAS_ARGS) pieces.args.writeRow(out, batch, row);
+    const argsEnd = out.length;
     out
       .room(4)
       .setInt32(out.length, opens ? this.openerWord : matchingRow < row ? this.closerWord : ARGUMENTS_END, true);
     out.length += opens ? 4 : 2;
     if (opens) {
       openedAt[depth] = this.lines;
-      return batch.next[row] as number;
+    } else {
+      pieces.writeResult(out, (batch.durationNs[end] as number) | 0, batch.retvalOf(end));
+      if (matchingRow < row && this.lines - (openedAt[depth] as number) > FAR_LINES)
+        pieces.writeText(out, batch.fn[matchingRow] as number, NAMED_END);
+      else out.byte(LINE_FEED);
     }
-    pieces.writeResult(out, (batch.durationNs[end] as number) | 0, batch.retvalOf(end));
-    if (matchingRow < row && this.lines - (openedAt[depth] as number) > FAR_LINES)
-      pieces.writeText(out, batch.fn[matchingRow] as number, NAMED_END);
-    else out.byte(LINE_FEED);
-    return batch.next[end] as number;
+    if (this.width !== null) this.isTooWide = !fitInPlace(out, start, argsEnd, argsEnd - argsStart, this.width);
+    return batch.next[opens ? row : end] as number;
   }
 
   /**
