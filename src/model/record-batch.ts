@@ -194,22 +194,28 @@ export class RecordBatch {
     into.callerOffset = this.callerOffset[row] === NONE ? null : (this.callerOffset[row] as number);
   }
 
-  /** Makes `record` say what the row says, for the stages that work on objects. */
-  read(row: number, symbols: Symbols, record: TraceRecord): TraceRecord {
+  /** Makes `record` say only where and when the row was written. */
+  readColumns(row: number, symbols: Symbols, record: TraceRecord): TraceRecord {
     record.reset(this.lineOf(row));
-    record.kind = KINDS[this.kind[row] as number] ?? "event";
     record.buffer = this.buffer;
     record.cpu = this.cpu[row] as number;
     record.pid = this.pid[row] === NONE ? null : (this.pid[row] as number);
     record.comm = symbols.wordWithId(this.comm[row] as number);
     record.timeNs = timeIn(this.timeNs, row);
+    record.inIrq = ((this.flags[row] as number) & IN_IRQ) !== 0;
+    record.flags = this.flagsOf(row);
+    return record;
+  }
+
+  /** Makes `record` say what the row says, for the stages that work on objects. */
+  read(row: number, symbols: Symbols, record: TraceRecord): TraceRecord {
+    this.readColumns(row, symbols, record);
+    record.kind = KINDS[this.kind[row] as number] ?? "event";
     record.leafEndNs = timeIn(this.leafEndNs, row);
     record.durationNs = timeIn(this.durationNs, row);
     record.depth = this.depth[row] as number;
     record.fn = symbols.fnWithId(this.fn[row] as number);
     record.impliedFn = symbols.fnWithId(this.impliedFn[row] as number);
-    record.inIrq = ((this.flags[row] as number) & IN_IRQ) !== 0;
-    record.flags = this.flagsOf(row);
     record.retval = this.retvalOf(row);
     this.readDetails(row, symbols, record);
     return record;

@@ -70,6 +70,7 @@ export class ReorderQueue {
   leave(call: WritableCall): void {
     const last = this.lastOf(call.task);
     if (last === NO_STEP) this.sink.leave(call.task);
+    else if (this.store.get(last).subject === call) this.store.edit(last).kind = "leaf";
     else this.link(last, "leave", null, call.task);
   }
 

@@ -15,7 +15,7 @@ import {
   readStackFrame,
   recordingBegun,
 } from "./bodies/between-records.ts";
-import { EventBodyReader } from "./bodies/event-body.ts";
+import { type BodyFormat, EventBodyReader } from "./bodies/event-body.ts";
 import { isBareBody, readGraphBody } from "./bodies/graph-body.ts";
 import { LatencyTracer } from "./bodies/latency-tracer.ts";
 import { isProfilerHeader, readProfilerRow } from "./bodies/profiler-table.ts";
@@ -89,6 +89,10 @@ export class LineParser {
     return this.unfinished === null && this.hasRecords && this.foldedLines.isEmpty;
   }
 
+  get isIn2008Trace(): boolean {
+    return this.lastFormat === "ret2008";
+  }
+
   get trustsIndentation(): boolean {
     return this.indents.isDone && !this.indents.isCollapsed;
   }
@@ -134,13 +138,28 @@ export class LineParser {
       this.skip("cutLastLine", number, 1);
       return true;
     }
+    this.acceptRead(format, record);
+    return true;
+  }
+
+  /** Takes an event, or a line of the function tracer, whose body is in `record` too. */
+  acceptRead(format: BodyFormat, record: TraceRecord): void {
     this.lastLine.see(record);
     if (this.latency.isOn && format === "ftrace") this.markLatency(record);
     if (format === "ftrace" && this.breaks.isBefore(record)) this.emit(markerRecord("restart"));
     const stack = format === "stack" || (format === "perf" && record.event !== null) ? record.copy() : null;
     // Most events look the same from the kernel and from trace-cmd.
     if (format !== "stack") this.accept(record, format === "ftrace" ? this.eventFormat() : format);
-    if (stack === null) return true;
+    if (stack !== null) this.awaitFrames(stack);
+  }
+
+  /** Takes a line of the 2008 tracer. */
+  acceptReturn(record: TraceRecord, overruns: number): void {
+    this.countOverruns(overruns, record.line);
+    this.accept(record, "ret2008");
+  }
+
+  private awaitFrames(stack: TraceRecord): void {
     // Among the lines of a graph, a stack has columns of its own, with another clock and another length of name.
     if (this.lastFormat === "graph") stack.timeNs = stack.comm = null;
     this.unfinished = stackLines((frames) => {
@@ -148,7 +167,6 @@ export class LineParser {
       stack.event = stackEvent(frames.map((frame) => this.trace.symbols.word(frame)));
       this.emit(stack);
     });
-    return true;
   }
 
   /** Passes on all that waits for more lines. */
@@ -216,10 +234,8 @@ export class LineParser {
   private parseReturn(text: string, number: number): boolean {
     this.record.reset(number);
     const overruns = readReturnLine(this.trace.symbols, text, this.record);
-    if (overruns === null) return false;
-    this.countOverruns(overruns, number);
-    this.accept(this.record, "ret2008");
-    return true;
+    if (overruns !== null) this.acceptReturn(this.record, overruns);
+    return overruns !== null;
   }
 
   private parseGraph(line: string, number: number): boolean {

@@ -76,6 +76,7 @@ export class TextTraceDecoder {
     this.layouts = {
       kernel: usesScanner && this.parser.allows("graph"),
       traceCmd: usesScanner && this.parser.allows("trace-cmd"),
+      returns2008: usesScanner && this.parser.allows("ret2008"),
     };
     this.rowReader = new RowReader(trace, this.parser);
     // split() throws the error itself.

@@ -8,7 +8,7 @@ import { readBranchBody } from "./branch-body.ts";
 import { functionAt, readReturnAddress } from "./code-places.ts";
 import { printedArguments, TextEvent } from "./event-fields.ts";
 import { isBareBody, readGraphBody } from "./graph-body.ts";
-import { readProbeBody, readRawProbe } from "./probe-body.ts";
+import { ProbeBodyReader } from "./probe-body.ts";
 import { TraceCmdBodyReader } from "./trace-cmd-body.ts";
 
 // sched_switch: ...          perf: sched:sched_switch: ...          a sample: 250000 cycles:P: ...
@@ -30,18 +30,20 @@ export const isPlainEventName = (name: string): boolean =>
   /^(?!(?:f(?:unc)?graph_\w+|function|b?print|bputs|(?:kernel|user)_stack)$)[\w.]+$/.test(name);
 
 /** The format that a body was in, or `stack` where the frames of a stack follow on the next lines. */
-type BodyFormat = "trace-cmd" | "ftrace" | "perf" | "stack";
+export type BodyFormat = "trace-cmd" | "ftrace" | "perf" | "stack";
 
 /** Reads what follows the timestamp in the kernel's generic lines, trace-cmd's report and perf's script. */
 export class EventBodyReader {
   private readonly symbols: Symbols;
   private readonly probes: Probes;
+  private readonly probeBodies: ProbeBodyReader;
   private readonly traceCmd: TraceCmdBodyReader;
 
   constructor(private readonly trace: Trace) {
     const { symbols } = trace;
     this.symbols = symbols;
     this.probes = new Probes(symbols);
+    this.probeBodies = new ProbeBodyReader(symbols, this.probes);
     this.traceCmd = new TraceCmdBodyReader(symbols);
   }
 
@@ -135,8 +137,7 @@ export class EventBodyReader {
   private readEvent(name: string, text: string, record: TraceRecord): void {
     const event = new TextEvent(name, text);
     this.probes.event(event, record);
-    if (text.startsWith("(")) readProbeBody(this.symbols, this.probes, event.text, record);
-    else if (text.startsWith("__probe_")) readRawProbe(this.symbols, this.probes, event, record);
+    this.probeBodies.read(event, record);
   }
 
   /** Reads the entry or the exit of a system call, for which the kernel prints no event name. */

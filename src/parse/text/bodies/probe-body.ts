@@ -7,36 +7,82 @@ import { placeAt } from "./code-places.ts";
 import { printedArguments } from "./event-fields.ts";
 
 // (vfs_read+0x0/0x340) n=0x10          (ksys_read+0x6d/0xf0 <- vfs_read) arg1=0x10
-const PROBE =
-  /^\(([^()\s]+(?: \[[\w-]+\])?)(?: <[\da-f]+>)?(?: <- ([^()\s]+(?: \[[\w-]+\])?)(?: <[\da-f]+>)?)?\)(?: +(.*))?$/;
+const PLACES = /^\(([^()\s]+(?: \[[\w-]+\])?)(?: <[\da-f]+>)?(?: <- ([^()\s]+(?: \[[\w-]+\])?)(?: <[\da-f]+>)?)?\)$/;
 const ADDRESS = /^(?:0x[\da-f]+|(?=[a-f]*\d)[\da-f]{3,16})$/;
+const ONE_VALUE = /^\w+=\S+$/;
+/** Any message can begin with a parenthesis, so what is remembered starts anew at this size. */
+const MAX_REMEMBERED = 1 << 14;
 
-const codePlaceAt = (symbols: Symbols, location: string): CodePlace =>
-  ADDRESS.test(location) ? { address: BigInt(`0x${location.replace(/^0x/, "")}`) } : placeAt(symbols, location);
-
-/** Makes an entry or a return of a probe that is printed as its fields: `__probe_func=0xffffffff81234560 ...`. */
-export function readRawProbe(symbols: Symbols, probes: Probes, { fields }: TraceEvent, record: TraceRecord): void {
-  const [ip, fn, returnIp] = ["__probe_ip", "__probe_func", "__probe_ret_ip"].map((name) => fields.get(name)?.text);
-  const values = new JoinedFields(new Map([...fields].filter(([name]) => !name.startsWith("__probe_"))), " ");
-  if (ip !== undefined) probes.entry(codePlaceAt(symbols, ip), values.fields.size > 0 ? values : null, record);
-  else if (fn !== undefined && returnIp !== undefined) {
-    probes.exit(codePlaceAt(symbols, fn), codePlaceAt(symbols, returnIp), resultOf(values), record);
-  }
+/** Where a probe fired. Only a return probe has a caller. */
+interface ProbePlaces {
+  readonly probed: CodePlace;
+  readonly caller: CodePlace | null;
 }
 
-/** Makes an entry or a return of `record`, where `text`, the body of its event, is that of a probe. */
-export function readProbeBody(symbols: Symbols, probes: Probes, text: string, record: TraceRecord): void {
-  const [, first, second, values] = PROBE.exec(text) ?? [];
-  if (first === undefined) return;
-  const place = (location: string): CodePlace => codePlaceAt(symbols, location);
-  if (second === undefined) {
-    // trace-cmd's kmem plugin also starts with "(f+0x2c)", but a probe has the size too.
-    if (ADDRESS.test(first) || first.includes("/")) probes.entry(place(first), printedArguments(values), record);
-    return;
+/** Makes an entry or a return of an event whose body is that of a probe. */
+export class ProbeBodyReader {
+  /** By the parenthesis that a body begins with, which is the same for each hit from one caller. */
+  private readonly places = new Map<string, ProbePlaces | null>();
+
+  constructor(
+    private readonly symbols: Symbols,
+    private readonly probes: Probes,
+  ) {}
+
+  read(event: TraceEvent, record: TraceRecord): void {
+    const { text } = event;
+    if (text[0] === "(") this.readPrinted(text, record);
+    else if (text[0] === "_" && text.startsWith("__probe_")) this.readRaw(event, record);
   }
-  // The kernel prints (caller <- function). trace-cmd and perf print the reverse, in bare hex.
-  const reversed = ADDRESS.test(first) && !first.startsWith("0x");
-  const [probed, caller] = reversed ? [first, second] : [second, first];
-  const retval = values === undefined ? null : new PrintedValue(/^\w+=(\S+)$/.exec(values)?.[1] ?? values);
-  probes.exit(place(probed), place(caller), retval, record);
+
+  private readPrinted(text: string, record: TraceRecord): void {
+    const end = text.indexOf(")") + 1;
+    let start = end;
+    while (text[start] === " ") start++;
+    const places = start > end || end === text.length ? this.placesIn(text.slice(0, end)) : null;
+    if (places === null) return;
+    const values = end === text.length ? undefined : text.slice(start);
+    if (places.caller === null) {
+      this.probes.entry(places.probed, printedArguments(values), record);
+      return;
+    }
+    const result = values !== undefined && ONE_VALUE.test(values) ? values.slice(values.indexOf("=") + 1) : values;
+    this.probes.exit(places.probed, places.caller, result === undefined ? null : new PrintedValue(result), record);
+  }
+
+  /** A probe that is printed as its fields: `__probe_func=0xffffffff81234560 ...`. */
+  private readRaw({ fields }: TraceEvent, record: TraceRecord): void {
+    const { probes } = this;
+    const [ip, fn, returnIp] = ["__probe_ip", "__probe_func", "__probe_ret_ip"].map((name) => fields.get(name)?.text);
+    const values = new JoinedFields(new Map([...fields].filter(([name]) => !name.startsWith("__probe_"))), " ");
+    if (ip !== undefined) probes.entry(this.placeAt(ip), values.fields.size > 0 ? values : null, record);
+    else if (fn !== undefined && returnIp !== undefined)
+      probes.exit(this.placeAt(fn), this.placeAt(returnIp), resultOf(values), record);
+  }
+
+  private placesIn(parenthesis: string): ProbePlaces | null {
+    let places = this.places.get(parenthesis);
+    if (places === undefined) {
+      if (this.places.size === MAX_REMEMBERED) this.places.clear();
+      places = this.readPlaces(parenthesis);
+      this.places.set(parenthesis, places);
+    }
+    return places;
+  }
+
+  private readPlaces(parenthesis: string): ProbePlaces | null {
+    const [, first, second] = PLACES.exec(parenthesis) ?? [];
+    if (first === undefined) return null;
+    // trace-cmd's kmem plugin also starts with "(f+0x2c)", but a probe has the size too.
+    if (second === undefined)
+      return ADDRESS.test(first) || first.includes("/") ? { probed: this.placeAt(first), caller: null } : null;
+    // The kernel prints (caller <- function). trace-cmd and perf print the reverse, in bare hex.
+    const [probed, caller] = ADDRESS.test(first) && !first.startsWith("0x") ? [first, second] : [second, first];
+    return { probed: this.placeAt(probed), caller: this.placeAt(caller) };
+  }
+
+  private placeAt(location: string): CodePlace {
+    if (ADDRESS.test(location)) return { address: BigInt(`0x${location.replace(/^0x/, "")}`) };
+    return placeAt(this.symbols, location);
+  }
 }

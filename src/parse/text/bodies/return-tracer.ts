@@ -1,6 +1,6 @@
 import type { TraceRecord } from "../../../model/record.ts";
-import type { Symbols } from "../../../model/symbols.ts";
-import { functionAt, readReturnAddress } from "./code-places.ts";
+import type { Fn, Symbols } from "../../../model/symbols.ts";
+import { functionAt, NO_ADDRESS, readReturnAddress } from "./code-places.ts";
 
 // func1+0x10/0x80 -> func2 (5000 ns) (Overruns: 0)
 const RETURN = /^(\S+(?: \[[\w-]+\])?) -> (\S+(?: \[[\w-]+\])?) \((\d{1,15}) ns\)(?: \(Overruns: (\d+)\))?$/;
@@ -9,11 +9,15 @@ const RETURN = /^(\S+(?: \[[\w-]+\])?) -> (\S+(?: \[[\w-]+\])?) \((\d{1,15}) ns\
 export function readReturnLine(symbols: Symbols, line: string, record: TraceRecord): number | null {
   const [, caller, name, ns, overruns] = RETURN.exec(line) ?? [];
   if (caller === undefined || name === undefined) return null;
-  record.kind = "probe-exit";
-  record.fn = functionAt(symbols, name);
-  record.site = record.fn.name;
-  record.siteAddress = record.fn.address;
-  if (!/^(?:0x)?0+$/.test(caller)) readReturnAddress(symbols, caller, record);
-  record.durationNs = Number(ns);
+  setReturn(record, functionAt(symbols, name), Number(ns));
+  if (!NO_ADDRESS.test(caller)) readReturnAddress(symbols, caller, record);
   return Number(overruns ?? 0);
+}
+
+export function setReturn(record: TraceRecord, fn: Fn, durationNs: number): void {
+  record.kind = "probe-exit";
+  record.fn = fn;
+  record.site = fn.name;
+  record.siteAddress = fn.address;
+  record.durationNs = durationNs;
 }

@@ -52,6 +52,15 @@ const MAX_NOTED_LENGTH = 1000;
 const PERF_TAB = /^\t *[\da-f]+ \S.* \(.*\)$|^\t *[\da-f]{8,16} \S|: +(?:[a-z ]+ )?\([^()]*\) *\t/;
 const ZEROED = "\0".repeat(64);
 
+/**
+ * What a mail or the kernel's log has put before `line`, and would be taken off any line that differs from it only in
+ * digits. A bar is left out, as only the rest of the line can tell whether that quotes.
+ */
+export function fixedPrefixOf(line: string): string {
+  const prefix = PREFIX.exec(line)?.[0] ?? "";
+  return /^[\t -{]*$/.test(prefix) ? prefix : "";
+}
+
 /** Takes off what a line picks up on its way through a log, a terminal, a mail, a patch or a web page. */
 export class PasteCleaner {
   private isHtml = false;

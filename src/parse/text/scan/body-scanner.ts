@@ -1,5 +1,6 @@
 import { errnoInRegister, MAX_ERRNO } from "../../../kernel/errno.ts";
 import { ENTRY, EXIT, HAS_ARGS, HAS_CALLER, HAS_RETVAL, LEAF, NONE } from "../../../model/record-batch.ts";
+import { NO_ADDRESS } from "../bodies/code-places.ts";
 import { isPlainEventName } from "../bodies/event-body.ts";
 import { isName } from "../bodies/graph-body.ts";
 import { depthAfterColumn } from "../columns/cells.ts";
@@ -7,7 +8,7 @@ import { ByteInterner, firstBytes, mixHash } from "./byte-interner.ts";
 import type { ByteCursor } from "./bytes.ts";
 import { Byte, byteClass, firstMarkedByte, wordOf, zeroBytes } from "./bytes.ts";
 import type { KnownNames, NameNumbers } from "./name-numbers.ts";
-import { COMMENT, EVENT, IS_PLAIN, type ScanMemory } from "./scan-memory.ts";
+import { COMMENT, EVENT, FUNCTION, IS_PLAIN, RETURN_2008, type ScanMemory } from "./scan-memory.ts";
 
 const MAX_NAME_BYTES = 256;
 const MAX_BODY_BYTES = 4096;
@@ -32,14 +33,14 @@ function mayEndArguments(word: number): boolean {
 
 /** Reads what follows a line's columns into its row. Each function gives the offset after what it has read, or -1. */
 export function bodyScanner(memory: ScanMemory, cursor: ByteCursor, names: NameNumbers, known: KnownNames) {
-  const { text, view, word: eventName } = memory;
-  const { kind, flags, depth, fn, caller, retvalHigh, retvalLow, detailStart, detailEnd } = memory.batch;
+  const { text, view, word: eventName, word: callee } = memory;
+  const { kind, flags, depth, fn, caller, retvalHigh, retvalLow, detailStart, detailEnd, durationNs } = memory.batch;
   const { number, skipSpaces, digits, lineEnd } = cursor;
   const { functions: knownFunctions } = known;
   const internerOf = (isValid: (name: string) => boolean): ByteInterner<number> =>
     new ByteInterner((name) => (isValid(name) ? names.numberOf(name) : NONE));
   const functions = internerOf(isName);
-  const places = internerOf((place) => RETURN_ADDRESS.test(place));
+  const places = internerOf((place) => RETURN_ADDRESS.test(place) && !NO_ADDRESS.test(place));
   const events = internerOf(isPlainEventName);
 
   const commentStart = wordOf(" /* ");
@@ -47,6 +48,7 @@ export function bodyScanner(memory: ScanMemory, cursor: ByteCursor, names: NameN
   const retEquals = wordOf("ret=");
   /** What trace-cmd 3.4 prints for a call whose arguments were not recorded. */
   const noArguments = wordOf("...)");
+  const [calledBy, returnsTo, nanoseconds] = [wordOf(" <-\0"), wordOf(" -> "), wordOf(" ns)")];
   const hexDigits = Int8Array.from({ length: 256 }, (_, byte) => "0123456789abcdef".indexOf(String.fromCharCode(byte)));
   /** By byte: it is printable, and no sign of a paste's doing or of a line's structure. */
   const isArgument = byteClass(/(?![&|;{}*])[ -~]/);
@@ -216,5 +218,41 @@ export function bodyScanner(memory: ScanMemory, cursor: ByteCursor, names: NameN
     return text[at] === Byte.Newline ? at + 1 : remarks(row, at);
   };
 
-  return { graphBody, rest };
+  const placeIn = (start: number, end: number): number =>
+    end > start && end - start <= MAX_NAME_BYTES ? places.get(view, start, end) : NONE;
+
+  /** `vfs_read <-ksys_read` */
+  const functionBody = (row: number, start: number): number => {
+    const arrow = spacedName(start);
+    if ((view.getInt32(arrow, true) & 0xffffff) !== calledBy) return -1;
+    const end = spacedName(arrow + 3);
+    kind[row] = FUNCTION;
+    callee[row] = placeIn(start, arrow);
+    caller[row] = placeIn(arrow + 3, end);
+    return callee[row] === NONE || caller[row] === NONE ? -1 : lineEnd(end);
+  };
+
+  /** All that follows the time in the columns of events, from the space after that on. */
+  const eventBody = (row: number, start: number): number => {
+    const next = functionBody(row, start + 1);
+    return next < 0 ? rest(row, EVENT, start) : next;
+  };
+
+  /** `vfs_read+0x10/0x80 -> rw_verify_area (250 ns)` */
+  const returnLine = (row: number, start: number): number => {
+    const arrow = spacedName(start);
+    if (view.getInt32(arrow, true) !== returnsTo) return -1;
+    const nameEnd = spacedName(arrow + 4);
+    if (text[nameEnd] !== Byte.Space || text[nameEnd + 1] !== Byte.OpenParen) return -1;
+    const end = digits(nameEnd + 2);
+    if (end === nameEnd + 2 || view.getInt32(end, true) !== nanoseconds) return -1;
+    kind[row] = RETURN_2008;
+    flags[row] = 0;
+    durationNs[row] = number[0] as number;
+    caller[row] = placeIn(start, arrow);
+    callee[row] = placeIn(arrow + 4, nameEnd);
+    return callee[row] === NONE || caller[row] === NONE ? -1 : lineEnd(end + 4);
+  };
+
+  return { graphBody, eventBody, returnLine };
 }

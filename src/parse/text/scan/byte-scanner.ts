@@ -2,6 +2,7 @@ import { EXIT } from "../../../model/record-batch.ts";
 import { rowPairing } from "../../row-pairing.ts";
 import { Byte } from "./bytes.ts";
 import { columnScanner } from "./column-scanner.ts";
+import { linePrefix } from "./line-prefix.ts";
 import { type KnownNames, NameNumbers } from "./name-numbers.ts";
 import type { Chunk, ScannedChunk } from "./scan-memory.ts";
 import { type ScanMemory, TRACE_CMD } from "./scan-memory.ts";
@@ -9,21 +10,26 @@ import { type ScanMemory, TRACE_CMD } from "./scan-memory.ts";
 export interface Layouts {
   readonly kernel: boolean;
   readonly traceCmd: boolean;
+  readonly returns2008: boolean;
 }
 
 export type ByteScanner = (chunk: Chunk, slot: number) => ScannedChunk;
 
 /**
- * The fast path for the two layouts that come by the gigabyte: the kernel's function_graph with a CPU column, and
- * trace-cmd's report. It reads lines straight from bytes into rows, and declines every line that is the least unusual.
- * LineParser reads those, and a property test holds the two to the same records. It knows no trace, so that it can
- * run in another thread. It is made of closures for the same reason as `rowDecoder`.
+ * The fast path for the layouts that come by the gigabyte: the kernel's function_graph with a CPU column, the columns
+ * of events, which trace-cmd's report has too, and the 2008 tracer. It reads lines straight from bytes into rows, and
+ * declines every line that is the least unusual. LineParser reads those, and a property test holds the two to the same
+ * records. It knows no trace, so that it can run in another thread. It is made of closures for the same reason as
+ * `rowDecoder`.
  */
-export function byteScanner(memory: ScanMemory, { kernel, traceCmd }: Layouts, known: KnownNames): ByteScanner {
+export function byteScanner(memory: ScanMemory, layouts: Layouts, known: KnownNames): ByteScanner {
+  const { kernel, traceCmd, returns2008 } = layouts;
   const { text, batch, start, end, stretchEnds } = memory;
   const { kind, flags, leafEndNs } = batch;
   const names = new NameNumbers();
-  const { kernelLine, traceCmdLine, mayBeTraceCmd, forgetColumns } = columnScanner(memory, names, known);
+  const { skip: skipPrefix, learn: learnPrefix } = linePrefix(memory);
+  const columns = columnScanner(memory, names, known, skipPrefix);
+  const { kernelLine, traceCmdLine, returnLine, mayBeTraceCmd, forgetColumns } = columns;
   const pair = rowPairing(batch);
 
   const scanRows = (firstRow: number, from: number, to: number): number => {
@@ -33,9 +39,12 @@ export function byteScanner(memory: ScanMemory, { kernel, traceCmd }: Layouts, k
     /** The layout of the stretch that the next row can join, or -1. */
     let layout = -1;
     for (let at = from; at < to && row < endRow; ) {
-      let next = traceCmd && mayBeTraceCmd(at) ? traceCmdLine(row, at) : -1;
-      if (next < 0 && kernel) next = kernelLine(row, at, to);
+      const first = skipPrefix(at);
+      let next = traceCmd && mayBeTraceCmd(first) ? traceCmdLine(row, first) : -1;
+      if (next < 0 && kernel) next = kernelLine(row, first, to);
+      if (next < 0 && returns2008) next = returnLine(row, first);
       if (next < 0) {
+        if (learnPrefix(at)) continue;
         at = text.indexOf(Byte.Newline, at) + 1;
         layout = -1;
         continue;

@@ -5,7 +5,7 @@ import { bodyScanner } from "./body-scanner.ts";
 import { ByteInterner } from "./byte-interner.ts";
 import { Byte, byteClass, byteCursor, wordOf } from "./bytes.ts";
 import type { KnownNames, NameNumbers } from "./name-numbers.ts";
-import { BANNER, BLANK, COMMENT, EVENT, type ScanMemory, TRACE_CMD } from "./scan-memory.ts";
+import { BANNER, BLANK, COMMENT, type ScanMemory, TRACE_CMD } from "./scan-memory.ts";
 
 /** trace-cmd aligns the task's name to end here. */
 const COMM_WIDTH = 16;
@@ -40,13 +40,18 @@ function cellOf(names: NameNumbers, text: string): Cell | null {
 }
 
 /** Reads a line of either layout into its row. Most functions give the offset after what they have read, or -1. */
-export function columnScanner(memory: ScanMemory, names: NameNumbers, known: KnownNames) {
+export function columnScanner(
+  memory: ScanMemory,
+  names: NameNumbers,
+  known: KnownNames,
+  skipPrefix: (start: number) => number,
+) {
   const { text, view, seconds, word: nextComm, nextPid } = memory;
   const { kind, flags, cpu, pid, comm, impliedFn, timeNs, durationNs } = memory.batch;
   const { words: knownWords, originSeconds } = known;
   const cursor = byteCursor(memory);
   const { number, skipSpaces, digits, threeDigits, lineEnd } = cursor;
-  const { graphBody, rest } = bodyScanner(memory, cursor, names, known);
+  const { graphBody, eventBody, returnLine } = bodyScanner(memory, cursor, names, known);
   const cells = new ByteInterner((cell) => cellOf(names, cell));
 
   const microseconds = wordOf(" us ");
@@ -183,7 +188,7 @@ export function columnScanner(memory: ScanMemory, names: NameNumbers, known: Kno
   /** ` 1)    cat-4021    =>   kworker-58` with the rules around it, and the empty line after. */
   const banner = (row: number, start: number, end: number): number => {
     let at = rule(start);
-    at = at < 0 || at === end ? -1 : cpuColumn(row, at);
+    at = at < 0 || at === end ? -1 : cpuColumn(row, skipPrefix(at));
     if (at < 0 || text[at] !== Byte.Space) return -1;
     let from = skipSpaces(at);
     at = cellEnd(from, Byte.Equals);
@@ -198,8 +203,8 @@ export function columnScanner(memory: ScanMemory, names: NameNumbers, known: Kno
     fill(row, leaving);
     nextPid[row] = coming.pid;
     nextComm[row] = coming.comm;
-    at = rule(skipSpaces(at + 1));
-    return at < 0 || at === end ? -1 : lineEnd(skipSpaces(at));
+    at = rule(skipSpaces(skipPrefix(at + 1)));
+    return at < 0 || at === end ? -1 : lineEnd(skipSpaces(skipPrefix(at)));
   };
 
   /** `  812.000104 |   1)    cat-4021    |  ...1. |   0.250 us    |    rw_verify_area();`. The chunk ends at `end`. */
@@ -264,7 +269,7 @@ export function columnScanner(memory: ScanMemory, names: NameNumbers, known: Kno
     if (at < 0 || text[at] !== Byte.Colon || text[at + 1] !== Byte.Space) return -1;
 
     impliedFn[row] = NONE;
-    if (view.getInt32(at + 1, true) !== fun || view.getInt32(at + 5, true) !== cgra) return rest(row, EVENT, at + 1);
+    if (view.getInt32(at + 1, true) !== fun || view.getInt32(at + 5, true) !== cgra) return eventBody(row, at + 1);
     const suffix = view.getInt32(at + 9, true) === phE ? view.getInt32(at + 13, true) : 0;
     const isExit = suffix === exitSuffix;
     at += isExit ? 17 : 18;
@@ -277,6 +282,7 @@ export function columnScanner(memory: ScanMemory, names: NameNumbers, known: Kno
   return {
     kernelLine,
     traceCmdLine,
+    returnLine,
     mayBeTraceCmd: (start: number): boolean => text[start + COMM_WIDTH] === Byte.Minus,
     /** Forgets the columns that were read last, as the chunk that they stood in is gone. */
     forgetColumns(): void {

@@ -1,14 +1,15 @@
 import { TraceRecord } from "../../../model/record.ts";
-import { EXIT, HAS_CALLER, NONE, printedIn } from "../../../model/record-batch.ts";
+import { EXIT, HAS_CALLER, NONE, printedIn, timeIn } from "../../../model/record-batch.ts";
 import type { Trace } from "../../../model/trace.ts";
-import { placeAt } from "../bodies/code-places.ts";
+import { type Place, placeAt, setCaller } from "../bodies/code-places.ts";
 import { printedArguments } from "../bodies/event-fields.ts";
 import { named } from "../bodies/graph-body.ts";
+import { setReturn } from "../bodies/return-tracer.ts";
 import { readComm } from "../columns/cells.ts";
 import type { LineParser } from "../line-parser.ts";
 import { KNOWN_BIAS, newKnownNames, toggleUnresolved } from "./name-numbers.ts";
 import type { ScannedChunk } from "./scan-memory.ts";
-import { BANNER, BLANK, COMMENT, IS_PLAIN, type ScanMemory, TRACE_CMD } from "./scan-memory.ts";
+import { BANNER, BLANK, COMMENT, FUNCTION, IS_PLAIN, RETURN_2008, type ScanMemory, TRACE_CMD } from "./scan-memory.ts";
 
 /** A banner has a rule above it, and a rule and an empty line below. */
 const BANNER_LINES = 4;
@@ -16,7 +17,7 @@ const BANNER_LINES = 4;
 // What the paste cleaner might not leave as it is. The letters of most scripts are no such thing.
 const LETTERS = String.raw`\xa1-\u167f\u3001-\ud7ff`;
 const UNUSUAL_COMMENT = new RegExp(`[^ -%'-~${LETTERS}]`);
-const UNUSUAL_EVENT = new RegExp(String.raw`[^ -%'-|${LETTERS}]|\|(?!\w)|<(?!-\w)|//|>$`);
+const UNUSUAL_EVENT = new RegExp(String.raw`[^ -%'-|${LETTERS}]|\|(?!\w)|<(?!-\w)(?!(?<=\S <)- )|//|>$`);
 
 /** Completes the scanner's rows with what only the trace knows, and hands them to the parser. */
 export class RowReader {
@@ -34,6 +35,7 @@ export class RowReader {
     const { batch } = memory;
     const kind = batch.kind[from] as number;
     const format = (batch.flags[from] as number) & TRACE_CMD ? "trace-cmd" : "graph";
+    if (kind === RETURN_2008) return this.readReturn(memory, names, from, line);
     if (format === "graph" && !this.parser.trustsIndentation) return 0;
     batch.firstLine = line - from;
     if (kind > EXIT) return this.readOther(memory, chunk, names, from);
@@ -52,7 +54,12 @@ export class RowReader {
     } else if (kind === BANNER) {
       diagnostics.headerLines += BANNER_LINES - 1;
       this.readBanner(memory, names, row);
-    } else if (!this.readText(memory, chunk, names, row)) {
+    } else if (kind !== COMMENT && !isFollowedByRow(memory, chunk, row)) {
+      // Only the next line shows that an event was not wrapped.
+      return 0;
+    } else if (kind === FUNCTION) {
+      this.readFunction(memory, names, row);
+    } else if (!this.readText(memory, names, row)) {
       return 0;
     }
     const count = kind === BANNER ? BANNER_LINES : 1;
@@ -72,30 +79,51 @@ export class RowReader {
     this.parser.emit(record);
   }
 
-  private readText(memory: ScanMemory, { endRow }: ScannedChunk, names: ScannedNames, row: number): boolean {
-    const { batch, start, end, word } = memory;
-    const { symbols } = this.trace;
-    const isComment = batch.kind[row] === COMMENT;
+  private readReturn({ batch, word }: ScanMemory, names: ScannedNames, row: number, line: number): number {
+    if (!this.parser.isIn2008Trace) return 0;
+    const { record } = this;
+    record.reset(line);
+    setReturn(record, names.place(word[row] as number).fn, (batch.durationNs[row] as number) | 0);
+    setCaller(record, names.place(batch.caller[row] as number));
+    this.trace.diagnostics.lines++;
+    this.parser.acceptReturn(record, 0);
+    return 1;
+  }
+
+  private readFunction(memory: ScanMemory, names: ScannedNames, row: number): void {
+    const record = this.readColumns(memory, names, row);
+    record.kind = "function";
+    record.fn = names.place(memory.word[row] as number).fn;
+    setCaller(record, names.place(memory.batch.caller[row] as number));
+    this.parser.acceptRead("ftrace", record);
+  }
+
+  private readText(memory: ScanMemory, names: ScannedNames, row: number): boolean {
+    const { batch, word } = memory;
     const isPlain = ((batch.flags[row] as number) & IS_PLAIN) !== 0;
     const text = memory.text.toString(isPlain ? "latin1" : "utf8", batch.detailStart[row], batch.detailEnd[row]);
-    // Only the next line shows that an event was not wrapped.
-    const isWhole = isComment
-      ? word[row] !== NONE || (text.length > 4 && text.endsWith("*/"))
-      : row + 1 < endRow && start[row + 1] === end[row];
-    if (!isWhole || (isComment ? !isPlain && UNUSUAL_COMMENT.test(text) : UNUSUAL_EVENT.test(text))) return false;
-    resolveColumns(memory, names, row);
-    batch.fn[row] = batch.impliedFn[row] = NONE;
-    if (!isComment) {
-      batch.depth[row] = 0;
-      batch.durationNs[row] = Number.NaN;
+    const name = word[row] === NONE ? null : this.trace.symbols.wordWithId(names.word(word[row] as number));
+    if (batch.kind[row] !== COMMENT) {
+      if (UNUSUAL_EVENT.test(text)) return false;
+      const columns = { tool: "ftrace", name, rest: name === null ? text.trimEnd() : text } as const;
+      return this.parser.acceptEvent(columns, this.readColumns(memory, names, row), text);
     }
-    const record = batch.read(row, symbols, this.record);
-    const name = word[row] === NONE ? null : symbols.wordWithId(names.word(word[row] as number));
-    if (!isComment) return this.parser.acceptEvent({ tool: "ftrace", name, rest: text.trimEnd() }, record, text);
+    const isWhole = name !== null || (text.length > 4 && text.endsWith("*/"));
+    if (!isWhole || (!isPlain && UNUSUAL_COMMENT.test(text))) return false;
+    const record = this.readColumns(memory, names, row);
+    record.durationNs = timeIn(batch.durationNs, row);
     this.parser.acceptComment(name, name === null ? text.slice(2, -2).trim() : text, record);
     return true;
   }
+
+  private readColumns(memory: ScanMemory, names: ScannedNames, row: number): TraceRecord {
+    resolveColumns(memory, names, row);
+    return memory.batch.readColumns(row, this.trace.symbols, this.record);
+  }
 }
+
+const isFollowedByRow = ({ start, end }: ScanMemory, { endRow }: ScannedChunk, row: number): boolean =>
+  row + 1 < endRow && start[row + 1] === end[row];
 
 const wordId = (id: number, names: ScannedNames): number => (id < NONE ? names.word(toggleUnresolved(id)) : id);
 
@@ -121,7 +149,7 @@ export class ScannedNames {
   private readonly texts: string[] = [];
   private readonly functions: (number | null)[] = [];
   private readonly words: (number | null)[] = [];
-  private readonly places: (ReturnType<typeof placeAt> | null)[] = [];
+  private readonly places: (Place | null)[] = [];
 
   constructor(private readonly trace: Trace) {}
 
@@ -144,7 +172,7 @@ export class ScannedNames {
     return this.words[name] ?? this.resolveWord(name);
   }
 
-  place(name: number): ReturnType<typeof placeAt> {
+  place(name: number): Place {
     this.places[name] ??= placeAt(this.trace.symbols, this.texts[name] as string);
     return this.places[name];
   }

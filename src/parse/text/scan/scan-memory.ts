@@ -7,6 +7,9 @@ export const BLANK = 3;
 export const BANNER = 4;
 export const COMMENT = 5;
 export const EVENT = 6;
+/** A line of the function tracer, and one of the 2008 tracer. Their `word` and `caller` are the numbers of places. */
+export const FUNCTION = 7;
+export const RETURN_2008 = 8;
 
 /** A bit of a row's flags: it has trace-cmd's columns. */
 export const TRACE_CMD = 128;
@@ -34,6 +37,7 @@ export class ScanMemory {
   readonly end: Int32Array;
   /** The name of an event, or of the task that a banner switches to. */
   readonly word: Int32Array;
+  /** The pid that a banner switches to. */
   readonly nextPid: Int32Array;
   /** From a slot's first row on, the row after each stretch: adjacent calls of one layout, or one other row. */
   readonly stretchEnds: Int32Array;
