@@ -6,7 +6,7 @@ import { ObjectTable, Packer, Unpacker } from "./packer.ts";
 import type { Extent } from "./temp-file.ts";
 import { PageFile } from "./temp-file.ts";
 
-export const PAGE_ITEMS = 256;
+const PAGE_ITEMS = 256;
 /** Most lists stay this short, and never have to be known to their pager. */
 const UNTRACKED_ITEMS = 8;
 /** About 30 MB of calls. */
@@ -19,16 +19,16 @@ export class Pager {
   readonly file = new PageFile();
   readonly lasting = new ObjectTable();
   /** The pages in memory, the one that has been there longest first. */
-  private readonly resident = new Set<Page<unknown>>();
+  private readonly resident = new Set<Page>();
   private items = 0;
   /** The pages that were filled last, while memory is short. It is null until it is. */
-  private filled: Page<unknown>[] | null = null;
+  private filled: Page[] | null = null;
 
   /** `room` is how many items may be in memory. With 0, every page goes to the file as soon as another is used. */
   constructor(readonly room = DEFAULT_ROOM) {}
 
   /** `page` has got this many more items in memory. Other pages make room for them. */
-  grow(page: Page<unknown>, items: number): void {
+  grow(page: Page, items: number): void {
     if (page.countedItems === 0) this.resident.add(page);
     page.countedItems += items;
     this.items += items;
@@ -44,14 +44,14 @@ export class Pager {
    * `page` has got its last item. Once memory is short it soon goes to the file, ahead of older pages: items that die
    * young cost the garbage collector nothing, and that is a third of the time.
    */
-  hasFilled(page: Page<unknown>): void {
+  hasFilled(page: Page): void {
     if (this.filled === null || this.filled.push(page) <= KEPT_FILLED_PAGES) return;
-    const earlier = this.filled.shift() as Page<unknown>;
+    const earlier = this.filled.shift() as Page;
     if (earlier.countedItems > 0) earlier.putAway();
   }
 
   /** `page` has left memory. */
-  forget(page: Page<unknown>): void {
+  forget(page: Page): void {
     if (page.countedItems === 0) return;
     this.resident.delete(page);
     this.items -= page.countedItems;
@@ -64,124 +64,164 @@ export class Pager {
   }
 }
 
-/** Up to PAGE_ITEMS items, in memory or in the pager's file. */
-export class Page<Item> {
-  length = 0;
+/** Something that is in memory or in the pager's file. */
+export abstract class Page {
   /** How many items the pager has counted for it. */
   countedItems = 0;
-  private items: Item[] | null = [];
   /** Its copy in the file, for as long as that is up to date. */
-  private saved: (Extent & { readonly pinned: readonly unknown[] }) | null = null;
+  private saved: (Extent & { readonly pinned: readonly unknown[]; readonly items: number }) | null = null;
 
-  constructor(
-    private readonly pager: Pager,
-    private readonly codec: Codec<Item>,
-  ) {}
+  constructor(private readonly pager: Pager) {}
 
-  /** An item to read. It may be a copy of the one that was pushed. */
-  get(index: number): Item {
-    return (this.items ?? this.load())[index] as Item;
-  }
-
-  /** An item to change, which must be done before any other page is used. */
-  edit(index: number): Item {
-    return this.itemsToChange()[index] as Item;
-  }
-
-  push(item: Item): void {
-    this.length = this.itemsToChange().push(item);
-    const step = Math.min(UNTRACKED_ITEMS, this.pager.room);
-    if (this.length - this.countedItems > step) this.pager.grow(this, this.length - this.countedItems);
-    if (this.length === PAGE_ITEMS) this.pager.hasFilled(this);
-  }
-
-  truncate(length: number): void {
-    if (length === this.length) return;
-    this.itemsToChange().length = length;
-    this.length = length;
-  }
+  protected abstract pack(out: Packer): void;
+  protected abstract unpack(from: Unpacker): void;
+  /** Lets go of its contents in memory. */
+  protected abstract release(): void;
 
   /** Frees its memory and its part of the file, for good. */
   drop(): void {
-    this.discardSaved();
+    this.willChange();
     this.pager.forget(this);
   }
 
   putAway(): void {
-    const { pager, codec } = this;
+    const { pager } = this;
     if (this.saved === null) {
       const out = new Packer(pager.lasting);
-      for (const item of this.items as Item[]) codec.pack(out, item);
+      this.pack(out);
       const { offset, length } = pager.file.write(out.contents());
-      this.saved = { offset, length, pinned: out.pinned.objects.slice() };
+      this.saved = { offset, length, pinned: out.pinned.objects.slice(), items: this.countedItems };
     }
-    this.items = null;
+    this.release();
     pager.forget(this);
   }
 
-  private itemsToChange(): Item[] {
-    const items = this.items ?? this.load();
-    this.discardSaved();
-    return items;
+  /** It has grown to this many items. */
+  protected count(items: number, isFull: boolean): void {
+    const { pager } = this;
+    if (items - this.countedItems > Math.min(UNTRACKED_ITEMS, pager.room)) pager.grow(this, items - this.countedItems);
+    if (isFull) pager.hasFilled(this);
   }
 
-  private discardSaved(): void {
+  protected willChange(): void {
     if (this.saved === null) return;
     this.pager.file.free(this.saved);
     this.saved = null;
   }
 
-  private load(): Item[] {
-    const { pager, codec, length } = this;
+  protected load(): void {
+    const { pager } = this;
     const saved = this.saved as NonNullable<typeof this.saved>;
-    const from = new Unpacker(
-      pager.file.read(saved, Buffer.allocUnsafe(saved.length)),
-      pager.lasting.objects,
-      saved.pinned,
-    );
-    const items: Item[] = [];
-    while (items.length < length) items.push(codec.unpack(from));
-    this.items = items;
-    pager.grow(this, length);
+    const bytes = pager.file.read(saved, Buffer.allocUnsafe(saved.length));
+    this.unpack(new Unpacker(bytes, pager.lasting.objects, saved.pinned));
+    pager.grow(this, saved.items);
+  }
+}
+
+/** Up to PAGE_ITEMS items of a list. */
+class ItemPage<Item> extends Page {
+  private length = 0;
+  /** Null while the page is in the file. */
+  private items: Item[] | null = [];
+
+  constructor(
+    pager: Pager,
+    private readonly codec: Codec<Item>,
+  ) {
+    super(pager);
+  }
+
+  itemsToRead(): readonly Item[] {
+    if (this.items === null) this.load();
+    return this.items as Item[];
+  }
+
+  itemsToChange(): Item[] {
+    const items = this.itemsToRead() as Item[];
+    this.willChange();
     return items;
   }
+
+  push(item: Item): void {
+    this.length = this.itemsToChange().push(item);
+    this.count(this.length, this.length === PAGE_ITEMS);
+  }
+
+  truncate(length: number): void {
+    if (length < this.length) shorten(this.itemsToChange(), length);
+    this.length = length;
+  }
+
+  protected pack(out: Packer): void {
+    for (const item of this.items as Item[]) this.codec.pack(out, item);
+  }
+
+  protected unpack(from: Unpacker): void {
+    this.items = [];
+    while (this.items.length < this.length) this.items.push(this.codec.unpack(from));
+  }
+
+  protected release(): void {
+    this.items = null;
+  }
+}
+
+/** Setting `length` would call into the runtime, which takes longer than dropping a few items does. */
+function shorten(items: unknown[], length: number): void {
+  while (items.length > length) items.pop();
 }
 
 /** A list of any length, which grows and shrinks at its end. */
 export class PagedList<Item> {
   length = 0;
-  private readonly pages: Page<Item>[] = [];
+  /** The first items, which need no page. */
+  private readonly head: Item[] = [];
+  private readonly headItems: number;
+  private pages: ItemPage<Item>[] | null = null;
 
   constructor(
     private readonly pager: Pager,
     private readonly codec: Codec<Item>,
-  ) {}
+  ) {
+    this.headItems = Math.min(UNTRACKED_ITEMS, pager.room);
+  }
 
   /** An item to read. It may be a copy of the one that was pushed. */
   get(index: number): Item {
-    return this.pageOf(index).get(index % PAGE_ITEMS);
+    const paged = index - this.headItems;
+    return (paged < 0 ? this.head[index] : this.pageOf(paged).itemsToRead()[paged % PAGE_ITEMS]) as Item;
   }
 
   /** An item to change, which must be done before any list of the same pager is used again. */
   edit(index: number): Item {
-    return this.pageOf(index).edit(index % PAGE_ITEMS);
+    const paged = index - this.headItems;
+    return (paged < 0 ? this.head[index] : this.pageOf(paged).itemsToChange()[paged % PAGE_ITEMS]) as Item;
   }
 
   /** Gives the item's index. */
   push(item: Item): number {
-    if (this.length % PAGE_ITEMS === 0) this.pages.push(new Page(this.pager, this.codec));
-    this.pageOf(this.length).push(item);
+    const paged = this.length - this.headItems;
+    if (paged < 0) {
+      this.head.push(item);
+    } else {
+      this.pages ??= [];
+      if (paged % PAGE_ITEMS === 0) this.pages.push(new ItemPage(this.pager, this.codec));
+      this.pageOf(paged).push(item);
+    }
     return this.length++;
   }
 
   /** Drops the items from `length` on. A list that is no longer needed must be emptied so, as its pager keeps it. */
   truncate(length: number): void {
-    while (this.pages.length > Math.ceil(length / PAGE_ITEMS)) this.pages.pop()?.drop();
-    if (length % PAGE_ITEMS !== 0) this.pageOf(length).truncate(length % PAGE_ITEMS);
+    const { pages } = this;
+    const paged = Math.max(0, length - this.headItems);
+    while (pages !== null && pages.length > Math.ceil(paged / PAGE_ITEMS)) pages.pop()?.drop();
+    if (paged % PAGE_ITEMS !== 0) this.pageOf(paged).truncate(paged % PAGE_ITEMS);
+    shorten(this.head, length);
     this.length = length;
   }
 
-  private pageOf(index: number): Page<Item> {
-    return this.pages[Math.floor(index / PAGE_ITEMS)] as Page<Item>;
+  private pageOf(paged: number): ItemPage<Item> {
+    return this.pages?.[Math.floor(paged / PAGE_ITEMS)] as ItemPage<Item>;
   }
 }

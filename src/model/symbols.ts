@@ -35,6 +35,11 @@ export class Fn {
     this.isPreemptionPoint = isPreemptionPoint(this.baseName);
     this.address = /^0x[\da-f]{1,16}$/.test(label) ? BigInt(label) : null;
   }
+
+  /** The kernel prints a function's module in some places and not in others. */
+  hasNameOf(other: Fn | null): boolean {
+    return other === this || (other !== null && other.module !== this.module && other.name === this.name);
+  }
 }
 
 /** Stands for the caller of a function that was tail-called by another probed function. */

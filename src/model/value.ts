@@ -27,7 +27,11 @@ export interface FieldList extends Packable {
 }
 
 /** A small number, such as a pid. NaN where there is none. */
-export const numberOf = (value: Value | undefined): number => Number(value?.integer ?? Number.NaN);
+export function numberOf(value: Value | undefined): number {
+  // This spares nearly all of them two patterns and a BigInt.
+  if (value instanceof PrintedValue && /^\d{1,15}$/.test(value.text)) return Number(value.text);
+  return Number(value?.integer ?? Number.NaN);
+}
 
 export function formatHex(high: number, low: number): string {
   return high === 0 ? `0x${low.toString(16)}` : `0x${high.toString(16)}${low.toString(16).padStart(8, "0")}`;

@@ -1,6 +1,7 @@
 import { viewOf } from "../base/arena.ts";
 import { BLOCK, NUMBER_BYTES, putHex, putInteger, putSpaces, putThousandths, putTriple } from "../base/put-bytes.ts";
 import type { Encoded } from "./encoded.ts";
+import { printable } from "./printable.ts";
 
 const ZERO = 0x30;
 const DOT = 0x2e;
@@ -27,6 +28,21 @@ export class ByteBuffer {
   text(text: string): void {
     this.reserve(text.length * 3);
     this.length += this.bytes.write(text, this.length);
+  }
+
+  /** Writes traced text, as `printable` makes it. For a line's worth, a loop is quicker than the call into Node. */
+  traced(text: string): void {
+    this.reserve(text.length);
+    const { bytes, length } = this;
+    for (let index = 0; index < text.length; index++) {
+      const code = text.charCodeAt(index);
+      if (code < 0x20 || code > 0x7e) {
+        this.text(printable(text));
+        return;
+      }
+      bytes[length + index] = code;
+    }
+    this.length += text.length;
   }
 
   raw(bytes: Uint8Array): void {

@@ -15,6 +15,12 @@ interface Chain {
   end: Placeholder | null;
 }
 
+function lastCallOf(caller: Fn, { calls }: Chain): number {
+  let index = calls.length - 1;
+  while (index >= 0 && !caller.hasNameOf((calls[index] as WritableCall).fn)) index--;
+  return index;
+}
+
 /**
  * Nests the function tracer's `callee <-caller`. A call from an unknown caller (an interrupt, or an untraced function)
  * starts a new chain. It is shown inside an earlier call only once that call has proved to be still running.
@@ -48,10 +54,10 @@ export class CallerNester implements Nester {
     if (caller === null) return null;
     for (let at = chains.length - 1; at >= 0; at--) {
       const chain = chains[at] as Chain;
-      const index = chain.calls.findLastIndex(({ fn }) => fn?.name === caller.name);
+      const index = lastCallOf(caller, chain);
       // An untraced caller can have returned and been called anew since, without a sign.
       if (index < 0 || (chain.end !== null && chain.calls[index]?.entry === "inferred")) continue;
-      for (const later of chains.splice(at + 1)) this.cut(later, 0);
+      if (at + 1 < chains.length) for (const later of chains.splice(at + 1)) this.cut(later, 0);
       this.cut(chain, index + 1);
       return chain;
     }
@@ -73,7 +79,8 @@ export class CallerNester implements Nester {
   private cut(chain: Chain, keep: number): void {
     const { queue } = this.context;
     let after = chain.end?.step ?? null;
-    for (const call of chain.calls.splice(keep).reverse()) {
+    while (chain.calls.length > keep) {
+      const call = chain.calls.pop() as WritableCall;
       if (after === null) queue.leave(call);
       else after = queue.insert(after, "leave", call);
     }

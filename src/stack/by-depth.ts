@@ -286,22 +286,22 @@ export class DepthNester implements Nester {
     call.offCpuNs = call.irqNs = 0;
     // Without its indentation, nothing says which of the earlier calls were inside it.
     call.partial = kinds.hasEntries || record.depth === UNKNOWN_DEPTH;
+    this.complete(call, record);
     if (frame instanceof UnknownFrame && entered === null) {
-      call.durationNs = record.durationNs;
-      frame.adoptInto(call);
+      frame.adoptInto(call, record.durationNs);
       frames.pop();
+      queue.leave(call);
     } else {
       this.moveTo(stack, depth);
-      queue.enter(call);
+      queue.leaf(call);
     }
+    tellOuter(frames, call);
     if (kinds.hasEntries) {
       this.hasHoles = true;
       if (stack.task.pid === null) this.strays.set(call.fn, call);
       const hole = frames[0] instanceof WritableCall ? "lostEntries" : "orphanReturns";
       diagnostics.count(this.hasChangedCpu(call) && hole === "lostEntries" ? "changedCpu" : hole, record.line);
     }
-    frames.push(call);
-    this.leave(stack, call, record);
   }
 
   private complete(call: WritableCall, record: TraceRecord): void {

@@ -96,7 +96,7 @@ class Nesting implements RecordSink {
       if (!isOnlyDrawn)
         throw tooManyHeld("calls waited for the return of a caller whose entry is not in the trace", maxHeld);
     };
-    this.queue = new ReorderQueue(this.linker, pager, maxHeld, MAX_SHARED_CALLS[order]);
+    this.queue = new ReorderQueue(this.linker, pager, trace.symbols, maxHeld, MAX_SHARED_CALLS[order]);
     this.pairs = new EventPairs(trace, kinds, options.nest ?? [], options.unpaired);
     this.eventLevels = this.pairs.areExplicit ? new EventLevels() : null;
     const context = { queue: this.queue, pager, kinds, diagnostics: trace.diagnostics, onLateReturn };

@@ -3,11 +3,15 @@ import type { WritableCall } from "../model/call.ts";
 import type { QuietInput, WaitAffects } from "../model/record-sink.ts";
 import { END_OF_INPUT, stopsWaiting } from "../model/record-sink.ts";
 import type { Subtree } from "../model/subtree.ts";
+import type { Symbols } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
 import type { CallLinker, NoteAtDepth } from "./call-linker.ts";
 import type { HeldSubtree } from "./held-subtrees.ts";
-import type { Step, StepContent, Subjects } from "./step-store.ts";
-import { NO_STEP, Placeholder, StepStore } from "./step-store.ts";
+import { StepKind } from "./step-page.ts";
+import type { Step } from "./step-store.ts";
+import { NO_STEP, Placeholder, placeOf, StepStore } from "./step-store.ts";
+
+type Subject = WritableCall | HeldSubtree | NoteAtDepth | null;
 
 /** Steps that must keep their order. */
 class Lane {
@@ -18,15 +22,14 @@ class Lane {
 /** Placeholders and pauses wait too, so `--max-held` caps the steps as well as the calls. */
 const STEPS_PER_CALL = 4;
 
-function callsIn({ kind, subject }: Readonly<StepContent>): number {
-  if (kind === "subtree") return (subject as HeldSubtree).calls;
-  if (kind === "alreadySent") return Number(subject);
-  return kind === "enter" || kind === "leaf" || kind === "note" ? 1 : 0;
+function callsIn(kind: StepKind, subject: unknown): number {
+  if (kind === StepKind.Subtree) return (subject as HeldSubtree).calls;
+  return kind <= StepKind.Leaf || kind === StepKind.Note || kind === StepKind.SentCall ? 1 : 0;
 }
 
 /** A subtree counts as the steps that its objects would be, so that the caps are met at the same record. */
-const stepsIn = ({ kind, subject }: Readonly<StepContent>): number =>
-  kind === "subtree" ? (subject as HeldSubtree).rows : 1;
+const stepsIn = (kind: StepKind, subject: unknown): number =>
+  kind === StepKind.Subtree ? (subject as HeldSubtree).rows : 1;
 
 /**
  * A return whose entry is missing comes after its children, but must open before them.
@@ -42,6 +45,9 @@ export class ReorderQueue {
   private readonly lanes = new Map<Task, Lane>();
   /** The lanes whose first step has been settled. */
   private readonly ready: Lane[] = [];
+  /** The task whose own lane was used last, and that lane. */
+  private latestTask: Task | null = null;
+  private latestLane: Lane | undefined;
   private steps = 0;
   private calls = 0;
 
@@ -49,35 +55,35 @@ export class ReorderQueue {
   constructor(
     private readonly sink: CallLinker,
     private readonly pager: Pager,
+    symbols: Symbols,
     private readonly maxCalls: number,
     private readonly maxSharedCalls: number,
   ) {
-    this.store = new StepStore(pager);
+    this.store = new StepStore(pager, symbols);
   }
 
   /** The step that the task's next one would follow, or NO_STEP when nothing holds it back. */
   lastOf(task: Task): Step {
-    return this.steps === 0 ? NO_STEP : ((this.shared ?? this.lanes.get(task))?.tail ?? NO_STEP);
+    return this.steps === 0 ? NO_STEP : ((this.shared ?? this.ownLaneOf(task))?.tail ?? NO_STEP);
   }
 
   enter(call: WritableCall): void {
     const last = this.lastOf(call.task);
     if (last === NO_STEP) this.sink.enter(call);
-    else this.link(last, "enter", call, call.task);
+    else this.link(last, StepKind.Enter, call, call.task);
   }
 
   /** `call` must be the task's innermost. */
   leave(call: WritableCall): void {
     const last = this.lastOf(call.task);
     if (last === NO_STEP) this.sink.leave(call.task);
-    else if (this.store.get(last).subject === call) this.store.edit(last).kind = "leaf";
-    else this.link(last, "leave", null, call.task);
+    else this.insertLeave(last, call);
   }
 
   leaf(call: WritableCall): void {
     const last = this.lastOf(call.task);
     if (last === NO_STEP) this.sink.leaf(call);
-    else this.link(last, "leaf", call, call.task);
+    else this.link(last, StepKind.Leaf, call, call.task);
   }
 
   /** Whether a subtree can wait without the queue reaching a cap. Its rows stay in memory, so there must be room there. */
@@ -89,33 +95,33 @@ export class ReorderQueue {
 
   /** Queues a subtree behind the steps that its task has waiting, of which there must be one. */
   addHeld(held: HeldSubtree): void {
-    this.link(this.lastOf(held.task), "subtree", held, held.task);
+    this.link(this.lastOf(held.task), StepKind.Subtree, held, held.task);
   }
 
   /** Counts a row of an interleaved subtree towards the caps, if it would have had to wait as an object. */
   countAlreadySent(task: Task, beginsCall: boolean): void {
     const last = this.lastOf(task);
     if (last === NO_STEP) return;
-    this.link(last, "alreadySent", beginsCall, task);
+    this.link(last, beginsCall ? StepKind.SentCall : StepKind.SentRow, null, task);
     this.release();
   }
 
   note(note: NoteAtDepth): void {
     const last = this.lastOf(note.note.task);
     if (last === NO_STEP) this.sink.note(note);
-    else this.link(last, "note", note, note.note.task);
+    else this.link(last, StepKind.Note, note, note.note.task);
   }
 
   /** The task has left its CPU. `hasSwitched` says that it gave way to another task for certain. */
   leftCpu(task: Task, hasSwitched: boolean): void {
     const last = this.lastOf(task);
     if (last === NO_STEP) this.sink.leftCpu(task, hasSwitched);
-    else this.link(last, "leftCpu", hasSwitched, task);
+    else this.link(last, hasSwitched ? StepKind.Switched : StepKind.LeftCpu, null, task);
   }
 
   /** Adds an empty step, behind which others can be inserted until the next `release`, or for as long as it must wait. */
   mark(task: Task): Step {
-    const step = this.link(this.lastOf(task), "nothing", null, task);
+    const step = this.link(this.lastOf(task), StepKind.Nothing, null, task);
     this.wakeLaneAt(step);
     return step;
   }
@@ -123,24 +129,22 @@ export class ReorderQueue {
   /** Makes a placeholder of an empty step that has not been passed on. */
   holdAt(step: Step, giveUp: Placeholder["giveUp"], affects: WaitAffects = "place"): Placeholder {
     const placeholder = new Placeholder(step, giveUp, affects);
-    const content = this.store.edit(step);
-    content.kind = "placeholder";
-    content.subject = placeholder;
+    this.store.pageOf(step).replace(placeOf(step), StepKind.Placeholder, placeholder);
     return placeholder;
   }
 
   /** Adds a placeholder behind the task's last step. */
   reserve(task: Task, giveUp: Placeholder["giveUp"], affects?: WaitAffects): Placeholder {
-    return this.holdAt(this.link(this.lastOf(task), "nothing", null, task), giveUp, affects);
+    return this.holdAt(this.link(this.lastOf(task), StepKind.Nothing, null, task), giveUp, affects);
   }
 
   /** Puts a call's entry or end right behind `after`, which must not have been passed on. */
   insert(after: Step, kind: "enter" | "leave", call: WritableCall): Step {
-    return this.link(after, kind, kind === "enter" ? call : null, call.task);
+    return kind === "enter" ? this.link(after, StepKind.Enter, call, call.task) : this.insertLeave(after, call);
   }
 
   insertNote(after: Step, note: NoteAtDepth): void {
-    this.link(after, "note", note, note.note.task);
+    this.link(after, StepKind.Note, note, note.note.task);
   }
 
   /** Lets the steps behind a placeholder go, if it is still waiting. Its own step is an empty one from then on. */
@@ -150,12 +154,11 @@ export class ReorderQueue {
     this.takeBack(placeholder.step);
   }
 
-  /** Empties a step that has not been passed on. */
+  /** Empties an entry or a placeholder that has not been passed on. */
   takeBack(step: Step): void {
-    const content = this.store.edit(step);
-    this.calls -= callsIn(content);
-    content.kind = "nothing";
-    content.subject = null;
+    const page = this.store.pageOf(step);
+    if (page.kindAt(placeOf(step)) === StepKind.Enter) this.calls--;
+    page.replace(placeOf(step), StepKind.Nothing, null);
     this.wakeLaneAt(step);
   }
 
@@ -192,15 +195,15 @@ export class ReorderQueue {
     this.shared.head = NO_STEP;
     this.shared = null;
     while (step !== NO_STEP) {
-      const content = this.store.edit(step);
-      const { next } = content;
-      content.next = NO_STEP;
-      const lane = this.laneOf(this.store.taskOf(step));
+      const page = this.store.pageOf(step);
+      const next = page.nextOf(placeOf(step));
+      page.setNext(placeOf(step), NO_STEP);
+      const lane = this.laneOf(page.task);
       if (lane.tail === NO_STEP) {
         lane.head = step;
         this.ready.push(lane);
       } else {
-        this.store.edit(lane.tail).next = step;
+        this.store.pageOf(lane.tail).setNext(placeOf(lane.tail), step);
       }
       lane.tail = step;
       step = next;
@@ -208,28 +211,43 @@ export class ReorderQueue {
   }
 
   private wakeLaneAt(step: Step): void {
-    const lane = this.laneOf(this.store.taskOf(step));
+    const lane = this.laneOf(this.store.pageOf(step).task);
     if (lane.head === step) this.ready.push(lane);
   }
 
+  private ownLaneOf(task: Task): Lane | undefined {
+    if (task !== this.latestTask) this.latestLane = this.lanes.get(task);
+    this.latestTask = task;
+    return this.latestLane;
+  }
+
   private laneOf(task: Task): Lane {
-    let lane = this.shared ?? this.lanes.get(task);
+    let lane = this.shared ?? this.ownLaneOf(task);
     if (lane === undefined) {
-      lane = new Lane();
+      lane = this.latestLane = new Lane();
       this.lanes.set(task, lane);
     }
     return lane;
   }
 
-  private link<Kind extends keyof Subjects>(after: Step, kind: Kind, subject: Subjects[Kind], task: Task): Step {
+  /** Most calls have no children, and are then one step. */
+  private insertLeave(after: Step, { task }: WritableCall): Step {
+    const page = this.store.pageOf(after);
+    if (page.task !== task || page.kindAt(placeOf(after)) !== StepKind.Enter)
+      return this.link(after, StepKind.Leave, null, task);
+    page.endCall(placeOf(after));
+    return after;
+  }
+
+  private link(after: Step, kind: StepKind, subject: Subject, task: Task): Step {
     const { store } = this;
     const lane = this.laneOf(task);
-    const content = { kind, subject, next: after === lane.tail ? NO_STEP : store.get(after).next };
-    this.steps += stepsIn(content);
-    this.calls += callsIn(content);
-    const step = store.add(task, content);
+    const next = after === lane.tail ? NO_STEP : store.pageOf(after).nextOf(placeOf(after));
+    this.steps += stepsIn(kind, subject);
+    this.calls += callsIn(kind, subject);
+    const step = store.add(task, kind, subject, next);
     if (after === NO_STEP) lane.head = step;
-    else store.edit(after).next = step;
+    else store.pageOf(after).setNext(placeOf(after), step);
     if (after === lane.tail) lane.tail = step;
     return step;
   }
@@ -237,31 +255,35 @@ export class ReorderQueue {
   private drain(lane: Lane, quiet: QuietInput | null): void {
     const { store, sink } = this;
     for (let step = lane.head; step !== NO_STEP; step = lane.head) {
-      if (store.get(step).kind === "placeholder" && !this.giveUpIfDue(step, quiet)) return;
-      const content = store.get(step);
-      const { kind, subject } = content;
-      const task = store.taskOf(step);
-      lane.head = content.next;
+      const page = store.pageOf(step);
+      const at = placeOf(step);
+      if (page.kindAt(at) === StepKind.Placeholder && !this.giveUpIfDue(step, quiet)) return;
+      const kind = page.kindAt(at);
+      const subject = page.subjectAt(at);
+      const { task } = page;
+      lane.head = page.nextOf(at);
       if (lane.head === NO_STEP) {
         lane.tail = NO_STEP;
         this.lanes.delete(task);
+        this.latestTask = null;
       }
-      this.steps -= stepsIn(content);
-      this.calls -= callsIn(content);
-      store.remove(step);
-      if (kind === "leaf") sink.leaf(subject as WritableCall);
-      else if (kind === "enter") sink.enter(subject as WritableCall);
-      else if (kind === "leave") sink.leave(task);
-      else if (kind === "subtree") (subject as HeldSubtree).keeper.passOn(subject as HeldSubtree);
-      else if (kind === "note") sink.note(subject as NoteAtDepth);
-      else if (kind === "leftCpu") sink.leftCpu(task, subject as boolean);
+      this.steps -= stepsIn(kind, subject);
+      this.calls -= callsIn(kind, subject);
+      store.remove(page);
+      if (kind === StepKind.Leaf) sink.leaf(subject as WritableCall);
+      else if (kind === StepKind.Enter) sink.enter(subject as WritableCall);
+      else if (kind === StepKind.Leave) sink.leave(task);
+      else if (kind === StepKind.Subtree) (subject as HeldSubtree).keeper.passOn(subject as HeldSubtree);
+      else if (kind === StepKind.Note) sink.note(subject as NoteAtDepth);
+      else if (kind === StepKind.LeftCpu || kind === StepKind.Switched) sink.leftCpu(task, kind === StepKind.Switched);
     }
   }
 
   /** Says whether the placeholder at the head of a lane has had to stop waiting. */
   private giveUpIfDue(step: Step, quiet: QuietInput | null): boolean {
-    const { subject, next } = this.store.get(step);
-    const placeholder = subject as Placeholder;
+    const page = this.store.pageOf(step);
+    const placeholder = page.subjectAt(placeOf(step)) as Placeholder;
+    const next = page.nextOf(placeOf(step));
     const { isFull } = this;
     const isOverdue =
       quiet === END_OF_INPUT || (quiet !== null && next !== NO_STEP && stopsWaiting(quiet, placeholder.affects));

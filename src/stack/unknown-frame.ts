@@ -89,11 +89,11 @@ export class UnknownFrame {
     this.dismiss();
   }
 
-  /** Opens `call`, which has just returned from this level, before as many of the waiting calls as fit inside it. */
-  adoptInto(call: WritableCall): void {
+  /** Opens `call`, which has just returned from this level, before as many of the waiting calls as fit into `durationNs`. */
+  adoptInto(call: WritableCall, durationNs: number | null): void {
     const { queue } = this.context;
     if (this.placeholder.isWaiting) {
-      const first = call.durationNs === null ? 0 : this.firstChildOf(call.durationNs);
+      const first = durationNs === null ? 0 : this.firstChildOf(durationNs);
       queue.insert(first === 0 ? this.placeholder.step : this.children.get(first - 1).end, "enter", call);
     } else {
       if (this.wasFlushed && this.hadChildren) this.context.onLateReturn();

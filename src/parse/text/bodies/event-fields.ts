@@ -33,6 +33,7 @@ const FILE_SYSTEM = /^dev \d+[,:]\d+,? /;
 // osnoise: gauge-irq:57 start 611.204409120 duration 310 ns
 const NOISE = /(?:^| )start (?<start>[\d.]+) duration (?<duration>\d+) ns(?: interference (?<interference>\d+))?$/;
 
+const NAME = /(?:^|, | ==> | \[| )([A-Za-z_]\w*)=/g;
 const RAW_FIELD = /=0x[\da-f]+ \(-?\d+\)(?: |$)/;
 
 /** The layouts of events that some printer writes without `name=value`. Each group is named after its field. */
@@ -62,24 +63,35 @@ const EVENT_LAYOUTS = new Map<string, readonly RegExp[]>([
 /** Splits `a=1 comm=Web Content b=2`. Values are unquoted, so each runs up to the next name. */
 export function splitFields(text: string): Map<string, string> {
   const fields = new Map<string, string>();
-  const names = [...text.matchAll(/(?:^|, | ==> | \[| )([A-Za-z_]\w*)=/g)];
-  names.forEach((name, index) => {
-    const value = text.slice(name.index + name[0].length, names[index + 1]?.index);
+  NAME.lastIndex = 0;
+  for (let name = NAME.exec(text); name !== null; ) {
+    const start = NAME.lastIndex;
+    const next = NAME.exec(text);
+    const value = text.slice(start, next?.index);
     // [action=NET_RX]
-    fields.set(name[1] ?? "", name[0].includes("[") ? value.replace(/\]$/, "") : value);
-  });
+    fields.set(name[1] as string, name[0][1] === "[" && value.endsWith("]") ? value.slice(0, -1) : value);
+    name = next;
+  }
   return fields;
 }
 
-const asValues = (fields: Iterable<readonly [string, string | undefined]>): Map<string, Value> =>
-  new Map(
-    [...fields].flatMap(([name, text]) => (text === undefined ? [] : [[name, printedValue(name, text)] as const])),
-  );
+function asValues(fields: Iterable<readonly [string, string | undefined]>): Map<string, Value> {
+  const values = new Map<string, Value>();
+  for (const [name, text] of fields) if (text !== undefined) values.set(name, printedValue(name, text));
+  return values;
+}
+
+function groupsAsValues(groups: Record<string, string | undefined>): Map<string, Value> {
+  const values = new Map<string, Value>();
+  for (const name in groups) if (groups[name] !== undefined) values.set(name, printedValue(name, groups[name]));
+  return values;
+}
 
 function printedValue(name: string, text: string): Value {
   // An enum: 2 [METER_WATER]
-  if (/^-?\d{1,10} \[\w+\]$/.test(text)) return namedValue(Number.parseInt(text, 10), text);
-  const [, major, minor] = (name === "dev" && /^(\d{1,4})[,:](\d{1,7})$/.exec(text)) || [];
+  if (text.endsWith("]") && /^-?\d{1,10} \[\w+\]$/.test(text)) return namedValue(Number.parseInt(text, 10), text);
+  if (name !== "dev") return new PrintedValue(text);
+  const [, major, minor] = /^(\d{1,4})[,:](\d{1,7})$/.exec(text) ?? [];
   return major === undefined || minor === undefined
     ? new PrintedValue(text)
     : new NumberValue(deviceNumber(major, minor), () => text);
@@ -102,15 +114,17 @@ function rawFields(name: string, text: string): Map<string, Value> {
   return fields;
 }
 
+function familyLayouts(name: string): readonly RegExp[] {
+  if (name.startsWith("block_")) return [BLOCK];
+  return name.endsWith("_noise") || name === "sample_threshold" ? [NOISE] : [];
+}
+
 function parseFields(name: string, text: string): Map<string, Value> {
   if (RAW_FIELD.test(text) && /^\w+=/.test(text)) return rawFields(name, text);
-  const layouts = name.startsWith("block_")
-    ? [BLOCK]
-    : /_noise$|^sample_threshold$/.test(name)
-      ? [NOISE]
-      : (EVENT_LAYOUTS.get(name) ?? []);
-  const groups = layouts.map((layout) => layout.exec(text)?.groups).find((found) => found !== undefined);
-  if (groups !== undefined) return asValues(Object.entries(groups));
+  for (const layout of EVENT_LAYOUTS.get(name) ?? familyLayouts(name)) {
+    const groups = layout.exec(text)?.groups;
+    if (groups !== undefined) return groupsAsValues(groups);
+  }
   if (name.startsWith("sys_enter_") && !/^\w+=/.test(text)) return splitSyscallArguments(text) ?? new Map();
   if (name.startsWith("sys_exit_") && !text.includes("=")) return asValues([["ret", text]]);
   if (!FILE_SYSTEM.test(text)) return asValues(splitFields(text));

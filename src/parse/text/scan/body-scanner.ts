@@ -52,6 +52,8 @@ export function bodyScanner(memory: ScanMemory, cursor: ByteCursor, names: NameN
   const hexDigits = Int8Array.from({ length: 256 }, (_, byte) => "0123456789abcdef".indexOf(String.fromCharCode(byte)));
   /** By byte: it is printable, and no sign of a paste's doing or of a line's structure. */
   const isArgument = byteClass(/(?![&|;{}*])[ -~]/);
+  const isMark = byteClass(/[<|/}~]/);
+  const isInWord = byteClass(/\w/);
   const isInEventName = byteClass(/[\w.]/);
 
   /** `sched_switch: prev_comm=cat`, from `start` up to `end`. All of it that is not a name is left to be read as text. */
@@ -232,10 +234,28 @@ export function bodyScanner(memory: ScanMemory, cursor: ByteCursor, names: NameN
     return callee[row] === NONE || caller[row] === NONE ? -1 : lineEnd(end);
   };
 
+  /** Whether an event's text has what could be a call's columns, a tag, or somebody's note: `| f() {`, `<br>`, `<--`, `//`. */
+  const mayBeAnnotated = (start: number, end: number): boolean => {
+    for (let at = start; at < end; at++) {
+      const byte = text[at] as number;
+      if (isMark[byte] === 0) continue;
+      const next = text[at + 1] as number;
+      if (byte === Byte.Less) {
+        const isProbesArrow = text[at + 2] === Byte.Space && text[at - 1] === Byte.Space && text[at - 2] !== Byte.Space;
+        if (next !== Byte.Minus || !(isProbesArrow || isInWord[text[at + 2] as number] === 1)) return true;
+      } else if (byte === Byte.Slash ? next === Byte.Slash : byte !== Byte.Bar || isInWord[next] === 0) {
+        return true;
+      }
+    }
+    return text[end - 1] === Byte.Greater;
+  };
+
   /** All that follows the time in the columns of events, from the space after that on. */
   const eventBody = (row: number, start: number): number => {
     const next = functionBody(row, start + 1);
-    return next < 0 ? rest(row, EVENT, start) : next;
+    if (next >= 0) return next;
+    const end = rest(row, EVENT, start);
+    return end < 0 || mayBeAnnotated(detailStart[row] as number, detailEnd[row] as number) ? -1 : end;
   };
 
   /** `vfs_read+0x10/0x80 -> rw_verify_area (250 ns)` */

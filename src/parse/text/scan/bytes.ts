@@ -16,6 +16,7 @@ export enum Byte {
   Semicolon = 0x3b,
   Less = 0x3c,
   Equals = 0x3d,
+  Greater = 0x3e,
   OpenBracket = 0x5b,
   CloseBracket = 0x5d,
   LetterX = 0x78,

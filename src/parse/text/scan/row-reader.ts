@@ -16,8 +16,7 @@ const BANNER_LINES = 4;
 
 // What the paste cleaner might not leave as it is. The letters of most scripts are no such thing.
 const LETTERS = String.raw`\xa1-\u167f\u3001-\ud7ff`;
-const UNUSUAL_COMMENT = new RegExp(`[^ -%'-~${LETTERS}]`);
-const UNUSUAL_EVENT = new RegExp(String.raw`[^ -%'-|${LETTERS}]|\|(?!\w)|<(?!-\w)(?!(?<=\S <)- )|//|>$`);
+const UNUSUAL_TEXT = new RegExp(`[^ -%'-~${LETTERS}]`);
 
 /** Completes the scanner's rows with what only the trace knows, and hands them to the parser. */
 export class RowReader {
@@ -102,14 +101,13 @@ export class RowReader {
     const { batch, word } = memory;
     const isPlain = ((batch.flags[row] as number) & IS_PLAIN) !== 0;
     const text = memory.text.toString(isPlain ? "latin1" : "utf8", batch.detailStart[row], batch.detailEnd[row]);
+    if (!isPlain && UNUSUAL_TEXT.test(text)) return false;
     const name = word[row] === NONE ? null : this.trace.symbols.wordWithId(names.word(word[row] as number));
     if (batch.kind[row] !== COMMENT) {
-      if (UNUSUAL_EVENT.test(text)) return false;
       const columns = { tool: "ftrace", name, rest: name === null ? text.trimEnd() : text } as const;
       return this.parser.acceptEvent(columns, this.readColumns(memory, names, row), text);
     }
-    const isWhole = name !== null || (text.length > 4 && text.endsWith("*/"));
-    if (!isWhole || (!isPlain && UNUSUAL_COMMENT.test(text))) return false;
+    if (name === null && !(text.length > 4 && text.endsWith("*/"))) return false;
     const record = this.readColumns(memory, names, row);
     record.durationNs = timeIn(batch.durationNs, row);
     this.parser.acceptComment(name, name === null ? text.slice(2, -2).trim() : text, record);
