@@ -9,7 +9,8 @@ export interface TraceEvent extends FieldList {
   readonly stack: readonly string[] | null;
 }
 
-export const eventText = ({ name, text }: TraceEvent): string => (name === "" ? text : `${name}: ${text}`);
+export const eventText = ({ name, text }: Pick<TraceEvent, "name" | "text">): string =>
+  name === "" ? text : `${name}: ${text}`;
 
 export function stackEvent(frames: readonly string[]): TraceEvent {
   return {

@@ -5,6 +5,8 @@ import { printable } from "./printable.ts";
 
 const ZERO = 0x30;
 const DOT = 0x2e;
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
 const SHORT_COPY = 384;
 
 /** A growing buffer of output. Lines are put together here as bytes, since strings would cost more than the parsing. */
@@ -30,14 +32,14 @@ export class ByteBuffer {
     this.length += this.bytes.write(text, this.length);
   }
 
-  /** Writes traced text, as `printable` makes it. For a line's worth, a loop is quicker than the call into Node. */
-  traced(text: string): void {
+  /** Writes traced text, `escaped` if it needs that. For a line's worth, a loop is quicker than the call into Node. */
+  traced(text: string, escaped = printable): void {
     this.reserve(text.length);
     const { bytes, length } = this;
     for (let index = 0; index < text.length; index++) {
       const code = text.charCodeAt(index);
-      if (code < 0x20 || code > 0x7e) {
-        this.text(printable(text));
+      if (code < 0x20 || code > 0x7e || code === QUOTE || code === BACKSLASH) {
+        this.text(escaped(text));
         return;
       }
       bytes[length + index] = code;

@@ -1,5 +1,5 @@
 import { TraceRecord } from "../model/record.ts";
-import type { RecordBatch } from "../model/record-batch.ts";
+import { ENTRY, LEAST_SLICE, type RecordBatch } from "../model/record-batch.ts";
 import type { QuietInput, RecordSink } from "../model/record-sink.ts";
 import { stopsWaiting } from "../model/record-sink.ts";
 import type { Symbols } from "../model/symbols.ts";
@@ -46,7 +46,9 @@ export class RecordKinds {
   }
 
   learnSite(site: string | null, isEntry: boolean): void {
-    (isEntry ? this.enteredSites : this.returningSites).add(site);
+    const sites = isEntry ? this.enteredSites : this.returningSites;
+    if (sites.has(site)) return;
+    sites.add(site);
     if (this.enteredSites.has(site)) this.returnOnlySites.delete(site);
     else this.returnOnlySites.add(site);
   }
@@ -60,7 +62,9 @@ export class RecordKinds {
 /** Reads ahead at the start of a recording, so that its first records are nested with the same kinds as the rest. */
 export class KindLookahead implements RecordSink {
   private readonly scratch = new TraceRecord();
-  private readAhead: TraceRecord[] | null = [];
+  /** Records, and copies of rows. */
+  private readAhead: (TraceRecord | RecordBatch)[] | null = [];
+  private records = 0;
 
   constructor(
     private readonly kinds: RecordKinds,
@@ -74,19 +78,28 @@ export class KindLookahead implements RecordSink {
       this.next.record(record);
       this.kinds.forget();
       this.readAhead = [];
+      this.records = 0;
       return;
     }
     this.kinds.learn(record);
     if (this.readAhead === null) this.next.record(record);
-    // An ordinary function_graph trace leaves nothing more to find out.
-    else if (this.readAhead.push(record.copy()) === LOOKAHEAD_RECORDS || this.kinds.hasEntries) this.release();
+    else this.hold(this.readAhead, record.copy(), 1);
   }
 
   rows(batch: RecordBatch, from: number, to: number): void {
-    let row = from;
-    for (; row < to && (this.readAhead !== null || !this.kinds.hasEntries); row++)
-      this.record(batch.read(row, this.symbols, this.scratch));
-    if (row < to) this.next.rows(batch, row, to);
+    for (let row = from; row < to; ) {
+      const { kinds, readAhead } = this;
+      let end = kinds.hasEntries && readAhead === null ? to : row;
+      const last = readAhead === null ? to : Math.min(to, row + LOOKAHEAD_RECORDS - this.records);
+      while (end < last && batch.kind[end] !== ENTRY) end++;
+      kinds.hasGraph = true;
+      if (readAhead === null && end > row) this.next.rows(batch, row, end);
+      else if (readAhead !== null && end - row >= LEAST_SLICE) this.hold(readAhead, batch.slice(row, end), end - row);
+      else
+        for (let one = row; one < Math.max(end, row + 1); one++)
+          this.record(batch.read(one, this.symbols, this.scratch));
+      row = Math.max(end, row + 1);
+    }
   }
 
   flush(quiet: QuietInput): void {
@@ -103,9 +116,19 @@ export class KindLookahead implements RecordSink {
     }
   }
 
+  private hold(readAhead: (TraceRecord | RecordBatch)[], held: TraceRecord | RecordBatch, records: number): void {
+    readAhead.push(held);
+    this.records += records;
+    // An ordinary function_graph trace leaves nothing more to find out.
+    if (this.records === LOOKAHEAD_RECORDS || this.kinds.hasEntries) this.release();
+  }
+
   private release(): void {
     const { readAhead } = this;
     this.readAhead = null;
-    for (const record of readAhead ?? []) this.next.record(record);
+    for (const held of readAhead ?? []) {
+      if (held instanceof TraceRecord) this.next.record(held);
+      else this.next.rows(held, 0, held.capacity);
+    }
   }
 }

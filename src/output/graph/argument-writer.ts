@@ -47,7 +47,7 @@ export class ArgumentWriter {
       for (let at = 0; at < length; at++) this.halves[at] = args.halves[at] as number;
       if (writeRegisters(out, this.templateOf(args.parameters, args.longSize), this.halves, 0, length)) return;
     }
-    out.text(this.escaped(args.text));
+    out.traced(args.text, this.escaped);
   }
 
   writeRow(out: ByteBuffer, batch: RecordBatch, row: number): void {

@@ -1,4 +1,5 @@
 import type { Call } from "../../model/call.ts";
+import { eventText } from "../../model/event.ts";
 import { isLoss, type Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import { NONE } from "../../model/record-batch.ts";
@@ -64,9 +65,10 @@ export class BlockStyle implements Style {
   private readonly closer: Encoded;
   private readonly names = new PerFunction((fn) => new Encoded(printable(fnName(fn))));
   private readonly contextStart: Encoded;
-  private readonly contextEnd: Encoded;
+  private readonly commentEnd: Encoded;
   /** The separators that were written lately, as with `--order time` nearly every line has one. */
   private readonly separators: (Separator | undefined)[] = new Array(CACHED_SEPARATORS).fill(undefined);
+  private readonly commentStarts = new Map<string, Encoded>();
   private readonly sourceEnds = new Map<SourceLine, Encoded>();
   private readonly measured = new ByteBuffer();
   /** Where the arguments stand on the line that was written last. */
@@ -80,7 +82,7 @@ export class BlockStyle implements Style {
   ) {
     const [start, end] = paint(options.palette, "comment", "/* in \0 */").split("\0");
     this.contextStart = new Encoded(`${start}`);
-    this.contextEnd = new Encoded(`${end}\n`);
+    this.commentEnd = new Encoded(`${end}\n`);
     this.pieces = new CallPieces(trace, options, hasBraces ? "{" : "<", hasBraces ? "} " : "> ");
     this.subtreeLines = new SubtreeLines(this.pieces, options);
     this.opener = new Encoded(this.pieces.opener);
@@ -115,7 +117,7 @@ export class BlockStyle implements Style {
       out.encoded(index === 0 ? this.contextStart : INSIDE);
       out.encoded(call ? this.names.get(call.fn) : ELLIPSIS);
     }
-    out.encoded(this.contextEnd);
+    out.encoded(this.commentEnd);
   }
 
   open(out: ByteBuffer, call: Call, level: number): void {
@@ -139,15 +141,20 @@ export class BlockStyle implements Style {
   }
 
   note(out: ByteBuffer, note: Note, level: number): void {
-    const { unit, width, palette } = this.options;
-    const text = noteText(note, unit);
-    if (width === null && palette === null && !text.includes("\n")) {
+    const { unit, width } = this.options;
+    const event = note.content.kind === "event" ? note.content.event : null;
+    const text = event?.text ?? noteText(note, unit);
+    const start = out.length;
+    if (this.options.use !== "mail" && !isLoss(note) && !text.includes("\n")) {
       this.pieces.columns?.write(out, note.task, note.comm, note.cpu, note.timeNs);
       out.spaces(2 * level);
-      out.text(`/* ${printable(text)} */\n`);
-    } else {
-      for (const line of text.split("\n")) this.commentLine(out, note, line, level);
+      out.encoded(this.commentStartOf(event?.name ?? ""));
+      out.traced(text);
+      out.encoded(this.commentEnd);
+      if (width === null || out.length - 1 - start <= width) return;
+      out.length = start;
     }
+    for (const line of noteText(note, unit).split("\n")) this.commentLine(out, note, line, level);
   }
 
   /** One call's part of a line that has several: as it would stand alone, with its short comments and no line end. */
@@ -156,6 +163,17 @@ export class BlockStyle implements Style {
     const out = new ByteBuffer();
     this.writeParts(out, shape, call, partsOf(shape === "close" ? null : call, 0, comments, call.retval), null);
     return out.contents().toString().slice(0, -1);
+  }
+
+  /** The start of a comment, up to the text of an event of this name. */
+  private commentStartOf(name: string): Encoded {
+    let start = this.commentStarts.get(name);
+    if (start === undefined) {
+      const [mark] = paint(this.options.palette, "comment", "/* \0 */").split("\0");
+      start = new Encoded(mark + printable(eventText({ name, text: "" })));
+      this.commentStarts.set(name, start);
+    }
+    return start;
   }
 
   private commentsOf(shape: Shape, call: Call): CommentPart[] {
@@ -197,7 +215,11 @@ export class BlockStyle implements Style {
 
   private saysNothing(call: Call): boolean {
     const { breakdownNs } = this.options;
-    return isPlain(call) && call.exit === "returned" && (breakdownNs === null || call.leastNs < breakdownNs);
+    return (
+      isPlain(call) &&
+      (call.exit === "returned" || call.exit === "untraced") &&
+      (breakdownNs === null || call.leastNs < breakdownNs)
+    );
   }
 
   private callLine(

@@ -15,6 +15,7 @@ import { commentEnd, paint } from "./style.ts";
 /** A duration from this on has a colour. */
 export const SLOW_NS = 100_000;
 const VERY_SLOW_NS = 1_000_000;
+const UNKNOWN = new Encoded("?");
 const EQUALS = new Encoded(" = ");
 
 /**
@@ -51,11 +52,16 @@ export class CallPieces {
 
   writeResult(out: ByteBuffer, ns: number | null, retval: Value | null, palette = this.options.palette): void {
     const { unit } = this.options;
-    if (ns !== null && (palette === null || ns < SLOW_NS)) writeDuration(out, ns, unit);
-    else
-      out.text(ns === null ? "?" : paint(palette, ns >= VERY_SLOW_NS ? "verySlow" : "slow", formatDuration(ns, unit)));
+    if (ns === null) out.encoded(UNKNOWN);
+    else if (palette === null || ns < SLOW_NS) writeDuration(out, ns, unit);
+    else out.text(paint(palette, ns >= VERY_SLOW_NS ? "verySlow" : "slow", formatDuration(ns, unit)));
     if (retval === null || writeRegister(out, retval, EQUALS)) return;
-    out.text(` ${paint(retval.errno === null ? null : palette, "error", printable(retvalText(retval, this.trace)))}`);
+    if (retval.errno === null) {
+      out.encoded(EQUALS);
+      out.traced(retval.text);
+    } else {
+      out.text(` ${paint(palette, "error", printable(retvalText(retval, this.trace)))}`);
+    }
   }
 
   private addText(fnId: number, kind: number): Encoded {

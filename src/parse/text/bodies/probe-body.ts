@@ -4,7 +4,7 @@ import type { Symbols } from "../../../model/symbols.ts";
 import { JoinedFields, PrintedValue } from "../../../model/value.ts";
 import { type CodePlace, type Probes, resultOf } from "../../probes.ts";
 import { placeAt } from "./code-places.ts";
-import { printedArguments } from "./event-fields.ts";
+import { TextEvent } from "./event-fields.ts";
 
 // (vfs_read+0x0/0x340) n=0x10          (ksys_read+0x6d/0xf0 <- vfs_read) arg1=0x10
 const PLACES = /^\(([^()\s]+(?: \[[\w-]+\])?)(?: <[\da-f]+>)?(?: <- ([^()\s]+(?: \[[\w-]+\])?)(?: <[\da-f]+>)?)?\)$/;
@@ -15,6 +15,7 @@ const MAX_REMEMBERED = 1 << 14;
 
 /** Where a probe fired. Only a return probe has a caller. */
 interface ProbePlaces {
+  readonly parenthesis: string;
   readonly probed: CodePlace;
   readonly caller: CodePlace | null;
 }
@@ -23,6 +24,8 @@ interface ProbePlaces {
 export class ProbeBodyReader {
   /** By the parenthesis that a body begins with, which is the same for each hit from one caller. */
   private readonly places = new Map<string, ProbePlaces | null>();
+  /** By event. Most hits are like the one before, and comparing two texts is quicker than hashing one. */
+  private readonly latest = new Map<string, ProbePlaces>();
 
   constructor(
     private readonly symbols: Symbols,
@@ -31,19 +34,19 @@ export class ProbeBodyReader {
 
   read(event: TraceEvent, record: TraceRecord): void {
     const { text } = event;
-    if (text[0] === "(") this.readPrinted(text, record);
+    if (text[0] === "(") this.readPrinted(event, record);
     else if (text[0] === "_" && text.startsWith("__probe_")) this.readRaw(event, record);
   }
 
-  private readPrinted(text: string, record: TraceRecord): void {
+  private readPrinted({ name, text }: TraceEvent, record: TraceRecord): void {
     const end = text.indexOf(")") + 1;
     let start = end;
     while (text[start] === " ") start++;
-    const places = start > end || end === text.length ? this.placesIn(text.slice(0, end)) : null;
+    const places = start > end || end === text.length ? this.placesIn(name, text.slice(0, end)) : null;
     if (places === null) return;
     const values = end === text.length ? undefined : text.slice(start);
     if (places.caller === null) {
-      this.probes.entry(places.probed, printedArguments(values), record);
+      this.probes.entry(places.probed, values === undefined ? null : new TextEvent("", values), record);
       return;
     }
     const result = values !== undefined && ONE_VALUE.test(values) ? values.slice(values.indexOf("=") + 1) : values;
@@ -60,13 +63,16 @@ export class ProbeBodyReader {
       probes.exit(this.placeAt(fn), this.placeAt(returnIp), resultOf(values), record);
   }
 
-  private placesIn(parenthesis: string): ProbePlaces | null {
+  private placesIn(name: string, parenthesis: string): ProbePlaces | null {
+    const latest = this.latest.get(name);
+    if (latest?.parenthesis === parenthesis) return latest;
     let places = this.places.get(parenthesis);
     if (places === undefined) {
       if (this.places.size === MAX_REMEMBERED) this.places.clear();
       places = this.readPlaces(parenthesis);
       this.places.set(parenthesis, places);
     }
+    if (places !== null) this.latest.set(name, places);
     return places;
   }
 
@@ -75,10 +81,12 @@ export class ProbeBodyReader {
     if (first === undefined) return null;
     // trace-cmd's kmem plugin also starts with "(f+0x2c)", but a probe has the size too.
     if (second === undefined)
-      return ADDRESS.test(first) || first.includes("/") ? { probed: this.placeAt(first), caller: null } : null;
+      return ADDRESS.test(first) || first.includes("/")
+        ? { parenthesis, probed: this.placeAt(first), caller: null }
+        : null;
     // The kernel prints (caller <- function). trace-cmd and perf print the reverse, in bare hex.
     const [probed, caller] = ADDRESS.test(first) && !first.startsWith("0x") ? [first, second] : [second, first];
-    return { probed: this.placeAt(probed), caller: this.placeAt(caller) };
+    return { parenthesis, probed: this.placeAt(probed), caller: this.placeAt(caller) };
   }
 
   private placeAt(location: string): CodePlace {
