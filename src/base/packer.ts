@@ -34,13 +34,19 @@ export class ObjectTable {
 
 export class Packer {
   /** The objects that these bytes refer to, and that must be kept for as long as they are. */
-  readonly pinned = new ObjectTable();
+  pinned = new ObjectTable();
   private capacity = 16_384;
   private buffer = Buffer.allocUnsafe(this.capacity);
   private view = viewOf(this.buffer);
   private length = 0;
 
   constructor(private readonly lasting: ObjectTable) {}
+
+  /** Starts anew in the same memory. */
+  clear(): void {
+    this.length = 0;
+    this.pinned = new ObjectTable();
+  }
 
   contents(): Buffer {
     return this.buffer.subarray(0, this.length);
@@ -139,6 +145,12 @@ export class Unpacker {
     const length = this.number();
     this.at += length;
     return Buffer.from(this.buffer.subarray(this.at - length, this.at));
+  }
+
+  bytesInto(target: Uint8Array): void {
+    const length = this.number();
+    this.at += length;
+    this.buffer.copy(target, 0, this.at - length, this.at);
   }
 
   shared<Kind>(): Kind {

@@ -21,6 +21,8 @@ export class Pager {
   /** The pages in memory, the one that has been there longest first. */
   private readonly resident = new Set<Page>();
   private items = 0;
+  private packer: Packer | null = null;
+  private readBytes = Buffer.alloc(0);
   /** The pages that were filled last, while memory is short. It is null until it is. */
   private filled: Page[] | null = null;
 
@@ -59,6 +61,19 @@ export class Pager {
     if (this.items === 0) this.filled = null;
   }
 
+  /** One page is packed at a time, so all share this. */
+  emptyPacker(): Packer {
+    this.packer ??= new Packer(this.lasting);
+    this.packer.clear();
+    return this.packer;
+  }
+
+  /** The bytes of a page in the file. They are valid until the next are read. */
+  read(extent: Extent): Buffer {
+    if (extent.length > this.readBytes.length) this.readBytes = Buffer.allocUnsafe(2 * extent.length);
+    return this.file.read(extent, this.readBytes);
+  }
+
   close(): void {
     this.file.close();
   }
@@ -87,10 +102,10 @@ export abstract class Page {
   putAway(): void {
     const { pager } = this;
     if (this.saved === null) {
-      const out = new Packer(pager.lasting);
+      const out = pager.emptyPacker();
       this.pack(out);
       const { offset, length } = pager.file.write(out.contents());
-      this.saved = { offset, length, pinned: out.pinned.objects.slice(), items: this.countedItems };
+      this.saved = { offset, length, pinned: out.pinned.objects, items: this.countedItems };
     }
     this.release();
     pager.forget(this);
@@ -112,8 +127,7 @@ export abstract class Page {
   protected load(): void {
     const { pager } = this;
     const saved = this.saved as NonNullable<typeof this.saved>;
-    const bytes = pager.file.read(saved, Buffer.allocUnsafe(saved.length));
-    this.unpack(new Unpacker(bytes, pager.lasting.objects, saved.pinned));
+    this.unpack(new Unpacker(pager.read(saved), pager.lasting.objects, saved.pinned));
     pager.grow(this, saved.items);
   }
 }

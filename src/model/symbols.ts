@@ -5,6 +5,13 @@ import { type Architecture, architectureOfFunction } from "../kernel/syscalls.ts
 /** Copies a substring. V8 would otherwise keep the whole input chunk that it was cut from. */
 export const detach = (slice: string): string => ` ${slice}`.slice(1);
 
+/** The one copy that V8 keeps of a property's name. Two of those are compared by their addresses, and not letter by letter. */
+function internalized(text: string): string {
+  const holder: Record<string, null> = Object.create(null);
+  holder[text] = null;
+  return Object.keys(holder)[0] as string;
+}
+
 export const baseNameOf = (name: string): string => /^\.?((?:[^.:]|::)+)/.exec(name)?.[1] ?? name;
 
 /** A function. There is one object per distinct name in a trace, so they compare with `===`. */
@@ -26,19 +33,14 @@ export class Fn {
     readonly label: string,
   ) {
     const bracket = label.endsWith("]") ? label.lastIndexOf(" [") : -1;
-    this.name = bracket < 0 ? label : label.slice(0, bracket);
-    this.module = bracket < 0 ? null : label.slice(bracket + 2, -1);
-    this.baseName = baseNameOf(this.name);
+    this.name = bracket < 0 ? label : internalized(label.slice(0, bracket));
+    this.module = bracket < 0 ? null : internalized(label.slice(bracket + 2, -1));
+    this.baseName = internalized(baseNameOf(this.name));
     this.role = roleOf(this.baseName);
     this.softirqPart = softirqPartOf(this.baseName);
     this.irqBracket = irqBracketOf(this.baseName);
     this.isPreemptionPoint = isPreemptionPoint(this.baseName);
     this.address = /^0x[\da-f]{1,16}$/.test(label) ? BigInt(label) : null;
-  }
-
-  /** The kernel prints a function's module in some places and not in others. */
-  hasNameOf(other: Fn | null): boolean {
-    return other === this || (other !== null && other.module !== this.module && other.name === this.name);
   }
 }
 
@@ -61,7 +63,7 @@ export class Symbols {
   fn(label: string): Fn {
     let fn = this.functions.get(label);
     if (fn === undefined) {
-      fn = new Fn(this.functions.size, detach(label));
+      fn = new Fn(this.functions.size, internalized(label));
       this.functions.set(fn.label, fn);
       this.functionList.push(fn);
       this.architecture ??= architectureOfFunction(fn.name);
@@ -88,7 +90,7 @@ export class Symbols {
     if (slice === null) return -1;
     let id = this.wordIds.get(slice);
     if (id === undefined) {
-      const word = detach(slice);
+      const word = internalized(slice);
       id = this.words.push(word) - 1;
       this.wordIds.set(word, id);
     }

@@ -36,9 +36,11 @@ export function fullTaskLabel({ pid, comm, cpu }: Task): string {
 /** One stage's state for each task. */
 export class PerTask<State> {
   private readonly states = new Map<Task, State>();
-  /** The task that was asked for last, which nearly every call asks for again, and its entry in `states`. */
+  /** The task that was asked for last, which nearly every call asks for again, and its state. */
   private latestTask: Task | null = null;
   private latestState: State | undefined;
+  /** That state is not in `states` yet. Many last only for one call, and so never have to be. */
+  private isNew = false;
 
   constructor(private readonly create: (task: Task) => State) {}
 
@@ -47,27 +49,34 @@ export class PerTask<State> {
   }
 
   peek(task: Task): State | undefined {
-    if (task !== this.latestTask) {
-      this.latestTask = task;
-      this.latestState = this.states.get(task);
-    }
+    if (task !== this.latestTask) this.turnTo(task);
     return this.latestState;
   }
 
   delete(task: Task): void {
-    this.states.delete(task);
-    this.latestTask = null;
-  }
-
-  private add(task: Task): State {
-    const state = this.create(task);
-    this.states.set(task, state);
-    this.latestTask = null;
-    return state;
+    if (this.peek(task) !== undefined && !this.isNew) this.states.delete(task);
+    this.latestState = undefined;
+    this.isNew = false;
   }
 
   /** In the order in which the tasks first appeared. */
   values(): State[] {
+    this.turnTo(null);
     return [...this.states].sort(([a], [b]) => a.index - b.index).map(([, state]) => state);
+  }
+
+  private add(task: Task): State {
+    const state = this.create(task);
+    this.peek(task);
+    this.latestState = state;
+    this.isNew = true;
+    return state;
+  }
+
+  private turnTo(task: Task | null): void {
+    if (this.isNew) this.states.set(this.latestTask as Task, this.latestState as State);
+    this.isNew = false;
+    this.latestTask = task;
+    this.latestState = task === null ? undefined : this.states.get(task);
   }
 }

@@ -17,7 +17,7 @@ interface Chain {
 
 function lastCallOf(caller: Fn, { calls }: Chain): number {
   let index = calls.length - 1;
-  while (index >= 0 && !caller.hasNameOf((calls[index] as WritableCall).fn)) index--;
+  while (index >= 0 && (calls[index] as WritableCall).fn?.name !== caller.name) index--;
   return index;
 }
 

@@ -30,7 +30,7 @@ interface ProbeFrame extends Scope {
   /** A placeholder just after the entry, where the call ends if it turns out that nothing probes its return. */
   earlyEnd: Placeholder | null;
   /** The places at which the call may have ended, the earliest first. */
-  reentries: Reentry[];
+  reentries: readonly Reentry[];
 }
 
 /**
@@ -48,6 +48,8 @@ interface Reentry {
 /** Past this depth, the oldest return that may have been missed is taken to have been. */
 const MAX_DOUBTFUL_DEPTH = 512;
 
+const NO_REENTRIES: readonly Reentry[] = [];
+
 const firstReentry = ({ reentries }: ProbeFrame): Reentry | undefined =>
   reentries.find(({ placeholder }) => placeholder.isWaiting);
 
@@ -55,16 +57,25 @@ interface SiteStack {
   readonly base: Scope;
   readonly frames: ProbeFrame[];
   /** By site, when the calls began that were passed on as entries alone. One may yet return. */
-  readonly earlyStarts: Map<string | null, number | null>;
+  earlyStarts: Map<string | null, number | null> | null;
 }
+
+function innermostAt(site: string | null, { frames }: SiteStack): number {
+  let index = frames.length - 1;
+  while (index >= 0 && (frames[index] as ProbeFrame).site !== site) index--;
+  return index;
+}
+
+const innermostScope = ({ frames, base }: SiteStack): Scope =>
+  frames.length === 0 ? base : (frames[frames.length - 1] as ProbeFrame);
 
 /** Nests records that have no depth. An entry pairs with the return of its site; a return alone names its caller. */
 export class SiteNester implements Nester {
-  private readonly stacks = new PerTask<SiteStack>(() => ({
-    base: { call: null, returns: null },
-    frames: [],
-    earlyStarts: new Map(),
-  }));
+  private readonly stacks = new PerTask<SiteStack>((task) => {
+    this.tasks++;
+    this.active.add(task);
+    return { base: { call: null, returns: null }, frames: [], earlyStarts: null };
+  });
   private readonly active = new Set<Task>();
   /** The sites that have returned to a caller other than themselves, and those that have proved to be recursive. */
   private readonly calledFromOutside = new Set<string | null>();
@@ -76,16 +87,14 @@ export class SiteNester implements Nester {
   constructor(private readonly context: NesterContext) {}
 
   record(task: Task, record: TraceRecord): void {
-    if (!this.active.has(task)) this.tasks++;
-    this.active.add(task);
     const stack = this.stacks.get(task);
-    const index = stack.frames.findLastIndex(({ site }) => site === record.site);
-    const frame = stack.frames[index];
+    const index = innermostAt(record.site, stack);
+    const frame = index < 0 ? undefined : stack.frames[index];
     if (record.kind === "probe-entry") {
       if (frame !== undefined) this.reenter(stack, frame, index);
       this.enter(task, stack, record);
     } else if (frame !== undefined && !isOtherSyscall(frame, record)) {
-      this.unwind(stack, index + 1, "lost");
+      if (index + 1 < stack.frames.length) this.unwind(stack, index + 1, "lost");
       this.leave(stack, frame, record);
     } else {
       if (frame !== undefined) this.unwind(stack, index, "lost");
@@ -95,7 +104,7 @@ export class SiteNester implements Nester {
 
   leftCpu(task: Task): void {
     const stack = this.stacks.peek(task);
-    if (stack?.frames.length === 0 && stack.earlyStarts.size === 0 && stack.base.returns?.isEmpty !== false)
+    if (stack?.frames.length === 0 && !stack.earlyStarts?.size && stack.base.returns?.isEmpty !== false)
       this.forget(task);
   }
 
@@ -180,9 +189,16 @@ export class SiteNester implements Nester {
     const { queue, kinds } = this.context;
     if (stack.frames.length > MAX_DEPTH) throw tooDeep(record.line);
     const call = callFrom(task, record, UNCOUNTED, "seen");
-    const frame: ProbeFrame = { call, site: record.site, returns: null, start: null, earlyEnd: null, reentries: [] };
+    const frame: ProbeFrame = {
+      call,
+      site: record.site,
+      returns: null,
+      start: null,
+      earlyEnd: null,
+      reentries: NO_REENTRIES,
+    };
     call.offCpuNs = 0;
-    stack.earlyStarts.delete(record.site);
+    stack.earlyStarts?.delete(record.site);
     if (kinds.returnOnlySites.size > 0) frame.start = queue.reserve(task, () => this.context.queue.settle(frame.start));
     queue.enter(call);
     if (!this.returns(frame)) {
@@ -200,8 +216,10 @@ export class SiteNester implements Nester {
       this.context.queue.settle(frame.earlyEnd);
       return;
     }
-    if (!full && !this.context.kinds.entryOnlySites.has(frame.site))
+    if (!full && !this.context.kinds.entryOnlySites.has(frame.site)) {
+      stack.earlyStarts ??= new Map();
       stack.earlyStarts.set(frame.site, frame.call.startNs);
+    }
     this.endEarly(stack, frame);
   }
 
@@ -211,7 +229,7 @@ export class SiteNester implements Nester {
     markReturned(call, record, timeSinceEntry(call, record, diagnostics));
     stack.frames.pop();
     this.confirm(frame);
-    const outer = stack.frames.at(-1);
+    const outer = stack.frames.length === 0 ? undefined : stack.frames[stack.frames.length - 1];
     if (outer !== undefined && record.caller !== null && record.caller.name === outer.call.fn?.name)
       this.confirm(outer);
     else this.calledFromOutside.add(frame.site);
@@ -220,17 +238,17 @@ export class SiteNester implements Nester {
     queue.leave(call);
     if (start === null || !start.isWaiting) return;
     queue.settle(start);
-    if (record.caller !== null) this.wait(stack.frames.at(-1) ?? stack.base, call, record, start.step, false);
+    if (record.caller !== null) this.wait(innermostScope(stack), call, record, start.step, false);
   }
 
   private returnAlone(task: Task, stack: SiteStack, record: TraceRecord): void {
     const { queue, kinds, diagnostics } = this.context;
-    const scope = stack.frames.at(-1) ?? stack.base;
+    const scope = innermostScope(stack);
     const hasEntryProbe = kinds.enteredSites.has(record.site);
     const call = callFrom(task, record, UNCOUNTED, hasEntryProbe ? "lost" : "untraced");
     call.partial = hasEntryProbe;
-    call.startNs = stack.earlyStarts.get(record.site) ?? null;
-    if (stack.earlyStarts.delete(record.site)) call.entry = "untraced";
+    call.startNs = stack.earlyStarts?.get(record.site) ?? null;
+    if (stack.earlyStarts?.delete(record.site)) call.entry = "untraced";
     else if (hasEntryProbe) diagnostics.count("orphanReturns", record.line);
     markReturned(call, record, record.durationNs ?? timeSinceEntry(call, record, diagnostics));
     const start = scope.returns?.adopt(record) ?? queue.mark(task);

@@ -155,8 +155,7 @@ export class StepPage extends Page {
 
   protected pack(out: Packer): void {
     const slots = this.slots as Slots;
-    const steps = this.stepsWithObjects(slots);
-    for (const at of steps) this.settleCall(slots, at);
+    for (const at of this.stepsWithObjects(slots)) this.settleCall(slots, at);
     out.bytes(bufferOf(new Uint8Array(slots.words.buffer, 0, 4 * this.used)));
     for (const at of this.stepsWithObjects(slots)) packObject(out, slots.words[at] as number, this.objectAt(slots, at));
   }
@@ -164,7 +163,7 @@ export class StepPage extends Page {
   protected unpack(from: Unpacker): void {
     const slots = this.spares.take(this.capacity);
     this.slots = slots;
-    new Uint8Array(slots.words.buffer).set(from.bytes());
+    from.bytesInto(new Uint8Array(slots.words.buffer));
     for (const at of this.stepsWithObjects(slots))
       slots.words[at + 1] = this.objects.push(unpackObject(from, slots.words[at] as number)) - 1;
   }
