@@ -27,6 +27,10 @@ export class ByteBuffer {
     return this.bytes.subarray(0, this.length);
   }
 
+  toString(): string {
+    return this.bytes.toString("utf8", 0, this.length);
+  }
+
   text(text: string): void {
     this.reserve(text.length * 3);
     this.length += this.bytes.write(text, this.length);

@@ -15,8 +15,9 @@ import { TextTraceDecoder } from "./text/text-decoder.ts";
 
 /** A worker takes about as long to start as this much text takes without one. */
 const WORKER_TEXT_BYTES = 8 * 1024 * 1024;
-/** With a file per CPU, hundreds can be open, each with a chunk's records queued. */
-const SHARED_CHUNK_BYTES = 16 * 1024;
+/** With a file per CPU, hundreds can be open, each with a chunk's records queued. Their chunks share this much. */
+const SHARED_BYTES = 1024 * 1024;
+const LEAST_CHUNK_BYTES = 16 * 1024;
 
 interface Closable {
   close(): void;
@@ -113,7 +114,10 @@ export class InputReader implements RecordReader {
 
   private async open(sink: RecordSink): Promise<ByteSource> {
     const { settings } = this;
-    const chunkBytes = settings.isOneOfMany ? SHARED_CHUNK_BYTES : CHUNK_BYTES;
+    const chunkBytes = Math.min(
+      CHUNK_BYTES,
+      LEAST_CHUNK_BYTES * Math.ceil(SHARED_BYTES / LEAST_CHUNK_BYTES / settings.inputs),
+    );
     this.source = this.own(await openBytes(this.input, chunkBytes));
     const { kind, source } = await sniff(this.source, {
       diagnostics: this.trace.diagnostics,
@@ -126,7 +130,7 @@ export class InputReader implements RecordReader {
       const { openDat } = await import("./dat/dat-reader.ts");
       this.dat = this.own(await openDat(source, this.trace, settings));
     } else {
-      const name = settings.isOneOfMany ? nameOf(this.input) : null;
+      const name = settings.inputs > 1 ? nameOf(this.input) : null;
       this.text = new TextTraceDecoder(this.trace, settings, name, sink, chunkBytes);
       // A file that was open already may have been read in part, and is then read on from there.
       if (source.file !== null && typeof this.input === "string" && this.paysForWorker(source))

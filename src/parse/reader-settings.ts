@@ -10,8 +10,8 @@ export interface KernelBuild {
 /** How an input is to be read. */
 export interface ReaderSettings {
   readonly format: InputFormat;
-  /** Its records are to be merged with those of other inputs. */
-  readonly isOneOfMany: boolean;
+  /** How many inputs are read together. The records of several are merged. */
+  readonly inputs: number;
   /** Without this, arguments and return values may be left out, which saves reading the BTF too. */
   readonly needsValues: boolean;
   readonly usesScanner: boolean;

@@ -75,7 +75,7 @@ export function excerptGraph(trace: Trace, options: DrawOptions, out: ByteBuffer
       for (const root of roots) replay(root, writer);
       writer.finish();
     }
-    return text.contents().toString();
+    return text.toString();
   };
   const shown = options.mail && !options.args ? withoutPointers : (call: Call): Call => call;
   const sink = new Excerpt(options.maxLines ?? MAIL_LINES, shown, draw, (text) => out.text(text));

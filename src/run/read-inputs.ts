@@ -94,7 +94,7 @@ export async function* readInputs(
   const vmlinux = path ? (await import("./with-vmlinux.ts")).withVmlinux(trace, path, options, records) : null;
   const settings: ReaderSettings = {
     format: options.inputFormat ?? "auto",
-    isOneOfMany: inputs.length > 1,
+    inputs: inputs.length,
     needsValues: !isOnlyTimed,
     usesScanner: uses("scanner") && !needsFlags,
     usesWorker: uses("worker") && inputs.length === 1 && hasRoomForWorker(),

@@ -98,7 +98,10 @@ export class TaskCalls extends TaskRows {
       (call.startNs === null ? 0 : HAS_START) |
       (isRegister ? HAS_REGISTER : retval === null ? 0 : HAS_OTHER_RETVAL) |
       (onlyRan ? 0 : HAS_SPLIT);
-    if (isRegister) page.registers.set([retval.high, retval.low], 2 * at);
+    if (isRegister) {
+      page.registers[2 * at] = retval.high;
+      page.registers[2 * at + 1] = retval.low;
+    }
     const hasValues = args !== null || caller !== null || (retval !== null && !isRegister);
     // A filter has left out the caller of an outermost call, whose name must still be known.
     const hasDetails = hasValues || !onlyRan || (this.open.length === 0 && call.outer !== null);

@@ -162,7 +162,7 @@ export class BlockStyle implements Style {
     const comments = this.commentsOf(shape, call).map((part) => ({ ...part, text: part.short ?? part.text }));
     const out = new ByteBuffer();
     this.writeParts(out, shape, call, partsOf(shape === "close" ? null : call, 0, comments, call.retval), null);
-    return out.contents().toString().slice(0, -1);
+    return out.toString().slice(0, -1);
   }
 
   /** The start of a comment, up to the text of an event of this name. */
@@ -317,7 +317,7 @@ export class BlockStyle implements Style {
     const textOf = (parts: LineParts): string => {
       this.measured.length = 0;
       write(this.measured, parts, null);
-      return this.measured.contents().toString().slice(0, -1);
+      return this.measured.toString().slice(0, -1);
     };
     let line = "";
     const lengthOf = (tried: LineParts): number => {

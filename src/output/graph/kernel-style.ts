@@ -220,7 +220,7 @@ export class KernelStyle implements Style {
   private columns(subject: Call | Note, timeNs: number | null, durationNs: number | null): string {
     this.measured.length = 0;
     this.writeColumns(this.measured, subject, timeNs, durationNs);
-    return this.measured.contents().toString();
+    return this.measured.toString();
   }
 
   /** Writes one line. `mark` follows the name, if there is one, and the return value goes into the comment. */

@@ -4,7 +4,11 @@ import type { Details } from "../../analysis/store/details.ts";
 import { HAS_OTHER_RETVAL, HAS_REGISTER, HAS_SPLIT, HAS_TIMES } from "../../analysis/store/row-columns.ts";
 import type { TaskRows } from "../../analysis/store/task-rows.ts";
 import type { Call } from "../../model/call.ts";
+import { SavedArguments } from "../../model/saved-arguments.ts";
 import type { Task } from "../../model/task.ts";
+import type { FieldList } from "../../model/value.ts";
+import { ByteBuffer } from "../byte-buffer.ts";
+import { ArgumentWriter } from "../graph/argument-writer.ts";
 import { BlockWriter } from "./block.ts";
 import { DeflatedBlocks } from "./deflated.ts";
 import { LastRow, OpenRow, TracerCosts } from "./expected.ts";
@@ -46,6 +50,8 @@ export class CallPacker {
   /** A limit was met before the last run. */
   isCutShort = false;
   private block = new BlockWriter(CALL_COLUMNS);
+  private readonly argumentWriter = new ArgumentWriter((text) => text);
+  private readonly scratch = new ByteBuffer();
   private readonly costs = new TracerCosts();
   /** The run whose separator is yet to be written. One that has only short calls gets none. */
   private heading: Run | null = null;
@@ -165,11 +171,12 @@ export class CallPacker {
   private packEntry({ calls, last, outers }: TaskCursor, row: number): void {
     const [{ columns, names, texts }, page, { at }] = [this.block, calls.find(row), calls];
     const [flags, extraDepth] = [page.flags[at] as number, (page.depth[at] as number) - (page.level[at] as number)];
-    const [details, retval] = [calls.detailsAt(row) as Details | null, calls.retvalAt(row)];
+    const details = calls.detailsAt(row) as Details | null;
+    const retval = calls.retvalAt(row);
     columns.depth.putRare(extraDepth - last.extraDepth);
     last.extraDepth = extraDepth;
     columns.name.put(names.numberOf(calls.fnAt(row)?.label ?? null));
-    columns.text.put(texts.numberOf(details?.args?.text ?? null));
+    columns.text.put(texts.numberOf(details?.args ? this.textOf(details.args) : null));
     if (retval !== null) {
       columns.retval.put(texts.numberOf(retval.text));
       columns.errno.putRare(retval.errno ?? 0);
@@ -185,6 +192,14 @@ export class CallPacker {
     const call = calls.callAt(row, outers.at(-1) ?? null);
     outers.push(call);
     columns.site.put(this.sites.numberOf(call));
+  }
+
+  /** Saved registers take several times as long to become text by way of strings. */
+  private textOf(args: FieldList): string {
+    if (!(args instanceof SavedArguments)) return args.text;
+    this.scratch.length = 0;
+    this.argumentWriter.write(this.scratch, args);
+    return this.scratch.toString();
   }
 
   private close(cursor: TaskCursor): void {

@@ -2,7 +2,7 @@ import { TraceRecord } from "../../../model/record.ts";
 import { EXIT, HAS_CALLER, NONE, printedIn, timeIn } from "../../../model/record-batch.ts";
 import type { Trace } from "../../../model/trace.ts";
 import { type Place, placeAt, setCaller } from "../bodies/code-places.ts";
-import { printedArguments } from "../bodies/event-fields.ts";
+import { TextEvent } from "../bodies/event-fields.ts";
 import { named } from "../bodies/graph-body.ts";
 import { setReturn } from "../bodies/return-tracer.ts";
 import { readComm } from "../columns/cells.ts";
@@ -39,7 +39,7 @@ export class RowReader {
     batch.firstLine = line - from;
     if (kind > EXIT) return this.readOther(memory, chunk, names, from);
     if (!chunk.isResolved) for (let row = from; row < to; row++) resolveCall(memory, names, row);
-    batch.args ??= printedIn(memory.text, printedArguments);
+    batch.args ??= printedIn(memory.text, (text) => new TextEvent("", text));
     this.trace.diagnostics.lines += to - from;
     this.parser.acceptRows(batch, from, to, format);
     return to - from;
