@@ -29,6 +29,9 @@ class DepthStack {
   ) {}
 }
 
+/** The task in what U-Boot's proftool prints, which gives a return the depth of the calls inside it. */
+export const U_BOOT = "u-boot";
+
 const callOf = (frame: WritableCall | UnknownFrame | undefined): WritableCall | null =>
   frame instanceof UnknownFrame ? frame.interruptedCall : (frame ?? null);
 
@@ -128,6 +131,11 @@ export class DepthNester implements Nester {
     return !stack.inDoubt && stack.losses === this.losses && stack.check === null ? stack.frames : null;
   }
 
+  /** Gives the task a frame for each level above `depth`, where a call is about to end. */
+  descend(task: Task, depth: number): void {
+    this.moveTo(this.stacks.get(task), depth);
+  }
+
   /** The depth at which the task awaits the return of a displaced call, or -1. */
   displacedDepth(task: Task): number {
     const { displaced } = this.stacks.get(task);
@@ -183,8 +191,7 @@ export class DepthNester implements Nester {
     let { depth } = record;
     if (depth > MAX_DEPTH) throw tooDeep(record.line);
     if (depth === UNKNOWN_DEPTH) depth = Math.max(0, stack.frames.length - (record.kind === "exit" ? 1 : 0));
-    // U-Boot's proftool gives a return the depth of the calls inside it.
-    if (record.comm === "u-boot" && record.kind === "exit" && depth === stack.frames.length && depth > 0) depth--;
+    if (record.comm === U_BOOT && record.kind === "exit" && depth === stack.frames.length && depth > 0) depth--;
     if (stack.displaced !== null && this.endsDisplaced(stack, stack.displaced, record, depth)) return;
     if (record.kind === "exit") {
       this.exit(stack, record, depth);

@@ -76,6 +76,7 @@ export class CallLinker {
     if (stack.lastInterrupted === call) moveLateInterrupts(call, stack);
     this.account(stack, call);
     if (this.fits(call)) this.next.leave(call, call.depth);
+    markHiddenTime(call);
   }
 
   leaf(call: WritableCall): void {
@@ -83,6 +84,7 @@ export class CallLinker {
     this.link(stack, call);
     this.account(stack, call);
     if (this.fits(call)) this.next.leaf(call, call.depth);
+    markHiddenTime(call);
   }
 
   innermostOf(task: Task): WritableCall | null {
@@ -184,9 +186,16 @@ export class CallLinker {
     } else if (!call.inIrq) {
       stack.lastInterrupted = null;
     }
-    // A frame that is only a name hides nothing, but a call without a time does.
-    if (durationNs === null && call.entry !== "inferred") outer.partial = true;
   }
+}
+
+/**
+ * A call without a time hides a part of its caller's, but a frame that is only a name does not. A caller that is known
+ * only by its return is not marked unless it has a time, as the mark also says there that its earlier calls are missing.
+ */
+function markHiddenTime({ durationNs, entry, outer }: WritableCall): void {
+  if (durationNs !== null || entry === "inferred" || outer === null) return;
+  if (outer.entry !== "untraced" || outer.durationNs !== null) (outer as WritableCall).partial = true;
 }
 
 /**

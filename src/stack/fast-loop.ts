@@ -6,10 +6,11 @@ import { ENTRY, EXIT, NONE, type RecordBatch } from "../model/record-batch.ts";
 import { Subtree } from "../model/subtree.ts";
 import type { Task } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
-import type { DepthNester } from "./by-depth.ts";
+import { type DepthNester, U_BOOT } from "./by-depth.ts";
 import type { CallLinker } from "./call-linker.ts";
 import { HeldSubtrees } from "./held-subtrees.ts";
 import type { NesterContext } from "./nester.ts";
+import { findReturnTrees, ReturnTrees, returnTreeAt } from "./return-trees.ts";
 import { NO_STEP } from "./step-store.ts";
 import { beginsSubtree, hasMovedTask, screenPairs } from "./subtree-finder.ts";
 import type { Tasks } from "./tasks.ts";
@@ -53,6 +54,7 @@ export class FastLoop {
   /** Whether a task may change its CPU in this batch. Undefined until an interleaved subtree has depended on it. */
   private hasMovedTask: boolean | undefined;
   private readonly held: HeldSubtrees;
+  private readonly returnTrees: ReturnTrees;
   private turn = 0;
 
   constructor(
@@ -63,11 +65,13 @@ export class FastLoop {
     private readonly linker: CallLinker,
   ) {
     this.held = new HeldSubtrees(trace.symbols, linker);
+    this.returnTrees = new ReturnTrees(trace.symbols, linker);
   }
 
   /** Comes before the rows of a batch are nested. */
   begin(batch: RecordBatch, from: number, to: number): void {
-    screenPairs(batch, from, to, this.linker.split, this.trace.symbols);
+    if (this.context.kinds.hasEntries) screenPairs(batch, from, to, this.linker.split, this.trace.symbols);
+    else findReturnTrees(batch, from, to);
     this.held.begin();
     if (this.sentUntil !== NONE) this.sentEarly.fill(undefined);
     this.sentUntil = NONE;
@@ -78,6 +82,7 @@ export class FastLoop {
   /** Nests rows from `from` on, and gives the first that is left to the nester. */
   nest(batch: RecordBatch, from: number, to: number): number {
     if (!this.tasks.isOnlyBuffer(batch.buffer)) return from;
+    if (!this.context.kinds.hasEntries) return this.nestReturns(batch, from, to);
     const { cpu, pid, comm, kind, depth, fn } = batch;
     const { symbols } = this.trace;
     const { sentEarly } = this;
@@ -127,6 +132,32 @@ export class FastLoop {
     return to;
   }
 
+  private nestReturns(batch: RecordBatch, from: number, to: number): number {
+    const { queue } = this.context;
+    let row = from;
+    while (row < to && batch.matchingRow[row] === row) {
+      const task = this.taskOf(batch, row);
+      const frames = task?.recording.hasOnlyReturns && task.comm !== U_BOOT ? this.byDepth.soundFrames(task) : null;
+      const last = frames === null ? NONE : returnTreeAt(batch, row, frames.length);
+      if (task === null || frames === null || last === NONE) break;
+      const tree = { batch, task, first: row, last, calls: last - row + 1 };
+      if (!queue.hasRoomFor(tree)) break;
+      const depth = batch.depth[last] as number;
+      if (depth === 0 && queue.lastOf(task) === NO_STEP) {
+        this.returnTrees.passOn({ task, batch, first: row, rows: tree.calls });
+      } else {
+        const held = this.held.hold(tree, to, NONE, this.returnTrees);
+        if (held === null) break;
+        this.byDepth.descend(task, depth);
+        queue.addHeld(held);
+        tellOuter(frames, this.returnTrees.callAt(batch, last, task));
+        queue.release();
+      }
+      row = last + 1;
+    }
+    return row;
+  }
+
   private subtreeAt(batch: RecordBatch, row: number, to: number, { task, frames }: Running): Subtree | null {
     const outer = frames.length === 0 ? null : (frames[frames.length - 1] as WritableCall | UnknownFrame);
     if (outer instanceof UnknownFrame || !beginsSubtree(batch, row, to, outer)) return null;
@@ -157,15 +188,21 @@ export class FastLoop {
     this.sentUntil = Math.max(this.sentUntil, last);
   }
 
-  private lookUp(batch: RecordBatch, row: number): Running | undefined {
-    const cpu = batch.cpu[row] as number;
-    const task = this.tasks.current(cpu);
-    if (task === null || (task.pid ?? NONE) !== batch.pid[row] || task.nestedBy !== "depth") return undefined;
-    const frames = this.byDepth.soundFrames(task);
-    if (frames === null) return undefined;
-    const comm = batch.comm[row] as number;
-    task.comm = this.trace.symbols.wordWithId(comm) ?? task.comm;
+  /** The task of a row, if it is on that CPU already. */
+  private taskOf(batch: RecordBatch, row: number): Task | null {
+    const task = this.tasks.current(batch.cpu[row] as number);
+    if (task === null || (task.pid ?? NONE) !== batch.pid[row] || task.nestedBy !== "depth") return null;
+    task.comm = this.trace.symbols.wordWithId(batch.comm[row] as number) ?? task.comm;
     if (task.pid === null && this.trace.cpuCount > 1) this.context.kinds.hasUnnamedTasks = true;
+    return task;
+  }
+
+  private lookUp(batch: RecordBatch, row: number): Running | undefined {
+    const task = this.taskOf(batch, row);
+    const frames = task && this.byDepth.soundFrames(task);
+    if (task === null || frames === null) return undefined;
+    const cpu = batch.cpu[row] as number;
+    const comm = batch.comm[row] as number;
     const displacedDepth = this.byDepth.displacedDepth(task);
     const unknownDepth = frames.findLastIndex((frame) => frame instanceof UnknownFrame);
     while (this.running.length < cpu) this.running.push(undefined);

@@ -14,8 +14,11 @@ export interface HeldSubtree {
   readonly first: number;
   readonly rows: number;
   readonly calls: number;
-  readonly keeper: HeldSubtrees;
+  readonly keeper: { passOn(held: HeldSubtree): void };
 }
+
+/** Adjacent rows of one task, from `first` to `last`, that are one call and all beneath it. */
+export type TreeRows = Pick<Subtree, "batch" | "task" | "first" | "last" | "calls">;
 
 /** Keeps the subtrees that must outlive their batch, and passes them on when the queue lets them go. */
 export class HeldSubtrees {
@@ -39,7 +42,8 @@ export class HeldSubtrees {
    * Copies a subtree, or gives null where objects are cheaper. The task's next rows beneath `awaitedDepth`, up to `to`,
    * are likely to wait as well, so one copy serves them all.
    */
-  hold({ batch, task, first, last, calls }: Subtree, to: number, awaitedDepth: number): HeldSubtree | null {
+  hold(tree: TreeRows, to: number, awaitedDepth: number, keeper: HeldSubtree["keeper"] = this): HeldSubtree | null {
+    const { batch, task, first, last, calls } = tree;
     if (last >= this.to) {
       this.from = first;
       this.to = last + 1;
@@ -47,9 +51,7 @@ export class HeldSubtrees {
         this.to++;
       this.copy = this.to - first < LEAST_SLICE ? null : batch.slice(first, this.to);
     }
-    return (
-      this.copy && { task, batch: this.copy, first: first - this.from, rows: last - first + 1, calls, keeper: this }
-    );
+    return this.copy && { task, batch: this.copy, first: first - this.from, rows: last - first + 1, calls, keeper };
   }
 
   /** Passes a held subtree on: whole where the linker can take it so, and otherwise call by call. */

@@ -119,7 +119,7 @@ class Nesting implements RecordSink {
   }
 
   rows(batch: RecordBatch, from: number, to: number): void {
-    const isFast = !this.pairs.areExplicit && this.kinds.hasEntries;
+    const isFast = !this.pairs.areExplicit;
     if (isFast) this.fastLoop.begin(batch, from, to);
     for (let row = from; row < to; row++) {
       if (isFast && this.earlyLosses.size === 0 && !this.movedTasks.isHolding) row = this.fastLoop.nest(batch, row, to);

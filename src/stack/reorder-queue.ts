@@ -2,11 +2,10 @@ import type { Pager } from "../base/pager.ts";
 import type { WritableCall } from "../model/call.ts";
 import type { QuietInput, WaitAffects } from "../model/record-sink.ts";
 import { END_OF_INPUT, stopsWaiting } from "../model/record-sink.ts";
-import type { Subtree } from "../model/subtree.ts";
 import type { Symbols } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
 import type { CallLinker, NoteAtDepth } from "./call-linker.ts";
-import type { HeldSubtree } from "./held-subtrees.ts";
+import type { HeldSubtree, TreeRows } from "./held-subtrees.ts";
 import { StepKind } from "./step-page.ts";
 import type { Step } from "./step-store.ts";
 import { NO_STEP, Placeholder, placeOf, StepStore } from "./step-store.ts";
@@ -87,7 +86,7 @@ export class ReorderQueue {
   }
 
   /** Whether a subtree can wait without the queue reaching a cap. Its rows stay in memory, so there must be room there. */
-  hasRoomFor({ calls, first, last }: Subtree): boolean {
+  hasRoomFor({ calls, first, last }: TreeRows): boolean {
     const maxCalls = this.shared === null ? this.maxCalls : Math.min(this.maxCalls, this.maxSharedCalls);
     const maxSteps = Math.min(this.maxCalls * STEPS_PER_CALL, this.pager.room);
     return this.calls + calls <= maxCalls && this.steps + last - first < maxSteps;

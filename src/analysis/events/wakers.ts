@@ -1,13 +1,13 @@
 import type { Call } from "../../model/call.ts";
-import { type CallSink, CallStage } from "../../model/call-sink.ts";
+import { type CallSink, CallTap } from "../../model/call-sink.ts";
 import type { Diagnostics } from "../../model/diagnostics.ts";
 import { PerTask } from "../../model/task.ts";
 import type { Wait } from "../../model/wait.ts";
 import type { Schedule } from "./schedule.ts";
 import type { WaitEvidenceByRecording } from "./wait-evidence.ts";
 
-/** Puts each wait on the innermost call around it that is still shown. */
-export class Wakers extends CallStage {
+/** Puts each wait on the innermost call around it that is still shown. A subtree has none. */
+export class Wakers extends CallTap {
   /** For each open call, when the waits began that calls inside it have taken. */
   private readonly taken = new PerTask<(Set<number> | null)[]>(() => []);
 
@@ -32,6 +32,11 @@ export class Wakers extends CallStage {
     if (stack.length === 0) this.taken.delete(call.task);
     else for (const { fromNs } of all) stack[stack.length - 1] = (stack.at(-1) ?? new Set<number>()).add(fromNs);
     this.next.leave(waits.length === 0 ? call : call.with({ waits }), level);
+  }
+
+  override leaf(call: Call, level: number): void {
+    this.enter(call, level);
+    this.leave(call, level);
   }
 
   override finish(): void {
