@@ -49,11 +49,15 @@ export function readCalls(sources: Sources, given: ReadOptions = {}): AsyncGener
     const ended = new PagedList(pager, asJson<CallInfo>());
     const sink = new (class extends NumberedCalls {
       protected take(call: Call, id: number, parentId: number | null): void {
-        ended.push(Object.assign(callInfo(call, trace), { id, parentId }));
+        const info = callInfo(call, trace) as CallInfo;
+        info.id = id;
+        info.parentId = parentId;
+        ended.push(info);
       }
     })();
     try {
-      for await (const _ of read(inputs(), trace, callPipeline(trace, options, sink), options)) {
+      const pipeline = { ...callPipeline(trace, options, sink), needsShortReads: true };
+      for await (const _ of read(inputs(), trace, pipeline, options)) {
         for (let index = 0; index < ended.length; index++) yield ended.get(index);
         ended.truncate(0);
       }

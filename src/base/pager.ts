@@ -225,6 +225,17 @@ export class PagedList<Item> {
     return this.length++;
   }
 
+  /** Sends the full pages from the item at `index` on to the file, for a list that is hardly ever read. */
+  putAwayFrom(index: number): void {
+    const { headItems, length } = this;
+    for (
+      let page = Math.floor(Math.max(0, index - headItems) / PAGE_ITEMS);
+      (page + 1) * PAGE_ITEMS <= length - headItems;
+      page++
+    )
+      if (this.pageOf(page * PAGE_ITEMS).countedItems > 0) this.pageOf(page * PAGE_ITEMS).putAway();
+  }
+
   /** Drops the items from `length` on. A list that is no longer needed must be emptied so, as its pager keeps it. */
   truncate(length: number): void {
     const { pages } = this;

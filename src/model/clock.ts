@@ -39,7 +39,9 @@ export class Clock {
   absoluteNs(ns: number): number;
   absoluteNs(ns: number | null): number | null;
   absoluteNs(ns: number | null): number | null {
-    return ns === null ? null : Number(this.absoluteDigits(ns));
+    if (ns === null) return null;
+    const sum = (this.originSeconds ?? 0) * NS_PER_SECOND + ns;
+    return sum < Number.MAX_SAFE_INTEGER && ns >= 0 ? sum : Number(this.absoluteDigits(ns));
   }
 
   /** Seconds on the recording's own clock, as the kernel prints them. */

@@ -74,6 +74,20 @@ function ownArguments({ capacity, flags, detailStart, detailEnd }: RecordBatch, 
   return own;
 }
 
+/** For fewer rows than this, making a view to copy from takes longer than a loop. */
+const LEAST_BULK_COPY = 48;
+
+// These two are alike, as one function would be half as quick for having seen both kinds of array.
+function copyTimes(source: Float64Array, from: number, target: Float64Array): void {
+  if (target.length >= LEAST_BULK_COPY) target.set(source.subarray(from, from + target.length));
+  else for (let row = 0; row < target.length; row++) target[row] = source[from + row] as number;
+}
+
+function copyNumbers(source: Int32Array, from: number, target: Int32Array): void {
+  if (target.length >= LEAST_BULK_COPY) target.set(source.subarray(from, from + target.length));
+  else for (let row = 0; row < target.length; row++) target[row] = source[from + row] as number;
+}
+
 /** Reads a time from a column. V8 keeps a small integer in a field as it is, but must put a double in a box. */
 export function timeIn(column: Float64Array, row: number): number | null {
   const ns = column[row] as number;
@@ -145,15 +159,10 @@ export class RecordBatch {
   /** A copy of these rows, for a stage that must keep them. */
   slice(from: number, to: number): RecordBatch {
     const copy = Arena.allocate((arena) => new RecordBatch(to - from, arena));
-    // Most slices are short, and making a view to copy from would take longer.
-    for (let index = 0; index < this.times.length; index++) {
-      const [source, target] = [this.times[index] as Float64Array, copy.times[index] as Float64Array];
-      for (let row = from; row < to; row++) target[row - from] = source[row] as number;
-    }
-    for (let index = 0; index < this.numbers.length; index++) {
-      const [source, target] = [this.numbers[index] as Int32Array, copy.numbers[index] as Int32Array];
-      for (let row = from; row < to; row++) target[row - from] = source[row] as number;
-    }
+    for (let index = 0; index < this.times.length; index++)
+      copyTimes(this.times[index] as Float64Array, from, copy.times[index] as Float64Array);
+    for (let index = 0; index < this.numbers.length; index++)
+      copyNumbers(this.numbers[index] as Int32Array, from, copy.numbers[index] as Int32Array);
     for (const rows of [copy.next, copy.matchingRow, copy.parent])
       for (let row = 0; row < to - from; row++) rows[row] = Math.max(NONE, (rows[row] as number) - from);
     copy.args = this.args && ownArguments(copy, this.args);
@@ -175,8 +184,8 @@ export class RecordBatch {
     const [start, end] = [this.detailStart[row] as number, this.detailEnd[row] as number];
     const args = this.args as RowArguments;
     if (args.kind === "printed") return args.read(args.bytes.toString("latin1", start, end));
-    const halves: number[] = [];
-    for (let at = start; at < end; at++) halves.push(args.halves[at] as number);
+    const halves = new Array<number>(end - start);
+    for (let at = start; at < end; at++) halves[at - start] = args.halves[at] as number;
     return new SavedArguments(args.signatures.parametersOf(this.fn[row] as number), halves, args.signatures.longSize);
   }
 

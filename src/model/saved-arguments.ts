@@ -57,8 +57,8 @@ export class SavedArguments implements FieldList {
 
   unpack(from: Unpacker): SavedArguments {
     const parameters = from.shared<readonly Parameter[]>();
-    const halves: number[] = [];
-    for (let left = from.number(); left > 0; left--) halves.push(from.number());
+    const halves = new Array<number>(from.number());
+    for (let half = 0; half < halves.length; half++) halves[half] = from.number();
     return new SavedArguments(parameters, halves, from.number());
   }
 

@@ -104,7 +104,7 @@ export class InputReader implements RecordReader {
   private async readFile(ahead: ScanAhead, file: TextFile): Promise<boolean> {
     // This is where a Ctrl-C gets its turn.
     await setImmediate();
-    return !this.closed && ahead.readFile(file);
+    return !this.closed && ahead.readFile(file, this.settings.jobsPerRead);
   }
 
   private paysForWorker({ live, file }: ByteSource): boolean {

@@ -12,6 +12,8 @@ export interface ReaderSettings {
   readonly format: InputFormat;
   /** How many inputs are read together. The records of several are merged. */
   readonly inputs: number;
+  /** How many chunks of text a read takes from the second thread. */
+  readonly jobsPerRead: number;
   /** Without this, arguments and return values may be left out, which saves reading the BTF too. */
   readonly needsValues: boolean;
   readonly usesScanner: boolean;

@@ -1,5 +1,6 @@
 import { performance } from "node:perf_hooks";
 import { TraceError, UsageError } from "../base/errors.ts";
+import { JOBS_PER_READ } from "../base/job-ring.ts";
 import { Pager } from "../base/pager.ts";
 import { hasRoomForWorker } from "../base/second-thread.ts";
 import { type Input, nameOf } from "../input/byte-source.ts";
@@ -43,6 +44,8 @@ export interface Pipeline {
   readonly needsFlags?: boolean | undefined;
   /** They look at no argument and no return value. */
   readonly isOnlyTimed?: boolean | undefined;
+  /** What they make of one read stays in memory until the next, and costs the garbage collector less if that is soon. */
+  readonly needsShortReads?: boolean | undefined;
   /** With a filter on tasks, how many records may wait for the banner that names theirs. */
   readonly awaitedNames?: number | undefined;
   /** Aborts when no further call can pass the filters, so that the reading can end. */
@@ -95,6 +98,7 @@ export async function* readInputs(
   const settings: ReaderSettings = {
     format: options.inputFormat ?? "auto",
     inputs: inputs.length,
+    jobsPerRead: pipeline.needsShortReads ? 1 : JOBS_PER_READ,
     needsValues: !isOnlyTimed,
     usesScanner: uses("scanner") && !needsFlags,
     usesWorker: uses("worker") && inputs.length === 1 && hasRoomForWorker(),

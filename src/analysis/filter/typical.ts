@@ -4,6 +4,9 @@ import type { FilterContext } from "./filter.ts";
 import { HeldTree, newHeldItems } from "./held-tree.ts";
 import { timedTrees, WholeCalls } from "./whole-calls.ts";
 
+/** Only one tree is read again, so the others must not take the room of the calls that are still being collected. */
+const ITEMS_IN_MEMORY = 10_000;
+
 /** Keeps the outermost call of median duration, with its tree. */
 export class Typical extends WholeCalls {
   private readonly trees = newHeldItems(this.context.pager);
@@ -40,8 +43,10 @@ export class Typical extends WholeCalls {
       this.calls++;
       this.counts.set(ns, (this.counts.get(ns) ?? 0) + 1);
       if (this.firsts.has(ns)) continue;
-      this.firsts.set(ns, this.trees.length);
+      const first = this.trees.length;
+      this.firsts.set(ns, first);
       tree.copyTo(this.trees);
+      if (this.trees.length > ITEMS_IN_MEMORY) this.trees.putAwayFrom(first);
     }
   }
 }

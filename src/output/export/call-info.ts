@@ -48,7 +48,7 @@ export function stateOf({ entry, exit }: Call): CallInfo["state"] {
 
 export function callInfo(call: Call, { clock, sources }: Trace): CallFacts {
   const { fn, task } = call;
-  return {
+  const facts = {
     name: fn?.name ?? null,
     module: fn?.module ?? null,
     pid: task.pid,
@@ -66,8 +66,8 @@ export function callInfo(call: Call, { clock, sources }: Trace): CallFacts {
     retval: call.retval?.text ?? null,
     state: stateOf(call),
     inferred: call.entry === "inferred",
-    ...(sources && sourceFields(call, sources)),
   };
+  return sources === null ? facts : { ...facts, ...sourceFields(call, sources) };
 }
 
 /** Takes each call when it ends, with its own number and that of its caller. */

@@ -39,11 +39,12 @@ export class ProbeBodyReader {
   }
 
   private readPrinted({ name, text }: TraceEvent, record: TraceRecord): void {
-    const end = text.indexOf(")") + 1;
-    let start = end;
-    while (text[start] === " ") start++;
-    const places = start > end || end === text.length ? this.placesIn(name, text.slice(0, end)) : null;
+    const places = this.placesIn(name, text);
     if (places === null) return;
+    const end = places.parenthesis.length;
+    let start = end;
+    while (start < text.length && text[start] === " ") start++;
+    if (start === end && end < text.length) return;
     const values = end === text.length ? undefined : text.slice(start);
     if (places.caller === null) {
       this.probes.entry(places.probed, values === undefined ? null : new TextEvent("", values), record);
@@ -63,9 +64,10 @@ export class ProbeBodyReader {
       probes.exit(this.placeAt(fn), this.placeAt(returnIp), resultOf(values), record);
   }
 
-  private placesIn(name: string, parenthesis: string): ProbePlaces | null {
+  private placesIn(name: string, text: string): ProbePlaces | null {
     const latest = this.latest.get(name);
-    if (latest?.parenthesis === parenthesis) return latest;
+    if (latest !== undefined && text.lastIndexOf(latest.parenthesis, 0) === 0) return latest;
+    const parenthesis = text.slice(0, text.indexOf(")") + 1);
     let places = this.places.get(parenthesis);
     if (places === undefined) {
       if (this.places.size === MAX_REMEMBERED) this.places.clear();

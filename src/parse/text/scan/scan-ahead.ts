@@ -1,7 +1,7 @@
 import { readSync } from "node:fs";
 import type { Arena, LayOut } from "../../../base/arena.ts";
 import type { Work } from "../../../base/job-ring.ts";
-import { JOBS_PER_READ, JobRing } from "../../../base/job-ring.ts";
+import { JobRing } from "../../../base/job-ring.ts";
 import { fileHasShrunk } from "../../../input/byte-source.ts";
 import type { Trace } from "../../../model/trace.ts";
 import type { TextTraceDecoder } from "../text-decoder.ts";
@@ -99,9 +99,9 @@ export class ScanAhead {
   }
 
   /** Decodes the file's next chunks. False where there are no more. */
-  readFile({ size }: TextFile): boolean {
+  readFile({ size }: TextFile, chunks: number): boolean {
     const { jobs } = this;
-    for (let chunk = 0; chunk < JOBS_PER_READ; chunk++) {
+    for (let chunk = 0; chunk < chunks; chunk++) {
       for (; !jobs.isFull && this.position < size; this.position += CHUNK_BYTES) jobs.submit(this.position);
       if (jobs.pending === 0) return false;
       this.takeOne();
