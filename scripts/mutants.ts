@@ -56,7 +56,7 @@ const size = { minLength: Number(count), maxLength: Number(count) };
 const [chosen = []] = fc.sample(fc.shuffledSubarray(places, size), { seed: Number(seed), numRuns: 1, unbiased: true });
 
 /** A fault can make a loop endless. */
-const TIMEOUT_MS = 900_000;
+const TIMEOUT_MS = { all: 900_000, some: 300_000 };
 
 /** The types are not to catch a fault, so a build that fails only at its last step, which checks them, is good. */
 const build = (): unknown => spawnSync("npx", ["tsx", "scripts/build.ts"]);
@@ -71,7 +71,7 @@ function runTests(folder: string): "pass" | "fail" | "time-out" {
   ];
   rmSync("results.json", { force: true });
   const { status, error } = spawnSync("npx", ["vitest", "run", ...flags, folder], {
-    timeout: TIMEOUT_MS,
+    timeout: folder === "test/" ? TIMEOUT_MS.all : TIMEOUT_MS.some,
     stdio: "ignore",
   });
   if (error !== undefined) return "time-out";
@@ -91,9 +91,10 @@ for (const { file, index, fault } of chosen) {
   const faulty = lines[index]?.replace(fault[0], fault[1]) ?? "";
   writeFileSync(file, lines.with(index, faulty).join("\n"));
   build();
-  // The tests of its own stage are the likeliest to fail.
-  const ofStage = runTests(`test/${file.split("/")[1]}/`);
-  const outcome = ofStage === "pass" ? runTests("test/") : ofStage;
+  let outcome: ReturnType<typeof runTests> = "pass";
+  // The tests that are the likeliest to fail come first.
+  for (const tests of ["test/output/digests", `test/${file.split("/")[1]}/`, "test/"])
+    if (outcome === "pass") outcome = runTests(tests);
   if (outcome === "fail") caught++;
   console.log(
     `${{ fail: "caught", pass: "MISSED", "time-out": "NO VERDICT" }[outcome]} ${file}:${index + 1}: ${faulty.trim()}`,

@@ -1,4 +1,4 @@
-import { isGraphRecord, type TraceRecord } from "../model/record.ts";
+import { isGraphRecord, type TraceRecord, UNKNOWN_DEPTH } from "../model/record.ts";
 import { PerTask, type Task } from "../model/task.ts";
 
 interface EventFrame {
@@ -28,9 +28,12 @@ export class EventLevels {
     const levels = this.levels.get(task);
     const { frames } = levels;
     if (isGraphRecord(record)) {
-      while (record.depth < (frames.at(-1)?.depth ?? 0)) frames.pop();
-      levels.nextDepth = record.depth + (record.kind === "entry" ? 1 : 0);
-      record.depth += frames.length;
+      // A line that has lost its indentation is placed by its braces, here as in the nester.
+      const isCounted = record.depth === UNKNOWN_DEPTH;
+      const depth = isCounted ? Math.max(0, levels.nextDepth - (record.kind === "exit" ? 1 : 0)) : record.depth;
+      while (depth < (frames.at(-1)?.depth ?? 0)) frames.pop();
+      levels.nextDepth = depth + (record.kind === "entry" ? 1 : 0);
+      if (!isCounted) record.depth += frames.length;
     } else if (record.kind === "probe-entry") {
       record.kind = "entry";
       record.depth = levels.nextDepth + frames.length;

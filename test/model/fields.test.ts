@@ -12,6 +12,8 @@ import { Tee } from "../../src/model/tee.ts";
 import { Trace } from "../../src/model/trace.ts";
 import { callPipeline } from "../../src/run/call-pipeline.ts";
 import { readInputs } from "../../src/run/read-inputs.ts";
+import { CALL_WORDS, CallSlots } from "../../src/stack/call-slots.ts";
+import { SpareSlots } from "../../src/stack/step-page.ts";
 import { fieldsOf } from "../support/call-fields.ts";
 import { stream } from "../support/run.ts";
 import { withTracerCost } from "../support/traced-cost.ts";
@@ -43,6 +45,33 @@ test.each([
   });
   codec.pack(new Packer(new ObjectTable()), watched);
   expect([...unread]).toEqual([]);
+});
+
+test("a call that waits in the queue keeps every field, but for its objects and those that later stages set", () => {
+  const call = restoredCall(null, {});
+  const unread = new Set(Object.keys(call));
+  const watched = new Proxy(call, {
+    get(target, name) {
+      unread.delete(name);
+      return target[name];
+    },
+  });
+  new CallSlots(new Trace().symbols).write(new SpareSlots().take(CALL_WORDS), 0, watched);
+  expect([...unread].sort().join(" ")).toBe(
+    "args childNs children netNs netSelfNs omitted outer repeats retval selfNs sleptNs task waits",
+  );
+});
+
+test.each([
+  { depth: -1, entry: "inferred", exit: "untraced" },
+  { depth: 900, line: 2 ** 33, startNs: 2 ** 50, endNs: 0, durationNs: 7, inIrq: true, offCpuNs: 0, comm: "a", cpu: 0 },
+  { exit: "lost", partial: true, irqNs: 0, callerOffset: 0, flags: "d.h1.", cpu: 3, endCpu: 4 },
+])("and gets them back: %o", (fields) => {
+  const { symbols } = new Trace();
+  const call = restoredCall(null, { ...fields, fn: symbols.fn("f"), caller: symbols.fn("g") });
+  const [slots, memory] = [new CallSlots(symbols), new SpareSlots().take(2 + CALL_WORDS)];
+  slots.write(memory, 2, call);
+  expect(slots.read(memory, 2, null)).toEqual(call);
 });
 
 test("a reset record keeps nothing of the line before but its kind", () => {

@@ -214,3 +214,49 @@ test("in a brief excerpt, a long interrupt counts for more than a short call or 
   const drawn = await graph(text, { brief: true, maxLines: 7 });
   expect([/interrupt __common_interrupt/, /hello/].map((line) => line.test(drawn))).toEqual([true, false]);
 });
+
+const WITH_ARGUMENTS = readFileSync("test/cases/close-waits-for-rcu.txt.gz");
+
+test.each([60, 80, 100])(
+  "--width %d cuts the arguments of a line first, and no further than it must",
+  async (width) => {
+    const [whole, fitted] = await Promise.all([{}, { width }].map((look) => body(WITH_ARGUMENTS, look)));
+    const callsIn = (text) =>
+      linesOf(text).flatMap((line) => (/^ *\/\*/.test(line) ? [] : line.replace(/^( *>.*) \/\*.*/, "$1")));
+    const expected = callsIn(whole).map((line) => {
+      const [, start, args, end] = /^([^(]*\()(.*)(\) (?:<|[\d.]+us).*)$/.exec(line) ?? [];
+      const kept = args?.length - (line.length - width) - 3;
+      return line.length <= width ? line : kept >= 0 ? `${start}${args.slice(0, kept)}...${end}` : expect.any(String);
+    });
+    expect(expected.filter((line) => String(line).includes("...)")).length).toBeGreaterThan(20);
+    expect(callsIn(fitted)).toEqual(expected);
+  },
+);
+
+test("a letter beyond ASCII takes one column of --width", async () => {
+  const text = ` 0)   1.000 us    |  f(name=${"ö".repeat(40)});\n`;
+  expect(await body(text, { width: 30 })).toBe(`f(name=${"ö".repeat(15)}...) 1us\n`);
+});
+
+test.each(SAMPLES)("the kernel's style of %s is the same with a width that every line fits", async (name) => {
+  const look = { style: "kernel", columns: ["task", "time"] };
+  const input = readFileSync(`samples/${name}`);
+  expect(await graph(input, look)).toBe(await graph(input, { ...look, width: 100_000 }));
+});
+
+test("an excerpt of a long trace counts every call that it drops, and keeps a short one that failed late", async () => {
+  const tree = (us, result) =>
+    kernelText(`f {\n  g ${us / 2}\n} ${us}\n`)
+      .replace("();", `(); /* = ${result} */`)
+      .replace("}", `} /* f = ${result} */`);
+  const text = [
+    tree(900, 0),
+    ...Array.from({ length: 6000 }, (_, n) => tree(2 + 2 * (n % 40), "0x0")),
+    tree(2, -17),
+    tree(2, "0x0"),
+  ];
+  const excerpt = await body(text.join(""), { maxLines: 12 });
+  const omitted = [...excerpt.matchAll(/(\d+) calls? omitted/g)].reduce((sum, [, count]) => sum + Number(count), 0);
+  expect(omitted + excerpt.match(/[fg]\(\)/g).length).toBe(2 * text.length);
+  expect(excerpt).toContain("g() 1us = -17 EEXIST");
+});

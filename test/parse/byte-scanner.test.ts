@@ -63,7 +63,25 @@ const eventNames = fc.constantFrom(
   "",
 );
 const eventTexts = joined(
-  ["a=1", " ", "ö", "|", "b", "(f+0x0/0x9)", " <-- ", " // ", "&amp;", ">", "\u2190", "*/", ";"],
+  [
+    "a=1",
+    " ",
+    "ö",
+    "|",
+    "b",
+    "(f+0x0/0x9)",
+    " <-- ",
+    " <- ",
+    "<-",
+    "~",
+    "<br>",
+    " // ",
+    "&amp;",
+    ">",
+    "\u2190",
+    "*/",
+    ";",
+  ],
   5,
 );
 const RULE = ` ${"-".repeat(42)}\n`;
@@ -86,13 +104,53 @@ const switches = fc
     return `${columns("sh")}g() {\n${columns("sh")}  h();\n${lines.join("")}`;
   });
 
-const texts = fc.oneof(
+const places = fc.constantFrom(
+  "f",
+  "g.isra.0",
+  "h+0x1c/0x90",
+  "i [ext4]",
+  "j+0x4/0x8 [xfs]",
+  "0",
+  "0x0",
+  "0xffff8881",
+  "[k]",
+);
+const linesOf = (line) =>
+  fc.array(fc.tuple(places, places), { minLength: 2, maxLength: 9 }).map((pairs) => pairs.map(line).join(""));
+const COLUMNS = "             cat-4021    [001] d..1.   812.000104:";
+const otherTracers = fc.oneof(
+  linesOf(([a, b]) => `${COLUMNS} ${a} <-${b}\n`),
+  linesOf(([a, b]) => `${COLUMNS} in: (${a}) n=1\n${COLUMNS} out: (${b} <- ${a}) arg1=0\n`),
+  linesOf(([a, b], index) => `${a} -> ${b} (${10 ** index} ns)\n`),
+);
+
+const cleanTexts = fc.oneof(
   switches,
+  otherTracers,
   fc
     .tuple(machines, kernelLayouts)
     .map(([{ records }, layout]) => printKernel(records, { ...layout, cpu: true, duration: true })),
   fc.tuple(machines, traceCmdLayouts).map(([{ records }, layout]) => printTraceCmd(records, layout)),
   fc.constantFrom(...TEXT_SAMPLES.map((name) => sample(name).slice(0, 20_000))),
+);
+/** Each gives what stands before the line of that number. */
+const PREFIXES = [
+  () => "",
+  (line) => `[${(999.99 + line / 1000).toFixed(6).padStart(12)}] `,
+  (line) => `[  412.503817][ T${line % 3}] `,
+  (line) => (line % 7 === 0 ? "> > " : "> "),
+  (line) => `Jan  2 13:17:${10 + (line % 50)} host kernel: `,
+  (line) => `${line}:`,
+  () => "|",
+];
+const texts = fc.oneof(
+  cleanTexts,
+  fc.tuple(cleanTexts, fc.constantFrom(...PREFIXES)).map(([text, prefix]) =>
+    text
+      .split(/(?<=\n)/)
+      .map((line, number) => prefix(number) + line)
+      .join(""),
+  ),
 );
 const edits = fc.array(fc.tuple(fc.nat(), fc.nat(2), fc.constantFrom("", ..." \t\r\n|()-.:;{}0/*=<>#\0é")), {
   maxLength: 30,
@@ -109,9 +167,9 @@ test("the scanner and the general parser give the same records, also for damaged
     }),
   ));
 
-test("they agree on task switches and events, whatever is in the names and the texts", () =>
+test("they agree on switches, events and prefixes, whatever is in the names and the texts", () =>
   fc.assert(
-    fc.property(switches, (text) => {
+    fc.property(fc.oneof(switches, otherTracers, texts), (text) => {
       expect(decode(text, 1 << 16, true)).toEqual(decode(text, 1 << 16, false));
     }),
   ));
@@ -126,10 +184,24 @@ test.each(["größe", "a|b [3]", "<idle>", "Web Content"])("the scanner takes th
   expect(scan(`${banner}\n 1)  ${name}-41  |   1.000 us    |  f();`).rows).toBe(2);
 });
 
+test.each([
+  [`${COLUMNS} vfs_read <-ksys_read`, 1],
+  [`${COLUMNS} out: (ksys_read+0x6d/0xf0 <- vfs_read) arg1=0x10`, 1],
+  [`${COLUMNS} out: ret=0  <- here`, 0],
+  ["ksys_read+0x10/0x80 -> vfs_read (5000 ns)", 1],
+  ["[  999.999999]  1)   1.000 us    |  f();\n[ 1000.000000]  1)   1.000 us    |  g();", 2],
+  ["[  412.503817]  1)   1.000 us    |  f();\n[  412.50381:]  1)   1.000 us    |  g();", 1],
+  [`${RULE} 1)  a-40  =>  b-41  \n${RULE}`.replace(/^/gm, "> "), 1],
+])("the scanner makes of %j %d rows", (text, rows) => expect(scan(text).rows).toBe(rows));
+
 function scan(text) {
   const memory = Arena.allocate((arena) => new ScanMemory(4096, 1, arena));
   const chunk = { from: 0, to: memory.text.write(`${text}\n`), startsLine: true };
-  const { endRow } = byteScanner(memory, { kernel: true, traceCmd: true }, newKnownNames())(chunk, 0);
+  const { endRow } = byteScanner(
+    memory,
+    { kernel: true, traceCmd: true, returns2008: true },
+    newKnownNames(),
+  )(chunk, 0);
   return { batch: memory.batch, rows: endRow };
 }
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { caseRows } from "../support/cases.ts";
 import { banner, kernelText } from "../support/printers.ts";
-import { body, calls, findings, graph, json, lines } from "../support/run.ts";
+import { body, calls, findings, graph, json, lines, sample } from "../support/run.ts";
 
 const states = async (text, options) =>
   (await calls(text, options)).map(({ name, parent, state }) => `${parent}>${name} ${state}`);
@@ -281,3 +281,24 @@ test("a task that has exited ends where it leaves its CPU, and is not open at th
   }
   expect(await findings(exits(switched("D")))).toEqual({ leftOpen: 1 });
 });
+
+test("--nest makes its frames among lines that have lost their indentation", async () => {
+  const text = [
+    "| f() {",
+    "| /* op_start: n=1 */",
+    "1.000 us | g();",
+    "| /* op_end: n=1 */",
+    "2.000 us | h();",
+    "5.000 us | }",
+  ];
+  const found = await calls(text.map((line) => `0) ${line}\n`).join(""), { nest: [["op_start", "op_end"]] });
+  expect(found.map(({ name, parent }) => `${parent}>${name}`)).toEqual(["op>g", "f>op", "f>h", "null>f"]);
+});
+
+test.each([{ order: "time" }, { mail: true }, { brief: true }])(
+  "a return probe's call that has all its children does not say that some are above, with %o",
+  async (look) => {
+    const drawn = await graph(sample("kretprobes.txt"), look);
+    expect([drawn.includes("vfs_write"), drawn.includes("earlier calls")]).toEqual([true, false]);
+  },
+);

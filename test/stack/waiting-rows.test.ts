@@ -13,7 +13,7 @@ import { graphPipeline } from "../../src/run/graph-pipeline.ts";
 import { readInputs } from "../../src/run/read-inputs.ts";
 import { writeDat } from "../support/dat-writer.ts";
 import { BTF } from "../support/described-dat.ts";
-import { banner } from "../support/printers.ts";
+import { banner, kernelText } from "../support/printers.ts";
 import { calls, stream } from "../support/run.ts";
 
 /** The graph, the report and the stored arguments, or the refusal. */
@@ -60,6 +60,38 @@ test("a trace that starts in the middle of calls reads the same as rows and as o
     ),
     { numRuns: 25 },
   ));
+
+const returnsAlone = recorded.map((lines) =>
+  lines.flatMap((line) => {
+    const [, start, leaf] = /^(.*\| +)([\w.]+)(?: \[\w+\])?\(.*\);/.exec(line) ?? [];
+    if (leaf !== undefined) return `${start}} /* ${leaf} */`;
+    return /\) \{/.test(line) ? [] : line.replace(/\}$/, "} /* outer */");
+  }),
+);
+
+test("a trace of returns alone reads the same as rows and as objects, whichever lines it lacks", () =>
+  fc.assert(
+    fc.asyncProperty(
+      fc.constantFrom(...returnsAlone),
+      fc.nat(),
+      fc.array(fc.nat(699), { maxLength: 12 }),
+      fc.constantFrom({}, { maxHeld: 60 }, { order: "time", columns: ["time", "task"] }, { breakdown: true }),
+      fc.constantFrom(9000, 1 << 16),
+      async (lines, start, lacking, options, chunk) => {
+        const kept = lines.slice(start % (lines.length - 700)).slice(0, 700);
+        const text = `${kept.filter((_, index) => !lacking.includes(index)).join("\n")}\n`;
+        expect(await views(text, options, [], chunk)).toEqual(await views(text, options, PLAIN));
+      },
+    ),
+    { numRuns: 40 },
+  ));
+
+test("a return that is shorter than the calls before it takes only those that fit, from rows too", async () => {
+  const tree = (us) => `    } 4 early\n    } 4 late\n  } ${us} b\n} 20 a\n`;
+  const found = await calls(kernelText(tree(9).repeat(30) + tree(5) + tree(9).repeat(30)));
+  const orphans = found.filter(({ name, parent }) => name === "early" && parent !== "b");
+  expect([found.length, orphans.length]).toEqual([244, 1]);
+});
 
 test("calls that wait for their caller's return keep their own registers", async () => {
   const at = (timeNs, name, fields, tail?) => ({
