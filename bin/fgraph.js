@@ -5,6 +5,6 @@ const { dirname } = require("node:path");
 const { Script } = require("node:vm");
 
 const filename = require.resolve("../dist/cli.js");
-const cache = `${filename}.${process.arch}-${process.version}.cache`;
+const cache = `${filename}.${process.platform}-${process.arch}-${process.version}.cache`;
 const cachedData = existsSync(cache) ? readFileSync(cache) : undefined;
 new Script(readFileSync(filename, "utf8"), { filename, cachedData }).runInThisContext()(require, dirname(filename));

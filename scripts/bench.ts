@@ -10,7 +10,17 @@ import { gunzipSync } from "node:zlib";
 import { medianOf } from "../src/base/distribution.ts";
 import { timeBrowsing } from "./bench-browse.ts";
 import { timePage } from "./bench-page.ts";
-import { busy, DAMAGES, MANY_WAITS, SHAPES, UNDER_LATE_CALLER, withPointers } from "./traces.ts";
+import {
+  busy,
+  DAMAGES,
+  KINDS,
+  MANY_WAITS,
+  oneCpuOfFour,
+  SHAPES,
+  UNDER_LATE_CALLER,
+  wholeProgram,
+  withPointers,
+} from "./traces.ts";
 
 const RUNS = 5;
 const FGRAPH = [process.execPath, "bin/fgraph.js"];
@@ -21,7 +31,10 @@ const COMMANDS = [
   "show --order time",
   "show --brief",
   "show --slowest 10",
-  "show --max-lines 40",
+  "show --typical",
+  "show --mail --max-lines 40",
+  "show --width 72",
+  "show --style kernel",
   "show --color=always --columns cpu,task",
   "stacks",
   "report",
@@ -113,6 +126,41 @@ for (const dat of dats) {
   );
 }
 
+const MAWK_OF_ANY = [
+  "mawk",
+  '{ i = index($0, "|"); if (!i) i = index($0, ": "); print substr($0, i + 2), substr($0, 1, i) }',
+];
+const inLibrary = (name: string): string[] => [
+  process.execPath,
+  "--input-type=module",
+  "-e",
+  `import { ${name} } from "fgraph"; for await (const _ of ${name}(process.argv.slice(1)));`,
+];
+
+/** Each way to read the files, as a multiple of the time of a line of mawk. A small input shows the time to start. */
+function compareWays(title: string, large: string[], small: string[]): void {
+  const mawkSeconds = measure([...MAWK_OF_ANY, ...large]).seconds;
+  const ways = {
+    show: FGRAPH,
+    report: [...FGRAPH, "report"],
+    renderGraph: inLibrary("renderGraph"),
+    readCalls: inLibrary("readCalls"),
+  };
+  const figures = Object.entries(ways).map(([name, command]) => {
+    const { seconds, megabytes } = measure([...command, ...large]);
+    const smallSeconds = measure([...command, ...small]).seconds;
+    return `${name} ${(seconds / mawkSeconds).toFixed(1)} (${megabytes} MB; small ${smallSeconds.toFixed(2)} s)`;
+  });
+  console.log(`${title}, where mawk takes ${mawkSeconds.toFixed(2)} s: ${figures.join(", ")}`);
+}
+
+console.log("\nEach kind of input, at 2 million lines and at a thousand, in times the mawk line:");
+for (const [title, kind] of Object.entries(KINDS))
+  compareWays(title, [await generate(kind(2e6))], [await generate(kind(1000), "small.txt")]);
+const perCpu = (lines: number): Promise<string[]> =>
+  Promise.all([0, 1, 2, 3].map((cpu) => generate(oneCpuOfFour(cpu, lines), `cpu${cpu}-${lines}.txt`)));
+compareWays("a file for each CPU", await perCpu(2e6), await perCpu(1000));
+
 const row = (title: string, { seconds, megabytes }: ReturnType<typeof measure>): void =>
   console.log(`${seconds.toFixed(1).padStart(6)} s ${String(megabytes).padStart(4)} MB  ${title}`);
 
@@ -170,3 +218,4 @@ for (const [title, shape] of Object.entries(MANY_WAITS)) {
   for (const waits of [100_000, 200_000])
     row(`${title}, ${waits} times`, measure([...FGRAPH, "why", "f", await generate(shape(waits))]));
 }
+row("why, of a whole program with 2 million events", measure([...FGRAPH, "why", await generate(wholeProgram(2e6))]));

@@ -1,6 +1,6 @@
 // Writes build/fgraph: the Node that runs this, with the command and its assets inside. It needs a built dist/.
-import { execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { execFileSync, execSync } from "node:child_process";
+import { chmodSync, copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { ASSETS } from "../src/base/assets.ts";
 import { AS_SCRIPT } from "./bundles.ts";
@@ -10,6 +10,12 @@ const FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2";
 const [main, config, blob] = ["build/fgraph.cjs", "build/sea.json", "build/sea.blob"];
 
 rmSync("build", { recursive: true, force: true });
+if (!readFileSync(process.execPath).includes(FUSE)) {
+  console.error(
+    `cannot make one file of ${process.execPath}, as it keeps Node.js in a shared library; run this with a Node.js from nodejs.org`,
+  );
+  process.exit(1);
+}
 mkdirSync("build");
 await build({ ...AS_SCRIPT, entryPoints: ["src/cli/main.ts"], outfile: main });
 const assets = Object.fromEntries(ASSETS.map((name) => [name, `dist/${name}`]));
@@ -20,5 +26,5 @@ writeFileSync(
 execFileSync(process.execPath, ["--experimental-sea-config", config]);
 copyFileSync(process.execPath, "build/fgraph");
 chmodSync("build/fgraph", 0o755);
-execFileSync("postject", ["build/fgraph", "NODE_SEA_BLOB", blob, "--sentinel-fuse", FUSE]);
+execSync(`postject build/fgraph NODE_SEA_BLOB ${blob} --sentinel-fuse ${FUSE}`);
 for (const file of [main, config, blob]) rmSync(file);

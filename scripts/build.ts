@@ -1,4 +1,4 @@
-import { execFileSync } from "node:child_process";
+import { execSync } from "node:child_process";
 import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
@@ -30,7 +30,7 @@ await build({ ...AS_SCRIPT, entryPoints: ["src/parse/worker.ts"], outfile: "dist
 setFlagsFromString("--no-lazy");
 const command = new Script(readFileSync("dist/cli.js", "utf8"));
 setFlagsFromString("--lazy");
-writeFileSync(`dist/cli.js.${process.arch}-${process.version}.cache`, command.createCachedData());
+writeFileSync(`dist/cli.js.${process.platform}-${process.arch}-${process.version}.cache`, command.createCachedData());
 
 writeFileSync("dist/fgraph.1", manPage());
 copyFileSync("src/record/record.sh", "dist/record.sh");
@@ -53,4 +53,5 @@ await build({
   target: "es2023",
 });
 
-execFileSync("tsc", ["-p", "tsconfig.build.json"], { stdio: "inherit" });
+// On Windows, only a shell finds a package's programs by their names.
+execSync("tsc -p tsconfig.build.json", { stdio: "inherit" });

@@ -1,4 +1,4 @@
-// Made-up traces for the benchmark. Each gives about `lines` lines of function_graph text.
+// Made-up traces for the benchmark. Each gives about `lines` lines of text.
 
 const task = (pid: number): string => `task-${pid}`.padStart(11).padEnd(14);
 const time = (us: number | null): string => (us === null ? "" : `  ${us.toFixed(3)} us`).padEnd(14);
@@ -136,4 +136,81 @@ export function* withPointers(callCount: number): Generator<string> {
       yield `${(us / 1e6).toFixed(6)} | ${text.replace("()", `(file=${pointer()}, page=${pointer()})`).replace(/\d{3}(?= us)/, String(100 + random(900)))}`;
     }
   }
+}
+
+const kernelEvent = (us: number, text: string): string =>
+  `             app-100     [000] ..... ${(100 + us / 1e6).toFixed(6).padStart(12)}: ${text}\n`;
+
+interface Step {
+  readonly isReturn: boolean;
+  readonly name: string;
+  readonly caller: string;
+  readonly depth: number;
+}
+
+function* stepsOf(caller = "main", depth = 0, id = 0): Generator<Step> {
+  const name = `kernel_function_${id}`;
+  yield { isReturn: false, name, caller, depth };
+  if (depth < 4) for (const child of [1, 2, 3]) yield* stepsOf(name, depth + 1, 3 * id + child);
+  yield { isReturn: true, name, caller, depth };
+}
+
+/** The same calls over and over, as `print` gives each entry and return. It gives "" for one that has no line. */
+const printedBy = (print: (step: Step, us: number) => string) =>
+  function* (lines: number): Generator<string> {
+    const steps = [...stepsOf()];
+    for (let [count, us] = [0, 0]; count < lines; us++) {
+      const text = print(steps[us % steps.length] as Step, us);
+      if (text !== "") count++;
+      yield text;
+    }
+  };
+
+/** Other tracers, and other ways in which function_graph reaches a reader. */
+export const KINDS: Record<string, (lines: number) => Iterable<string>> = {
+  "returns alone": printedBy(({ isReturn, name, depth }) =>
+    isReturn ? line(0, 100, 5 ** (4 - depth), depth, `} /* ${name} */`) : "",
+  ),
+  "the function tracer": printedBy(({ isReturn, name, caller }, us) =>
+    isReturn ? "" : kernelEvent(us, `${name} <-${caller}`),
+  ),
+  kprobes: printedBy(({ isReturn, name, caller }, us) =>
+    kernelEvent(
+      us,
+      isReturn ? `out_${name}: (${caller}+0x10/0x40 <- ${name}) arg1=0x0` : `in_${name}: (${name}+0x0/0x40) n=${us}`,
+    ),
+  ),
+  events: printedBy(({ isReturn, name }, us) =>
+    kernelEvent(us, `kmem_cache_${isReturn ? "free" : "alloc"}: call_site=${name}+0x10/0x40 ptr=ffff8881${us} node=-1`),
+  ),
+  "the 2008 tracer": printedBy(({ isReturn, name, caller, depth }) =>
+    isReturn ? `${caller}+0x10/0x40 -> ${name} (${5 ** (4 - depth)}000 ns)\n` : "",
+  ),
+  *"behind dmesg's prefix"(lines) {
+    let us = 0;
+    for (const text of busy(1, lines)) yield `[${(400 + us++ / 1e6).toFixed(6).padStart(12)}] ${text}`;
+  },
+};
+
+/** The calls of one of four CPUs, with timestamps. They take turns of a thousand lines. */
+export function* oneCpuOfFour(cpu: number, lines: number): Generator<string> {
+  const tree = [...calls(cpu, 100 + cpu)];
+  for (let count = 0; count < lines / 4; count++) {
+    const us = 1000 * (4 * Math.floor(count / 1000) + cpu) + (count % 1000);
+    yield `${(100 + us / 1e6).toFixed(6).padStart(12)} |  ${tree[count % tree.length]}`;
+  }
+}
+
+/** What `why -- COMMAND` records of a program whose two threads wake each other. */
+export function* wholeProgram(events: number): Generator<string> {
+  const aligned = (text: string): string =>
+    text.replace(/^(\S+)-(\d+)/gm, (_, comm: string, pid: string) => `${comm.padStart(16)}-${pid.padEnd(7)}`);
+  yield aligned(eventLine("app-1", 0, 0, "tracing_mark_write: traced_task: pid=1"));
+  for (let us = 10; us < 25 * events; us += 100)
+    yield aligned(
+      wakingLine("app-1", 0, us, "peer-2") +
+        switchLine(0, us + 5, "app-1", "peer-2") +
+        wakingLine("peer-2", 0, us + 50, "app-1") +
+        switchLine(0, us + 55, "peer-2", "app-1"),
+    );
 }

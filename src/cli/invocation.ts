@@ -10,7 +10,7 @@ import type { Notice } from "../model/notices.ts";
 import type { QuietInput } from "../model/record-sink.ts";
 import type { Trace } from "../model/trace.ts";
 import type { Palette } from "../output/graph/style.ts";
-import { remarksOn } from "../output/input-account.ts";
+import { warningsOn } from "../output/input-account.ts";
 import { PendingOutput } from "../output/pending-output.ts";
 import { printable } from "../output/printable.ts";
 import type { SHOW_OPTIONS } from "../run/options.ts";
@@ -245,7 +245,7 @@ export class Invocation implements Screen {
   /** Sums up what was not clean. */
   report(): void {
     for (const { trace, label } of this.isQuiet ? [] : this.traces) {
-      for (const message of remarksOn(trace.diagnostics)) warn(label + message);
+      for (const message of warningsOn(trace.diagnostics)) warn(label + message);
     }
     if (this.lastWord !== null) warn(this.lastWord);
     if (this.failsStrict && this.options.output !== undefined)

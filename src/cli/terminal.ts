@@ -10,10 +10,12 @@ const LEAVE = "\x1b[0m\x1b[?7h\x1b[?25h\x1b[?1049l";
 /** Node waits half a second to tell Esc from the start of an arrow key, which feels like a hang. */
 const ESCAPE_MS = 25;
 
+export const KEYBOARD = "/dev/tty";
+
 /** The whole terminal, for as long as a full-screen view is open. However the process ends, it is given back. */
 export class Terminal {
   /** Standard input may be the trace. */
-  private readonly keyboard = new ReadStream(openSync("/dev/tty", "r"));
+  private readonly keyboard = new ReadStream(openSync(KEYBOARD, "r"));
   private isTaken = false;
   private shown: readonly string[] = [];
 

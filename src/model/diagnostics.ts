@@ -76,6 +76,9 @@ export const ANOMALIES = {
 
 export type Anomaly = keyof typeof ANOMALIES;
 
+/** The graph marks these in place, and `info` counts them. */
+export const isRoutineAnomaly = (kind: Anomaly): boolean => kind === "orphanReturns" || kind === "leftOpen";
+
 export interface Finding {
   readonly kind: Anomaly;
   count: number;

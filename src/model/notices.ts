@@ -83,7 +83,7 @@ const NOTICES = {
   noSuchArgument: (argument: string, known: string[]) =>
     `no call has an argument "${argument}"; ${known.length === 0 ? "record with funcgraph-args, or with probes that fetch it" : `the trace has ${known.join(", ")}`}`,
   eventsLeftOut: (count: number) =>
-    `left out ${count} stacks and events outside the calls, such as the scheduler's; --events shows them`,
+    `the graph leaves out stacks, and the scheduler's events outside the calls, ${count} in all; --events shows them`,
   latencyVerdict: (tracer: string, ns: number, cpu: number, task: string, from: string | null, to: string | null) =>
     `the ${tracer} tracer's worst case is ${formatDuration(ns, "us")}, for ${task} on cpu ${cpu}${from === null ? "" : `, from ${from} to ${to ?? "?"}`}`,
   onlyProfile: "the function profiler's tables have no single calls; `fgraph report` and `fgraph diff` read them",
@@ -109,10 +109,8 @@ const NOTICES = {
   tracerShare: (percent: number, fn: string | null) =>
     `at least ${percent}% of the measured time on the CPU is the tracer's own, and ~ marks estimates without it; for true times, use \`fgraph record --only -F ${fn ?? "FUNCTION"}\``,
   noDuration: (glob: string) => `no call of ${glob} has a duration`,
-  partialSums: ">= marks a sum that leaves out calls for which the trace does not give that figure",
   unknownSleep:
     "where the trace does not show when a task slept, self-cpu is unknown; record sched_switch, with timestamps",
-  noRoom: (headers: string[]) => `no room for ${headers.join(", ")}; \`| less -S\` shows all`,
   outermostLeftOut: (count: number) => `--max-lines left out ${plural(count, "outermost function")}`,
   atWithoutTimes: "--at needs timestamps; record with funcgraph-abstime",
   noStacks: (isAtEnd: boolean) =>
@@ -136,7 +134,7 @@ const NOTICES = {
   // why
   severalFunctions: (glob: string, chosen: string) => `${glob} matches several functions; this is about ${chosen}`,
   unreturnedCalls: (count: number, glob: string) =>
-    `${plural(count, "call")} of ${glob} did not return within the trace, and may be slower still`,
+    `${plural(count, "call")} of ${glob} did not return within the trace, and may be slower still.`,
   recordsMissing: "Some of its records are missing, so time may be put on a caller that belongs beneath it.",
   waitUnexplained: (hasSlept: boolean, lack: ScheduleLack) =>
     `To see ${hasSlept ? "who woke it" : "whether it slept"}, ${FOR_WAITS[lack]}.`,
@@ -167,6 +165,17 @@ type NoticeKind = keyof typeof NOTICES;
 
 /** A kind of notice, and then its facts: `["noCallers", "vfs_read"]`. */
 export type Notice = { [Kind in NoticeKind]: [kind: Kind, ...FactsOf<(typeof NOTICES)[Kind]>] }[NoticeKind];
+
+/** These are true of a sound recording too, or the output itself says them. */
+const ROUTINE_NOTICES: ReadonlySet<NoticeKind> = new Set([
+  "eventsLeftOut",
+  "noSignature",
+  "unreturnedCalls",
+  "pagePathsCut",
+  "pageRowsCut",
+]);
+
+export const isRoutineNotice = ([kind]: Notice): boolean => ROUTINE_NOTICES.has(kind);
 
 export const explainsEmptyResult = ([kind]: Notice): boolean => kind in EMPTY_RESULT_NOTICES;
 

@@ -1,6 +1,13 @@
-import { ANOMALIES, type Anomaly, type Diagnostics, FIRST_LINES, type Finding } from "../model/diagnostics.ts";
+import {
+  ANOMALIES,
+  type Anomaly,
+  type Diagnostics,
+  FIRST_LINES,
+  type Finding,
+  isRoutineAnomaly,
+} from "../model/diagnostics.ts";
 import type { Notice } from "../model/notices.ts";
-import { noticeText } from "../model/notices.ts";
+import { isRoutineNotice, noticeText } from "../model/notices.ts";
 
 function describeFinding({ kind, count, firstLines }: Finding, { isFlightRecording }: Diagnostics): string {
   const [one, many, advice] = ANOMALIES[kind];
@@ -43,4 +50,12 @@ export function accountOf(diagnostics: Diagnostics): Account {
 export const remarksOn = (diagnostics: Diagnostics): string[] => [
   ...diagnostics.findings().map((finding) => describeFinding(finding, diagnostics)),
   ...diagnostics.notices().map(noticeText),
+];
+
+/** Those of the remarks that change how a result must be read, or what to do next. */
+export const warningsOn = (diagnostics: Diagnostics): string[] => [
+  ...diagnostics
+    .findings()
+    .flatMap((finding) => (isRoutineAnomaly(finding.kind) ? [] : describeFinding(finding, diagnostics))),
+  ...diagnostics.notices().flatMap((notice) => (isRoutineNotice(notice) ? [] : noticeText(notice))),
 ];

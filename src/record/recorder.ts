@@ -92,7 +92,7 @@ export class Recorder {
     scriptFor(settings, null);
     this.shell = startShell(target);
     this.exited = new Promise((resolve) => this.shell.on("exit", resolve).on("error", () => resolve(null)));
-    if (target.kind === "local" && settings.command.length > 0) {
+    if (target.kind === "local" && settings.command.length > 0 && this.shell.pid !== undefined) {
       this.command = startWaiting(settings.command, target).on("exit", (code, signal) => {
         this.commandStatus = code ?? 128 + constants.signals[signal ?? "SIGKILL"];
         if (this.phase === "recording") this.stop();
@@ -226,6 +226,7 @@ export class Recorder {
 
   private async whyItBrokeOff(): Promise<string> {
     const { kind } = this.target;
+    if (this.shell.pid === undefined) return "recording needs the shell sh on this machine, and it is not on the PATH";
     if (kind === "local") return "the recording broke off, as its shell was killed";
     if (this.phase !== "connecting")
       return `the ${kind} connection broke off; the target restores its settings by itself`;

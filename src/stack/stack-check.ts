@@ -4,6 +4,14 @@ import { depthAfter, depthBefore, isGraphRecord, type TraceRecord } from "../mod
 /**
  * In a trace with holes, a task can leave one CPU, run unrecorded on another, and come back with a different stack.
  * This reads ahead through such a task's records, to see how much of the remembered stack they unwind as it was.
+ * Here `b` belongs to `read`, which only the last line shows:
+ *
+ *                   |  open() {
+ *                   |    schedule() {
+ *     CPU:1 [LOST 900 EVENTS]
+ *       5.000 us    |    } /* schedule *\/
+ *       1.000 us    |    b();
+ *       9.000 us    |  } /* read *\/
  */
 export class StackCheck {
   readonly records: TraceRecord[] = [];

@@ -108,11 +108,14 @@ test("with any lines missing, the graph is balanced and no call gets another's t
     }),
   ));
 
-test.each(["released.dat", "released.txt", "released-graph.txt"])("%s, which 0.2.0 wrote, reads whole", (name) => {
+test.each([
+  ...["released.dat", "released.txt", "released-graph.txt"].map((name) => [name, "0.2.0", 3]),
+  ...["released-0.3.0.dat", "released-0.3.0.txt", "released-0.3.0-graph.txt"].map((name) => [name, "0.3.0", 10]),
+])("%s, which %s wrote, reads whole", (name, _, complete) => {
   const file = `test/cases/${name}`;
   const { lines, damaged, calls: counts } = json(`info --json ${file}`);
-  expect([lines.notUnderstood, damaged, counts.complete]).toEqual([0, false, 3]);
+  expect([lines.notUnderstood, damaged, counts.complete]).toEqual([0, false, complete]);
   expect(cli(`-F do_mkdirat ${file}`).stdout).toMatch(
-    /^do_mkdirat\(\) <\n {2}filename_create\(\) [\d.]+us\n {2}putname/m,
+    /^do_mkdirat\(\) <\n {2}filename_create\(\) [\d.]+us\n( {2}.*\n)* {2}putname/m,
   );
 });

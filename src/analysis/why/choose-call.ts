@@ -44,8 +44,13 @@ export function slowestOf(
     throw new TraceError(
       `no call of ${glob} has a duration; that takes function_graph with funcgraph-duration on, or probes on its entry and return`,
     );
+  // Any recording ends in some calls that have only just begun.
+  const isYoung = ({ calls: rows, row, placedStartNs }: StoredCall): boolean =>
+    placedStartNs !== null &&
+    rows.isOpen(row) &&
+    2 * rows.lastedNs(row, waitEvidence.of(rows.task).endNs) < chosen.weightNs;
   const mayBeSlower = (call: StoredCall): boolean =>
-    call.durationNs === null && call !== chosen.call && call.restore().exit !== "exited";
+    call.durationNs === null && call !== chosen.call && call.restore().exit !== "exited" && !isYoung(call);
   const others = calls.filter(mayBeSlower).length;
   if (others > 0 && timed.length > 0) diagnostics.notice("unreturnedCalls", others, glob);
   return chosen.call;

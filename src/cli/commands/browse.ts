@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
 import { isatty } from "node:tty";
 import { UsageError } from "../../base/errors.ts";
 import type { SourceLine } from "../../model/source-lines.ts";
@@ -12,7 +13,7 @@ import { filtersFor } from "../../output/why/call-filters.ts";
 import { BrowseReader } from "../../run/browse-reader.ts";
 import { type ReadOptions, showCommand } from "../../run/options.ts";
 import type { Invocation } from "../invocation.ts";
-import { Terminal } from "../terminal.ts";
+import { KEYBOARD, Terminal } from "../terminal.ts";
 
 const COMMAND_NOT_FOUND = 127;
 
@@ -76,6 +77,8 @@ function interact(loaded: LoadedTrace): Promise<State> {
 export async function browse(invocation: Invocation, options: ReadOptions): Promise<void> {
   if (!isatty(1) || process.env.TERM === "dumb")
     throw new UsageError("browse needs a terminal; without one, use fgraph report, fgraph tree or fgraph html");
+  if (!existsSync(KEYBOARD))
+    throw new UsageError(`browse reads its keys from ${KEYBOARD}, which this machine lacks; use fgraph html`);
   const reader = new BrowseReader(options);
   const { trace } = reader.stored;
   await invocation.read(trace, reader.pipeline, { showsLines: true });

@@ -52,12 +52,12 @@ function columnsFor(change: Change, hasMedians: boolean): TableColumn<DiffRow>[]
   ];
 }
 
+const NOTABLE_TRACER_PERCENT = 10;
+
 export function sideText(label: string, files: readonly string[], side: DiffSide, unit: Unit): string {
   const time = side.totalNs === null ? "" : `, ${formatDuration(side.totalNs, unit)}`;
-  const tracer =
-    side.totalNs && side.overheadNs
-      ? `, at least ${Math.floor((100 * side.overheadNs) / side.totalNs)}% of it the tracer's`
-      : "";
+  const percent = side.totalNs && side.overheadNs ? Math.floor((100 * side.overheadNs) / side.totalNs) : 0;
+  const tracer = percent >= NOTABLE_TRACER_PERCENT ? `, at least ${percent}% of it the tracer's` : "";
   return `${label}: ${printable(files.join(", "))}${side.outermostCalls === 0 ? "" : `: ${plural(side.outermostCalls, "outermost call")}`}${time}${tracer}\n`;
 }
 

@@ -1,9 +1,8 @@
 import type { ReportRow } from "../../analysis/profile/report.ts";
-import { formatDuration, type Unit } from "../../base/duration.ts";
+import { formatDuration, plural, type Unit } from "../../base/duration.ts";
 import { isTracerFrame } from "../../kernel/roles.ts";
-import type { Notice } from "../../model/notices.ts";
 import { cutLineEnd } from "../graph/fit-width.ts";
-import { SUMMARY_KEYS, type TableColumn, textColumn } from "./table.ts";
+import { SUMMARY_KEYS, type TableColumn, textColumn, textTable } from "./table.ts";
 
 /** The report's figures by their headers, which are also the values of `--sort`. */
 export const REPORT_FIGURES = {
@@ -127,12 +126,11 @@ const USUAL_NAME = 32;
 const GAP = 2;
 
 /** Leaves out figures until the names are in view, but never the one that is sorted by. */
-export function fitReport(
+export function* fittedReport(
   columns: readonly TableColumn<ReportRow>[],
   rows: readonly ReportRow[],
   { sort, unit, width }: { readonly sort: ReportSort; readonly unit: Unit; readonly width: number },
-  notice: (...notice: Notice) => void,
-): TableColumn<ReportRow>[] {
+): Generator<string> {
   const sized = columns.map((column) => ({
     ...column,
     width: rows.reduce((most, row) => Math.max(most, column.cell(row, unit).length), column.header.length),
@@ -145,12 +143,10 @@ export function fitReport(
     if (room() < Math.min(name.width, USUAL_NAME) && figures.length > 1)
       figures = figures.filter((figure) => figure.header !== header || header === sortedBy);
   }
-  const gone = sized.filter((figure) => !figures.includes(figure)).map(({ header }) => header);
-  if (gone.length > 0) notice("noRoom", gone);
-  return [
-    ...figures,
-    { ...name, cell: (row) => cutLineEnd(name.cell(row, unit), Math.max(name.header.length, room())) },
-  ];
+  const nameWidth = Math.max(name.header.length, room());
+  yield* textTable([...figures, { ...name, cell: (row) => cutLineEnd(name.cell(row, unit), nameWidth) }], rows, unit);
+  const gone = sized.length - figures.length;
+  if (gone > 0) yield `${cutLineEnd(`${plural(gone, "more column")}; \`| less -S\` shows all`, width)}\n`;
 }
 
 export const FIGURE_MEANINGS: Readonly<Record<string, string>> = {

@@ -41,6 +41,7 @@ export class DebugLines implements SourceLines {
       );
     this.programs = [LLVM, GNU].filter(isInstalled);
     if (this.programs.length === 0) throw new TraceError(`--source needs ${GNU} or ${LLVM}; install binutils or llvm`);
+    if (!isInstalled("mkfifo")) throw new TraceError("--source needs the program mkfifo, which this machine lacks");
     this.tree = new SourceTree(top, () => {
       const file = this.placesAt(vmlinux.functions, "start_kernel", 0).at(-1)?.file;
       return file?.endsWith(FIRST_FILE) ? file.slice(0, -FIRST_FILE.length) : null;

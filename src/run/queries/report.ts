@@ -13,7 +13,7 @@ import { functionMatcher } from "../../model/symbols.ts";
 import { Trace } from "../../model/trace.ts";
 import {
   DEFAULT_SORT,
-  fitReport,
+  fittedReport,
   REPORT_FIGURES,
   REPORT_KEYS,
   type ReportSort,
@@ -125,9 +125,8 @@ const QUERY: Query<typeof OPTIONS, Table<ReportRow> | Table<Bucket>> = {
     const { sort = DEFAULT_SORT, by = "function", unit = "auto" } = options;
     const asText = (): Iterable<string> => {
       const [columns, { width, notice }] = [reportColumns(rows, by), screen];
-      if (rows.some(({ partial }) => partial.some((figure) => figure !== "count"))) notice("partialSums");
       if (rows.some(({ selfNs, selfOnCpuNs }) => selfNs !== null && selfOnCpuNs === null)) notice("unknownSleep");
-      return textTable(width ? fitReport(columns, rows, { sort, unit, width }, notice) : columns, rows, unit);
+      return width ? fittedReport(columns, rows, { sort, unit, width }) : textTable(columns, rows, unit);
     };
     return screen.write(printTable(format, { rows }, REPORT_KEYS, asText));
   },

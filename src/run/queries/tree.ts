@@ -72,7 +72,6 @@ const QUERY: Query<typeof OPTIONS, Table<TreeRow>> = {
   async show(screen, options) {
     const format = tableFormat(options);
     const { rows } = await this.answer(screen, options);
-    if (format === "text" && rows.some(({ partial }) => partial.length > 0)) screen.notice("partialSums");
     const keys = options.sort === "flow" ? ([...TREE_KEYS, "share"] as const) : TREE_KEYS;
     await screen.write(
       printTable(format, { rows }, keys, () => textTable(treeColumns(rows), rows, options.unit ?? "auto")),

@@ -126,7 +126,9 @@ async function answerFrom(reader: Reader, options: WhyValues, stored: StoredTrac
     errors === undefined ? slowestOf(asked, glob, trace, stored.waitEvidence) : firstFailed(asked, errors, glob, trace);
   const own = calls.filter(({ fn }) => fn === chosen.fn);
   if (own.length < calls.length) trace.diagnostics.notice("severalFunctions", glob, labelOf(chosen.fn));
-  const result = whyResult(explain(chosen, own, stored.waitEvidence, errors !== undefined), trace, options.unit);
+  const explanation = explain(chosen, own, stored.waitEvidence, errors !== undefined);
+  const unreturned = trace.diagnostics.notices().filter(([kind]) => kind === "unreturnedCalls");
+  const result = whyResult({ ...explanation, advice: [...explanation.advice, ...unreturned] }, trace, options.unit);
   const share = (result.overheadNs ?? 0) / (result.leastNs + result.wayOutNs);
   if (share > 0.5 && errors === undefined)
     trace.diagnostics.notice("tracerShare", Math.min(99, Math.floor(100 * share)), result.function);
