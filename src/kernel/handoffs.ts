@@ -54,7 +54,6 @@ export const TIMES_OUT = /^schedule_(?:hr)?timeout/;
 /** The functions that run a timer's function, which is often a tail call and so missing from the stack. */
 export const RUNS_TIMERS = /^(?:__hrtimer_run_queues|__run_hrtimer|call_timer_fn|__run_timers?(?:_base)?)$/;
 export const QUOTA_TIMER = "sched_cfs_period_timer";
-export const TICK_TIMER = /^tick_(?:sched_timer|nohz_(?:highres_)?handler)$/;
 /** The item that a flush queues behind the one that it waits for. */
 export const WORK_BARRIER = "wq_barrier_func";
 /** Of several readers only the last wakes the writer, so these do not prove who held the lock for how long. */

@@ -3,7 +3,7 @@
 import type { TraceEvent } from "./event.ts";
 
 /** The stack of a task that may be stuck, and so may make no records. */
-export interface StackMarker {
+interface StackMarker {
   readonly pid: number;
   readonly comm: string | null;
   /** With commas between them, the innermost first. */

@@ -108,6 +108,7 @@ const NOTICES = {
     "the trace has only returns, as with tracing_thresh: shorter calls are in no count, and in their callers' self time",
   tracerShare: (percent: number, fn: string | null) =>
     `at least ${percent}% of the measured time on the CPU is the tracer's own, and ~ marks estimates without it; for true times, use \`fgraph record --only -F ${fn ?? "FUNCTION"}\``,
+  openCallsNotCompared: "calls that did not return have no time to compare; `fgraph stacks` lists them",
   noDuration: (glob: string) => `no call of ${glob} has a duration`,
   unknownSleep:
     "where the trace does not show when a task slept, self-cpu is unknown; record sched_switch, with timestamps",

@@ -1,4 +1,4 @@
-export interface GestureActions {
+interface GestureActions {
   /** A factor above 1 zooms out. `x` is the pixel that stays where it is. */
   zoom(factor: number, x: number): void;
   pan(dx: number, dy: number): void;

@@ -16,7 +16,7 @@ import { type TaskTrack, times } from "./tracks.ts";
 
 const TICK_PIXELS = 110;
 
-export const STATE_WORDS: Readonly<Record<TaskState, string>> = {
+const STATE_WORDS: Readonly<Record<TaskState, string>> = {
   running: "running",
   runnable: "runnable",
   asleep: "asleep",

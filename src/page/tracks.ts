@@ -45,7 +45,7 @@ export class Spans<Item> {
   }
 }
 
-export interface Occupant {
+interface Occupant {
   readonly pid: number | null;
   readonly label: string;
 }
@@ -55,7 +55,7 @@ export interface CpuTrack {
   readonly turns: Spans<Occupant>;
 }
 
-export type TurnedOff = "interrupts" | "preemption";
+type TurnedOff = "interrupts" | "preemption";
 
 export class TaskTrack {
   /** For each level, the rows of its calls. */

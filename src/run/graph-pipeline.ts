@@ -48,7 +48,7 @@ class OutlineWriter extends OutlineTree {
   }
 }
 
-export type GraphPipeline = Pipeline & Pick<Graph, "sections">;
+type GraphPipeline = Pipeline & Pick<Graph, "sections">;
 
 /** All the stages from records to the graph. */
 export function graphPipeline(trace: Trace, options: DrawOptions & CallOptions, out: ByteBuffer): GraphPipeline {

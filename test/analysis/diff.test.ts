@@ -116,7 +116,10 @@ describe("diff finds a regression", () => {
 
   test("and speaks of open calls only where they are among those compared", () => {
     const remarks = (flags) => cli(`diff ${flags} samples/hang.txt samples/hang.txt`).stderr;
-    expect([remarks(""), remarks("-F get_timespec64")]).toEqual([expect.stringContaining("left open"), ""]);
+    expect([remarks("-F do_nanosleep"), remarks("-F get_timespec64")]).toEqual([
+      expect.stringContaining("did not return"),
+      "",
+    ]);
   });
 
   test("and a closed pipe does not lose its status", () => {

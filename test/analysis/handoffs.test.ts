@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { why } from "../../src/index.ts";
 import { event, switched, timed, woke } from "../support/printers.ts";
-import { cli, stream } from "../support/run.ts";
+import { cli, graph, stream } from "../support/run.ts";
 
 const stack = (task, cpu, at, ...frames) =>
   event(task, cpu, at, `<stack trace>\n${frames.map((frame) => ` => ${frame}`).join("\n")}`);
@@ -111,7 +111,7 @@ test.each([
   expect(cli(`why ${words}`).stdout).toMatch(wanted);
 });
 
-test("the graph leaves out stacks and the events outside its calls, says how many, and shows them with --events", () => {
+test("the graph leaves out stacks and the events outside its calls, counts them, and shows them with --events", async () => {
   const [plain, all] = ["", "--events"].map((flag) => cli(flag, { input: WORK }));
   expect(
     [plain, all].map(({ stdout }) => [/queue_work/, /execute_start/, /worker_thread/].map((it) => it.test(stdout))),
@@ -119,7 +119,9 @@ test("the graph leaves out stacks and the events outside its calls, says how man
     [true, false, false],
     [true, true, true],
   ]);
-  expect(plain.stderr).toMatch(/6 .*--events/);
+  const notices = [];
+  await graph(WORK, { onAccount: (account) => notices.push(...account.notices) });
+  expect([plain.stderr, notices]).toEqual(["", [expect.stringMatching(/6 .*--events/)]]);
 });
 
 test("a recording of `fgraph record` leads to the task that held a work item up", () => {

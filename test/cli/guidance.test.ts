@@ -74,9 +74,8 @@ test.each(["report", "tree"])("an empty %s says why", (name) => {
 });
 
 test("several lines are called lines", () => {
-  const { stderr } = cli("test/cases/two-reports.txt");
-  expect(stderr).toContain("(line ");
-  expect(cli("samples/dmesg.txt").stderr).toMatch(/\(lines \d+, \d+/);
+  expect(cli("info test/cases/two-reports.txt").stdout).toContain("(line ");
+  expect(cli("info samples/dmesg.txt").stdout).toMatch(/\(lines \d+, \d+/);
 });
 
 test("a recording that waited for one call does not ask for a larger buffer", () => {
@@ -87,5 +86,30 @@ test("a recording that waited for one call does not ask for a larger buffer", ()
   expect([plain, flight]).toEqual([
     expect.stringMatching(/900 events lost.*raise/),
     expect.stringMatching(/900 events lost.*came last/),
+  ]);
+});
+
+test.each([
+  "samples/fsync-6.12.txt.gz",
+  "samples/hang.txt",
+  "test/cases/released-0.3.0.txt",
+  "test/puzzles/flocked.txt.gz",
+])("the graph, the report and why say nothing on standard error of %s, but the tracer's share", (file) => {
+  const [slowest] = JSON.parse(cli(`report --json --sort total --top 1 ${file}`).stdout).rows;
+  const said = ["show", "report", `why ${slowest.name}`].map((command) => cli(`${command} ${file}`).stderr);
+  expect(said.join("").replace(/^fgraph: at least \d+% of the measured time .*\n/gm, "")).toBe("");
+});
+
+test("open calls are left to info, and a loss is not", () => {
+  const [shown, counted] = [cli("samples/lost-events.txt").stderr, cli("info samples/lost-events.txt").stdout];
+  expect(shown).toMatch(/^fgraph: 6765 events lost .*\n$/);
+  expect(counted).toMatch(/9 orphan returns.*4 calls left open/s);
+});
+
+test.each(["--ssh board", "-- true"])("record %s names the shell where this machine lacks it", (words) => {
+  const { status, stderr } = cli(`record ${words}`, { env: { PATH: "/nonexistent" } });
+  expect([status, stderr]).toEqual([
+    1,
+    expect.stringMatching(/^fgraph: recording needs the shell sh on this machine.*\n$/),
   ]);
 });

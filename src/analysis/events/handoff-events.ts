@@ -12,7 +12,7 @@ export interface Sample {
   readonly path: readonly string[];
 }
 
-export interface FiredTimer {
+interface FiredTimer {
   readonly timeNs: number;
   readonly cpu: number | null;
   /** The task that it interrupted. */

@@ -1,7 +1,7 @@
 import { firstIndexWhere } from "../../base/search.ts";
 
 /** A stretch of time in which events were lost. */
-export interface Loss {
+interface Loss {
   readonly fromNs: number;
   toNs: number;
 }

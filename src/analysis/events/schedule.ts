@@ -64,7 +64,7 @@ export interface Turn extends Queued {
 }
 
 /** What the records show of one time off the CPU. `out` and `back` are null where they begin or end inside it. */
-export interface OffCpuEvents {
+interface OffCpuEvents {
   readonly pid: number;
   readonly fromNs: number;
   readonly out: Switch | null;
@@ -82,6 +82,8 @@ const WAKEUPS: Readonly<Record<string, Wakeup["kind"]>> = {
   sched_wakeup: "wakeup",
   sched_wakeup_new: "waking",
 };
+
+const IDLE: TaskName = { pid: 0, comm: "<idle>" };
 
 function cpuIn({ fields }: TraceEvent, name: string): number | null {
   const cpu = numberOf(fields.get(name));
@@ -361,8 +363,14 @@ export class Schedule {
     };
   }
 
+  /** The switches of a task share one object for as long as it has the same name. */
   private kept({ pid, comm }: TaskName): TaskName {
-    return { pid, comm: comm === null ? null : this.trace.symbols.word(comm) };
+    const list = this.byPid.of(pid);
+    for (const event of [list.get(list.length - 1), list.get(list.length - 2), list.get(list.length - 3)]) {
+      const known = event?.kind !== "switch" ? null : event.previous.pid === pid ? event.previous : event.next;
+      if (known?.comm === comm) return known;
+    }
+    return pid === 0 ? IDLE : { pid, comm: comm === null ? null : this.trace.symbols.word(comm) };
   }
 
   private forgetOlderHalf(nowNs: number): void {

@@ -19,7 +19,7 @@ export interface Stretch {
 }
 
 /** The start of one of the tasks that have had a pid. */
-export interface Birth {
+interface Birth {
   readonly timeNs: number;
   /** Null where the records show only that another task had the pid before. */
   readonly parent: Waker | null;
@@ -39,7 +39,7 @@ const [BEFORE_ALL, AFTER_ALL] = [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFIN
 export class TaskLife {
   private readonly stretches = new TimeList<Stretch>();
   private readonly births = new TimeList<Birth>();
-  /** The name at each switch. */
+  /** The name at the first switch of each task, and at each that has another. */
   private readonly names = new TimeList<{ readonly timeNs: number; readonly comm: string | null }>();
   private readonly exits = new TimeList<{ readonly timeNs: number }>();
 
@@ -61,7 +61,7 @@ export class TaskLife {
         continue;
       }
       this.addBetween(last, sinceNs, event, wakeups);
-      this.names.add({ timeNs: event.timeNs, comm: this.nameIn(event) });
+      this.addName(event);
       const isOut = event.previous.pid === pid;
       if (isOut && isDeadState(event.state)) this.exits.add(event);
       // A waker can begin while the task is still on its way off the CPU.
@@ -112,6 +112,13 @@ export class TaskLife {
 
   private nextBirthNs(timeNs: number): number {
     return this.births.get(this.births.indexAt(timeNs))?.timeNs ?? AFTER_ALL;
+  }
+
+  private addName(event: Switch): void {
+    const [last, birth] = [this.names.all().at(-1), this.births.all().at(-1)];
+    const comm = this.nameIn(event);
+    if (last === undefined || last.comm !== comm || last.timeNs <= (birth?.timeNs ?? BEFORE_ALL))
+      this.names.add({ timeNs: event.timeNs, comm });
   }
 
   private nameIn({ previous, next }: Switch): string | null {

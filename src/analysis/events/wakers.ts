@@ -50,7 +50,7 @@ export class Wakers extends CallTap {
 const SLACK_NS = 2000;
 
 /** The waits that lie inside a call. One that has no end in the trace counts if it began there. */
-export function waitsIn({ task, placedStartNs, endNs, durationNs }: Call, schedule: Schedule): Wait[] {
+function waitsIn({ task, placedStartNs, endNs, durationNs }: Call, schedule: Schedule): Wait[] {
   if (!task.pid || placedStartNs === null || durationNs === null) return [];
   const untilNs = endNs ?? placedStartNs + durationNs;
   return schedule

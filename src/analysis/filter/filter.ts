@@ -33,7 +33,7 @@ export interface FilterOutcome {
 }
 
 /** What a filter does with its value. It has either `rules` or a `stage`. */
-export interface FilterAction<Value> {
+interface FilterAction<Value> {
   /** Calls go through the filters from the lowest turn to the highest. Filters of one turn share one stage. */
   readonly turn: number;
   /** For a filter that can judge a call at its entry. */

@@ -15,7 +15,7 @@ import { lengthOf } from "./way-out.ts";
 /** Timestamps in text are cut to microseconds, so a wait just before or after a call can seem to reach into it. */
 const SLACK_NS = 2000;
 
-export interface CallAccount {
+interface CallAccount {
   readonly account: Part;
   readonly comparison: PathComparison;
   readonly waits: Waits;

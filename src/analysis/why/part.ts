@@ -1,6 +1,6 @@
 import type { TaskState } from "../events/task-life.ts";
 
-export type PartKind =
+type PartKind =
   | "task"
   | "work"
   | "disk"

@@ -46,7 +46,7 @@ class ColumnWriter {
   }
 }
 
-export class ColumnReader {
+class ColumnReader {
   private at = 0;
   private otherAt = 0;
   /** How many zeros come before the next rare value, or -1 until that has been read. */

@@ -35,7 +35,7 @@ const MAX_STORED_ROWS = 30_000_000;
 /** Longer calls take more room each, so a second try aims at a little less than what has fitted. */
 const MARGIN = 0.95;
 
-export interface PageOrigin {
+interface PageOrigin {
   readonly title: string;
   readonly commandLine: string;
   readonly sourceUrl: string | null;

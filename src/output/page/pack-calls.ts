@@ -34,7 +34,7 @@ interface TaskCursor {
   packedRows: number;
 }
 
-export interface CallLimits {
+interface CallLimits {
   /** Shorter calls are left out. */
   readonly leastNs: number;
   readonly rows: number;

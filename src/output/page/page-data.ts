@@ -63,7 +63,7 @@ export const NOTE_KINDS = ["event", "stack", "function", "loss", "calledFrom"] a
 /** Timestamps in text are whole microseconds. Counted in those, they take ten bits less. */
 export const TICK_NS = 1000;
 
-export interface PageTask {
+interface PageTask {
   readonly pid: number | null;
   readonly comm: string | null;
   readonly cpu: number | null;
@@ -71,7 +71,7 @@ export interface PageTask {
   readonly rows: number;
 }
 
-export interface PageRecording {
+interface PageRecording {
   readonly hasOnlyReturns: boolean;
   readonly firstPid: number | null;
   readonly heldLocks: readonly (Omit<HeldLock, "address"> & { readonly address: string | null })[];

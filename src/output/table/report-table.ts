@@ -24,7 +24,7 @@ export const REPORT_FIGURES = {
   untimed: "unmeasured",
 } as const satisfies Record<string, keyof ReportRow>;
 
-export type ReportFigure = (typeof REPORT_FIGURES)[keyof typeof REPORT_FIGURES];
+type ReportFigure = (typeof REPORT_FIGURES)[keyof typeof REPORT_FIGURES];
 
 export type ReportSort = keyof typeof REPORT_FIGURES | "name";
 

@@ -105,7 +105,7 @@ export class DebugLines implements SourceLines {
 type SourceFile = Omit<SourceLine, "line">;
 
 /** Turns the paths of the machine that built the kernel into short names, and finds them on this one. */
-export class SourceTree {
+class SourceTree {
   private readonly files = new Map<string, SourceFile>();
 
   /** `top` is where the user says the source is. `buildTop` gives where it was, with its last slash. */

@@ -64,6 +64,7 @@ async function timeChanges(reader: Reader, options: Values<typeof OPTIONS>): Pro
       await reader.read(trace, callPipeline(trace, options, side, { needsCost: true }), { inputs: [run] });
       // Every run ends inside some call. It matters here only if that is one of those compared.
       if (side.openCalls === openCalls) trace.diagnostics.forget("leftOpen");
+      else if (options.function !== undefined) trace.diagnostics.notice("openCallsNotCompared");
       if (trace.profile.size > 0) profiles[index]?.push(profilerRows(trace, options));
     }
   }
