@@ -38,6 +38,15 @@ export function passAsRecords(
   for (let row = from; row < to; row++) sink.record(batch.read(row, symbols, record));
 }
 
+/** Empties a list of records and copied rows into `sink`. Each is let go at once, with all that has been made of it. */
+export function passHeld(held: (TraceRecord | RecordBatch)[], sink: RecordSink): void {
+  held.reverse();
+  for (let item = held.pop(); item !== undefined; item = held.pop()) {
+    if (item instanceof TraceRecord) sink.record(item);
+    else sink.rows(item, 0, item.capacity);
+  }
+}
+
 /** A sink that passes everything on. Stages override what they change. */
 export class RecordStage implements RecordSink {
   constructor(protected readonly next: RecordSink | null) {}

@@ -1,7 +1,7 @@
 import { MAX_DEPTH } from "../model/limits.ts";
-import { isGraphRecord, TraceRecord } from "../model/record.ts";
+import { isGraphRecord, type TraceRecord } from "../model/record.ts";
 import { ENTRY, EXIT, LEAF, LEAST_SLICE, NONE, type RecordBatch } from "../model/record-batch.ts";
-import { passAsRecords, type QuietInput, type RecordSink } from "../model/record-sink.ts";
+import { passAsRecords, passHeld, type QuietInput, type RecordSink } from "../model/record-sink.ts";
 import type { Symbols } from "../model/symbols.ts";
 import { type CallCost, CostSamples } from "./tracer-cost.ts";
 
@@ -105,10 +105,7 @@ export class CostLookahead implements RecordSink {
     const { held } = this;
     this.held = null;
     this.cost.perCall ??= this.samples?.estimate() ?? null;
-    for (const item of held ?? []) {
-      if (item instanceof TraceRecord) this.next.record(item);
-      else this.next.rows(item, 0, item.capacity);
-    }
+    passHeld(held ?? [], this.next);
   }
 
   private restart(record: TraceRecord): void {

@@ -1,7 +1,7 @@
 import { TraceRecord } from "../model/record.ts";
 import { ENTRY, LEAST_SLICE, type RecordBatch } from "../model/record-batch.ts";
 import type { QuietInput, RecordSink } from "../model/record-sink.ts";
-import { stopsWaiting } from "../model/record-sink.ts";
+import { passHeld, stopsWaiting } from "../model/record-sink.ts";
 import type { Symbols } from "../model/symbols.ts";
 
 const LOOKAHEAD_RECORDS = 20_000;
@@ -126,9 +126,6 @@ export class KindLookahead implements RecordSink {
   private release(): void {
     const { readAhead } = this;
     this.readAhead = null;
-    for (const held of readAhead ?? []) {
-      if (held instanceof TraceRecord) this.next.record(held);
-      else this.next.rows(held, 0, held.capacity);
-    }
+    passHeld(readAhead ?? [], this.next);
   }
 }
