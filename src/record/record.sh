@@ -571,19 +571,24 @@ send_names() {
 
 # A task that is stuck makes no records, so its stack goes into the trace as a marker.
 mark_stacks() {
+  marked=0
   for folder in $(tasks_to_mark); do
-    frames=$(sed 's/^[^ ]* //; s/+.*//' "$folder/stack" | head -n 24)
-    first_line "$folder/comm"
-    [ -z "$frames" ] || echo "task_stack: pid=${folder##*/} frames=$(echo $frames | tr ' ' ,) comm=$line" > "$I/trace_marker"
+    folder=${folder%/stat} marked=$((marked + 1))
+    [ "$all_tasks" != 1 ] || [ $marked -le 200 ] || break
+    frames='' left=24
+    # [<0>] ext4_sync_file+0x1c/0x90 [ext4]
+    while [ $left -gt 0 ] && read -r _ frame _; do frames=$frames,${frame%%+*} left=$((left - 1)); done < "$folder/stack"
+    IFS= read -r comm < "$folder/comm"
+    [ -z "$frames" ] || echo "task_stack: pid=${folder##*/} frames=${frames#,} comm=$comm" > "$I/trace_marker"
   done 2> /dev/null
 }
 
-# The folders of the threads of -p or, where all tasks are traced, of those in uninterruptible sleep.
+# The folders of the threads of -p or, where all tasks are traced, the stat files of those in uninterruptible sleep.
 tasks_to_mark() {
   set +f
   for pid in $pids; do ls -d "/proc/$pid/task/"* | head -n 64; done
   [ "$all_tasks" = 1 ] && [ -n "$handoff_events" ] || return 0
-  echo "$proc"/[0-9]*/task/[0-9]*/stat | xargs grep -l ') D [^)]*$' | sed 's,/stat$,,' | head -n 200
+  echo "$proc"/[0-9]*/task/[0-9]*/stat | xargs grep -l ') D [^)]*$'
 } 2> /dev/null
 
 # Whoever ends the recording turns the tracer off. The main shell then passes on what is left.
@@ -621,7 +626,7 @@ look() {
   last_module=$module
   read -r kind job < "$state/job"
   if [ "$kind" = sleeper ]; then
-    [ "$is_on" = 0 ] || [ -e "$state/modules" ] || { [ -z "$condition" ] && [ "$most" -ge 1000 ]; } || return 0
+    [ "$is_on" = 0 ] || [ -e "$state/modules" ] || { [ -z "$condition" ] && [ "$most" -ge $batch ]; } || return 0
     kill -9 "$job"
   elif [ "$is_on" = 0 ] && [ "$most" = 0 ]; then
     # A read of an empty buffer can wait for ever. Descriptor 0 shows that the copier has nothing in hand.
@@ -711,7 +716,7 @@ drain() {
 }
 
 record() {
-  least=1000 rests=0 busy=1000 pause=3
+  least=$batch rests=0 busy=$batch pause=3
   [ "$form" = pages ] || least=1 busy=200 pause=1
   # For a condition, the buffer is left to go round until the kernel stops it.
   [ -z "$condition" ] || least=2000000000
@@ -776,6 +781,10 @@ chrt -b -p 0 $$ > /dev/null 2>&1
 set_up
 if [ "$form" = pages ]; then describe; else exec 5< "$I/trace_pipe"; fi
 [ -z "$stop" ] || exit "$stop"
+
+# Each round of copying starts several processes, so it waits for this many records, a few percent of a buffer.
+batch=1000
+[ "$form" != pages ] || [ "$buffer_kb" -le 2000 ] || batch=$((buffer_kb / 2))
 
 true > "$state/heartbeat"
 [ -z "$heartbeat" ] || later 0 await_silence
