@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { FULL_LAYOUT, kernelText, printKernel } from "../support/printers.ts";
+import { FULL_LAYOUT, kernelText, printKernel, withTask } from "../support/printers.ts";
 import { byTask, machines, trueCalls } from "../support/random-trace.ts";
 import { body, calls, cli, findings, graph, lines, SAMPLES, sample, scratch } from "../support/run.ts";
 
@@ -255,7 +255,7 @@ test("an excerpt of a long trace counts every call that it drops, and keeps a sh
     tree(2, -17),
     tree(2, "0x0"),
   ];
-  const excerpt = await body(text.join(""), { maxLines: 12 });
+  const excerpt = await body(withTask(text.join("")), { maxLines: 12 });
   const omitted = [...excerpt.matchAll(/(\d+) calls? omitted/g)].reduce((sum, [, count]) => sum + Number(count), 0);
   expect(omitted + excerpt.match(/[fg]\(\)/g).length).toBe(2 * text.length);
   expect(excerpt).toContain("g() 1us = -17 EEXIST");

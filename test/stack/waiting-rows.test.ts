@@ -13,7 +13,7 @@ import { graphPipeline } from "../../src/run/graph-pipeline.ts";
 import { readInputs } from "../../src/run/read-inputs.ts";
 import { writeDat } from "../support/dat-writer.ts";
 import { BTF } from "../support/described-dat.ts";
-import { banner, kernelText } from "../support/printers.ts";
+import { banner, kernelText, withTask } from "../support/printers.ts";
 import { calls, stream } from "../support/run.ts";
 
 /** The graph, the report and the stored arguments, or the refusal. */
@@ -88,9 +88,9 @@ test("a trace of returns alone reads the same as rows and as objects, whichever 
 
 test("a return that is shorter than the calls before it takes only those that fit, from rows too", async () => {
   const tree = (us) => `    } 4 early\n    } 4 late\n  } ${us} b\n} 20 a\n`;
-  const found = await calls(kernelText(tree(9).repeat(30) + tree(5) + tree(9).repeat(30)));
+  const found = await calls(withTask(kernelText(tree(9).repeat(200) + tree(5) + tree(9).repeat(30))));
   const orphans = found.filter(({ name, parent }) => name === "early" && parent !== "b");
-  expect([found.length, orphans.length]).toEqual([244, 1]);
+  expect([found.length, orphans.length]).toEqual([924, 1]);
 });
 
 test("calls that wait for their caller's return keep their own registers", async () => {

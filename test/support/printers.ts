@@ -108,6 +108,9 @@ export function kernelText(text, cpu = 0) {
   );
 }
 
+/** Adds a task column. Without one, the lines wait for a banner as objects, and so never take the fast loop. */
+export const withTask = (text) => text.replace(/^ \d+\)/gm, "$&  a-7  |");
+
 export const banner = (cpu, from, to) => ` ${"-".repeat(42)}\n ${cpu}) ${from} => ${to}\n ${"-".repeat(42)}\n\n`;
 
 /** One line of the kernel's generic layout. `at` is in microseconds after the 100th second. */
