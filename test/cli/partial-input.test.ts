@@ -86,7 +86,10 @@ test("an aborted call leaves no file open and no thread running", async () => {
 });
 
 test("a limit on the address space leaves out the second thread", () => {
-  const { status, stdout } = shell(`ulimit -v 1500000; fgraph report --json ${longTrace()}`);
+  // Node.js alone reserves from 0.7 to 1.4 GB, by its version. What is added is too little for a thread.
+  const ofNode = shell(`node -p 'fs.readFileSync("/proc/self/status", "utf8")'`).stdout;
+  const limitKb = Number(/VmPeak:\s*(\d+)/.exec(ofNode)[1]) + 700_000;
+  const { status, stdout } = shell(`ulimit -v ${limitKb}; fgraph report --json ${longTrace()}`);
   expect([status, JSON.parse(stdout).rows.map(({ count }) => count)]).toEqual([0, [120_000, 120_000]]);
 });
 
