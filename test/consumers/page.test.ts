@@ -70,6 +70,9 @@ test("the scroll bar reaches the last of more lines than a browser can lay out",
   const { page } = await pageOf("", { input: kernelText(`first 9\n${"f 1\n".repeat(500_000)}last 2\n`) });
   await page.locator("#graph").evaluate((list) => list.scrollTo(0, 1e9));
   await expect.poll(async () => (await graphLines(page)).at(-1)).toBe("last() 2us");
+  const bottomOf = (found) => found.last().evaluate((one) => one.getBoundingClientRect().bottom);
+  const hiddenPixels = (await bottomOf(page.locator("#graph .line"))) - (await bottomOf(page.locator("#graph")));
+  expect(Math.abs(hiddenPixels)).toBeLessThan(2);
   const topRow = () =>
     page
       .locator("#graph [data-row]")
