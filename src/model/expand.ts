@@ -2,13 +2,39 @@
 
 import type { Call } from "./call.ts";
 import { WritableCall } from "./call.ts";
-import { ENTRY, HAS_DETAILS, IN_IRQ, LEAF, NONE, type RecordBatch, timeIn } from "./record-batch.ts";
+import { ENTRY, HAS_ARGS, IN_IRQ, LEAF, NONE, type RecordBatch, timeIn } from "./record-batch.ts";
 import { Subtree } from "./subtree.ts";
 import type { Symbols } from "./symbols.ts";
 import type { Task } from "./task.ts";
+import type { FieldList, Fields } from "./value.ts";
+
+/** Arguments that are left in their row, and so are valid only until the batch is filled anew. */
+export class ArgumentsInRow implements FieldList {
+  constructor(
+    readonly batch: RecordBatch,
+    readonly row: number,
+  ) {}
+
+  get fields(): Fields {
+    return this.batch.argumentsOf(this.row).fields;
+  }
+
+  get text(): string {
+    return this.batch.argumentsOf(this.row).text;
+  }
+}
+
+/** Whether calls get their own copy of their arguments. Only a sink that keeps none can do with `ArgumentsInRow`. */
+type Arguments = "copied" | "inRow";
 
 /** The call that begins at `row`, as far as its entry tells. */
-export function callAt(batch: RecordBatch, row: number, task: Task, symbols: Symbols): WritableCall {
+export function callAt(
+  batch: RecordBatch,
+  row: number,
+  task: Task,
+  symbols: Symbols,
+  args: Arguments = "copied",
+): WritableCall {
   const call = new WritableCall(task, batch.depth[row] as number, "seen");
   const flags = batch.flags[row] as number;
   call.fn = symbols.fnWithId(batch.fn[row] as number);
@@ -19,7 +45,8 @@ export function callAt(batch: RecordBatch, row: number, task: Task, symbols: Sym
   call.inIrq = (flags & IN_IRQ) !== 0;
   call.flags = batch.flagsOf(row);
   call.offCpuNs = call.irqNs = 0;
-  if (flags & HAS_DETAILS) batch.readDetails(row, symbols, call);
+  if (flags & HAS_ARGS) call.args = args === "inRow" ? new ArgumentsInRow(batch, row) : batch.argumentsOf(row);
+  batch.readCaller(row, symbols, call);
   return call;
 }
 
@@ -42,8 +69,13 @@ interface CallTaker {
 }
 
 /** A call of a subtree, with all that `CallLinker` and `TimeSplit` would have worked out for it. */
-function finishedCall({ batch, task, symbols, inIrq }: Subtree, row: number, outer: Call | null): Call {
-  const call = returnedAt(batch, batch.matchingRow[row] as number, callAt(batch, row, task, symbols));
+function finishedCall(
+  { batch, task, symbols, inIrq }: Subtree,
+  row: number,
+  outer: Call | null,
+  args: Arguments,
+): Call {
+  const call = returnedAt(batch, batch.matchingRow[row] as number, callAt(batch, row, task, symbols, args));
   call.outer = outer;
   call.inIrq = inIrq;
   call.childNs = batch.childNs[row] as number;
@@ -58,16 +90,16 @@ function finishedCall({ batch, task, symbols, inIrq }: Subtree, row: number, out
 }
 
 /** Gives `sink` each call of a subtree as an object. */
-export function expand(tree: Subtree, level: number, sink: CallTaker): void {
+export function expand(tree: Subtree, level: number, sink: CallTaker, args: Arguments = "copied"): void {
   const { batch, first, last } = tree;
   const { kind, next } = batch;
   let open = tree.outer;
   let rowLevel = level;
   for (let row = first; row <= last; row = next[row] as number) {
     if (kind[row] === LEAF) {
-      sink.leaf(finishedCall(tree, row, open), rowLevel);
+      sink.leaf(finishedCall(tree, row, open, args), rowLevel);
     } else if (kind[row] === ENTRY) {
-      open = finishedCall(tree, row, open);
+      open = finishedCall(tree, row, open, args);
       sink.enter(open, rowLevel++);
     } else {
       sink.leave(open as Call, --rowLevel);
@@ -79,7 +111,7 @@ export function expand(tree: Subtree, level: number, sink: CallTaker): void {
 /** Gives `sink` only the outermost call of a subtree as an object, and each of its children as a subtree. */
 export function expandOutermost(tree: Subtree, level: number, sink: CallTaker): void {
   const { batch, symbols, task, first, last } = tree;
-  const call = finishedCall(tree, first, tree.outer);
+  const call = finishedCall(tree, first, tree.outer, "copied");
   if (first === last) {
     sink.leaf(call, level);
     return;

@@ -16,7 +16,6 @@ export const IN_IRQ = 1;
 export const HAS_RETVAL = 2;
 export const HAS_ARGS = 4;
 export const HAS_CALLER = 8;
-export const HAS_DETAILS = HAS_ARGS | HAS_CALLER;
 /** With this bit, the next two bytes of `flags` hold `common_flags` and `common_preempt_count`. */
 export const HAS_FLAGS = 16;
 /** Only in `flagsWithin`: the call has other tasks' rows among its own. */
@@ -31,7 +30,7 @@ export const LEAST_SLICE = 24;
 
 /** The arguments of all rows, as the input has them: as text, or as registers. */
 export type RowArguments =
-  | { readonly kind: "printed"; readonly bytes: Buffer; readonly text: DataView; read(text: string): FieldList | null }
+  | { readonly kind: "printed"; readonly bytes: Buffer; readonly text: DataView; read(text: string): FieldList }
   | {
       readonly kind: "saved";
       readonly halves: Int32Array;
@@ -43,7 +42,7 @@ export interface Signatures {
   parametersOf(fnId: number): readonly Parameter[];
 }
 
-export const printedIn = (bytes: Buffer, read: (text: string) => FieldList | null): RowArguments => ({
+export const printedIn = (bytes: Buffer, read: (text: string) => FieldList): RowArguments => ({
   kind: "printed",
   bytes,
   text: viewOf(bytes),
@@ -180,7 +179,7 @@ export class RecordBatch {
     return new RegisterValue((this.retvalHigh[row] as number) >>> 0, (this.retvalLow[row] as number) >>> 0);
   }
 
-  argumentsOf(row: number): FieldList | null {
+  argumentsOf(row: number): FieldList {
     const [start, end] = [this.detailStart[row] as number, this.detailEnd[row] as number];
     const args = this.args as RowArguments;
     if (args.kind === "printed") return args.read(args.bytes.toString("latin1", start, end));
@@ -194,11 +193,9 @@ export class RecordBatch {
     return bits & HAS_FLAGS ? flagsText(bits >> 8) : null;
   }
 
-  /** Fills in the arguments and the return address of a row that has any. */
-  readDetails(row: number, symbols: Symbols, into: Pick<TraceRecord, "args" | "caller" | "callerOffset">): void {
-    const flags = this.flags[row] as number;
-    if (flags & HAS_ARGS) into.args = this.argumentsOf(row);
-    if ((flags & HAS_CALLER) === 0) return;
+  /** Fills in the return address of a row that has one. */
+  readCaller(row: number, symbols: Symbols, into: Pick<TraceRecord, "caller" | "callerOffset">): void {
+    if (((this.flags[row] as number) & HAS_CALLER) === 0) return;
     into.caller = symbols.fnWithId(this.caller[row] as number);
     into.callerOffset = this.callerOffset[row] === NONE ? null : (this.callerOffset[row] as number);
   }
@@ -226,7 +223,8 @@ export class RecordBatch {
     record.fn = symbols.fnWithId(this.fn[row] as number);
     record.impliedFn = symbols.fnWithId(this.impliedFn[row] as number);
     record.retval = this.retvalOf(row);
-    this.readDetails(row, symbols, record);
+    if ((this.flags[row] as number) & HAS_ARGS) record.args = this.argumentsOf(row);
+    this.readCaller(row, symbols, record);
     return record;
   }
 }

@@ -127,7 +127,7 @@ export class CallUnpacker {
     const parent = this.fnIdOf(columns.outer.takeRare());
     if (caller >= 0 || parent >= 0 || flags & HAS_SPLIT) this.addRare(row, caller, parent);
     table.site[row] = columns.site.isAtEnd ? -1 : columns.site.take();
-    last.open.push(new OpenRow(row));
+    last.open.push(new OpenRow(row, table.fn[row] as number));
   }
 
   private addRare(row: number, caller: number, parent: number): void {

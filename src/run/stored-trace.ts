@@ -3,11 +3,13 @@ import { resolveRange } from "../analysis/filter/time-range.ts";
 import { CallStore } from "../analysis/store/call-store.ts";
 import { LimitError } from "../base/errors.ts";
 import { Pager } from "../base/pager.ts";
+import { lockUseOf } from "../kernel/roles.ts";
 import type { Call } from "../model/call.ts";
 import { CallConsumer, CallMapper, type CallSink, NoteTap } from "../model/call-sink.ts";
 import { MAX_STORED_EVENTS } from "../model/limits.ts";
 import type { Note } from "../model/note.ts";
 import { PerFunction } from "../model/per-function.ts";
+import { EXIT } from "../model/record-batch.ts";
 import { Subtree } from "../model/subtree.ts";
 import { fnName } from "../model/symbols.ts";
 import { Trace } from "../model/trace.ts";
@@ -80,6 +82,7 @@ const onEachEnded = (see: (call: Call) => void): CallSink =>
 /** Shows each note and each ended call, before the filters. */
 class EvidenceTap extends NoteTap {
   private readonly ofSubtrees = onEachEnded((call) => this.see(call));
+  private readonly isOfLock = new PerFunction((fn) => fn !== null && lockUseOf(fn.baseName) !== null);
   private hasSeenCall = false;
 
   constructor(
@@ -93,10 +96,17 @@ class EvidenceTap extends NoteTap {
   protected override see(ended: Call | Subtree): void {
     if (ended instanceof Subtree) {
       // A subtree in no call has returned, and so holds no lock.
-      if (ended.outer !== null || !this.hasSeenCall) this.ofSubtrees.subtree(ended, 0);
+      if (!this.hasSeenCall || (ended.outer !== null && this.usesLock(ended))) this.ofSubtrees.subtree(ended, 0);
       return;
     }
     this.hasSeenCall = true;
     this.seeCall(ended);
+  }
+
+  private usesLock(tree: Subtree): boolean {
+    const { kind, next } = tree.batch;
+    for (let row = tree.first; row <= tree.last; row = next[row] as number)
+      if (kind[row] !== EXIT && this.isOfLock.get(tree.fnAt(row))) return true;
+    return false;
   }
 }

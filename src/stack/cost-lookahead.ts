@@ -56,9 +56,10 @@ export class CostLookahead implements RecordSink {
   rows(batch: RecordBatch, from: number, to: number): void {
     let unsent = from;
     for (let row = from; row < to && this.samples !== null; row++) {
-      const at = (column: Int32Array | Float64Array): number => column[row] as number;
       const { kind, pid, cpu, depth, fn, durationNs } = batch;
-      if (!this.sample(at(kind), Math.max(0, at(pid)), at(cpu), at(depth), at(fn), at(durationNs))) continue;
+      const at = (column: Int32Array): number => column[row] as number;
+      const ns = durationNs[row] as number;
+      if (!this.sample(at(kind), Math.max(0, at(pid)), at(cpu), at(depth), at(fn), ns)) continue;
       this.pass(batch, unsent, row + 1);
       unsent = row + 1;
       this.estimate();

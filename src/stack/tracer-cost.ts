@@ -24,20 +24,29 @@ interface Sample {
   children: number;
 }
 
-const leafTime = ({ selfNs, children }: Sample): number | [] => (children === 0 ? selfNs : []);
+/** The samples of one function. */
+interface Samples {
+  readonly leafNs: number[];
+  readonly callers: Sample[];
+}
+
+/** The median of each list that has at least `leastCalls` figures. */
+const mediansOf = (lists: readonly number[][], leastCalls = 1): number[] =>
+  lists.filter(({ length }) => length >= leastCalls).map((values) => medianOf(values) ?? 0);
 
 /** Estimates what a traced call costs from the trace itself. docs/profiles.md gives the method and its limits. */
 export class CostSamples {
   /** The open calls of each task, by depth. A hole or a switch spoils a few samples, which medians do not mind. */
   private readonly stacks = new Map<number, (Sample | undefined)[]>();
-  private readonly byFunction = new Map<number, Sample[]>();
+  private readonly byFunction = new Map<number, Samples>();
 
   /** Takes a record of function_graph. `kind` is that of a row, and `owner` any number that stands for its task. */
   add(kind: number, owner: number, depth: number, fnId: number, durationNs: number): void {
     const stack = this.stacks.get(owner) ?? [];
     this.stacks.set(owner, stack);
     const sample = kind === EXIT ? stack[depth] : { fnId, selfNs: 0, children: 0 };
-    stack.length = depth;
+    while (stack.length > depth) stack.pop();
+    while (stack.length < depth) stack.push(undefined);
     if (kind === ENTRY) {
       stack.push(sample);
       return;
@@ -50,26 +59,28 @@ export class CostSamples {
     if (sample === undefined) return;
     sample.selfNs += durationNs;
     if (!(sample.selfNs >= 0)) return;
-    const samples = this.byFunction.get(sample.fnId) ?? [];
-    if (samples.push(sample) === 1) this.byFunction.set(sample.fnId, samples);
+    let samples = this.byFunction.get(sample.fnId);
+    if (samples === undefined) {
+      samples = { leafNs: [], callers: [] };
+      this.byFunction.set(sample.fnId, samples);
+    }
+    if (sample.children === 0) samples.leafNs.push(sample.selfNs);
+    else samples.callers.push(sample);
   }
 
   /** The cheapest functions do next to nothing, so what they seem to take is the tracer's. Null where they cannot tell. */
   estimate(): CallCost | null {
-    const leaves = this.medians(leafTime);
+    const all = [...this.byFunction.values()];
+    const leafTimes = all.map(({ leafNs }) => leafNs);
+    const leaves = mediansOf(leafTimes);
     // One quick call of one function may be a glitch of the clock.
     const secondLeast = leaves.toSorted((a, b) => a - b)[1] ?? 0;
-    const insideNs = Math.round(this.medians(leafTime, SURE_CALLS).reduce((a, b) => Math.min(a, b), secondLeast));
-    const callers = this.medians(({ selfNs, children }) => (children > 0 ? (selfNs - insideNs) / children : []));
+    const insideNs = Math.round(mediansOf(leafTimes, SURE_CALLS).reduce((a, b) => Math.min(a, b), secondLeast));
+    const perChild = ({ selfNs, children }: Sample): number => (selfNs - insideNs) / children;
+    const callers = mediansOf(all.map((samples) => samples.callers.map(perChild)));
     if (Math.min(leaves.length, callers.length) < LEAST_FUNCTIONS) return null;
     const outsideNs = Math.round(percentileOf(callers, 5) ?? 0);
     const isSound = outsideNs < MAX_RATIO * insideNs && insideNs < MAX_RATIO * outsideNs;
     return isSound ? { insideNs, outsideNs } : null;
-  }
-
-  /** For each function that has `leastCalls` of them, the median of what `figureOf` gives for its calls. */
-  private medians(figureOf: (sample: Sample) => number | [], leastCalls = 1): number[] {
-    const figures = Array.from(this.byFunction.values(), (samples) => samples.flatMap(figureOf));
-    return figures.filter(({ length }) => length >= leastCalls).map((values) => medianOf(values) ?? 0);
   }
 }

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Arena } from "../../src/base/arena.ts";
+import { ByteInterner } from "../../src/base/byte-interner.ts";
 import { HAS_RETVAL, IN_IRQ } from "../../src/model/record-batch.ts";
 import { passAsRecords } from "../../src/model/record-sink.ts";
 import { Trace } from "../../src/model/trace.ts";
-import { ByteInterner } from "../../src/parse/text/scan/byte-interner.ts";
 import { byteScanner } from "../../src/parse/text/scan/byte-scanner.ts";
 import { newKnownNames } from "../../src/parse/text/scan/name-numbers.ts";
 import { ScanMemory } from "../../src/parse/text/scan/scan-memory.ts";

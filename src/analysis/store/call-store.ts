@@ -3,6 +3,7 @@
 import type { Pager } from "../../base/pager.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
+import { expand } from "../../model/expand.ts";
 import type { Note } from "../../model/note.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import type { Subtree } from "../../model/subtree.ts";
@@ -11,7 +12,7 @@ import { PerTask, type Task } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
 import { PAGE_ROWS, Pages } from "./pages.ts";
 import { StoredCall } from "./stored-call.ts";
-import { TaskCalls } from "./task-calls.ts";
+import { type ArgumentNumbers, TaskCalls } from "./task-calls.ts";
 
 /** An object, such as a call's arguments, takes as much memory as this many rows. */
 const ROWS_PER_OBJECT = 3;
@@ -32,13 +33,14 @@ export class CallStore extends CallConsumer {
     trace: Trace,
     pager: Pager,
     private readonly limit = Number.POSITIVE_INFINITY,
+    private readonly numbers: ArgumentNumbers | null = null,
   ) {
     super();
     // The task on each CPU is writing to a page, and the calls that it is in can be on another.
     const pages = new Pages(pager.file, () => 1 + (ROWS_PER_OBJECT * pager.room) / PAGE_ROWS + 2 * trace.cpuCount);
     this.byTask = new PerTask((task) => {
       this.rows += ROWS_PER_TASK;
-      return new TaskCalls(task, trace.symbols, pages, pager);
+      return new TaskCalls(task, trace.symbols, pages, pager, numbers);
     });
   }
 
@@ -53,6 +55,10 @@ export class CallStore extends CallConsumer {
     if (skipped === 0) this.byTask.get(call.task).leave(this.isCutShort ? call.with({ partial: true }) : call, level);
     else if (skipped === 1) this.skipping.delete(call.task);
     else this.skipping.set(call.task, skipped - 1);
+  }
+
+  override subtree(tree: Subtree, level: number): void {
+    expand(tree, level, this, this.numbers === null ? "copied" : "inRow");
   }
 
   /** Each task has rows of its own, so the order among tasks counts only for the call at which the limit is met. */

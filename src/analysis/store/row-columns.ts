@@ -11,7 +11,7 @@ export const [HAS_OTHER_RETVAL, HAS_SPLIT] = [2048, 4096];
 export const [HAS_IRQS_OFF, HAS_PREEMPTION_OFF] = [8192, 16384];
 
 /**
- * Calls and notes as columns. A row takes 60 bytes, 16 more with timestamps and 8 with a return value, as the system
+ * Calls and notes as columns. A row takes 64 bytes, 16 more with timestamps and 8 with a return value, as the system
  * gives a column memory only where it is written to. NaN is an unknown time.
  */
 export class RowColumns {
@@ -26,6 +26,8 @@ export class RowColumns {
   readonly netSelfNs = this.arena.column(Float64Array, this.rows);
   /** The index of the row's note, or of its `Details`, in its task's list of those. It is -1 where the row has none. */
   readonly details = this.arena.column(Int32Array, this.rows);
+  /** In a page, the number of the text of its arguments, or -1. Those are then not among its details. */
+  readonly text = this.arena.column(Int32Array, this.rows);
   readonly cpu = this.arena.column(Int16Array, this.rows);
   readonly depth = this.arena.column(Int16Array, this.rows);
   /** How deep it is drawn. */

@@ -5,7 +5,7 @@ import type { Call } from "../../model/call.ts";
 import type { Note } from "../../model/note.ts";
 import type { Symbols } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
-import { RegisterValue } from "../../model/value.ts";
+import { type FieldList, RegisterValue } from "../../model/value.ts";
 import type { Details } from "./details.ts";
 import { DETAILS_AND_NOTES } from "./details.ts";
 import { PAGE_BITS, PAGE_ROWS, type Pages, type RowPage } from "./pages.ts";
@@ -24,6 +24,11 @@ import {
   IS_PARTIAL,
 } from "./row-columns.ts";
 import { TaskRows } from "./task-rows.ts";
+
+/** Keeps the arguments in place of the store, for a reader that needs only their text. */
+export interface ArgumentNumbers {
+  numberOf(args: FieldList): number;
+}
 
 /** Stores a row's timestamps. Gives HAS_TIMES, or 0 where it has none. */
 function setTimes(page: RowPage, at: number, startNs: number, endNs: number): number {
@@ -58,6 +63,7 @@ export class TaskCalls extends TaskRows {
     symbols: Symbols,
     private readonly pages: Pages,
     pager: Pager,
+    private readonly numbers: ArgumentNumbers | null,
   ) {
     super(task, symbols);
     this.details = new PagedList(pager, DETAILS_AND_NOTES);
@@ -69,13 +75,17 @@ export class TaskCalls extends TaskRows {
 
   leave(call: Call, level: number): void {
     const row = this.open.pop() as number;
-    const [page, at] = [this.findToWrite(row), this.at];
-    const { args, retval, caller, callerOffset, sleptNs, offCpuNs, irqNs } = call;
+    const text = this.numbers === null || call.args === null ? -1 : this.numbers.numberOf(call.args);
+    const args = text < 0 ? call.args : null;
+    const page = this.findToWrite(row);
+    const { at } = this;
+    const { retval, caller, callerOffset, sleptNs, offCpuNs, irqNs } = call;
     if (call.comm !== this.lastComm) [this.lastComm, this.lastCommId] = [call.comm, this.symbols.wordId(call.comm)];
     page.durationNs[at] = call.durationNs ?? Number.NaN;
     page.fn[at] = call.fn === null ? -1 : call.fn.id;
     page.comm[at] = this.lastCommId;
     page.size[at] = this.length - row;
+    page.text[at] = text;
     page.cpu[at] = call.cpu ?? -1;
     page.depth[at] = call.depth;
     page.level[at] = level;

@@ -5,7 +5,7 @@ import { LimitError } from "../../base/errors.ts";
 import { PartialSum } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
-import { expand } from "../../model/expand.ts";
+import { expand, expandOutermost } from "../../model/expand.ts";
 import { MAX_CALLER_PATHS } from "../../model/limits.ts";
 import { ENTRY, EXIT, NONE } from "../../model/record-batch.ts";
 import type { Subtree } from "../../model/subtree.ts";
@@ -188,7 +188,10 @@ export class CallerTree extends CallConsumer {
 export class TaggedTree extends PathTree {
   readonly errnos = new Map<PathTotals, Set<number>>();
 
-  protected override readonly seesEachCall = true;
+  override subtree(tree: Subtree, level: number): void {
+    if (tree.hasError) expandOutermost(tree, level, this);
+    else super.subtree(tree, level);
+  }
 
   override leave(call: Call): void {
     const [node, errno] = [this.stacks.get(call.task).at(-1) as PathTotals, call.retval?.errno];

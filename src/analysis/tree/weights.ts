@@ -1,6 +1,6 @@
 import type { PathTotals, PathTree } from "./path-tree.ts";
 
-interface Weighed {
+export interface Weighed {
   readonly node: PathTotals;
   readonly depth: number;
   readonly total: number;
@@ -32,7 +32,12 @@ export function* weigh({ root, hasDurations }: PathTree): Generator<Weighed> {
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
     const children = next.node.children().reverse();
     const totals = fitInto(next.total, children.map(weightOf));
-    yield { ...next, self: totals.reduce((rest, total) => rest - total, next.total) };
+    yield {
+      node: next.node,
+      depth: next.depth,
+      total: next.total,
+      self: totals.reduce((rest, total) => rest - total, next.total),
+    };
     for (const [index, node] of children.entries())
       pending.push({ node, depth: next.depth + 1, total: totals[index] ?? 0 });
   }

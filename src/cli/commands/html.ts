@@ -70,6 +70,6 @@ export const HTML: Command<typeof OPTIONS> = {
       (call) => page.seeCall(call),
     );
     await invocation.read(trace, callPipeline(trace, options, page.sink, { order: "runs", tap, needsCost: true }));
-    await invocation.write(page.text());
+    await invocation.write(await page.pieces());
   },
 };

@@ -1,4 +1,5 @@
 import { NUMBER_BYTES, putCopy, putHex } from "../../base/put-bytes.ts";
+import { ArgumentsInRow } from "../../model/expand.ts";
 import type { RecordBatch, RowArguments, Signatures } from "../../model/record-batch.ts";
 import { MAX_REGISTERS, type Parameter, registersFor, SavedArguments, signedIn } from "../../model/saved-arguments.ts";
 import type { FieldList } from "../../model/value.ts";
@@ -42,6 +43,10 @@ export class ArgumentWriter {
   constructor(private readonly escaped: (text: string) => string = printable) {}
 
   write(out: ByteBuffer, args: FieldList): void {
+    if (args instanceof ArgumentsInRow) {
+      this.writeRow(out, args.batch, args.row);
+      return;
+    }
     if (args instanceof SavedArguments) {
       const { length } = args.halves;
       for (let at = 0; at < length; at++) this.halves[at] = args.halves[at] as number;
@@ -61,8 +66,7 @@ export class ArgumentWriter {
     const id = batch.fn[row] as number;
     const isKnown = args.signatures === this.signatures && id < this.byFunction.length;
     const template = (isKnown && this.byFunction[id]) || this.learn(args.signatures, id);
-    if (!writeRegisters(out, template, args.halves, start, end))
-      out.text(this.escaped(batch.argumentsOf(row)?.text ?? ""));
+    if (!writeRegisters(out, template, args.halves, start, end)) out.text(this.escaped(batch.argumentsOf(row).text));
   }
 
   private learn(signatures: Signatures, fnId: number): Template | null {

@@ -25,6 +25,11 @@ class ColumnWriter {
   private zeros = 0;
 
   put(value: number): void {
+    if (value === (value & 63)) this.firsts.add(2 * value);
+    else this.putLarge(value);
+  }
+
+  private putLarge(value: number): void {
     let rest = value < 0 ? -2 * value - 1 : 2 * value;
     let to = this.firsts;
     for (; rest >= 128; to = this.others) {
@@ -78,10 +83,17 @@ class ColumnReader {
   }
 }
 
+export const NEW_TEXT = 1;
+
 /** Each string is kept once. Null is 0, one that is new is 1, and any other is its index plus 2. */
-class TableWriter {
+export class TableWriter {
   readonly indexes = new Map<string, number>();
   characters = 0;
+
+  /** What the string that was new last is from now on. */
+  get numberOfNewest(): number {
+    return this.indexes.size + 1;
+  }
 
   numberOf(text: string | null): number {
     if (text === null) return 0;
@@ -89,7 +101,7 @@ class TableWriter {
     if (index !== undefined) return index + 2;
     this.indexes.set(text, this.indexes.size);
     this.characters += text.length;
-    return 1;
+    return NEW_TEXT;
   }
 }
 
@@ -107,7 +119,7 @@ export class TableReader {
 
   /** Undoes `numberOf`, and must see the numbers in the same order. Null is -1. */
   indexOf(number: number): number {
-    return number === 1 ? this.count++ : Math.max(-1, number - 2);
+    return number === NEW_TEXT ? this.count++ : Math.max(-1, number - 2);
   }
 
   stringOf(number: number): string | null {

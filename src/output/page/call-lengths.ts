@@ -1,8 +1,9 @@
 import type { Call } from "../../model/call.ts";
 import type { CallSink } from "../../model/call-sink.ts";
 import { CallStage } from "../../model/call-sink.ts";
-import { expand, expandOutermost } from "../../model/expand.ts";
+import { expandOutermost } from "../../model/expand.ts";
 import type { Note } from "../../model/note.ts";
+import { ENTRY } from "../../model/record-batch.ts";
 import type { Subtree } from "../../model/subtree.ts";
 
 /** A duration's class is its first two digits and its power of ten, so that a threshold is a round time. */
@@ -46,6 +47,11 @@ export class CallLengths extends CallStage {
     return Math.max(this.leastNs, leastOfClass(index + 1));
   }
 
+  /** How many rows there are without the calls below a time that `thresholdFor` has given. */
+  countFrom(leastNs: number): number {
+    return this.counts.subarray(classOf(leastNs)).reduce((sum, count) => sum + count, this.untimed);
+  }
+
   override leave(call: Call, level: number): void {
     this.count(call.durationNs);
     this.next.leave(call, level);
@@ -58,8 +64,18 @@ export class CallLengths extends CallStage {
   }
 
   override subtree(tree: Subtree, level: number): void {
-    if (this.leastNs === 0) expand(tree, level, this);
-    else if (tree.durationNs >= this.leastNs) expandOutermost(tree, level, this);
+    if (this.leastNs > 0) {
+      if (tree.durationNs >= this.leastNs) expandOutermost(tree, level, this);
+      return;
+    }
+    const { kind, next, durationNs } = tree.batch;
+    for (let row = tree.first; row <= tree.last; row = next[row] as number)
+      if (kind[row] !== ENTRY) this.count(durationNs[row] as number);
+    this.next.subtree(tree, level);
+  }
+
+  override acceptsEarly(tree: Subtree, level: number): boolean {
+    return this.leastNs === 0 ? this.next.acceptsEarly(tree, level) : tree.durationNs < this.leastNs;
   }
 
   override note(note: Note, level: number): void {

@@ -8,7 +8,10 @@ export class OpenRow {
   children = 0;
   netNs = 0;
 
-  constructor(readonly row: number) {}
+  constructor(
+    readonly row: number,
+    readonly fnId: number,
+  ) {}
 
   /** `netNs` is NaN where it is not known. */
   addChild(leastNs: number, netNs: number): void {
@@ -36,15 +39,18 @@ export class LastRow {
   }
 }
 
+/** Calls with more children share a guess with others. A wrong guess only costs a few bytes. */
+const CHILD_COUNTS = 1024;
+
 /** The tracer's cost in a call's self time goes by the number of its children, so the last call with as many tells it. */
 export class TracerCosts {
-  private readonly byChildren = new Map<number, number>();
+  private readonly byChildren = new Float64Array(CHILD_COUNTS);
 
   expectedNet(selfNs: number, children: number): number {
-    return Math.max(0, selfNs - (this.byChildren.get(children) ?? 0));
+    return Math.max(0, selfNs - (this.byChildren[children % CHILD_COUNTS] as number));
   }
 
   learn(selfNs: number, children: number, netSelfNs: number): void {
-    if (netSelfNs > 0) this.byChildren.set(children, selfNs - netSelfNs);
+    if (netSelfNs > 0) this.byChildren[children % CHILD_COUNTS] = selfNs - netSelfNs;
   }
 }

@@ -16,6 +16,7 @@ import { Tee } from "../../model/tee.ts";
 import type { Trace } from "../../model/trace.ts";
 import { remarksOn } from "../input-account.ts";
 import { printable } from "../printable.ts";
+import { ArgumentTexts } from "./argument-texts.ts";
 import { CallLengths } from "./call-lengths.ts";
 import { DeflatedBlocks } from "./deflated.ts";
 import { CallPacker } from "./pack-calls.ts";
@@ -34,6 +35,10 @@ const MAX_ROWS = 3_000_000;
 const MAX_STORED_ROWS = 30_000_000;
 /** Longer calls take more room each, so a second try aims at a little less than what has fitted. */
 const MARGIN = 0.95;
+/** A try is given up once this many rows show that the rest would not fit. */
+const LEAST_SAMPLED_ROWS = 100_000;
+/** The try that has all calls goes on for as long as they would fit if the rest took only this share of the room. */
+const LEAST_RATE = 0.5;
 
 interface PageOrigin {
   readonly title: string;
@@ -51,6 +56,7 @@ export class Page {
   private readonly recordings = new Map<Recording, { readonly index: number; readonly calls: OpenCalls }>();
   private readonly events = new EventPacker(EVENT_BYTES, (recording) => this.factsOf(recording).index);
   private readonly pager = new Pager();
+  private readonly argumentTexts = new ArgumentTexts(this.pager);
   private readonly order = new RunOrder();
   private readonly store: CallStore;
   private readonly lengths: CallLengths;
@@ -62,7 +68,7 @@ export class Page {
     private readonly trace: Trace,
     private readonly origin: PageOrigin,
   ) {
-    this.store = new CallStore(trace, this.pager, MAX_STORED_ROWS);
+    this.store = new CallStore(trace, this.pager, MAX_STORED_ROWS, this.argumentTexts);
     this.lengths = new CallLengths(MAX_ROWS, new Tee(this.store, this.order.sink));
     [this.ofCalls, this.ofStacks] = [new PageProfiler(trace), new PageProfiler(trace)];
     const calls = new Tee(new SystemEventFilter(trace, this.lengths), this.ofCalls.sink);
@@ -79,7 +85,7 @@ export class Page {
   }
 
   /** Its text, once the sink has finished. */
-  *text(): Generator<string> {
+  async pieces(): Promise<string[]> {
     const [{ diagnostics, clock }, { events, stackCalls }] = [this.trace, this];
     const [script, style] = [readAsset("page/main.js"), readAsset("page/main.css")];
     events.endBlock();
@@ -89,24 +95,32 @@ export class Page {
     if (stackCalls.isBetter) stackCalls.noticeUse();
     const profile = (stackCalls.isBetter ? this.ofStacks : this.ofCalls).pack(PROFILE_BYTES);
     const start = pageStart(script, style);
-    const blocks = this.packCalls(
+    const blocks = await this.packCalls(
       MAX_PAGE_BYTES - Buffer.byteLength(start + script) - profile.bytes - events.blocks.bytes,
     );
     this.pager.close();
-    yield start;
     const all: Record<BlockKind, DeflatedBlocks> = { ...blocks, profile, events: events.blocks };
-    for (const [kind, { texts }] of Object.entries(all))
-      for (const text of texts) yield `<script type="text/plain" class="${kind}">${text}</script>\n`;
-    yield `<script type="module">${script}</script>\n</html>\n`;
+    const data = Object.entries(all).flatMap(([kind, { texts }]) =>
+      texts.map((text) => `<script type="text/plain" class="${kind}">${text}</script>\n`),
+    );
+    return [start, ...data, `<script type="module">${script}</script>\n</html>\n`];
   }
 
   /** Packs as many calls as fit: the longest, or where most have no duration, the first. */
-  private packCalls(room: number): Record<"head" | "sources" | "calls", DeflatedBlocks> {
-    const [{ lengths, store, order }, { diagnostics, sources: lines }] = [this, this.trace];
+  private async packCalls(room: number): Promise<Record<"head" | "sources" | "calls", DeflatedBlocks>> {
+    const [{ lengths, store, order }, { diagnostics, symbols, sources: lines }] = [this, this.trace];
     for (let rows = MAX_ROWS; ; ) {
       const leastNs = lengths.thresholdFor(Math.max(rows - lengths.untimed, rows / 2));
       const sites = lines && new SourceSites(lines);
-      const packer = new CallPacker({ leastNs, rows, bytes: room }, sites).pack(store.tasks(), order.runs);
+      const allRows = Math.min(rows, lengths.countFrom(leastNs));
+      let isGivenUp = false;
+      const isTooLarge = (bytes: number, packed: number): boolean => {
+        const restBytes = packed < LEAST_SAMPLED_ROWS ? 0 : (bytes * (allRows - packed)) / packed;
+        isGivenUp = rows > 0 && bytes + (rows === MAX_ROWS ? LEAST_RATE : 1) * restBytes > room;
+        return isGivenUp;
+      };
+      const packer = new CallPacker({ leastNs, rows, isTooLarge }, symbols, this.argumentTexts, sites);
+      await packer.pack(store.tasks(), order.runs);
       const sources =
         sites === null ? new DeflatedBlocks() : new DeflatedBlocks().addJson(sites.contents(this.origin.sourceUrl));
       for (const kind of ["pageShortCalls", "pageEndsEarly"] as const) diagnostics.withdraw(kind);
@@ -117,8 +131,8 @@ export class Page {
         this.headOf(packer, leastNs > 0 || packer.isCutShort || store.isCutShort),
       );
       const bytes = head.bytes + sources.bytes + packer.blocks.bytes;
-      if (bytes <= room || rows === 0) return { head, sources, calls: packer.blocks };
-      rows = Math.floor((MARGIN * packer.rows * room) / bytes);
+      if ((bytes <= room && !isGivenUp) || rows === 0) return { head, sources, calls: packer.blocks };
+      rows = Math.floor(MARGIN * Math.min(allRows, (packer.rows * room) / bytes));
     }
   }
 

@@ -1,23 +1,28 @@
 // Writes the lines of the graph into blocks. page/unpack-calls.ts reads each column in the same order.
 
 import type { Details } from "../../analysis/store/details.ts";
-import { HAS_OTHER_RETVAL, HAS_REGISTER, HAS_SPLIT, HAS_TIMES } from "../../analysis/store/row-columns.ts";
+import {
+  HAS_OTHER_RETVAL,
+  HAS_REGISTER,
+  HAS_SPLIT,
+  HAS_TIMES,
+  IS_NOTE,
+  type RowColumns,
+} from "../../analysis/store/row-columns.ts";
 import type { TaskRows } from "../../analysis/store/task-rows.ts";
 import type { Call } from "../../model/call.ts";
-import { SavedArguments } from "../../model/saved-arguments.ts";
+import type { Symbols } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
-import type { FieldList } from "../../model/value.ts";
-import { ByteBuffer } from "../byte-buffer.ts";
-import { ArgumentWriter } from "../graph/argument-writer.ts";
-import { BlockWriter } from "./block.ts";
+import type { ArgumentTexts } from "./argument-texts.ts";
+import { CallBlock } from "./call-block.ts";
 import { DeflatedBlocks } from "./deflated.ts";
 import { LastRow, OpenRow, TracerCosts } from "./expected.ts";
 import { notePieces } from "./pack-notes.ts";
-import { CALL_COLUMNS, CLOSE_LINE, ENTRY_LINE, LEAF_LINE, NOTE_LINE, SEPARATOR_LINE, TICK_NS } from "./page-data.ts";
+import { CLOSE_LINE, ENTRY_LINE, LEAF_LINE, NOTE_LINE, SEPARATOR_LINE, TICK_NS } from "./page-data.ts";
 import type { Run } from "./run-order.ts";
 import type { SourceSites } from "./source-sites.ts";
 
-const LINES_PER_BLOCK = 100_000;
+const NO_CHILDREN = new OpenRow(-1, -1);
 /** `why` tells by a call's end only whether its duration leaves its sleeps out. A smaller difference is not kept. */
 const END_SLACK_NS = 50_000;
 
@@ -38,7 +43,8 @@ interface CallLimits {
   /** Shorter calls are left out. */
   readonly leastNs: number;
   readonly rows: number;
-  readonly bytes: number;
+  /** Says, of the size that the first rows have come to, whether to give up. */
+  isTooLarge(bytes: number, rows: number): boolean;
 }
 
 export class CallPacker {
@@ -49,9 +55,9 @@ export class CallPacker {
   lines = 0;
   /** A limit was met before the last run. */
   isCutShort = false;
-  private block = new BlockWriter(CALL_COLUMNS);
-  private readonly argumentWriter = new ArgumentWriter((text) => text);
-  private readonly scratch = new ByteBuffer();
+  private block: CallBlock;
+  private deflating: Promise<void> | null = null;
+  private rowsInBlocks = 0;
   private readonly costs = new TracerCosts();
   /** The run whose separator is yet to be written. One that has only short calls gets none. */
   private heading: Run | null = null;
@@ -59,10 +65,14 @@ export class CallPacker {
 
   constructor(
     private readonly limits: CallLimits,
+    private readonly symbols: Symbols,
+    private readonly argumentTexts: ArgumentTexts,
     private readonly sites: SourceSites | null,
-  ) {}
+  ) {
+    this.block = new CallBlock(symbols, argumentTexts);
+  }
 
-  pack(tasks: readonly TaskRows[], runs: readonly Run[]): this {
+  async pack(tasks: readonly TaskRows[], runs: readonly Run[]): Promise<void> {
     const stored = new Map(tasks.map((calls) => [calls.task, calls]));
     const cursors = new Map<Task, TaskCursor>();
     const lastRuns = new Map<TaskCursor, Run>();
@@ -80,37 +90,45 @@ export class CallPacker {
       };
       cursors.set(run.task, cursor);
       lastRuns.set(cursor, run);
-      this.packRun(cursor, run);
+      this.heading = run;
+      while (!this.isCutShort && !this.packRun(cursor, run)) await this.endBlock();
       if (this.isCutShort) break;
     }
     for (const [cursor, run] of lastRuns) {
       this.heading = run;
       while (cursor.ends.length > 0) this.close(cursor);
     }
-    this.blocks.add(this.block.contents());
-    return this;
+    await this.deflating;
+    await this.blocks.addInBackground(this.block.contents());
   }
 
-  private packRun(cursor: TaskCursor, run: Run): void {
+  /** False where the block is full before the run's end. */
+  private packRun(cursor: TaskCursor, run: Run): boolean {
     const { calls, ends } = cursor;
-    this.heading = run;
-    for (const rows = Math.min(run.rows, calls.length); cursor.row < rows && this.hasRoom(); ) {
+    for (const rows = Math.min(run.rows, calls.length); cursor.row < rows; ) {
+      if (this.block.isFull) return false;
+      this.isCutShort = this.rows >= this.limits.rows;
+      if (this.isCutShort) break;
       const { row } = cursor;
-      while ((ends.at(-1) ?? row + 1) <= row) this.close(cursor);
-      const [end, isShort] = [calls.endOf(row), (calls.timeAt("durationNs", row) ?? Number.NaN) < this.limits.leastNs];
+      while (ends.length > 0 && (ends[ends.length - 1] as number) <= row) this.close(cursor);
+      const page = calls.find(row);
+      const end = row + (page.size[calls.at] as number);
+      const isShort = (page.durationNs[calls.at] as number) < this.limits.leastNs;
       cursor.row = isShort ? end : row + 1;
       if (!isShort) this.begin(cursor, row, end);
     }
     while (ends.length > run.open && (ends.at(-1) as number) <= cursor.row) this.close(cursor);
+    return true;
   }
 
-  private hasRoom(): boolean {
-    if (this.block.columns.line.firsts.length >= LINES_PER_BLOCK || this.block.hasMuchText) {
-      this.blocks.add(this.block.contents());
-      this.block = new BlockWriter(CALL_COLUMNS);
-    }
-    this.isCutShort = this.rows >= this.limits.rows || this.blocks.bytes >= this.limits.bytes;
-    return !this.isCutShort;
+  /** A block is deflated while the next is packed, so the size that is known lags by one. */
+  private async endBlock(): Promise<void> {
+    await this.deflating;
+    this.isCutShort = this.limits.isTooLarge(this.blocks.bytes, this.rowsInBlocks);
+    if (this.isCutShort) return;
+    this.deflating = this.blocks.addInBackground(this.block.contents());
+    this.rowsInBlocks = this.rows;
+    this.block = new CallBlock(this.symbols, this.argumentTexts);
   }
 
   private line(cursor: TaskCursor, kind: number): void {
@@ -130,28 +148,35 @@ export class CallPacker {
 
   private begin(cursor: TaskCursor, row: number, end: number): void {
     const { calls, last } = cursor;
-    const note = calls.isNote(row) ? calls.noteAt(row) : null;
+    const page = calls.find(row);
+    const { at } = calls;
+    const note = (page.flags[at] as number) & IS_NOTE ? calls.noteAt(row) : null;
     this.line(cursor, note !== null ? NOTE_LINE : end === row + 1 ? LEAF_LINE : ENTRY_LINE);
     this.rows++;
     cursor.packedRows++;
     if (note !== null) {
-      this.packPlace(cursor, row, note.comm, note.cpu ?? -1);
+      this.packPlace(last, page, at, note.comm, note.cpu ?? -1);
       const [[kind, name, text], { columns, names, texts }] = [notePieces(note), this.block];
       columns.kind.put(2 * kind + Number(note.inIrq));
       columns.name.put(names.numberOf(name));
       columns.text.put(texts.numberOf(text));
       return;
     }
-    this.packPlace(cursor, row, calls.commAt(row), calls.find(row).cpu[calls.at] as number);
-    this.packEntry(cursor, row);
-    last.open.push(new OpenRow(row));
-    cursor.ends.push(end);
-    if (end === row + 1) this.packEnd(cursor);
+    this.packPlace(last, page, at, calls.commAt(row), page.cpu[at] as number);
+    this.packEntry(cursor, row, page, at);
+    if (end === row + 1) {
+      this.packEnd(last, NO_CHILDREN, page, at);
+    } else {
+      last.open.push(new OpenRow(row, page.fn[at] as number));
+      cursor.ends.push(end);
+    }
+    if (this.sites !== null) this.packSite(cursor, row, this.sites);
   }
 
-  private packPlace({ calls, last }: TaskCursor, row: number, comm: string | null, cpu: number): void {
-    const [{ columns, names }, page, { at }] = [this.block, calls.find(row), calls];
-    const [flags, extraLevel] = [page.flags[at] as number, (page.level[at] as number) - last.open.length];
+  private packPlace(last: LastRow, page: RowColumns, at: number, comm: string | null, cpu: number): void {
+    const { columns, names } = this.block;
+    const flags = page.flags[at] as number;
+    const extraLevel = (page.level[at] as number) - last.open.length;
     columns.flags.put(flags & HAS_REGISTER ? (flags ^ HAS_REGISTER) | HAS_OTHER_RETVAL : flags);
     columns.comm.putRare(comm === last.comm ? 0 : 1 + names.numberOf(comm));
     columns.cpu.putRare(cpu - last.cpu);
@@ -161,64 +186,60 @@ export class CallPacker {
     last.extraLevel = extraLevel;
     if ((flags & HAS_TIMES) === 0) return;
     const startNs = page.startNs[at] as number;
-    const isExact = Number(startNs % TICK_NS !== 0);
+    const ticks = startNs / TICK_NS;
+    const isExact = ticks === Math.floor(ticks) ? 0 : 1;
     columns.isExact.putRare(isExact - last.isExact);
     last.isExact = isExact;
-    columns.start.put((isExact ? startNs : startNs / TICK_NS) - last.expectedStart);
+    columns.start.put((isExact ? startNs : ticks) - last.expectedStart);
     last.timeNs = startNs;
   }
 
-  private packEntry({ calls, last, outers }: TaskCursor, row: number): void {
-    const [{ columns, names, texts }, page, { at }] = [this.block, calls.find(row), calls];
-    const [flags, extraDepth] = [page.flags[at] as number, (page.depth[at] as number) - (page.level[at] as number)];
-    const details = calls.detailsAt(row) as Details | null;
-    const retval = calls.retvalAt(row);
+  private packEntry({ calls, last }: TaskCursor, row: number, page: RowColumns, at: number): void {
+    const { columns, names, texts, functions, argumentLists } = this.block;
+    const flags = page.flags[at] as number;
+    const extraDepth = (page.depth[at] as number) - (page.level[at] as number);
     columns.depth.putRare(extraDepth - last.extraDepth);
     last.extraDepth = extraDepth;
-    columns.name.put(names.numberOf(calls.fnAt(row)?.label ?? null));
-    columns.text.put(texts.numberOf(details?.args ? this.textOf(details.args) : null));
+    columns.name.put(functions.numberOf(page.fn[at] as number));
+    columns.text.put(argumentLists.numberOf(page.text[at] as number));
+    const retval = flags & (HAS_REGISTER | HAS_OTHER_RETVAL) ? calls.retvalAt(row) : null;
     if (retval !== null) {
       columns.retval.put(texts.numberOf(retval.text));
       columns.errno.putRare(retval.errno ?? 0);
     }
+    const details = (page.details[at] as number) < 0 ? null : (calls.detailsAt(row) as Details);
     // The graph names a caller only where that is not the call around it.
-    const around = last.open.at(-1);
-    const isAround = around !== undefined && details?.caller === calls.fnAt(around.row);
-    columns.caller.putRare(isAround ? 0 : names.numberOf(details?.caller?.label ?? null));
-    columns.outer.putRare(around === undefined ? names.numberOf(details?.parent?.label ?? null) : 0);
+    const caller = details?.caller ?? null;
+    const isNamed = caller !== null && caller.id !== last.open.at(-1)?.fnId;
+    columns.caller.putRare(isNamed ? names.numberOf(caller.label) : 0);
+    columns.outer.putRare(last.open.length === 0 ? names.numberOf(details?.parent?.label ?? null) : 0);
     if (flags & HAS_SPLIT)
       for (const ns of [details?.sleptNs, details?.offCpuNs, details?.irqNs]) columns.split.put(ns ?? -1);
-    if (this.sites === null) return;
-    const call = calls.callAt(row, outers.at(-1) ?? null);
-    outers.push(call);
-    columns.site.put(this.sites.numberOf(call));
   }
 
-  /** Saved registers take several times as long to become text by way of strings. */
-  private textOf(args: FieldList): string {
-    if (!(args instanceof SavedArguments)) return args.text;
-    this.scratch.length = 0;
-    this.argumentWriter.write(this.scratch, args);
-    return this.scratch.toString();
+  private packSite({ calls, last, outers }: TaskCursor, row: number, sites: SourceSites): void {
+    const call = calls.callAt(row, outers.at(-1) ?? null);
+    if (outers.length < last.open.length) outers.push(call);
+    this.block.columns.site.put(sites.numberOf(call));
   }
 
   private close(cursor: TaskCursor): void {
+    const { calls, last, ends, outers } = cursor;
     this.line(cursor, CLOSE_LINE);
-    this.packEnd(cursor);
-  }
-
-  private packEnd({ calls, last, ends, outers }: TaskCursor): void {
-    const [{ columns }, own] = [this.block, last.open.pop() as OpenRow];
-    const [page, { at }] = [calls.find(own.row), calls];
-    const [durationNs, childNs, children] = [
-      page.durationNs[at] as number,
-      page.childNs[at] as number,
-      page.children[at] as number,
-    ];
-    const [netNs, netSelfNs] = [page.netNs[at] as number, page.netSelfNs[at] as number];
-    const leastNs = Number.isNaN(durationNs) ? childNs : durationNs;
     ends.pop();
     outers.pop();
+    const own = last.open.pop() as OpenRow;
+    this.packEnd(last, own, calls.find(own.row), calls.at);
+  }
+
+  private packEnd(last: LastRow, own: OpenRow, page: RowColumns, at: number): void {
+    const { columns } = this.block;
+    const durationNs = page.durationNs[at] as number;
+    const childNs = page.childNs[at] as number;
+    const children = page.children[at] as number;
+    const netNs = page.netNs[at] as number;
+    const netSelfNs = page.netSelfNs[at] as number;
+    const leastNs = Number.isNaN(durationNs) ? childNs : durationNs;
     columns.childNs.putRare(childNs - own.childNs);
     columns.children.putRare(children - own.children);
     columns.isUntimed.putRare(Number(Number.isNaN(durationNs)));

@@ -1,7 +1,7 @@
 import type { ReportRow } from "../../analysis/profile/report.ts";
 import { Report } from "../../analysis/profile/report.ts";
 import { TaggedTree } from "../../analysis/tree/path-tree.ts";
-import { weigh } from "../../analysis/tree/weights.ts";
+import { type Weighed, weigh } from "../../analysis/tree/weights.ts";
 import { ObjectTable } from "../../base/packer.ts";
 import { labelOf } from "../../model/symbols.ts";
 import { Tee } from "../../model/tee.ts";
@@ -25,13 +25,14 @@ export class PageProfiler {
   pack(room: number): DeflatedBlocks {
     const [{ diagnostics }, { tree }] = [this.trace, this];
     const rows = sortReport(this.report.rows(), DEFAULT_SORT);
-    const totals = Float64Array.from(weigh(tree), ({ total }) => total)
+    const weighed = [...weigh(tree)];
+    const totals = Float64Array.from(weighed, ({ total }) => total)
       .sort()
       .reverse();
     if (rows.length > 0 && !tree.hasDurations) diagnostics.notice("weighedByCalls");
     this.report.share.remark(diagnostics, null);
     for (let share = 1; ; share /= 2) {
-      const flame = this.flame(totals.subarray(0, Math.ceil(share * MAX_PATHS)));
+      const flame = this.flame(weighed, totals.subarray(0, Math.ceil(share * MAX_PATHS)));
       const table = this.table(rows.slice(0, Math.ceil(share * MAX_ROWS)));
       const profile: PageProfile = { flameUnit: tree.hasDurations ? "ns" : "calls", ...flame, ...table };
       const blocks = new DeflatedBlocks().addJson(profile);
@@ -44,14 +45,14 @@ export class PageProfiler {
   }
 
   /** The paths that have these totals, which are the greatest. */
-  private flame(totals: Float64Array): Pick<PageProfile, "names" | "paths" | "restValue"> {
+  private flame(weighed: readonly Weighed[], totals: Float64Array): Pick<PageProfile, "names" | "paths" | "restValue"> {
     const [{ tree }, names, least] = [this, new ObjectTable(), totals.at(-1) ?? 0];
     let tiesLeft = totals.filter((total) => total === least).length;
     let restValue = 0;
     const paths: [...PagePath][] = [];
     /** The paths above the current one that are in the page, by depth. */
     const above: [...PagePath][] = [];
-    for (const { node, depth, total } of weigh(tree)) {
+    for (const { node, depth, total } of weighed) {
       above.length = Math.min(above.length, depth);
       const isKept = above.length === depth && (total > least || (total === least && tiesLeft-- > 0));
       if (isKept) {

@@ -23,6 +23,16 @@ const ONE_BYTE_A_LINE: Style = {
   close: (out) => out.byte(CLOSES),
   leaf: (out) => out.byte(WHOLE),
   note: (out) => out.byte(WHOLE),
+  writeRows(out, { batch: { next, matchingRow }, first, last }) {
+    const start = out.length;
+    for (let row = first; row <= last; row = next[row] as number) {
+      const other = matchingRow[row] as number;
+      const isWhole = other === row || other === next[row];
+      out.byte(isWhole ? WHOLE : other > row ? OPENS : CLOSES);
+      if (isWhole) row = other;
+    }
+    return out.length - start;
+  },
 };
 
 /** Notes in which order the graph's own writer would print the lines of the tasks. */

@@ -1,10 +1,10 @@
+import { ByteInterner, firstBytes, mixHash } from "../../../base/byte-interner.ts";
 import { errnoInRegister, MAX_ERRNO } from "../../../kernel/errno.ts";
 import { ENTRY, EXIT, HAS_ARGS, HAS_CALLER, HAS_RETVAL, LEAF, NONE } from "../../../model/record-batch.ts";
 import { NO_ADDRESS } from "../bodies/code-places.ts";
 import { isPlainEventName } from "../bodies/event-body.ts";
 import { isName } from "../bodies/graph-body.ts";
 import { depthAfterColumn } from "../columns/cells.ts";
-import { ByteInterner, firstBytes, mixHash } from "./byte-interner.ts";
 import type { ByteCursor } from "./bytes.ts";
 import { Byte, byteClass, firstMarkedByte, wordOf, zeroBytes } from "./bytes.ts";
 import type { KnownNames, NameNumbers } from "./name-numbers.ts";

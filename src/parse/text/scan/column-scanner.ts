@@ -1,8 +1,8 @@
+import { ByteInterner } from "../../../base/byte-interner.ts";
 import { flagsBits } from "../../../kernel/task-states.ts";
 import { EXIT, HAS_FLAGS, IN_IRQ, NONE } from "../../../model/record-batch.ts";
 import { FLAGS, flagsSayInterrupt } from "../columns/cells.ts";
 import { bodyScanner } from "./body-scanner.ts";
-import { ByteInterner } from "./byte-interner.ts";
 import { Byte, byteClass, byteCursor, wordOf } from "./bytes.ts";
 import type { KnownNames, NameNumbers } from "./name-numbers.ts";
 import { BANNER, BLANK, COMMENT, type ScanMemory, TRACE_CMD } from "./scan-memory.ts";

@@ -1,4 +1,4 @@
-import { grown } from "../../../base/grown.ts";
+import { grown } from "./grown.ts";
 
 const FIELDS = 4;
 const [HASH, LENGTH, FIRST_WORD, VALUE] = [0, 1, 2, 3];
