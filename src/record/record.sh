@@ -575,7 +575,7 @@ mark_stacks() {
   for folder in $(tasks_to_mark); do
     folder=${folder%/stat} marked=$((marked + 1))
     [ "$all_tasks" != 1 ] || [ $marked -le 200 ] || break
-    frames='' left=24
+    frames='' comm='' left=24
     # [<0>] ext4_sync_file+0x1c/0x90 [ext4]
     while [ $left -gt 0 ] && read -r _ frame _; do frames=$frames,${frame%%+*} left=$((left - 1)); done < "$folder/stack"
     IFS= read -r comm < "$folder/comm"

@@ -55,6 +55,22 @@ test("any other name than .dat gets the kernel's text, and a loss names the flag
   expect(cli([`${machine.root}/saved`]).stdout).toBe(GRAPH);
 });
 
+test("a stuck task that exits before its name is read does not get the name of the one before", () => {
+  const { root, record } = standIn({
+    "../proc/kallsyms": "ffffffff81000000 T _text",
+    "../proc/7/task/7/stat": "7 (first) D 1",
+    "../proc/7/task/7/stack": "[<0>] io_schedule+0x12/0x40",
+    "../proc/7/task/7/comm": "first",
+    "../proc/8/task/8/stat": "8 (second) D 1",
+    "../proc/8/task/8/stack": "[<0>] jbd2_log_wait_commit+0xd8/0x140 [jbd2]\n[<0>] do_fsync+0x39/0x70",
+    "per_cpu/cpu0/trace_pipe_raw": "",
+    trace_marker: "",
+  });
+  record(["--for", "1ms", "-o", `${root}/saved.dat`]);
+  const lastMarker = readFileSync(`${root}/tracing/trace_marker`, "utf8");
+  expect(lastMarker).toBe("task_stack: pid=8 frames=jbd2_log_wait_commit,do_fsync comm=\n");
+});
+
 test.each([
   ["by its bytes", { buffer_subbuf_size_kb: "4" }, "100000", 24],
   ["by its records, where that gives more", { buffer_subbuf_size_kb: "4" }, "11000", 3],
