@@ -26,7 +26,7 @@ export class RowColumns {
   readonly netSelfNs = this.arena.column(Float64Array, this.rows);
   /** The index of the row's note, or of its `Details`, in its task's list of those. It is -1 where the row has none. */
   readonly details = this.arena.column(Int32Array, this.rows);
-  /** In a page, the number of the text of its arguments, or -1. Those are then not among its details. */
+  /** For `fgraph html`, the number of the text of its arguments, or -1. Those are then not among its details. */
   readonly text = this.arena.column(Int32Array, this.rows);
   readonly cpu = this.arena.column(Int16Array, this.rows);
   readonly depth = this.arena.column(Int16Array, this.rows);
