@@ -21,7 +21,7 @@ const PATIENCE_MS = 250;
 export interface WorkerSetup<Task> {
   /** Tells the worker what kind of jobs these are. */
   readonly task: Task;
-  /** The columns of all slots. A job has one slot of them for its bulk data. */
+  /** The columns for the bulk data of all jobs. */
   readonly memory: SharedArrayBuffer;
   /** By slot. */
   readonly states: Int32Array;
@@ -77,13 +77,9 @@ export class JobRing<Memory, Request, Result> {
     return this.pending === this.slots;
   }
 
-  /** The slot that the next job will have. */
-  get nextSlot(): number {
-    return (this.submitted[0] as number) % this.slots;
-  }
-
   submit(request: Request): void {
-    const { submitted, slots, nextSlot } = this;
+    const { submitted, slots } = this;
+    const nextSlot = (submitted[0] as number) % slots;
     this.requests[nextSlot] = request;
     this.port.postMessage(request);
     Atomics.store(this.states, nextSlot, submitted[0] as number);

@@ -20,7 +20,7 @@ export type Call = Readonly<WritableCall>;
 export class WritableCall {
   fn: Fn | null = null;
   comm: string | null = null;
-  /** The input line of its first record, 0 where there are no lines. */
+  /** For the findings of stack/: the input line of its first record, or 0 where that is not known. */
   line = 0;
   /** The nearest enclosing call that was recorded. It can be more than one level up. */
   outer: Call | null = null;

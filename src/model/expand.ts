@@ -2,7 +2,7 @@
 
 import type { Call } from "./call.ts";
 import { WritableCall } from "./call.ts";
-import { ENTRY, HAS_ARGS, IN_IRQ, LEAF, NONE, type RecordBatch, timeIn } from "./record-batch.ts";
+import { ENTRY, HAS_ARGS, IN_IRQ, LEAF, NONE, type RecordBatch, timeIn, UNTRACED_ENTRY } from "./record-batch.ts";
 import { Subtree } from "./subtree.ts";
 import type { Symbols } from "./symbols.ts";
 import type { Task } from "./task.ts";
@@ -35,8 +35,8 @@ export function callAt(
   symbols: Symbols,
   args: Arguments = "copied",
 ): WritableCall {
-  const call = new WritableCall(task, batch.depth[row] as number, "seen");
   const flags = batch.flags[row] as number;
+  const call = new WritableCall(task, batch.depth[row] as number, flags & UNTRACED_ENTRY ? "untraced" : "seen");
   call.fn = symbols.fnWithId(batch.fn[row] as number);
   call.comm = symbols.wordWithId(batch.comm[row] as number);
   call.line = batch.lineOf(row);

@@ -20,6 +20,8 @@ export const HAS_CALLER = 8;
 export const HAS_FLAGS = 16;
 /** Only in `flagsWithin`: the call has other tasks' rows among its own. */
 export const INTERLEAVED = 32;
+/** The row begins a call of which the trace has only the return. */
+export const UNTRACED_ENTRY = 1 << 24;
 
 /** Stands for "none" or "unknown" in a column of whole numbers. A column of times has NaN for that. */
 export const NONE = -1;

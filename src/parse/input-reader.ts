@@ -8,8 +8,10 @@ import { sniff } from "../input/sniff.ts";
 import type { QuietInput, RecordReader, RecordSink } from "../model/record-sink.ts";
 import type { Trace } from "../model/trace.ts";
 import type { DatReader } from "./dat/dat-reader.ts";
+import { MergedReader } from "./merged-reader.ts";
 import type { ReaderSettings } from "./reader-settings.ts";
-import { ScanAhead, type TextFile } from "./text/scan/scan-ahead.ts";
+import { ScanAhead } from "./text/scan/scan-ahead.ts";
+import { ScanJobs, type TextFile } from "./text/scan/scan-jobs.ts";
 import { CHUNK_BYTES } from "./text/scan/scan-memory.ts";
 import { TextTraceDecoder } from "./text/text-decoder.ts";
 
@@ -23,8 +25,20 @@ interface Closable {
   close(): void;
 }
 
+/** What the readers of one trace share. The first that needs the worker starts it, and ends it when it is closed. */
+interface Shared {
+  scanJobs: ScanJobs | null;
+}
+
+/** One reader for all inputs, whose records it merges if they are several. */
+export function readerOf(inputs: readonly Input[], trace: Trace, settings: ReaderSettings): RecordReader {
+  const shared: Shared = { scanJobs: null };
+  const readers = inputs.map((input) => new InputReader(input, trace, settings, shared));
+  return readers.length === 1 && readers[0] ? readers[0] : new MergedReader(trace, readers);
+}
+
 /** Reads one input, whatever its format. It opens it on the first read, as that can wait as long as any other. */
-export class InputReader implements RecordReader {
+class InputReader implements RecordReader {
   private source: ByteSource | null = null;
   private text: TextTraceDecoder | null = null;
   private dat: DatReader | null = null;
@@ -37,6 +51,7 @@ export class InputReader implements RecordReader {
     private readonly input: Input,
     private readonly trace: Trace,
     private readonly settings: ReaderSettings,
+    private readonly shared: Shared,
   ) {}
 
   get live(): boolean {
@@ -96,7 +111,8 @@ export class InputReader implements RecordReader {
     }
     // The size of a packed file's text shows only as it is read.
     this.textBytes += value.length;
-    if (this.paysForWorker(source)) this.ahead ??= this.own(new ScanAhead(text, this.trace, null));
+    // Several inputs must each be decoded at the same pace with a worker as without, for names to come in the same order.
+    if (this.settings.inputs === 1 && this.paysForWorker(source)) this.ahead ??= this.scanAhead(text, null);
     (this.ahead ?? text).push(value);
     return true;
   }
@@ -108,8 +124,14 @@ export class InputReader implements RecordReader {
   }
 
   private paysForWorker({ live, file }: ByteSource): boolean {
-    const isLarge = !live && (file?.size ?? this.textBytes) >= WORKER_TEXT_BYTES;
+    const isLarge = !live && (file?.size ?? this.textBytes) * this.settings.inputs >= WORKER_TEXT_BYTES;
     return isLarge && this.settings.usesWorker;
+  }
+
+  private scanAhead(text: TextTraceDecoder, file: TextFile | null): ScanAhead {
+    const { shared, trace, settings } = this;
+    shared.scanJobs ??= this.own(new ScanJobs(trace, text.layouts, text.chunkBytes, settings.inputs));
+    return new ScanAhead(text, shared.scanJobs, file);
   }
 
   private async open(sink: RecordSink): Promise<ByteSource> {
@@ -134,7 +156,7 @@ export class InputReader implements RecordReader {
       this.text = new TextTraceDecoder(this.trace, settings, name, sink, chunkBytes);
       // A file that was open already may have been read in part, and is then read on from there.
       if (source.file !== null && typeof this.input === "string" && this.paysForWorker(source))
-        this.ahead = this.own(new ScanAhead(this.text, this.trace, source.file));
+        this.ahead = this.scanAhead(this.text, source.file);
     }
     return source;
   }

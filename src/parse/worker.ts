@@ -5,8 +5,8 @@ import type { WorkerSetup } from "../base/job-ring.ts";
 import { serveJobs } from "../base/job-ring.ts";
 import type { MergeTask } from "./dat/merge-ahead.ts";
 import { mergeWork } from "./dat/merge-ahead.ts";
-import type { ScanTask } from "./text/scan/scan-ahead.ts";
-import { scanWork } from "./text/scan/scan-ahead.ts";
+import type { ScanTask } from "./text/scan/scan-jobs.ts";
+import { scanWork } from "./text/scan/scan-jobs.ts";
 
 async function serve(setup: WorkerSetup<ScanTask | MergeTask>): Promise<void> {
   const { task, memory } = setup;

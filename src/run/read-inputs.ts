@@ -7,12 +7,11 @@ import { type Input, nameOf } from "../input/byte-source.ts";
 import type { Architecture } from "../kernel/syscalls.ts";
 import type { InputFormat } from "../model/formats.ts";
 import type { RecordBatch } from "../model/record-batch.ts";
-import type { QuietInput, RecordReader, RecordSink } from "../model/record-sink.ts";
+import type { QuietInput, RecordSink } from "../model/record-sink.ts";
 import { END_OF_INPUT, passAsRecords, RecordStage } from "../model/record-sink.ts";
 import type { Symbols } from "../model/symbols.ts";
 import type { Trace } from "../model/trace.ts";
-import { InputReader } from "../parse/input-reader.ts";
-import { MergedReader } from "../parse/merged-reader.ts";
+import { readerOf } from "../parse/input-reader.ts";
 import type { ReaderSettings } from "../parse/reader-settings.ts";
 import { BannerTasks } from "../stack/banner-tasks.ts";
 import type { VmlinuxOptions } from "./with-vmlinux.ts";
@@ -98,10 +97,10 @@ export async function* readInputs(
   const settings: ReaderSettings = {
     format: options.inputFormat ?? "auto",
     inputs: inputs.length,
-    jobsPerRead: pipeline.needsShortReads ? 1 : JOBS_PER_READ,
+    jobsPerRead: pipeline.needsShortReads || inputs.length > 1 ? 1 : JOBS_PER_READ,
     needsValues: !isOnlyTimed,
     usesScanner: uses("scanner") && !needsFlags,
-    usesWorker: uses("worker") && inputs.length === 1 && hasRoomForWorker(),
+    usesWorker: uses("worker") && hasRoomForWorker(),
     kernelBuild: vmlinux?.kernelBuild ?? null,
   };
   trace.machine.architecture = options.arch ?? null;
@@ -120,8 +119,7 @@ async function* readRecords(
   { records, enough }: Pipeline,
   options: ReadingOptions,
 ): AsyncGenerator<ReadState, void> {
-  const readers = inputs.map((input) => new InputReader(input, trace, settings));
-  const reader: RecordReader = readers.length === 1 && readers[0] ? readers[0] : new MergedReader(trace, readers);
+  const reader = readerOf(inputs, trace, settings);
   const state = (waiting: boolean): ReadState => ({ live: reader.live, progress: reader.progress(), waiting });
   let failure: TraceError | null = null;
   let reading: Promise<boolean> | null = null;

@@ -2,7 +2,7 @@ import { WritableCall } from "../model/call.ts";
 import { callAt, returnedAt } from "../model/expand.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
 import { CONTRADICTION_NS } from "../model/record.ts";
-import { ENTRY, EXIT, NONE, type RecordBatch } from "../model/record-batch.ts";
+import { ENTRY, EXIT, IN_IRQ, NONE, type RecordBatch, timeIn } from "../model/record-batch.ts";
 import { Subtree } from "../model/subtree.ts";
 import type { Task } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
@@ -10,7 +10,8 @@ import { type DepthNester, U_BOOT } from "./by-depth.ts";
 import type { CallLinker } from "./call-linker.ts";
 import { HeldSubtrees } from "./held-subtrees.ts";
 import type { NesterContext } from "./nester.ts";
-import { findReturnTrees, ReturnTrees, returnTreeAt } from "./return-trees.ts";
+import { MAX_TREE_CALLS, RebuiltEntries } from "./rebuilt-entries.ts";
+import { findReturnTrees, returnTreeAt } from "./return-trees.ts";
 import { NO_STEP } from "./step-store.ts";
 import { beginsSubtree, hasMovedTask, screenPairs } from "./subtree-finder.ts";
 import type { Tasks } from "./tasks.ts";
@@ -54,7 +55,8 @@ export class FastLoop {
   /** Whether a task may change its CPU in this batch. Undefined until an interleaved subtree has depended on it. */
   private hasMovedTask: boolean | undefined;
   private readonly held: HeldSubtrees;
-  private readonly returnTrees: ReturnTrees;
+  /** Null until a trace of returns alone needs it. */
+  private entries: RebuiltEntries | null = null;
   private turn = 0;
 
   constructor(
@@ -65,7 +67,6 @@ export class FastLoop {
     private readonly linker: CallLinker,
   ) {
     this.held = new HeldSubtrees(trace.symbols, linker);
-    this.returnTrees = new ReturnTrees(trace.symbols, linker);
   }
 
   /** Comes before the rows of a batch are nested. */
@@ -134,23 +135,26 @@ export class FastLoop {
 
   private nestReturns(batch: RecordBatch, from: number, to: number): number {
     const { queue } = this.context;
+    const { symbols } = this.trace;
     let row = from;
     while (row < to && batch.matchingRow[row] === row) {
       const task = this.taskOf(batch, row);
       const frames = task?.recording.hasOnlyReturns && task.comm !== U_BOOT ? this.byDepth.soundFrames(task) : null;
-      const last = frames === null ? NONE : returnTreeAt(batch, row, frames.length);
+      const last = frames === null ? NONE : returnTreeAt(batch, row, frames.length, MAX_TREE_CALLS);
       if (task === null || frames === null || last === NONE) break;
       const tree = { batch, task, first: row, last, calls: last - row + 1 };
       if (!queue.hasRoomFor(tree)) break;
       const depth = batch.depth[last] as number;
+      this.entries ??= new RebuiltEntries(symbols, this.linker.split, this.held);
+      const held = this.entries.hold(tree);
       if (depth === 0 && queue.lastOf(task) === NO_STEP) {
-        this.returnTrees.passOn({ task, batch, first: row, rows: tree.calls });
+        held.passOn();
       } else {
-        const held = this.held.hold(tree, to, NONE, this.returnTrees);
-        if (held === null) break;
         this.byDepth.descend(task, depth);
         queue.addHeld(held);
-        tellOuter(frames, this.returnTrees.callAt(batch, last, task));
+        const fn = symbols.fnWithId(batch.fn[last] as number);
+        const inIrq = ((batch.flags[last] as number) & IN_IRQ) !== 0;
+        tellOuter(frames, { task, fn, inIrq, durationNs: timeIn(batch.durationNs, last) });
         queue.release();
       }
       row = last + 1;

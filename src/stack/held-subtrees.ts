@@ -7,14 +7,12 @@ import type { Task } from "../model/task.ts";
 import type { CallLinker } from "./call-linker.ts";
 import { beginsSubtree } from "./subtree-finder.ts";
 
-/** A subtree that waits in the queue. It is not interleaved. */
+/** A call and all beneath it, which wait in the queue as one step. */
 export interface HeldSubtree {
   readonly task: Task;
-  readonly batch: RecordBatch;
-  readonly first: number;
   readonly rows: number;
   readonly calls: number;
-  readonly keeper: { passOn(held: HeldSubtree): void };
+  passOn(): void;
 }
 
 /** Adjacent rows of one task, from `first` to `last`, that are one call and all beneath it. */
@@ -42,8 +40,7 @@ export class HeldSubtrees {
    * Copies a subtree, or gives null where objects are cheaper. The task's next rows beneath `awaitedDepth`, up to `to`,
    * are likely to wait as well, so one copy serves them all.
    */
-  hold(tree: TreeRows, to: number, awaitedDepth: number, keeper: HeldSubtree["keeper"] = this): HeldSubtree | null {
-    const { batch, task, first, last, calls } = tree;
+  hold({ batch, task, first, last, calls }: TreeRows, to: number, awaitedDepth: number): HeldSubtree | null {
     if (last >= this.to) {
       this.from = first;
       this.to = last + 1;
@@ -51,20 +48,23 @@ export class HeldSubtrees {
         this.to++;
       this.copy = this.to - first < LEAST_SLICE ? null : batch.slice(first, this.to);
     }
-    return this.copy && { task, batch: this.copy, first: first - this.from, rows: last - first + 1, calls, keeper };
+    const { copy, from } = this;
+    const passOn = (): void => this.passOn(task, copy as RecordBatch, first - from, last + 1 - from);
+    return copy && { task, rows: last - first + 1, calls, passOn };
   }
 
-  /** Passes a held subtree on: whole where the linker can take it so, and otherwise call by call. */
-  passOn({ task, batch, first, rows }: HeldSubtree): void {
+  /** Passes on the rows of one call and all beneath it: whole where the linker can take it so, and otherwise call by call. */
+  passOn(task: Task, batch: RecordBatch, from: number, to: number): void {
     const { linker, symbols } = this;
-    for (let row = first; row < first + rows; row++) {
-      const outer = linker.innermostOf(task) as WritableCall;
+    for (let row = from; row < to; row++) {
+      const outer = linker.innermostOf(task);
       if (batch.kind[row] === EXIT) {
-        returnedAt(batch, row, outer);
+        returnedAt(batch, row, outer as WritableCall);
         linker.leave(task);
         continue;
       }
-      const tree = beginsSubtree(batch, row, first + rows, outer) && new Subtree(batch, symbols, task, outer, row);
+      const isWhole = batch.depth[row] === (outer?.depth ?? -1) + 1 && beginsSubtree(batch, row, to, outer);
+      const tree = isWhole && new Subtree(batch, symbols, task, outer, row);
       if (tree && linker.trySubtree(tree)) row = tree.last;
       else if (batch.kind[row] === ENTRY) linker.enter(callAt(batch, row, task, symbols));
       else linker.leaf(returnedAt(batch, row, callAt(batch, row, task, symbols)));

@@ -272,7 +272,7 @@ export class ReorderQueue {
       if (kind === StepKind.Leaf) sink.leaf(subject as WritableCall);
       else if (kind === StepKind.Enter) sink.enter(subject as WritableCall);
       else if (kind === StepKind.Leave) sink.leave(task);
-      else if (kind === StepKind.Subtree) (subject as HeldSubtree).keeper.passOn(subject as HeldSubtree);
+      else if (kind === StepKind.Subtree) (subject as HeldSubtree).passOn();
       else if (kind === StepKind.Note) sink.note(subject as NoteAtDepth);
       else if (kind === StepKind.LeftCpu || kind === StepKind.Switched) sink.leftCpu(task, kind === StepKind.Switched);
     }

@@ -1,12 +1,7 @@
-import type { WritableCall } from "../model/call.ts";
-import { callAt, returnedAt } from "../model/expand.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
 import { CONTRADICTION_NS } from "../model/record.ts";
-import { EXIT, NONE, type RecordBatch } from "../model/record-batch.ts";
-import type { Symbols } from "../model/symbols.ts";
-import type { Task } from "../model/task.ts";
-import { type CallLinker, TRUNCATION_NS } from "./call-linker.ts";
-import type { HeldSubtree } from "./held-subtrees.ts";
+import { EXIT, HAS_ARGS, HAS_CALLER, NONE, type RecordBatch } from "../model/record-batch.ts";
+import { TRUNCATION_NS } from "./call-linker.ts";
 
 /**
  * In a trace of returns alone, finds the calls that stand right behind all their children, with room for them. Such a
@@ -20,13 +15,14 @@ import type { HeldSubtree } from "./held-subtrees.ts";
  *     10   5.000 us  |  } /* a *\/             7        NONE
  */
 export function findReturnTrees(batch: RecordBatch, from: number, to: number): void {
-  const { kind, cpu, pid, comm, depth, fn, durationNs, matchingRow, parent } = batch;
+  const { kind, flags, cpu, pid, comm, depth, fn, durationNs, matchingRow, parent } = batch;
   let stretch = from;
   for (let row = from; row < to; row++) {
     if (cpu[row] !== cpu[stretch] || pid[row] !== pid[stretch] || comm[row] !== comm[stretch]) stretch = row;
     const level = depth[row] as number;
     const ns = durationNs[row] as number;
     let isSound = kind[row] === EXIT && fn[row] !== NONE && ns <= CONTRADICTION_NS && level <= MAX_DEPTH;
+    isSound &&= ((flags[row] as number) & (HAS_ARGS | HAS_CALLER)) === 0;
     let roomNs = ns + TRUNCATION_NS;
     let first = row;
     while (isSound && first > stretch && (depth[first - 1] as number) > level) {
@@ -41,47 +37,12 @@ export function findReturnTrees(batch: RecordBatch, from: number, to: number): v
   }
 }
 
-/** The return of the largest tree that begins at `row` and is at least `depth` deep, or NONE. */
-export function returnTreeAt(batch: RecordBatch, row: number, depth: number): number {
+/** The return of the largest tree that begins at `row`, is at least `depth` deep, and has at most `calls` calls, or NONE. */
+export function returnTreeAt(batch: RecordBatch, row: number, depth: number, calls: number): number {
   let last = NONE;
-  for (let call = row; call !== NONE; call = batch.parent[call] as number) {
+  for (let call = row; call !== NONE && call - row < calls; call = batch.parent[call] as number) {
     if (batch.matchingRow[call] !== row || (batch.depth[call] as number) < depth) break;
     last = call;
   }
   return last;
-}
-
-/** Passes such trees on, each call before its children. */
-export class ReturnTrees {
-  constructor(
-    private readonly symbols: Symbols,
-    private readonly linker: CallLinker,
-  ) {}
-
-  callAt(batch: RecordBatch, row: number, task: Task): WritableCall {
-    const call = returnedAt(batch, row, callAt(batch, row, task, this.symbols));
-    call.entry = "untraced";
-    call.startNs = call.flags = null;
-    return call;
-  }
-
-  passOn({ task, batch, first, rows }: Pick<HeldSubtree, "task" | "batch" | "first" | "rows">): void {
-    const end = first + rows;
-    for (let row = first; row < end; row++) {
-      if (batch.matchingRow[row] !== row) {
-        this.linker.leave(task);
-        continue;
-      }
-      this.enterCallers(batch, row, end, task);
-      this.linker.leaf(this.callAt(batch, row, task));
-    }
-  }
-
-  /** Enters the calls, up to the row `end`, that begin with the one at `row`. */
-  private enterCallers(batch: RecordBatch, row: number, end: number, task: Task): void {
-    const caller = batch.parent[row] as number;
-    if (caller === NONE || caller >= end || batch.matchingRow[caller] !== batch.matchingRow[row]) return;
-    this.enterCallers(batch, caller, end, task);
-    this.linker.enter(this.callAt(batch, caller, task));
-  }
 }

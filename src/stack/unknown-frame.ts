@@ -7,6 +7,8 @@ import type { NesterContext } from "./nester.ts";
 import type { Placeholder, Step } from "./step-store.ts";
 import { NO_STEP } from "./step-store.ts";
 
+type EndedCall = Pick<WritableCall, "task" | "fn" | "inIrq" | "durationNs">;
+
 interface Child {
   readonly end: Step;
   readonly ns: number;
@@ -59,7 +61,7 @@ export class UnknownFrame {
   }
 
   /** Notes a call directly beneath this level. The queue must just have taken its end. */
-  addChild(child: WritableCall): void {
+  addChild(child: EndedCall): void {
     this.hadChildren = true;
     const end = this.context.queue.lastOf(child.task);
     if (!this.placeholder.isWaiting || end === NO_STEP) return;
@@ -139,7 +141,7 @@ export class UnknownFrame {
 }
 
 /** Gives a call that has just ended to the innermost of `frames`, if that is unknown. */
-export function tellOuter(frames: readonly (WritableCall | UnknownFrame)[], call: WritableCall): void {
+export function tellOuter(frames: readonly (WritableCall | UnknownFrame)[], call: EndedCall): void {
   const outer = frames.length === 0 ? null : frames[frames.length - 1];
   if (outer instanceof UnknownFrame) outer.addChild(call);
 }

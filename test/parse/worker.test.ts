@@ -35,11 +35,24 @@ function raggedText() {
   return Buffer.from(lines.join("").slice(0, -9));
 }
 
+/** Each CPU's file has its own length and pace, so that they are read in no fixed turn. */
+const filePerCpu = (cpus) =>
+  Array.from({ length: cpus }, (_, cpu) => {
+    const line = (index) =>
+      `  ${(812 + (index * (cpu + 1)) / 1e5).toFixed(6)} |   ${cpu})    cat-${4021 + cpu}    |   0.250 us    |  f${index % 999}();\n`;
+    return Buffer.from(Array.from({ length: (120_000 + 9000 * cpu) / cpus }, (_, index) => line(index)).join(""));
+  });
+
+function writeFiles(texts) {
+  const folder = scratch();
+  for (const [index, bytes] of texts.entries()) writeFileSync(`${folder}/trace${index}`, bytes);
+  return texts.map((_, index) => `${folder}/trace${index}`);
+}
+
 function bothWays(bytes) {
-  const file = `${scratch()}/trace`;
-  writeFileSync(file, bytes);
-  const shared = cli(["--columns", "time", file], { env: { NODE_DEBUG: "fgraph" } });
-  const alone = cli(["--columns", "time", file], { env: { FGRAPH_WITHOUT: "worker" } });
+  const files = writeFiles([bytes].flat());
+  const shared = cli(["--columns", "time", ...files], { env: { NODE_DEBUG: "fgraph" } });
+  const alone = cli(["--columns", "time", ...files], { env: { FGRAPH_WITHOUT: "worker" } });
   expect(shared.stderr).toMatch(/the worker did \d+ of [1-9]/);
   expect(shared.stderr).not.toContain("the worker failed");
   expect(alone.stdout.length).toBeGreaterThan(50_000);
@@ -53,10 +66,21 @@ test.each([
   ["text with long lines", raggedText, 0],
   ["the same, packed", () => gzipSync(raggedText(), { level: 1 }), 0],
   ["text that is packed and cut short", () => gzipSync(text, { level: 1 }).subarray(0, -3000), 1],
+  ["a file for each of 3 CPUs", () => filePerCpu(3), 0],
+  ["a file for each of 20 CPUs", () => filePerCpu(20), 0],
   ["a trace.dat", largeDat, 0],
   ["a damaged trace.dat", () => largeDat().fill(7, 2_000_000, 2_000_040), 1],
 ])("%s reads the same with the worker as without", (_, bytes, status) => {
   expect(bothWays(bytes())).toBe(status);
+});
+
+test("of several files, the one that has become shorter is named", () => {
+  const files = writeFiles(filePerCpu(3));
+  const program = `import { truncateSync } from "node:fs"; import { readCalls } from "./dist/index.js";
+    const files = ${JSON.stringify(files)}; let calls = 0;
+    try { for await (const _ of readCalls(files)) if (++calls === 1) truncateSync(files[2], 9); }
+    catch (error) { console.log(error.message); }`;
+  expect(shell(`node --input-type=module -e '${program}'`).stdout).toContain(`${files[2]}: it became shorter`);
 });
 
 test("a large file on standard input is read from where it stands", () => {

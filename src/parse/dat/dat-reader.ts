@@ -103,7 +103,7 @@ export class DatReader {
     const machine = /\S+$/.exec(layout.uname)?.[0];
     if (machine !== undefined) trace.machine.identify(machine);
     else if (!littleEndian || longSize < 8) trace.machine.architecture ??= "other";
-    this.ahead = settings.usesWorker ? MergeAhead.for(layout, this.task) : null;
+    this.ahead = settings.usesWorker && settings.inputs === 1 ? MergeAhead.for(layout, this.task) : null;
   }
 
   progress(): number {

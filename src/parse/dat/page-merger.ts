@@ -1,12 +1,12 @@
 import { Arena } from "../../base/arena.ts";
 import { describeSystemError, TraceError } from "../../base/errors.ts";
 import { Heap } from "../../base/heap.ts";
+import { type RowPairing, rowPairing } from "../../model/row-pairing.ts";
 import { CpuStream, type PageFormat } from "../ring/cpu-stream.ts";
 import { EventFormats } from "../ring/event-formats.ts";
 import { LOSS, type MergedRows, OTHER, RowMemory, SlotFiller } from "../ring/merged-rows.ts";
 import type { RecordStyle } from "../ring/record-layout.ts";
 import { type CommIds, type RowDecoder, rowDecoder } from "../ring/row-decoder.ts";
-import { type RowPairing, rowPairing } from "../row-pairing.ts";
 import { Chunks } from "./chunks.ts";
 import type { Layout, RingBuffer } from "./layout.ts";
 

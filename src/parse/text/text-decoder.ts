@@ -50,7 +50,7 @@ export class TextTraceDecoder {
     { format, usesScanner }: Pick<ReaderSettings, "format" | "usesScanner">,
     file: string | null,
     sink: RecordSink,
-    private readonly chunkBytes = CHUNK_BYTES,
+    readonly chunkBytes = CHUNK_BYTES,
   ) {
     this.misprints = new Misprints(trace, sink);
     this.shiftedLines = new ShiftedLines(trace.symbols, this.misprints);

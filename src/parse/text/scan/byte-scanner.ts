@@ -1,5 +1,5 @@
 import { EXIT } from "../../../model/record-batch.ts";
-import { rowPairing } from "../../row-pairing.ts";
+import { rowPairing } from "../../../model/row-pairing.ts";
 import { Byte } from "./bytes.ts";
 import { columnScanner } from "./column-scanner.ts";
 import { linePrefix } from "./line-prefix.ts";

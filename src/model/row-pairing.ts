@@ -1,5 +1,5 @@
-import { ENTRY, EXIT, INTERLEAVED, NONE, type RecordBatch } from "../model/record-batch.ts";
-import { SUSPECT_SELF_NS } from "../model/subtree.ts";
+import { ENTRY, EXIT, INTERLEAVED, NONE, type RecordBatch } from "./record-batch.ts";
+import { SUSPECT_SELF_NS } from "./subtree.ts";
 
 const NO_NEXT = 0x7fffffff;
 
