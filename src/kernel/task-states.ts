@@ -32,16 +32,12 @@ function formatFlags(flags: number, preemptCount: number): string {
   return `${off}${resched}${context}${digit(preemptCount & 15)}${digit(preemptCount >> 4)}`;
 }
 
-const FLAGS_TEXTS = new Map<number, string>();
+const FLAGS_TEXTS = new Array<string | undefined>(1 << 16);
 
 /** The flags column of `common_flags`, with `common_preempt_count` in the byte above it. */
 export function flagsText(bits: number): string {
-  let text = FLAGS_TEXTS.get(bits);
-  if (text === undefined) {
-    text = formatFlags(bits & 255, bits >> 8);
-    FLAGS_TEXTS.set(bits, text);
-  }
-  return text;
+  FLAGS_TEXTS[bits] ??= formatFlags(bits & 255, bits >> 8);
+  return FLAGS_TEXTS[bits];
 }
 
 export const hasIrqsOff = (flags: string): boolean => /^[dD*#]/.test(flags);

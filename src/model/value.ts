@@ -110,7 +110,9 @@ export class PrintedValue implements Value {
   }
 
   get errno(): number | null {
-    const [, decimal, hex] = PRINTED_ERROR.exec(this.text) ?? [];
+    const match = PRINTED_ERROR.exec(this.text);
+    if (match === null) return null;
+    const [, decimal, hex] = match;
     const errno = hex === undefined ? Number(decimal) : MAX_ERRNO + 1 - Number.parseInt(hex, 16);
     return errno > 0 && errno <= MAX_ERRNO ? errno : null;
   }

@@ -8,6 +8,10 @@ const DOT = 0x2e;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const SHORT_COPY = 384;
+/** Up to this many characters, a loop is quicker than the call into Node. */
+const SHORT_TEXT = 28;
+
+const isPlainCode = (code: number): boolean => code >= 0x20 && code <= 0x7e && code !== QUOTE && code !== BACKSLASH;
 
 /** A growing buffer of output. Lines are put together here as bytes, since strings would cost more than the parsing. */
 export class ByteBuffer {
@@ -36,19 +40,30 @@ export class ByteBuffer {
     this.length += this.bytes.write(text, this.length);
   }
 
-  /** Writes traced text, `escaped` if it needs that. For a line's worth, a loop is quicker than the call into Node. */
+  /** Writes traced text, `escaped` if it needs that. */
   traced(text: string, escaped = printable): void {
+    const start = this.length;
+    if (text.length > SHORT_TEXT ? this.writeIfPlain(text) : this.copyIfPlain(text)) return;
+    this.length = start;
+    this.text(escaped(text));
+  }
+
+  private writeIfPlain(text: string): boolean {
+    const start = this.length;
+    this.text(text);
+    return this.isPlainAscii(start, this.length);
+  }
+
+  private copyIfPlain(text: string): boolean {
     this.reserve(text.length);
     const { bytes, length } = this;
     for (let index = 0; index < text.length; index++) {
       const code = text.charCodeAt(index);
-      if (code < 0x20 || code > 0x7e || code === QUOTE || code === BACKSLASH) {
-        this.text(escaped(text));
-        return;
-      }
+      if (!isPlainCode(code)) return false;
       bytes[length + index] = code;
     }
     this.length += text.length;
+    return true;
   }
 
   raw(bytes: Uint8Array): void {
@@ -124,14 +139,19 @@ export class ByteBuffer {
     this.bytes[this.length++] = byte;
   }
 
-  /** Whether the bytes from `start` up to `end` are all printable ASCII. */
+  /** Whether the bytes from `start` up to `end` are all printable ASCII, and none is a quote or a backslash. */
   isPlainAscii(start: number, end: number): boolean {
     const { view, bytes } = this;
     let highBits = 0;
     let at = start;
-    for (; at + 4 <= end; at += 4) highBits |= view.getInt32(at, true) | (view.getInt32(at, true) - 0x20202020);
-    for (; at < end; at++) highBits |= (bytes[at] as number) | ((bytes[at] as number) - 0x20);
-    return (highBits & 0x80808080) === 0;
+    for (; at + 4 <= end; at += 4) {
+      const word = view.getInt32(at, true);
+      // In a byte of ASCII, only a borrow or a carry sets the high bit.
+      highBits |= word | (word - 0x20202020) | (word + 0x01010101);
+      highBits |= ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
+    }
+    while (at < end && isPlainCode(bytes[at] as number)) at++;
+    return at === end && (highBits & 0x80808080) === 0;
   }
 
   /** Puts `ascii` in the place of the bytes from `start` up to `end`, which are at least as many. */

@@ -19,7 +19,8 @@ export class Probes {
   event(event: TraceEvent, record: TraceRecord): void {
     record.kind = "event";
     record.event = event;
-    const [, end, call] = (event.name.startsWith("sys_e") && /^sys_(enter|exit)_(\w+)$/.exec(event.name)) || [];
+    if (!event.name.startsWith("sys_e")) return;
+    const [, end, call] = /^sys_(enter|exit)_(\w+)$/.exec(event.name) ?? [];
     if (call === undefined) return;
     record.site = SYSCALL_SITE;
     record.fn = this.symbols.fn(`sys_${call}`);

@@ -40,7 +40,8 @@ export class CostLookahead implements RecordSink {
       this.restart(record);
       return;
     }
-    if (this.held === null) this.next.record(record);
+    // What comes before the first call has no net time to wait for.
+    if (this.held === null || (this.sampled === 0 && !isGraphRecord(record))) this.next.record(record);
     else this.held.push(record.copy());
     if (this.samples === null) return;
     const { kind, pid, cpu, depth, fn, durationNs } = record;

@@ -2,6 +2,7 @@ import { SYSTEM_WIDE_EVENTS } from "../kernel/handoffs.ts";
 import type { TraceEvent } from "../model/event.ts";
 import { mayBeMarker, tracedTaskIn } from "../model/markers.ts";
 import { SYSCALL_SITE, type TraceRecord } from "../model/record.ts";
+import type { Fn } from "../model/symbols.ts";
 import type { Trace } from "../model/trace.ts";
 import { type FieldList, type Fields, numberOf } from "../model/value.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";
@@ -34,6 +35,8 @@ export const SLICE_SITE = "atrace slice";
 /** A second entry at one of these means that the exit of the first was lost. */
 export const NON_REENTRANT_SITES: ReadonlySet<string | null> = new Set([SYSCALL_SITE, "softirq", "timer", "workqueue"]);
 
+const NO_FIELDS: Fields = new Map();
+
 function customKind(events: EventPair): FrameKind {
   const [entry, exit] = events.map((name) => name.slice(name.indexOf(":") + 1)) as [string, string];
   const standard = STANDARD.find((kind) => kind.events[0] === entry && kind.events[1] === exit);
@@ -43,13 +46,7 @@ function customKind(events: EventPair): FrameKind {
 /** The arguments of a raw system call have no names. */
 function registersOf({ fields }: TraceEvent): FieldList | null {
   const registers = fields.get("args");
-  if (registers === undefined) return null;
-  return {
-    fields: new Map(),
-    get text() {
-      return registers.text;
-    },
-  };
+  return registers === undefined ? null : { fields: NO_FIELDS, text: registers.text };
 }
 
 /** Makes frames of the events that mark an entry and an exit. */
@@ -57,6 +54,7 @@ export class EventPairs {
   /** The user named the pairs, so they also apply among function calls. */
   readonly areExplicit: boolean;
   private readonly byEvent = new Map<string, FrameKind>();
+  private readonly syscalls = new Map<string, Fn>();
 
   constructor(
     private readonly trace: Trace,
@@ -89,10 +87,9 @@ export class EventPairs {
     if (kinds.eventNames.has(entry)) kinds.learnSite(kind.site, true);
     if (kinds.eventNames.has(exit)) kinds.learnSite(kind.site, false);
     const isEntry = event.name === entry;
-    const name = this.nameOf(kind, event.fields);
     record.kind = isEntry ? "probe-entry" : "probe-exit";
     record.site = kind.site;
-    record.fn = name === null ? null : this.trace.symbols.fn(name);
+    record.fn = kind.site === SYSCALL_SITE ? this.syscallOf(event) : this.functionOf(kind, event);
     record.inIrq ||= kind.isInterrupt === true;
     if (!isEntry) record.retval = event.fields.get("ret") ?? null;
     else if (kind.site === SYSCALL_SITE) record.args = registersOf(event);
@@ -113,15 +110,21 @@ export class EventPairs {
     return true;
   }
 
-  private nameOf({ site, detail }: FrameKind, fields: Fields): string | null {
-    if (site === SYSCALL_SITE) {
-      const id = numberOf(fields.get("id"));
-      if (id === -1) return null;
-      const name = this.trace.machine.syscallName(id);
-      return name.startsWith("syscall_") ? name : `sys_${name}`;
+  private syscallOf({ fields }: TraceEvent): Fn | null {
+    const id = numberOf(fields.get("id"));
+    if (id === -1) return null;
+    const name = this.trace.machine.syscallName(id);
+    let fn = this.syscalls.get(name);
+    if (fn === undefined) {
+      fn = this.trace.symbols.fn(name.startsWith("syscall_") ? name : `sys_${name}`);
+      this.syscalls.set(name, fn);
     }
+    return fn;
+  }
+
+  private functionOf({ site, detail }: FrameKind, event: TraceEvent): Fn {
     // trace-cmd prints function=tick_nohz_handler/0x0
-    const value = detail === undefined ? undefined : fields.get(detail)?.text.replace(/[+/]0x.*| \[.*/, "");
-    return value === undefined ? site : `${site}:${value}`;
+    const value = detail === undefined ? undefined : event.fields.get(detail)?.text.replace(/[+/]0x.*| \[.*/, "");
+    return this.trace.symbols.fn(value === undefined ? site : `${site}:${value}`);
   }
 }

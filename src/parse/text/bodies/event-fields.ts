@@ -33,11 +33,26 @@ const FILE_SYSTEM = /^dev \d+[,:]\d+,? /;
 // osnoise: gauge-irq:57 start 611.204409120 duration 310 ns
 const NOISE = /(?:^| )start (?<start>[\d.]+) duration (?<duration>\d+) ns(?: interference (?<interference>\d+))?$/;
 
+/** A pattern whose groups have lost their names, as V8 takes longer to make an object of those than to match. */
+interface Layout {
+  readonly pattern: RegExp;
+  readonly fields: readonly string[];
+}
+
+const GROUP_NAME = /(?<=\()\?<(\w+)>/g;
+
+/** Each group of `patterns` must be named after its field. */
+const layoutsOf = (patterns: readonly RegExp[]): Layout[] =>
+  patterns.map(({ source }) => ({
+    pattern: new RegExp(source.replace(GROUP_NAME, "")),
+    fields: Array.from(source.matchAll(GROUP_NAME), ([, name]) => name as string),
+  }));
+
 const NAME = /(?:^|, | ==> | \[| )([A-Za-z_]\w*)=/g;
 const RAW_FIELD = /=0x[\da-f]+ \(-?\d+\)(?: |$)/;
 
-/** The layouts of events that some printer writes without `name=value`. Each group is named after its field. */
-const EVENT_LAYOUTS = new Map<string, readonly RegExp[]>([
+/** The layouts of events that some printer writes without `name=value`. */
+const EVENT_PATTERNS = new Map<string, readonly RegExp[]>([
   [
     "sched_switch",
     [switchWith("task ", String.raw`\((?<prev_state>\S+)\)`), switchWith("", String.raw`(?<prev_state>\S+)`)],
@@ -81,9 +96,13 @@ function asValues(fields: Iterable<readonly [string, string | undefined]>): Map<
   return values;
 }
 
-function groupsAsValues(groups: Record<string, string | undefined>): Map<string, Value> {
+function groupsAsValues(fields: readonly string[], match: RegExpExecArray): Map<string, Value> {
   const values = new Map<string, Value>();
-  for (const name in groups) if (groups[name] !== undefined) values.set(name, printedValue(name, groups[name]));
+  for (let group = 1; group < match.length; group++) {
+    const name = fields[group - 1] as string;
+    const text = match[group];
+    if (text !== undefined) values.set(name, printedValue(name, text));
+  }
   return values;
 }
 
@@ -114,16 +133,28 @@ function rawFields(name: string, text: string): Map<string, Value> {
   return fields;
 }
 
-function familyLayouts(name: string): readonly RegExp[] {
+function familyPatterns(name: string): readonly RegExp[] {
   if (name.startsWith("block_")) return [BLOCK];
   return name.endsWith("_noise") || name === "sample_threshold" ? [NOISE] : [];
 }
 
+/** By the name of an event, once one has been split. Any message can pass for a name, so only those with layouts are kept. */
+const LAYOUTS = new Map<string, readonly Layout[]>();
+
+function layoutsFor(name: string): readonly Layout[] {
+  let layouts = LAYOUTS.get(name);
+  if (layouts === undefined) {
+    layouts = layoutsOf(EVENT_PATTERNS.get(name) ?? familyPatterns(name));
+    if (layouts.length > 0) LAYOUTS.set(name, layouts);
+  }
+  return layouts;
+}
+
 function parseFields(name: string, text: string): Map<string, Value> {
   if (RAW_FIELD.test(text) && /^\w+=/.test(text)) return rawFields(name, text);
-  for (const layout of EVENT_LAYOUTS.get(name) ?? familyLayouts(name)) {
-    const groups = layout.exec(text)?.groups;
-    if (groups !== undefined) return groupsAsValues(groups);
+  for (const { pattern, fields } of layoutsFor(name)) {
+    const match = pattern.exec(text);
+    if (match !== null) return groupsAsValues(fields, match);
   }
   if (name.startsWith("sys_enter_") && !/^\w+=/.test(text)) return splitSyscallArguments(text) ?? new Map();
   if (name.startsWith("sys_exit_") && !text.includes("=")) return asValues([["ret", text]]);

@@ -3,6 +3,7 @@ import type { TraceRecord } from "../../../model/record.ts";
 import type { Symbols } from "../../../model/symbols.ts";
 import { JoinedFields, PrintedValue } from "../../../model/value.ts";
 import { type CodePlace, type Probes, resultOf } from "../../probes.ts";
+import { Byte } from "../scan/bytes.ts";
 import { placeAt } from "./code-places.ts";
 import { TextEvent } from "./event-fields.ts";
 
@@ -34,8 +35,8 @@ export class ProbeBodyReader {
 
   read(event: TraceEvent, record: TraceRecord): void {
     const { text } = event;
-    if (text[0] === "(") this.readPrinted(event, record);
-    else if (text[0] === "_" && text.startsWith("__probe_")) this.readRaw(event, record);
+    if (text.startsWith("(")) this.readPrinted(event, record);
+    else if (text.startsWith("__probe_")) this.readRaw(event, record);
   }
 
   private readPrinted({ name, text }: TraceEvent, record: TraceRecord): void {
@@ -43,7 +44,7 @@ export class ProbeBodyReader {
     if (places === null) return;
     const end = places.parenthesis.length;
     let start = end;
-    while (start < text.length && text[start] === " ") start++;
+    while (start < text.length && text.charCodeAt(start) === Byte.Space) start++;
     if (start === end && end < text.length) return;
     const values = end === text.length ? undefined : text.slice(start);
     if (places.caller === null) {

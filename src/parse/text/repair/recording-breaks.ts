@@ -13,12 +13,13 @@ export class RecordingBreaks {
 
   isBefore({ kind, event, line, timeNs }: TraceRecord): boolean {
     const isProbe = event !== null && kind !== "event";
+    const knownKind = isProbe ? this.probeKinds.get(event.name) : kind;
     // One name cannot be both an entry probe and a return probe.
-    const isRedefined = isProbe && (this.probeKinds.get(event.name) ?? kind) !== kind;
+    const isRedefined = (knownKind ?? kind) !== kind;
     const stepsBack = timeNs !== null && this.lastNs !== null && timeNs < this.lastNs - MAX_STEP_BACK_NS;
     const isBreak = line > this.lastLine + 1 && (isRedefined || stepsBack);
     if (isBreak) this.probeKinds.clear();
-    if (isProbe) this.probeKinds.set(event.name, kind);
+    if (isProbe && (isBreak || knownKind !== kind)) this.probeKinds.set(event.name, kind);
     this.lastLine = line;
     this.lastNs = timeNs;
     return isBreak;
