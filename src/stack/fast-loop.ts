@@ -8,12 +8,10 @@ import type { Task } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
 import { type DepthNester, U_BOOT } from "./by-depth.ts";
 import type { CallLinker } from "./call-linker.ts";
-import { HeldSubtrees } from "./held-subtrees.ts";
 import type { NesterContext } from "./nester.ts";
-import { MAX_TREE_CALLS, RebuiltEntries } from "./rebuilt-entries.ts";
 import { findReturnTrees, returnTreeAt } from "./return-trees.ts";
 import { NO_STEP } from "./step-store.ts";
-import { beginsSubtree, hasMovedTask, screenPairs } from "./subtree-finder.ts";
+import { beginsSubtree, FunctionTable, hasMovedTask, screenPairs } from "./subtree-finder.ts";
 import type { Tasks } from "./tasks.ts";
 import { tellOuter, UnknownFrame } from "./unknown-frame.ts";
 
@@ -25,8 +23,6 @@ interface Running {
   readonly comm: number;
   readonly frames: (WritableCall | UnknownFrame)[];
   readonly displacedDepth: number;
-  /** The deepest level whose end calls are waiting for, or -1. */
-  readonly awaitedDepth: number;
   /** Its calls may have to wait in the queue. */
   readonly isQueued: boolean;
   /** The highest row of this task that has already been sent in an interleaved subtree. */
@@ -54,9 +50,12 @@ export class FastLoop {
   private from = 0;
   /** Whether a task may change its CPU in this batch. Undefined until an interleaved subtree has depended on it. */
   private hasMovedTask: boolean | undefined;
-  private readonly held: HeldSubtrees;
-  /** Null until a trace of returns alone needs it. */
-  private entries: RebuiltEntries | null = null;
+  /**
+   * Who can take the pairs that are left in the rest of the batch. The queue takes more, as it screens them again when
+   * they leave it, by what the linker knows then.
+   */
+  private screenedFor: "nobody" | "queue" | "linker" = "nobody";
+  private readonly mayWaitWhole = new FunctionTable(({ role }) => role !== "resumed");
   private turn = 0;
 
   constructor(
@@ -65,15 +64,12 @@ export class FastLoop {
     private readonly tasks: Tasks,
     private readonly byDepth: DepthNester,
     private readonly linker: CallLinker,
-  ) {
-    this.held = new HeldSubtrees(trace.symbols, linker);
-  }
+  ) {}
 
   /** Comes before the rows of a batch are nested. */
   begin(batch: RecordBatch, from: number, to: number): void {
-    if (this.context.kinds.hasEntries) screenPairs(batch, from, to, this.linker.split, this.trace.symbols);
-    else findReturnTrees(batch, from, to);
-    this.held.begin();
+    if (!this.context.kinds.hasEntries) findReturnTrees(batch, from, to);
+    this.screenedFor = "nobody";
     if (this.sentUntil !== NONE) this.sentEarly.fill(undefined);
     this.sentUntil = NONE;
     this.from = from;
@@ -112,8 +108,10 @@ export class FastLoop {
       if (frames.length !== level || fn[row] === NONE || level > MAX_DEPTH) return row;
       // Without names, the task that comes back from a sleep may be another one of the same depth.
       if (this.tasks.unnamed.size > 0 && symbols.fnWithId(fn[row] as number)?.role === "resumed") return row;
+      const mustWait = running.isQueued && queue.lastOf(running.task) !== NO_STEP;
+      this.screen(batch, row, to, mustWait);
       const tree = this.subtreeAt(batch, row, to, running);
-      if (tree !== null && this.passSubtree(tree, to, running)) {
+      if (tree !== null && (mustWait ? this.holdSubtree(tree) : this.linker.trySubtree(tree))) {
         if (tree.isInterleaved) this.markSent(tree, running);
         else row = tree.last;
         continue;
@@ -140,26 +138,29 @@ export class FastLoop {
     while (row < to && batch.matchingRow[row] === row) {
       const task = this.taskOf(batch, row);
       const frames = task?.recording.hasOnlyReturns && task.comm !== U_BOOT ? this.byDepth.soundFrames(task) : null;
-      const last = frames === null ? NONE : returnTreeAt(batch, row, frames.length, MAX_TREE_CALLS);
+      const last = frames === null ? NONE : returnTreeAt(batch, row, frames.length);
       if (task === null || frames === null || last === NONE) break;
       const tree = { batch, task, first: row, last, calls: last - row + 1 };
       if (!queue.hasRoomFor(tree)) break;
-      const depth = batch.depth[last] as number;
-      this.entries ??= new RebuiltEntries(symbols, this.linker.split, this.held);
-      const held = this.entries.hold(tree);
-      if (depth === 0 && queue.lastOf(task) === NO_STEP) {
-        held.passOn();
-      } else {
-        this.byDepth.descend(task, depth);
-        queue.addHeld(held);
-        const fn = symbols.fnWithId(batch.fn[last] as number);
-        const inIrq = ((batch.flags[last] as number) & IN_IRQ) !== 0;
-        tellOuter(frames, { task, fn, inIrq, durationNs: timeIn(batch.durationNs, last) });
-        queue.release();
-      }
+      this.byDepth.descend(task, batch.depth[last] as number);
+      queue.subtree(tree);
+      const fn = symbols.fnWithId(batch.fn[last] as number);
+      const inIrq = ((batch.flags[last] as number) & IN_IRQ) !== 0;
+      tellOuter(frames, { task, fn, inIrq, durationNs: timeIn(batch.durationNs, last) });
+      queue.release();
       row = last + 1;
     }
     return row;
+  }
+
+  private screen(batch: RecordBatch, row: number, to: number, mustWait: boolean): void {
+    if (this.screenedFor === "linker" || (mustWait && this.screenedFor === "queue")) return;
+    const { symbols } = this.trace;
+    const usual = mustWait
+      ? { ordinary: this.mayWaitWhole.of(symbols), deepest: MAX_DEPTH }
+      : this.linker.split.usualCalls(symbols);
+    screenPairs(batch, row, to, usual);
+    this.screenedFor = mustWait ? "queue" : "linker";
   }
 
   private subtreeAt(batch: RecordBatch, row: number, to: number, { task, frames }: Running): Subtree | null {
@@ -175,14 +176,11 @@ export class FastLoop {
     return [...this.tasks.unnamed].some((task) => this.byDepth.isInCall(task));
   }
 
-  /** Passes a subtree to the linker, or to the queue where its task must wait. False where neither can take it whole. */
-  private passSubtree(tree: Subtree, to: number, { task, isQueued, awaitedDepth }: Running): boolean {
+  private holdSubtree(tree: Subtree): boolean {
     const { queue } = this.context;
-    if (!isQueued || queue.lastOf(task) === NO_STEP) return this.linker.trySubtree(tree);
-    if (tree.outer === null || tree.isInterleaved || !queue.hasRoomFor(tree)) return false;
-    const held = this.held.hold(tree, to, awaitedDepth);
-    if (held !== null) queue.addHeld(held);
-    return held !== null;
+    if (tree.isInterleaved || !queue.hasRoomFor(tree)) return false;
+    queue.subtree(tree);
+    return true;
   }
 
   private markSent({ cpu, last }: Subtree, running: Running): void {
@@ -207,8 +205,6 @@ export class FastLoop {
     if (task === null || frames === null) return undefined;
     const cpu = batch.cpu[row] as number;
     const comm = batch.comm[row] as number;
-    const displacedDepth = this.byDepth.displacedDepth(task);
-    const unknownDepth = frames.findLastIndex((frame) => frame instanceof UnknownFrame);
     while (this.running.length < cpu) this.running.push(undefined);
     this.running[cpu] = {
       turn: this.turn,
@@ -216,9 +212,8 @@ export class FastLoop {
       pid: task.pid ?? NONE,
       comm,
       frames,
-      displacedDepth,
-      awaitedDepth: Math.max(displacedDepth, unknownDepth),
-      isQueued: this.context.queue.lastOf(task) !== NO_STEP || unknownDepth >= 0,
+      displacedDepth: this.byDepth.displacedDepth(task),
+      isQueued: this.context.queue.lastOf(task) !== NO_STEP || frames.some((frame) => frame instanceof UnknownFrame),
       sentUntil: NONE,
     };
     return this.running[cpu];

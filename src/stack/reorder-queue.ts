@@ -5,12 +5,13 @@ import { END_OF_INPUT, stopsWaiting } from "../model/record-sink.ts";
 import type { Symbols } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
 import type { CallLinker, NoteAtDepth } from "./call-linker.ts";
-import type { HeldSubtree, TreeRows } from "./held-subtrees.ts";
+import { HeldSubtrees } from "./held-subtrees.ts";
+import { MAX_TREE_WORDS, type TreeRows, wordsOf } from "./row-slots.ts";
 import { StepKind } from "./step-page.ts";
 import type { Step } from "./step-store.ts";
 import { NO_STEP, Placeholder, placeOf, StepStore } from "./step-store.ts";
 
-type Subject = WritableCall | HeldSubtree | NoteAtDepth | null;
+type Subject = WritableCall | TreeRows | NoteAtDepth | null;
 
 /** Steps that must keep their order. */
 class Lane {
@@ -22,13 +23,13 @@ class Lane {
 const STEPS_PER_CALL = 4;
 
 function callsIn(kind: StepKind, subject: unknown): number {
-  if (kind === StepKind.Subtree) return (subject as HeldSubtree).calls;
+  if (kind === StepKind.Subtree) return (subject as TreeRows).calls;
   return kind <= StepKind.Leaf || kind === StepKind.Note || kind === StepKind.SentCall ? 1 : 0;
 }
 
 /** A subtree counts as the steps that its objects would be, so that the caps are met at the same record. */
 const stepsIn = (kind: StepKind, subject: unknown): number =>
-  kind === StepKind.Subtree ? (subject as HeldSubtree).rows : 1;
+  kind === StepKind.Subtree ? (subject as TreeRows).last - (subject as TreeRows).first + 1 : 1;
 
 /**
  * A return whose entry is missing comes after its children, but must open before them.
@@ -38,6 +39,7 @@ const stepsIn = (kind: StepKind, subject: unknown): number =>
  */
 export class ReorderQueue {
   private readonly store: StepStore;
+  private readonly subtrees: HeldSubtrees;
   /** One lane for all tasks keeps their order. Null once each has its own. */
   private shared: Lane | null = new Lane();
   /** Each task's own lane while it holds something, the one that has done so longest first. */
@@ -53,12 +55,13 @@ export class ReorderQueue {
   /** Once more than `maxSharedCalls` wait in the one lane, each task gets its own. */
   constructor(
     private readonly sink: CallLinker,
-    private readonly pager: Pager,
+    pager: Pager,
     symbols: Symbols,
     private readonly maxCalls: number,
     private readonly maxSharedCalls: number,
   ) {
     this.store = new StepStore(pager, symbols);
+    this.subtrees = new HeldSubtrees(this.store.rows.batch, symbols, sink);
   }
 
   /** The step that the task's next one would follow, or NO_STEP when nothing holds it back. */
@@ -85,16 +88,19 @@ export class ReorderQueue {
     else this.link(last, StepKind.Leaf, call, call.task);
   }
 
-  /** Whether a subtree can wait without the queue reaching a cap. Its rows stay in memory, so there must be room there. */
-  hasRoomFor({ calls, first, last }: TreeRows): boolean {
+  /** Whether a subtree can wait as one step, and without the queue reaching a cap. */
+  hasRoomFor(tree: TreeRows): boolean {
+    const { calls, first, last } = tree;
     const maxCalls = this.shared === null ? this.maxCalls : Math.min(this.maxCalls, this.maxSharedCalls);
-    const maxSteps = Math.min(this.maxCalls * STEPS_PER_CALL, this.pager.room);
-    return this.calls + calls <= maxCalls && this.steps + last - first < maxSteps;
+    const isWithinCaps = this.calls + calls <= maxCalls && this.steps + last - first < this.maxCalls * STEPS_PER_CALL;
+    return isWithinCaps && wordsOf(tree) <= MAX_TREE_WORDS;
   }
 
-  /** Queues a subtree behind the steps that its task has waiting, of which there must be one. */
-  addHeld(held: HeldSubtree): void {
-    this.link(this.lastOf(held.task), StepKind.Subtree, held, held.task);
+  /** Takes a tree that it has room for. One that has entries must have a step of its task to wait behind. */
+  subtree(tree: TreeRows): void {
+    const last = this.lastOf(tree.task);
+    if (last === NO_STEP) this.subtrees.passOn(tree);
+    else this.link(last, StepKind.Subtree, tree, tree.task);
   }
 
   /** Counts a row of an interleaved subtree towards the caps, if it would have had to wait as an object. */
@@ -272,7 +278,7 @@ export class ReorderQueue {
       if (kind === StepKind.Leaf) sink.leaf(subject as WritableCall);
       else if (kind === StepKind.Enter) sink.enter(subject as WritableCall);
       else if (kind === StepKind.Leave) sink.leave(task);
-      else if (kind === StepKind.Subtree) (subject as HeldSubtree).passOn();
+      else if (kind === StepKind.Subtree) this.subtrees.passOn(subject as TreeRows);
       else if (kind === StepKind.Note) sink.note(subject as NoteAtDepth);
       else if (kind === StepKind.LeftCpu || kind === StepKind.Switched) sink.leftCpu(task, kind === StepKind.Switched);
     }

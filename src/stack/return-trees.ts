@@ -1,7 +1,19 @@
 import { MAX_DEPTH } from "../model/limits.ts";
 import { CONTRADICTION_NS } from "../model/record.ts";
-import { EXIT, HAS_ARGS, HAS_CALLER, NONE, type RecordBatch } from "../model/record-batch.ts";
+import {
+  ENTRY,
+  EXIT,
+  HAS_ARGS,
+  HAS_CALLER,
+  HAS_RETVAL,
+  IN_IRQ,
+  LEAF,
+  NONE,
+  type RecordBatch,
+  UNTRACED_ENTRY,
+} from "../model/record-batch.ts";
 import { TRUNCATION_NS } from "./call-linker.ts";
+import { MAX_TREE_ROWS, type TreeRows } from "./row-slots.ts";
 
 /**
  * In a trace of returns alone, finds the calls that stand right behind all their children, with room for them. Such a
@@ -37,12 +49,57 @@ export function findReturnTrees(batch: RecordBatch, from: number, to: number): v
   }
 }
 
-/** The return of the largest tree that begins at `row`, is at least `depth` deep, and has at most `calls` calls, or NONE. */
-export function returnTreeAt(batch: RecordBatch, row: number, depth: number, calls: number): number {
+/** The return of the largest tree that begins at `row`, is at least `depth` deep, and can wait whole, or NONE. */
+export function returnTreeAt(batch: RecordBatch, row: number, depth: number): number {
   let last = NONE;
-  for (let call = row; call !== NONE && call - row < calls; call = batch.parent[call] as number) {
+  for (let call = row; call !== NONE && call - row < MAX_TREE_ROWS; call = batch.parent[call] as number) {
     if (batch.matchingRow[call] !== row || (batch.depth[call] as number) < depth) break;
     last = call;
   }
   return last;
+}
+
+/**
+ * Writes a tree of returns into the last rows of `into` with an entry for each caller, so that every later stage can take it
+ * as an ordinary subtree. Gives its first row there. It goes backwards, as each return then comes before its children.
+ */
+export function rebuildEntries({ batch, first, last }: TreeRows, into: RecordBatch): number {
+  const { kind, cpu, comm, fn, depth, flags, durationNs, timeNs, leafEndNs, parent } = into;
+  const sameCpu = batch.cpu[first] as number;
+  const sameComm = batch.comm[first] as number;
+  /** The innermost return whose entry is yet to be written. `parent` leads to the others. */
+  let open = NONE;
+  let row = into.capacity;
+  for (let from = last; from >= first; from--) {
+    const earlierDepth = from === first ? NONE : (batch.depth[from - 1] as number);
+    const isLeaf = earlierDepth <= (batch.depth[from] as number);
+    row--;
+    kind[row] = isLeaf ? LEAF : EXIT;
+    cpu[row] = sameCpu;
+    comm[row] = sameComm;
+    fn[row] = batch.fn[from] as number;
+    depth[row] = batch.depth[from] as number;
+    flags[row] = ((batch.flags[from] as number) & (IN_IRQ | HAS_RETVAL)) | UNTRACED_ENTRY;
+    durationNs[row] = batch.durationNs[from] as number;
+    timeNs[row] = isLeaf ? Number.NaN : (batch.timeNs[from] as number);
+    leafEndNs[row] = batch.timeNs[from] as number;
+    if ((flags[row] as number) & HAS_RETVAL) {
+      into.retvalHigh[row] = batch.retvalHigh[from] as number;
+      into.retvalLow[row] = batch.retvalLow[from] as number;
+    }
+    parent[row] = open;
+    if (!isLeaf) open = row;
+    for (; open !== NONE && (depth[open] as number) >= earlierDepth; open = parent[open] as number) {
+      row--;
+      kind[row] = ENTRY;
+      cpu[row] = sameCpu;
+      comm[row] = sameComm;
+      fn[row] = fn[open] as number;
+      depth[row] = depth[open] as number;
+      flags[row] = (flags[open] as number) & ~HAS_RETVAL;
+      timeNs[row] = Number.NaN;
+    }
+  }
+  into.firstLine = null;
+  return row;
 }

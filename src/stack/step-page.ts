@@ -8,7 +8,8 @@ import { NONE } from "../model/record-batch.ts";
 import type { Task } from "../model/task.ts";
 import type { FieldList, Value } from "../model/value.ts";
 import type { NoteAtDepth } from "./call-linker.ts";
-import { CALL_WORDS, type CallSlots, type Slots } from "./call-slots.ts";
+import type { CallSlots, Slots } from "./call-slots.ts";
+import type { RowSlots, TreeRows } from "./row-slots.ts";
 
 /** What a step is. Those up to `Leaf` have room for a call. */
 export enum StepKind {
@@ -28,10 +29,10 @@ export enum StepKind {
   Nothing,
 }
 
-/** A step begins with its kind and two bits, the index of its object or NONE, and the next step as a double. */
+/** A step begins with its kind, a bit and its length, the index of its object or NONE, and the next step as a double. */
 const HEAD_WORDS = 4;
 const KIND_BITS = 15;
-const HAS_ROOM = 16;
+const LENGTH_SHIFT = 8;
 /** Its call is in its slots. Its object, if it has one, is then the call's Details. */
 const IS_IN_SLOTS = 32;
 
@@ -74,6 +75,8 @@ export class SpareSlots {
 export class StepPage extends Page {
   /** How many of them have not been passed on. */
   waiting = 0;
+  /** It takes no further step. */
+  isFull = false;
   private used = 0;
   private capacity = LEAST_WORDS;
   /** Null while the page is in the file. */
@@ -85,29 +88,35 @@ export class StepPage extends Page {
     readonly task: Task,
     pager: Pager,
     private readonly calls: CallSlots,
+    private readonly rows: RowSlots,
     private readonly spares: SpareSlots,
   ) {
     super(pager);
     this.slots = spares.take(LEAST_WORDS);
   }
 
-  get isFull(): boolean {
-    return this.used + HEAD_WORDS + CALL_WORDS > PAGE_WORDS;
+  /** Whether a step fits that has this many words of its own. Once one does not, the page is full. */
+  hasRoomFor(words: number): boolean {
+    if (this.used + HEAD_WORDS + words <= PAGE_WORDS) return true;
+    this.isFull = true;
+    if (this.slots !== null) this.count(this.items, true);
+    return false;
   }
 
-  add(kind: StepKind, subject: unknown, next: number): number {
+  /** `words` is the room that its call or its rows take. */
+  add(kind: StepKind, subject: unknown, words: number, next: number): number {
     const at = this.used;
-    const hasRoom = kind <= StepKind.Leaf;
-    const end = at + HEAD_WORDS + (hasRoom ? CALL_WORDS : 0);
-    const slots = end > this.capacity ? this.grown() : this.slotsToChange();
+    const end = at + HEAD_WORDS + words;
+    const slots = end > this.capacity ? this.grownTo(end) : this.slotsToChange();
     this.used = end;
     this.waiting++;
-    slots.words[at] = hasRoom ? kind | HAS_ROOM : kind;
+    slots.words[at] = kind | ((end - at) << LENGTH_SHIFT);
     slots.words[at + 1] = NONE;
     slots.doubles[(at >> 1) + 1] = next;
-    if (hasRoom) this.putCall(slots, at, subject as WritableCall);
+    if (kind <= StepKind.Leaf) this.putCall(slots, at, subject as WritableCall);
+    else if (kind === StepKind.Subtree) this.rows.write(slots, at + HEAD_WORDS, subject as TreeRows);
     else if (subject !== null) this.putObject(slots, at, subject);
-    this.count(((end / WORDS_PER_ITEM) | 0) + this.objects.length + 1, this.isFull);
+    this.count(this.items, false);
     return at;
   }
 
@@ -123,9 +132,10 @@ export class StepPage extends Page {
     this.slotsToChange().doubles[(at >> 1) + 1] = next;
   }
 
-  /** A call may be a copy of the one that was added. */
+  /** A call may be a copy of the one that was added, and the rows of a subtree always are. */
   subjectAt(at: number): unknown {
     const slots = this.slots ?? this.loaded();
+    if (this.kindAt(at) === StepKind.Subtree) return this.rows.read(slots, at + HEAD_WORDS, this.task);
     const object = this.objectAt(slots, at);
     if (((slots.words[at] as number) & IS_IN_SLOTS) === 0) return object;
     const call = this.calls.read(slots, at + HEAD_WORDS, this.task);
@@ -137,7 +147,7 @@ export class StepPage extends Page {
   /** Makes a step one of another kind, which is no call. */
   replace(at: number, kind: StepKind, subject: unknown): void {
     const slots = this.slotsToChange();
-    slots.words[at] = kind | ((slots.words[at] as number) & HAS_ROOM);
+    slots.words[at] = kind | ((slots.words[at] as number) & ~(KIND_BITS | IS_IN_SLOTS));
     this.putObject(slots, at, subject);
   }
 
@@ -174,6 +184,10 @@ export class StepPage extends Page {
     this.objects = [];
   }
 
+  private get items(): number {
+    return ((this.used / WORDS_PER_ITEM) | 0) + this.objects.length + 1;
+  }
+
   private loaded(): Slots {
     this.load();
     return this.slots as Slots;
@@ -185,9 +199,9 @@ export class StepPage extends Page {
     return slots;
   }
 
-  private grown(): Slots {
+  private grownTo(words: number): Slots {
     const smaller = this.slotsToChange();
-    this.capacity *= 4;
+    while (this.capacity < words) this.capacity *= 4;
     this.slots = this.spares.take(this.capacity);
     this.slots.words.set(smaller.words);
     this.spares.giveBack(smaller);
@@ -196,7 +210,7 @@ export class StepPage extends Page {
 
   private stepsWithObjects({ words }: Slots): number[] {
     const steps: number[] = [];
-    for (let at = 0; at < this.used; at += HEAD_WORDS + ((words[at] as number) & HAS_ROOM ? CALL_WORDS : 0))
+    for (let at = 0; at < this.used; at += (words[at] as number) >> LENGTH_SHIFT)
       if (words[at + 1] !== NONE) steps.push(at);
     return steps;
   }

@@ -3,8 +3,9 @@ import type { WaitAffects } from "../model/record-sink.ts";
 import type { Symbols } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
 import { PerTask } from "../model/task.ts";
-import { CallSlots } from "./call-slots.ts";
-import { PAGE_WORDS, SpareSlots, type StepKind, StepPage } from "./step-page.ts";
+import { CALL_WORDS, CallSlots } from "./call-slots.ts";
+import { RowSlots, type TreeRows, wordsOf } from "./row-slots.ts";
+import { PAGE_WORDS, SpareSlots, StepKind, StepPage } from "./step-page.ts";
 
 /** A place in the output. It is a number, as the step may be in the temporary file, and holds until that is passed on. */
 export type Step = number;
@@ -28,6 +29,7 @@ export const placeOf = (step: Step): number => step & (PAGE_WORDS - 1);
 
 /** Keeps the steps that wait. Each task has pages of its own, so that passing its steps on reads no other's. */
 export class StepStore {
+  readonly rows = new RowSlots();
   /** By their numbers, which are used again so that a step stays a small integer. */
   private readonly pages: (StepPage | null)[] = [];
   private readonly freeNumbers: number[] = [];
@@ -44,9 +46,10 @@ export class StepStore {
   }
 
   add(task: Task, kind: StepKind, subject: unknown, next: Step): Step {
+    const words = kind <= StepKind.Leaf ? CALL_WORDS : kind === StepKind.Subtree ? wordsOf(subject as TreeRows) : 0;
+    if (!this.filling.get(task).hasRoomFor(words)) this.filling.delete(task);
     const page = this.filling.get(task);
-    const at = page.add(kind, subject, next);
-    if (page.isFull) this.filling.delete(task);
+    const at = page.add(kind, subject, words, next);
     return page.number * PAGE_WORDS + at;
   }
 
@@ -64,7 +67,14 @@ export class StepStore {
   }
 
   private addPage(task: Task): StepPage {
-    const page = new StepPage(this.freeNumbers.pop() ?? this.pages.length, task, this.pager, this.calls, this.spares);
+    const page = new StepPage(
+      this.freeNumbers.pop() ?? this.pages.length,
+      task,
+      this.pager,
+      this.calls,
+      this.rows,
+      this.spares,
+    );
     this.pages[page.number] = page;
     return page;
   }

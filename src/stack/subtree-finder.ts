@@ -1,13 +1,33 @@
+import { grown } from "../base/grown.ts";
 import type { Call } from "../model/call.ts";
 import { EXIT, HAS_CALLER, NONE, type RecordBatch } from "../model/record-batch.ts";
-import type { Symbols } from "../model/symbols.ts";
-import type { TimeSplit } from "./time-split.ts";
+import type { Fn, Symbols } from "../model/symbols.ts";
 
-/** Unpairs each call that holds one of which there may be more to say than its time, so that it is no subtree. */
-export function screenPairs(batch: RecordBatch, from: number, to: number, split: TimeSplit, symbols: Symbols): void {
+/** The calls of which there is no more to say than their time. */
+export interface UsualCalls {
+  /** By function id, 1 or 0. */
+  readonly ordinary: Uint8Array;
+  readonly deepest: number;
+}
+
+/** Which functions pass a test, as a table that keeps up with the trace's names. */
+export class FunctionTable {
+  private table = new Uint8Array(0);
+  private count = 0;
+
+  constructor(private readonly passes: (fn: Fn) => boolean) {}
+
+  of(symbols: Symbols): Uint8Array {
+    if (this.count < symbols.count) this.table = grown(this.table, symbols.count);
+    for (; this.count < symbols.count; this.count++)
+      this.table[this.count] = Number(this.passes(symbols.fnWithId(this.count) as Fn));
+    return this.table;
+  }
+}
+
+/** Unpairs each call that is or holds an unusual one, so that it is no subtree. */
+export function screenPairs(batch: RecordBatch, from: number, to: number, { ordinary, deepest }: UsualCalls): void {
   const { matchingRow, parent } = batch;
-  const ordinary = split.ordinaryFunctions(symbols);
-  const { deepest } = split;
   for (let row = from; row < to; row++) {
     row = nextUnusual(batch, row, to, ordinary, deepest);
     if (row === to) break;

@@ -1,9 +1,9 @@
-import { grown } from "../base/grown.ts";
 import { addKnown, type WritableCall } from "../model/call.ts";
 import type { WaitTiming } from "../model/record.ts";
 import { SUSPECT_SELF_NS } from "../model/subtree.ts";
-import type { Fn, Symbols } from "../model/symbols.ts";
+import type { Symbols } from "../model/symbols.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";
+import { FunctionTable, type UsualCalls } from "./subtree-finder.ts";
 
 /** A trace that goes deeper than this is taken to have neither a filter nor max_graph_depth. */
 const MAX_USUAL_LIMIT = 10;
@@ -21,11 +21,12 @@ interface OwnWaits {
 
 /** Splits each call's duration into running, off the CPU and interrupts, as far as the trace can tell. */
 export class TimeSplit {
-  deepest = 0;
+  private deepest = 0;
   private readonly waits = new Map<WritableCall, OwnWaits>();
   private seesScheduler = false;
   private hasNames = false;
-  private ordinary = { knowledge: 0, count: 0, table: new Uint8Array(0) };
+  /** The table holds for as long as `hasNames` and `seesScheduler` stay as they are. */
+  private ordinary: FunctionTable | null = null;
 
   constructor(private readonly kinds: RecordKinds) {}
 
@@ -34,27 +35,21 @@ export class TimeSplit {
     const { fn, depth } = call;
     if (depth > this.deepest) this.deepest = depth;
     if (fn === null) return;
+    const { hasNames, seesScheduler } = this;
     if (fn.address === null) this.hasNames = true;
     // A filter on functions would have left out locks and interrupts too.
     if (fn.role !== "plain" && fn.role !== "sleeper" && fn.role !== "tracer") this.seesScheduler = true;
+    if (hasNames !== this.hasNames || seesScheduler !== this.seesScheduler) this.ordinary = null;
     if (fn.role === "resumed" && outer !== null) this.waitsOf(outer).hasResumed = true;
   }
 
-  /**
-   * By function id, 1 where a short call is all running time and has nothing new to show about the trace, provided that
-   * it is no deeper than `deepest`.
-   */
-  ordinaryFunctions(symbols: Symbols): Uint8Array {
-    const knowledge = Number(this.hasNames) + 2 * Number(this.seesScheduler);
-    if (knowledge !== this.ordinary.knowledge) this.ordinary = { knowledge, count: 0, table: new Uint8Array(0) };
-    const { ordinary } = this;
-    ordinary.table = grown(ordinary.table, symbols.count);
-    for (; ordinary.count < symbols.count; ordinary.count++) {
-      const { role, softirqPart } = symbols.fnWithId(ordinary.count) as Fn;
+  /** The calls that, if they are short, are all running time and have nothing new to show about the trace. */
+  usualCalls(symbols: Symbols): UsualCalls {
+    this.ordinary ??= new FunctionTable(({ role, softirqPart }) => {
       const onlyRuns = role === "plain" || (role === "noise" && this.seesScheduler);
-      ordinary.table[ordinary.count] = Number(onlyRuns && this.hasNames && softirqPart !== "loop");
-    }
-    return ordinary.table;
+      return onlyRuns && this.hasNames && softirqPart !== "loop";
+    });
+    return { ordinary: this.ordinary.of(symbols), deepest: this.deepest };
   }
 
   /** The task has left its CPU while `innermost` was open. */

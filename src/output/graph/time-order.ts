@@ -1,6 +1,7 @@
 import type { Call } from "../../model/call.ts";
 import { CallStage } from "../../model/call-sink.ts";
 import type { Note } from "../../model/note.ts";
+import type { Subtree } from "../../model/subtree.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 
 /** How many lines of other tasks may wait to learn whether a call is childless. */
@@ -43,6 +44,12 @@ export class TimeOrder extends CallStage {
     this.decide(call.task);
     if (this.head === null) this.next.leaf(call, level);
     else this.add("leaf", call, level);
+  }
+
+  override subtree(tree: Subtree, level: number): void {
+    this.decide(tree.task);
+    if (this.head === null) this.next.subtree(tree, level);
+    else super.subtree(tree, level);
   }
 
   override note(note: Note, level: number): void {
