@@ -1,10 +1,10 @@
 import { grown } from "./grown.ts";
 
 const FIELDS = 4;
-const [HASH, LENGTH, FIRST_WORD, VALUE] = [0, 1, 2, 3];
-
-/** A trace can have millions of short-lived tasks, so the table starts anew when it has this many. */
-const MAX_VALUES = 1 << 15;
+const HASH = 0;
+const LENGTH = 1;
+const FIRST_WORD = 2;
+const VALUE = 3;
 
 export const mixHash = (hash: number, word: number): number => Math.imul(hash ^ (hash >>> 15) ^ word, 0x9e3779b1);
 
@@ -12,7 +12,7 @@ export const mixHash = (hash: number, word: number): number => Math.imul(hash ^ 
 export const firstBytes = (word: number, bytes: number): number => word & ((1 << (8 * bytes)) - 1);
 
 /**
- * Maps runs of input bytes to values without making a string of them, but for the first time that each is seen.
+ * Maps runs of input bytes to values without making a string of them. Each value is made when its run is first seen.
  * It works on four bytes at a time, so three more than a run has must be readable.
  */
 export class ByteInterner<Value> {
@@ -22,7 +22,11 @@ export class ByteInterner<Value> {
   private wordsUsed = 1;
   private readonly values: Value[] = [];
 
-  constructor(private readonly create: (text: string) => Value) {}
+  constructor(
+    private readonly create: (view: DataView, start: number, end: number) => Value,
+    /** The table starts anew when it has this many, as a trace can have millions of short-lived tasks. */
+    private readonly mostValues = 1 << 15,
+  ) {}
 
   get(view: DataView, start: number, end: number): Value {
     let hash = 0;
@@ -47,31 +51,44 @@ export class ByteInterner<Value> {
   }
 
   private add(view: DataView, start: number, end: number, hash: number): Value {
-    if (this.values.length === MAX_VALUES) {
+    if (this.values.length === this.mostValues) {
       this.slots.fill(0);
       this.wordsUsed = 1;
       this.values.length = 0;
     }
-    const value = this.create(Buffer.from(view.buffer, view.byteOffset + start, end - start).toString());
+    const value = this.create(view, start, end);
     if (this.values.push(value) * FIELDS * 3 > this.slots.length) {
       const old = this.slots;
       this.slots = new Int32Array(old.length * 2);
       for (let slot = 0; slot < old.length; slot += FIELDS) {
-        if (old[slot + FIRST_WORD] !== 0) this.place(old.subarray(slot, slot + FIELDS));
+        if (old[slot + FIRST_WORD] === 0) continue;
+        const free = this.freeSlotFor(old[slot + HASH] as number);
+        for (let field = 0; field < FIELDS; field++) this.slots[free + field] = old[slot + field] as number;
       }
     }
-    this.words = grown(this.words, this.wordsUsed + end - start);
-    this.place([hash, end - start, this.wordsUsed, this.values.length - 1]);
+    const { slots } = this;
+    const slot = this.freeSlotFor(hash);
+    slots[slot + HASH] = hash;
+    slots[slot + LENGTH] = end - start;
+    slots[slot + FIRST_WORD] = this.wordsUsed;
+    slots[slot + VALUE] = this.values.length - 1;
+    this.words = grown(this.words, this.wordsUsed + ((end - start) >> 2));
     for (let at = start; at + 4 <= end; at += 4) this.words[this.wordsUsed++] = view.getInt32(at, true);
     return value;
   }
 
-  private place(fields: ArrayLike<number>): void {
+  private freeSlotFor(hash: number): number {
     const mask = this.slots.length - 1;
-    let slot = slotOf(fields[HASH] as number, mask);
+    let slot = slotOf(hash, mask);
     while (this.slots[slot + FIRST_WORD] !== 0) slot = (slot + FIELDS) & mask;
-    this.slots.set(fields, slot);
+    return slot;
   }
 }
+
+/** One that makes its values of strings. */
+export const textInterner = <Value>(create: (text: string) => Value): ByteInterner<Value> =>
+  new ByteInterner((view, start, end) =>
+    create(Buffer.from(view.buffer, view.byteOffset + start, end - start).toString()),
+  );
 
 const slotOf = (hash: number, mask: number): number => ((hash >>> 10) * FIELDS) & mask;

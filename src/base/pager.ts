@@ -3,8 +3,8 @@
 
 import type { Codec } from "./packer.ts";
 import { ObjectTable, Packer, Unpacker } from "./packer.ts";
-import type { Extent } from "./temp-file.ts";
-import { PageFile } from "./temp-file.ts";
+import type { Extent } from "./page-file.ts";
+import { PageFile } from "./page-file.ts";
 
 const PAGE_ITEMS = 256;
 /** Most lists stay this short, and never have to be known to their pager. */

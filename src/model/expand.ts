@@ -6,35 +6,9 @@ import { ENTRY, HAS_ARGS, IN_IRQ, LEAF, NONE, type RecordBatch, timeIn, UNTRACED
 import { Subtree } from "./subtree.ts";
 import type { Symbols } from "./symbols.ts";
 import type { Task } from "./task.ts";
-import type { FieldList, Fields } from "./value.ts";
-
-/** Arguments that are left in their row, and so are valid only until the batch is filled anew. */
-export class ArgumentsInRow implements FieldList {
-  constructor(
-    readonly batch: RecordBatch,
-    readonly row: number,
-  ) {}
-
-  get fields(): Fields {
-    return this.batch.argumentsOf(this.row).fields;
-  }
-
-  get text(): string {
-    return this.batch.argumentsOf(this.row).text;
-  }
-}
-
-/** Whether calls get their own copy of their arguments. Only a sink that keeps none can do with `ArgumentsInRow`. */
-type Arguments = "copied" | "inRow";
 
 /** The call that begins at `row`, as far as its entry tells. */
-export function callAt(
-  batch: RecordBatch,
-  row: number,
-  task: Task,
-  symbols: Symbols,
-  args: Arguments = "copied",
-): WritableCall {
+export function callAt(batch: RecordBatch, row: number, task: Task, symbols: Symbols): WritableCall {
   const flags = batch.flags[row] as number;
   const call = new WritableCall(task, batch.depth[row] as number, flags & UNTRACED_ENTRY ? "untraced" : "seen");
   call.fn = symbols.fnWithId(batch.fn[row] as number);
@@ -45,7 +19,7 @@ export function callAt(
   call.inIrq = (flags & IN_IRQ) !== 0;
   call.flags = batch.flagsOf(row);
   call.offCpuNs = call.irqNs = 0;
-  if (flags & HAS_ARGS) call.args = args === "inRow" ? new ArgumentsInRow(batch, row) : batch.argumentsOf(row);
+  if (flags & HAS_ARGS) call.args = batch.argumentsOf(row);
   batch.readCaller(row, symbols, call);
   return call;
 }
@@ -69,13 +43,8 @@ interface CallTaker {
 }
 
 /** A call of a subtree, with all that `CallLinker` and `TimeSplit` would have worked out for it. */
-function finishedCall(
-  { batch, task, symbols, inIrq }: Subtree,
-  row: number,
-  outer: Call | null,
-  args: Arguments,
-): Call {
-  const call = returnedAt(batch, batch.matchingRow[row] as number, callAt(batch, row, task, symbols, args));
+function finishedCall({ batch, task, symbols, inIrq }: Subtree, row: number, outer: Call | null): Call {
+  const call = returnedAt(batch, batch.matchingRow[row] as number, callAt(batch, row, task, symbols));
   call.outer = outer;
   call.inIrq = inIrq;
   call.childNs = batch.childNs[row] as number;
@@ -90,16 +59,16 @@ function finishedCall(
 }
 
 /** Gives `sink` each call of a subtree as an object. */
-export function expand(tree: Subtree, level: number, sink: CallTaker, args: Arguments = "copied"): void {
+export function expand(tree: Subtree, level: number, sink: CallTaker): void {
   const { batch, first, last } = tree;
   const { kind, next } = batch;
   let open = tree.outer;
   let rowLevel = level;
   for (let row = first; row <= last; row = next[row] as number) {
     if (kind[row] === LEAF) {
-      sink.leaf(finishedCall(tree, row, open, args), rowLevel);
+      sink.leaf(finishedCall(tree, row, open), rowLevel);
     } else if (kind[row] === ENTRY) {
-      open = finishedCall(tree, row, open, args);
+      open = finishedCall(tree, row, open);
       sink.enter(open, rowLevel++);
     } else {
       sink.leave(open as Call, --rowLevel);
@@ -111,7 +80,7 @@ export function expand(tree: Subtree, level: number, sink: CallTaker, args: Argu
 /** Gives `sink` only the outermost call of a subtree as an object, and each of its children as a subtree. */
 export function expandOutermost(tree: Subtree, level: number, sink: CallTaker): void {
   const { batch, symbols, task, first, last } = tree;
-  const call = finishedCall(tree, first, tree.outer, "copied");
+  const call = finishedCall(tree, first, tree.outer);
   if (first === last) {
     sink.leaf(call, level);
     return;

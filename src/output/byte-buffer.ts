@@ -74,15 +74,16 @@ export class ByteBuffer {
 
   /** Adds another buffer's contents. For a few lines, a loop is quicker than making a view to copy from. */
   append(other: ByteBuffer): void {
-    const { length } = other;
-    if (length > SHORT_COPY || length + 8 > other.capacity) {
-      this.raw(other.contents());
-      return;
-    }
-    this.reserve(length + 8);
+    if (other.length > SHORT_COPY || other.length + 4 > other.capacity) this.raw(other.contents());
+    else this.copy(other.view, 0, other.length);
+  }
+
+  /** Adds a few bytes of any kind. Three more must be readable. */
+  copy(from: DataView, start: number, end: number): void {
+    this.reserve(end - start + 4);
     const { view, length: at } = this;
-    for (let done = 0; done < length; done += 4) view.setInt32(at + done, other.view.getInt32(done, true), true);
-    this.length = at + length;
+    for (let done = 0; done < end - start; done += 4) view.setInt32(at + done, from.getInt32(start + done, true), true);
+    this.length = at + end - start;
   }
 
   put(piece: Encoded | string): void {

@@ -1,4 +1,4 @@
-import { type Extent, PageFile } from "../base/temp-file.ts";
+import { type Extent, PageFile } from "../base/page-file.ts";
 import { ByteBuffer } from "./byte-buffer.ts";
 
 const MAX_MEMORY_BYTES = 8 * 1024 * 1024;

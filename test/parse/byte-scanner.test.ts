@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Arena } from "../../src/base/arena.ts";
-import { ByteInterner } from "../../src/base/byte-interner.ts";
+import { textInterner } from "../../src/base/byte-interner.ts";
 import { HAS_RETVAL, IN_IRQ } from "../../src/model/record-batch.ts";
 import { passAsRecords } from "../../src/model/record-sink.ts";
 import { Trace } from "../../src/model/trace.ts";
@@ -227,7 +227,7 @@ test.each([
 });
 
 test("the interner keeps thousands of names apart as it grows", () => {
-  const interner = new ByteInterner((text) => ({ text }));
+  const interner = textInterner((text) => ({ text }));
   const get = (name) => interner.get(new DataView(new TextEncoder().encode(`${name}....`).buffer), 0, name.length);
   const names = Array.from({ length: 20_000 }, (_, index) => `f${"_".repeat(index % 9)}${index}`);
   const first = names.map(get);

@@ -33,7 +33,7 @@ export class CallStore extends CallConsumer {
     trace: Trace,
     pager: Pager,
     private readonly limit = Number.POSITIVE_INFINITY,
-    private readonly numbers: ArgumentNumbers | null = null,
+    numbers: ArgumentNumbers | null = null,
   ) {
     super();
     // The task on each CPU is writing to a page, and the calls that it is in can be on another.
@@ -58,12 +58,14 @@ export class CallStore extends CallConsumer {
   }
 
   override subtree(tree: Subtree, level: number): void {
-    expand(tree, level, this, this.numbers === null ? "copied" : "inRow");
+    const calls = this.byTask.peek(tree.task);
+    if (calls === undefined || this.isCutShort || !this.fits(tree) || !calls.takesRows(tree)) expand(tree, level, this);
+    else this.rows += tree.calls + ROWS_PER_OBJECT * calls.addRows(tree, level);
   }
 
   /** Each task has rows of its own, so the order among tasks counts only for the call at which the limit is met. */
-  override acceptsEarly({ calls }: Subtree): boolean {
-    return this.isCutShort || this.rows + (1 + ROWS_PER_OBJECT) * calls <= this.limit;
+  override acceptsEarly(tree: Subtree): boolean {
+    return this.isCutShort || this.fits(tree);
   }
 
   override note(note: Note, level: number): void {
@@ -101,6 +103,10 @@ export class CallStore extends CallConsumer {
     )
       found = inner;
     return found;
+  }
+
+  private fits({ calls }: Subtree): boolean {
+    return this.rows + (1 + ROWS_PER_OBJECT) * calls <= this.limit;
   }
 
   private hasRoom(rows: number): boolean {

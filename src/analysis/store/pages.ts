@@ -1,5 +1,5 @@
 import { Arena } from "../../base/arena.ts";
-import type { Extent, PageFile } from "../../base/temp-file.ts";
+import type { Extent, PageFile } from "../../base/page-file.ts";
 import { RowColumns } from "./row-columns.ts";
 
 export const PAGE_BITS = 12;

@@ -1,8 +1,20 @@
 import type { Pager } from "../../base/pager.ts";
 import { PagedList } from "../../base/pager.ts";
-import { hasIrqsOff, preemptDepthIn } from "../../kernel/task-states.ts";
+import { flagsText, hasIrqsOff, preemptDepthIn } from "../../kernel/task-states.ts";
 import type { Call } from "../../model/call.ts";
 import type { Note } from "../../model/note.ts";
+import {
+  EXIT,
+  HAS_ARGS,
+  HAS_CALLER,
+  HAS_FLAGS,
+  HAS_RETVAL,
+  LEAF,
+  NONE,
+  type RecordBatch,
+  UNTRACED_ENTRY,
+} from "../../model/record-batch.ts";
+import type { Subtree } from "../../model/subtree.ts";
 import type { Symbols } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
 import { type FieldList, RegisterValue } from "../../model/value.ts";
@@ -28,6 +40,7 @@ import { TaskRows } from "./task-rows.ts";
 /** Keeps the arguments in place of the store, for a reader that needs only their text. */
 export interface ArgumentNumbers {
   numberOf(args: FieldList): number;
+  numberInRow(batch: RecordBatch, row: number): number;
 }
 
 /** Stores a row's timestamps. Gives HAS_TIMES, or 0 where it has none. */
@@ -38,16 +51,27 @@ function setTimes(page: RowPage, at: number, startNs: number, endNs: number): nu
   return HAS_TIMES;
 }
 
-const TURNED_OFF = new Map<string, number>();
+const turnedOffIn = (flags: string): number =>
+  (hasIrqsOff(flags) ? HAS_IRQS_OFF : 0) | (preemptDepthIn(flags) > 0 ? HAS_PREEMPTION_OFF : 0);
 
-function turnedOffIn(flags: string): number {
-  let bits = TURNED_OFF.get(flags);
-  if (bits === undefined) {
-    bits = (hasIrqsOff(flags) ? HAS_IRQS_OFF : 0) | (preemptDepthIn(flags) > 0 ? HAS_PREEMPTION_OFF : 0);
-    TURNED_OFF.set(flags, bits);
-  }
-  return bits;
+/** What `turnedOffIn` has given, by the flags column as text, and as the two bytes that a batch has. */
+const TURNED_OFF = { byText: new Map<string, number>(), byBits: new Int16Array(1 << 16).fill(-1) };
+
+function turnedOffAt({ flags }: Call): number {
+  if (flags === null) return 0;
+  if (!TURNED_OFF.byText.has(flags)) TURNED_OFF.byText.set(flags, turnedOffIn(flags));
+  return TURNED_OFF.byText.get(flags) as number;
 }
+
+function turnedOffInRow(rowFlags: number): number {
+  if ((rowFlags & HAS_FLAGS) === 0) return 0;
+  const { byBits } = TURNED_OFF;
+  const bits = rowFlags >> 8;
+  if (byBits[bits] === -1) byBits[bits] = turnedOffIn(flagsText(bits));
+  return byBits[bits] as number;
+}
+
+const UNTRACED = ENTRIES.indexOf("untraced");
 
 /** Writes one task's calls and notes into pages. */
 export class TaskCalls extends TaskRows {
@@ -70,6 +94,7 @@ export class TaskCalls extends TaskRows {
   }
 
   enter(): void {
+    this.noteRoot();
     this.open.push(this.addRow());
   }
 
@@ -103,7 +128,7 @@ export class TaskCalls extends TaskRows {
       ends |
       setTimes(page, at, call.placedStartNs ?? Number.NaN, call.endNs ?? Number.NaN) |
       (call.inIrq ? IS_IN_IRQ : 0) |
-      (call.flags === null ? 0 : turnedOffIn(call.flags)) |
+      turnedOffAt(call) |
       (call.partial ? IS_PARTIAL : 0) |
       (call.startNs === null ? 0 : HAS_START) |
       (isRegister ? HAS_REGISTER : retval === null ? 0 : HAS_OTHER_RETVAL) |
@@ -120,7 +145,60 @@ export class TaskCalls extends TaskRows {
       : -1;
   }
 
+  /** Whether none of a subtree's calls would have details. */
+  takesRows({ flags, outer }: Subtree): boolean {
+    if (flags & HAS_CALLER || (flags & HAS_ARGS && this.numbers === null)) return false;
+    return this.open.length > 0 || outer === null;
+  }
+
+  /** Does what `enter` and `leave` do, for a subtree that it `takesRows` of. Gives how many of its calls have arguments. */
+  addRows({ batch, first, last, inIrq }: Subtree, level: number): number {
+    const { kind, next, matchingRow, flags, timeNs, netNs } = batch;
+    const shift = level - (batch.depth[first] as number);
+    let withArguments = 0;
+    this.noteRoot();
+    for (let row = first; row <= last; row = next[row] as number) {
+      if (kind[row] === EXIT) continue;
+      const end = matchingRow[row] as number;
+      const bits = flags[row] as number;
+      const text = bits & HAS_ARGS ? (this.numbers as ArgumentNumbers).numberInRow(batch, row) : -1;
+      const page = this.findToWrite(this.addRow());
+      const { at } = this;
+      const durationNs = batch.durationNs[end] as number;
+      const endNs = (kind[row] === LEAF ? batch.leafEndNs[row] : timeNs[end]) as number;
+      const hasStart = !Number.isNaN(timeNs[row]);
+      const hasRetval = ((flags[end] as number) & HAS_RETVAL) !== 0;
+      page.durationNs[at] = durationNs;
+      page.fn[at] = batch.fn[row] as number;
+      page.comm[at] = batch.comm[row] as number;
+      page.size[at] = 1 + (batch.descendants[row] as number);
+      page.text[at] = text;
+      page.details[at] = -1;
+      page.cpu[at] = batch.cpu[row] as number;
+      page.depth[at] = batch.depth[row] as number;
+      page.level[at] = (batch.depth[row] as number) + shift;
+      page.childNs[at] = batch.childNs[row] as number;
+      page.children[at] = batch.children[row] as number;
+      page.netNs[at] = netNs[row] === NONE ? Number.NaN : (netNs[row] as number);
+      page.netSelfNs[at] = netNs[row] === NONE ? Number.NaN : (batch.netSelfNs[row] as number);
+      page.flags[at] =
+        (bits & UNTRACED_ENTRY ? UNTRACED : 0) |
+        setTimes(page, at, hasStart ? (timeNs[row] as number) : endNs - durationNs, endNs) |
+        (inIrq ? IS_IN_IRQ : 0) |
+        turnedOffInRow(bits) |
+        (hasStart ? HAS_START : 0) |
+        (hasRetval ? HAS_REGISTER : 0);
+      if (hasRetval) {
+        page.registers[2 * at] = batch.retvalHigh[end] as number;
+        page.registers[2 * at + 1] = batch.retvalLow[end] as number;
+      }
+      if (text >= 0) withArguments++;
+    }
+    return withArguments;
+  }
+
   note(note: Note, level: number): void {
+    this.noteRoot();
     const [page, at] = [this.findToWrite(this.addRow()), this.at];
     page.durationNs[at] = page.netNs[at] = page.netSelfNs[at] = Number.NaN;
     page.fn[at] = -1;
@@ -150,11 +228,14 @@ export class TaskCalls extends TaskRows {
     return page;
   }
 
+  private noteRoot(): void {
+    if (this.open.length === 0) this.roots.push(this.length);
+  }
+
   private addRow(): number {
     const place = ++this.length;
     const rows = 1 << Math.min(PAGE_BITS, 31 - Math.clz32(place));
     if (place % rows === 0) this.blocks.push(this.pages.allocate(rows));
-    if (this.open.length === 0) this.roots.push(place - 1);
     return place - 1;
   }
 }

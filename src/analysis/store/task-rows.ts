@@ -86,7 +86,11 @@ export abstract class TaskRows {
   }
 
   commAt(row: number): string | null {
-    return this.symbols.wordWithId(this.find(row).comm[this.at] as number) ?? this.task.comm;
+    return this.commWithId(this.find(row).comm[this.at] as number);
+  }
+
+  commWithId(id: number): string | null {
+    return this.symbols.wordWithId(id) ?? this.task.comm;
   }
 
   isNote(row: number): boolean {

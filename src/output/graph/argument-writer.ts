@@ -1,5 +1,4 @@
 import { NUMBER_BYTES, putCopy, putHex } from "../../base/put-bytes.ts";
-import { ArgumentsInRow } from "../../model/expand.ts";
 import type { RecordBatch, RowArguments, Signatures } from "../../model/record-batch.ts";
 import { MAX_REGISTERS, type Parameter, registersFor, SavedArguments, signedIn } from "../../model/saved-arguments.ts";
 import type { FieldList } from "../../model/value.ts";
@@ -43,10 +42,6 @@ export class ArgumentWriter {
   constructor(private readonly escaped: (text: string) => string = printable) {}
 
   write(out: ByteBuffer, args: FieldList): void {
-    if (args instanceof ArgumentsInRow) {
-      this.writeRow(out, args.batch, args.row);
-      return;
-    }
     if (args instanceof SavedArguments) {
       const { length } = args.halves;
       for (let at = 0; at < length; at++) this.halves[at] = args.halves[at] as number;

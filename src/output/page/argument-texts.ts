@@ -1,32 +1,104 @@
 import type { ArgumentNumbers } from "../../analysis/store/task-calls.ts";
 import { ByteInterner } from "../../base/byte-interner.ts";
-import type { Codec } from "../../base/packer.ts";
-import { PagedList, type Pager } from "../../base/pager.ts";
+import type { Packer, Unpacker } from "../../base/packer.ts";
+import { Page, type Pager } from "../../base/pager.ts";
+import type { RecordBatch } from "../../model/record-batch.ts";
 import type { FieldList } from "../../model/value.ts";
 import { ByteBuffer } from "../byte-buffer.ts";
 import { ArgumentWriter } from "../graph/argument-writer.ts";
 
-const TEXTS: Codec<string> = { pack: (out, text) => out.text(text), unpack: (from) => from.text() };
+const QUOTE = 0x22;
+const PAGE_TEXTS = 1024;
+/** This many bytes take about as much memory as an item of the pager does. */
+const BYTES_PER_ITEM = 256;
+const RECENT_TEXTS = 1 << 16;
 
-/** Keeps the arguments of calls as text. Most are those of a recent call, and then take no string and no room. */
-export class ArgumentTexts implements ArgumentNumbers {
-  private readonly texts: PagedList<string>;
-  private readonly recent = new ByteInterner((text) => this.texts.push(text));
-  private readonly writer = new ArgumentWriter((text) => text);
-  private readonly bytes = new ByteBuffer();
+/** Some texts as strings of JSON, one behind the other. */
+class TextPage extends Page {
+  /** Where each text begins, and where the last ends. */
+  readonly bounds = [0];
+  /** Null while the page is in the file. */
+  private bytes: ByteBuffer | null = new ByteBuffer();
 
-  constructor(pager: Pager) {
-    this.texts = new PagedList(pager, TEXTS);
+  get isFull(): boolean {
+    return this.bounds.length > PAGE_TEXTS;
   }
+
+  add(view: DataView, start: number, end: number): void {
+    const bytes = this.contents();
+    this.willChange();
+    const from = bytes.length;
+    bytes.byte(QUOTE);
+    bytes.copy(view, start, end);
+    if (bytes.isPlainAscii(from + 1, bytes.length)) {
+      bytes.byte(QUOTE);
+    } else {
+      const text = bytes.contents().toString("utf8", from + 1);
+      bytes.length = from;
+      bytes.text(JSON.stringify(text));
+    }
+    this.bounds.push(bytes.length);
+    this.count(Math.ceil(bytes.length / BYTES_PER_ITEM), this.isFull);
+  }
+
+  contents(): ByteBuffer {
+    if (this.bytes === null) this.load();
+    return this.bytes as ByteBuffer;
+  }
+
+  protected pack(out: Packer): void {
+    out.bytes(this.contents().contents());
+  }
+
+  protected unpack(from: Unpacker): void {
+    this.bytes = new ByteBuffer();
+    this.bytes.raw(from.bytes());
+  }
+
+  protected release(): void {
+    this.bytes = null;
+  }
+}
+
+/** Keeps the arguments of calls as text, without strings. Most are those of a recent call, and then take no room. */
+export class ArgumentTexts implements ArgumentNumbers {
+  private readonly pages: TextPage[] = [];
+  private readonly recent = new ByteInterner((view, start, end) => this.add(view, start, end), RECENT_TEXTS);
+  private readonly writer = new ArgumentWriter((text) => text);
+  private readonly written = new ByteBuffer();
+  private count = 0;
+
+  constructor(private readonly pager: Pager) {}
 
   numberOf(args: FieldList): number {
-    const { bytes } = this;
-    bytes.length = 0;
-    this.writer.write(bytes, args);
-    return this.recent.get(bytes.room(0), 0, bytes.length);
+    this.written.length = 0;
+    this.writer.write(this.written, args);
+    return this.numberOfWritten();
   }
 
-  textOf(number: number): string {
-    return this.texts.get(number);
+  numberInRow(batch: RecordBatch, row: number): number {
+    const { args, detailStart, detailEnd } = batch;
+    if (args?.kind === "printed")
+      return this.recent.get(args.text, detailStart[row] as number, detailEnd[row] as number);
+    this.written.length = 0;
+    this.writer.writeRow(this.written, batch, row);
+    return this.numberOfWritten();
+  }
+
+  /** Writes the text that has this number, as JSON. */
+  copyJson(number: number, out: ByteBuffer): void {
+    const page = this.pages[Math.floor(number / PAGE_TEXTS)] as TextPage;
+    const index = number % PAGE_TEXTS;
+    out.copy(page.contents().room(0), page.bounds[index] as number, page.bounds[index + 1] as number);
+  }
+
+  private numberOfWritten(): number {
+    return this.recent.get(this.written.room(0), 0, this.written.length);
+  }
+
+  private add(view: DataView, start: number, end: number): number {
+    if (this.count % PAGE_TEXTS === 0) this.pages.push(new TextPage(this.pager));
+    (this.pages.at(-1) as TextPage).add(view, start, end);
+    return this.count++;
   }
 }

@@ -3,40 +3,40 @@
 
 import { viewOf } from "../../base/arena.ts";
 import { grown } from "../../base/grown.ts";
+import { ByteBuffer } from "../byte-buffer.ts";
 
-class Bytes {
-  private bytes = new Uint8Array(1024);
-  length = 0;
-
-  get contents(): Uint8Array {
-    return this.bytes.subarray(0, this.length);
-  }
-
-  add(byte: number): void {
-    if (this.length === this.bytes.length) this.bytes = grown(this.bytes, this.length + 1);
-    this.bytes[this.length++] = byte;
-  }
-}
+/** A number has at most 65 bits with its sign. */
+const MOST_OTHER_BYTES = 9;
 
 /** Numbers of any sign, in seven bits a byte. Their first bytes stand apart, as those of times are mere noise. */
 class ColumnWriter {
-  readonly firsts = new Bytes();
-  readonly others = new Bytes();
+  /** How many bytes of `firsts` and `others` are in use. */
+  length = 0;
+  private otherLength = 0;
+  private firsts = new Uint8Array(64);
+  private others = new Uint8Array(64);
   private zeros = 0;
 
-  put(value: number): void {
-    if (value === (value & 63)) this.firsts.add(2 * value);
-    else this.putLarge(value);
+  get parts(): Uint8Array[] {
+    return [this.firsts.subarray(0, this.length), this.others.subarray(0, this.otherLength)];
   }
 
-  private putLarge(value: number): void {
-    let rest = value < 0 ? -2 * value - 1 : 2 * value;
-    let to = this.firsts;
-    for (; rest >= 128; to = this.others) {
-      to.add(rest | 128);
-      rest = Math.floor(rest / 128);
-    }
-    to.add(rest);
+  clear(): void {
+    this.length = this.otherLength = this.zeros = 0;
+  }
+
+  put(value: number): void {
+    if (this.length === this.firsts.length) this.firsts = grown(this.firsts, this.length + 1);
+    if (value === (value & 63)) this.firsts[this.length++] = 2 * value;
+    else this.putLarge(value < 0 ? -2 * value - 1 : 2 * value);
+  }
+
+  private putLarge(folded: number): void {
+    this.firsts[this.length++] = folded < 128 ? folded : folded | 128;
+    if (this.otherLength + MOST_OTHER_BYTES > this.others.length)
+      this.others = grown(this.others, this.otherLength + MOST_OTHER_BYTES);
+    for (let rest = Math.floor(folded / 128); rest > 0; rest = Math.floor(rest / 128))
+      this.others[this.otherLength++] = rest < 128 ? rest : rest | 128;
   }
 
   /** For a column that is nearly all zeros, which are only counted. */
@@ -85,23 +85,44 @@ class ColumnReader {
 
 export const NEW_TEXT = 1;
 
-/** Each string is kept once. Null is 0, one that is new is 1, and any other is its index plus 2. */
-export class TableWriter {
-  readonly indexes = new Map<string, number>();
-  characters = 0;
+const OPEN_BRACKET = 0x5b;
+const CLOSE_BRACKET = 0x5d;
+const COMMA = 0x2c;
 
-  /** What the string that was new last is from now on. */
-  get numberOfNewest(): number {
-    return this.indexes.size + 1;
+/** A JSON array that has each string once. Null is 0, one that is new is 1, and any other is its index plus 2. */
+export class TableWriter {
+  readonly json = new ByteBuffer();
+  private readonly numbers = new Map<string, number>();
+  private count = 0;
+
+  constructor() {
+    this.clear();
+  }
+
+  clear(): void {
+    this.numbers.clear();
+    this.count = this.json.length = 0;
+    this.json.byte(OPEN_BRACKET);
   }
 
   numberOf(text: string | null): number {
     if (text === null) return 0;
-    const index = this.indexes.get(text);
-    if (index !== undefined) return index + 2;
-    this.indexes.set(text, this.indexes.size);
-    this.characters += text.length;
+    const number = this.numbers.get(text);
+    if (number !== undefined) return number;
+    this.numbers.set(text, this.begin());
+    this.json.text(JSON.stringify(text));
     return NEW_TEXT;
+  }
+
+  /** Begins a string that the caller knows to be new, and will write into `json`. Gives its number from now on. */
+  begin(): number {
+    if (this.count > 0) this.json.byte(COMMA);
+    return 2 + this.count++;
+  }
+
+  end(): Uint8Array {
+    this.json.byte(CLOSE_BRACKET);
+    return this.json.contents();
   }
 }
 
@@ -128,7 +149,7 @@ export class TableReader {
 }
 
 /** Past this a block is ended, so that its size is known before the page has grown far beyond its limit. */
-const MAX_BLOCK_CHARACTERS = 2_000_000;
+const MAX_TEXT_BYTES = 2_000_000;
 
 export class BlockWriter<Name extends string> {
   readonly columns: Readonly<Record<Name, ColumnWriter>>;
@@ -144,19 +165,18 @@ export class BlockWriter<Name extends string> {
   }
 
   get hasMuchText(): boolean {
-    return this.names.characters + this.texts.characters > MAX_BLOCK_CHARACTERS;
+    return this.names.json.length + this.texts.json.length > MAX_TEXT_BYTES;
   }
 
-  /** The lengths of its parts, and then the parts. */
-  contents(): Uint8Array[] {
-    const tables = [this.names, this.texts].map(({ indexes }) =>
-      new TextEncoder().encode(JSON.stringify([...indexes.keys()])),
-    );
-    const columns = Object.values<ColumnWriter>(this.columns).flatMap(({ firsts, others }) => [
-      firsts.contents,
-      others.contents,
-    ]);
-    const parts = [...tables, ...columns];
+  /** Starts anew in the same memory. */
+  clear(): void {
+    for (const part of [this.names, this.texts, ...Object.values<ColumnWriter>(this.columns)]) part.clear();
+  }
+
+  /** Ends it, and gives the lengths of its parts, and then the parts. */
+  end(): Uint8Array[] {
+    const columns = Object.values<ColumnWriter>(this.columns).flatMap(({ parts }) => parts);
+    const parts = [this.names.end(), this.texts.end(), ...columns];
     const lengths = new DataView(new ArrayBuffer(4 * parts.length));
     for (const [index, { length }] of parts.entries()) lengths.setUint32(4 * index, length);
     return [new Uint8Array(lengths.buffer), ...parts];

@@ -1,4 +1,5 @@
-import type { Symbols } from "../../model/symbols.ts";
+import { labelOf, type Symbols } from "../../model/symbols.ts";
+import type { ByteBuffer } from "../byte-buffer.ts";
 import type { ArgumentTexts } from "./argument-texts.ts";
 import { BlockWriter, NEW_TEXT, type TableWriter } from "./block.ts";
 import { CALL_COLUMNS } from "./page-data.ts";
@@ -6,40 +7,50 @@ import { CALL_COLUMNS } from "./page-data.ts";
 const LINES_PER_BLOCK = 100_000;
 const REMEMBERED_IDS = 1 << 16;
 
-/** Puts texts into a table by the ids that they have elsewhere, which spares looking most of them up as strings. */
-class TableById {
-  private readonly ids = new Int32Array(REMEMBERED_IDS).fill(-1);
-  private readonly numbers = new Int32Array(REMEMBERED_IDS);
+/** Numbers a table's texts by the ids that they have elsewhere, which spares looking them up as strings. */
+class NumbersById {
+  /** Each id is followed by its number. */
+  private readonly known = new Int32Array(2 * REMEMBERED_IDS).fill(-1);
 
   constructor(
     private readonly table: TableWriter,
-    private readonly textOf: (id: number) => string | null,
+    private readonly writeJson: (id: number, out: ByteBuffer) => void,
   ) {}
 
-  /** What the table's `numberOf` gives for the text. An id of -1 stands for null. */
+  clear(): void {
+    this.known.fill(-1);
+  }
+
+  /** The same as a table's `numberOf`. An id of -1 stands for null. */
   numberOf(id: number): number {
     if (id < 0) return 0;
-    const slot = id % REMEMBERED_IDS;
-    if (this.ids[slot] === id) return this.numbers[slot] as number;
-    const number = this.table.numberOf(this.textOf(id));
-    this.ids[slot] = id;
-    this.numbers[slot] = number === NEW_TEXT ? this.table.numberOfNewest : number;
-    return number;
+    const slot = 2 * (id % REMEMBERED_IDS);
+    if (this.known[slot] === id) return this.known[slot + 1] as number;
+    this.known[slot] = id;
+    this.known[slot + 1] = this.table.begin();
+    this.writeJson(id, this.table.json);
+    return NEW_TEXT;
   }
 }
 
 /** A block of the graph's lines. */
 export class CallBlock extends BlockWriter<(typeof CALL_COLUMNS)[number]> {
-  readonly functions: TableById;
-  readonly argumentLists: TableById;
+  readonly functions: NumbersById;
+  readonly argumentLists: NumbersById;
 
   constructor(symbols: Symbols, argumentTexts: ArgumentTexts) {
     super(CALL_COLUMNS);
-    this.functions = new TableById(this.names, (id) => symbols.fnWithId(id)?.label ?? null);
-    this.argumentLists = new TableById(this.texts, (id) => argumentTexts.textOf(id));
+    this.functions = new NumbersById(this.names, (id, out) => out.text(JSON.stringify(labelOf(symbols.fnWithId(id)))));
+    this.argumentLists = new NumbersById(this.texts, (id, out) => argumentTexts.copyJson(id, out));
   }
 
   get isFull(): boolean {
-    return this.columns.line.firsts.length >= LINES_PER_BLOCK || this.hasMuchText;
+    return this.columns.line.length >= LINES_PER_BLOCK || this.hasMuchText;
+  }
+
+  override clear(): void {
+    super.clear();
+    this.functions.clear();
+    this.argumentLists.clear();
   }
 }

@@ -21,29 +21,27 @@ const optionsOf = (strategy: number, { length }: Uint8Array): ZlibOptions => ({
 });
 
 /** For times, looking for repeats gains nothing, and is most of the work. */
-function bestOptionsFor(part: Uint8Array): ZlibOptions {
+function bestStrategyFor(sample: Uint8Array): number {
   const [matching, plain] = [constants.Z_DEFAULT_STRATEGY, constants.Z_HUFFMAN_ONLY];
-  const sample = part.subarray(0, SAMPLE_BYTES);
   const sizeWith = (strategy: number): number => deflateRawSync(sample, optionsOf(strategy, sample)).length;
-  const isNoise = part.length > SAMPLE_BYTES && sizeWith(matching) > (1 - LEAST_GAIN) * sizeWith(plain);
-  return optionsOf(isNoise ? plain : matching, part);
+  return sizeWith(matching) > (1 - LEAST_GAIN) * sizeWith(plain) ? plain : matching;
 }
-
-const withBytes = (parts: readonly Uint8Array[]): Uint8Array[] => parts.filter(({ length }) => length > 0);
 
 /** Blocks as they stand in the page. As base64, no traced text can end the element that it is in. */
 export class DeflatedBlocks {
   readonly texts: string[] = [];
   bytes = 0;
+  /** By the place of a part in its block. The same column is of the same kind in each. */
+  private readonly strategies: (number | undefined)[] = [];
 
   add(parts: readonly Uint8Array[]): this {
-    return this.addDeflated(withBytes(parts).map((part) => deflateRawSync(part, bestOptionsFor(part))));
+    return this.addDeflated(this.withOptions(parts).map(([part, options]) => deflateRawSync(part, options)));
   }
 
   /** The same as `add`, in another thread. No other block may be added meanwhile. */
   async addInBackground(parts: readonly Uint8Array[]): Promise<void> {
     this.addDeflated(
-      await Promise.all(withBytes(parts).map((part) => deflateInBackground(part, bestOptionsFor(part)))),
+      await Promise.all(this.withOptions(parts).map(([part, options]) => deflateInBackground(part, options))),
     );
   }
 
@@ -53,6 +51,13 @@ export class DeflatedBlocks {
 
   dropLast(): void {
     this.bytes -= (this.texts.pop()?.length ?? 0) + TAG_BYTES;
+  }
+
+  private withOptions(parts: readonly Uint8Array[]): (readonly [Uint8Array, ZlibOptions])[] {
+    return parts.flatMap((part, place) => {
+      if (part.length > SAMPLE_BYTES) this.strategies[place] ??= bestStrategyFor(part.subarray(0, SAMPLE_BYTES));
+      return part.length === 0 ? [] : [[part, optionsOf(this.strategies[place] ?? constants.Z_DEFAULT_STRATEGY, part)]];
+    });
   }
 
   private addDeflated(parts: readonly Uint8Array[]): this {

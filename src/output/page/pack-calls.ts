@@ -11,6 +11,7 @@ import {
 } from "../../analysis/store/row-columns.ts";
 import type { TaskRows } from "../../analysis/store/task-rows.ts";
 import type { Call } from "../../model/call.ts";
+import type { Note } from "../../model/note.ts";
 import type { Symbols } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
 import type { ArgumentTexts } from "./argument-texts.ts";
@@ -56,6 +57,8 @@ export class CallPacker {
   /** A limit was met before the last run. */
   isCutShort = false;
   private block: CallBlock;
+  /** The block before, which may still be being deflated. */
+  private spareBlock: CallBlock;
   private deflating: Promise<void> | null = null;
   private rowsInBlocks = 0;
   private readonly costs = new TracerCosts();
@@ -65,11 +68,12 @@ export class CallPacker {
 
   constructor(
     private readonly limits: CallLimits,
-    private readonly symbols: Symbols,
-    private readonly argumentTexts: ArgumentTexts,
+    symbols: Symbols,
+    argumentTexts: ArgumentTexts,
     private readonly sites: SourceSites | null,
   ) {
     this.block = new CallBlock(symbols, argumentTexts);
+    this.spareBlock = new CallBlock(symbols, argumentTexts);
   }
 
   async pack(tasks: readonly TaskRows[], runs: readonly Run[]): Promise<void> {
@@ -99,7 +103,7 @@ export class CallPacker {
       while (cursor.ends.length > 0) this.close(cursor);
     }
     await this.deflating;
-    await this.blocks.addInBackground(this.block.contents());
+    await this.blocks.addInBackground(this.block.end());
   }
 
   /** False where the block is full before the run's end. */
@@ -112,10 +116,10 @@ export class CallPacker {
       const { row } = cursor;
       while (ends.length > 0 && (ends[ends.length - 1] as number) <= row) this.close(cursor);
       const page = calls.find(row);
-      const end = row + (page.size[calls.at] as number);
-      const isShort = (page.durationNs[calls.at] as number) < this.limits.leastNs;
-      cursor.row = isShort ? end : row + 1;
-      if (!isShort) this.begin(cursor, row, end);
+      const { at } = calls;
+      const isShort = (page.durationNs[at] as number) < this.limits.leastNs;
+      cursor.row = row + (isShort ? (page.size[at] as number) : 1);
+      if (!isShort) this.begin(cursor, row, page, at);
     }
     while (ends.length > run.open && (ends.at(-1) as number) <= cursor.row) this.close(cursor);
     return true;
@@ -126,51 +130,57 @@ export class CallPacker {
     await this.deflating;
     this.isCutShort = this.limits.isTooLarge(this.blocks.bytes, this.rowsInBlocks);
     if (this.isCutShort) return;
-    this.deflating = this.blocks.addInBackground(this.block.contents());
+    this.deflating = this.blocks.addInBackground(this.block.end());
     this.rowsInBlocks = this.rows;
-    this.block = new CallBlock(this.symbols, this.argumentTexts);
+    [this.block, this.spareBlock] = [this.spareBlock, this.block];
+    this.block.clear();
   }
 
   private line(cursor: TaskCursor, kind: number): void {
-    const { columns, names } = this.block;
-    const { heading, written } = this;
-    if (heading !== null && (heading.task !== written?.task || heading.cpu !== written.cpu)) {
-      if (cursor.index < 0) cursor.index = this.cursors.push(cursor) - 1;
-      columns.line.put(SEPARATOR_LINE);
-      for (const number of [cursor.index, heading.cpu ?? -1, names.numberOf(heading.comm)]) columns.task.put(number);
-      this.written = heading;
-      this.lines++;
-    }
-    this.heading = null;
-    columns.line.put(kind);
+    if (this.heading !== null) this.separate(cursor, this.heading);
+    this.block.columns.line.put(kind);
     this.lines++;
   }
 
-  private begin(cursor: TaskCursor, row: number, end: number): void {
+  private separate(cursor: TaskCursor, heading: Run): void {
+    const { columns, names } = this.block;
+    this.heading = null;
+    if (heading.task === this.written?.task && heading.cpu === this.written.cpu) return;
+    if (cursor.index < 0) cursor.index = this.cursors.push(cursor) - 1;
+    columns.line.put(SEPARATOR_LINE);
+    for (const number of [cursor.index, heading.cpu ?? -1, names.numberOf(heading.comm)]) columns.task.put(number);
+    this.written = heading;
+    this.lines++;
+  }
+
+  private begin(cursor: TaskCursor, row: number, page: RowColumns, at: number): void {
     const { calls, last } = cursor;
-    const page = calls.find(row);
-    const { at } = calls;
-    const note = (page.flags[at] as number) & IS_NOTE ? calls.noteAt(row) : null;
-    this.line(cursor, note !== null ? NOTE_LINE : end === row + 1 ? LEAF_LINE : ENTRY_LINE);
+    const size = page.size[at] as number;
     this.rows++;
     cursor.packedRows++;
-    if (note !== null) {
-      this.packPlace(last, page, at, note.comm, note.cpu ?? -1);
-      const [[kind, name, text], { columns, names, texts }] = [notePieces(note), this.block];
-      columns.kind.put(2 * kind + Number(note.inIrq));
-      columns.name.put(names.numberOf(name));
-      columns.text.put(texts.numberOf(text));
+    if ((page.flags[at] as number) & IS_NOTE) {
+      this.packNote(cursor, calls.noteAt(row), page, at);
       return;
     }
-    this.packPlace(last, page, at, calls.commAt(row), page.cpu[at] as number);
+    this.line(cursor, size === 1 ? LEAF_LINE : ENTRY_LINE);
+    this.packPlace(last, page, at, calls.commWithId(page.comm[at] as number), page.cpu[at] as number);
     this.packEntry(cursor, row, page, at);
-    if (end === row + 1) {
+    if (size === 1) {
       this.packEnd(last, NO_CHILDREN, page, at);
     } else {
       last.open.push(new OpenRow(row, page.fn[at] as number));
-      cursor.ends.push(end);
+      cursor.ends.push(row + size);
     }
     if (this.sites !== null) this.packSite(cursor, row, this.sites);
+  }
+
+  private packNote(cursor: TaskCursor, note: Note, page: RowColumns, at: number): void {
+    this.line(cursor, NOTE_LINE);
+    this.packPlace(cursor.last, page, at, note.comm, note.cpu ?? -1);
+    const [[kind, name, text], { columns, names, texts }] = [notePieces(note), this.block];
+    columns.kind.put(2 * kind + Number(note.inIrq));
+    columns.name.put(names.numberOf(name));
+    columns.text.put(texts.numberOf(text));
   }
 
   private packPlace(last: LastRow, page: RowColumns, at: number, comm: string | null, cpu: number): void {

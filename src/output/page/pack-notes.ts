@@ -43,7 +43,7 @@ export class EventPacker {
   isCutShort = false;
   lastNs = 0;
   namesTracedTask = false;
-  private block = new BlockWriter(EVENT_COLUMNS);
+  private readonly block = new BlockWriter(EVENT_COLUMNS);
   private count = 0;
   private timeNs = 0;
 
@@ -77,10 +77,11 @@ export class EventPacker {
 
   endBlock(): void {
     if (this.count === 0) return;
-    this.isCutShort = this.blocks.add(this.block.contents()).bytes > this.room;
+    this.isCutShort = this.blocks.add(this.block.end()).bytes > this.room;
     if (this.isCutShort) this.blocks.dropLast();
     else this.lastNs = this.timeNs;
-    [this.block, this.count] = [new BlockWriter(EVENT_COLUMNS), 0];
+    this.block.clear();
+    this.count = 0;
   }
 }
 

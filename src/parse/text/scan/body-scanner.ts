@@ -1,4 +1,4 @@
-import { ByteInterner, firstBytes, mixHash } from "../../../base/byte-interner.ts";
+import { type ByteInterner, firstBytes, mixHash, textInterner } from "../../../base/byte-interner.ts";
 import { errnoInRegister, MAX_ERRNO } from "../../../kernel/errno.ts";
 import { ENTRY, EXIT, HAS_ARGS, HAS_CALLER, HAS_RETVAL, LEAF, NONE } from "../../../model/record-batch.ts";
 import { NO_ADDRESS } from "../bodies/code-places.ts";
@@ -38,7 +38,7 @@ export function bodyScanner(memory: ScanMemory, cursor: ByteCursor, names: NameN
   const { number, skipSpaces, digits, lineEnd } = cursor;
   const { functions: knownFunctions } = known;
   const internerOf = (isValid: (name: string) => boolean): ByteInterner<number> =>
-    new ByteInterner((name) => (isValid(name) ? names.numberOf(name) : NONE));
+    textInterner((name) => (isValid(name) ? names.numberOf(name) : NONE));
   const functions = internerOf(isName);
   const places = internerOf((place) => RETURN_ADDRESS.test(place) && !NO_ADDRESS.test(place));
   const events = internerOf(isPlainEventName);

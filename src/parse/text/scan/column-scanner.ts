@@ -1,4 +1,4 @@
-import { ByteInterner } from "../../../base/byte-interner.ts";
+import { textInterner } from "../../../base/byte-interner.ts";
 import { flagsBits } from "../../../kernel/task-states.ts";
 import { EXIT, HAS_FLAGS, IN_IRQ, NONE } from "../../../model/record-batch.ts";
 import { FLAGS, flagsSayInterrupt } from "../columns/cells.ts";
@@ -52,7 +52,7 @@ export function columnScanner(
   const cursor = byteCursor(memory);
   const { number, skipSpaces, digits, threeDigits, lineEnd } = cursor;
   const { graphBody, eventBody, returnLine } = bodyScanner(memory, cursor, names, known);
-  const cells = new ByteInterner((cell) => cellOf(names, cell));
+  const cells = textInterner((cell) => cellOf(names, cell));
 
   const microseconds = wordOf(" us ");
   const fourDashes = wordOf("----");
