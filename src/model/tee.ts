@@ -4,45 +4,51 @@ import type { Note } from "./note.ts";
 import type { Subtree } from "./subtree.ts";
 import type { Task } from "./task.ts";
 
-/** Feeds several sinks. */
+/** Feeds two sinks. */
 export class Tee implements CallSink {
-  private readonly sinks: readonly CallSink[];
-
-  constructor(...sinks: CallSink[]) {
-    this.sinks = sinks;
-  }
+  constructor(
+    private readonly first: CallSink,
+    private readonly second: CallSink,
+  ) {}
 
   enter(call: Call, level: number): void {
-    for (const sink of this.sinks) sink.enter(call, level);
+    this.first.enter(call, level);
+    this.second.enter(call, level);
   }
 
   leave(call: Call, level: number): void {
-    for (const sink of this.sinks) sink.leave(call, level);
+    this.first.leave(call, level);
+    this.second.leave(call, level);
   }
 
   leaf(call: Call, level: number): void {
-    for (const sink of this.sinks) sink.leaf(call, level);
+    this.first.leaf(call, level);
+    this.second.leaf(call, level);
   }
 
   subtree(tree: Subtree, level: number): void {
-    for (const sink of this.sinks) sink.subtree(tree, level);
+    this.first.subtree(tree, level);
+    this.second.subtree(tree, level);
   }
 
   acceptsEarly(tree: Subtree, level: number): boolean {
-    return this.sinks.every((sink) => sink.acceptsEarly(tree, level));
+    return this.first.acceptsEarly(tree, level) && this.second.acceptsEarly(tree, level);
   }
 
   note(note: Note, level: number): void {
-    for (const sink of this.sinks) sink.note(note, level);
+    this.first.note(note, level);
+    this.second.note(note, level);
   }
 
   leftCpu(task: Task): void {
-    for (const sink of this.sinks) sink.leftCpu(task);
+    this.first.leftCpu(task);
+    this.second.leftCpu(task);
   }
 
   flush(): void {}
 
   finish(): void {
-    for (const sink of this.sinks) sink.finish();
+    this.first.finish();
+    this.second.finish();
   }
 }

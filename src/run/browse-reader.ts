@@ -14,10 +14,10 @@ export class BrowseReader {
   readonly stored = new StoredTrace();
   readonly pipeline: Pipeline;
   private readonly report = new Report();
-  private readonly tree = new PathTree(false);
+  private readonly tree = new PathTree("sums");
 
   constructor(options: CallOptions) {
-    this.pipeline = this.stored.pipeline(options, new Tee(this.stored.store, this.report, this.tree));
+    this.pipeline = this.stored.pipeline(options, new Tee(this.stored.store, new Tee(this.report, this.tree)));
   }
 
   loaded(title: string): LoadedTrace {

@@ -56,11 +56,17 @@ export class CostLookahead implements RecordSink {
 
   rows(batch: RecordBatch, from: number, to: number): void {
     let unsent = from;
+    const { kind, pid, cpu, depth, fn, durationNs } = batch;
     for (let row = from; row < to && this.samples !== null; row++) {
-      const { kind, pid, cpu, depth, fn, durationNs } = batch;
-      const at = (column: Int32Array): number => column[row] as number;
-      const ns = durationNs[row] as number;
-      if (!this.sample(at(kind), Math.max(0, at(pid)), at(cpu), at(depth), at(fn), ns)) continue;
+      const isDue = this.sample(
+        kind[row] as number,
+        Math.max(0, pid[row] as number),
+        cpu[row] as number,
+        depth[row] as number,
+        fn[row] as number,
+        durationNs[row] as number,
+      );
+      if (!isDue) continue;
       this.pass(batch, unsent, row + 1);
       unsent = row + 1;
       this.estimate();

@@ -30,9 +30,8 @@ interface Samples {
   readonly callers: Sample[];
 }
 
-/** The median of each list that has at least `leastCalls` figures. */
-const mediansOf = (lists: readonly number[][], leastCalls = 1): number[] =>
-  lists.filter(({ length }) => length >= leastCalls).map((values) => medianOf(values) ?? 0);
+const mediansOf = (lists: readonly number[][]): number[] =>
+  lists.filter(({ length }) => length > 0).map((values) => medianOf(values) ?? 0);
 
 /** Estimates what a traced call costs from the trace itself. docs/profiles.md gives the method and its limits. */
 export class CostSamples {
@@ -42,8 +41,11 @@ export class CostSamples {
 
   /** Takes a record of function_graph. `kind` is that of a row, and `owner` any number that stands for its task. */
   add(kind: number, owner: number, depth: number, fnId: number, durationNs: number): void {
-    const stack = this.stacks.get(owner) ?? [];
-    this.stacks.set(owner, stack);
+    let stack = this.stacks.get(owner);
+    if (stack === undefined) {
+      stack = [];
+      this.stacks.set(owner, stack);
+    }
     const sample = kind === EXIT ? stack[depth] : { fnId, selfNs: 0, children: 0 };
     while (stack.length > depth) stack.pop();
     while (stack.length < depth) stack.push(undefined);
@@ -71,11 +73,12 @@ export class CostSamples {
   /** The cheapest functions do next to nothing, so what they seem to take is the tracer's. Null where they cannot tell. */
   estimate(): CallCost | null {
     const all = [...this.byFunction.values()];
-    const leafTimes = all.map(({ leafNs }) => leafNs);
+    const leafTimes = all.map(({ leafNs }) => leafNs).filter(({ length }) => length > 0);
     const leaves = mediansOf(leafTimes);
     // One quick call of one function may be a glitch of the clock.
     const secondLeast = leaves.toSorted((a, b) => a - b)[1] ?? 0;
-    const insideNs = Math.round(mediansOf(leafTimes, SURE_CALLS).reduce((a, b) => Math.min(a, b), secondLeast));
+    const sure = leaves.filter((_, index) => (leafTimes[index] as number[]).length >= SURE_CALLS);
+    const insideNs = Math.round(sure.reduce((a, b) => Math.min(a, b), secondLeast));
     const perChild = ({ selfNs, children }: Sample): number => (selfNs - insideNs) / children;
     const callers = mediansOf(all.map((samples) => samples.callers.map(perChild)));
     if (Math.min(leaves.length, callers.length) < LEAST_FUNCTIONS) return null;

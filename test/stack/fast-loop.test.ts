@@ -75,7 +75,7 @@ async function views(input, options, without = [], chunks = undefined) {
     for await (const _ of readInputs([stream(input, chunks)], trace, pipeline(trace), { without }));
     return trace;
   };
-  const [out, report, tree, stores] = [new ByteBuffer(), new Report(), new PathTree(true), []];
+  const [out, report, tree, stores] = [new ByteBuffer(), new Report(), new PathTree("durations"), []];
   await read((trace) => graphPipeline(trace, options, out));
   await read((trace) => callPipeline(trace, options, new Tee(report, tree), { needsCost: true }));
   const exports = [];

@@ -17,7 +17,7 @@ export class OutlineTree extends FlowTree {
   private readonly ofTasks = new Set<PathTotals>();
 
   constructor() {
-    super(false);
+    super("weights");
   }
 
   /** The outermost paths. Those of interrupts count only where they were asked for, or where there is nothing else. */

@@ -14,6 +14,12 @@ import { PerTask, type Task } from "../../model/task.ts";
 import { TracerShare } from "../profile/tracer-share.ts";
 import { PathNode } from "./path-node.ts";
 
+/**
+ * How much a tree adds up. Pictures need only `weights`. `sums` adds the self times and the net times of timed calls, and
+ * `durations` the percentiles, which take most of a path's memory.
+ */
+type Detail = "weights" | "sums" | "durations";
+
 /** All calls that share one call path. */
 export class PathTotals extends PathNode<PathTotals> {
   /** How many of the calls have a duration. `unmeasured` counts the others. */
@@ -31,6 +37,15 @@ export class PathTotals extends PathNode<PathTotals> {
   netNs = 0;
   /** Whether it is known for any of the calls. */
   hasNet = false;
+  /** The path that was entered next after this one, the last time. */
+  following: PathTotals | null = null;
+
+  constructor(
+    fn: Fn | null,
+    readonly parent: PathTotals | null = null,
+  ) {
+    super(fn);
+  }
 
   /** The children, the one with the most net time first. */
   byNet(): PathTotals[] {
@@ -43,7 +58,7 @@ export class PathTotals extends PathNode<PathTotals> {
   }
 
   protected create(fn: Fn | null): PathTotals {
-    return new PathTotals(fn);
+    return new PathTotals(fn, this);
   }
 
   /** The children, the one with the most measured time first. */
@@ -53,7 +68,7 @@ export class PathTotals extends PathNode<PathTotals> {
       .sort((a, b) => b.weightNs - a.weightNs || b.calls - a.calls || (a.fn?.id ?? -1) - (b.fn?.id ?? -1));
   }
 
-  add(call: Call, keepsDurations: boolean): void {
+  add(call: Call, detail: Detail): void {
     if (call.durationNs === null) {
       this.weightNs += call.childNs;
       this.netNs += call.netNs ?? call.childNs;
@@ -62,24 +77,25 @@ export class PathTotals extends PathNode<PathTotals> {
       return;
     }
     this.sleptNs += call.sleptNs ?? 0;
-    this.addMeasured(call.durationNs, call.selfNs, call.netNs, keepsDurations);
+    this.addMeasured(call.durationNs, call.selfNs, call.netNs, detail);
   }
 
   /** Adds the call of a subtree that begins at `row`. */
-  addRow({ batch }: Subtree, row: number, keepsDurations: boolean): void {
+  addRow({ batch }: Subtree, row: number, detail: Detail): void {
     const ns = (batch.durationNs[batch.matchingRow[row] as number] as number) | 0;
     const netNs = batch.netNs[row] as number;
-    this.addMeasured(ns, ns - (batch.childNs[row] as number), netNs === NONE ? null : netNs, keepsDurations);
+    this.addMeasured(ns, ns - (batch.childNs[row] as number), netNs === NONE ? null : netNs, detail);
   }
 
-  private addMeasured(ns: number, selfNs: number | null, netNs: number | null, keepsDurations: boolean): void {
+  private addMeasured(ns: number, selfNs: number | null, netNs: number | null, detail: Detail): void {
     this.netNs += netNs ?? ns;
     this.hasNet ||= netNs !== null;
-    this.timedNetNs.add(netNs);
     this.weightNs += ns;
     this.count++;
+    if (detail === "weights") return;
+    this.timedNetNs.add(netNs);
     this.selfNs.add(selfNs);
-    if (!keepsDurations) return;
+    if (detail === "sums") return;
     this.durations ??= new Distribution();
     this.durations.add(ns);
   }
@@ -99,20 +115,20 @@ export class PathTree extends CallConsumer {
   /** For a subclass that needs every call in `enter` and `leave`. */
   protected readonly seesEachCall: boolean = false;
   protected readonly stacks = new PerTask<PathTotals[]>(() => []);
+  private latest = this.root;
 
-  /** Percentiles take most of a path's memory, and pictures do without them. */
-  constructor(private readonly keepsDurations: boolean) {
+  constructor(private readonly detail: Detail) {
     super();
   }
 
   override enter(call: Call): void {
     const stack = this.stacks.get(call.task);
-    stack.push((stack.at(-1) ?? this.root).child(call.fn));
+    stack.push(this.step(stack.at(-1) ?? this.root, call.fn));
   }
 
   override leave(call: Call): void {
     const stack = this.stacks.get(call.task);
-    stack.pop()?.add(call, this.keepsDurations);
+    stack.pop()?.add(call, this.detail);
     if (stack.length === 0) this.share.add(call);
     this.hasDurations ||= call.durationNs !== null;
   }
@@ -127,14 +143,15 @@ export class PathTree extends CallConsumer {
     const stack = this.stacks.get(tree.task);
     if (stack.length === 0) this.share.addSubtree(tree);
     this.hasDurations = true;
+    let outer = stack.at(-1) ?? this.root;
     for (let row = tree.first; row <= tree.last; row = next[row] as number) {
       if (kind[row] === EXIT) {
-        stack.pop();
+        outer = outer.parent as PathTotals;
         continue;
       }
-      const node = (stack.at(-1) ?? this.root).child(tree.fnAt(row));
-      node.addRow(tree, row, this.keepsDurations);
-      if (kind[row] === ENTRY) stack.push(node);
+      const node = this.step(outer, tree.fnAt(row));
+      node.addRow(tree, row, this.detail);
+      if (kind[row] === ENTRY) outer = node;
     }
   }
 
@@ -144,6 +161,14 @@ export class PathTree extends CallConsumer {
 
   override leftCpu(task: Task): void {
     if (this.stacks.peek(task)?.length === 0) this.stacks.delete(task);
+  }
+
+  /** Finds a child. Code mostly takes the same way as before, and following that spares the search. */
+  private step(outer: PathTotals, fn: Fn | null): PathTotals {
+    const { latest } = this;
+    if (latest.following?.parent !== outer || latest.following.fn !== fn) latest.following = outer.child(fn);
+    this.latest = latest.following;
+    return this.latest;
   }
 }
 
@@ -168,7 +193,7 @@ export class CallerTree extends CallConsumer {
     if (stack.length === 0) this.stacks.delete(call.task);
     if (!this.isTarget(call.fn)) return;
     const top = this.root.child(call.fn);
-    top.add(call, true);
+    top.add(call, "durations");
     // Its time is in that of the outer call of the same function.
     if (stack.some(({ fn }) => fn === call.fn)) top.takeBackTime(call);
     else this.share.add(call);
@@ -178,7 +203,7 @@ export class CallerTree extends CallConsumer {
           `the callers have more than ${MAX_CALLER_PATHS.toLocaleString("en")} paths, which is the limit; name fewer functions, or use -F or -D`,
         );
       const caller = callee.child(fn);
-      caller.add(call, true);
+      caller.add(call, "durations");
       return caller;
     }, top);
   }

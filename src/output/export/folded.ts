@@ -6,7 +6,7 @@ import type { CreateExporter } from "./exporter.ts";
 
 /** `a;b;c 1200`: each call path with its self time in nanoseconds, as flamegraph.pl and inferno read it. */
 export const folded: CreateExporter = ({ diagnostics }) => {
-  const tree = new PathTree(false);
+  const tree = new PathTree("weights");
   function* rest(): Generator<string> {
     if (!tree.hasDurations && tree.root.children().length > 0) diagnostics.notice("weighedByCalls");
     const path: string[] = [];

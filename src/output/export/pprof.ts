@@ -8,7 +8,7 @@ import type { CreateExporter } from "./exporter.ts";
 
 /** One sample for each call path, with its number of calls and its self time. */
 export const pprof: CreateExporter = ({ diagnostics }) => {
-  const tree = new PathTree(false);
+  const tree = new PathTree("weights");
   function* rest(): Generator<Uint8Array> {
     if (!tree.hasDurations && tree.root.children().length > 0) diagnostics.notice("weighedByCalls");
     const stringTable = new StringTable();

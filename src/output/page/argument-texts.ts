@@ -2,7 +2,8 @@ import type { ArgumentNumbers } from "../../analysis/store/task-calls.ts";
 import { ByteInterner } from "../../base/byte-interner.ts";
 import type { Packer, Unpacker } from "../../base/packer.ts";
 import { Page, type Pager } from "../../base/pager.ts";
-import type { RecordBatch } from "../../model/record-batch.ts";
+import type { RecordBatch, RowArguments, Signatures } from "../../model/record-batch.ts";
+import { MAX_REGISTERS } from "../../model/saved-arguments.ts";
 import type { FieldList } from "../../model/value.ts";
 import { ByteBuffer } from "../byte-buffer.ts";
 import { ArgumentWriter } from "../graph/argument-writer.ts";
@@ -60,10 +61,36 @@ class TextPage extends Page {
   }
 }
 
+/** Spares writing out the saved registers of a call that has the same as a recent one of its function. */
+class RecentRegisters {
+  /** The function and the halves of its registers. */
+  private readonly key = new DataView(new ArrayBuffer(4 * (2 + 2 * MAX_REGISTERS)));
+  private readonly numbers = new ByteInterner(
+    () => this.numberOfText(this.batch as RecordBatch, this.row),
+    RECENT_TEXTS,
+  );
+  private batch: RecordBatch | null = null;
+  private row = 0;
+
+  constructor(private readonly numberOfText: (batch: RecordBatch, row: number) => number) {}
+
+  numberInRow(batch: RecordBatch, row: number, halves: Int32Array): number {
+    const { key } = this;
+    const start = batch.detailStart[row] as number;
+    const length = (batch.detailEnd[row] as number) - start;
+    key.setInt32(0, batch.fn[row] as number, true);
+    for (let half = 0; half < length; half++) key.setInt32(4 + 4 * half, halves[start + half] as number, true);
+    this.batch = batch;
+    this.row = row;
+    return this.numbers.get(key, 0, 4 + 4 * length);
+  }
+}
+
 /** Keeps the arguments of calls as text, without strings. Most are those of a recent call, and then take no room. */
 export class ArgumentTexts implements ArgumentNumbers {
   private readonly pages: TextPage[] = [];
   private readonly recent = new ByteInterner((view, start, end) => this.add(view, start, end), RECENT_TEXTS);
+  private readonly registers = new Map<Signatures, RecentRegisters>();
   private readonly writer = new ArgumentWriter((text) => text);
   private readonly written = new ByteBuffer();
   private count = 0;
@@ -77,12 +104,14 @@ export class ArgumentTexts implements ArgumentNumbers {
   }
 
   numberInRow(batch: RecordBatch, row: number): number {
-    const { args, detailStart, detailEnd } = batch;
-    if (args?.kind === "printed")
-      return this.recent.get(args.text, detailStart[row] as number, detailEnd[row] as number);
-    this.written.length = 0;
-    this.writer.writeRow(this.written, batch, row);
-    return this.numberOfWritten();
+    const args = batch.args as RowArguments;
+    if (args.kind === "printed")
+      return this.recent.get(args.text, batch.detailStart[row] as number, batch.detailEnd[row] as number);
+    return (this.registers.get(args.signatures) ?? this.addRegisters(args.signatures)).numberInRow(
+      batch,
+      row,
+      args.halves,
+    );
   }
 
   /** Writes the text that has this number, as JSON. */
@@ -90,6 +119,16 @@ export class ArgumentTexts implements ArgumentNumbers {
     const page = this.pages[Math.floor(number / PAGE_TEXTS)] as TextPage;
     const index = number % PAGE_TEXTS;
     out.copy(page.contents().room(0), page.bounds[index] as number, page.bounds[index + 1] as number);
+  }
+
+  private addRegisters(signatures: Signatures): RecentRegisters {
+    const registers = new RecentRegisters((batch, row) => {
+      this.written.length = 0;
+      this.writer.writeRow(this.written, batch, row);
+      return this.numberOfWritten();
+    });
+    this.registers.set(signatures, registers);
+    return registers;
   }
 
   private numberOfWritten(): number {

@@ -6,11 +6,13 @@ import type { Note } from "../../model/note.ts";
 import { ENTRY } from "../../model/record-batch.ts";
 import type { Subtree } from "../../model/subtree.ts";
 
+const POWERS_OF_TEN = Float64Array.from({ length: 16 }, (_, power) => 10 ** power);
+
 /** A duration's class is its first two digits and its power of ten, so that a threshold is a round time. */
 function classOf(ns: number): number {
-  let [digits, powers] = [ns, 0];
-  for (; digits >= 100; digits /= 10) powers++;
-  return 90 * powers + Math.floor(digits);
+  let powers = 0;
+  while (ns >= 100 * (POWERS_OF_TEN[powers] as number)) powers++;
+  return 90 * powers + Math.floor(ns / (POWERS_OF_TEN[powers] as number));
 }
 
 const leastOfClass = (index: number): number => {

@@ -33,12 +33,26 @@ const [PROFILE_BYTES, EVENT_BYTES] = [2_000_000, 5_000_000];
 const MAX_ROWS = 3_000_000;
 /** The most that may wait in the temporary file. Only calls without a duration can come to as many. */
 const MAX_STORED_ROWS = 30_000_000;
-/** Longer calls take more room each, so a second try aims at a little less than what has fitted. */
+/** A further try aims at a little less than should fit. */
 const MARGIN = 0.95;
+const LEAST_POWER = 0.4;
 /** A try is given up once this many rows show that the rest would not fit. */
 const LEAST_SAMPLED_ROWS = 100_000;
 /** The try that has all calls goes on for as long as they would fit if the rest took only this share of the room. */
 const LEAST_RATE = 0.5;
+
+/** What a try has come to, or would have. */
+interface PageSize {
+  readonly rows: number;
+  readonly bytes: number;
+}
+
+/** Longer calls take more room each, so the size falls more slowly than the number of rows. Two tries show by what power. */
+function rowsThatFit(room: number, size: PageSize, earlier: PageSize | null): number {
+  const seen = earlier === null ? 1 : Math.log(size.bytes / earlier.bytes) / Math.log(size.rows / earlier.rows);
+  const power = seen >= LEAST_POWER && seen < 1 ? seen : 1;
+  return Math.floor(MARGIN * size.rows * Math.min(1, room / size.bytes) ** (1 / power)) || 0;
+}
 
 interface PageOrigin {
   readonly title: string;
@@ -109,7 +123,7 @@ export class Page {
   /** Packs as many calls as fit: the longest, or where most have no duration, the first. */
   private async packCalls(room: number): Promise<Record<"head" | "sources" | "calls", DeflatedBlocks>> {
     const [{ lengths, store, order }, { diagnostics, symbols, sources: lines }] = [this, this.trace];
-    for (let rows = MAX_ROWS; ; ) {
+    for (let rows = MAX_ROWS, earlier: PageSize | null = null; ; ) {
       const leastNs = lengths.thresholdFor(Math.max(rows - lengths.untimed, rows / 2));
       const sites = lines && new SourceSites(lines);
       const allRows = Math.min(rows, lengths.countFrom(leastNs));
@@ -132,7 +146,9 @@ export class Page {
       );
       const bytes = head.bytes + sources.bytes + packer.blocks.bytes;
       if ((bytes <= room && !isGivenUp) || rows === 0) return { head, sources, calls: packer.blocks };
-      rows = Math.floor(MARGIN * Math.min(allRows, (packer.rows * room) / bytes));
+      const size = { rows: allRows, bytes: (bytes * allRows) / packer.rows };
+      rows = rowsThatFit(room, size, earlier);
+      earlier = size;
     }
   }
 

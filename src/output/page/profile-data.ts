@@ -16,7 +16,7 @@ const MAX_ROWS = 10_000;
 /** Adds calls up for the page's flame graph and its report. */
 export class PageProfiler {
   private readonly report = new Report();
-  private readonly tree = new TaggedTree(false);
+  private readonly tree = new TaggedTree("weights");
   readonly sink = new Tee(this.report, this.tree);
 
   constructor(private readonly trace: Trace) {}

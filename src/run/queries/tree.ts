@@ -49,7 +49,7 @@ const QUERY: Query<typeof OPTIONS, Table<TreeRow>> = {
     const trace = new Trace();
     const isTarget = functionMatcher([callers ?? ""]);
     const create = () =>
-      callers === undefined ? new (sort === "flow" ? FlowTree : PathTree)(true) : new CallerTree(isTarget);
+      callers === undefined ? new (sort === "flow" ? FlowTree : PathTree)("durations") : new CallerTree(isTarget);
     const [ofCalls, ofStacks] = [create(), create()];
     const stacks = new StackCalls(trace, ofStacks, ofCalls, callers === undefined ? undefined : isTarget);
     await reader.read(trace, callPipeline(trace, options, stacks, { isOnlyTimed: true, needsCost: true }));
