@@ -251,9 +251,14 @@ export class SiteNester implements Nester {
     if (stack.earlyStarts?.delete(record.site)) call.entry = "untraced";
     else if (hasEntryProbe) diagnostics.count("orphanReturns", record.line);
     markReturned(call, record, record.durationNs ?? timeSinceEntry(call, record, diagnostics));
-    const start = scope.returns?.adopt(record) ?? queue.mark(task);
-    queue.insert(start, "enter", call);
-    queue.leave(call);
+    const beforeChildren = scope.returns?.adopt(record) ?? null;
+    const start = beforeChildren ?? scope.returns?.nextStart() ?? queue.mark(task);
+    if (beforeChildren === null) {
+      queue.leaf(call);
+    } else {
+      queue.insert(start, "enter", call);
+      queue.leave(call);
+    }
     if (record.caller !== null) this.wait(scope, call, record, start, !hasEntryProbe);
   }
 

@@ -125,8 +125,8 @@ export class ReorderQueue {
   }
 
   /** Adds an empty step, behind which others can be inserted until the next `release`, or for as long as it must wait. */
-  mark(task: Task): Step {
-    const step = this.link(this.lastOf(task), StepKind.Nothing, null, task);
+  mark(task: Task, after = this.lastOf(task)): Step {
+    const step = this.link(after, StepKind.Nothing, null, task);
     this.wakeLaneAt(step);
     return step;
   }

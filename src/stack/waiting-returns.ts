@@ -1,13 +1,12 @@
 import type { Codec } from "../base/packer.ts";
 import { PagedList } from "../base/pager.ts";
-import type { Call } from "../model/call.ts";
-import { UNCOUNTED } from "../model/call.ts";
+import { type Call, UNCOUNTED, type WritableCall } from "../model/call.ts";
 import { remarkAt } from "../model/note.ts";
 import type { TraceRecord } from "../model/record.ts";
 import { type Fn, TAIL_CALLER } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
 import { type NesterContext, namedCaller } from "./nester.ts";
-import type { Placeholder, Step } from "./step-store.ts";
+import { NO_STEP, type Placeholder, type Step } from "./step-store.ts";
 
 /** How far past a function's address a return address may lie and still be taken to be in it. */
 const MAX_FUNCTION_BYTES = 4096n;
@@ -16,8 +15,8 @@ const MAX_FUNCTION_BYTES = 4096n;
 interface Returned extends Pick<Call, "task" | "fn" | "comm" | "cpu" | "line" | "inIrq" | "caller"> {
   /** Whether to draw a frame for a caller that never returns. Calls that have their entries do without. */
   readonly showsCaller: boolean;
-  /** An empty step just before the call. */
-  readonly start: Step;
+  /** The step just before the call. It is an empty one, or the `end` of the call before. */
+  start: Step;
   /** The call's last step. */
   readonly end: Step;
   /** The durations of all earlier calls in the list. */
@@ -57,6 +56,14 @@ const RETURNED: Codec<Returned> = {
   }),
 };
 
+/** A frame for a caller that never returns, which has been entered and is yet to be left behind the step `end`. */
+interface Group {
+  /** The index of the first call that is not in it. */
+  readonly next: number;
+  readonly frame: WritableCall | null;
+  readonly end: Step;
+}
+
 /** The calls inside one frame that have returned, in order. Each is added and settled once, so the time is linear. */
 export class WaitingReturns {
   private readonly calls: PagedList<Returned>;
@@ -67,6 +74,8 @@ export class WaitingReturns {
   /** By the name of a caller, the index of its latest call. */
   private readonly latestByCaller = new Map<string | undefined, number>();
   private totalNs = 0;
+  /** The last step of the latest call, for as long as that is the last of the list. */
+  private latestEnd = NO_STEP;
   /** The callers of the calls that the full queue has let go. */
   private readonly flushedCallers = new Set<Fn | null>();
 
@@ -83,7 +92,15 @@ export class WaitingReturns {
     return this.calls.length === 0;
   }
 
-  /** The queue must just have taken the end of `call`, which begins right after the empty step `start`. */
+  /** A step behind which a call without children can begin, and can later get a caller. */
+  nextStart(): Step {
+    const { queue } = this.context;
+    return this.latestEnd !== NO_STEP && this.latestEnd === queue.lastOf(this.task)
+      ? this.latestEnd
+      : queue.mark(this.task);
+  }
+
+  /** The queue must just have taken the end of `call`, which begins right after `start`. */
   add({ fn, comm, cpu, line, inIrq, durationNs }: Call, caller: Fn | null, showsCaller: boolean, start: Step): void {
     const { task, totalNs: earlierNs } = this;
     const { queue } = this.context;
@@ -106,6 +123,7 @@ export class WaitingReturns {
     });
     this.latestByCaller.set(caller?.name, index);
     this.totalNs += durationNs ?? 0;
+    this.latestEnd = end;
   }
 
   /**
@@ -139,15 +157,18 @@ export class WaitingReturns {
   giveUpOldest(owner: Fn | null, isFull: boolean): void {
     if (this.isEmpty) return;
     const { queue, diagnostics } = this.context;
-    const rest = this.frameGroup(this.first, owner);
+    const group = this.enterGroup(this.first, owner);
+    const rest = group.next;
+    const restStart = rest < this.calls.length ? this.ownStartOf(rest) : null;
+    this.leaveGroup(group);
     for (; this.first < rest; this.first++) {
       const { caller, showsCaller } = this.calls.get(this.first);
       if (isFull) this.flushedCallers.add(caller);
       if (isFull && showsCaller) diagnostics.count("flushed", 0);
     }
     queue.settle(this.placeholder);
-    if (rest === this.calls.length) this.clear();
-    else this.placeholder = queue.holdAt(this.calls.get(rest).start, this.giveUp);
+    if (restStart === null) this.clear();
+    else this.placeholder = queue.holdAt(restStart, this.giveUp);
   }
 
   /** A trace that is one tree needs no frame around it, only a line that says where it was called from. */
@@ -164,12 +185,18 @@ export class WaitingReturns {
   private settleFrom(from: number, owner: Fn | null): void {
     const { calls } = this;
     this.totalNs = calls.get(from).earlierNs;
-    for (let index = from; index < calls.length; ) {
+    this.latestEnd = NO_STEP;
+    let earlier: Group | null = null;
+    for (let index = from; index < calls.length; index = earlier.next) {
       // The later calls of a group have the caller of its first.
       const { caller, previousOfCaller } = calls.get(index);
       if (previousOfCaller < from) this.latestByCaller.set(caller?.name, previousOfCaller);
-      index = this.frameGroup(index, owner);
+      // Where one group ends at the step that the next begins behind, what is inserted last comes first.
+      const group = this.enterGroup(index, owner);
+      this.leaveGroup(earlier);
+      earlier = group;
     }
+    this.leaveGroup(earlier);
     if (from === this.first) this.clear();
     else calls.truncate(from);
   }
@@ -179,19 +206,33 @@ export class WaitingReturns {
     this.calls.truncate(0);
     this.latestByCaller.clear();
     this.first = 0;
+    this.latestEnd = NO_STEP;
   }
 
-  /** Draws a frame around the call at `index` and its neighbours of the same caller, if it needs one. Gives the next index. */
-  private frameGroup(index: number, owner: Fn | null): number {
+  /** Gives the call at `index` an empty step for its start, if it has shared that with the call before. */
+  private ownStartOf(index: number): Step {
+    const { calls } = this;
+    const { start } = calls.get(index);
+    if (start !== calls.get(index - 1).end) return start;
+    const own = this.context.queue.mark(this.task, start);
+    calls.edit(index).start = own;
+    return own;
+  }
+
+  /** Begins a frame around the call at `index` and its neighbours of the same caller, if it needs one. */
+  private enterGroup(index: number, owner: Fn | null): Group {
     const { calls } = this;
     const first = calls.get(index);
-    if (!needsFrame(first, owner)) return index + 1;
+    if (!needsFrame(first, owner)) return { next: index + 1, frame: null, end: first.end };
     let next = index + 1;
     while (next < calls.length && calls.get(next).caller === first.caller) next++;
     const frame = namedCaller(first.caller as Fn, first);
     this.context.queue.insert(first.start, "enter", frame);
-    this.context.queue.insert(calls.get(next - 1).end, "leave", frame);
-    return next;
+    return { next, frame, end: calls.get(next - 1).end };
+  }
+
+  private leaveGroup(group: Group | null): void {
+    if (group?.frame) this.context.queue.insert(group.end, "leave", group.frame);
   }
 }
 

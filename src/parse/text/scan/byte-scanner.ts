@@ -5,7 +5,7 @@ import { columnScanner } from "./column-scanner.ts";
 import { linePrefix } from "./line-prefix.ts";
 import { type KnownNames, NameNumbers } from "./name-numbers.ts";
 import type { Chunk, ScannedChunk } from "./scan-memory.ts";
-import { type ScanMemory, TRACE_CMD } from "./scan-memory.ts";
+import { RETURN_2008, type ScanMemory, TRACE_CMD } from "./scan-memory.ts";
 
 export interface Layouts {
   readonly kernel: boolean;
@@ -49,7 +49,9 @@ export function byteScanner(memory: ScanMemory, layouts: Layouts, known: KnownNa
         layout = -1;
         continue;
       }
-      const rowLayout = (kind[row] as number) > EXIT ? -1 : (flags[row] as number) & TRACE_CMD;
+      const rowKind = kind[row] as number;
+      const rowLayout =
+        rowKind <= EXIT ? (flags[row] as number) & TRACE_CMD : rowKind === RETURN_2008 ? RETURN_2008 : -1;
       if (rowLayout !== layout || rowLayout < 0) stretch++;
       layout = rowLayout;
       leafEndNs[row] = Number.NaN;

@@ -34,7 +34,7 @@ export class RowReader {
     const { batch } = memory;
     const kind = batch.kind[from] as number;
     const format = (batch.flags[from] as number) & TRACE_CMD ? "trace-cmd" : "graph";
-    if (kind === RETURN_2008) return this.readReturn(memory, names, from, line);
+    if (kind === RETURN_2008) return this.readReturns(memory, names, from, to, line);
     if (format === "graph" && !this.parser.trustsIndentation) return 0;
     batch.firstLine = line - from;
     if (kind > EXIT) return this.readOther(memory, chunk, names, from);
@@ -78,15 +78,23 @@ export class RowReader {
     this.parser.emit(record);
   }
 
-  private readReturn({ batch, word }: ScanMemory, names: ScannedNames, row: number, line: number): number {
+  private readReturns(
+    { batch, word }: ScanMemory,
+    names: ScannedNames,
+    from: number,
+    to: number,
+    line: number,
+  ): number {
     if (!this.parser.isIn2008Trace) return 0;
     const { record } = this;
-    record.reset(line);
-    setReturn(record, names.place(word[row] as number).fn, (batch.durationNs[row] as number) | 0);
-    setCaller(record, names.place(batch.caller[row] as number));
-    this.trace.diagnostics.lines++;
-    this.parser.acceptReturn(record, 0);
-    return 1;
+    for (let row = from; row < to; row++) {
+      record.reset(line + row - from);
+      setReturn(record, names.place(word[row] as number).fn, (batch.durationNs[row] as number) | 0);
+      setCaller(record, names.place(batch.caller[row] as number));
+      this.trace.diagnostics.lines++;
+      this.parser.acceptReturn(record, 0);
+    }
+    return to - from;
   }
 
   private readFunction(memory: ScanMemory, names: ScannedNames, row: number): void {

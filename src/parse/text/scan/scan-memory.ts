@@ -39,7 +39,7 @@ export class ScanMemory {
   readonly word: Int32Array;
   /** The pid that a banner switches to. */
   readonly nextPid: Int32Array;
-  /** From a slot's first row on, the row after each stretch: adjacent calls of one layout, or one other row. */
+  /** From a slot's first row on, the row after each stretch: adjacent calls or returns of one layout, or one other row. */
   readonly stretchEnds: Int32Array;
 
   constructor(chunkBytes: number, slots: number, arena: Arena) {
