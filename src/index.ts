@@ -3,13 +3,12 @@
 import type { Filters } from "./analysis/filter/filters.ts";
 import { TraceError } from "./base/errors.ts";
 import { checkOptions } from "./base/option.ts";
-import { asJson } from "./base/packer.ts";
 import { PagedList, Pager } from "./base/pager.ts";
 import type { Input } from "./input/byte-source.ts";
 import type { Call } from "./model/call.ts";
 import type { QuietInput } from "./model/record-sink.ts";
 import { Trace } from "./model/trace.ts";
-import { type CallInfo, callInfo, NumberedCalls } from "./output/export/call-info.ts";
+import { CALL_INFOS, type CallInfo, NumberedCalls, numberedInfo } from "./output/export/call-info.ts";
 import { type Account, accountOf } from "./output/input-account.ts";
 import { PendingOutput } from "./output/pending-output.ts";
 import type { Table } from "./output/table/table.ts";
@@ -46,13 +45,10 @@ export function readCalls(sources: Sources, given: ReadOptions = {}): AsyncGener
     const trace = new Trace();
     // One late return can end millions of calls at once.
     const pager = new Pager();
-    const ended = new PagedList(pager, asJson<CallInfo>());
+    const ended = new PagedList(pager, CALL_INFOS);
     const sink = new (class extends NumberedCalls {
       protected take(call: Call, id: number, parentId: number | null): void {
-        const info = callInfo(call, trace) as CallInfo;
-        info.id = id;
-        info.parentId = parentId;
-        ended.push(info);
+        ended.push(numberedInfo(call, trace, id, parentId));
       }
     })();
     try {

@@ -11,12 +11,6 @@ export interface Codec<Item> {
   unpack(from: Unpacker): Item;
 }
 
-/** For plain data. */
-export const asJson = <Item>(): Codec<Item> => ({
-  pack: (out, item) => out.text(JSON.stringify(item)),
-  unpack: (from) => JSON.parse(from.text()),
-});
-
 /** Objects that stay in memory, and are packed as their numbers. */
 export class ObjectTable {
   readonly objects: unknown[] = [];

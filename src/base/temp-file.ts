@@ -15,7 +15,8 @@ function orBlameTmpdir<Result>(action: () => Result): Result {
 
 /** Opens a file that has no name, so that it is gone however the process ends. */
 export function openTempFile(): number {
-  const path = join(tmpdir(), `fgraph-${crypto.randomUUID()}`);
+  // The name need not be secret, as "wx" opens no file that is there, and OpenSSL takes 25 ms to start.
+  const path = join(tmpdir(), `fgraph-${Math.random().toString(36).slice(2)}`);
   const fd = orBlameTmpdir(() => openSync(path, "wx+", 0o600));
   unlinkSync(path);
   return fd;

@@ -30,17 +30,17 @@ export interface TaskSwitch {
   readonly staysRunnable: boolean;
 }
 
-/** The task in the fields `pid` and `comm`, behind `prefix`. The scheduler calls the idle task swapper/N. */
-export function taskIn({ fields }: TraceEvent, prefix = ""): TaskName | null {
-  const pid = numberOf(fields.get(`${prefix}pid`));
+/** The task that two fields name. The scheduler calls the idle task swapper/N. */
+export function taskIn({ fields }: TraceEvent, pidField = "pid", commField = "comm"): TaskName | null {
+  const pid = numberOf(fields.get(pidField));
   if (!Number.isInteger(pid)) return null;
-  return { pid, comm: pid === 0 ? "<idle>" : (fields.get(`${prefix}comm`)?.text ?? null) };
+  return { pid, comm: pid === 0 ? "<idle>" : (fields.get(commField)?.text ?? null) };
 }
 
 /** The tasks of a sched_switch. Null for any other event, and for one that does not name both. */
 export function switchIn(event: TraceEvent | null): TaskSwitch | null {
   if (event?.name !== "sched_switch") return null;
-  const [previous, next] = [taskIn(event, "prev_"), taskIn(event, "next_")];
+  const [previous, next] = [taskIn(event, "prev_pid", "prev_comm"), taskIn(event, "next_pid", "next_comm")];
   if (previous === null || next === null) return null;
   return { previous, next, staysRunnable: isRunnableState(event.fields.get("prev_state")?.text ?? "") };
 }

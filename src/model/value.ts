@@ -29,8 +29,19 @@ export interface FieldList extends Packable {
 /** A small number, such as a pid. NaN where there is none. */
 export function numberOf(value: Value | undefined): number {
   // This spares nearly all of them two patterns and a BigInt.
-  if (value instanceof PrintedValue && /^\d{1,15}$/.test(value.text)) return Number(value.text);
-  return Number(value?.integer ?? Number.NaN);
+  const plain = value instanceof PrintedValue ? decimalIn(value.text) : null;
+  return plain ?? Number(value?.integer ?? Number.NaN);
+}
+
+/** The value of up to 15 digits, or null for any other text. */
+function decimalIn(text: string): number | null {
+  let number = 0;
+  for (let index = 0; index < text.length; index++) {
+    const digit = text.charCodeAt(index) - 0x30;
+    if (digit < 0 || digit > 9) return null;
+    number = 10 * number + digit;
+  }
+  return text.length > 0 && text.length <= 15 ? number : null;
 }
 
 /** `toString(16)` is three times as slow for a number that does not fit 31 bits, so it is given 16 bits at a time. */

@@ -1,4 +1,4 @@
-import type { Stretch, TaskState } from "../analysis/events/task-life.ts";
+import type { Stretch, TaskState } from "../analysis/events/stretches.ts";
 import { placeOf } from "../analysis/why/paths.ts";
 import { formatDuration, plural } from "../base/duration.ts";
 import { PerFunction } from "../model/per-function.ts";

@@ -1,6 +1,6 @@
 // What the timeline has a track for, and what lies on each.
 
-import type { Stretch } from "../analysis/events/task-life.ts";
+import type { Stretch } from "../analysis/events/stretches.ts";
 import type { WaitEvidence } from "../analysis/events/wait-evidence.ts";
 import { HAS_IRQS_OFF, HAS_PREEMPTION_OFF, HAS_SPLIT, IS_NOTE } from "../analysis/store/row-columns.ts";
 import type { Span } from "../analysis/why/reason.ts";

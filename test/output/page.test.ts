@@ -24,7 +24,7 @@ test("a column gives back numbers of any size and sign", () => {
     block.columns.dense.put(number);
     block.columns.rare.putRare(number);
   }
-  const { dense, rare } = new BlockReader(["dense", "rare"], Buffer.concat(block.contents())).columns;
+  const { dense, rare } = new BlockReader(["dense", "rare"], Buffer.concat(block.end())).columns;
   expect([numbers.map(() => dense.take()), numbers.map(() => rare.takeRare())]).toEqual([numbers, numbers]);
 });
 

@@ -1,22 +1,9 @@
+import { firstIndexWhere } from "../../base/search.ts";
 import { isDeadState } from "../../kernel/task-states.ts";
 import type { Wait, Waker } from "../../model/wait.ts";
-import type { Schedule, Switch, Wakeup } from "./schedule.ts";
+import type { Schedule, Switch, TaskEvent, Wakeup } from "./schedule.ts";
+import { AFTER_ALL, nameIn, type Passage, type Sighting, type Stretch, Stretches } from "./stretches.ts";
 import { TimeList } from "./time-index.ts";
-
-/** `off` is asleep or runnable, where the records do not say from when on it was the latter. */
-export type TaskState = "running" | "runnable" | "asleep" | "off" | "unknown";
-
-/** A stretch of time that a task spent in one state. */
-export interface Stretch {
-  /** When it began. */
-  readonly timeNs: number;
-  readonly toNs: number;
-  readonly state: TaskState;
-  /** The time off the CPU that it is a part of. */
-  readonly wait: Wait | null;
-  /** The records suggest the state, and do not prove it. */
-  readonly inferred: boolean;
-}
 
 /** The start of one of the tasks that have had a pid. */
 interface Birth {
@@ -25,19 +12,27 @@ interface Birth {
   readonly parent: Waker | null;
 }
 
-/** What is known of a task apart from its switches. */
-export interface Sighting {
-  /** A CPU that it was seen on. */
-  readonly cpu: number | null;
-  /** No filter, such as set_event_pid, has kept switches of this task out of the trace. */
-  readonly isUnfiltered: boolean;
+/** Some of a life, from the switch at `index` among the task's events on. The first has no switch, and the index -1. */
+interface Chapter {
+  readonly index: number;
+  readonly timeNs: number;
+  /** The wakeups from before that switch that count after it. */
+  readonly early: readonly Wakeup[];
+  /** Null until they are asked for, and again once others have been. */
+  stretches: readonly Stretch[] | null;
 }
 
-const [BEFORE_ALL, AFTER_ALL] = [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
+const BEFORE_ALL = Number.NEGATIVE_INFINITY;
+/** The stretches of a long life would take more memory than its events, so only some are kept. */
+const CHAPTER_EVENTS = 64;
+const KEPT_CHAPTERS = 32;
 
 /** The states of one pid, as a row without a gap. */
 export class TaskLife {
-  private readonly stretches = new TimeList<Stretch>();
+  private readonly events: readonly TaskEvent[];
+  private readonly chapters = new TimeList<Chapter>();
+  /** The chapters that have their stretches, the oldest first. */
+  private readonly kept: Chapter[] = [];
   private readonly births = new TimeList<Birth>();
   /** The name at the first switch of each task, and at each that has another. */
   private readonly names = new TimeList<{ readonly timeNs: number; readonly comm: string | null }>();
@@ -48,38 +43,40 @@ export class TaskLife {
     private readonly schedule: Schedule,
     private readonly sighting: Sighting,
   ) {
-    let [last, sinceNs, wakeups]: [Switch | null, number, Wakeup[]] = [null, BEFORE_ALL, []];
-    for (const event of schedule.eventsOf(pid)) {
-      if (event.kind === "migration") continue;
-      if (event.kind !== "switch") {
-        if (event.isFork) {
-          this.add(sinceNs, event.timeNs, "unknown");
-          this.births.add({ timeNs: event.timeNs, parent: schedule.wakerOf(event) });
-          [last, sinceNs, wakeups] = [null, event.timeNs, []];
-        }
-        wakeups.push(event);
-        continue;
-      }
-      this.addBetween(last, sinceNs, event, wakeups);
-      this.addName(event);
-      const isOut = event.previous.pid === pid;
-      if (isOut && isDeadState(event.state)) this.exits.add(event);
-      // A waker can begin while the task is still on its way off the CPU.
-      const early = isOut && wakeups.at(-1)?.kind === "waking" ? wakeups.slice(-1) : [];
-      [last, sinceNs, wakeups] = [event, event.timeNs, early];
-    }
-    this.addBetween(last, sinceNs, null, wakeups);
+    this.events = schedule.eventsOf(pid);
+    let chapter: Chapter = { index: -1, timeNs: BEFORE_ALL, early: [], stretches: null };
+    this.chapters.add(chapter);
+    this.walk(
+      chapter,
+      this.events.length,
+      (_, fork) => this.births.add({ timeNs: fork.timeNs, parent: schedule.wakerOf(fork) }),
+      (passage, index, early) => {
+        if (passage.end === null) return;
+        this.noteSwitch(passage, passage.end);
+        if (index < chapter.index + CHAPTER_EVENTS) return;
+        chapter = { index, timeNs: passage.end.timeNs, early: [...early], stretches: null };
+        this.chapters.add(chapter);
+      },
+    );
   }
 
   /** The stretches that reach into a span, uncut. */
+  *stretchesIn(fromNs: number, toNs: number): Generator<Stretch> {
+    const { chapters } = this;
+    for (let at = Math.max(0, chapters.indexAt(fromNs + 1) - 1); (chapters.get(at)?.timeNs ?? toNs) < toNs; at++) {
+      const stretches = this.stretchesOf(at);
+      const first = firstIndexWhere(stretches.length, (index) => (stretches[index] as Stretch).toNs > fromNs);
+      for (let index = first; index < stretches.length && (stretches[index] as Stretch).timeNs < toNs; index++)
+        yield stretches[index] as Stretch;
+    }
+  }
+
   between(fromNs: number, toNs: number): Stretch[] {
-    const first = this.stretches.lastBy(fromNs)?.timeNs ?? fromNs;
-    return this.stretches.between(first, toNs - 1).filter((stretch) => stretch.toNs > fromNs);
+    return [...this.stretchesIn(fromNs, toNs)];
   }
 
   at(timeNs: number): Stretch | undefined {
-    const stretch = this.stretches.lastBy(timeNs);
-    return stretch !== undefined && stretch.toNs > timeNs ? stretch : undefined;
+    return this.stretchesIn(timeNs, timeNs + 1).next().value;
   }
 
   /** The first time that the pid had a name that `fits`, or null if it never had one. */
@@ -114,111 +111,65 @@ export class TaskLife {
     return this.births.get(this.births.indexAt(timeNs))?.timeNs ?? AFTER_ALL;
   }
 
-  private addName(event: Switch): void {
+  /**
+   * Goes through the events behind a chapter's first switch, up to and with the one at the index `last`. Each switch ends a
+   * passage, and so does the end of the events.
+   */
+  private walk(
+    { index: first, timeNs, early }: Chapter,
+    last: number,
+    onFork: (sinceNs: number, fork: Wakeup) => void,
+    onPassage: (passage: Passage, index: number, early: readonly Wakeup[]) => void,
+  ): void {
+    const { events, pid } = this;
+    let start = first < 0 ? null : (events[first] as Switch);
+    let fromNs = timeNs;
+    let wakeups = [...early];
+    for (let index = first + 1; index <= last; index++) {
+      const event = index < events.length ? (events[index] as TaskEvent) : null;
+      if (event === null || event.kind === "switch") {
+        // A waker can begin while the task is still on its way off the CPU.
+        const next = event?.previous.pid === pid && wakeups.at(-1)?.kind === "waking" ? wakeups.slice(-1) : [];
+        onPassage({ start, fromNs, end: event, wakeups }, index, next);
+        start = event;
+        fromNs = event?.timeNs ?? AFTER_ALL;
+        wakeups = next;
+      } else if (event.kind !== "migration") {
+        if (event.isFork) {
+          onFork(fromNs, event);
+          [start, fromNs, wakeups] = [null, event.timeNs, []];
+        }
+        wakeups.push(event);
+      }
+    }
+  }
+
+  private stretchesOf(at: number): readonly Stretch[] {
+    const chapter = this.chapters.get(at) as Chapter;
+    if (chapter.stretches !== null) return chapter.stretches;
+    const stretches = new Stretches(this.pid, this.schedule, this.sighting);
+    this.walk(
+      chapter,
+      this.chapters.get(at + 1)?.index ?? this.events.length,
+      (sinceNs, fork) => stretches.add(sinceNs, fork.timeNs, "unknown"),
+      (passage) => stretches.addBetween(passage),
+    );
+    if (this.kept.push(chapter) > KEPT_CHAPTERS) (this.kept.shift() as Chapter).stretches = null;
+    chapter.stretches = stretches.all;
+    return stretches.all;
+  }
+
+  private noteSwitch(passage: Passage, event: Switch): void {
+    const { pid } = this;
+    const comm = nameIn(event, pid);
+    if (passage.start !== null && nameIn(passage.start, pid) !== comm) {
+      const stretches = new Stretches(pid, this.schedule, this.sighting);
+      stretches.addBetween(passage);
+      if (stretches.newTaskNs !== null) this.births.add({ timeNs: stretches.newTaskNs, parent: null });
+    }
     const [last, birth] = [this.names.all().at(-1), this.births.all().at(-1)];
-    const comm = this.nameIn(event);
     if (last === undefined || last.comm !== comm || last.timeNs <= (birth?.timeNs ?? BEFORE_ALL))
       this.names.add({ timeNs: event.timeNs, comm });
-  }
-
-  private nameIn({ previous, next }: Switch): string | null {
-    return (previous.pid === this.pid ? previous : next).comm;
-  }
-
-  /** Adds the time from one switch of the task to its next. Either is null at an end of the task's records. */
-  private addBetween(start: Switch | null, fromNs: number, end: Switch | null, wakeups: readonly Wakeup[]): void {
-    const [{ pid }, { losses }, toNs] = [this, this.schedule, end?.timeNs ?? AFTER_ALL];
-    const [startsOnCpu, endsOnCpu] = [start?.next.pid === pid, end?.previous.pid === pid];
-    // A zombie can still be preempted on its way out, and then comes back under its name.
-    if (
-      start !== null &&
-      !startsOnCpu &&
-      isDeadState(start.state) &&
-      (end === null || this.nameIn(end) !== this.nameIn(start))
-    ) {
-      this.add(fromNs, toNs, "unknown");
-      if (end !== null) this.births.add({ timeNs: fromNs + 1, parent: null });
-      return;
-    }
-    // What is lost on another CPU cannot touch a task that is running.
-    const firstLoss = start && losses.between(fromNs, toNs, startsOnCpu ? start.cpu : null);
-    const lastLoss = losses.between(fromNs, toNs, endsOnCpu ? (end?.cpu ?? null) : null);
-    const agree =
-      start === null || end === null || (startsOnCpu === endsOnCpu && (!startsOnCpu || start.cpu === end.cpu));
-    if (agree && firstLoss === null && (lastLoss === null || (end === null && startsOnCpu))) {
-      this.addWhole(start, fromNs, end, toNs, wakeups);
-    } else if (agree && start !== null && !startsOnCpu && start.path.length > 0) {
-      // The graph has the task in the same call before and after, so it has probably not run meanwhile.
-      const seen = wakeups.filter(({ timeNs }) => timeNs >= (lastLoss?.toNs ?? fromNs));
-      this.addOffCpu(start, fromNs, end, toNs, seen, true);
-    } else {
-      const holeFromNs = Math.max(fromNs, firstLoss?.fromNs ?? fromNs);
-      const holeToNs = end === null ? toNs : Math.max(holeFromNs, Math.min(toNs, lastLoss?.toNs ?? toNs));
-      const [before, after] = [
-        wakeups.filter(({ timeNs }) => timeNs <= holeFromNs),
-        wakeups.filter(({ timeNs }) => timeNs >= holeToNs),
-      ];
-      if (start !== null) this.addWhole(start, fromNs, null, holeFromNs, before);
-      this.add(holeFromNs, holeToNs, "unknown");
-      if (end !== null) this.addWhole(null, holeToNs, end, toNs, after);
-      // An exit and a fork may be among what is missing.
-      if (start !== null && end !== null && this.nameIn(start) !== this.nameIn(end))
-        this.births.add({ timeNs: holeToNs, parent: null });
-    }
-  }
-
-  /** Adds a time in which no event of the task was lost. */
-  private addWhole(
-    start: Switch | null,
-    fromNs: number,
-    end: Switch | null,
-    toNs: number,
-    wakeups: readonly Wakeup[],
-  ): void {
-    const { pid, schedule, sighting } = this;
-    const isBare = start === null && end === null && wakeups.length === 0;
-    if (start?.next.pid !== pid && end?.previous.pid !== pid && !isBare) {
-      this.addOffCpu(start, fromNs, end, toNs, wakeups, false);
-      return;
-    }
-    const cpu = (start ?? end ?? sighting).cpu;
-    const others = schedule.switchesOn(cpu);
-    const hasKeptCpu = others.indexAt(toNs) <= others.indexAt(fromNs + 1);
-    const isShown = !isBare || (sighting.isUnfiltered && cpu !== null && schedule.cpus.length > 0);
-    this.add(fromNs, toNs, hasKeptCpu && isShown ? "running" : "unknown");
-  }
-
-  private addOffCpu(
-    out: Switch | null,
-    fromNs: number,
-    back: Switch | null,
-    toNs: number,
-    wakeups: readonly Wakeup[],
-    hasLoss: boolean,
-  ): void {
-    const { eventNames } = this.schedule;
-    const wait = this.schedule.waitOf({ pid: this.pid, fromNs, out, wakeups, back, isLast: toNs === AFTER_ALL });
-    const showsWakeups = eventNames.has("sched_waking") || eventNames.has("sched_wakeup");
-    if (wait.wasPreempted) {
-      this.add(fromNs, toNs, "runnable", wait, hasLoss);
-    } else if (wait.waker !== null) {
-      const wokenNs = Math.max(fromNs, wait.waker.timeNs);
-      this.add(fromNs, wokenNs, "asleep", wait, hasLoss);
-      // Without a switch, there is no telling whether it got a CPU.
-      if (this.schedule.cpus.length === 0) this.add(wokenNs, toNs, "unknown");
-      else this.add(wokenNs, toNs, "runnable", wait);
-    } else if (out !== null) {
-      this.add(fromNs, toNs, back === null && showsWakeups ? "asleep" : "off", wait, hasLoss);
-    } else if (showsWakeups && back?.previous.pid) {
-      // Nothing woke it and its CPU was busy, so it wanted that all along, unless its wakeup is missing.
-      this.add(fromNs, toNs, "runnable", wait, true);
-    } else {
-      this.add(fromNs, toNs, "unknown");
-    }
-  }
-
-  private add(timeNs: number, toNs: number, state: TaskState, wait: Wait | null = null, isGuess = false): void {
-    const inferred = state !== "unknown" && (isGuess || !this.sighting.isUnfiltered);
-    if (toNs > timeNs) this.stretches.add({ timeNs, toNs, state, wait, inferred });
+    if (event.previous.pid === pid && isDeadState(event.state)) this.exits.add(event);
   }
 }

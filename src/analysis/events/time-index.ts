@@ -4,11 +4,15 @@ interface Timed {
   readonly timeNs: number;
 }
 
+const NEAR = 6;
+
 /** Items in the order of their times. They arrive nearly in that order. */
 export class TimeList<Item extends Timed> {
   private items: Item[] = [];
   /** How many of the first items are known to be in order. */
   private sorted = 0;
+  /** What `indexAt` gave last. Most questions are about the same time or a little later. */
+  private found = 0;
 
   get length(): number {
     return this.items.length;
@@ -22,7 +26,14 @@ export class TimeList<Item extends Timed> {
   /** The index of the first item at or after `timeNs`. */
   indexAt(timeNs: number): number {
     if (this.sorted < this.items.length) this.sortTail();
-    return firstIndexWhere(this.items.length, (index) => (this.items[index] as Item).timeNs >= timeNs);
+    const { items } = this;
+    const from = Math.min(this.found, items.length);
+    let index = from;
+    while (index < items.length && index < from + NEAR && (items[index] as Item).timeNs < timeNs) index++;
+    while (index > 0 && index > from - NEAR && (items[index - 1] as Item).timeNs >= timeNs) index--;
+    const isNear = Math.abs(index - from) < NEAR;
+    this.found = isNear ? index : firstIndexWhere(items.length, (at) => (items[at] as Item).timeNs >= timeNs);
+    return this.found;
   }
 
   /** The item at an index near one that `indexAt` has just given. */

@@ -13,7 +13,7 @@ import { HandoffEvents } from "./handoff-events.ts";
 import { OpenCalls } from "./open-calls.ts";
 import type { TaskEvent } from "./schedule.ts";
 import { Schedule } from "./schedule.ts";
-import type { Sighting } from "./task-life.ts";
+import type { Sighting } from "./stretches.ts";
 import { TaskLife } from "./task-life.ts";
 import { workItemsIn } from "./work-items.ts";
 

@@ -2,7 +2,7 @@
 // the records prove it was for, and a wait for another task goes on into that task's life over the same stretch.
 
 import type { Wait } from "../../model/wait.ts";
-import type { Stretch } from "../events/task-life.ts";
+import type { Stretch } from "../events/stretches.ts";
 import type { WaitEvidence } from "../events/wait-evidence.ts";
 import { cpuReason } from "./cpu-reasons.ts";
 import { crossCallReasons } from "./cross-call-reasons.ts";
@@ -71,7 +71,7 @@ export class CriticalPath {
       ? handedOn(this, fromNs, bornNs, { kind: "task", pid: parent.pid, comm: parent.comm, until: FORK })
       : { fromNs, toNs: bornNs, facts: { kind: "unknown", state: "unknown" } as const };
     this.add(tally, past, {}, fromNs, toNs);
-    for (const stretch of life.between(bornNs, toNs))
+    for (const stretch of life.stretchesIn(bornNs, toNs))
       this.addStretch(tally, pid, stretch, Math.max(bornNs, stretch.timeNs), Math.min(toNs, stretch.toNs));
     this.chain.pop();
   }

@@ -2,7 +2,7 @@ import { HANDOFFS, RELEASES_SHARED_LOCK } from "../../kernel/handoffs.ts";
 import type { Wait, Waker } from "../../model/wait.ts";
 import type { Contention } from "../events/contentions.ts";
 import type { HeldLock } from "../events/open-calls.ts";
-import type { Stretch } from "../events/task-life.ts";
+import type { Stretch } from "../events/stretches.ts";
 import type { WaitEvidence } from "../events/wait-evidence.ts";
 import { framesOf, has, pathKey, placeOf } from "./paths.ts";
 import { handedOn, type Reason, type Sleep } from "./reason.ts";

@@ -1,4 +1,4 @@
-import type { TaskState } from "../events/task-life.ts";
+import type { TaskState } from "../events/stretches.ts";
 
 type PartKind =
   | "task"

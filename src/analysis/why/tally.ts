@@ -3,12 +3,26 @@ import { type Part, part, type SomeFacts } from "./part.ts";
 import { type Path, pathKey } from "./paths.ts";
 import { sampledPart } from "./sampled-places.ts";
 
+const RECENT_PARTS = 8;
+
+const areIdentical = (a: SomeFacts, b: SomeFacts): boolean =>
+  a.kind === b.kind &&
+  a.state === b.state &&
+  a.pid === b.pid &&
+  a.comm === b.comm &&
+  a.path === b.path &&
+  a.what === b.what &&
+  a.until === b.until &&
+  a.inferred === b.inferred;
+
 /** A part of an account while stretches are still being added to it. */
 export class Tally {
   private ns = 0;
   private count = 0;
   private queuedNs: number | null = null;
   private readonly inner = new Map<string, Tally>();
+  /** The parts that were found last. Comparing facts with theirs is far quicker than making a key. */
+  private readonly recent: Tally[] = [];
   /** How many ticks found the task in each path. */
   private readonly ticks = new Map<Path, number>();
 
@@ -16,13 +30,7 @@ export class Tally {
 
   /** Adds a stretch to the part beneath this one that has the same facts, and gives that part. */
   add(facts: SomeFacts, ns: number, queuedNs: number | null = null): Tally {
-    const { kind, state, pid, comm, path, what, until, inferred = false } = facts;
-    const key = `${kind} ${state} ${pid ?? ""} ${comm ?? ""} ${what ?? ""} ${until ?? ""} ${inferred} ${path ? pathKey(path) : ""}`;
-    let tally = this.inner.get(key);
-    if (tally === undefined) {
-      tally = new Tally(facts);
-      this.inner.set(key, tally);
-    }
+    const tally = this.recentWith(facts) ?? this.find(facts);
     tally.ns += ns;
     tally.count++;
     if (queuedNs !== null) tally.queuedNs = (tally.queuedNs ?? 0) + queuedNs;
@@ -35,6 +43,20 @@ export class Tally {
 
   parts(): Part[] {
     return [...this.inner.values()].map((tally) => tally.finish());
+  }
+
+  private recentWith(facts: SomeFacts): Tally | null {
+    for (const tally of this.recent) if (areIdentical(tally.facts, facts)) return tally;
+    return null;
+  }
+
+  private find(facts: SomeFacts): Tally {
+    const { kind, state, pid, comm, path, what, until, inferred = false } = facts;
+    const key = `${kind} ${state} ${pid ?? ""} ${comm ?? ""} ${what ?? ""} ${until ?? ""} ${inferred} ${path ? pathKey(path) : ""}`;
+    const tally = this.inner.get(key) ?? new Tally(facts);
+    this.inner.set(key, tally);
+    if (this.recent.push(tally) > RECENT_PARTS) this.recent.shift();
+    return tally;
   }
 
   private finish(): Part {

@@ -8,6 +8,7 @@ import { FOR_WAITS } from "../../model/notices.ts";
 import type { TaskName } from "../../model/task.ts";
 import { taskLabel } from "../../model/task.ts";
 import type { Trace } from "../../model/trace.ts";
+import type { Stretch } from "../events/stretches.ts";
 import type { StuckTask, WaitEvidence } from "../events/wait-evidence.ts";
 import type { Filters } from "../filter/filters.ts";
 import { resolveRange } from "../filter/time-range.ts";
@@ -88,6 +89,11 @@ function chosenTask(filters: Filters, evidence: WaitEvidence): Chosen | null {
   return { pid, timeNs, isCommand: !evidence.hasStackOf(pid) };
 }
 
+function firstRunIn(stretches: Iterable<Stretch>): Stretch | null {
+  for (const stretch of stretches) if (stretch.state === "running") return stretch;
+  return null;
+}
+
 /** Explains the task of `-p` or `--comm`, or else the one that was recorded, over its life or over `-r`. */
 export function explainTask(filters: Filters, evidence: WaitEvidence | undefined, { clock }: Trace): TaskExplanation {
   if (evidence === undefined || (evidence.schedule.cpus.length === 0 && evidence.stuckTasks().length === 0)) {
@@ -113,7 +119,7 @@ export function explainTask(filters: Filters, evidence: WaitEvidence | undefined
   const { pid, timeNs, isCommand } = chosen;
   const life = evidence.lifeOf(pid);
   const [birth, exitNs] = [life.birthBefore(timeNs + 1), life.endNs(timeNs)];
-  const firstRun = isCommand ? life.between(startNs, endNs).find(({ state }) => state === "running") : undefined;
+  const firstRun = isCommand ? firstRunIn(life.stretchesIn(startNs, endNs)) : null;
   const bornNs = Math.max(startNs, firstRun?.timeNs ?? birth?.timeNs ?? startNs);
   const [rangeFromNs, rangeToNs] = filters.range === undefined ? [startNs, endNs] : resolveRange(filters.range, clock);
   const span = { fromNs: Math.max(bornNs, rangeFromNs), toNs: Math.min(exitNs, endNs, rangeToNs) };

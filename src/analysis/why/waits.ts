@@ -2,6 +2,7 @@
 
 import type { Wait, Waker } from "../../model/wait.ts";
 import type { CpuShare } from "../events/schedule.ts";
+import type { Stretch } from "../events/stretches.ts";
 import type { WaitEvidence } from "../events/wait-evidence.ts";
 import { CriticalPath } from "./critical-path.ts";
 import type { GraphSleep } from "./graph-parts.ts";
@@ -87,17 +88,27 @@ function wakersOf({ waker: first, fromNs, pid }: Wait, evidence: WaitEvidence): 
   return wakers;
 }
 
-function listed<One extends OffCpu>(all: One[], causesOf: (one: One) => Causes): Waits {
-  const sums = new Map<string, ExplainedWait["alike"]>();
-  for (const { path, offCpuNs } of all) {
-    const { count = 0, ns = 0 } = sums.get(sleeperIn(path)) ?? {};
-    sums.set(sleeperIn(path), { count: count + 1, ns: ns + offCpuNs });
+function listed<One extends OffCpu>(all: Iterable<One>, causesOf: (one: One) => Causes): Waits {
+  const sums = new Map<string, { count: number; ns: number }>();
+  /** The longest so far, in order. */
+  const kept: One[] = [];
+  for (const one of all) {
+    const { path, offCpuNs } = one;
+    const sum = sums.get(sleeperIn(path)) ?? { count: 0, ns: 0 };
+    if (sum.count++ === 0) sums.set(sleeperIn(path), sum);
+    sum.ns += offCpuNs;
+    const place = kept.findLastIndex((longer) => longer.offCpuNs >= offCpuNs) + 1;
+    if (place === LISTED_WAITS) continue;
+    kept.splice(place, 0, one);
+    kept.splice(LISTED_WAITS);
   }
-  const longest = all
-    .sort((a, b) => b.offCpuNs - a.offCpuNs)
-    .slice(0, LISTED_WAITS)
-    .map((one) => ({ ...one, ...causesOf(one), alike: sums.get(sleeperIn(one.path)) ?? { count: 0, ns: 0 } }));
-  return { longest, count: all.length, ns: sumOf([...sums.values()]) };
+  const longest = kept.map((one) => ({
+    ...one,
+    ...causesOf(one),
+    alike: sums.get(sleeperIn(one.path)) ?? { count: 0, ns: 0 },
+  }));
+  const alike = [...sums.values()];
+  return { longest, count: alike.reduce((sum, { count }) => sum + count, 0), ns: sumOf(alike) };
 }
 
 export const NO_WAITS: Waits = { longest: [], count: 0, ns: 0 };
@@ -113,25 +124,25 @@ export const graphWaits = (sleeps: readonly GraphSleep[]): Waits =>
     }),
   );
 
+/** Each wait of some stretches, with as much of it as they have in a span. Its stretches follow each other. */
+function* waitsIn(stretches: Iterable<Stretch>, span: Span, pathOf: (path: Path) => Path) {
+  let latest: { path: Path; offCpuNs: number; wait: Wait; its: Span } | null = null;
+  for (const { wait, timeNs, toNs } of stretches) {
+    if (wait === null) continue;
+    if (latest !== null && latest.wait !== wait) yield latest;
+    const fromNs: number = latest?.wait === wait ? latest.its.fromNs : Math.max(span.fromNs, timeNs);
+    const its = { fromNs, toNs: Math.min(span.toNs, toNs) };
+    latest = { path: pathOf(wait.path), offCpuNs: its.toNs - fromNs, wait, its };
+  }
+  if (latest !== null) yield latest;
+}
+
 /** The waits of a task in a span. Their paths begin at `top`, where that is given. */
 export function scheduledWaits(pid: number, span: Span, top: string | null, evidence: WaitEvidence): Waits {
-  const spans = new Map<Wait, Span>();
-  for (const { wait, timeNs, toNs } of evidence.lifeOf(pid).between(span.fromNs, span.toNs)) {
-    if (wait === null) continue;
-    spans.set(wait, {
-      fromNs: spans.get(wait)?.fromNs ?? Math.max(span.fromNs, timeNs),
-      toNs: Math.min(span.toNs, toNs),
-    });
-  }
   const fromTop = byPath(
     (path): Path => (top === null ? path : path.includes(top) ? path.slice(path.indexOf(top)) : [top]),
   );
-  const all = [...spans].map(([wait, its]) => ({
-    path: fromTop(wait.path),
-    offCpuNs: its.toNs - its.fromNs,
-    wait,
-    its,
-  }));
+  const all = waitsIn(evidence.lifeOf(pid).stretchesIn(span.fromNs, span.toNs), span, fromTop);
   return listed(all, ({ wait, its: { fromNs, toNs } }) => ({
     wasPreempted: wait.wasPreempted,
     ranInstead: evidence.schedule.ranInstead(wait),

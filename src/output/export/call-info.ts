@@ -1,3 +1,4 @@
+import type { Codec, Packer, Unpacker } from "../../base/packer.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { type SourceLines, sourceText } from "../../model/source-lines.ts";
@@ -46,9 +47,9 @@ export function stateOf({ entry, exit }: Call): CallInfo["state"] {
   return entry === "seen" ? "complete" : "no-entry";
 }
 
-export function callInfo(call: Call, { clock, sources }: Trace): CallFacts {
+export function numberedInfo(call: Call, { clock, sources }: Trace, id: number, parentId: number | null): CallInfo {
   const { fn, task } = call;
-  const facts = {
+  const info = {
     name: fn?.name ?? null,
     module: fn?.module ?? null,
     pid: task.pid,
@@ -66,9 +67,75 @@ export function callInfo(call: Call, { clock, sources }: Trace): CallFacts {
     retval: call.retval?.text ?? null,
     state: stateOf(call),
     inferred: call.entry === "inferred",
+    id,
+    parentId,
   };
-  return sources === null ? facts : { ...facts, ...sourceFields(call, sources) };
+  return sources === null ? info : { ...info, ...sourceFields(call, sources) };
 }
+
+export function callInfo(call: Call, trace: Trace): CallFacts {
+  const { id: _, parentId: __, ...facts } = numberedInfo(call, trace, 0, null);
+  return facts;
+}
+
+function packText(out: Packer, text: string | null): void {
+  out.boolean(text !== null);
+  if (text !== null) out.text(text);
+}
+
+const unpackText = (from: Unpacker): string | null => (from.boolean() ? from.text() : null);
+
+export const CALL_INFOS: Codec<CallInfo> = {
+  pack(out, info) {
+    out.shared(info.name);
+    out.shared(info.module);
+    out.number(info.pid);
+    out.shared(info.comm);
+    out.number(info.cpu);
+    out.number(info.depth);
+    out.shared(info.parent);
+    out.number(info.startNs);
+    out.number(info.endNs);
+    out.number(info.durationNs);
+    out.number(info.selfNs);
+    out.number(info.offCpuNs);
+    out.number(info.irqNs);
+    packText(out, info.args);
+    packText(out, info.retval);
+    out.shared(info.state);
+    out.boolean(info.inferred);
+    out.number(info.id);
+    out.number(info.parentId);
+    out.boolean(info.source !== undefined);
+    if (info.source === undefined) return;
+    out.shared(info.source);
+    out.shared(info.callSite);
+  },
+  unpack(from) {
+    const info: CallInfo = {
+      name: from.shared(),
+      module: from.shared(),
+      pid: from.numberOrNull(),
+      comm: from.shared(),
+      cpu: from.numberOrNull(),
+      depth: from.number(),
+      parent: from.shared(),
+      startNs: from.numberOrNull(),
+      endNs: from.numberOrNull(),
+      durationNs: from.numberOrNull(),
+      selfNs: from.numberOrNull(),
+      offCpuNs: from.numberOrNull(),
+      irqNs: from.numberOrNull(),
+      args: unpackText(from),
+      retval: unpackText(from),
+      state: from.shared(),
+      inferred: from.boolean(),
+      id: from.number(),
+      parentId: from.numberOrNull(),
+    };
+    return from.boolean() ? { ...info, source: from.shared(), callSite: from.shared() } : info;
+  },
+};
 
 /** Takes each call when it ends, with its own number and that of its caller. */
 export abstract class NumberedCalls extends CallConsumer {

@@ -40,7 +40,7 @@ interface Place {
 const putOrNull = (view: DataView, at: number, value: number | null): number =>
   value === null ? NULL.put(view, at) : putInteger(view, at, value);
 
-/** Writes what `callInfo` gives, as bytes. A test holds the two equal. */
+/** Writes what `numberedInfo` gives, as bytes. A test holds the two equal. */
 class JsonLines extends NumberedCalls {
   private readonly heads = new PerFunction(
     (fn) => new Encoded(`{"name":${toJson(fn?.name ?? null)},"module":${toJson(fn?.module ?? null)},"pid":`),

@@ -11,6 +11,7 @@ import {
   type Value,
 } from "../../../model/value.ts";
 import { addKernelNames, deviceNumber, formatSyscallNumber } from "../../kernel-names.ts";
+import { Byte, byteClass } from "../scan/bytes.ts";
 import { splitSyscallArguments } from "./syscall-arguments.ts";
 
 // b:9 [120] CPU:001          in 2009, task b:9 [120] success=1 [001]
@@ -48,7 +49,9 @@ const layoutsOf = (patterns: readonly RegExp[]): Layout[] =>
     fields: Array.from(source.matchAll(GROUP_NAME), ([, name]) => name as string),
   }));
 
-const NAME = /(?:^|, | ==> | \[| )([A-Za-z_]\w*)=/g;
+const IS_IN_WORD = byteClass(/\w/);
+const IS_DIGIT = byteClass(/\d/);
+const ARROW = " ==> ";
 const RAW_FIELD = /=0x[\da-f]+ \(-?\d+\)(?: |$)/;
 
 /** The layouts of events that some printer writes without `name=value`. */
@@ -76,18 +79,42 @@ const EVENT_PATTERNS = new Map<string, readonly RegExp[]>([
 ]);
 
 /** Splits `a=1 comm=Web Content b=2`. Values are unquoted, so each runs up to the next name. */
-export function splitFields(text: string): Map<string, string> {
-  const fields = new Map<string, string>();
-  NAME.lastIndex = 0;
-  for (let name = NAME.exec(text); name !== null; ) {
-    const start = NAME.lastIndex;
-    const next = NAME.exec(text);
-    const value = text.slice(start, next?.index);
+export function splitFields<Field>(text: string, fieldOf: (name: string, value: string) => Field): Map<string, Field> {
+  const fields = new Map<string, Field>();
+  let name: string | null = null;
+  let start = 0;
+  let isInBrackets = false;
+  for (let equals = text.indexOf("="); ; equals = text.indexOf("=", equals + 1)) {
+    const nameStart = equals < 0 ? text.length : nameBefore(text, equals);
+    const end = equals < 0 ? text.length : separatorBefore(text, nameStart, start);
+    if (end < 0) continue;
     // [action=NET_RX]
-    fields.set(name[1] as string, name[0][1] === "[" && value.endsWith("]") ? value.slice(0, -1) : value);
-    name = next;
+    const valueEnd = isInBrackets && end > start && text.charCodeAt(end - 1) === Byte.CloseBracket ? end - 1 : end;
+    if (name !== null) fields.set(name, fieldOf(name, text.slice(start, valueEnd)));
+    if (equals < 0) return fields;
+    name = text.slice(nameStart, equals);
+    isInBrackets = nameStart > 0 && text.charCodeAt(nameStart - 1) === Byte.OpenBracket;
+    start = equals + 1;
   }
-  return fields;
+}
+
+/** Where the name begins that ends at `end`, or -1. */
+function nameBefore(text: string, end: number): number {
+  let start = end;
+  while (start > 0 && IS_IN_WORD[text.charCodeAt(start - 1)] === 1) start--;
+  return start < end && IS_DIGIT[text.charCodeAt(start)] === 0 ? start : -1;
+}
+
+/** Where the space, `, `, ` ==> ` or ` [` begins that ends at `end`, or -1. It cannot begin before `least`. */
+function separatorBefore(text: string, end: number, least: number): number {
+  if (end <= 0) return end;
+  const last = text.charCodeAt(end - 1);
+  const before = end - 2 >= least ? text.charCodeAt(end - 2) : 0;
+  if (last === Byte.OpenBracket) return before === Byte.Space ? end - 2 : -1;
+  if (last !== Byte.Space) return -1;
+  if (before === Byte.Greater && end - ARROW.length >= least && text.startsWith(ARROW, end - ARROW.length))
+    return end - ARROW.length;
+  return before === Byte.Comma ? end - 2 : end - 1;
 }
 
 function asValues(fields: Iterable<readonly [string, string | undefined]>): Map<string, Value> {
@@ -121,7 +148,7 @@ function rawFields(name: string, text: string): Map<string, Value> {
   const isSyscall = name.startsWith("sys_e");
   const [numbers = "", ...userData] = isSyscall ? text.split(/ __(\w+)_val=/) : [text];
   const fields = new Map<string, Value>();
-  for (const [field, printed] of splitFields(numbers)) {
+  for (const [field, printed] of splitFields(numbers, (_, value) => value)) {
     const [, shown, decimal] = /^(.*) \((-?\d{1,20})\)$/.exec(printed) ?? [];
     if (shown === undefined || decimal === undefined) fields.set(field, printedValue(field, printed));
     else if (!/^0x[\da-f]{1,16}$/.test(shown)) fields.set(field, stringValue(shown));
@@ -158,10 +185,27 @@ function parseFields(name: string, text: string): Map<string, Value> {
   }
   if (name.startsWith("sys_enter_") && !/^\w+=/.test(text)) return splitSyscallArguments(text) ?? new Map();
   if (name.startsWith("sys_exit_") && !text.includes("=")) return asValues([["ret", text]]);
-  if (!FILE_SYSTEM.test(text)) return asValues(splitFields(text));
+  if (!FILE_SYSTEM.test(text)) return splitFields(text, printedValue);
   return asValues(
     Array.from(text.matchAll(/([A-Za-z_]\w*):? (\S+?),?(?: +|$)/g), ([, field = "", value]) => [field, value]),
   );
+}
+
+const MAX_REPEATED = 4096;
+/** By name and text. The same few tasks switch and wake each other millions of times, and those events have no counter. */
+const REPEATED = new Map(
+  ["sched_switch", "sched_waking", "sched_wakeup"].map((name) => [name, new Map<string, Fields>()]),
+);
+
+function fieldsOf(name: string, text: string): Fields {
+  const repeated = REPEATED.get(name);
+  let fields = repeated?.get(text);
+  if (fields === undefined) {
+    fields = addKernelNames(name, parseFields(name, text));
+    if (repeated?.size === MAX_REPEATED) repeated.clear();
+    repeated?.set(text, fields);
+  }
+  return fields;
 }
 
 /** An event read from text. Most are only ever printed, so the fields are split on first use. */
@@ -175,7 +219,7 @@ export class TextEvent implements TraceEvent {
   ) {}
 
   get fields(): Fields {
-    this.split ??= addKernelNames(this.name, parseFields(this.name, this.text));
+    this.split ??= fieldsOf(this.name, this.text);
     return this.split;
   }
 

@@ -57,7 +57,7 @@ export class TraceCmdBodyReader {
   }
 
   private readRawGraph(isExit: boolean, text: string, record: TraceRecord): boolean {
-    const fields = splitFields(text);
+    const fields = splitFields(text, (_, value) => value);
     // By the library's version: 0xffffffff81234560, vfs_read, or vfs_read (0xffffffff81234560).
     const name = /^[\w.$]+/.exec(fields.get("func") ?? "")?.[0];
     const depth = /^(?:-?\d+|0x[\da-f]+)$/.test(fields.get("depth") ?? "") ? Number(fields.get("depth")) : null;

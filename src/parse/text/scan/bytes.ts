@@ -8,6 +8,7 @@ export enum Byte {
   OpenParen = 0x28,
   CloseParen = 0x29,
   Star = 0x2a,
+  Comma = 0x2c,
   Minus = 0x2d,
   Dot = 0x2e,
   Slash = 0x2f,
