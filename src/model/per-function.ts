@@ -1,4 +1,5 @@
-import type { Fn } from "./symbols.ts";
+import { grown } from "../base/grown.ts";
+import type { Fn, Symbols } from "./symbols.ts";
 
 /** Something that is made once for each function, and found by its id. */
 export class PerFunction<Value> {
@@ -18,5 +19,20 @@ export class PerFunction<Value> {
     const value = this.create(fn);
     this.values[index] = value;
     return value;
+  }
+}
+
+/** Which functions pass a test, as a table that keeps up with the trace's names. */
+export class FunctionTable {
+  private table = new Uint8Array(0);
+  private count = 0;
+
+  constructor(private readonly passes: (fn: Fn) => boolean) {}
+
+  of(symbols: Symbols): Uint8Array {
+    if (this.count < symbols.count) this.table = grown(this.table, symbols.count);
+    for (; this.count < symbols.count; this.count++)
+      this.table[this.count] = Number(this.passes(symbols.fnWithId(this.count) as Fn));
+    return this.table;
   }
 }

@@ -8,7 +8,7 @@ import type { Call } from "../model/call.ts";
 import { CallConsumer, CallMapper, type CallSink, NoteTap } from "../model/call-sink.ts";
 import { MAX_STORED_EVENTS } from "../model/limits.ts";
 import type { Note } from "../model/note.ts";
-import { PerFunction } from "../model/per-function.ts";
+import { FunctionTable, PerFunction } from "../model/per-function.ts";
 import { EXIT } from "../model/record-batch.ts";
 import { Subtree } from "../model/subtree.ts";
 import { fnName } from "../model/symbols.ts";
@@ -82,7 +82,7 @@ const onEachEnded = (see: (call: Call) => void): CallSink =>
 /** Shows each note and each ended call, before the filters. */
 class EvidenceTap extends NoteTap {
   private readonly ofSubtrees = onEachEnded((call) => this.see(call));
-  private readonly isOfLock = new PerFunction((fn) => fn !== null && lockUseOf(fn.baseName) !== null);
+  private readonly isOfLock = new FunctionTable((fn) => lockUseOf(fn.baseName) !== null);
   private hasSeenCall = false;
 
   constructor(
@@ -104,9 +104,10 @@ class EvidenceTap extends NoteTap {
   }
 
   private usesLock(tree: Subtree): boolean {
-    const { kind, next } = tree.batch;
+    const { kind, next, fn } = tree.batch;
+    const isOfLock = this.isOfLock.of(tree.symbols);
     for (let row = tree.first; row <= tree.last; row = next[row] as number)
-      if (kind[row] !== EXIT && this.isOfLock.get(tree.fnAt(row))) return true;
+      if (kind[row] !== EXIT && isOfLock[fn[row] as number] === 1) return true;
     return false;
   }
 }

@@ -1,6 +1,7 @@
 import { WritableCall } from "../model/call.ts";
 import { callAt, returnedAt } from "../model/expand.ts";
 import { MAX_DEPTH } from "../model/limits.ts";
+import { FunctionTable } from "../model/per-function.ts";
 import { CONTRADICTION_NS } from "../model/record.ts";
 import { ENTRY, EXIT, IN_IRQ, NONE, type RecordBatch, timeIn } from "../model/record-batch.ts";
 import { Subtree } from "../model/subtree.ts";
@@ -11,7 +12,7 @@ import type { CallLinker } from "./call-linker.ts";
 import type { NesterContext } from "./nester.ts";
 import { findReturnTrees, returnTreeAt } from "./return-trees.ts";
 import { NO_STEP } from "./step-store.ts";
-import { beginsSubtree, FunctionTable, hasMovedTask, screenPairs } from "./subtree-finder.ts";
+import { beginsSubtree, hasMovedTask, screenPairs } from "./subtree-finder.ts";
 import type { Tasks } from "./tasks.ts";
 import { tellOuter, UnknownFrame } from "./unknown-frame.ts";
 

@@ -1,28 +1,11 @@
-import { grown } from "../base/grown.ts";
 import type { Call } from "../model/call.ts";
 import { EXIT, HAS_CALLER, NONE, type RecordBatch } from "../model/record-batch.ts";
-import type { Fn, Symbols } from "../model/symbols.ts";
 
 /** The calls of which there is no more to say than their time. */
 export interface UsualCalls {
   /** By function id, 1 or 0. */
   readonly ordinary: Uint8Array;
   readonly deepest: number;
-}
-
-/** Which functions pass a test, as a table that keeps up with the trace's names. */
-export class FunctionTable {
-  private table = new Uint8Array(0);
-  private count = 0;
-
-  constructor(private readonly passes: (fn: Fn) => boolean) {}
-
-  of(symbols: Symbols): Uint8Array {
-    if (this.count < symbols.count) this.table = grown(this.table, symbols.count);
-    for (; this.count < symbols.count; this.count++)
-      this.table[this.count] = Number(this.passes(symbols.fnWithId(this.count) as Fn));
-    return this.table;
-  }
 }
 
 /** Unpairs each call that is or holds an unusual one, so that it is no subtree. */

@@ -1,9 +1,10 @@
 import { addKnown, type WritableCall } from "../model/call.ts";
+import { FunctionTable } from "../model/per-function.ts";
 import type { WaitTiming } from "../model/record.ts";
 import { SUSPECT_SELF_NS } from "../model/subtree.ts";
 import type { Symbols } from "../model/symbols.ts";
 import type { RecordKinds } from "./kind-lookahead.ts";
-import { FunctionTable, type UsualCalls } from "./subtree-finder.ts";
+import type { UsualCalls } from "./subtree-finder.ts";
 
 /** A trace that goes deeper than this is taken to have neither a filter nor max_graph_depth. */
 const MAX_USUAL_LIMIT = 10;

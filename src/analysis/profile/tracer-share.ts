@@ -1,11 +1,12 @@
+import { EMPTY_SUM } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
 import type { Diagnostics } from "../../model/diagnostics.ts";
 import type { Subtree } from "../../model/subtree.ts";
 
 /** Says where most of the time of the outermost calls of a table is the tracer's. */
 export class TracerShare {
-  private overheadNs = 0;
-  private onCpuNs = 0;
+  private overheadNs = EMPTY_SUM;
+  private onCpuNs = EMPTY_SUM;
   private hasOnlyReturns = false;
 
   add(call: Call): void {

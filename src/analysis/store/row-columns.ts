@@ -4,11 +4,18 @@ import type { Entry, Exit } from "../../model/call-marks.ts";
 export const ENTRIES: readonly Entry[] = ["seen", "lost", "untraced", "inferred"];
 export const EXITS: readonly Exit[] = ["returned", "open", "lost", "elsewhere", "untraced", "exited"];
 // The low five bits of a row's flags are its entry and its exit.
-export const [IS_NOTE, IS_IN_IRQ, IS_PARTIAL, HAS_START, HAS_REGISTER, HAS_TIMES] = [32, 64, 128, 256, 512, 1024];
+export const IS_NOTE = 32;
+export const IS_IN_IRQ = 64;
+export const IS_PARTIAL = 128;
+export const HAS_START = 256;
+export const HAS_REGISTER = 512;
+export const HAS_TIMES = 1024;
 /** These two say what its details are for, so that reading another figure does not fetch them from the file. */
-export const [HAS_OTHER_RETVAL, HAS_SPLIT] = [2048, 4096];
+export const HAS_OTHER_RETVAL = 2048;
+export const HAS_SPLIT = 4096;
 /** What was turned off at the call's entry. */
-export const [HAS_IRQS_OFF, HAS_PREEMPTION_OFF] = [8192, 16384];
+export const HAS_IRQS_OFF = 8192;
+export const HAS_PREEMPTION_OFF = 16384;
 
 /**
  * Calls and notes as columns. A row takes 64 bytes, 16 more with timestamps and 8 with a return value, as the system

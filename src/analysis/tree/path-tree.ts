@@ -2,7 +2,7 @@
 
 import { Distribution } from "../../base/distribution.ts";
 import { LimitError } from "../../base/errors.ts";
-import { PartialSum } from "../../base/partial-sum.ts";
+import { EMPTY_SUM, PartialSum } from "../../base/partial-sum.ts";
 import type { Call } from "../../model/call.ts";
 import { CallConsumer } from "../../model/call-sink.ts";
 import { expand, expandOutermost } from "../../model/expand.ts";
@@ -26,15 +26,15 @@ export class PathTotals extends PathNode<PathTotals> {
   count = 0;
   unmeasured = 0;
   /** The calls' total time, which includes the measured time beneath those without a duration. */
-  weightNs = 0;
+  weightNs = EMPTY_SUM;
   readonly selfNs = new PartialSum();
   /** The part of its self time that is known to have been spent off the CPU. */
-  sleptNs = 0;
+  sleptNs = EMPTY_SUM;
   durations: Distribution | null = null;
   /** The net time of the calls that have a duration. */
   readonly timedNetNs = new PartialSum();
   /** `weightNs` without the tracer's part, as far as that is known. */
-  netNs = 0;
+  netNs = EMPTY_SUM;
   /** Whether it is known for any of the calls. */
   hasNet = false;
   /** The path that was entered next after this one, the last time. */

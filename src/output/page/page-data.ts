@@ -5,7 +5,11 @@ import type { HeldLock } from "../../analysis/events/open-calls.ts";
 export type BlockKind = "head" | "profile" | "sources" | "calls" | "events";
 
 /** What a line of the graph is. A run begins with a separator, and an entry can turn out to have no children. */
-export const [LEAF_LINE, ENTRY_LINE, CLOSE_LINE, NOTE_LINE, SEPARATOR_LINE] = [0, 1, 2, 3, 4];
+export const LEAF_LINE = 0;
+export const ENTRY_LINE = 1;
+export const CLOSE_LINE = 2;
+export const NOTE_LINE = 3;
+export const SEPARATOR_LINE = 4;
 
 /**
  * The columns of a block of calls, which has the lines of the graph in their order. Most hold the difference from what

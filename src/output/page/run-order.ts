@@ -11,7 +11,9 @@ export interface Run extends RunHeading {
 }
 
 // The text of a line is one of these bytes.
-const [WHOLE, OPENS, CLOSES] = [0, 1, 2];
+const WHOLE = 0;
+const OPENS = 1;
+const CLOSES = 2;
 
 const ONE_BYTE_A_LINE: Style = {
   runCpu: null,
@@ -59,7 +61,9 @@ export class RunOrder implements Section {
       this.latestHeading = heading;
     }
     const run = this.runs.at(-1) as Run;
-    for (const line of lines.contents()) {
+    const view = lines.room(0);
+    for (let at = 0; at < lines.length; at++) {
+      const line = view.getUint8(at);
       if (line !== CLOSES) run.rows++;
       run.open += line === OPENS ? 1 : line === CLOSES ? -1 : 0;
     }
