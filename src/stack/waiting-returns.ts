@@ -21,8 +21,9 @@ interface Returned extends Pick<Call, "task" | "fn" | "comm" | "cpu" | "line" | 
   readonly end: Step;
   /** The durations of all earlier calls in the list. */
   readonly earlierNs: number;
-  /** The index of the latest earlier call that has the same caller, or -1. */
+  /** The index of the latest earlier call that has the same caller, or -1, and that call's `earlierNs`. */
   readonly previousOfCaller: number;
+  readonly previousEarlierNs: number;
 }
 
 const RETURNED: Codec<Returned> = {
@@ -39,6 +40,7 @@ const RETURNED: Codec<Returned> = {
     out.number(returned.end);
     out.number(returned.earlierNs);
     out.number(returned.previousOfCaller);
+    out.number(returned.previousEarlierNs);
   },
   unpack: (from) => ({
     task: from.pin(),
@@ -53,8 +55,15 @@ const RETURNED: Codec<Returned> = {
     end: from.number(),
     earlierNs: from.number(),
     previousOfCaller: from.number(),
+    previousEarlierNs: from.number(),
   }),
 };
+
+/** Where the latest call from one caller is in the list, and its `earlierNs`. */
+interface Latest {
+  index: number;
+  earlierNs: number;
+}
 
 /** A frame for a caller that never returns, which has been entered and is yet to be left behind the step `end`. */
 interface Group {
@@ -71,8 +80,8 @@ export class WaitingReturns {
   private first = 0;
   /** Stands before that call, and so holds back all of them. */
   private placeholder: Placeholder | null = null;
-  /** By the name of a caller, the index of its latest call. */
-  private readonly latestByCaller = new Map<string | undefined, number>();
+  /** By the name of a caller, its latest call. That may be in the temporary file, and is mostly too early to be needed. */
+  private readonly latestByCaller = new Map<string | undefined, Latest>();
   private totalNs = 0;
   /** The last step of the latest call, for as long as that is the last of the list. */
   private latestEnd = NO_STEP;
@@ -105,9 +114,9 @@ export class WaitingReturns {
     const { task, totalNs: earlierNs } = this;
     const { queue } = this.context;
     const end = queue.lastOf(task);
-    const previousOfCaller = this.latestByCaller.get(caller?.name) ?? -1;
+    const latest = this.latestOf(caller);
     if (this.isEmpty) this.placeholder = queue.holdAt(start, this.giveUp);
-    const index = this.calls.push({
+    latest.index = this.calls.push({
       task,
       fn,
       comm,
@@ -119,9 +128,10 @@ export class WaitingReturns {
       start,
       end,
       earlierNs,
-      previousOfCaller,
+      previousOfCaller: latest.index,
+      previousEarlierNs: latest.earlierNs,
     });
-    this.latestByCaller.set(caller?.name, index);
+    latest.earlierNs = earlierNs;
     this.totalNs += durationNs ?? 0;
     this.latestEnd = end;
   }
@@ -136,11 +146,11 @@ export class WaitingReturns {
     if (record.fn !== null && this.flushedCallers.has(record.fn)) this.context.onLateReturn();
     if (this.isEmpty) return null;
     let firstChild = isUnnamedChild(calls.get(calls.length - 1), record) ? calls.length - 1 : calls.length;
-    for (let index = (record.fn && this.latestByCaller.get(record.fn.name)) ?? -1; index >= this.first; ) {
-      const { earlierNs, previousOfCaller } = calls.get(index);
-      if (record.durationNs !== null && this.totalNs - earlierNs > record.durationNs) break;
+    const latest = record.fn && this.latestByCaller.get(record.fn.name);
+    const leastEarlierNs = this.totalNs - (record.durationNs ?? Number.POSITIVE_INFINITY);
+    for (let index = latest?.index ?? -1, ns = latest?.earlierNs ?? 0; index >= this.first && ns >= leastEarlierNs; ) {
       firstChild = index;
-      index = previousOfCaller;
+      ({ previousOfCaller: index, previousEarlierNs: ns } = calls.get(index));
     }
     if (firstChild === calls.length) return null;
     const { start } = calls.get(firstChild);
@@ -189,8 +199,12 @@ export class WaitingReturns {
     let earlier: Group | null = null;
     for (let index = from; index < calls.length; index = earlier.next) {
       // The later calls of a group have the caller of its first.
-      const { caller, previousOfCaller } = calls.get(index);
-      if (previousOfCaller < from) this.latestByCaller.set(caller?.name, previousOfCaller);
+      const { caller, previousOfCaller, previousEarlierNs } = calls.get(index);
+      if (previousOfCaller < from) {
+        const latest = this.latestOf(caller);
+        latest.index = previousOfCaller;
+        latest.earlierNs = previousEarlierNs;
+      }
       // Where one group ends at the step that the next begins behind, what is inserted last comes first.
       const group = this.enterGroup(index, owner);
       this.leaveGroup(earlier);
@@ -199,6 +213,15 @@ export class WaitingReturns {
     this.leaveGroup(earlier);
     if (from === this.first) this.clear();
     else calls.truncate(from);
+  }
+
+  private latestOf(caller: Fn | null): Latest {
+    let latest = this.latestByCaller.get(caller?.name);
+    if (latest === undefined) {
+      latest = { index: -1, earlierNs: 0 };
+      this.latestByCaller.set(caller?.name, latest);
+    }
+    return latest;
   }
 
   private clear(): void {
