@@ -223,3 +223,17 @@ test.each([
 ])("html %s is refused", (args, words) => {
   expect(cli(`html ${args} samples/mkdir.txt`)).toMatchObject({ status: 2, stderr: expect.stringContaining(words) });
 });
+
+test("arguments keep their quotes, backslashes and letters, from rows and from objects", () => {
+  const texts = ['path="a\\b"', "name=größe", "n=1", 'path="a\\b"'];
+  const input = kernelText(`top {\n${texts.map((_, index) => `  f${index} 1\n`).join("")}} 9\n`)
+    .replace(/f(\d)\(\)/g, (_, index) => `f(${texts[index]})`)
+    .repeat(3000);
+  const { table } = unpacked(cli("html", { input }).stdout);
+  const shown = Array.from({ length: table.rows }, (_, row) => table.textAt("text", row));
+  expect(shown).toEqual(
+    Array(3000)
+      .fill([null, ...texts])
+      .flat(),
+  );
+});

@@ -49,3 +49,15 @@ test.each(SAMPLES)("jsonl of %s has the library's calls", async (name) => {
   const wanted = (await calls(readFileSync(`samples/${name}`))).map((call) => `${JSON.stringify(call)}\n`);
   expect(cli(`export --format jsonl samples/${name}`).stdout).toBe(wanted.join(""));
 });
+
+test("traced text is escaped just where it needs that, at any length", () => {
+  const unusual = fc.constantFrom("", "\x1f", " ", "!", '"', "#", "[", "\\", "]", "~", "\x7f", "é", "\n");
+  fc.assert(
+    fc.property(fc.nat(40), unusual, fc.nat(40), (before, character, after) => {
+      const [text, out] = [`${"a".repeat(before)}${character}${"b".repeat(after)}`, new ByteBuffer(8)];
+      out.traced(text, () => "escaped");
+      expect(out.toString()).toBe(/^[ !#-[\]-~]*$/.test(text) ? text : "escaped");
+    }),
+    { numRuns: 500 },
+  );
+});

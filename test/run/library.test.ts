@@ -2,7 +2,9 @@ import { createReadStream } from "node:fs";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
+import { PagedList, Pager } from "../../src/base/pager.ts";
 import { readCalls, renderGraph, TraceError, UsageError } from "../../src/index.ts";
+import { CALL_INFOS } from "../../src/output/export/call-info.ts";
 import { kernelText } from "../support/printers.ts";
 import { calls, sample } from "../support/run.ts";
 
@@ -18,7 +20,7 @@ test.each([
   ["a file URL", () => pathToFileURL(PATH)],
   ["readline", () => createInterface({ input: createReadStream(PATH) })],
 ])("%s is a source", async (_, source) => {
-  expect(await collect(readCalls(source()))).toEqual(await calls(sample("mkdir.txt")));
+  expect(await collect(readCalls(source()))).toEqual(await calls(sample("mkdir.txt").repeat(3)));
 });
 
 test("a later stream that fails to open is an error that can be caught", async () => {
@@ -46,4 +48,20 @@ test.each([
   { strict: true },
 ])("%j is a UsageError", async (options) => {
   await expect(collect(renderGraph(PATH, options))).rejects.toThrow(UsageError);
+});
+
+test("calls that have waited in the temporary file come back with all their fields", async () => {
+  const plain = await calls(sample("mkdir.txt"));
+  const given = plain.flatMap((call, n) => [
+    call,
+    { ...call, module: "m", pid: n, startNs: 2 ** 40, endNs: 2 ** 41, args: "a=é", retval: "", inferred: true },
+    { ...call, offCpuNs: 3, irqNs: null, state: "no-entry", source: null, callSite: "fs/namei.c:7" },
+  ]);
+  const pager = new Pager(0);
+  const list = new PagedList(pager, CALL_INFOS);
+  for (const call of given) list.push(call);
+  list.putAwayFrom(0);
+  expect(given.length).toBeGreaterThan(256);
+  expect(given.map((_, index) => list.get(index))).toStrictEqual(given);
+  pager.close();
 });
