@@ -14,7 +14,7 @@ afterEach(() => write.mockReset());
 /** Keeps the other thread's writes back, and gives the function that lets them happen. */
 function delayWrites() {
   const delayed = [];
-  write.mockImplementation((...given) => delayed.push(given));
+  write.mockImplementation((fd, bytes, ...rest) => delayed.push([fd, Buffer.from(bytes), ...rest]));
   const finish = (given) =>
     new Promise((done) => realWrite(...given.slice(0, -1), (...result) => done(given.at(-1)(...result))));
   return () => Promise.all(delayed.splice(0).map(finish));

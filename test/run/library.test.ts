@@ -20,7 +20,7 @@ test.each([
   ["a file URL", () => pathToFileURL(PATH)],
   ["readline", () => createInterface({ input: createReadStream(PATH) })],
 ])("%s is a source", async (_, source) => {
-  expect(await collect(readCalls(source()))).toEqual(await calls(sample("mkdir.txt").repeat(3)));
+  expect(await collect(readCalls(source()))).toEqual(await calls(sample("mkdir.txt")));
 });
 
 test("a later stream that fails to open is an error that can be caught", async () => {
@@ -51,7 +51,7 @@ test.each([
 });
 
 test("calls that have waited in the temporary file come back with all their fields", async () => {
-  const plain = await calls(sample("mkdir.txt"));
+  const plain = await calls(sample("mkdir.txt").repeat(3));
   const given = plain.flatMap((call, n) => [
     call,
     { ...call, module: "m", pid: n, startNs: 2 ** 40, endNs: 2 ** 41, args: "a=é", retval: "", inferred: true },

@@ -35,7 +35,7 @@ async function read(text, without, room = undefined) {
 const { call: trees } = fc.letrec((tie) => ({
   call: fc.record({
     name: fc.constantFrom("read", "copy", "check", "lookup", "read", "copy", "schedule"),
-    args: fc.constantFrom("", "a=1", "ab=1", "fd=3, n=0x10", `path=${"x".repeat(300)}`),
+    args: fc.constantFrom("", "a=1", "ab=1", "fd=3, n=0x10", `path=${"x".repeat(150)}`),
     result: fc.constantFrom(null, "0x0", "-22", "0xffff888100a1b2c3"),
     namesCaller: fc.boolean(),
     isInIrq: fc.constantFrom(false, false, false, false, true),
@@ -44,8 +44,8 @@ const { call: trees } = fc.letrec((tie) => ({
 }));
 const forests = fc.array(trees, { minLength: 30, maxLength: 60 });
 
-/** The lines of calls at depth 1, whose caller has no entry. */
-function print(calls, hasEntries) {
+/** The lines of calls at depth 1, whose caller has no entry, and then those of calls at depth 0. */
+function print(calls, hasEntries, later = []) {
   let us = 0;
   const line = (isInIrq, duration, depth, text) =>
     `${(10 + us++ / 1e6).toFixed(6).padStart(12)} |   0)    cat-7      |  d.${isInIrq ? "h" : "."}1. | ${(duration ? `${duration}.000 us` : "").padStart(13)} |  ${"  ".repeat(depth)}${text}\n`;
@@ -58,7 +58,8 @@ function print(calls, hasEntries) {
     const inner = children.map((child) => linesOf(child, name, depth + 1)).join("");
     return entry + inner + line(isInIrq, us - start + 1, depth, `}${comment(name, ret)}`);
   };
-  return calls.map((call) => linesOf(call, "top", 1)).join("") + line(false, us + 1, 0, "} /* top */");
+  const all = (some, depth) => some.map((call) => linesOf(call, "top", depth)).join("");
+  return all(calls, 1) + line(false, us + 1, 0, "} /* top */") + all(later, 0);
 }
 
 test.each([
@@ -70,7 +71,7 @@ test.each([
   let inSubtrees = 0;
   await fc.assert(
     fc.asyncProperty(forests, fc.constantFrom(undefined, 0), async (calls, room) => {
-      const text = print(calls, hasEntries);
+      const text = print(calls, hasEntries, calls);
       const fast = await read(text, [], room);
       expect(compared(fast)).toEqual(compared(await read(text, ["scanner", "fast-loop"])));
       inSubtrees += fast.inSubtrees;
@@ -85,11 +86,11 @@ test.each([true, false])(
   async (hasEntries) => {
     const call = (name, args, children = []) => ({ name, args, result: null, children });
     const many = (count, args) => call("read", "", Array(count).fill(call("copy", "", [call("check", args)])));
-    const text = print([many(1, ""), many(400, ""), many(60, `path=${"x".repeat(300)}`)], hasEntries);
+    const text = print([many(1, ""), many(400, ""), many(80, `path=${"x".repeat(190)}`)], hasEntries);
     const fast = await read(text, []);
-    expect([fast.calls.length, fast.inSubtrees > 400]).toEqual([926, true]);
-    expect(fast.calls.map(({ children }) => children)).toEqual(
-      (await read(text, ["fast-loop"])).calls.map(({ children }) => children),
+    expect([fast.calls.length, fast.inSubtrees > 400]).toEqual([966, true]);
+    expect(fast.calls.map(({ children, args }) => [children, args])).toEqual(
+      (await read(text, ["fast-loop"])).calls.map(({ children, args }) => [children, args]),
     );
   },
 );
@@ -136,15 +137,15 @@ test.each([undefined, 1, 2, 3])(
   },
 );
 
-test("a return takes the calls from its function that fit, also after a later one has been taken", async () => {
-  const text = [
-    returnOf("f", "early", 5000),
-    returnOf("f", "middle"),
-    returnOf("f", "late"),
-    returnOf("f", "f", 1500),
-    returnOf("top", "f", 2600),
-  ].join("");
-  expect(await body(text)).toContain(
-    "  f() <\n    middle() 1us\n    f() <\n      late() 1us\n    > 1.5us\n  > 2.6us\n",
-  );
-});
+test.each([
+  [2600, "    middle() 1us\n"],
+  [2400, "  middle() 1us\n"],
+])(
+  "a return of %ins takes the calls from its function that fit, also after a later one has been taken",
+  async (ns, line) => {
+    const earlier = returnOf("f", "early", 5000) + returnOf("f", "middle") + returnOf("f", "late");
+    const graph = await body(earlier + returnOf("f", "f", 1500) + returnOf("top", "f", ns));
+    expect(graph).toContain(`\n${line}`);
+    expect(graph).toContain("    f() <\n      late() 1us\n    > 1.5us\n");
+  },
+);

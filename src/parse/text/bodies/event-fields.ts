@@ -86,7 +86,7 @@ export function splitFields<Field>(text: string, fieldOf: (name: string, value: 
   let isInBrackets = false;
   for (let equals = text.indexOf("="); ; equals = text.indexOf("=", equals + 1)) {
     const nameStart = equals < 0 ? text.length : nameBefore(text, equals);
-    const end = equals < 0 ? text.length : separatorBefore(text, nameStart, start);
+    const end = equals < 0 ? text.length : separatorBefore(text, nameStart);
     if (end < 0) continue;
     // [action=NET_RX]
     const valueEnd = isInBrackets && end > start && text.charCodeAt(end - 1) === Byte.CloseBracket ? end - 1 : end;
@@ -105,15 +105,14 @@ function nameBefore(text: string, end: number): number {
   return start < end && IS_DIGIT[text.charCodeAt(start)] === 0 ? start : -1;
 }
 
-/** Where the space, `, `, ` ==> ` or ` [` begins that ends at `end`, or -1. It cannot begin before `least`. */
-function separatorBefore(text: string, end: number, least: number): number {
+/** Where the space, `, `, ` ==> ` or ` [` begins that ends at `end`, or -1. */
+function separatorBefore(text: string, end: number): number {
   if (end <= 0) return end;
   const last = text.charCodeAt(end - 1);
-  const before = end - 2 >= least ? text.charCodeAt(end - 2) : 0;
+  const before = end > 1 ? text.charCodeAt(end - 2) : 0;
   if (last === Byte.OpenBracket) return before === Byte.Space ? end - 2 : -1;
   if (last !== Byte.Space) return -1;
-  if (before === Byte.Greater && end - ARROW.length >= least && text.startsWith(ARROW, end - ARROW.length))
-    return end - ARROW.length;
+  if (before === Byte.Greater && text.endsWith(ARROW, end)) return end - ARROW.length;
   return before === Byte.Comma ? end - 2 : end - 1;
 }
 
