@@ -86,9 +86,12 @@ test.each([true, false])(
   async (hasEntries) => {
     const call = (name, args, children = []) => ({ name, args, result: null, children });
     const many = (count, args) => call("read", "", Array(count).fill(call("copy", "", [call("check", args)])));
-    const text = print([many(1, ""), many(400, ""), many(80, `path=${"x".repeat(190)}`)], hasEntries);
+    const text = print(
+      [many(1, ""), many(400, ""), call("open", "", [many(80, `path=${"x".repeat(190)}`)])],
+      hasEntries,
+    );
     const fast = await read(text, []);
-    expect([fast.calls.length, fast.inSubtrees > 400]).toEqual([966, true]);
+    expect([fast.calls.length, fast.inSubtrees > 400]).toEqual([967, true]);
     expect(fast.calls.map(({ children, args }) => [children, args])).toEqual(
       (await read(text, ["fast-loop"])).calls.map(({ children, args }) => [children, args]),
     );
