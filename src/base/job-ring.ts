@@ -69,7 +69,7 @@ export class JobRing<Memory, Request, Result> {
   }
 
   /** How many jobs have been submitted and not taken. */
-  get pending(): number {
+  private get pending(): number {
     return (this.submitted[0] as number) - this.taken;
   }
 

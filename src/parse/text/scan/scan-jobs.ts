@@ -41,7 +41,7 @@ interface ScanRequest {
 }
 
 /** A chunk, with the names that its scanner's numbers stand for. */
-export interface Scanned {
+interface Scanned {
   readonly chunk: ScannedChunk;
   readonly names: ScannedNames;
 }
