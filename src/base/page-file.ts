@@ -21,17 +21,18 @@ export class PageFile {
 
   write(bytes: Uint8Array): Extent {
     const { length } = bytes;
+    const room = roomFor(length);
     this.file ??= new WriteBehindFile();
-    const offsets = this.freed.get(roomFor(length));
+    const offsets = this.freed.get(room);
     const offset = offsets?.at(-1);
     if (offset !== undefined && this.file.canOverwrite(offset)) {
       offsets?.pop();
       this.file.overwrite(bytes, offset);
       return { offset, length };
     }
-    this.file.append(bytes, this.size, roomFor(length));
-    this.size += roomFor(length);
-    return { offset: this.size - roomFor(length), length };
+    this.file.append(bytes, this.size, room);
+    this.size += room;
+    return { offset: this.size - room, length };
   }
 
   read<Bytes extends Uint8Array>({ offset, length }: Extent, into: Bytes): Bytes {

@@ -73,11 +73,11 @@ export class CostSamples {
   /** The cheapest functions do next to nothing, so what they seem to take is the tracer's. Null where they cannot tell. */
   estimate(): CallCost | null {
     const all = [...this.byFunction.values()];
-    const leafTimes = all.map(({ leafNs }) => leafNs).filter(({ length }) => length > 0);
+    const leafTimes = all.map(({ leafNs }) => leafNs);
     const leaves = mediansOf(leafTimes);
     // One quick call of one function may be a glitch of the clock.
     const secondLeast = leaves.toSorted((a, b) => a - b)[1] ?? 0;
-    const sure = leaves.filter((_, index) => (leafTimes[index] as number[]).length >= SURE_CALLS);
+    const sure = mediansOf(leafTimes.filter(({ length }) => length >= SURE_CALLS));
     const insideNs = Math.round(sure.reduce((a, b) => Math.min(a, b), secondLeast));
     const perChild = ({ selfNs, children }: Sample): number => (selfNs - insideNs) / children;
     const callers = mediansOf(all.map((samples) => samples.callers.map(perChild)));

@@ -4,6 +4,7 @@ interface Timed {
   readonly timeNs: number;
 }
 
+/** How many items to step through from the last one found, before a binary search. */
 const NEAR = 6;
 
 /** Items in the order of their times. They arrive nearly in that order. */

@@ -51,24 +51,16 @@ function setTimes(page: RowPage, at: number, startNs: number, endNs: number): nu
   return HAS_TIMES;
 }
 
-const turnedOffIn = (flags: string): number =>
-  (hasIrqsOff(flags) ? HAS_IRQS_OFF : 0) | (preemptDepthIn(flags) > 0 ? HAS_PREEMPTION_OFF : 0);
+/** By the flags column, of which a trace has few. */
+const TURNED_OFF = new Map<string, number>();
 
-/** What `turnedOffIn` has given, by the flags column as text, and as the two bytes that a batch has. */
-const TURNED_OFF = { byText: new Map<string, number>(), byBits: new Int16Array(1 << 16).fill(-1) };
-
-function turnedOffAt({ flags }: Call): number {
-  if (flags === null) return 0;
-  if (!TURNED_OFF.byText.has(flags)) TURNED_OFF.byText.set(flags, turnedOffIn(flags));
-  return TURNED_OFF.byText.get(flags) as number;
-}
-
-function turnedOffInRow(rowFlags: number): number {
-  if ((rowFlags & HAS_FLAGS) === 0) return 0;
-  const { byBits } = TURNED_OFF;
-  const bits = rowFlags >> 8;
-  if (byBits[bits] === -1) byBits[bits] = turnedOffIn(flagsText(bits));
-  return byBits[bits] as number;
+function turnedOffIn(flags: string): number {
+  let bits = TURNED_OFF.get(flags);
+  if (bits === undefined) {
+    bits = (hasIrqsOff(flags) ? HAS_IRQS_OFF : 0) | (preemptDepthIn(flags) > 0 ? HAS_PREEMPTION_OFF : 0);
+    TURNED_OFF.set(flags, bits);
+  }
+  return bits;
 }
 
 const UNTRACED = ENTRIES.indexOf("untraced");
@@ -128,7 +120,7 @@ export class TaskCalls extends TaskRows {
       ends |
       setTimes(page, at, call.placedStartNs ?? Number.NaN, call.endNs ?? Number.NaN) |
       (call.inIrq ? IS_IN_IRQ : 0) |
-      turnedOffAt(call) |
+      (call.flags === null ? 0 : turnedOffIn(call.flags)) |
       (call.partial ? IS_PARTIAL : 0) |
       (call.startNs === null ? 0 : HAS_START) |
       (isRegister ? HAS_REGISTER : retval === null ? 0 : HAS_OTHER_RETVAL) |
@@ -185,7 +177,7 @@ export class TaskCalls extends TaskRows {
         (bits & UNTRACED_ENTRY ? UNTRACED : 0) |
         setTimes(page, at, hasStart ? (timeNs[row] as number) : endNs - durationNs, endNs) |
         (inIrq ? IS_IN_IRQ : 0) |
-        turnedOffInRow(bits) |
+        (bits & HAS_FLAGS ? turnedOffIn(flagsText(bits >> 8)) : 0) |
         (hasStart ? HAS_START : 0) |
         (hasRetval ? HAS_REGISTER : 0);
       if (hasRetval) {

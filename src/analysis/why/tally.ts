@@ -3,6 +3,7 @@ import { type Part, part, type SomeFacts } from "./part.ts";
 import { type Path, pathKey } from "./paths.ts";
 import { sampledPart } from "./sampled-places.ts";
 
+/** How many of the parts last found are compared directly, which saves building a key. */
 const RECENT_PARTS = 8;
 
 const areIdentical = (a: SomeFacts, b: SomeFacts): boolean =>

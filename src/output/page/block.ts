@@ -89,7 +89,7 @@ const OPEN_BRACKET = 0x5b;
 const CLOSE_BRACKET = 0x5d;
 const COMMA = 0x2c;
 
-/** A JSON array that has each string once. Null is 0, one that is new is 1, and any other is its index plus 2. */
+/** A JSON array of strings. Null is 0, one that is added is 1, and one that is there already is its index plus 2. */
 export class TableWriter {
   readonly json = new ByteBuffer();
   private readonly numbers = new Map<string, number>();
@@ -114,7 +114,7 @@ export class TableWriter {
     return NEW_TEXT;
   }
 
-  /** Begins a string that the caller knows to be new, and will write into `json`. Gives its number from now on. */
+  /** Begins a string that the caller will write into `json`, even if it is there already. Gives its number from now on. */
   begin(): number {
     if (this.count > 0) this.json.byte(COMMA);
     return 2 + this.count++;

@@ -35,6 +35,7 @@ const MAX_ROWS = 3_000_000;
 const MAX_STORED_ROWS = 30_000_000;
 /** A further try aims at a little less than should fit. */
 const MARGIN = 0.95;
+/** A lower power of size over rows is not believed, as it would leave out far too many. */
 const LEAST_POWER = 0.4;
 /** A try is given up once this many rows show that the rest would not fit. */
 const LEAST_SAMPLED_ROWS = 100_000;
