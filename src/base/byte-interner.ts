@@ -1,10 +1,12 @@
 import { grown } from "./grown.ts";
 
-const FIELDS = 4;
+// Each run has FIELDS numbers in the list of runs, at these offsets.
+const FIELDS = 3;
 const HASH = 0;
 const LENGTH = 1;
 const FIRST_WORD = 2;
-const VALUE = 3;
+/** A slot has 1 more than the index of a run in these bits, and above them some bits of the run's hash. */
+const INDEX_BITS = 17;
 
 export const mixHash = (hash: number, word: number): number => Math.imul(hash ^ (hash >>> 15) ^ word, 0x9e3779b1);
 
@@ -16,15 +18,16 @@ export const firstBytes = (word: number, bytes: number): number => word & ((1 <<
  * It works on four bytes at a time, so three more than a run has must be readable.
  */
 export class ByteInterner<Value> {
-  /** An open hash table. A slot is empty where its FIRST_WORD is 0. */
-  private slots = new Int32Array(FIELDS << 12);
+  /** An open hash table. It is kept small, as nearly each search of a large one would miss the processor's cache. */
+  private slots = new Int32Array(1 << 12);
+  private runs = new Int32Array(FIELDS << 8);
   private words = new Int32Array(1 << 12);
-  private wordsUsed = 1;
+  private wordsUsed = 0;
   private readonly values: Value[] = [];
 
   constructor(
     private readonly create: (view: DataView, start: number, end: number) => Value,
-    /** The table starts anew when it has this many, as a trace can have millions of short-lived tasks. */
+    /** The table starts anew when it has this many, as a trace can have millions of short-lived tasks. It must fit INDEX_BITS. */
     private readonly mostValues = 1 << 15,
   ) {}
 
@@ -37,15 +40,18 @@ export class ByteInterner<Value> {
 
   /** The same as `get`, for a caller that has passed over the bytes already and has hashed them as `get` does. */
   getHashed(view: DataView, start: number, end: number, hash: number): Value {
-    const { slots, words } = this;
+    const { slots, runs, words } = this;
     const mask = slots.length - 1;
-    for (let slot = slotOf(hash, mask); slots[slot + FIRST_WORD] !== 0; slot = (slot + FIELDS) & mask) {
-      if (slots[slot + HASH] !== hash || slots[slot + LENGTH] !== end - start) continue;
+    for (let slot = slotOf(hash, mask); slots[slot] !== 0; slot = (slot + 1) & mask) {
+      const index = ((slots[slot] as number) ^ (hash << INDEX_BITS)) - 1;
+      if (index >>> INDEX_BITS !== 0) continue;
+      const run = FIELDS * index;
+      if (runs[run + HASH] !== hash || runs[run + LENGTH] !== end - start) continue;
       // Each step of the hash can be undone, so where all whole words agree, the last bytes do too.
-      let word = slots[slot + FIRST_WORD] as number;
+      let word = runs[run + FIRST_WORD] as number;
       let at = start;
       while (at + 4 <= end && view.getInt32(at, true) === words[word++]) at += 4;
-      if (at + 4 > end) return this.values[slots[slot + VALUE] as number] as Value;
+      if (at + 4 > end) return this.values[index] as Value;
     }
     return this.add(view, start, end, hash);
   }
@@ -53,35 +59,30 @@ export class ByteInterner<Value> {
   private add(view: DataView, start: number, end: number, hash: number): Value {
     if (this.values.length === this.mostValues) {
       this.slots.fill(0);
-      this.wordsUsed = 1;
-      this.values.length = 0;
+      this.wordsUsed = this.values.length = 0;
     }
     const value = this.create(view, start, end);
-    if (this.values.push(value) * FIELDS * 3 > this.slots.length) {
-      const old = this.slots;
-      this.slots = new Int32Array(old.length * 2);
-      for (let slot = 0; slot < old.length; slot += FIELDS) {
-        if (old[slot + FIRST_WORD] === 0) continue;
-        const free = this.freeSlotFor(old[slot + HASH] as number);
-        for (let field = 0; field < FIELDS; field++) this.slots[free + field] = old[slot + field] as number;
-      }
-    }
-    const { slots } = this;
-    const slot = this.freeSlotFor(hash);
-    slots[slot + HASH] = hash;
-    slots[slot + LENGTH] = end - start;
-    slots[slot + FIRST_WORD] = this.wordsUsed;
-    slots[slot + VALUE] = this.values.length - 1;
+    const index = this.values.push(value) - 1;
+    this.runs = grown(this.runs, FIELDS * (index + 1));
+    this.runs[FIELDS * index + HASH] = hash;
+    this.runs[FIELDS * index + LENGTH] = end - start;
+    this.runs[FIELDS * index + FIRST_WORD] = this.wordsUsed;
     this.words = grown(this.words, this.wordsUsed + ((end - start) >> 2));
     for (let at = start; at + 4 <= end; at += 4) this.words[this.wordsUsed++] = view.getInt32(at, true);
+    if (3 * index > this.slots.length) {
+      this.slots = new Int32Array(2 * this.slots.length);
+      for (let earlier = 0; earlier < index; earlier++) this.fillSlot(earlier);
+    }
+    this.fillSlot(index);
     return value;
   }
 
-  private freeSlotFor(hash: number): number {
-    const mask = this.slots.length - 1;
-    let slot = slotOf(hash, mask);
-    while (this.slots[slot + FIRST_WORD] !== 0) slot = (slot + FIELDS) & mask;
-    return slot;
+  private fillSlot(index: number): void {
+    const { slots } = this;
+    const hash = this.runs[FIELDS * index + HASH] as number;
+    let slot = slotOf(hash, slots.length - 1);
+    while (slots[slot] !== 0) slot = (slot + 1) & (slots.length - 1);
+    slots[slot] = (hash << INDEX_BITS) | (index + 1);
   }
 }
 
@@ -91,4 +92,4 @@ export const textInterner = <Value>(create: (text: string) => Value): ByteIntern
     create(Buffer.from(view.buffer, view.byteOffset + start, end - start).toString()),
   );
 
-const slotOf = (hash: number, mask: number): number => ((hash >>> 10) * FIELDS) & mask;
+const slotOf = (hash: number, mask: number): number => (hash >>> 14) & mask;

@@ -7,9 +7,16 @@ const SCRATCH = new Float64Array(MAX_EXACT);
 const BUCKET_BITS = 6;
 const BUCKETS = 1 << BUCKET_BITS;
 
+/** In rising order, and valid until the next are sorted. Sorting a few takes less time than finding them new memory. */
+function sorted(values: ArrayLike<number>): Float64Array {
+  const copy = values.length <= MAX_EXACT ? SCRATCH.subarray(0, values.length) : new Float64Array(values.length);
+  copy.set(values);
+  return copy.sort();
+}
+
 /** By nearest rank: the least value that this percentage of the values does not exceed. Null where there are none. */
 export const percentileOf = (values: ArrayLike<number>, percent: number): number | null =>
-  new Float64Array(values).sort()[rankOf(percent, values.length) - 1] ?? null;
+  sorted(values)[rankOf(percent, values.length) - 1] ?? null;
 
 export const medianOf = (values: ArrayLike<number>): number | null => percentileOf(values, 50);
 
@@ -74,16 +81,16 @@ export class Distribution {
 
   /** By nearest rank: for each, the least value that this percentage of the values does not exceed. It must not be empty. */
   percentiles<Percents extends number[]>(...percents: Percents): { [Index in keyof Percents]: number } {
-    const sorted = this.counts === null ? this.sorted() : null;
+    const exact = this.counts === null ? sorted(this.exact) : null;
     const ranks = percents.map((percent) => rankOf(percent, this.count));
-    return ranks.map((rank) => sorted?.[rank - 1] ?? this.valueOfRank(rank)) as {
+    return ranks.map((rank) => exact?.[rank - 1] ?? this.valueOfRank(rank)) as {
       [Index in keyof Percents]: number;
     };
   }
 
   /** The value that stands at `rank` in rising order, where the least has rank 1. */
   valueOfRank(rank: number): number {
-    if (this.counts === null) return this.sorted()[rank - 1] ?? this.maxNs;
+    if (this.counts === null) return sorted(this.exact)[rank - 1] ?? this.maxNs;
     return Math.min(this.maxNs, Math.max(this.minNs, valueAt(this.counts, this.firstBucket, rank)));
   }
 
@@ -98,12 +105,6 @@ export class Distribution {
     }
     const [p50Ns, p95Ns, p99Ns] = this.percentiles(50, 95, 99);
     return { count, totalNs, minNs, meanNs: Math.round(totalNs / count), p50Ns, p95Ns, p99Ns, maxNs };
-  }
-
-  /** The exact values in rising order. They are valid until any distribution is sorted again. */
-  private sorted(): Float64Array {
-    SCRATCH.set(this.exact);
-    return SCRATCH.subarray(0, this.exact.length).sort();
   }
 
   private covering(first: number, last: number): Uint32Array {

@@ -1,4 +1,4 @@
-type Numbers = Uint8Array | Int32Array | Uint32Array | Float64Array;
+type Numbers = Uint8Array | Int32Array | Uint32Array | Float32Array | Float64Array;
 
 /** `array` itself if it has `length` items, or else a longer copy. */
 export function grown<Typed extends Numbers>(array: Typed, length: number): Typed {

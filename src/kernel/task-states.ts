@@ -46,6 +46,10 @@ export const hasIrqsOff = (flags: string): boolean => /^[dD*#]/.test(flags);
 export const preemptDepthIn = (flags: string): number =>
   Number.parseInt(flags[flags.length > 5 ? 4 : 3] ?? "", 16) || 0;
 
+/** The same two, of the bits that `flagsText` takes. */
+export const IRQS_OFF_BIT = 1;
+export const PREEMPT_DEPTH_BITS = 15 << 8;
+
 /** The inverse of `flagsText`. For the layout of another kernel it keeps whether interrupts and preemption are off. */
 export function flagsBits(flags: string): number {
   const others = Array.from({ length: 128 }, (_, half) => 2 * half).filter((bits) => (bits & 0x02) === 0);

@@ -43,7 +43,7 @@ interface CallTaker {
 }
 
 /** A call of a subtree, with all that `CallLinker` and `TimeSplit` would have worked out for it. */
-function finishedCall({ batch, task, symbols, inIrq }: Subtree, row: number, outer: Call | null): Call {
+export function finishedCall({ batch, task, symbols, inIrq }: Subtree, row: number, outer: Call | null): Call {
   const call = returnedAt(batch, batch.matchingRow[row] as number, callAt(batch, row, task, symbols));
   call.outer = outer;
   call.inIrq = inIrq;

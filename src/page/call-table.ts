@@ -16,6 +16,7 @@ export class CallTable extends RowColumns {
   readonly task = this.arena.column(Int32Array, this.rows);
   /** The block whose table has its texts. `text` is the index there of its arguments or its note, and `retval` of its result. */
   readonly block = this.arena.column(Uint16Array, this.rows);
+  readonly text = this.arena.column(Int32Array, this.rows);
   readonly retval = this.arena.column(Int32Array, this.rows);
   /** For a note, its kind is here, and the word of its name in `details`. */
   readonly errno = this.arena.column(Int16Array, this.rows);

@@ -1,10 +1,25 @@
 // Undoes output/page/pack-calls.ts.
 
 import { HAS_OTHER_RETVAL, HAS_SPLIT, HAS_TIMES } from "../analysis/store/row-columns.ts";
-import type { Symbols } from "../model/symbols.ts";
+import type { Fn, Symbols } from "../model/symbols.ts";
 import { BlockReader } from "../output/page/block.ts";
-import { LastRow, OpenRow, TracerCosts } from "../output/page/expected.ts";
-import { CALL_COLUMNS, CLOSE_LINE, LEAF_LINE, NOTE_LINE, SEPARATOR_LINE, TICK_NS } from "../output/page/page-data.ts";
+import { LastRow, NO_CHILDREN, type OpenRow, TracerCosts } from "../output/page/expected.ts";
+import {
+  CALL_COLUMNS,
+  CLOSE_LINE,
+  ENDS_LATE,
+  ENTRY_LINE,
+  HAS_CALLERS,
+  HAS_DURATION,
+  HAS_END,
+  HAS_NET,
+  HAS_NET_SELF,
+  HAS_NEW_PLACE,
+  IS_EXACT,
+  NOTE_LINE,
+  SEPARATOR_LINE,
+  TICK_NS,
+} from "../output/page/page-data.ts";
 import type { CallTable, PageRows } from "./call-table.ts";
 
 /** A line of the graph is a number: its row, or the index of its separator, times four, plus one of these. */
@@ -24,12 +39,13 @@ export class CallUnpacker {
   private lineCount = 0;
   private readonly costs = new TracerCosts();
   private readonly lasts: LastRow[] = [];
-  /** By task, the word of `LastRow.comm`. */
-  private readonly comms: number[] = [];
+  /** By the kind of line, the parts of the last one. */
+  private readonly lastParts = new Int32Array(SEPARATOR_LINE);
   /** The block that is being read, the ids of the functions among its names, and the task of the last separator. */
   private block!: BlockReader<(typeof CALL_COLUMNS)[number]>;
   private fnIds: number[] = [];
   private task = -1;
+  private last = new LastRow();
 
   constructor(
     private readonly table: CallTable,
@@ -52,15 +68,16 @@ export class CallUnpacker {
       const kind = line.take();
       if (kind === SEPARATOR_LINE) {
         this.separate();
-      } else if (kind === CLOSE_LINE) {
-        const row = this.end();
-        // A call whose children were all left out is one line.
-        if (this.table.size[row] !== 1) this.allLines[this.lineCount++] = lineOf(row, CLOSES);
-      } else {
+      } else if (kind === ENTRY_LINE) {
         const row = this.begin();
-        if (kind === NOTE_LINE) this.note(row);
-        else this.enter(row);
-        if (kind === LEAF_LINE) this.end();
+        this.last.enter().row = row;
+      } else if (kind === CLOSE_LINE) {
+        const own = this.last.leave();
+        this.complete(own.row, kind, own);
+        // A call whose children were all left out is one line.
+        if (this.table.size[own.row] !== 1) this.allLines[this.lineCount++] = lineOf(own.row, CLOSES);
+      } else {
+        this.complete(this.begin(), kind, NO_CHILDREN);
       }
     }
   }
@@ -68,111 +85,112 @@ export class CallUnpacker {
   private separate(): void {
     const { columns, names } = this.block;
     this.task = columns.task.take();
-    this.lasts[this.task] ??= new LastRow();
-    this.comms[this.task] ??= -1;
+    this.last = this.lasts[this.task] ??= new LastRow();
     const [cpu, comm] = [columns.task.take(), names.stringOf(columns.task.take())];
     const index = this.separators.push({ task: this.task, cpu: cpu < 0 ? null : cpu, comm }) - 1;
     this.allLines[this.lineCount++] = lineOf(index, SEPARATES);
   }
 
+  /** Gives the row of a call or note that begins. */
   private begin(): number {
-    const { table, task } = this;
-    const { columns, names } = this.block;
+    const { table, task, last } = this;
     const calls = this.tasks[task] as PageRows;
-    const last = this.lasts[task] as LastRow;
     const row = calls.first + calls.length++;
-    const flags = columns.flags.take();
-    const comm = columns.comm.takeRare();
-    if (comm !== 0) this.comms[task] = this.symbols.wordId(names.stringOf(comm - 1));
-    last.cpu += columns.cpu.takeRare();
-    last.extraLevel += columns.level.takeRare();
-    table.flags[row] = flags;
-    table.comm[row] = this.comms[task] as number;
-    table.cpu[row] = last.cpu;
-    table.level[row] = last.open.length + last.extraLevel;
     table.task[row] = task;
-    table.block[row] = table.texts.length - 1;
-    table.parent[row] = last.open.at(-1)?.row ?? -1;
-    if (last.open.length === 0) calls.roots.push(row - calls.first);
+    table.parent[row] = last.innermost?.row ?? -1;
+    if (last.openCount === 0) calls.roots.push(row - calls.first);
     this.allLines[this.lineCount++] = lineOf(row, BEGINS);
-    if ((flags & HAS_TIMES) === 0) return row;
-    last.isExact += columns.isExact.takeRare();
-    last.timeNs = (last.expectedStart + columns.start.take()) * (last.isExact ? 1 : TICK_NS);
-    table.startNs[row] = last.timeNs;
     return row;
   }
 
-  private note(row: number): void {
+  /** Reads a note, or the last line of a call. */
+  private complete(row: number, kind: number, own: OpenRow): void {
+    const { table, last, lastParts } = this;
+    const { columns } = this.block;
+    const calls = this.tasks[this.task] as PageRows;
+    const parts = (lastParts[kind] as number) ^ columns.parts.takeRare();
+    lastParts[kind] = parts;
+    last.flags ^= columns.flags.take();
+    if (parts & HAS_NEW_PLACE) this.readPlace();
+    table.flags[row] = last.flags;
+    table.comm[row] = last.comm;
+    table.cpu[row] = last.cpu;
+    table.level[row] = last.openCount + last.extraLevel;
+    table.block[row] = table.texts.length - 1;
+    table.size[row] = calls.first + calls.length - row;
+    if (last.flags & HAS_TIMES) {
+      const start = last.expectedStart(own, parts) + own.gapSign * columns.start.take();
+      table.startNs[row] = last.timeNs = parts & IS_EXACT ? start : start * TICK_NS;
+    }
+    if (kind === NOTE_LINE) {
+      this.readNote(row);
+    } else {
+      table.depth[row] = last.openCount + last.extraLevel + last.extraDepth;
+      this.readTexts(row, parts);
+      this.readTimes(row, own, parts);
+    }
+  }
+
+  private readPlace(): void {
+    const [{ last }, { columns, names }] = [this, this.block];
+    last.comm = this.symbols.wordId(names.stringOf(columns.place.take()));
+    last.cpu = columns.place.take();
+    last.extraLevel = columns.place.take();
+    last.extraDepth = columns.place.take();
+  }
+
+  private readNote(row: number): void {
     const [{ table }, { columns, names, texts }] = [this, this.block];
     table.errno[row] = columns.kind.take();
     table.details[row] = this.symbols.wordId(names.stringOf(columns.name.take()));
     table.text[row] = texts.indexOf(columns.text.take());
     table.durationNs[row] = table.endNs[row] = table.netNs[row] = table.netSelfNs[row] = Number.NaN;
     table.fn[row] = table.retval[row] = -1;
-    table.size[row] = 1;
   }
 
-  private enter(row: number): void {
+  private readTexts(row: number, parts: number): void {
     const { table } = this;
     const { columns, texts } = this.block;
-    const last = this.lasts[this.task] as LastRow;
-    const flags = table.flags[row] as number;
-    last.extraDepth += columns.depth.takeRare();
-    table.depth[row] = (table.level[row] as number) + last.extraDepth;
+    const { flags } = this.last;
     table.fn[row] = this.fnIdOf(columns.name.take());
     table.text[row] = texts.indexOf(columns.text.take());
     table.retval[row] = flags & HAS_OTHER_RETVAL ? texts.indexOf(columns.retval.take()) : -1;
     if (flags & HAS_OTHER_RETVAL) table.errno[row] = columns.errno.takeRare();
-    const caller = this.fnIdOf(columns.caller.takeRare());
-    const parent = this.fnIdOf(columns.outer.takeRare());
-    if (caller >= 0 || parent >= 0 || flags & HAS_SPLIT) this.addRare(row, caller, parent);
+    if (parts & HAS_CALLERS || flags & HAS_SPLIT) this.readRare(row, parts);
     table.site[row] = columns.site.isAtEnd ? -1 : columns.site.take();
-    last.open.push(new OpenRow(row, table.fn[row] as number));
   }
 
-  private addRare(row: number, caller: number, parent: number): void {
-    const { table, symbols } = this;
+  private readRare(row: number, parts: number): void {
+    const { columns } = this.block;
+    const fn = (): Fn | null => this.symbols.fnWithId(parts & HAS_CALLERS ? this.fnIdOf(columns.callers.take()) : -1);
     const time = (): number | null => {
-      const ns = (table.flags[row] as number) & HAS_SPLIT ? this.block.columns.split.take() : 0;
+      const ns = this.last.flags & HAS_SPLIT ? columns.split.take() : 0;
       return ns < 0 ? null : ns;
     };
-    table.rare.set(row, {
-      caller: symbols.fnWithId(caller),
-      parent: symbols.fnWithId(parent),
-      sleptNs: time(),
-      offCpuNs: time(),
-      irqNs: time(),
-    });
+    this.table.rare.set(row, { caller: fn(), parent: fn(), sleptNs: time(), offCpuNs: time(), irqNs: time() });
   }
 
-  private end(): number {
-    const { table } = this;
+  private readTimes(row: number, own: OpenRow, parts: number): void {
+    const { table, last, costs } = this;
     const { columns } = this.block;
-    const calls = this.tasks[this.task] as PageRows;
-    const last = this.lasts[this.task] as LastRow;
-    const own = last.open.pop() as OpenRow;
-    const { row } = own;
+    const hasTimes = (last.flags & HAS_TIMES) !== 0;
     const childNs = own.childNs + columns.childNs.takeRare();
     const children = own.children + columns.children.takeRare();
-    const isUntimed = columns.isUntimed.takeRare() === 1;
-    const selfNs = isUntimed ? 0 : columns.self.take();
-    table.size[row] = calls.first + calls.length - row;
+    const selfNs = parts & HAS_DURATION ? columns.self.take() : 0;
+    const lateNs = parts & ENDS_LATE ? columns.late.take() : 0;
+    const netSelfNs =
+      parts & HAS_NET_SELF ? costs.expectedNet(selfNs, children) + columns.netSelf.takeRare() : Number.NaN;
+    const netNs = parts & HAS_NET ? (netSelfNs || 0) + own.netNs + columns.net.takeRare() : Number.NaN;
+    costs.learn(selfNs, children, netSelfNs);
     table.childNs[row] = childNs;
     table.children[row] = children;
-    table.durationNs[row] = isUntimed ? Number.NaN : childNs + selfNs;
-    if ((table.flags[row] as number) & HAS_TIMES) {
-      last.timeNs = (table.startNs[row] as number) + childNs + selfNs;
-      const lateNs = columns.end.takeRare();
-      table.endNs[row] = lateNs === 1 ? Number.NaN : last.timeNs + lateNs;
-    }
-    const hasNet = columns.hasNet.take();
-    const netSelfNs = hasNet & 1 ? this.costs.expectedNet(selfNs, children) + columns.netSelf.takeRare() : Number.NaN;
-    const netNs = hasNet & 2 ? (netSelfNs || 0) + own.netNs + columns.net.takeRare() : Number.NaN;
-    this.costs.learn(selfNs, children, netSelfNs);
+    table.durationNs[row] = parts & HAS_DURATION ? childNs + selfNs : Number.NaN;
     table.netSelfNs[row] = netSelfNs;
     table.netNs[row] = netNs;
-    last.open.at(-1)?.addChild(childNs + selfNs, netNs);
-    return row;
+    last.innermost?.addChild(hasTimes ? last.timeNs : Number.NaN, childNs + selfNs, netNs);
+    if (!hasTimes) return;
+    last.timeNs += childNs + selfNs;
+    table.endNs[row] = parts & HAS_END ? last.timeNs + lateNs : Number.NaN;
   }
 
   private fnIdOf(number: number): number {

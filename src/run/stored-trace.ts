@@ -6,10 +6,11 @@ import { Pager } from "../base/pager.ts";
 import { lockUseOf } from "../kernel/roles.ts";
 import type { Call } from "../model/call.ts";
 import { CallConsumer, CallMapper, type CallSink, NoteTap } from "../model/call-sink.ts";
+import { finishedCall } from "../model/expand.ts";
 import { MAX_STORED_EVENTS } from "../model/limits.ts";
 import type { Note } from "../model/note.ts";
 import { FunctionTable, PerFunction } from "../model/per-function.ts";
-import { EXIT } from "../model/record-batch.ts";
+import { ENTRY } from "../model/record-batch.ts";
 import { Subtree } from "../model/subtree.ts";
 import { fnName } from "../model/symbols.ts";
 import { Trace } from "../model/trace.ts";
@@ -81,7 +82,6 @@ const onEachEnded = (see: (call: Call) => void): CallSink =>
 
 /** Shows each note and each ended call, before the filters. */
 class EvidenceTap extends NoteTap {
-  private readonly ofSubtrees = onEachEnded((call) => this.see(call));
   private readonly isOfLock = new FunctionTable((fn) => lockUseOf(fn.baseName) !== null);
   private hasSeenCall = false;
 
@@ -94,20 +94,25 @@ class EvidenceTap extends NoteTap {
   }
 
   protected override see(ended: Call | Subtree): void {
-    if (ended instanceof Subtree) {
+    if (!(ended instanceof Subtree)) {
+      this.hasSeenCall = true;
+      this.seeCall(ended);
+    } else if (!this.hasSeenCall) {
+      onEachEnded((call) => this.see(call)).subtree(ended, 0);
+    } else if (ended.outer !== null) {
       // A subtree in no call has returned, and so holds no lock.
-      if (!this.hasSeenCall || (ended.outer !== null && this.usesLock(ended))) this.ofSubtrees.subtree(ended, 0);
-      return;
+      this.seeLockCalls(ended);
     }
-    this.hasSeenCall = true;
-    this.seeCall(ended);
   }
 
-  private usesLock(tree: Subtree): boolean {
-    const { kind, next, fn } = tree.batch;
+  /** Shows only the calls that take or release a lock, each as if it were right in the call around the subtree. */
+  private seeLockCalls(tree: Subtree): void {
+    const { kind, next, fn, matchingRow } = tree.batch;
     const isOfLock = this.isOfLock.of(tree.symbols);
-    for (let row = tree.first; row <= tree.last; row = next[row] as number)
-      if (kind[row] !== EXIT && isOfLock[fn[row] as number] === 1) return true;
-    return false;
+    for (let row = tree.first; row <= tree.last; row = next[row] as number) {
+      const start = matchingRow[row] as number;
+      if (kind[row] !== ENTRY && isOfLock[fn[start] as number] === 1)
+        this.seeCall(finishedCall(tree, start, tree.outer));
+    }
   }
 }

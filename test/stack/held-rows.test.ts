@@ -5,7 +5,6 @@ import { CallStore } from "../../src/analysis/store/call-store.ts";
 import { Pager } from "../../src/base/pager.ts";
 import { CallConsumer } from "../../src/model/call-sink.ts";
 import { Trace } from "../../src/model/trace.ts";
-import { ArgumentTexts } from "../../src/output/page/argument-texts.ts";
 import { callPipeline } from "../../src/run/call-pipeline.ts";
 import { readInputs } from "../../src/run/read-inputs.ts";
 import { fieldsOf } from "../support/call-fields.ts";
@@ -98,19 +97,16 @@ test.each([true, false])(
   },
 );
 
-/** Every column of every row that the page's store has. */
+/** Every column of every row that the store has. */
 async function storedRows(text, without) {
-  const [trace, pager] = [new Trace(), new Pager()];
-  const store = new CallStore(trace, pager, Number.POSITIVE_INFINITY, new ArgumentTexts(pager));
+  const trace = new Trace();
+  const store = new CallStore(trace, new Pager());
   for await (const _ of readInputs([stream(text)], trace, callPipeline(trace, {}, store), { without }));
   const [calls] = store.tasks();
-  // Texts are numbered as they are met, which is at an entry for rows, and at a return for objects.
-  const texts = [];
-  const numberOf = (text) => (texts.includes(text) ? texts.indexOf(text) : texts.push(text) - 1);
   return Array.from({ length: calls.length }, (_, row) => {
     const columns = Object.entries(calls.find(row)).filter(([, column]) => ArrayBuffer.isView(column));
     const cells = Object.fromEntries(columns.map(([name, column]) => [name, column[calls.at]]));
-    return { ...cells, text: numberOf(cells.text), details: cells.details < 0, registers: calls.retvalAt(row)?.text };
+    return { ...cells, details: cells.details < 0, registers: calls.retvalAt(row)?.text };
   });
 }
 
@@ -118,6 +114,7 @@ test.each([true, false])("the store has the same columns from rows as from objec
   fc.assert(
     fc.asyncProperty(forests, async (calls) => {
       const text = print(calls, hasEntries)
+        .replace(/\(\w+=.*\)/g, "()")
         .replace(/<-\S+/g, "")
         .replace(/ \/\* +\*\//g, "")
         .replace(/\/\* +/g, "/* ");

@@ -1,69 +1,26 @@
 import type { Pager } from "../../base/pager.ts";
 import { PagedList } from "../../base/pager.ts";
-import { flagsText, hasIrqsOff, preemptDepthIn } from "../../kernel/task-states.ts";
 import type { Call } from "../../model/call.ts";
 import type { Note } from "../../model/note.ts";
-import {
-  EXIT,
-  HAS_ARGS,
-  HAS_CALLER,
-  HAS_FLAGS,
-  HAS_RETVAL,
-  LEAF,
-  NONE,
-  type RecordBatch,
-  UNTRACED_ENTRY,
-} from "../../model/record-batch.ts";
+import { EXIT, HAS_ARGS, HAS_CALLER, HAS_RETVAL, NONE } from "../../model/record-batch.ts";
 import type { Subtree } from "../../model/subtree.ts";
 import type { Symbols } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
-import { type FieldList, RegisterValue } from "../../model/value.ts";
+import { RegisterValue } from "../../model/value.ts";
 import type { Details } from "./details.ts";
 import { DETAILS_AND_NOTES } from "./details.ts";
 import { PAGE_BITS, PAGE_ROWS, type Pages, type RowPage } from "./pages.ts";
-import {
-  ENTRIES,
-  EXITS,
-  HAS_IRQS_OFF,
-  HAS_OTHER_RETVAL,
-  HAS_PREEMPTION_OFF,
-  HAS_REGISTER,
-  HAS_SPLIT,
-  HAS_START,
-  HAS_TIMES,
-  IS_IN_IRQ,
-  IS_NOTE,
-  IS_PARTIAL,
-} from "./row-columns.ts";
+import { HAS_OTHER_RETVAL, HAS_REGISTER, HAS_SPLIT, HAS_START, HAS_TIMES, IS_NOTE } from "./row-columns.ts";
+import { endOfRow, flagsOfCall, flagsOfRow } from "./row-flags.ts";
 import { TaskRows } from "./task-rows.ts";
 
-/** Keeps the arguments in place of the store, for a reader that needs only their text. */
-export interface ArgumentNumbers {
-  numberOf(args: FieldList): number;
-  numberInRow(batch: RecordBatch, row: number): number;
-}
-
-/** Stores a row's timestamps. Gives HAS_TIMES, or 0 where it has none. */
-function setTimes(page: RowPage, at: number, startNs: number, endNs: number): number {
-  if (Number.isNaN(startNs) && Number.isNaN(endNs)) return 0;
+/** Stores a row's flags, and its timestamps if those say that it has any. */
+function setFlagsAndTimes(page: RowPage, at: number, flags: number, startNs: number, endNs: number): void {
+  page.flags[at] = flags;
+  if ((flags & HAS_TIMES) === 0) return;
   page.startNs[at] = startNs;
   page.endNs[at] = endNs;
-  return HAS_TIMES;
 }
-
-/** By the flags column, of which a trace has few. */
-const TURNED_OFF = new Map<string, number>();
-
-function turnedOffIn(flags: string): number {
-  let bits = TURNED_OFF.get(flags);
-  if (bits === undefined) {
-    bits = (hasIrqsOff(flags) ? HAS_IRQS_OFF : 0) | (preemptDepthIn(flags) > 0 ? HAS_PREEMPTION_OFF : 0);
-    TURNED_OFF.set(flags, bits);
-  }
-  return bits;
-}
-
-const UNTRACED = ENTRIES.indexOf("untraced");
 
 /** Writes one task's calls and notes into pages. */
 export class TaskCalls extends TaskRows {
@@ -79,7 +36,6 @@ export class TaskCalls extends TaskRows {
     symbols: Symbols,
     private readonly pages: Pages,
     pager: Pager,
-    private readonly numbers: ArgumentNumbers | null,
   ) {
     super(task, symbols);
     this.details = new PagedList(pager, DETAILS_AND_NOTES);
@@ -92,17 +48,14 @@ export class TaskCalls extends TaskRows {
 
   leave(call: Call, level: number): void {
     const row = this.open.pop() as number;
-    const text = this.numbers === null || call.args === null ? -1 : this.numbers.numberOf(call.args);
-    const args = text < 0 ? call.args : null;
     const page = this.findToWrite(row);
     const { at } = this;
-    const { retval, caller, callerOffset, sleptNs, offCpuNs, irqNs } = call;
+    const { args, retval, caller, callerOffset, sleptNs, offCpuNs, irqNs } = call;
     if (call.comm !== this.lastComm) [this.lastComm, this.lastCommId] = [call.comm, this.symbols.wordId(call.comm)];
     page.durationNs[at] = call.durationNs ?? Number.NaN;
     page.fn[at] = call.fn === null ? -1 : call.fn.id;
     page.comm[at] = this.lastCommId;
     page.size[at] = this.length - row;
-    page.text[at] = text;
     page.cpu[at] = call.cpu ?? -1;
     page.depth[at] = call.depth;
     page.level[at] = level;
@@ -110,28 +63,16 @@ export class TaskCalls extends TaskRows {
     page.children[at] = call.children;
     page.netNs[at] = call.netNs ?? Number.NaN;
     page.netSelfNs[at] = call.netSelfNs ?? Number.NaN;
-    const onlyRan = sleptNs === 0 && offCpuNs === 0 && irqNs === (call.inIrq ? call.durationNs : 0);
     const isRegister = retval instanceof RegisterValue;
-    const ends =
-      call.entry === "seen" && call.exit === "returned"
-        ? 0
-        : ENTRIES.indexOf(call.entry) | (EXITS.indexOf(call.exit) << 2);
-    page.flags[at] =
-      ends |
-      setTimes(page, at, call.placedStartNs ?? Number.NaN, call.endNs ?? Number.NaN) |
-      (call.inIrq ? IS_IN_IRQ : 0) |
-      (call.flags === null ? 0 : turnedOffIn(call.flags)) |
-      (call.partial ? IS_PARTIAL : 0) |
-      (call.startNs === null ? 0 : HAS_START) |
-      (isRegister ? HAS_REGISTER : retval === null ? 0 : HAS_OTHER_RETVAL) |
-      (onlyRan ? 0 : HAS_SPLIT);
+    const flags = flagsOfCall(call) | (isRegister ? HAS_REGISTER : retval === null ? 0 : HAS_OTHER_RETVAL);
+    setFlagsAndTimes(page, at, flags, call.placedStartNs ?? Number.NaN, call.endNs ?? Number.NaN);
     if (isRegister) {
       page.registers[2 * at] = retval.high;
       page.registers[2 * at + 1] = retval.low;
     }
     const hasValues = args !== null || caller !== null || (retval !== null && !isRegister);
     // A filter has left out the caller of an outermost call, whose name must still be known.
-    const hasDetails = hasValues || !onlyRan || (this.open.length === 0 && call.outer !== null);
+    const hasDetails = hasValues || flags & HAS_SPLIT || (this.open.length === 0 && call.outer !== null);
     page.details[at] = hasDetails
       ? this.details.push({ args, retval, caller, callerOffset, sleptNs, offCpuNs, irqNs, parent: call.parent })
       : -1;
@@ -139,32 +80,27 @@ export class TaskCalls extends TaskRows {
 
   /** Whether none of a subtree's calls would have details. */
   takesRows({ flags, outer }: Subtree): boolean {
-    if (flags & HAS_CALLER || (flags & HAS_ARGS && this.numbers === null)) return false;
-    return this.open.length > 0 || outer === null;
+    return (flags & (HAS_CALLER | HAS_ARGS)) === 0 && (this.open.length > 0 || outer === null);
   }
 
-  /** Does what `enter` and `leave` do, for a subtree that it `takesRows` of. Gives how many of its calls have arguments. */
-  addRows({ batch, first, last, inIrq }: Subtree, level: number): number {
+  /** Does what `enter` and `leave` do, for a subtree that it `takesRows` of. */
+  addRows(tree: Subtree, level: number): void {
+    const { batch, first, last } = tree;
     const { kind, next, matchingRow, flags, timeNs, netNs } = batch;
     const shift = level - (batch.depth[first] as number);
-    let withArguments = 0;
     this.noteRoot();
     for (let row = first; row <= last; row = next[row] as number) {
       if (kind[row] === EXIT) continue;
       const end = matchingRow[row] as number;
-      const bits = flags[row] as number;
-      const text = bits & HAS_ARGS ? (this.numbers as ArgumentNumbers).numberInRow(batch, row) : -1;
       const page = this.findToWrite(this.addRow());
       const { at } = this;
       const durationNs = batch.durationNs[end] as number;
-      const endNs = (kind[row] === LEAF ? batch.leafEndNs[row] : timeNs[end]) as number;
-      const hasStart = !Number.isNaN(timeNs[row]);
+      const endNs = endOfRow(batch, row);
       const hasRetval = ((flags[end] as number) & HAS_RETVAL) !== 0;
       page.durationNs[at] = durationNs;
       page.fn[at] = batch.fn[row] as number;
       page.comm[at] = batch.comm[row] as number;
       page.size[at] = 1 + (batch.descendants[row] as number);
-      page.text[at] = text;
       page.details[at] = -1;
       page.cpu[at] = batch.cpu[row] as number;
       page.depth[at] = batch.depth[row] as number;
@@ -173,20 +109,14 @@ export class TaskCalls extends TaskRows {
       page.children[at] = batch.children[row] as number;
       page.netNs[at] = netNs[row] === NONE ? Number.NaN : (netNs[row] as number);
       page.netSelfNs[at] = netNs[row] === NONE ? Number.NaN : (batch.netSelfNs[row] as number);
-      page.flags[at] =
-        (bits & UNTRACED_ENTRY ? UNTRACED : 0) |
-        setTimes(page, at, hasStart ? (timeNs[row] as number) : endNs - durationNs, endNs) |
-        (inIrq ? IS_IN_IRQ : 0) |
-        (bits & HAS_FLAGS ? turnedOffIn(flagsText(bits >> 8)) : 0) |
-        (hasStart ? HAS_START : 0) |
-        (hasRetval ? HAS_REGISTER : 0);
+      const own = flagsOfRow(tree, row);
+      const startNs = own & HAS_START ? (timeNs[row] as number) : endNs - durationNs;
+      setFlagsAndTimes(page, at, own | (hasRetval ? HAS_REGISTER : 0), startNs, endNs);
       if (hasRetval) {
         page.registers[2 * at] = batch.retvalHigh[end] as number;
         page.registers[2 * at + 1] = batch.retvalLow[end] as number;
       }
-      if (text >= 0) withArguments++;
     }
-    return withArguments;
   }
 
   note(note: Note, level: number): void {
@@ -196,7 +126,7 @@ export class TaskCalls extends TaskRows {
     page.fn[at] = -1;
     page.size[at] = 1;
     page.level[at] = level;
-    page.flags[at] = IS_NOTE | setTimes(page, at, note.timeNs ?? Number.NaN, Number.NaN);
+    setFlagsAndTimes(page, at, IS_NOTE | (note.timeNs === null ? 0 : HAS_TIMES), note.timeNs ?? Number.NaN, Number.NaN);
     page.childNs[at] = page.children[at] = 0;
     page.details[at] = this.details.push({ ...note, outer: null });
   }

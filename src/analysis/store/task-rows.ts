@@ -1,7 +1,6 @@
 import { firstIndexWhere } from "../../base/search.ts";
 import type { Call } from "../../model/call.ts";
 import { restoredCall } from "../../model/call.ts";
-import type { Entry, Exit } from "../../model/call-marks.ts";
 import type { Note } from "../../model/note.ts";
 import { timeIn } from "../../model/record-batch.ts";
 import type { Fn, Symbols } from "../../model/symbols.ts";
@@ -10,8 +9,8 @@ import type { Value } from "../../model/value.ts";
 import { RegisterValue } from "../../model/value.ts";
 import type { Details } from "./details.ts";
 import {
-  ENTRIES,
-  EXITS,
+  entryIn,
+  exitIn,
   HAS_OTHER_RETVAL,
   HAS_REGISTER,
   HAS_SPLIT,
@@ -70,7 +69,7 @@ export abstract class TaskRows {
   }
 
   isOpen(row: number): boolean {
-    return EXITS[(this.flagsAt(row) >> 2) & 7] === "open";
+    return exitIn(this.flagsAt(row)) === "open";
   }
 
   /** How long a call has lasted. One that never returned has done so until `endNs`, the end of the trace. */
@@ -86,11 +85,7 @@ export abstract class TaskRows {
   }
 
   commAt(row: number): string | null {
-    return this.commWithId(this.find(row).comm[this.at] as number);
-  }
-
-  commWithId(id: number): string | null {
-    return this.symbols.wordWithId(id) ?? this.task.comm;
+    return this.symbols.wordWithId(this.find(row).comm[this.at] as number) ?? this.task.comm;
   }
 
   isNote(row: number): boolean {
@@ -125,8 +120,8 @@ export abstract class TaskRows {
       comm: this.symbols.wordWithId(page.comm[at] as number),
       depth,
       outer: parent === null ? outer : restoredCall(this.task, { fn: parent, depth: depth - 1 }),
-      entry: ENTRIES[flags & 3] as Entry,
-      exit: EXITS[(flags >> 2) & 7] as Exit,
+      entry: entryIn(flags),
+      exit: exitIn(flags),
       cpu: page.cpu[at] === -1 ? null : (page.cpu[at] as number),
       startNs: flags & HAS_START ? this.timeAt("startNs", row) : null,
       endNs: this.timeAt("endNs", row),

@@ -27,12 +27,13 @@ export class PathTotals extends PathNode<PathTotals> {
   unmeasured = 0;
   /** The calls' total time, which includes the measured time beneath those without a duration. */
   weightNs = EMPTY_SUM;
-  readonly selfNs = new PartialSum();
+  /** This, `durations` and `timedNetNs` are null until a call is added in that detail. */
+  selfNs: PartialSum | null = null;
   /** The part of its self time that is known to have been spent off the CPU. */
   sleptNs = EMPTY_SUM;
   durations: Distribution | null = null;
   /** The net time of the calls that have a duration. */
-  readonly timedNetNs = new PartialSum();
+  timedNetNs: PartialSum | null = null;
   /** `weightNs` without the tracer's part, as far as that is known. */
   netNs = EMPTY_SUM;
   /** Whether it is known for any of the calls. */
@@ -63,9 +64,8 @@ export class PathTotals extends PathNode<PathTotals> {
 
   /** The children, the one with the most measured time first. */
   override children(): PathTotals[] {
-    return super
-      .children()
-      .sort((a, b) => b.weightNs - a.weightNs || b.calls - a.calls || (a.fn?.id ?? -1) - (b.fn?.id ?? -1));
+    const children = super.children();
+    return children.length > 1 ? children.sort(heavierFirst) : children;
   }
 
   add(call: Call, detail: Detail): void {
@@ -93,6 +93,8 @@ export class PathTotals extends PathNode<PathTotals> {
     this.weightNs += ns;
     this.count++;
     if (detail === "weights") return;
+    this.timedNetNs ??= new PartialSum();
+    this.selfNs ??= new PartialSum();
     this.timedNetNs.add(netNs);
     this.selfNs.add(selfNs);
     if (detail === "sums") return;
@@ -106,6 +108,9 @@ export class PathTotals extends PathNode<PathTotals> {
     this.netNs -= netNs ?? leastNs;
   }
 }
+
+const heavierFirst = (a: PathTotals, b: PathTotals): number =>
+  b.weightNs - a.weightNs || b.calls - a.calls || (a.fn?.id ?? -1) - (b.fn?.id ?? -1);
 
 /** Merges calls by their path from the outermost one. */
 export class PathTree extends CallConsumer {

@@ -66,7 +66,7 @@ export function treeRows(tree: PathTree | CallerTree, view: TreeViewOptions = {}
     const { fn, durations, selfNs, unmeasured } = node;
     const summary = (durations ?? new Distribution()).summary();
     // At the top of a tree of callers, recursive calls share a row with the calls that they are in.
-    let netNs = node.timedNetNs.isPartial ? null : node.timedNetNs.value;
+    let netNs = node.timedNetNs?.isPartial === false ? node.timedNetNs.value : null;
     if (isUpsideDown && path.length === 0 && summary.count > 0) {
       summary.totalNs = node.weightNs;
       netNs &&= node.netNs;
@@ -79,14 +79,14 @@ export function treeRows(tree: PathTree | CallerTree, view: TreeViewOptions = {}
       depth: path.length,
       parent,
       ...summary,
-      selfNs: selfNs.value,
+      selfNs: selfNs?.value ?? null,
       overheadNs: lessKnown(summary.totalNs, netNs),
       netNs,
       unmeasured,
       recursive,
       ...(tree instanceof FlowTree && { share: tree.shareOf(node, above) }),
       omittedPaths: children.filter((child) => !isShown(child)).length,
-      partial: selfNs.isPartial ? ["selfNs"] : [],
+      partial: selfNs?.isPartial ? ["selfNs"] : [],
     });
     path.push(fn);
     for (const child of children.filter(isShown)) visit(child, node);

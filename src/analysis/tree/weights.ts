@@ -7,15 +7,9 @@ export interface Weighed {
   readonly self: number;
 }
 
-/** Shrinks `parts` in proportion where their sum is more than `whole`. */
-function fitInto(whole: number, parts: readonly number[]): readonly number[] {
-  const sum = parts.reduce((a, b) => a + b, 0);
-  return sum <= whole ? parts : parts.map((part) => Math.floor((part * whole) / sum));
-}
-
 /**
  * Walks the paths, parents first, with weights that add up as a flame graph needs. The kernel truncates long
- * durations, so children can sum to a little more than their parent; then it is they that give way.
+ * durations, so children can sum to a little more than their parent; then it is they that give way, in proportion.
  */
 export function* weigh({ root, hasDurations }: PathTree): Generator<Weighed> {
   const callCounts = new Map<PathTotals, number>();
@@ -25,20 +19,20 @@ export function* weigh({ root, hasDurations }: PathTree): Generator<Weighed> {
     return calls;
   };
   if (!hasDurations) countCalls(root);
-  const weightOf = (node: PathTotals): number => callCounts.get(node) ?? node.weightNs;
+  const weightOf = (node: PathTotals): number => (hasDurations ? node.weightNs : (callCounts.get(node) as number));
 
-  const pending = root.children().map((node) => ({ node, depth: 0, total: weightOf(node) }));
+  const pending = root.children().map((node) => ({ node, depth: 0, total: weightOf(node), self: 0 }));
   pending.reverse();
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
-    const children = next.node.children().reverse();
-    const totals = fitInto(next.total, children.map(weightOf));
-    yield {
-      node: next.node,
-      depth: next.depth,
-      total: next.total,
-      self: totals.reduce((rest, total) => rest - total, next.total),
-    };
-    for (const [index, node] of children.entries())
-      pending.push({ node, depth: next.depth + 1, total: totals[index] ?? 0 });
+    const children = next.node.children();
+    let sum = 0;
+    for (const child of children) sum += weightOf(child);
+    next.self = next.total;
+    for (let node = children.pop(); node !== undefined; node = children.pop()) {
+      const total = sum <= next.total ? weightOf(node) : Math.floor((weightOf(node) * next.total) / sum);
+      next.self -= total;
+      pending.push({ node, depth: next.depth + 1, total, self: 0 });
+    }
+    yield next;
   }
 }

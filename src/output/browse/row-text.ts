@@ -79,7 +79,7 @@ export function rowText({ item, level }: Row, view: View, trace: Trace): RowText
         count + unmeasured,
         estimate(item.hasNet ? item.netNs : null),
         total,
-        atLeast(selfNs.value, selfNs.isPartial),
+        atLeast(selfNs?.value ?? null, selfNs?.isPartial === true),
       ),
       name,
       tone: "plain",

@@ -9,9 +9,8 @@ import type { Subtree } from "../../model/subtree.ts";
 import { PerTask, type Task } from "../../model/task.ts";
 import { ByteBuffer } from "../byte-buffer.ts";
 import type { Section, Sections } from "./sections.ts";
-import { type Context, FAR_LINES, type Style } from "./style.ts";
+import { type Context, FAR_LINES, MAX_RUN_BYTES, type Style } from "./style.ts";
 
-const MAX_RUN_BYTES = 64 * 1024;
 const MAX_SPARE_RUNS = 64;
 
 const NO_CALLS: Context = [];

@@ -65,6 +65,9 @@ export interface Style {
   note(out: ByteBuffer, note: Note, level: number): void;
 }
 
+/** A run ends once it has more than this. */
+export const MAX_RUN_BYTES = 64 * 1024;
+
 /** A close this many lines after its open is on another screen, and so carries its name. */
 export const FAR_LINES = 20;
 

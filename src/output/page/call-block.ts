@@ -1,8 +1,8 @@
 import { labelOf, type Symbols } from "../../model/symbols.ts";
 import type { ByteBuffer } from "../byte-buffer.ts";
-import type { ArgumentTexts } from "./argument-texts.ts";
 import { BlockWriter, NEW_TEXT, type TableWriter } from "./block.ts";
 import { CALL_COLUMNS } from "./page-data.ts";
+import type { PageTexts } from "./page-texts.ts";
 
 const LINES_PER_BLOCK = 100_000;
 const REMEMBERED_IDS = 1 << 16;
@@ -36,12 +36,12 @@ class NumbersById {
 /** A block of the graph's lines. */
 export class CallBlock extends BlockWriter<(typeof CALL_COLUMNS)[number]> {
   readonly functions: NumbersById;
-  readonly argumentLists: NumbersById;
+  readonly keptTexts: NumbersById;
 
-  constructor(symbols: Symbols, argumentTexts: ArgumentTexts) {
+  constructor(symbols: Symbols, texts: PageTexts) {
     super(CALL_COLUMNS);
     this.functions = new NumbersById(this.names, (id, out) => out.text(JSON.stringify(labelOf(symbols.fnWithId(id)))));
-    this.argumentLists = new NumbersById(this.texts, (id, out) => argumentTexts.copyJson(id, out));
+    this.keptTexts = new NumbersById(this.texts, (id, out) => texts.copyJson(id, out));
   }
 
   get isFull(): boolean {
@@ -51,6 +51,6 @@ export class CallBlock extends BlockWriter<(typeof CALL_COLUMNS)[number]> {
   override clear(): void {
     super.clear();
     this.functions.clear();
-    this.argumentLists.clear();
+    this.keptTexts.clear();
   }
 }

@@ -1,41 +1,75 @@
 // What the columns of calls hold the difference from. The packer and the page's script each keep these, row by row.
 
-import { TICK_NS } from "./page-data.ts";
+import { IS_EXACT, TICK_NS } from "./page-data.ts";
 
 /** A call that has begun and not ended, with the sums of those of its children that the page has. */
 export class OpenRow {
-  childNs = 0;
+  /** Its row in the page's table, which only the script knows. */
+  row = 0;
+  childNs = Number.NaN;
   children = 0;
-  netNs = 0;
+  netNs = Number.NaN;
+  firstStartNs = Number.NaN;
 
-  constructor(
-    readonly row: number,
-    readonly fnId: number,
-  ) {}
+  constructor() {
+    this.clear();
+  }
 
-  /** `netNs` is NaN where it is not known. */
-  addChild(leastNs: number, netNs: number): void {
+  /** A call begins before its first child, but after the row before it. With this factor, both gaps are alike. */
+  get gapSign(): number {
+    return Number.isNaN(this.firstStartNs) ? 1 : -1;
+  }
+
+  clear(): void {
+    this.childNs = this.children = this.netNs = 0;
+    this.firstStartNs = Number.NaN;
+  }
+
+  /** `startNs` and `netNs` are NaN where they are not known. */
+  addChild(startNs: number, leastNs: number, netNs: number): void {
+    if (this.children++ === 0) this.firstStartNs = startNs;
     this.childNs += leastNs;
-    this.children++;
     this.netNs += netNs || 0;
   }
 }
 
+export const NO_CHILDREN = new OpenRow();
+
 /** What one task's last rows had. */
 export class LastRow {
-  readonly open: OpenRow[] = [];
-  comm: string | null = null;
+  /** The first `openCount` are the open calls. The others wait to be used again. */
+  private readonly open: OpenRow[] = [];
+  openCount = 0;
+  flags = 0;
+  /** The id of a word. No row has this one. */
+  comm = -2;
   cpu = 0;
   /** How far the level is beyond the number of open calls, and the recorded depth beyond the level. */
   extraLevel = 0;
   extraDepth = 0;
   /** Where the next call would begin if no time passed. */
-  timeNs = 0;
-  /** Its timestamps are not whole ticks. */
-  isExact = 0;
+  timeNs = -0;
 
-  get expectedStart(): number {
-    return this.isExact ? this.timeNs : Math.round(this.timeNs / TICK_NS);
+  get innermost(): OpenRow | null {
+    return this.openCount === 0 ? null : (this.open[this.openCount - 1] as OpenRow);
+  }
+
+  enter(): OpenRow {
+    if (this.openCount === this.open.length) this.open.push(new OpenRow());
+    const own = this.open[this.openCount++] as OpenRow;
+    own.clear();
+    return own;
+  }
+
+  /** Gives the call that ends. It is valid until the next is entered. */
+  leave(): OpenRow {
+    return this.open[--this.openCount] as OpenRow;
+  }
+
+  /** In the unit of the line's start, that of the call's first child, or else the end of the row before it. */
+  expectedStart({ firstStartNs }: OpenRow, parts: number): number {
+    const ns = Number.isNaN(firstStartNs) ? this.timeNs : firstStartNs;
+    return parts & IS_EXACT ? ns : Math.round(ns / TICK_NS);
   }
 }
 

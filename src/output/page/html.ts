@@ -3,7 +3,6 @@
 import { createHash } from "node:crypto";
 import { OpenCalls } from "../../analysis/events/open-calls.ts";
 import { SystemEventFilter } from "../../analysis/filter/system-event-filter.ts";
-import { CallStore } from "../../analysis/store/call-store.ts";
 import { StackCalls } from "../../analysis/tree/stack-calls.ts";
 import { readAsset } from "../../base/assets.ts";
 import { formatDuration } from "../../base/duration.ts";
@@ -14,25 +13,25 @@ import type { Note } from "../../model/note.ts";
 import type { Recording } from "../../model/task.ts";
 import { Tee } from "../../model/tee.ts";
 import type { Trace } from "../../model/trace.ts";
+import { GraphWriter } from "../graph/graph-writer.ts";
 import { remarksOn } from "../input-account.ts";
 import { printable } from "../printable.ts";
-import { ArgumentTexts } from "./argument-texts.ts";
 import { CallLengths } from "./call-lengths.ts";
 import { DeflatedBlocks } from "./deflated.ts";
+import { LineLog } from "./line-log.ts";
+import { LogStyle } from "./log-style.ts";
 import { CallPacker } from "./pack-calls.ts";
 import { EventPacker } from "./pack-notes.ts";
 import type { BlockKind, PageHead } from "./page-data.ts";
 import { PageProfiler } from "./profile-data.ts";
-import { RunOrder } from "./run-order.ts";
-import { SourceSites } from "./source-sites.ts";
 
 const MAX_PAGE_BYTES = 12_000_000;
 /** The most that these two can take. The calls have all the rest. */
 const [PROFILE_BYTES, EVENT_BYTES] = [2_000_000, 5_000_000];
 /** Calls that are all alike deflate to nothing, and would still fill a browser's memory. */
 const MAX_ROWS = 3_000_000;
-/** The most that may wait in the temporary file. Only calls without a duration can come to as many. */
-const MAX_STORED_ROWS = 30_000_000;
+/** The most that may wait in the temporary file. Only calls without a duration can come to as much. */
+const MAX_LOG_BYTES = 2_000_000_000;
 /** A further try aims at a little less than should fit. */
 const MARGIN = 0.95;
 /** A lower power of size over rows is not believed, as it would leave out far too many. */
@@ -71,9 +70,8 @@ export class Page {
   private readonly recordings = new Map<Recording, { readonly index: number; readonly calls: OpenCalls }>();
   private readonly events = new EventPacker(EVENT_BYTES, (recording) => this.factsOf(recording).index);
   private readonly pager = new Pager();
-  private readonly argumentTexts = new ArgumentTexts(this.pager);
-  private readonly order = new RunOrder();
-  private readonly store: CallStore;
+  private readonly log: LineLog;
+  private readonly style: LogStyle;
   private readonly lengths: CallLengths;
   private readonly stackCalls: StackCalls;
   private readonly ofCalls: PageProfiler;
@@ -83,8 +81,11 @@ export class Page {
     private readonly trace: Trace,
     private readonly origin: PageOrigin,
   ) {
-    this.store = new CallStore(trace, this.pager, MAX_STORED_ROWS, this.argumentTexts);
-    this.lengths = new CallLengths(MAX_ROWS, new Tee(this.store, this.order.sink));
+    this.log = new LineLog(trace.symbols, this.pager);
+    this.style = new LogStyle(trace, this.log, MAX_LOG_BYTES);
+    const sections = { sectionOf: () => this.log, rest: () => [], close() {} };
+    const writer = new GraphWriter(this.style, sections, { holdsRuns: true, followsCpu: true });
+    this.lengths = new CallLengths(MAX_ROWS, writer);
     [this.ofCalls, this.ofStacks] = [new PageProfiler(trace), new PageProfiler(trace)];
     const calls = new Tee(new SystemEventFilter(trace, this.lengths), this.ofCalls.sink);
     this.sink = this.stackCalls = new StackCalls(trace, this.ofStacks.sink, calls);
@@ -123,39 +124,36 @@ export class Page {
 
   /** Packs as many calls as fit: the longest, or where most have no duration, the first. */
   private async packCalls(room: number): Promise<Record<"head" | "sources" | "calls", DeflatedBlocks>> {
-    const [{ lengths, store, order }, { diagnostics, symbols, sources: lines }] = [this, this.trace];
+    const [{ lengths, style }, { diagnostics, sources: lines }] = [this, this.trace];
     for (let rows = MAX_ROWS, earlier: PageSize | null = null; ; ) {
       const leastNs = lengths.thresholdFor(Math.max(rows - lengths.untimed, rows / 2));
-      const sites = lines && new SourceSites(lines);
       const allRows = Math.min(rows, lengths.countFrom(leastNs));
-      let isGivenUp = false;
       const isTooLarge = (bytes: number, packed: number): boolean => {
         const restBytes = packed < LEAST_SAMPLED_ROWS ? 0 : (bytes * (allRows - packed)) / packed;
-        isGivenUp = rows > 0 && bytes + (rows === MAX_ROWS ? LEAST_RATE : 1) * restBytes > room;
-        return isGivenUp;
+        return rows > 0 && bytes + (rows === MAX_ROWS ? LEAST_RATE : 1) * restBytes > room;
       };
-      const packer = new CallPacker({ leastNs, rows, isTooLarge }, symbols, this.argumentTexts, sites);
-      await packer.pack(store.tasks(), order.runs);
-      const sources =
-        sites === null ? new DeflatedBlocks() : new DeflatedBlocks().addJson(sites.contents(this.origin.sourceUrl));
-      for (const kind of ["pageShortCalls", "pageEndsEarly"] as const) diagnostics.withdraw(kind);
+      const packer = new CallPacker(this.trace, this.log, { leastNs, rows, isTooLarge });
+      await packer.pack();
+      const { sites } = packer;
+      const sources = new DeflatedBlocks();
+      if (lines !== null) sources.addJson(sites.contents(this.origin.sourceUrl));
+      const endsEarly = packer.isCutShort || style.isCutShort;
+      for (const kind of ["pageShortCalls", "pageEndsEarly", "pageSourceCut"] as const) diagnostics.withdraw(kind);
       if (leastNs > 0) diagnostics.notice("pageShortCalls", formatDuration(leastNs));
-      if (packer.isCutShort || store.isCutShort) diagnostics.notice("pageEndsEarly", packer.rows);
-      if (sites?.isCutShort) diagnostics.notice("pageSourceCut");
-      const head = new DeflatedBlocks().addJson(
-        this.headOf(packer, leastNs > 0 || packer.isCutShort || store.isCutShort),
-      );
+      if (endsEarly) diagnostics.notice("pageEndsEarly", packer.rows);
+      if (sites.isCutShort) diagnostics.notice("pageSourceCut");
+      const head = new DeflatedBlocks().addJson(this.headOf(packer, leastNs > 0 || endsEarly));
       const bytes = head.bytes + sources.bytes + packer.blocks.bytes;
-      if ((bytes <= room && !isGivenUp) || rows === 0) return { head, sources, calls: packer.blocks };
+      if ((bytes <= room && !packer.isGivenUp) || rows === 0) return { head, sources, calls: packer.blocks };
       const size = { rows: allRows, bytes: (bytes * allRows) / packer.rows };
       rows = rowsThatFit(room, size, earlier);
       earlier = size;
     }
   }
 
-  private headOf({ cursors, lines }: CallPacker, lacksCalls: boolean): PageHead {
+  private headOf(packer: CallPacker, lacksCalls: boolean): PageHead {
     const { diagnostics, clock, machine, cpuCount } = this.trace;
-    const tasks = cursors.map(({ calls: { task }, packedRows: rows }) => {
+    const tasks = packer.tasks.map(({ task, rows }) => {
       const { pid, comm, cpu, recording } = task;
       return { pid, comm, cpu, recording: this.factsOf(recording).index, rows };
     });
@@ -179,7 +177,7 @@ export class Page {
         heldLocks: calls.heldLocks().map((lock) => ({ ...lock, address: lock.address?.toString() ?? null })),
       })),
       tasks,
-      lines,
+      lines: packer.lines,
       lacksCalls,
     };
   }

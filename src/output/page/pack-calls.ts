@@ -1,43 +1,42 @@
 // Writes the lines of the graph into blocks. page/unpack-calls.ts reads each column in the same order.
 
-import type { Details } from "../../analysis/store/details.ts";
-import {
-  HAS_OTHER_RETVAL,
-  HAS_REGISTER,
-  HAS_SPLIT,
-  HAS_TIMES,
-  IS_NOTE,
-  type RowColumns,
-} from "../../analysis/store/row-columns.ts";
-import type { TaskRows } from "../../analysis/store/task-rows.ts";
-import type { Call } from "../../model/call.ts";
-import type { Note } from "../../model/note.ts";
+import { HAS_OTHER_RETVAL, HAS_SPLIT, HAS_TIMES } from "../../analysis/store/row-columns.ts";
+import { NONE } from "../../model/record-batch.ts";
 import type { Symbols } from "../../model/symbols.ts";
 import type { Task } from "../../model/task.ts";
-import type { ArgumentTexts } from "./argument-texts.ts";
+import type { Trace } from "../../model/trace.ts";
 import { CallBlock } from "./call-block.ts";
 import { DeflatedBlocks } from "./deflated.ts";
-import { LastRow, OpenRow, TracerCosts } from "./expected.ts";
-import { notePieces } from "./pack-notes.ts";
-import { CLOSE_LINE, ENTRY_LINE, LEAF_LINE, NOTE_LINE, SEPARATOR_LINE, TICK_NS } from "./page-data.ts";
-import type { Run } from "./run-order.ts";
-import type { SourceSites } from "./source-sites.ts";
+import { LastRow, NO_CHILDREN, type OpenRow, TracerCosts } from "./expected.ts";
+import type { LineLog } from "./line-log.ts";
+import { LoggedLine } from "./logged-line.ts";
+import {
+  CLOSE_LINE,
+  ENDS_LATE,
+  ENTRY_LINE,
+  HAS_CALLERS,
+  HAS_DURATION,
+  HAS_END,
+  HAS_NET,
+  HAS_NET_SELF,
+  HAS_NEW_PLACE,
+  IS_EXACT,
+  NOTE_LINE,
+  SEPARATOR_LINE,
+  TICK_NS,
+} from "./page-data.ts";
+import { SourceSites } from "./source-sites.ts";
 
-const NO_CHILDREN = new OpenRow(-1, -1);
-/** `why` tells by a call's end only whether its duration leaves its sleeps out. A smaller difference is not kept. */
-const END_SLACK_NS = 50_000;
+class PackedTask extends LastRow {
+  /** Its place among the tasks of the page, or NONE while it has no line. */
+  index = NONE;
+  rows = 0;
+  /** How deep it is in a call that is left out. */
+  skipped = 0;
 
-interface TaskCursor {
-  /** Its place among the tasks of the page, or -1 while it has no line. */
-  index: number;
-  readonly calls: TaskRows;
-  readonly last: LastRow;
-  /** The next row of the store, and the ends of the open calls. */
-  row: number;
-  readonly ends: number[];
-  /** The open calls as objects, which only `--source` needs. */
-  readonly outers: Call[];
-  packedRows: number;
+  constructor(readonly task: Task) {
+    super();
+  }
 }
 
 interface CallLimits {
@@ -48,223 +47,233 @@ interface CallLimits {
   isTooLarge(bytes: number, rows: number): boolean;
 }
 
+/** One try to pack the log. */
 export class CallPacker {
   readonly blocks = new DeflatedBlocks();
+  readonly sites: SourceSites;
   /** The tasks that have a line, in the order of their first. */
-  readonly cursors: TaskCursor[] = [];
+  readonly tasks: PackedTask[] = [];
   rows = 0;
   lines = 0;
-  /** A limit was met before the last run. */
+  /** The limit on rows was met before the last line. */
   isCutShort = false;
+  /** It was too large. `rows` then counts only those that `blocks` has. */
+  isGivenUp = false;
+  private readonly symbols: Symbols;
   private block: CallBlock;
   /** The block before, which may still be being deflated. */
   private spareBlock: CallBlock;
   private deflating: Promise<void> | null = null;
   private rowsInBlocks = 0;
+  private readonly line = new LoggedLine();
   private readonly costs = new TracerCosts();
-  /** The run whose separator is yet to be written. One that has only short calls gets none. */
-  private heading: Run | null = null;
-  private written: Run | null = null;
+  /** By the kind of line, the parts of the last one. */
+  private readonly lastParts = new Int32Array(SEPARATOR_LINE);
+  /** By their numbers in the log. */
+  private readonly allTasks: PackedTask[] = [];
+  /** The run that is being read. It gets its separator with its first line, so none if it has only short calls. */
+  private runTask!: PackedTask;
+  private runCpu = NONE;
+  private runComm = NONE;
+  private isSeparated = true;
+  private separated: { readonly task: PackedTask; readonly cpu: number } | null = null;
 
   constructor(
+    trace: Trace,
+    private readonly log: LineLog,
     private readonly limits: CallLimits,
-    symbols: Symbols,
-    argumentTexts: ArgumentTexts,
-    private readonly sites: SourceSites | null,
   ) {
-    this.block = new CallBlock(symbols, argumentTexts);
-    this.spareBlock = new CallBlock(symbols, argumentTexts);
+    this.symbols = trace.symbols;
+    this.sites = new SourceSites(trace, log.sites);
+    this.block = new CallBlock(trace.symbols, log.texts);
+    this.spareBlock = new CallBlock(trace.symbols, log.texts);
   }
 
-  async pack(tasks: readonly TaskRows[], runs: readonly Run[]): Promise<void> {
-    const stored = new Map(tasks.map((calls) => [calls.task, calls]));
-    const cursors = new Map<Task, TaskCursor>();
-    const lastRuns = new Map<TaskCursor, Run>();
-    for (const run of runs) {
-      const calls = stored.get(run.task);
-      if (calls === undefined) continue;
-      const cursor = cursors.get(run.task) ?? {
-        index: -1,
-        calls,
-        last: new LastRow(),
-        row: 0,
-        ends: [],
-        outers: [],
-        packedRows: 0,
-      };
-      cursors.set(run.task, cursor);
-      lastRuns.set(cursor, run);
-      this.heading = run;
-      while (!this.isCutShort && !this.packRun(cursor, run)) await this.endBlock();
-      if (this.isCutShort) break;
-    }
-    for (const [cursor, run] of lastRuns) {
-      this.heading = run;
-      while (cursor.ends.length > 0) this.close(cursor);
+  async pack(): Promise<void> {
+    for (const piece of this.log.pieces()) {
+      for (let at = this.packLines(piece, 0); at < piece.byteLength; at = this.packLines(piece, at)) {
+        await this.endBlock();
+        if (this.isGivenUp) return;
+      }
     }
     await this.deflating;
     await this.blocks.addInBackground(this.block.end());
   }
 
-  /** False where the block is full before the run's end. */
-  private packRun(cursor: TaskCursor, run: Run): boolean {
-    const { calls, ends } = cursor;
-    for (const rows = Math.min(run.rows, calls.length); cursor.row < rows; ) {
-      if (this.block.isFull) return false;
-      this.isCutShort = this.rows >= this.limits.rows;
-      if (this.isCutShort) break;
-      const { row } = cursor;
-      while (ends.length > 0 && (ends[ends.length - 1] as number) <= row) this.close(cursor);
-      const page = calls.find(row);
-      const { at } = calls;
-      const isShort = (page.durationNs[at] as number) < this.limits.leastNs;
-      cursor.row = row + (isShort ? (page.size[at] as number) : 1);
-      if (!isShort) this.begin(cursor, row, page, at);
+  /** Packs until the block is full, and gives the offset that it has come to. */
+  private packLines(piece: DataView, from: number): number {
+    const { line, block } = this;
+    const end = piece.byteLength;
+    let at = from;
+    while (at < end && !block.isFull) {
+      at = line.read(piece, at);
+      if (line.kind === SEPARATOR_LINE) this.beginRun();
+      else if (this.isKept()) this.packLine();
     }
-    while (ends.length > run.open && (ends.at(-1) as number) <= cursor.row) this.close(cursor);
-    return true;
+    return at;
   }
 
   /** A block is deflated while the next is packed, so the size that is known lags by one. */
   private async endBlock(): Promise<void> {
     await this.deflating;
-    this.isCutShort = this.limits.isTooLarge(this.blocks.bytes, this.rowsInBlocks);
-    if (this.isCutShort) return;
+    this.isGivenUp = this.limits.isTooLarge(this.blocks.bytes, this.rowsInBlocks);
+    if (this.isGivenUp) {
+      this.rows = this.rowsInBlocks;
+      return;
+    }
     this.deflating = this.blocks.addInBackground(this.block.end());
     this.rowsInBlocks = this.rows;
     [this.block, this.spareBlock] = [this.spareBlock, this.block];
     this.block.clear();
   }
 
-  private line(cursor: TaskCursor, kind: number): void {
-    if (this.heading !== null) this.separate(cursor, this.heading);
+  private beginRun(): void {
+    const { id, cpu, comm } = this.line;
+    this.runTask = this.allTasks[id] ??= new PackedTask(this.log.taskWithNumber(id));
+    this.runCpu = cpu;
+    this.runComm = comm;
+    this.isSeparated = false;
+  }
+
+  /** A call that is left out takes all that is in it along. One that has begun in the page also ends there. */
+  private isKept(): boolean {
+    const { line, limits, runTask: task } = this;
+    const { kind } = line;
+    if (kind === CLOSE_LINE) {
+      if (task.skipped === 0) return true;
+      task.skipped--;
+      return false;
+    }
+    const durationNs = kind === ENTRY_LINE ? this.log.durationOf(line.id) : line.durationNs;
+    if (task.skipped === 0 && !(durationNs < limits.leastNs)) {
+      if (this.rows < limits.rows) return true;
+      this.isCutShort = true;
+    }
+    if (kind === ENTRY_LINE) task.skipped++;
+    return false;
+  }
+
+  private packLine(): void {
+    const { line, runTask: task } = this;
+    const { kind } = line;
+    if (!this.isSeparated) this.separate();
     this.block.columns.line.put(kind);
     this.lines++;
+    if (kind !== CLOSE_LINE) {
+      this.rows++;
+      task.rows++;
+    }
+    if (kind === ENTRY_LINE) {
+      task.enter();
+      return;
+    }
+    const own = kind === CLOSE_LINE ? task.leave() : NO_CHILDREN;
+    const parts = this.packPlaceAndStart(own);
+    if (kind === NOTE_LINE) {
+      this.packNote();
+    } else {
+      this.packTexts(parts);
+      this.packTimes(own, parts);
+    }
   }
 
-  private separate(cursor: TaskCursor, heading: Run): void {
+  private separate(): void {
+    const { runTask: task, runCpu: cpu, separated } = this;
     const { columns, names } = this.block;
-    this.heading = null;
-    if (heading.task === this.written?.task && heading.cpu === this.written.cpu) return;
-    if (cursor.index < 0) cursor.index = this.cursors.push(cursor) - 1;
+    this.isSeparated = true;
+    if (task === separated?.task && cpu === separated.cpu) return;
+    if (task.index === NONE) task.index = this.tasks.push(task) - 1;
     columns.line.put(SEPARATOR_LINE);
-    for (const number of [cursor.index, heading.cpu ?? -1, names.numberOf(heading.comm)]) columns.task.put(number);
-    this.written = heading;
+    for (const number of [task.index, cpu, names.numberOf(this.symbols.wordWithId(this.runComm))])
+      columns.task.put(number);
+    this.separated = { task, cpu };
     this.lines++;
   }
 
-  private begin(cursor: TaskCursor, row: number, page: RowColumns, at: number): void {
-    const { calls, last } = cursor;
-    const size = page.size[at] as number;
-    this.rows++;
-    cursor.packedRows++;
-    if ((page.flags[at] as number) & IS_NOTE) {
-      this.packNote(cursor, calls.noteAt(row), page, at);
-      return;
-    }
-    this.line(cursor, size === 1 ? LEAF_LINE : ENTRY_LINE);
-    this.packPlace(last, page, at, calls.commWithId(page.comm[at] as number), page.cpu[at] as number);
-    this.packEntry(cursor, row, page, at);
-    if (size === 1) {
-      this.packEnd(last, NO_CHILDREN, page, at);
-    } else {
-      last.open.push(new OpenRow(row, page.fn[at] as number));
-      cursor.ends.push(row + size);
-    }
-    if (this.sites !== null) this.packSite(cursor, row, this.sites);
-  }
-
-  private packNote(cursor: TaskCursor, note: Note, page: RowColumns, at: number): void {
-    this.line(cursor, NOTE_LINE);
-    this.packPlace(cursor.last, page, at, note.comm, note.cpu ?? -1);
-    const [[kind, name, text], { columns, names, texts }] = [notePieces(note), this.block];
-    columns.kind.put(2 * kind + Number(note.inIrq));
-    columns.name.put(names.numberOf(name));
-    columns.text.put(texts.numberOf(text));
-  }
-
-  private packPlace(last: LastRow, page: RowColumns, at: number, comm: string | null, cpu: number): void {
-    const { columns, names } = this.block;
-    const flags = page.flags[at] as number;
-    const extraLevel = (page.level[at] as number) - last.open.length;
-    columns.flags.put(flags & HAS_REGISTER ? (flags ^ HAS_REGISTER) | HAS_OTHER_RETVAL : flags);
-    columns.comm.putRare(comm === last.comm ? 0 : 1 + names.numberOf(comm));
-    columns.cpu.putRare(cpu - last.cpu);
-    columns.level.putRare(extraLevel - last.extraLevel);
-    last.comm = comm;
-    last.cpu = cpu;
-    last.extraLevel = extraLevel;
-    if ((flags & HAS_TIMES) === 0) return;
-    const startNs = page.startNs[at] as number;
-    const ticks = startNs / TICK_NS;
-    const isExact = ticks === Math.floor(ticks) ? 0 : 1;
-    columns.isExact.putRare(isExact - last.isExact);
-    last.isExact = isExact;
-    columns.start.put((isExact ? startNs : ticks) - last.expectedStart);
-    last.timeNs = startNs;
-  }
-
-  private packEntry({ calls, last }: TaskCursor, row: number, page: RowColumns, at: number): void {
-    const { columns, names, texts, functions, argumentLists } = this.block;
-    const flags = page.flags[at] as number;
-    const extraDepth = (page.depth[at] as number) - (page.level[at] as number);
-    columns.depth.putRare(extraDepth - last.extraDepth);
-    last.extraDepth = extraDepth;
-    columns.name.put(functions.numberOf(page.fn[at] as number));
-    columns.text.put(argumentLists.numberOf(page.text[at] as number));
-    const retval = flags & (HAS_REGISTER | HAS_OTHER_RETVAL) ? calls.retvalAt(row) : null;
-    if (retval !== null) {
-      columns.retval.put(texts.numberOf(retval.text));
-      columns.errno.putRare(retval.errno ?? 0);
-    }
-    const details = (page.details[at] as number) < 0 ? null : (calls.detailsAt(row) as Details);
-    // The graph names a caller only where that is not the call around it.
-    const caller = details?.caller ?? null;
-    const isNamed = caller !== null && caller.id !== last.open.at(-1)?.fnId;
-    columns.caller.putRare(isNamed ? names.numberOf(caller.label) : 0);
-    columns.outer.putRare(last.open.length === 0 ? names.numberOf(details?.parent?.label ?? null) : 0);
-    if (flags & HAS_SPLIT)
-      for (const ns of [details?.sleptNs, details?.offCpuNs, details?.irqNs]) columns.split.put(ns ?? -1);
-  }
-
-  private packSite({ calls, last, outers }: TaskCursor, row: number, sites: SourceSites): void {
-    const call = calls.callAt(row, outers.at(-1) ?? null);
-    if (outers.length < last.open.length) outers.push(call);
-    this.block.columns.site.put(sites.numberOf(call));
-  }
-
-  private close(cursor: TaskCursor): void {
-    const { calls, last, ends, outers } = cursor;
-    this.line(cursor, CLOSE_LINE);
-    ends.pop();
-    outers.pop();
-    const own = last.open.pop() as OpenRow;
-    this.packEnd(last, own, calls.find(own.row), calls.at);
-  }
-
-  private packEnd(last: LastRow, own: OpenRow, page: RowColumns, at: number): void {
+  /** Gives the line's parts. */
+  private packPlaceAndStart(own: OpenRow): number {
+    const { line, lastParts, runTask: task } = this;
     const { columns } = this.block;
-    const durationNs = page.durationNs[at] as number;
-    const childNs = page.childNs[at] as number;
-    const children = page.children[at] as number;
-    const netNs = page.netNs[at] as number;
-    const netSelfNs = page.netSelfNs[at] as number;
-    const leastNs = Number.isNaN(durationNs) ? childNs : durationNs;
+    const { kind, flags, startNs } = line;
+    const extraLevel = line.level - task.openCount;
+    const extraDepth = kind === NOTE_LINE ? task.extraDepth : line.depth - line.level;
+    const isInPlace =
+      line.comm === task.comm &&
+      line.cpu === task.cpu &&
+      extraLevel === task.extraLevel &&
+      extraDepth === task.extraDepth;
+    const parts = partsOf(line) | (isInPlace ? 0 : HAS_NEW_PLACE);
+    columns.flags.put(flags ^ task.flags);
+    columns.parts.putRare(parts ^ (lastParts[kind] as number));
+    task.flags = flags;
+    lastParts[kind] = parts;
+    if (!isInPlace) this.packPlace(extraLevel, extraDepth);
+    if (flags & HAS_TIMES) {
+      const start = parts & IS_EXACT ? startNs : startNs / TICK_NS;
+      columns.start.put(own.gapSign * (start - task.expectedStart(own, parts)));
+      task.timeNs = startNs;
+    }
+    return parts;
+  }
+
+  private packPlace(extraLevel: number, extraDepth: number): void {
+    const { line, runTask: task } = this;
+    const { columns, names } = this.block;
+    const comm = names.numberOf(this.symbols.wordWithId(line.comm) ?? task.task.comm);
+    for (const number of [comm, line.cpu, extraLevel, extraDepth]) columns.place.put(number);
+    task.comm = line.comm;
+    task.cpu = line.cpu;
+    task.extraLevel = extraLevel;
+    task.extraDepth = extraDepth;
+  }
+
+  private packNote(): void {
+    const { line } = this;
+    const { columns, names, keptTexts } = this.block;
+    columns.kind.put(line.noteKind);
+    columns.name.put(names.numberOf(this.symbols.wordWithId(line.id)));
+    columns.text.put(keptTexts.numberOf(line.text));
+  }
+
+  private packTexts(parts: number): void {
+    const { line } = this;
+    const { columns, functions, keptTexts } = this.block;
+    columns.name.put(functions.numberOf(line.id));
+    columns.text.put(keptTexts.numberOf(line.text));
+    if (line.flags & HAS_OTHER_RETVAL) {
+      columns.retval.put(keptTexts.numberOf(line.result));
+      columns.errno.putRare(line.errno);
+    }
+    if (parts & HAS_CALLERS) for (const id of [line.caller, line.parent]) columns.callers.put(functions.numberOf(id));
+    if (line.site !== NONE) columns.site.put(this.sites.numberOf(line.site));
+  }
+
+  private packTimes(own: OpenRow, parts: number): void {
+    const { line, costs, runTask: task } = this;
+    const { columns } = this.block;
+    const { childNs, children, netNs, netSelfNs } = line;
+    const selfNs = parts & HAS_DURATION ? line.durationNs - childNs : 0;
     columns.childNs.putRare(childNs - own.childNs);
     columns.children.putRare(children - own.children);
-    columns.isUntimed.putRare(Number(Number.isNaN(durationNs)));
-    if (!Number.isNaN(durationNs)) columns.self.put(durationNs - childNs);
-    if ((page.flags[at] as number) & HAS_TIMES) {
-      last.timeNs = (page.startNs[at] as number) + leastNs;
-      const lateNs = (page.endNs[at] as number) - last.timeNs;
-      columns.end.putRare(Number.isNaN(lateNs) ? 1 : Math.abs(lateNs) > END_SLACK_NS ? lateNs : 0);
+    if (parts & HAS_DURATION) columns.self.put(selfNs);
+    if (parts & ENDS_LATE) columns.late.put(line.lateNs);
+    if (parts & HAS_NET_SELF) {
+      columns.netSelf.putRare(netSelfNs - costs.expectedNet(selfNs, children));
+      costs.learn(selfNs, children, netSelfNs);
     }
-    columns.hasNet.put(Number(!Number.isNaN(netSelfNs)) + 2 * Number(!Number.isNaN(netNs)));
-    if (!Number.isNaN(netSelfNs)) {
-      columns.netSelf.putRare(netSelfNs - this.costs.expectedNet(leastNs - childNs, children));
-      this.costs.learn(leastNs - childNs, children, netSelfNs);
-    }
-    if (!Number.isNaN(netNs)) columns.net.putRare(netNs - (netSelfNs || 0) - own.netNs);
-    last.open.at(-1)?.addChild(leastNs, netNs);
+    if (parts & HAS_NET) columns.net.putRare(netNs - (netSelfNs || 0) - own.netNs);
+    if (line.flags & HAS_SPLIT)
+      for (const ns of [line.sleptNs, line.offCpuNs, line.irqNs]) columns.split.put(Number.isNaN(ns) ? NONE : ns);
+    if (line.flags & HAS_TIMES) task.timeNs += childNs + selfNs;
+    task.innermost?.addChild(line.startNs, childNs + selfNs, netNs);
   }
 }
+
+const partsOf = (line: LoggedLine): number =>
+  (Number.isNaN(line.durationNs) ? 0 : HAS_DURATION) |
+  (Number.isNaN(line.lateNs) ? 0 : HAS_END) |
+  (Number.isNaN(line.netNs) ? 0 : HAS_NET) |
+  (Number.isNaN(line.netSelfNs) ? 0 : HAS_NET_SELF) |
+  (Number.isInteger(line.startNs / TICK_NS) ? 0 : IS_EXACT) |
+  (line.caller === NONE && line.parent === NONE ? 0 : HAS_CALLERS) |
+  (line.lateNs ? ENDS_LATE : 0);

@@ -4,7 +4,10 @@ import type { HeldLock } from "../../analysis/events/open-calls.ts";
 
 export type BlockKind = "head" | "profile" | "sources" | "calls" | "events";
 
-/** What a line of the graph is. A run begins with a separator, and an entry can turn out to have no children. */
+/**
+ * What a line of the graph is. A run begins with a separator. An entry says only that a call begins, and can turn out to
+ * have no children. All else stands in the call's last line.
+ */
 export const LEAF_LINE = 0;
 export const ENTRY_LINE = 1;
 export const CLOSE_LINE = 2;
@@ -19,34 +22,40 @@ export const CALL_COLUMNS = [
   // For each line, and for each separator
   "line",
   "task",
-  // For each call and note, as it begins
+  // For each note, and for each call as it ends
   "flags",
-  "name",
-  "comm",
-  "cpu",
-  "level",
-  "depth",
-  "isExact",
+  "parts",
+  "place",
   "start",
+  "name",
   "text",
+  // For each note
   "kind",
-  // For each call, as it begins
+  // For each call
   "retval",
   "errno",
-  "caller",
-  "outer",
+  "callers",
   "site",
   "split",
-  // For each call, as it ends
-  "isUntimed",
   "self",
-  "end",
+  "late",
   "childNs",
   "children",
-  "hasNet",
   "netSelf",
   "net",
 ] as const;
+
+/** The bits of the column `parts`, which say what a line has. */
+export const HAS_DURATION = 1;
+export const HAS_END = 2;
+export const HAS_NET = 4;
+export const HAS_NET_SELF = 8;
+/** Its start is no whole number of ticks. */
+export const IS_EXACT = 16;
+/** Its comm, CPU, level or depth is not what the task's last line leads one to expect. */
+export const HAS_NEW_PLACE = 32;
+export const HAS_CALLERS = 64;
+export const ENDS_LATE = 128;
 
 /** The columns of a block of the events that explain waits. */
 export const EVENT_COLUMNS = [

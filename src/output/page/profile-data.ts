@@ -8,10 +8,15 @@ import { Tee } from "../../model/tee.ts";
 import type { Trace } from "../../model/trace.ts";
 import { DEFAULT_SORT, FIGURE_MEANINGS, markOf, presentFigures, rowLabel, sortReport } from "../table/report-table.ts";
 import { DeflatedBlocks } from "./deflated.ts";
-import type { PagePath, PageProfile } from "./page-data.ts";
+import type { PagePath, PageProfile, RarePathFacts } from "./page-data.ts";
 
 const MAX_PATHS = 30_000;
 const MAX_ROWS = 10_000;
+
+function rareFactsOf(path: [...PagePath]): RarePathFacts {
+  path[5] ??= {};
+  return path[5];
+}
 
 /** Adds calls up for the page's flame graph and its report. */
 export class PageProfiler {
@@ -26,9 +31,7 @@ export class PageProfiler {
     const [{ diagnostics }, { tree }] = [this.trace, this];
     const rows = sortReport(this.report.rows(), DEFAULT_SORT);
     const weighed = [...weigh(tree)];
-    const totals = Float64Array.from(weighed, ({ total }) => total)
-      .sort()
-      .reverse();
+    const totals = new Float64Array(weighed.map(({ total }) => total)).sort().reverse();
     if (rows.length > 0 && !tree.hasDurations) diagnostics.notice("weighedByCalls");
     this.report.share.remark(diagnostics, null);
     for (let share = 1; ; share /= 2) {
@@ -53,7 +56,7 @@ export class PageProfiler {
     /** The paths above the current one that are in the page, by depth. */
     const above: [...PagePath][] = [];
     for (const { node, depth, total } of weighed) {
-      above.length = Math.min(above.length, depth);
+      while (above.length > depth) above.pop();
       const isKept = above.length === depth && (total > least || (total === least && tiesLeft-- > 0));
       if (isKept) {
         const overheadNs = node.hasNet ? node.weightNs - node.netNs : null;
@@ -65,12 +68,11 @@ export class PageProfiler {
         restValue += depth === 0 ? total : 0;
         continue;
       }
-      const [rare, errnos] = [path[5] ?? {}, isKept && tree.errnos.get(node)];
-      if (!isKept) rare.hasMore = 1;
-      else if (tree.hasDurations && (node.unmeasured > 0 || node.calls === 0)) rare.isLeast = 1;
-      if (errnos) rare.errors = this.namesOf(errnos);
-      if (node.sleptNs > 0) rare.sleptNs = (rare.sleptNs ?? 0) + node.sleptNs;
-      if (Object.keys(rare).length > 0) path[5] = rare;
+      const errnos = isKept && tree.errnos.get(node);
+      if (!isKept) rareFactsOf(path).hasMore = 1;
+      else if (tree.hasDurations && (node.unmeasured > 0 || node.calls === 0)) rareFactsOf(path).isLeast = 1;
+      if (errnos) rareFactsOf(path).errors = this.namesOf(errnos);
+      if (node.sleptNs > 0) rareFactsOf(path).sleptNs = (path[5]?.sleptNs ?? 0) + node.sleptNs;
     }
     return { names: names.objects as string[], paths, restValue };
   }

@@ -3,7 +3,8 @@ import { basename, isAbsolute } from "node:path";
 import type { Call } from "../../model/call.ts";
 import { PerFunction } from "../../model/per-function.ts";
 import type { LineInFunction, SourceLines } from "../../model/source-lines.ts";
-import { fnName } from "../../model/symbols.ts";
+import { type Fn, fnName } from "../../model/symbols.ts";
+import type { Trace } from "../../model/trace.ts";
 import type { PagePlace, PageSite, PageSources } from "./page-data.ts";
 import { LINES_AROUND } from "./page-data.ts";
 
@@ -11,24 +12,45 @@ const MAX_LINE_LENGTH = 200;
 /** Deflated, this much source takes about a tenth of the page. */
 const MAX_CHARACTERS = 4_000_000;
 
+interface CallSite {
+  readonly fn: Fn | null;
+  readonly leading: readonly LineInFunction[];
+}
+
+/** Gives an id to each function together with the lines that call it. */
+export class CallSites {
+  readonly all: CallSite[] = [];
+  private readonly ids = new PerFunction(() => new Map<readonly LineInFunction[], number>());
+
+  idOf(call: Call, sources: SourceLines): number {
+    const [known, leading] = [this.ids.get(call.fn), sources.linesLeadingTo(call)];
+    const id = known.get(leading) ?? this.all.push({ fn: call.fn, leading }) - 1;
+    known.set(leading, id);
+    return id;
+  }
+}
+
 /** Numbers the places in the source that the page's calls come from, and reads the lines around them. */
 export class SourceSites {
   isCutShort = false;
   private readonly sites: PageSite[] = [];
-  private readonly numbers = new PerFunction(() => new Map<readonly LineInFunction[], number>());
+  private readonly numbers = new Map<number, number>();
   /** By file, where it is on this machine, and which of its lines are places. */
   private readonly wanted = new Map<string, { path: string; lines: Set<number> }>();
 
-  constructor(private readonly sources: SourceLines) {}
+  constructor(
+    private readonly trace: Trace,
+    private readonly callSites: CallSites,
+  ) {}
 
-  numberOf(call: Call): number {
-    const [known, leading] = [this.numbers.get(call.fn), this.sources.linesLeadingTo(call)];
-    let number = known.get(leading);
+  numberOf(id: number): number {
+    let number = this.numbers.get(id);
     if (number === undefined) {
-      const own = this.sources.definitionOf(call.fn);
-      const definition = own && this.placeOf({ ...own, name: fnName(call.fn) });
+      const { fn, leading } = this.callSites.all[id] as CallSite;
+      const own = this.trace.sources?.definitionOf(fn) ?? null;
+      const definition = own && this.placeOf({ ...own, name: fnName(fn) });
       number = this.sites.push({ leading: leading.map((line) => this.placeOf(line)), definition }) - 1;
-      known.set(leading, number);
+      this.numbers.set(id, number);
     }
     return number;
   }

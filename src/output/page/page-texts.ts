@@ -1,10 +1,9 @@
-import type { ArgumentNumbers } from "../../analysis/store/task-calls.ts";
 import { ByteInterner } from "../../base/byte-interner.ts";
 import type { Packer, Unpacker } from "../../base/packer.ts";
 import { Page, type Pager } from "../../base/pager.ts";
-import type { RecordBatch, RowArguments, Signatures } from "../../model/record-batch.ts";
+import { NONE, type RecordBatch, type RowArguments, type Signatures } from "../../model/record-batch.ts";
 import { MAX_REGISTERS } from "../../model/saved-arguments.ts";
-import type { FieldList } from "../../model/value.ts";
+import { type FieldList, RegisterValue } from "../../model/value.ts";
 import { ByteBuffer } from "../byte-buffer.ts";
 import { ArgumentWriter } from "../graph/argument-writer.ts";
 
@@ -13,6 +12,8 @@ const PAGE_TEXTS = 1024;
 /** This many bytes take about as much memory as an item of the pager does. */
 const BYTES_PER_ITEM = 256;
 const RECENT_TEXTS = 1 << 16;
+
+const asItIs = (text: string): string => text;
 
 /** Some texts as strings of JSON, one behind the other. */
 class TextPage extends Page {
@@ -86,32 +87,55 @@ class RecentRegisters {
   }
 }
 
-/** Keeps the arguments of calls as text, without strings. Most are those of a recent call, and then take no room. */
-export class ArgumentTexts implements ArgumentNumbers {
+/**
+ * Numbers the arguments and results of calls and the texts of events, and keeps them without strings. Most are the same as
+ * a recent one, and then take no room.
+ */
+export class PageTexts {
+  /** The size of all that it keeps. */
+  bytes = 0;
   private readonly pages: TextPage[] = [];
   private readonly recent = new ByteInterner((view, start, end) => this.add(view, start, end), RECENT_TEXTS);
-  private readonly registers = new Map<Signatures, RecentRegisters>();
-  private readonly writer = new ArgumentWriter((text) => text);
+  /** Each trace.dat has signatures of its own, and nearly every row has those of the row before. */
+  private readonly bySignatures = new Map<Signatures, RecentRegisters>();
+  private signatures: Signatures | null = null;
+  private registers: RecentRegisters | null = null;
+  private readonly results = new ByteInterner((key) =>
+    this.numberOf(new RegisterValue(key.getUint32(0), key.getUint32(4)).text),
+  );
+  private readonly resultKey = new DataView(new ArrayBuffer(12));
+  private readonly writer = new ArgumentWriter(asItIs);
   private readonly written = new ByteBuffer();
   private count = 0;
 
   constructor(private readonly pager: Pager) {}
 
-  numberOf(args: FieldList): number {
+  /** Null is NONE. */
+  numberOf(text: string | null): number {
+    if (text === null) return NONE;
+    this.written.length = 0;
+    this.written.traced(text, asItIs);
+    return this.numberOfWritten();
+  }
+
+  numberOfRegister(high: number, low: number): number {
+    this.resultKey.setInt32(0, high);
+    this.resultKey.setInt32(4, low);
+    return this.results.get(this.resultKey, 0, 8);
+  }
+
+  numberOfArguments(args: FieldList): number {
     this.written.length = 0;
     this.writer.write(this.written, args);
     return this.numberOfWritten();
   }
 
-  numberInRow(batch: RecordBatch, row: number): number {
+  numberOfArgumentsIn(batch: RecordBatch, row: number): number {
     const args = batch.args as RowArguments;
     if (args.kind === "printed")
       return this.recent.get(args.text, batch.detailStart[row] as number, batch.detailEnd[row] as number);
-    return (this.registers.get(args.signatures) ?? this.addRegisters(args.signatures)).numberInRow(
-      batch,
-      row,
-      args.halves,
-    );
+    if (args.signatures !== this.signatures) this.turnTo(args.signatures);
+    return (this.registers as RecentRegisters).numberInRow(batch, row, args.halves);
   }
 
   /** Writes the text that has this number, as JSON. */
@@ -121,14 +145,16 @@ export class ArgumentTexts implements ArgumentNumbers {
     out.copy(page.contents().room(0), page.bounds[index] as number, page.bounds[index + 1] as number);
   }
 
-  private addRegisters(signatures: Signatures): RecentRegisters {
-    const registers = new RecentRegisters((batch, row) => {
-      this.written.length = 0;
-      this.writer.writeRow(this.written, batch, row);
-      return this.numberOfWritten();
-    });
-    this.registers.set(signatures, registers);
-    return registers;
+  private turnTo(signatures: Signatures): void {
+    this.signatures = signatures;
+    this.registers =
+      this.bySignatures.get(signatures) ??
+      new RecentRegisters((batch, row) => {
+        this.written.length = 0;
+        this.writer.writeRow(this.written, batch, row);
+        return this.numberOfWritten();
+      });
+    this.bySignatures.set(signatures, this.registers);
   }
 
   private numberOfWritten(): number {
@@ -138,6 +164,7 @@ export class ArgumentTexts implements ArgumentNumbers {
   private add(view: DataView, start: number, end: number): number {
     if (this.count % PAGE_TEXTS === 0) this.pages.push(new TextPage(this.pager));
     (this.pages.at(-1) as TextPage).add(view, start, end);
+    this.bytes += end - start;
     return this.count++;
   }
 }
