@@ -6,7 +6,7 @@ import type { Note } from "../model/note.ts";
 import type { Symbols } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
 import { PrintedValue } from "../model/value.ts";
-import type { TableReader } from "../output/page/block.ts";
+import { TableReader } from "../output/page/block.ts";
 import { printedArguments } from "../parse/text/bodies/event-fields.ts";
 import { noteContent } from "./unpack-notes.ts";
 
@@ -14,8 +14,7 @@ import { noteContent } from "./unpack-notes.ts";
 export class CallTable extends RowColumns {
   readonly parent = this.arena.column(Int32Array, this.rows);
   readonly task = this.arena.column(Int32Array, this.rows);
-  /** The block whose table has its texts. `text` is the index there of its arguments or its note, and `retval` of its result. */
-  readonly block = this.arena.column(Uint16Array, this.rows);
+  /** The indexes in `texts` of its arguments or its note, and of its result. */
   readonly text = this.arena.column(Int32Array, this.rows);
   readonly retval = this.arena.column(Int32Array, this.rows);
   /** For a note, its kind is here, and the word of its name in `details`. */
@@ -23,15 +22,14 @@ export class CallTable extends RowColumns {
   readonly site = this.arena.column(Int32Array, this.rows);
   /** What few calls have. */
   readonly rare = new Map<number, Partial<Details>>();
-  readonly texts: TableReader[] = [];
+  readonly texts = new TableReader();
 
   static withRows(rows: number): CallTable {
     return Arena.allocate((arena) => new CallTable(arena, rows));
   }
 
   textAt(column: "text" | "retval", row: number): string | null {
-    const index = this[column][row] as number;
-    return index < 0 ? null : (this.texts[this.block[row] as number]?.strings[index] ?? null);
+    return this.texts.at(this[column][row] as number);
   }
 
   isNote(row: number): boolean {

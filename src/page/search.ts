@@ -76,15 +76,14 @@ function find(term: string): Matches {
   const isFunction = Array.from(symbols.all(), ({ label }) => isSearched(label));
   const isError = remembered((errno: number) => machine.errorName(errno));
   const isWord = remembered((id: number) => symbols.wordWithId(id) ?? "");
-  const isText = term.length < LEAST_TEXT_TERM ? [] : table.texts.map(({ strings }) => strings.map(isSearched));
+  const isText = term.length < LEAST_TEXT_TERM ? [] : table.texts.all().map(isSearched);
   const isTask = (row: number): boolean => {
     const [{ task }, { row: own }] = [packed.taskAt(row), packed.storedAt(row)];
     return [fullTaskLabel(task), taskLabel(task.pid, packed.taskAt(row).commAt(own))].some(isSearched);
   };
   return new Matches((row, beginsRun) => {
-    const texts = isText[table.block[row] as number];
     const [text, retval, errno] = [table.text[row] as number, table.retval[row] as number, table.errno[row] as number];
-    if (texts !== undefined && ((text >= 0 && texts[text]) || (retval >= 0 && texts[retval]))) return true;
+    if ((text >= 0 && isText[text]) || (retval >= 0 && isText[retval])) return true;
     if (beginsRun && isTask(row)) return true;
     if (table.isNote(row)) return isWord(table.details[row] as number);
     return isFunction[table.fn[row] as number] === true || (errno !== 0 && isError(errno));

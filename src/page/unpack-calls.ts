@@ -2,7 +2,7 @@
 
 import { HAS_OTHER_RETVAL, HAS_SPLIT, HAS_TIMES } from "../analysis/store/row-columns.ts";
 import type { Fn, Symbols } from "../model/symbols.ts";
-import { BlockReader } from "../output/page/block.ts";
+import { BlockReader, TableReader } from "../output/page/block.ts";
 import { LastRow, NO_CHILDREN, type OpenRow, TracerCosts } from "../output/page/expected.ts";
 import {
   CALL_COLUMNS,
@@ -41,9 +41,11 @@ export class CallUnpacker {
   private readonly lasts: LastRow[] = [];
   /** By the kind of line, the parts of the last one. */
   private readonly lastParts = new Int32Array(SEPARATOR_LINE);
-  /** The block that is being read, the ids of the functions among its names, and the task of the last separator. */
+  private readonly names = new TableReader();
+  /** By the index of a name, the id of the function that has it. */
+  private readonly fnIds: number[] = [];
+  /** The block that is being read, and the task of the last separator. */
   private block!: BlockReader<(typeof CALL_COLUMNS)[number]>;
-  private fnIds: number[] = [];
   private task = -1;
   private last = new LastRow();
 
@@ -61,9 +63,7 @@ export class CallUnpacker {
   }
 
   read(bytes: Uint8Array): void {
-    this.block = new BlockReader(CALL_COLUMNS, bytes);
-    this.fnIds = new Array(this.block.names.strings.length).fill(-1);
-    this.table.texts.push(this.block.texts);
+    this.block = new BlockReader(CALL_COLUMNS, bytes, this.names, this.table.texts);
     for (const { line } = this.block.columns; !line.isAtEnd; ) {
       const kind = line.take();
       if (kind === SEPARATOR_LINE) {
@@ -116,7 +116,6 @@ export class CallUnpacker {
     table.comm[row] = last.comm;
     table.cpu[row] = last.cpu;
     table.level[row] = last.openCount + last.extraLevel;
-    table.block[row] = table.texts.length - 1;
     table.size[row] = calls.first + calls.length - row;
     if (last.flags & HAS_TIMES) {
       const start = last.expectedStart(own, parts) + own.gapSign * columns.start.take();
@@ -197,7 +196,7 @@ export class CallUnpacker {
     const { names } = this.block;
     const index = names.indexOf(number);
     if (index < 0) return -1;
-    if (this.fnIds[index] === -1) this.fnIds[index] = this.symbols.fn(names.strings[index] as string).id;
-    return this.fnIds[index] as number;
+    this.fnIds[index] ??= this.symbols.fn(names.at(index) as string).id;
+    return this.fnIds[index];
   }
 }

@@ -1,8 +1,9 @@
-// The page carries the trace in blocks, which are deflated one by one. A block has columns of whole numbers and two tables
-// of strings. Numbers of one kind stand together because deflate then finds far more that repeats.
+// The page carries the trace in blocks, which are deflated one by one. A block has columns of whole numbers, and
+// the strings that it adds to two tables. Numbers of one kind stand together because deflate then finds far more that repeats.
 
 import { viewOf } from "../../base/arena.ts";
 import { grown } from "../../base/grown.ts";
+import { lazy } from "../../base/lazy.ts";
 import { ByteBuffer } from "../byte-buffer.ts";
 
 /** A number has at most 65 bits with its sign. */
@@ -17,12 +18,11 @@ class ColumnWriter {
   private others = new Uint8Array(64);
   private zeros = 0;
 
-  get parts(): Uint8Array[] {
-    return [this.firsts.subarray(0, this.length), this.others.subarray(0, this.otherLength)];
-  }
-
-  clear(): void {
+  /** Gives a copy of its bytes, and starts anew in the same memory. */
+  end(): Uint8Array[] {
+    const parts = [this.firsts.slice(0, this.length), this.others.slice(0, this.otherLength)];
     this.length = this.otherLength = this.zeros = 0;
+    return parts;
   }
 
   put(value: number): void {
@@ -89,19 +89,13 @@ const OPEN_BRACKET = 0x5b;
 const CLOSE_BRACKET = 0x5d;
 const COMMA = 0x2c;
 
-/** A JSON array of strings. Null is 0, one that is added is 1, and one that is there already is its index plus 2. */
+/** Strings, of which each block has its new ones as a JSON array. Null is 0, one that is added is 1, and one that is there already is its index plus 2. */
 export class TableWriter {
   readonly json = new ByteBuffer();
   private readonly numbers = new Map<string, number>();
   private count = 0;
 
   constructor() {
-    this.clear();
-  }
-
-  clear(): void {
-    this.numbers.clear();
-    this.count = this.json.length = 0;
     this.json.byte(OPEN_BRACKET);
   }
 
@@ -116,26 +110,36 @@ export class TableWriter {
 
   /** Begins a string that the caller will write into `json`, even if it is there already. Gives its number from now on. */
   begin(): number {
-    if (this.count > 0) this.json.byte(COMMA);
+    if (this.json.length > 1) this.json.byte(COMMA);
     return 2 + this.count++;
   }
 
+  /** Gives the strings that have been added since it was last asked. */
   end(): Uint8Array {
     this.json.byte(CLOSE_BRACKET);
-    return this.json.contents();
+    const bytes = Buffer.from(this.json.contents());
+    this.json.length = 1;
+    return bytes;
   }
 }
 
 export class TableReader {
   private count = 0;
-  private parsed: string[] | null = null;
+  /** By block. Its strings are parsed on first use, as the page opens without a look at most arguments. */
+  private readonly blocks: { readonly first: number; strings(): readonly string[] }[] = [];
 
-  constructor(private readonly json: Uint8Array) {}
+  /** The numbers of all earlier blocks must have been seen. */
+  add(json: Uint8Array): void {
+    this.blocks.push({ first: this.count, strings: lazy(() => JSON.parse(new TextDecoder().decode(json))) });
+  }
 
-  /** Parsed on first use, as the page opens without a look at most arguments. */
-  get strings(): readonly string[] {
-    this.parsed ??= JSON.parse(new TextDecoder().decode(this.json)) as string[];
-    return this.parsed;
+  all(): string[] {
+    return this.blocks.flatMap(({ strings }) => strings());
+  }
+
+  at(index: number): string | null {
+    const block = this.blocks.findLast(({ first }) => first <= index);
+    return block?.strings()[index - block.first] ?? null;
   }
 
   /** Undoes `numberOf`, and must see the numbers in the same order. Null is -1. */
@@ -144,7 +148,7 @@ export class TableReader {
   }
 
   stringOf(number: number): string | null {
-    return this.strings[this.indexOf(number)] ?? null;
+    return this.at(this.indexOf(number));
   }
 }
 
@@ -168,14 +172,9 @@ export class BlockWriter<Name extends string> {
     return this.names.json.length + this.texts.json.length > MAX_TEXT_BYTES;
   }
 
-  /** Starts anew in the same memory. */
-  clear(): void {
-    for (const part of [this.names, this.texts, ...Object.values<ColumnWriter>(this.columns)]) part.clear();
-  }
-
-  /** Ends it, and gives the lengths of its parts, and then the parts. */
+  /** Ends a block and begins the next. Gives the lengths of its parts, and then the parts. */
   end(): Uint8Array[] {
-    const columns = Object.values<ColumnWriter>(this.columns).flatMap(({ parts }) => parts);
+    const columns = Object.values<ColumnWriter>(this.columns).flatMap((column) => column.end());
     const parts = [this.names.end(), this.texts.end(), ...columns];
     const lengths = new DataView(new ArrayBuffer(4 * parts.length));
     for (const [index, { length }] of parts.entries()) lengths.setUint32(4 * index, length);
@@ -185,10 +184,14 @@ export class BlockWriter<Name extends string> {
 
 export class BlockReader<Name extends string> {
   readonly columns: Readonly<Record<Name, ColumnReader>>;
-  readonly names: TableReader;
-  readonly texts: TableReader;
 
-  constructor(columnNames: readonly Name[], bytes: Uint8Array) {
+  /** The tables are those of the block before, if the same BlockWriter has written that. */
+  constructor(
+    columnNames: readonly Name[],
+    bytes: Uint8Array,
+    readonly names = new TableReader(),
+    readonly texts = new TableReader(),
+  ) {
     const lengths = viewOf(bytes);
     let [index, at] = [0, 4 * (2 + 2 * columnNames.length)];
     const nextPart = (): Uint8Array => {
@@ -196,8 +199,8 @@ export class BlockReader<Name extends string> {
       at += lengths.getUint32(4 * index++);
       return bytes.subarray(from, at);
     };
-    this.names = new TableReader(nextPart());
-    this.texts = new TableReader(nextPart());
+    names.add(nextPart());
+    texts.add(nextPart());
     const columns = columnNames.map((name) => [name, new ColumnReader(nextPart(), nextPart())]);
     this.columns = Object.fromEntries(columns) as Record<Name, ColumnReader>;
   }

@@ -17,10 +17,6 @@ class NumbersById {
     private readonly writeJson: (id: number, out: ByteBuffer) => void,
   ) {}
 
-  clear(): void {
-    this.known.fill(-1);
-  }
-
   /** The same as a table's `numberOf`. An id of -1 stands for null. */
   numberOf(id: number): number {
     if (id < 0) return 0;
@@ -33,7 +29,7 @@ class NumbersById {
   }
 }
 
-/** A block of the graph's lines. */
+/** Writes the blocks of the graph's lines. */
 export class CallBlock extends BlockWriter<(typeof CALL_COLUMNS)[number]> {
   readonly functions: NumbersById;
   readonly keptTexts: NumbersById;
@@ -46,11 +42,5 @@ export class CallBlock extends BlockWriter<(typeof CALL_COLUMNS)[number]> {
 
   get isFull(): boolean {
     return this.columns.line.length >= LINES_PER_BLOCK || this.hasMuchText;
-  }
-
-  override clear(): void {
-    super.clear();
-    this.functions.clear();
-    this.keptTexts.clear();
   }
 }

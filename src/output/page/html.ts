@@ -23,6 +23,7 @@ import { LogStyle } from "./log-style.ts";
 import { CallPacker } from "./pack-calls.ts";
 import { EventPacker } from "./pack-notes.ts";
 import type { BlockKind, PageHead } from "./page-data.ts";
+import { type PageSize, rowsThatFit, type SizeSample } from "./page-size.ts";
 import { PageProfiler } from "./profile-data.ts";
 
 const MAX_PAGE_BYTES = 12_000_000;
@@ -32,27 +33,8 @@ const [PROFILE_BYTES, EVENT_BYTES] = [2_000_000, 5_000_000];
 const MAX_ROWS = 3_000_000;
 /** The most that may wait in the temporary file. Only calls without a duration can come to as much. */
 const MAX_LOG_BYTES = 2_000_000_000;
-/** A further try aims at a little less than should fit. */
-const MARGIN = 0.95;
-/** A lower power of size over rows is not believed, as it would leave out far too many. */
-const LEAST_POWER = 0.4;
-/** A try is given up once this many rows show that the rest would not fit. */
-const LEAST_SAMPLED_ROWS = 100_000;
 /** The try that has all calls goes on for as long as they would fit if the rest took only this share of the room. */
 const LEAST_RATE = 0.5;
-
-/** What a try has come to, or would have. */
-interface PageSize {
-  readonly rows: number;
-  readonly bytes: number;
-}
-
-/** Longer calls take more room each, so the size falls more slowly than the number of rows. Two tries show by what power. */
-function rowsThatFit(room: number, size: PageSize, earlier: PageSize | null): number {
-  const seen = earlier === null ? 1 : Math.log(size.bytes / earlier.bytes) / Math.log(size.rows / earlier.rows);
-  const power = seen >= LEAST_POWER && seen < 1 ? seen : 1;
-  return Math.floor(MARGIN * size.rows * Math.min(1, room / size.bytes) ** (1 / power)) || 0;
-}
 
 interface PageOrigin {
   readonly title: string;
@@ -128,9 +110,9 @@ export class Page {
     for (let rows = MAX_ROWS, earlier: PageSize | null = null; ; ) {
       const leastNs = lengths.thresholdFor(Math.max(rows - lengths.untimed, rows / 2));
       const allRows = Math.min(rows, lengths.countFrom(leastNs));
-      const isTooLarge = (bytes: number, packed: number): boolean => {
-        const restBytes = packed < LEAST_SAMPLED_ROWS ? 0 : (bytes * (allRows - packed)) / packed;
-        return rows > 0 && bytes + (rows === MAX_ROWS ? LEAST_RATE : 1) * restBytes > room;
+      const isTooLarge = (sample: SizeSample): boolean => {
+        const restBytes = sample.isTelling ? sample.restBytes(allRows) : 0;
+        return rows > 0 && sample.bytes + (rows === MAX_ROWS ? LEAST_RATE : 1) * restBytes > room;
       };
       const packer = new CallPacker(this.trace, this.log, { leastNs, rows, isTooLarge });
       await packer.pack();
@@ -145,7 +127,7 @@ export class Page {
       const head = new DeflatedBlocks().addJson(this.headOf(packer, leastNs > 0 || endsEarly));
       const bytes = head.bytes + sources.bytes + packer.blocks.bytes;
       if ((bytes <= room && !packer.isGivenUp) || rows === 0) return { head, sources, calls: packer.blocks };
-      const size = { rows: allRows, bytes: (bytes * allRows) / packer.rows };
+      const size = { rows: allRows, bytes: bytes + (packer.isGivenUp ? packer.sample.restBytes(allRows) : 0) };
       rows = rowsThatFit(room, size, earlier);
       earlier = size;
     }

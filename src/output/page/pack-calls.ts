@@ -25,6 +25,7 @@ import {
   SEPARATOR_LINE,
   TICK_NS,
 } from "./page-data.ts";
+import { SizeSample } from "./page-size.ts";
 import { SourceSites } from "./source-sites.ts";
 
 class PackedTask extends LastRow {
@@ -44,7 +45,7 @@ interface CallLimits {
   readonly leastNs: number;
   readonly rows: number;
   /** Says, of the size that the first rows have come to, whether to give up. */
-  isTooLarge(bytes: number, rows: number): boolean;
+  isTooLarge(sample: SizeSample): boolean;
 }
 
 /** One try to pack the log. */
@@ -57,12 +58,10 @@ export class CallPacker {
   lines = 0;
   /** The limit on rows was met before the last line. */
   isCutShort = false;
-  /** It was too large. `rows` then counts only those that `blocks` has. */
+  readonly sample = new SizeSample();
   isGivenUp = false;
   private readonly symbols: Symbols;
-  private block: CallBlock;
-  /** The block before, which may still be being deflated. */
-  private spareBlock: CallBlock;
+  private readonly block: CallBlock;
   private deflating: Promise<void> | null = null;
   private rowsInBlocks = 0;
   private readonly line = new LoggedLine();
@@ -86,7 +85,6 @@ export class CallPacker {
     this.symbols = trace.symbols;
     this.sites = new SourceSites(trace, log.sites);
     this.block = new CallBlock(trace.symbols, log.texts);
-    this.spareBlock = new CallBlock(trace.symbols, log.texts);
   }
 
   async pack(): Promise<void> {
@@ -116,15 +114,11 @@ export class CallPacker {
   /** A block is deflated while the next is packed, so the size that is known lags by one. */
   private async endBlock(): Promise<void> {
     await this.deflating;
-    this.isGivenUp = this.limits.isTooLarge(this.blocks.bytes, this.rowsInBlocks);
-    if (this.isGivenUp) {
-      this.rows = this.rowsInBlocks;
-      return;
-    }
+    this.sample.grow(this.rowsInBlocks, this.blocks.bytes);
+    this.isGivenUp = this.limits.isTooLarge(this.sample);
+    if (this.isGivenUp) return;
     this.deflating = this.blocks.addInBackground(this.block.end());
     this.rowsInBlocks = this.rows;
-    [this.block, this.spareBlock] = [this.spareBlock, this.block];
-    this.block.clear();
   }
 
   private beginRun(): void {

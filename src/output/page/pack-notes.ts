@@ -43,7 +43,8 @@ export class EventPacker {
   isCutShort = false;
   lastNs = 0;
   namesTracedTask = false;
-  private readonly block = new BlockWriter(EVENT_COLUMNS);
+  /** Each block has tables of its own, as few events have the text of an earlier one. */
+  private block = new BlockWriter(EVENT_COLUMNS);
   private count = 0;
   private timeNs = 0;
 
@@ -80,7 +81,7 @@ export class EventPacker {
     this.isCutShort = this.blocks.add(this.block.end()).bytes > this.room;
     if (this.isCutShort) this.blocks.dropLast();
     else this.lastNs = this.timeNs;
-    this.block.clear();
+    this.block = new BlockWriter(EVENT_COLUMNS);
     this.count = 0;
   }
 }
