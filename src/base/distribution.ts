@@ -15,8 +15,10 @@ function sorted(values: ArrayLike<number>): Float64Array {
 }
 
 /** By nearest rank: the least value that this percentage of the values does not exceed. Null where there are none. */
-export const percentileOf = (values: ArrayLike<number>, percent: number): number | null =>
-  sorted(values)[rankOf(percent, values.length) - 1] ?? null;
+export function percentileOf(values: ArrayLike<number>, percent: number): number | null {
+  if (values.length <= 1) return values.length === 0 ? null : (values[0] as number);
+  return sorted(values)[rankOf(percent, values.length) - 1] ?? null;
+}
 
 export const medianOf = (values: ArrayLike<number>): number | null => percentileOf(values, 50);
 

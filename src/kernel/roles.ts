@@ -177,8 +177,13 @@ export function softirqPartOf(baseName: string): "runner" | "loop" | null {
 
 export type LockFamily = "mutex" | "rwsem";
 
+export interface LockUse {
+  readonly family: LockFamily;
+  readonly takes: boolean;
+}
+
 /** Whether a function takes or releases a lock that a task can sleep with. */
-export function lockUseOf(baseName: string): { family: LockFamily; takes: boolean } | null {
+export function lockUseOf(baseName: string): LockUse | null {
   const [, mutex, down] =
     /^(?:(mutex_(?:lock(?:_interruptible|_killable|_io)?(?:_nested)?|unlock))|(?:(down)|up)_(?:read|write)(?:_interruptible|_killable)?(?:_nested)?)$/.exec(
       baseName,
