@@ -158,7 +158,7 @@ class ItemPage<Item> extends Page {
 
   push(item: Item): void {
     this.length = this.itemsToChange().push(item);
-    this.count(this.length, this.length === PAGE_ITEMS);
+    this.count(this.length, false);
   }
 
   truncate(length: number): void {
@@ -219,7 +219,7 @@ export class PagedList<Item> {
       this.head.push(item);
     } else {
       this.pages ??= [];
-      if (paged % PAGE_ITEMS === 0) this.pages.push(new ItemPage(this.pager, this.codec));
+      if (paged % PAGE_ITEMS === 0) this.addPage(this.pages);
       this.pageOf(paged).push(item);
     }
     return this.length++;
@@ -244,6 +244,13 @@ export class PagedList<Item> {
     if (paged % PAGE_ITEMS !== 0) this.pageOf(paged).truncate(paged % PAGE_ITEMS);
     shorten(this.head, length);
     this.length = length;
+  }
+
+  /** A list that is used as a stack soon shrinks into the page that it has just filled, but seldom into the one before. */
+  private addPage(pages: ItemPage<Item>[]): void {
+    const done = pages.at(-2);
+    if (done !== undefined && done.countedItems > 0) this.pager.hasFilled(done);
+    pages.push(new ItemPage(this.pager, this.codec));
   }
 
   private pageOf(paged: number): ItemPage<Item> {

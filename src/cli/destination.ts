@@ -19,6 +19,7 @@ import {
 } from "node:fs";
 import { join, parse, resolve } from "node:path";
 import type { Writable } from "node:stream";
+import { isatty } from "node:tty";
 import { promisify } from "node:util";
 import { describeSystemError, OutputError } from "../base/errors.ts";
 import { DAT_MAGIC } from "../input/sniff.ts";
@@ -33,6 +34,8 @@ export interface Destination {
   readonly mayBlock?: boolean;
   /** Writes bytes. It resolves when they may be reused, which holds the input back for a slow reader. */
   write(bytes: Uint8Array): Promise<void>;
+  /** The same at once, where no reader can hold a write up. */
+  readonly writeNow?: (bytes: Uint8Array) => void;
   /** An incomplete result never takes the place of a file. */
   close(isComplete: boolean): Promise<void>;
   /** Set only where the destination is a file that is being made. */
@@ -69,12 +72,11 @@ export function writeTo(stream: Writable, name: string, bytes: Uint8Array): Prom
 export function standardOutput(): Destination {
   const name = "standard output";
   // Node's stream for a file does not notice when only part of a write fits on the disk.
-  if (fstatSync(1).isFile())
-    return {
-      kind: "plain",
-      write: async (bytes) => attempt(name, () => writeFileSync(1, bytes)),
-      close: async () => {},
-    };
+  const stats = fstatSync(1);
+  if (stats.isFile() || (stats.isCharacterDevice() && !isatty(1))) {
+    const writeNow = (bytes: Uint8Array): void => attempt(name, () => writeFileSync(1, bytes));
+    return { kind: "plain", write: async (bytes) => writeNow(bytes), writeNow, close: async () => {} };
+  }
   // The callback of the write gets the error too.
   process.stdout.on("error", () => {});
   return {
@@ -170,6 +172,7 @@ function draftOf(path: string, existing: Stats | undefined): Destination {
   return {
     kind: "plain",
     write: (bytes) => writeWaiting(fd, path, bytes),
+    writeNow: (bytes) => attempt(path, () => writeFileSync(fd, bytes)),
     close: async (isComplete) =>
       attempt(path, () => {
         closeSync(fd);

@@ -93,6 +93,7 @@ export class Invocation implements Screen {
       options.output === undefined || options.output === "-"
         ? (pager ?? standardOutput())
         : this.openFile(options.output);
+    this.out.overflow = this.destination.writeNow;
     process.on("SIGINT", () => this.onSignal(SIGNALS.SIGINT));
   }
 

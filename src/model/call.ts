@@ -145,6 +145,10 @@ export class WritableCall {
   }
 }
 
+// A field that has held only numbers would, from the first time over 2.1 s on, be a box of its own in every call, and all
+// code that reads calls would be compiled again. One that has once held null is spared that.
+Reflect.set(new WritableCall({} as Task, 0, "seen"), "childNs", null);
+
 /** A call that was kept in another form. */
 export const restoredCall = (task: Task, fields: Partial<Call>): Call =>
   Object.assign(new WritableCall(task, 0, "seen"), fields);

@@ -1,4 +1,5 @@
 import { globMatcher } from "../base/glob.ts";
+import { ObjectTable } from "../base/packer.ts";
 import { type IrqBracket, irqBracketOf, isPreemptionPoint, type Role, roleOf, softirqPartOf } from "../kernel/roles.ts";
 import { type Architecture, architectureOfFunction } from "../kernel/syscalls.ts";
 
@@ -17,6 +18,8 @@ export const baseNameOf = (name: string): string => /^\.?((?:[^.:]|::)+)/.exec(n
 /** A function. There is one object per distinct name in a trace, so they compare with `===`. */
 export class Fn {
   readonly name: string;
+  /** The same for functions of one name in several modules. A Map finds a number in half the time of a string. */
+  readonly nameId: number;
   readonly module: string | null;
   /** The name in the source: without `.isra.0`, the leading dot of ppc64, or the detail of `softirq:RCU`. */
   readonly baseName: string;
@@ -31,9 +34,11 @@ export class Fn {
     readonly id: number,
     /** As the kernel prints it: `ext4_sync_file [ext4]`. */
     readonly label: string,
+    nameIds: ObjectTable,
   ) {
     const bracket = label.endsWith("]") ? label.lastIndexOf(" [") : -1;
     this.name = bracket < 0 ? label : internalized(label.slice(0, bracket));
+    this.nameId = nameIds.numberOf(this.name);
     this.module = bracket < 0 ? null : internalized(label.slice(bracket + 2, -1));
     this.baseName = internalized(baseNameOf(this.name));
     this.role = roleOf(this.baseName);
@@ -57,13 +62,14 @@ export class Symbols {
   architecture: Architecture | null = null;
   private readonly functions = new Map<string, Fn>();
   private readonly functionList: Fn[] = [];
+  private readonly nameIds = new ObjectTable();
   private readonly wordIds = new Map<string, number>();
   private readonly words: string[] = [];
 
   fn(label: string): Fn {
     let fn = this.functions.get(label);
     if (fn === undefined) {
-      fn = new Fn(this.functions.size, internalized(label));
+      fn = new Fn(this.functions.size, internalized(label), this.nameIds);
       this.functions.set(fn.label, fn);
       this.functionList.push(fn);
       this.architecture ??= architectureOfFunction(fn.name);

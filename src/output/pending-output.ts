@@ -10,6 +10,8 @@ const MAX_MEMORY_BYTES = 8 * 1024 * 1024;
 export class PendingOutput extends ByteBuffer {
   private readonly file = new PageFile();
   private readonly spilled: Extent[] = [];
+  /** Takes what does not fit in place of the temporary file, for an output that never makes its writer wait. */
+  overflow: ((bytes: Uint8Array) => void) | undefined;
 
   get isEmpty(): boolean {
     return this.length === 0 && this.spilled.length === 0;
@@ -33,7 +35,8 @@ export class PendingOutput extends ByteBuffer {
 
   protected override makeRoom(bytes: number): void {
     if (this.length + bytes > MAX_MEMORY_BYTES) {
-      this.spilled.push(this.file.write(this.contents()));
+      if (this.overflow === undefined) this.spilled.push(this.file.write(this.contents()));
+      else this.overflow(this.contents());
       this.length = 0;
     }
     if (this.length + bytes > this.capacity) super.makeRoom(bytes);

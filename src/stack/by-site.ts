@@ -244,7 +244,7 @@ export class SiteNester implements Nester {
   private returnAlone(task: Task, stack: SiteStack, record: TraceRecord): void {
     const { queue, kinds, diagnostics } = this.context;
     const scope = innermostScope(stack);
-    const hasEntryProbe = kinds.enteredSites.has(record.site);
+    const hasEntryProbe = kinds.enteredSites.size > 0 && kinds.enteredSites.has(record.site);
     const call = callFrom(task, record, UNCOUNTED, hasEntryProbe ? "lost" : "untraced");
     call.partial = hasEntryProbe;
     call.startNs = stack.earlyStarts?.get(record.site) ?? null;

@@ -98,8 +98,9 @@ export class CallLinker {
     const level = outer === null ? 0 : outer.depth + 1;
     if (tree.flags & IN_IRQ && !tree.inIrq && stack.ownSoftirq === null) return false;
     if (stack.irqEnter !== null && !(outer?.inIrq && outer.depth >= stack.irqEnter.depth)) return false;
-    if (tree.isInterleaved && !this.next.acceptsEarly(tree, level)) return false;
+    // A sink may write the subtree out in order to answer `acceptsEarly`, so that must be complete by then.
     if (this.cost.perCall !== null) settleNetRows(tree, this.cost.perCall, stack.isTracers(tree));
+    if (tree.isInterleaved && !this.next.acceptsEarly(tree, level)) return false;
     this.next.subtree(tree, level);
     if (outer === null) return true;
     outer.childNs += tree.durationNs;

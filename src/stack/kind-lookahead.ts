@@ -23,6 +23,8 @@ export class RecordKinds {
   readonly entryOnlySites = new Set<string | null>();
   /** Some calls are known only by their CPU. */
   hasUnnamedTasks = false;
+  /** For each function, the sites of its latest return and entry. They spare nearly every record a search of a set. */
+  private readonly latestSites: (string | null | undefined)[] = [];
 
   /** More records are unlikely to change how the first ones are read. */
   get areSettled(): boolean {
@@ -41,8 +43,16 @@ export class RecordKinds {
     else if (kind === "event" && record.event !== null) this.eventNames.add(record.event.name);
     else if (kind === "probe-entry" || kind === "probe-exit") {
       this.hasProbes = true;
-      this.learnSite(record.site, kind === "probe-entry");
+      this.learnProbe(record, kind === "probe-entry");
     }
+  }
+
+  private learnProbe({ fn, site }: TraceRecord, isEntry: boolean): void {
+    const { latestSites } = this;
+    const index = 2 * ((fn?.id ?? -1) + 1) + (isEntry ? 1 : 0);
+    while (latestSites.length <= index) latestSites.push(undefined);
+    if (latestSites[index] !== site) this.learnSite(site, isEntry);
+    latestSites[index] = site;
   }
 
   learnSite(site: string | null, isEntry: boolean): void {

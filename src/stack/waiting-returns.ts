@@ -1,8 +1,10 @@
 import type { Codec } from "../base/packer.ts";
 import { PagedList } from "../base/pager.ts";
+import { EMPTY_SUM } from "../base/partial-sum.ts";
 import { type Call, UNCOUNTED, type WritableCall } from "../model/call.ts";
 import { remarkAt } from "../model/note.ts";
 import type { TraceRecord } from "../model/record.ts";
+import { NONE } from "../model/record-batch.ts";
 import { type Fn, TAIL_CALLER } from "../model/symbols.ts";
 import type { Task } from "../model/task.ts";
 import { type NesterContext, namedCaller } from "./nester.ts";
@@ -80,9 +82,9 @@ export class WaitingReturns {
   private first = 0;
   /** Stands before that call, and so holds back all of them. */
   private placeholder: Placeholder | null = null;
-  /** By the name of a caller, its latest call. That may be in the temporary file, and is mostly too early to be needed. */
-  private readonly latestByCaller = new Map<string | undefined, Latest>();
-  private totalNs = 0;
+  /** By the `nameId` of a caller, its latest call. That may be in the temporary file, and is mostly too early to be needed. */
+  private readonly latestByCaller = new Map<number, Latest>();
+  private totalNs = EMPTY_SUM;
   /** The last step of the latest call, for as long as that is the last of the list. */
   private latestEnd = NO_STEP;
   /** The callers of the calls that the full queue has let go. */
@@ -143,10 +145,10 @@ export class WaitingReturns {
    */
   adopt(record: TraceRecord): Step | null {
     const { calls } = this;
-    if (record.fn !== null && this.flushedCallers.has(record.fn)) this.context.onLateReturn();
+    if (this.flushedCallers.size > 0 && record.fn !== null && this.flushedCallers.has(record.fn)) this.context.onLateReturn();
     if (this.isEmpty) return null;
     let firstChild = isUnnamedChild(calls.get(calls.length - 1), record) ? calls.length - 1 : calls.length;
-    const latest = record.fn && this.latestByCaller.get(record.fn.name);
+    const latest = record.fn && this.latestByCaller.get(record.fn.nameId);
     const leastEarlierNs = this.totalNs - (record.durationNs ?? Number.POSITIVE_INFINITY);
     for (let index = latest?.index ?? -1, ns = latest?.earlierNs ?? 0; index >= this.first && ns >= leastEarlierNs; ) {
       firstChild = index;
@@ -216,10 +218,11 @@ export class WaitingReturns {
   }
 
   private latestOf(caller: Fn | null): Latest {
-    let latest = this.latestByCaller.get(caller?.name);
+    const nameId = caller === null ? NONE : caller.nameId;
+    let latest = this.latestByCaller.get(nameId);
     if (latest === undefined) {
-      latest = { index: -1, earlierNs: 0 };
-      this.latestByCaller.set(caller?.name, latest);
+      latest = { index: -1, earlierNs: EMPTY_SUM };
+      this.latestByCaller.set(nameId, latest);
     }
     return latest;
   }
