@@ -4,6 +4,7 @@ import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { build } from "esbuild";
 import { AS_SCRIPT, FOR_NODE } from "./bundles.ts";
+import { lazyPackages } from "./lazy-packages.ts";
 import { manPage } from "./man-page.ts";
 
 rmSync("dist", { recursive: true, force: true });
@@ -18,6 +19,7 @@ await build({
 await build({
   ...AS_SCRIPT,
   packages: "external",
+  plugins: [...AS_SCRIPT.plugins, lazyPackages],
   entryPoints: ["src/cli/main.ts"],
   outfile: "dist/cli.js",
   banner: { js: "(function (require, __dirname) {" },
