@@ -4,10 +4,10 @@ import { PagedList } from "../base/pager.ts";
 import { RECORDS } from "../model/codecs.ts";
 import { switchIn } from "../model/event.ts";
 import { tooManyHeld } from "../model/limits.ts";
-import { isGraphRecord, TraceRecord } from "../model/record.ts";
-import { NONE, type RecordBatch } from "../model/record-batch.ts";
+import { isGraphRecord, type TraceRecord } from "../model/record.ts";
+import { ENTRY, LEAST_SLICE, NONE, RecordBatch } from "../model/record-batch.ts";
 import type { QuietInput, RecordSink } from "../model/record-sink.ts";
-import { stopsWaiting } from "../model/record-sink.ts";
+import { passAsRecords, stopsWaiting } from "../model/record-sink.ts";
 import { RunningTasks } from "../model/running-tasks.ts";
 import type { TaskName } from "../model/task.ts";
 import type { Trace } from "../model/trace.ts";
@@ -44,12 +44,15 @@ interface HeldRecord {
   readonly lacksTask: boolean;
 }
 
-const HELD_RECORDS: Codec<HeldRecord> = {
-  pack(out, { record, lacksTask }) {
-    RECORDS.pack(out, record);
-    out.boolean(lacksTask);
+/** Copied rows are few enough to stay in memory. Those of them that have no pid wait for their task. */
+const HELD: Codec<HeldRecord | RecordBatch> = {
+  pack(out, held) {
+    out.pin(held instanceof RecordBatch ? held : null);
+    if (held instanceof RecordBatch) return;
+    RECORDS.pack(out, held.record);
+    out.boolean(held.lacksTask);
   },
-  unpack: (from) => ({ record: RECORDS.unpack(from), lacksTask: from.boolean() }),
+  unpack: (from) => from.pin<RecordBatch | null>() ?? { record: RECORDS.unpack(from), lacksTask: from.boolean() },
 };
 
 /**
@@ -59,14 +62,15 @@ const HELD_RECORDS: Codec<HeldRecord> = {
 export class BannerTasks implements RecordSink {
   /** The task on each CPU by the banners, which follow the printed records and not the scheduler. */
   private readonly onCpus = new RunningTasks<TaskName & { readonly commId: number }>();
-  private readonly scratch = new TraceRecord();
   /** By CPU plus one, with index 0 for lines without a CPU column. */
   private cpus: (CpuState | undefined)[] = [];
   private readonly bannerCpus = new Set<number | null>();
   /** The CPUs whose records had to go on without their task. */
   private readonly unnamedCpus = new Set<number | null>();
   private readonly seenCpus: boolean[] = [];
-  private readonly unreleased: PagedList<HeldRecord>;
+  private readonly unreleased: PagedList<HeldRecord | RecordBatch>;
+  /** How many records that is. */
+  private heldRecords = 0;
   private needsBanners = false;
   private waitingCpus = 0;
 
@@ -77,7 +81,7 @@ export class BannerTasks implements RecordSink {
     pager: Pager,
     private readonly next: RecordSink,
   ) {
-    this.unreleased = new PagedList(pager, HELD_RECORDS);
+    this.unreleased = new PagedList(pager, HELD);
   }
 
   record(record: TraceRecord): void {
@@ -105,17 +109,38 @@ export class BannerTasks implements RecordSink {
       this.name(this.stateOf(cpu), null);
     }
 
-    if (this.unreleased.length === 0) this.next.record(record);
+    if (this.heldRecords === 0) this.next.record(record);
     else this.hold(record, false);
   }
 
   rows(batch: RecordBatch, from: number, to: number): void {
     for (let row = from; row < to; ) {
-      let end = this.unreleased.length === 0 ? this.nameRows(batch, row, to) : row;
-      if (end > row) this.next.rows(batch, row, end);
-      else this.record(batch.read(end++, this.trace.symbols, this.scratch));
-      row = end;
+      const isHolding = this.heldRecords > 0;
+      const end = isHolding ? this.endOfHeldRows(batch, row, to) : this.nameRows(batch, row, to);
+      if (end > row && !isHolding) this.next.rows(batch, row, end);
+      else if (end - row >= LEAST_SLICE) this.holdRows(batch.slice(row, end));
+      else passAsRecords(batch, row, Math.max(end, row + 1), this.trace.symbols, this);
+      row = Math.max(end, row + 1);
     }
+  }
+
+  /** The first row that would begin or end a wait, or that cannot be held as a row. */
+  private endOfHeldRows({ cpu, pid }: RecordBatch, from: number, to: number): number {
+    const end = Math.min(to, from + Math.min(this.lookahead, LOOKAHEAD_RECORDS) - this.heldRecords - 1);
+    let row = from;
+    for (; row < end && pid[row] === NONE && this.seenCpus[cpu[row] as number] === true; row++) {
+      const task = this.onCpus.on(cpu[row] as number);
+      if (task === null ? !this.stateOf(cpu[row] as number).isWaiting : task.pid > MAX_ROW_PID) break;
+    }
+    return row;
+  }
+
+  private holdRows(copy: RecordBatch): void {
+    const { kind, cpu, depth, capacity } = copy;
+    for (let row = this.nameRows(copy, 0, capacity); row < capacity; row = this.nameRows(copy, row + 1, capacity))
+      this.stateOf(cpu[row] as number).endsInCall = kind[row] === ENTRY || (depth[row] as number) > 0;
+    this.unreleased.push(copy);
+    this.heldRecords += capacity;
   }
 
   /** Fills in the tasks of rows, and gives the first row that would have to wait for a banner. */
@@ -180,7 +205,7 @@ export class BannerTasks implements RecordSink {
 
   private hold(record: TraceRecord, lacksTask: boolean): void {
     this.unreleased.push({ record: record.copy(), lacksTask });
-    if (this.unreleased.length >= this.lookahead || this.waitingCpus === 0) this.release();
+    if (++this.heldRecords >= this.lookahead || this.waitingCpus === 0) this.release();
   }
 
   private switchTask({ cpu, pid, comm, next, line }: TraceRecord): void {
@@ -230,19 +255,40 @@ export class BannerTasks implements RecordSink {
     for (const state of this.cpus) {
       if (!state?.isWaiting) continue;
       const { fallback } = state;
-      if (fallback === null && this.unreleased.length >= this.lookahead) this.unnamedCpus.add(state.cpu);
+      if (fallback === null && this.heldRecords >= this.lookahead) this.unnamedCpus.add(state.cpu);
       this.name(state, fallback);
     }
     const { unreleased } = this;
     try {
       for (let index = 0; index < unreleased.length; index++) {
-        const { record, lacksTask } = unreleased.get(index);
-        const task = lacksTask ? this.stateOf(record.cpu).named : null;
-        if (task !== null) [record.pid, record.comm] = [task.pid, task.comm];
-        this.next.record(record);
+        const held = unreleased.get(index);
+        if (held instanceof RecordBatch) this.passRows(held);
+        else this.pass(held.record, held.lacksTask);
       }
     } finally {
       unreleased.truncate(0);
+      this.heldRecords = 0;
     }
+  }
+
+  private pass(record: TraceRecord, lacksTask: boolean): void {
+    const task = lacksTask ? this.stateOf(record.cpu).named : null;
+    if (task !== null) [record.pid, record.comm] = [task.pid, task.comm];
+    this.next.record(record);
+  }
+
+  private passRows(copy: RecordBatch): void {
+    const [{ cpu, pid, comm, capacity }, { symbols }] = [copy, this.trace];
+    if (this.cpus.some((state) => (state?.named?.pid ?? 0) > MAX_ROW_PID)) {
+      passAsRecords(copy, 0, capacity, symbols, { record: (record) => this.pass(record, record.pid === null) });
+      return;
+    }
+    for (let row = 0; row < capacity; row++) {
+      const task = pid[row] === NONE ? this.stateOf(cpu[row] as number).named : null;
+      if (task === null) continue;
+      pid[row] = task.pid;
+      comm[row] = symbols.wordId(task.comm);
+    }
+    this.next.rows(copy, 0, capacity);
   }
 }

@@ -145,7 +145,8 @@ export class WaitingReturns {
    */
   adopt(record: TraceRecord): Step | null {
     const { calls } = this;
-    if (this.flushedCallers.size > 0 && record.fn !== null && this.flushedCallers.has(record.fn)) this.context.onLateReturn();
+    if (this.flushedCallers.size > 0 && record.fn !== null && this.flushedCallers.has(record.fn))
+      this.context.onLateReturn();
     if (this.isEmpty) return null;
     let firstChild = isUnnamedChild(calls.get(calls.length - 1), record) ? calls.length - 1 : calls.length;
     const latest = record.fn && this.latestByCaller.get(record.fn.nameId);
