@@ -1,7 +1,8 @@
 // What waits may be in memory or in a temporary file, and no result may show which.
+import { readFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
-import { expect, test } from "vitest";
-import { Pager } from "../../src/base/pager.ts";
+import { expect, test, vi } from "vitest";
+import { PagedList, Pager } from "../../src/base/pager.ts";
 import { CallConsumer } from "../../src/model/call-sink.ts";
 import { Trace } from "../../src/model/trace.ts";
 import { ByteBuffer } from "../../src/output/byte-buffer.ts";
@@ -13,7 +14,7 @@ import { readInputs } from "../../src/run/read-inputs.ts";
 import { fieldsOf } from "../support/call-fields.ts";
 import { event, kernelLayouts, kernelText, printKernel } from "../support/printers.ts";
 import { machines } from "../support/random-trace.ts";
-import { sample, stream, TEXT_SAMPLES } from "../support/run.ts";
+import { sample, scratch, shell, stream, TEXT_SAMPLES } from "../support/run.ts";
 
 const VIEWS = [
   {},
@@ -111,4 +112,37 @@ test("output that has outgrown memory comes back whole and in order", () => {
   expect(pieces.length).toBeGreaterThan(2);
   expect(pieces.join("") === written.join("")).toBe(true);
   expect(out.isEmpty).toBe(true);
+});
+
+test("an output that can be written at once takes what has outgrown memory", () => {
+  const [out, pieces] = [new PendingOutput(), []];
+  out.overflow = (piece) => pieces.push(piece.toString());
+  const written = Array.from({ length: 30_000 }, (_, number) => `${String(number).padStart(999)}\n`);
+  for (const line of written) out.text(line);
+  const rest = Array.from(out.take(), (piece) => piece.toString());
+  expect([rest.length, [...pieces, ...rest].join("") === written.join("")]).toEqual([1, true]);
+});
+
+test.each(["> graph", "-o graph"])("a long graph that one late return sets free is whole with %s", (output) => {
+  const [folder, line] = [scratch(), `${"f".repeat(400)}() 1us`];
+  writeFileSync(
+    `${folder}/trace`,
+    `${`g+0x1/0x9 -> ${"f".repeat(400)} (1000 ns)\n`.repeat(30_000)}h+0x1/0x9 -> g (90000000 ns)\n`,
+  );
+  expect(shell(`cd ${folder}; fgraph trace ${output}`).status).toBe(0);
+  const lines = readFileSync(`${folder}/graph`, "utf8").trimEnd().split("\n");
+  expect([lines.at(-30_002), lines.filter((one) => one.trim() === line).length]).toEqual(["g() <", 30_000]);
+});
+
+test("a list that goes up and down at the end of a page stays in memory there", () => {
+  const pager = new Pager(1000);
+  const list = new PagedList(pager, { pack: (out, item) => out.number(item), unpack: (from) => from.number() });
+  for (let item = 0; item < 8 + 40 * 256 - 5; item++) list.push(item);
+  const read = vi.spyOn(pager.file, "read");
+  for (let round = 0; round < 100; round++) {
+    for (let item = 0; item < 10; item++) list.push(item);
+    list.truncate(list.length - 10);
+  }
+  pager.close();
+  expect(read).not.toHaveBeenCalled();
 });
