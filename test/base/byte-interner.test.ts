@@ -25,3 +25,9 @@ test("a table that has grown to its limit still finds every run", () => {
   expect([...texts, ...texts].filter((text) => get(text) !== text)).toEqual([]);
   expect(made).toHaveLength(texts.length);
 });
+
+test("runs that differ only in their last bytes stay apart where their hashes nearly agree", () => {
+  const table = new ByteInterner((view, start) => view.getUint8(start));
+  const view = viewOf(Buffer.from("ab...."));
+  expect([table.getHashed(view, 0, 1, 5), table.getHashed(view, 1, 2, 5 | (1 << 30))]).toEqual([0x61, 0x62]);
+});

@@ -90,12 +90,16 @@ test("the calls that are long enough keep all their figures", () =>
 
 const RECORDED = gunzipSync(readFileSync("samples/fsync-6.12.txt.gz")).toString().repeat(4);
 
-test.each([{ rows: 700 }, { mostBytes: 100_000 }])("at %j, the calls that have begun still end", async (limit) => {
+// The log counts its size chunk by chunk, and a chunk has at most 5,500 calls.
+test.each([
+  [{ rows: 700 }, 700],
+  [{ mostBytes: 100_000 }, 5500],
+])("at %j, the calls that have begun still end", async (limit, mostCalls) => {
   const [whole, cut] = [await packed(RECORDED), await packed(RECORDED, limit)];
   const known = new Set(ofTasks(whole.calls));
   expect([whole.isCutShort, cut.isCutShort]).toEqual([false, true]);
   expect(cut.calls.length).toBeGreaterThan(600);
-  expect(cut.calls.length).toBeLessThanOrEqual(limit.rows ?? whole.calls.length - 1);
+  expect(cut.calls.length).toBeLessThanOrEqual(mostCalls);
   expect(ofTasks(cut.calls).filter((call) => !known.has(call))).toEqual([]);
 });
 
