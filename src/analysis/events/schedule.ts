@@ -1,5 +1,5 @@
 import { isWakingFunction } from "../../kernel/roles.ts";
-import { switchIn, type TaskSwitch, type TraceEvent } from "../../model/event.ts";
+import { switchIn, type TraceEvent } from "../../model/event.ts";
 import type { Note } from "../../model/note.ts";
 import { type RecordedStack, StackTable } from "../../model/recorded-stack.ts";
 import { baseNameOf } from "../../model/symbols.ts";
@@ -8,35 +8,10 @@ import type { Trace } from "../../model/trace.ts";
 import { numberOf } from "../../model/value.ts";
 import type { ScheduleLack, Wait, Waker } from "../../model/wait.ts";
 import { CallPaths } from "../tree/path-node.ts";
+import { AlikeEvents } from "./alike-events.ts";
 import { Losses } from "./losses.ts";
+import type { Switch, TaskEvent, Wakeup } from "./task-events.ts";
 import { TimeIndex, type TimeList } from "./time-index.ts";
-
-export interface Switch extends TaskSwitch {
-  readonly kind: "switch";
-  readonly timeNs: number;
-  readonly cpu: number | null;
-  readonly path: readonly string[];
-  /** The state in which the previous task left, such as D. */
-  readonly state: string;
-  stack: RecordedStack | null;
-}
-
-export interface Wakeup extends Waker {
-  stack: RecordedStack | null;
-  /** sched_waking is written by the waker. sched_wakeup follows, often on the CPU of the task that is woken. */
-  readonly kind: "waking" | "wakeup";
-  /** The task is new, and its waker has just forked it. */
-  readonly isFork: boolean;
-  readonly targetCpu: number | null;
-}
-
-interface Migration {
-  readonly kind: "migration";
-  readonly timeNs: number;
-  readonly targetCpu: number | null;
-}
-
-export type TaskEvent = Switch | Wakeup | Migration;
 
 export interface CpuShare {
   readonly pid: number;
@@ -74,6 +49,13 @@ interface OffCpuEvents {
   readonly isLast: boolean;
 }
 
+/** An event as the lists have it. `pid` is the task that a wakeup is for. */
+interface KeptEvent {
+  readonly like: Switch | Wakeup;
+  readonly timeNs: number;
+  readonly pid: number;
+}
+
 /** What the schedule needs of a note. A record that is in no call has it too. */
 type Happening = Omit<Note, "task"> & { readonly task: Pick<Task, "pid" | "comm"> };
 
@@ -104,7 +86,10 @@ export class Schedule {
   private readonly byCpu = new TimeIndex<number | null, Switch>();
   private readonly wakingsByCpu = new TimeIndex<number | null, Wakeup>();
   /** By CPU, the event that a stack would belong to. */
-  private readonly latest = new Map<number | null, Switch | Wakeup | null>();
+  private readonly latest = new Map<number | null, KeptEvent | null>();
+  private readonly alike = new AlikeEvents();
+  /** By pid, the name in its last switch. */
+  private readonly names = new Map<number, TaskName>();
   private events = 0;
   private middleNs = 0;
   private hasIrqFlags = false;
@@ -137,8 +122,8 @@ export class Schedule {
     if (timeNs !== null) this.losses.seeEvent(cpu, timeNs);
     const { event } = content;
     const owner = this.latest.get(cpu);
-    const isOwn = (owner?.kind === "switch" ? owner.previous.pid : owner?.pid) === note.task.pid;
-    if (event.stack !== null && owner && isOwn) owner.stack = this.stacks.of(event.stack);
+    const isOwn = (owner?.like.kind === "switch" ? owner.like.previous.pid : owner?.like.pid) === note.task.pid;
+    if (event.stack !== null && owner && isOwn) this.addStack(owner, this.stacks.of(event.stack));
     if (isOwn) this.latest.set(cpu, null);
     if (!event.name.startsWith("sched_")) return;
     this.eventNames.add(event.name);
@@ -147,7 +132,7 @@ export class Schedule {
     const [kind, pid] = [WAKEUPS[event.name], numberOf(event.fields.get("pid"))];
     if (change !== null) {
       const [previous, next] = [this.kept(change.previous), this.kept(change.next)];
-      const item: Switch = {
+      const like = this.alike.firstLike<Switch>({
         kind: "switch",
         timeNs,
         cpu,
@@ -157,15 +142,16 @@ export class Schedule {
         path: this.paths.of(note.outer).path,
         state: this.trace.symbols.word(event.fields.get("prev_state")?.text ?? ""),
         stack: null,
-      };
-      for (const task of [previous, next]) if (task.pid !== 0) this.byPid.add(task.pid, item);
-      this.byCpu.add(cpu, item);
-      this.latest.set(cpu, item);
+      });
+      if (previous.pid !== 0) this.byPid.add(previous.pid, like, timeNs);
+      if (next.pid !== 0) this.byPid.add(next.pid, like, timeNs);
+      this.byCpu.add(cpu, like, timeNs);
+      this.latest.set(cpu, { like, timeNs, pid });
     } else if (kind !== undefined) {
-      const wakeup = this.wakeupAt(note, timeNs, kind, event);
-      if (kind === "waking") this.wakingsByCpu.add(cpu, wakeup);
-      this.byPid.add(pid, wakeup);
-      this.latest.set(cpu, wakeup);
+      const like = this.alike.firstLike(this.wakeupAt(note, timeNs, kind, event));
+      if (kind === "waking") this.wakingsByCpu.add(cpu, like, timeNs);
+      this.byPid.add(pid, like, timeNs);
+      this.latest.set(cpu, { like, timeNs, pid });
     } else if (event.name === "sched_migrate_task") {
       this.byPid.add(pid, { kind: "migration", timeNs, targetCpu: cpuIn(event, "dest_cpu") });
     }
@@ -187,8 +173,8 @@ export class Schedule {
     return waits;
   }
 
-  eventsOf(pid: number): readonly TaskEvent[] {
-    return this.byPid.of(pid).all();
+  eventsOf(pid: number): TimeList<TaskEvent> {
+    return this.byPid.of(pid);
   }
 
   switchesOn(cpu: number | null): TimeList<Switch> {
@@ -365,17 +351,26 @@ export class Schedule {
 
   /** The switches of a task share one object for as long as it has the same name. */
   private kept({ pid, comm }: TaskName): TaskName {
-    const list = this.byPid.of(pid);
-    for (const event of [list.get(list.length - 1), list.get(list.length - 2), list.get(list.length - 3)]) {
-      const known = event?.kind !== "switch" ? null : event.previous.pid === pid ? event.previous : event.next;
-      if (known?.comm === comm) return known;
-    }
-    return pid === 0 ? IDLE : { pid, comm: comm === null ? null : this.trace.symbols.word(comm) };
+    if (pid === 0) return IDLE;
+    const known = this.names.get(pid);
+    if (known?.comm === comm) return known;
+    const name = { pid, comm: comm === null ? null : this.trace.symbols.word(comm) };
+    this.names.set(pid, name);
+    return name;
+  }
+
+  /** The wakings by CPU are only counted, and so need no stack. */
+  private addStack({ like, timeNs, pid }: KeptEvent, stack: RecordedStack): void {
+    const withStack = this.alike.firstLike({ ...like, stack });
+    for (const one of like.kind === "switch" ? [like.previous.pid, like.next.pid] : [pid])
+      this.byPid.of(one).replace(like, timeNs, withStack);
+    if (like.kind === "switch") this.byCpu.of(like.cpu).replace(like, timeNs, withStack as Switch);
   }
 
   private forgetOlderHalf(nowNs: number): void {
     this.forgottenNs = this.middleNs;
     for (const kept of [this.losses, this.byPid, this.byCpu, this.wakingsByCpu]) kept.forgetBefore(this.middleNs);
+    this.names.clear();
     this.events >>= 1;
     this.middleNs = nowNs;
   }

@@ -1,6 +1,7 @@
 import { isDeadState } from "../../kernel/task-states.ts";
 import type { Wait } from "../../model/wait.ts";
-import type { Schedule, Switch, Wakeup } from "./schedule.ts";
+import type { Schedule } from "./schedule.ts";
+import type { Switch, Wakeup } from "./task-events.ts";
 
 /** `off` is asleep or runnable, where the records do not say from when on it was the latter. */
 export type TaskState = "running" | "runnable" | "asleep" | "off" | "unknown";

@@ -1,8 +1,9 @@
 import { firstIndexWhere } from "../../base/search.ts";
 import { isDeadState } from "../../kernel/task-states.ts";
 import type { Wait, Waker } from "../../model/wait.ts";
-import type { Schedule, Switch, TaskEvent, Wakeup } from "./schedule.ts";
+import type { Schedule } from "./schedule.ts";
 import { AFTER_ALL, nameIn, type Passage, type Sighting, type Stretch, Stretches } from "./stretches.ts";
+import type { Switch, TaskEvent, Wakeup } from "./task-events.ts";
 import { TimeList } from "./time-index.ts";
 
 /** The start of one of the tasks that have had a pid. */
@@ -29,7 +30,7 @@ const KEPT_CHAPTERS = 32;
 
 /** The states of one pid, as a row without a gap. */
 export class TaskLife {
-  private readonly events: readonly TaskEvent[];
+  private readonly events: TimeList<TaskEvent>;
   private readonly chapters = new TimeList<Chapter>();
   /** The chapters that have their stretches, the oldest first. */
   private readonly kept: Chapter[] = [];
@@ -122,11 +123,11 @@ export class TaskLife {
     onPassage: (passage: Passage, index: number, early: readonly Wakeup[]) => void,
   ): void {
     const { events, pid } = this;
-    let start = first < 0 ? null : (events[first] as Switch);
+    let start = first < 0 ? null : (events.get(first) as Switch);
     let fromNs = timeNs;
     let wakeups = [...early];
     for (let index = first + 1; index <= last; index++) {
-      const event = index < events.length ? (events[index] as TaskEvent) : null;
+      const event = events.get(index) ?? null;
       if (event === null || event.kind === "switch") {
         // A waker can begin while the task is still on its way off the CPU.
         const next = event?.previous.pid === pid && wakeups.at(-1)?.kind === "waking" ? wakeups.slice(-1) : [];
@@ -167,7 +168,7 @@ export class TaskLife {
       stretches.addBetween(passage);
       if (stretches.newTaskNs !== null) this.births.add({ timeNs: stretches.newTaskNs, parent: null });
     }
-    const [last, birth] = [this.names.all().at(-1), this.births.all().at(-1)];
+    const [last, birth] = [this.names.last, this.births.last];
     if (last === undefined || last.comm !== comm || last.timeNs <= (birth?.timeNs ?? BEFORE_ALL))
       this.names.add({ timeNs: event.timeNs, comm });
     if (event.previous.pid === pid && isDeadState(event.state)) this.exits.add(event);

@@ -11,9 +11,9 @@ import { Contentions } from "./contentions.ts";
 import { DiskRequests } from "./disk-requests.ts";
 import { HandoffEvents } from "./handoff-events.ts";
 import { OpenCalls } from "./open-calls.ts";
-import type { TaskEvent } from "./schedule.ts";
 import { Schedule } from "./schedule.ts";
 import type { Sighting } from "./stretches.ts";
+import type { TaskEvent } from "./task-events.ts";
 import { TaskLife } from "./task-life.ts";
 import { workItemsIn } from "./work-items.ts";
 
@@ -113,7 +113,7 @@ export class WaitEvidence {
     const isWithIdle = (event: TaskEvent): boolean =>
       event.kind === "switch" && (event.previous.pid === 0 || event.next.pid === 0);
     const isUnfiltered =
-      this.unfiltered.has(0) || this.unfiltered.has(pid) || this.schedule.eventsOf(pid).some(isWithIdle);
+      this.unfiltered.has(0) || this.unfiltered.has(pid) || this.schedule.eventsOf(pid).hasAny(isWithIdle);
     return { cpu: this.seenOn.get(pid) ?? null, isUnfiltered };
   }
 }

@@ -2,7 +2,7 @@
 
 import { GIVES_WAY, HANDOFFS } from "../../kernel/handoffs.ts";
 import type { TaskName } from "../../model/task.ts";
-import type { Switch } from "../events/schedule.ts";
+import type { Switch } from "../events/task-events.ts";
 import { framesOf, has } from "./paths.ts";
 import { handedOn, type Reason, type Sleep, throughout } from "./reason.ts";
 
