@@ -88,7 +88,7 @@ async function views(input, options, without = [], chunks = undefined) {
     stores.push(new CallStore(trace, new Pager()));
     return callPipeline(trace, options, stores[0]);
   });
-  const paths = (node) => [node.fn?.label, node.weightNs, node.count, node.selfNs.value, node.children().map(paths)];
+  const paths = (node) => [node.fn?.label, node.weightNs, node.count, node.selfNs?.value, node.children().map(paths)];
   const stored = stores[0]
     .tasks()
     .map((calls) =>
