@@ -1,4 +1,4 @@
-import { closeSync, readSync, write } from "node:fs";
+import { close, readSync, write } from "node:fs";
 import { openTempFile, writeToTempFile } from "./temp-file.ts";
 
 const BLOCK_BYTES = 1024 * 1024;
@@ -52,7 +52,8 @@ export class WriteBehindFile {
 
   close(): void {
     this.isClosed = true;
-    if (this.writes === 0) closeSync(this.fd);
+    // The kernel takes a third of a second to free each gigabyte.
+    if (this.writes === 0) close(this.fd, () => {});
   }
 
   private blockAt(at: number): Block | undefined {

@@ -67,7 +67,8 @@ test("the file is closed only once the other thread has written to it", async ()
   for (let count = 0; count < 3; count++) file.write(Buffer.alloc(900_000));
   const [fd] = write.mock.calls[0];
   file.close();
+  await setTimeout(20);
   expect(fstatSync(fd).isFile()).toBe(true);
   await finishWrites();
-  expect(() => fstatSync(fd)).toThrow("EBADF");
+  await vi.waitFor(() => expect(() => fstatSync(fd)).toThrow("EBADF"), { timeout: 20_000 });
 });

@@ -94,20 +94,27 @@ export class Page {
     const profile = (stackCalls.isBetter ? this.ofStacks : this.ofCalls).pack(PROFILE_BYTES);
     const start = pageStart(script, style);
     const blocks = await this.packCalls(
-      MAX_PAGE_BYTES - Buffer.byteLength(start + script) - profile.bytes - events.blocks.bytes,
+      MAX_PAGE_BYTES - Buffer.byteLength(start + script) - events.blocks.bytes,
+      profile,
     );
     this.pager.close();
-    const all: Record<BlockKind, DeflatedBlocks> = { ...blocks, profile, events: events.blocks };
+    const all: Record<BlockKind, DeflatedBlocks> = { ...blocks, profile: await profile, events: events.blocks };
     const data = Object.entries(all).flatMap(([kind, { texts }]) =>
       texts.map((text) => `<script type="text/plain" class="${kind}">${text}</script>\n`),
     );
     return [start, ...data, `<script type="module">${script}</script>\n</html>\n`];
   }
 
-  /** Packs as many calls as fit: the longest, or where most have no duration, the first. */
-  private async packCalls(room: number): Promise<Record<"head" | "sources" | "calls", DeflatedBlocks>> {
+  /**
+   * Packs as many calls as fit: the longest, or where most have no duration, the first. They share their room with the
+   * profile, which is deflated during the first try.
+   */
+  private async packCalls(
+    sharedRoom: number,
+    profile: Promise<DeflatedBlocks>,
+  ): Promise<Record<"head" | "sources" | "calls", DeflatedBlocks>> {
     const [{ lengths, style }, { diagnostics, sources: lines }] = [this, this.trace];
-    for (let rows = MAX_ROWS, earlier: PageSize | null = null; ; ) {
+    for (let rows = MAX_ROWS, room = sharedRoom, earlier: PageSize | null = null; ; ) {
       const leastNs = lengths.thresholdFor(Math.max(rows - lengths.untimed, rows / 2));
       const allRows = Math.min(rows, lengths.countFrom(leastNs));
       const isTooLarge = (sample: SizeSample): boolean => {
@@ -115,7 +122,8 @@ export class Page {
         return rows > 0 && sample.bytes + (rows === MAX_ROWS ? LEAST_RATE : 1) * restBytes > room;
       };
       const packer = new CallPacker(this.trace, this.log, { leastNs, rows, isTooLarge });
-      await packer.pack();
+      const [{ bytes: profileBytes }] = await Promise.all([profile, packer.pack()]);
+      room = sharedRoom - profileBytes;
       const { sites } = packer;
       const sources = new DeflatedBlocks();
       if (lines !== null) sources.addJson(sites.contents(this.origin.sourceUrl));

@@ -27,7 +27,7 @@ export class PageProfiler {
   constructor(private readonly trace: Trace) {}
 
   /** The profile as a block of at most `room` bytes. It gives way from its lightest paths and rows. */
-  pack(room: number): DeflatedBlocks {
+  async pack(room: number): Promise<DeflatedBlocks> {
     const [{ diagnostics }, { tree }] = [this.trace, this];
     const rows = sortReport(this.report.rows(), DEFAULT_SORT);
     const weighed = [...weigh(tree)];
@@ -38,7 +38,8 @@ export class PageProfiler {
       const flame = this.flame(weighed, totals.subarray(0, Math.ceil(share * MAX_PATHS)));
       const table = this.table(rows.slice(0, Math.ceil(share * MAX_ROWS)));
       const profile: PageProfile = { flameUnit: tree.hasDurations ? "ns" : "calls", ...flame, ...table };
-      const blocks = new DeflatedBlocks().addJson(profile);
+      const blocks = new DeflatedBlocks();
+      await blocks.addInBackground([Buffer.from(JSON.stringify(profile))]);
       if (blocks.bytes > room) continue;
       if (flame.paths.length < totals.length)
         diagnostics.notice("pagePathsCut", totals.length - flame.paths.length, totals.length);

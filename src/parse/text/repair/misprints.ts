@@ -1,5 +1,5 @@
 import { CONTRADICTION_NS, isDiscontinuity, isGraphRecord, TraceRecord } from "../../../model/record.ts";
-import { ENTRY, LEAF, type RecordBatch } from "../../../model/record-batch.ts";
+import { ENTRY, LEAF, LEAST_SLICE, RecordBatch } from "../../../model/record-batch.ts";
 import type { QuietInput, RecordSink } from "../../../model/record-sink.ts";
 import type { Trace } from "../../../model/trace.ts";
 
@@ -9,6 +9,10 @@ const LEAST_MOVED_NS = 100_000;
 const LOOKAHEAD_RECORDS = 2000;
 
 const endOf = ({ timeNs, durationNs }: TraceRecord): number => (timeNs ?? 0) + (durationNs ?? 0);
+
+/** Whether a record is of the leaf's task, or shows that none of those is to come in time. */
+const tellsOf = (leaf: TraceRecord, next: TraceRecord): boolean =>
+  isDiscontinuity(next) || (next.timeNs ?? 0) >= endOf(leaf) || (next.pid === leaf.pid && isGraphRecord(next));
 
 /** Whether the rows that follow a long leaf show that `checkLeaf` would find nothing wrong with it. */
 function isSoundLeaf({ timeNs, durationNs, pid, cpu }: RecordBatch, leaf: number, to: number): boolean {
@@ -30,10 +34,14 @@ function firstSuspect(batch: RecordBatch, from: number, to: number): number {
 
 /** Puts right what the kernel misprints, where the timestamps of the next lines give it away. */
 export class Misprints implements RecordSink {
-  /** All that has come since a record that may be misprinted. */
-  private readonly held: TraceRecord[] = [];
-  /** How far into `held` the first held leaf's next record has been looked for. */
-  private searched = 1;
+  /** All that has come since a record that may be misprinted. Rows that tell of no such record stay rows. */
+  private readonly held: (TraceRecord | RecordBatch)[] = [];
+  private heldRecords = 0;
+  /** For each held leaf that is suspect, the first record that `tellsOf` it. Those that have none yet are `untold`. */
+  private readonly tellers = new Map<TraceRecord, TraceRecord>();
+  private untold: TraceRecord[] = [];
+  /** How many more records the last held banner is to be checked by. */
+  private dueToBanner = 0;
   /** The returns of leaves that have turned out to have children. */
   private returns: TraceRecord[] = [];
   /** By CPU: the depth that its latest call has left it at. */
@@ -53,7 +61,7 @@ export class Misprints implements RecordSink {
     if (this.held.length === 0 && !this.isSuspect(record)) {
       this.pass(record);
     } else {
-      this.held.push(record.copy());
+      this.hold(record.copy());
       this.release(false);
     }
   }
@@ -61,10 +69,18 @@ export class Misprints implements RecordSink {
   rows(batch: RecordBatch, from: number, to: number): void {
     this.hasTimes ||= !Number.isNaN(batch.timeNs[from]);
     for (let row = from; row < to; ) {
-      let end = this.held.length > 0 ? row : this.hasTimes ? firstSuspect(batch, row, to) : to;
-      if (end > row) this.passRows(batch, row, end);
-      else this.record(batch.read(end++, this.trace.symbols, this.scratch));
-      row = end;
+      const isHolding = this.held.length > 0;
+      const end = isHolding ? this.firstTeller(batch, row, to) : this.hasTimes ? firstSuspect(batch, row, to) : to;
+      if (end > row && !isHolding) {
+        this.passRows(batch, row, end);
+      } else if (end - row >= LEAST_SLICE) {
+        this.held.push(batch.slice(row, end));
+        this.heldRecords += end - row;
+      } else {
+        for (let one = row; one < Math.max(end, row + 1); one++)
+          this.record(batch.read(one, this.trace.symbols, this.scratch));
+      }
+      row = Math.max(end, row + 1);
     }
   }
 
@@ -83,11 +99,44 @@ export class Misprints implements RecordSink {
     return kind === "leaf" && timeNs !== null && Boolean(pid) && (durationNs ?? 0) >= LEAST_MOVED_NS;
   }
 
+  private hold(record: TraceRecord): void {
+    for (const leaf of this.untold) if (tellsOf(leaf, record)) this.tellers.set(leaf, record);
+    if (this.untold.length > 0) this.untold = this.untold.filter((leaf) => !this.tellers.has(leaf));
+    if (record.kind === "leaf" && this.isSuspect(record)) this.untold.push(record);
+    this.dueToBanner = record.kind === "switch" ? 2 : Math.max(0, this.dueToBanner - 1);
+    this.held.push(record);
+    this.heldRecords++;
+  }
+
+  /** The first row that may be suspect, tell of a held record, or fill the lookahead. */
+  private firstTeller({ timeNs, durationNs, pid }: RecordBatch, from: number, to: number): number {
+    let end = this.dueToBanner > 0 ? from : Math.min(to, from + LOOKAHEAD_RECORDS - this.heldRecords - 1);
+    for (const leaf of this.untold) {
+      const [leafPid, endNs] = [leaf.pid, endOf(leaf)];
+      let row = from;
+      while (
+        row < end &&
+        (timeNs[row] as number) < endNs &&
+        pid[row] !== leafPid &&
+        !((durationNs[row] as number) >= LEAST_MOVED_NS)
+      )
+        row++;
+      end = row;
+    }
+    return end;
+  }
+
   private release(isAll: boolean): void {
     for (let first = this.held[0]; first !== undefined; first = this.held[0]) {
+      if (first instanceof RecordBatch) {
+        this.held.shift();
+        this.heldRecords -= first.capacity;
+        this.passRows(first, 0, first.capacity);
+        continue;
+      }
       const isSettled =
         !this.isSuspect(first) || (first.kind === "switch" ? this.checkBanner(first) : this.checkLeaf(first));
-      if (!isSettled && !isAll && this.held.length < LOOKAHEAD_RECORDS) return;
+      if (!isSettled && !isAll && this.heldRecords < LOOKAHEAD_RECORDS) return;
       if (this.held[0] !== first) continue;
       this.dropFirst();
       this.pass(first);
@@ -95,18 +144,10 @@ export class Misprints implements RecordSink {
   }
 
   private dropFirst(): void {
-    this.held.shift();
-    this.searched = 1;
-  }
-
-  /** The first held record that is the leaf's task's, or that shows that none is to come in time. */
-  private recordAfter(leaf: TraceRecord): TraceRecord | undefined {
-    for (; this.searched < Math.min(this.held.length, LOOKAHEAD_RECORDS); this.searched++) {
-      const next = this.held[this.searched] as TraceRecord;
-      if (isDiscontinuity(next) || (next.timeNs ?? 0) >= endOf(leaf) || (next.pid === leaf.pid && isGraphRecord(next)))
-        return next;
-    }
-    return undefined;
+    const first = this.held.shift() as TraceRecord;
+    this.heldRecords--;
+    if (first === this.untold[0]) this.untold.shift();
+    else if (this.tellers.size > 0) this.tellers.delete(first);
   }
 
   /**
@@ -114,7 +155,7 @@ export class Misprints implements RecordSink {
    * another one meanwhile. Says whether it is clear by now.
    */
   private checkLeaf(leaf: TraceRecord): boolean {
-    const next = this.recordAfter(leaf);
+    const next = this.tellers.get(leaf);
     if (
       next?.pid === leaf.pid &&
       next.cpu !== leaf.cpu &&
@@ -147,10 +188,12 @@ export class Misprints implements RecordSink {
       else Object.assign(banner, owner);
       return true;
     }
-    const [, entry] = this.held;
+    // The two records behind a banner are never among rows.
+    const held = this.held as TraceRecord[];
+    const [, entry] = held;
     if (entry === undefined) return false;
     if (entry.kind !== "entry" || entry.depth === 0 || entry.depth !== this.depths[banner.cpu ?? 0]) return true;
-    const event = this.held.find((item, index) => index > 1 && item.kind !== "switch");
+    const event = held.find((item, index) => index > 1 && item.kind !== "switch");
     if (
       event?.kind === "event" &&
       event.cpu !== entry.cpu &&
