@@ -33,7 +33,7 @@ function textOf(steps) {
 
 async function read(text, without) {
   const [trace, told] = [new Trace(), []];
-  let rows = 0;
+  let [rows, mostWaiting] = [0, 0];
   const records = {
     record: ({ kind, line, pid, durationNs }) => told.push([kind, line, pid, durationNs].join()),
     rows(batch, from, to) {
@@ -43,8 +43,9 @@ async function read(text, without) {
     flush() {},
     finish() {},
   };
-  for await (const _ of readInputs([stream(text, [20_000])], trace, { records }, { without }));
-  return { told, rows };
+  for await (const _ of readInputs([stream(text, [20_000])], trace, { records }, { without }))
+    mostWaiting = Math.max(mostWaiting, trace.diagnostics.lines - told.length);
+  return { told, rows, mostWaiting };
 }
 
 const step = fc.record({
@@ -54,20 +55,26 @@ const step = fc.record({
   count: fc.oneof({ weight: 9, arbitrary: fc.nat(70) }, { weight: 1, arbitrary: fc.constant(1990) }),
 });
 
+const behindLongLeaf = (length, others) => [
+  { kind: "long", cpu: 0, pid: 1, count: length },
+  { kind: "event", cpu: 1, pid: 2 },
+  { kind: "leaves", cpu: 1, pid: 2, count: others },
+  { kind: "child", cpu: 2, pid: 1 },
+];
+
 test("the same records are put right among rows as among objects", () =>
   fc.assert(
     fc.asyncProperty(fc.array(step, { minLength: 8, maxLength: 25 }), async (steps) => {
       const text = textOf(steps);
       expect((await read(text, [])).told).toEqual((await read(text, ["scanner"])).told);
     }),
-    { numRuns: 80 },
+    { numRuns: 80, examples: [[behindLongLeaf(1990, 2100)]] },
   ));
 
 test("another task's calls behind a long leaf are still rows", async () => {
-  const steps = [
-    { kind: "long", cpu: 0, pid: 1, count: 50 },
-    { kind: "event", cpu: 1, pid: 2 },
-    { kind: "leaves", cpu: 1, pid: 2, count: 1000 },
-  ];
-  expect((await read(textOf(steps), [])).rows).toBeGreaterThan(1500);
+  expect((await read(textOf(behindLongLeaf(50, 1000).slice(0, -1)), [])).rows).toBeGreaterThan(1500);
+});
+
+test("a long leaf waits only until its time is over", async () => {
+  expect((await read(textOf(behindLongLeaf(0, 1800)), [])).mostWaiting).toBeLessThan(1000);
 });

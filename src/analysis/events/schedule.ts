@@ -177,6 +177,7 @@ export class Schedule {
     return this.byPid.of(pid);
   }
 
+  /** These lack their stacks, which only the events of a task have. */
   switchesOn(cpu: number | null): TimeList<Switch> {
     return this.byCpu.of(cpu);
   }
@@ -359,12 +360,10 @@ export class Schedule {
     return name;
   }
 
-  /** The wakings by CPU are only counted, and so need no stack. */
   private addStack({ like, timeNs, pid }: KeptEvent, stack: RecordedStack): void {
     const withStack = this.alike.firstLike({ ...like, stack });
     for (const one of like.kind === "switch" ? [like.previous.pid, like.next.pid] : [pid])
       this.byPid.of(one).replace(like, timeNs, withStack);
-    if (like.kind === "switch") this.byCpu.of(like.cpu).replace(like, timeNs, withStack as Switch);
   }
 
   private forgetOlderHalf(nowNs: number): void {
