@@ -1,8 +1,12 @@
 // Rows that wait behind a record that may be misprinted must come out as records would.
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Arena } from "../../src/base/arena.ts";
+import { TraceRecord } from "../../src/model/record.ts";
+import { NONE, RecordBatch } from "../../src/model/record-batch.ts";
 import { passAsRecords } from "../../src/model/record-sink.ts";
 import { Trace } from "../../src/model/trace.ts";
+import { Misprints } from "../../src/parse/text/repair/misprints.ts";
 import { readInputs } from "../../src/run/read-inputs.ts";
 import { banner } from "../support/printers.ts";
 import { stream } from "../support/run.ts";
@@ -33,7 +37,7 @@ function textOf(steps) {
 
 async function read(text, without) {
   const [trace, told] = [new Trace(), []];
-  let [rows, mostWaiting] = [0, 0];
+  let rows = 0;
   const records = {
     record: ({ kind, line, pid, durationNs }) => told.push([kind, line, pid, durationNs].join()),
     rows(batch, from, to) {
@@ -43,9 +47,8 @@ async function read(text, without) {
     flush() {},
     finish() {},
   };
-  for await (const _ of readInputs([stream(text, [20_000])], trace, { records }, { without }))
-    mostWaiting = Math.max(mostWaiting, trace.diagnostics.lines - told.length);
-  return { told, rows, mostWaiting };
+  for await (const _ of readInputs([stream(text, [20_000])], trace, { records }, { without }));
+  return { told, rows };
 }
 
 const step = fc.record({
@@ -75,6 +78,12 @@ test("another task's calls behind a long leaf are still rows", async () => {
   expect((await read(textOf(behindLongLeaf(50, 1000).slice(0, -1)), [])).rows).toBeGreaterThan(1500);
 });
 
-test("a long leaf waits only until its time is over", async () => {
-  expect((await read(textOf(behindLongLeaf(0, 1800)), [])).mostWaiting).toBeLessThan(1000);
+test("a long leaf waits only until its time is over", () => {
+  const [batch, passed] = [Arena.allocate((arena) => new RecordBatch(60, arena)), []];
+  for (const column of [batch.comm, batch.fn, batch.impliedFn]) column.fill(NONE);
+  batch.timeNs.set(Array.from({ length: 60 }, (_, row) => 3000 * row));
+  const misprints = new Misprints(new Trace(), { record: ({ pid }) => passed.push(pid), rows() {} });
+  misprints.record(Object.assign(new TraceRecord(), { kind: "leaf", pid: 1, timeNs: 0, durationNs: 100_000 }));
+  misprints.rows(batch, 0, 60);
+  expect(passed[0]).toBe(1);
 });

@@ -58,8 +58,9 @@ export class CallPacker {
   lines = 0;
   /** The limit on rows was met before the last line. */
   isCutShort = false;
-  readonly sample = new SizeSample();
+  /** It was too large, by what `sample` shows. */
   isGivenUp = false;
+  readonly sample = new SizeSample();
   private readonly symbols: Symbols;
   private readonly block: CallBlock;
   private deflating: Promise<void> | null = null;
