@@ -120,8 +120,8 @@ test("the size of the rest goes by the later blocks, where there are any", () =>
 
 test.each([
   ["in proportion at first", null, 475],
-  ["by the power that two tries show", { rows: 4000, bytes: 400 }, 237],
-  ["by no less a power than 0.4", { rows: 4000, bytes: 201 }, 167],
+  ["by the power that two tries show", { rows: 16_000, bytes: 1600 }, 377],
+  ["by no less a power than a half", { rows: 4000, bytes: 201 }, 237],
 ])("a further try has fewer rows %s", (_, earlier, rows) => {
   expect(rowsThatFit(100, { rows: 1000, bytes: 200 }, earlier)).toBe(rows);
 });

@@ -2,8 +2,8 @@
 
 /** A further try aims at a little less than should fit. */
 const MARGIN = 0.95;
-/** A lower power of size over rows is not believed, as it would leave out far too many. */
-const LEAST_POWER = 0.4;
+/** The size hardly falls with the first calls that are left out. To go on by so low a power would leave out far too many. */
+const LEAST_POWER = 0.5;
 /** The first rows take more room than the later ones, which find many of their texts there already. */
 const UNTYPICAL_ROWS = 40_000;
 const LEAST_SAMPLED_ROWS = 40_000;
