@@ -27,7 +27,7 @@ export class ByteInterner<Value> {
 
   constructor(
     private readonly create: (view: DataView, start: number, end: number) => Value,
-    /** The table starts anew when it has this many, as a trace can have millions of short-lived tasks. It must fit INDEX_BITS. */
+    /** At most 65,536. The table starts anew when it has this many, as a trace can have millions of short-lived tasks. */
     private readonly mostValues = 1 << 15,
   ) {}
 

@@ -1,14 +1,16 @@
 import { readFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { filtersGoBy } from "../../src/analysis/filter/apply-filters.ts";
+import { renderGraph } from "../../src/index.ts";
 import { CallConsumer } from "../../src/model/call-sink.ts";
 import { Trace } from "../../src/model/trace.ts";
 import { TextTraceDecoder } from "../../src/parse/text/text-decoder.ts";
 import { callPipeline } from "../../src/run/call-pipeline.ts";
 import { BannerTasks } from "../../src/stack/banner-tasks.ts";
 import { casePath } from "../support/cases.ts";
-import { DEFAULT_LAYOUT, event, FULL_LAYOUT, kernelText, printKernel } from "../support/printers.ts";
+import { DEFAULT_LAYOUT, event, FULL_LAYOUT, kernelText, printKernel, withTask } from "../support/printers.ts";
 import { machines } from "../support/random-trace.ts";
 import { cli, live, sample, scratch, shell } from "../support/run.ts";
 
@@ -101,4 +103,23 @@ test("a pause in a pipe draws no call twice, and does not change a saved graph",
   const [paused, saved] = [`(head -5 ${file}; sleep 1.5; tail -n +6 ${file}) | fgraph`, `${scratch()}/graph`];
   expect(shell(`${paused} > ${saved} & ${paused}; wait`).stdout.match(/vfs_fsync_range\(/g)).toHaveLength(1);
   expect(readFileSync(saved, "utf8")).toBe(cli(file).stdout);
+});
+
+test("lines that come while the graph's reader is busy with a pause's are not lost", async () => {
+  const texts = ["top {\n  first 1\n", "  second 1\n} 9\nthird 1\n"].map((text) => withTask(kernelText(text)));
+  let [goOn, graph] = [null, ""];
+  const isTaken = new Promise((resolve) => {
+    goOn = resolve;
+  });
+  async function* source() {
+    yield texts[0];
+    await isTaken;
+    yield texts[1].repeat(300);
+  }
+  for await (const piece of renderGraph(source())) {
+    graph += piece;
+    goOn();
+    await setTimeout(20);
+  }
+  expect([graph.match(/first/g).length, graph.match(/second/g).length]).toEqual([1, 300]);
 });

@@ -114,6 +114,22 @@ test("output that has outgrown memory comes back whole and in order", () => {
   expect(out.isEmpty).toBe(true);
 });
 
+test.each([
+  [3, 3],
+  [3, 20_000],
+  [20_000, 20_000],
+])("of %i lines that are being taken and %i that come meanwhile, none is lost", (early, late) => {
+  const [out, pieces] = [new PendingOutput(), []];
+  const written = Array.from({ length: early + late }, (_, number) => `${String(number).padStart(999)}\n`);
+  for (const line of written.slice(0, early)) out.text(line);
+  out.overflow = (piece) => pieces.push(piece.toString());
+  for (const piece of out.take()) {
+    if (pieces.length === 0) for (const line of written.slice(early)) out.text(line);
+    pieces.push(piece.toString());
+  }
+  expect([pieces.join("") === written.join(""), out.isEmpty]).toEqual([true, true]);
+});
+
 test("an output that can be written at once takes what has outgrown memory", () => {
   const [out, pieces] = [new PendingOutput(), []];
   out.overflow = (piece) => pieces.push(piece.toString());

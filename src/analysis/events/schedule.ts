@@ -87,7 +87,7 @@ export class Schedule {
   private readonly wakingsByCpu = new TimeIndex<number | null, Wakeup>();
   /** By CPU, the event that a stack would belong to. */
   private readonly latest = new Map<number | null, KeptEvent | null>();
-  private readonly alike = new AlikeEvents();
+  private alike = new AlikeEvents();
   /** By pid, the name in its last switch. */
   private readonly names = new Map<number, TaskName>();
   private events = 0;
@@ -369,6 +369,7 @@ export class Schedule {
   private forgetOlderHalf(nowNs: number): void {
     this.forgottenNs = this.middleNs;
     for (const kept of [this.losses, this.byPid, this.byCpu, this.wakingsByCpu]) kept.forgetBefore(this.middleNs);
+    this.alike = new AlikeEvents();
     this.names.clear();
     this.events >>= 1;
     this.middleNs = nowNs;

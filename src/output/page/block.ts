@@ -89,7 +89,10 @@ const OPEN_BRACKET = 0x5b;
 const CLOSE_BRACKET = 0x5d;
 const COMMA = 0x2c;
 
-/** Strings, of which each block has its new ones as a JSON array. Null is 0, one that is added is 1, and one that is there already is its index plus 2. */
+/**
+ * Strings, of which each block has its new ones as a JSON array. Null is 0, one that is added is 1, and one that is there
+ * already is its index plus 2.
+ */
 export class TableWriter {
   readonly json = new ByteBuffer();
   private readonly numbers = new Map<string, number>();

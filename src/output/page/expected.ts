@@ -41,14 +41,14 @@ export class LastRow {
   private readonly open: OpenRow[] = [];
   openCount = 0;
   flags = 0;
-  /** The id of a word. No row has this one. */
+  /** The id of a word. No row has -2, so the first names its comm. */
   comm = -2;
   cpu = 0;
   /** How far the level is beyond the number of open calls, and the recorded depth beyond the level. */
   extraLevel = 0;
   extraDepth = 0;
   /** Where the next call would begin if no time passed. */
-  timeNs = -0;
+  timeNs = 0;
 
   get innermost(): OpenRow | null {
     return this.openCount === 0 ? null : (this.open[this.openCount - 1] as OpenRow);
@@ -66,7 +66,7 @@ export class LastRow {
     return this.open[--this.openCount] as OpenRow;
   }
 
-  /** In the unit of the line's start, that of the call's first child, or else the end of the row before it. */
+  /** The start of the call's first child, or else the end of the row before it. It is in ticks unless the line IS_EXACT. */
   expectedStart({ firstStartNs }: OpenRow, parts: number): number {
     const ns = Number.isNaN(firstStartNs) ? this.timeNs : firstStartNs;
     return parts & IS_EXACT ? ns : Math.round(ns / TICK_NS);

@@ -31,7 +31,7 @@ export class LineLog implements Section {
   readonly texts: PageTexts;
   readonly sites = new CallSites();
   private readonly tasks = new ObjectTable();
-  /** By the number of an entry, the duration of its call. Each round time that can be a threshold is exact in 32 bits. */
+  /** By the number of an entry, the duration of its call. 32 bits are enough to set it against a threshold. */
   private durations = new Float32Array(1024);
   private entries = 0;
   private readonly chunks: (Uint8Array | Extent)[] = [];
